@@ -1,0 +1,1 @@
+//! Internal to Longship: class files, descriptors and decoded bytecode.

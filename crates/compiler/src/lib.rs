@@ -1,0 +1,1 @@
+//! Internal to Longship: the sea-of-nodes optimizing compiler.

@@ -1,0 +1,1 @@
+//! Internal to Longship: the table of VM flags and compile commands.

@@ -1,0 +1,1 @@
+//! Internal to Longship: everything that knows the JDK 25 class library.

@@ -1,0 +1,1 @@
+//! Internal to Longship: classes, heap, threads, stack walking and tiering.

@@ -1,0 +1,1 @@
+//! Internal to Longship: everything that knows the x86-64 processor.
