@@ -1,0 +1,145 @@
+//! What a compilation hands back.
+
+use super::{ClassId, Constant, MethodId, ObjectId, ProfileContext, TrapReason};
+use longship_classfile::Position;
+
+/// Machine code with everything that the VM needs to run it, collect around it and undo it.
+#[derive(Clone, Debug, Default)]
+pub struct CompiledCode {
+    /// Entered at offset 0, and installed at a multiple of 64.
+    pub bytes: Vec<u8>,
+    /// The places that refer to code outside, assembled as if `bytes` were at address 0. Their meaning is the back
+    /// end's, which also applies them.
+    pub relocations: Vec<u32>,
+    /// The bytes from the stack pointer at any site up to the frame's return address.
+    pub frame_size: u32,
+    /// Sorted by `return_offset`.
+    pub sites: Vec<Site>,
+    /// Sorted by `access_offset`.
+    pub null_checks: Vec<ImplicitNullCheck>,
+    /// Every object whose cell the code or a site reads.
+    pub objects: Vec<ObjectId>,
+    pub assumptions: Vec<Assumption>,
+    pub remarks: Vec<Remark>,
+}
+
+/// A memory access that doubles as a null check. If it faults, execution goes on at the other offset.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct ImplicitNullCheck {
+    pub access_offset: u32,
+    pub null_offset: u32,
+}
+
+/// A fact about the loaded classes that the code relies on. The VM invalidates the code when it stops holding.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Assumption {
+    /// `VmView::unique_target(receiver, method)` is `target`.
+    UniqueTarget { receiver: ClassId, method: MethodId, target: MethodId },
+}
+
+/// A call during which the frame can be inspected, and after which it can be replaced by tier-0 frames.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub return_offset: u32,
+    /// Every copy of every live reference, each once, those in `frames` included. The call's result is not among them.
+    pub references: Box<[ReferenceLocation]>,
+    /// The Java frames, outermost first. All but the last are in the middle of a call.
+    pub frames: Box<[FrameDescription]>,
+    /// How the last frame goes on in tier 0.
+    pub resume: Resume,
+    pub on_exception: ExceptionAction,
+    /// Present exactly at `RuntimeCall::Deoptimize`.
+    pub trap: Option<Trap>,
+}
+
+/// An uncommon trap.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Trap {
+    pub reason: TrapReason,
+    /// False if recompiling would only give the same trap again.
+    pub invalidates: bool,
+}
+
+/// Where tier 0 picks up a frame.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Resume {
+    /// At the method's entry poll: the locals are the parameters, and a synchronized method has not locked yet.
+    Entry,
+    /// Executes the instruction at the position, with its operands on the stack. A runtime call's result is dropped.
+    Reexecute,
+    /// The position is an invoke whose arguments are off the stack. Tier 0 pushes the Java call's result and goes on.
+    AfterCall,
+    /// The position is a `monitorenter` that has succeeded, with its operand off the stack.
+    AfterLock,
+}
+
+/// What happens when the call throws.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum ExceptionAction {
+    /// None of the frames has a handler here or holds a method's lock: the exception goes on to the caller.
+    Unwind,
+    /// Goes to this offset with the exception, whatever its class, in the result register. Only for Java calls.
+    Jump(u32),
+    /// Deoptimizes, and throws in the last frame. After a Java call this is `TrapReason::UnexpectedException`.
+    Deoptimize,
+}
+
+/// The state of one Java frame.
+#[derive(Clone, Debug)]
+pub struct FrameDescription {
+    pub method: MethodId,
+    pub context: ProfileContext,
+    pub position: Position,
+    /// `max_locals` locals and then the expression stack, by JVM slot. A `long` or `double` is in its lower slot.
+    pub slots: Box<[Value]>,
+    /// The object that a synchronized method has locked. Other locks are the thread's, not a frame's.
+    pub method_lock: Value,
+}
+
+/// The content of a JVM slot.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Dead,
+    Constant(Constant),
+    /// Raw bits; of a 32-bit value only the low half counts.
+    Primitive(Location),
+    Reference(ReferenceLocation),
+}
+
+/// Where a value is during a call. Registers are named only at runtime calls, which save them.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Location {
+    /// A general register, by its number in the instruction set.
+    Register(u8),
+    FloatRegister(u8),
+    /// Eight readable bytes at this offset from the stack pointer.
+    Stack(u32),
+}
+
+/// A place that holds null or the start of an object, never an address inside one.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ReferenceLocation {
+    pub location: Location,
+    /// Whether the low 32 bits hold a compressed reference. The collector leaves the high bits alone.
+    pub is_compressed: bool,
+}
+
+/// Something that a phase did or declined to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub method: MethodId,
+    pub position: Position,
+    /// How many inlined calls lie between the root and `method`.
+    pub depth: u32,
+    pub subject: RemarkSubject,
+    pub done: bool,
+    pub reason: &'static str,
+}
+
+/// What a remark is about.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum RemarkSubject {
+    Inline(MethodId),
+    Intrinsic(MethodId),
+    Speculation(TrapReason),
+}

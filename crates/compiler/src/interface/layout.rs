@@ -1,0 +1,133 @@
+//! Offsets and bit positions that generated code shares with the VM, which asserts them against its structures.
+//!
+//! Metadata and code lie below 2 GiB, so their addresses fit a signed 32-bit immediate. The heap lies between 4 and
+//! 32 GiB. A reference is a full address in registers, frames and root cells; in the heap it is *compressed* to 32
+//! bits by a shift. Null is 0 in both forms.
+
+use longship_classfile::Kind;
+
+/// A compressed reference is the address shifted right by this much.
+pub const REFERENCE_SHIFT: u32 = 3;
+
+/// Nothing is mapped below this address, so an access through null at a smaller offset always faults.
+pub const NULL_GUARD_SIZE: u32 = 1 << 20;
+
+/// The log2 of the bytes that a field or an array element of this kind takes.
+pub const fn storage_shift(kind: Kind) -> u32 {
+    match kind {
+        Kind::Boolean | Kind::Byte | Kind::Void => 0,
+        Kind::Char | Kind::Short => 1,
+        Kind::Int | Kind::Float | Kind::Reference => 2,
+        Kind::Long | Kind::Double => 3,
+    }
+}
+
+/// The 64-bit word that starts every object. Bits 0 and 1 are the collector's, and 4 to 6 are kept for value objects.
+pub mod header {
+    /// The header's size, and the offset of the first field.
+    pub const SIZE: u32 = 8;
+    /// Set while a thread holds the object on its lock stack.
+    pub const LOCKED: u64 = 1 << 2;
+    /// Set while the object has a monitor in the side table.
+    pub const INFLATED: u64 = 1 << 3;
+    /// Set on an old object that the collector does not remember. After a reference store into an object with this
+    /// bit, code must call `RuntimeCall::WriteBarrier`. A new object never has it before the next safepoint.
+    pub const NEEDS_BARRIER: u64 = 1 << 8;
+    /// Set on a reference array that is remembered by cards instead of as a whole.
+    pub const CARD_MARKED: u64 = 1 << 9;
+    /// The identity hash is `(header >> HASH_SHIFT) & HASH_MASK`; 0 means that none is assigned yet.
+    pub const HASH_SHIFT: u32 = 11;
+    pub const HASH_MASK: u64 = (1 << 31) - 1;
+    /// The class index is the top 22 bits. It never changes. The hub's address is the index `<< hub::ALIGN_SHIFT`.
+    pub const CLASS_SHIFT: u32 = 42;
+
+    /// The header of a new object of the class whose hub is at `hub`.
+    pub const fn initial(hub: u32) -> u64 {
+        ((hub >> super::hub::ALIGN_SHIFT) as u64) << CLASS_SHIFT
+    }
+}
+
+/// Arrays and allocation. Memory between the thread's cursor and limit is already zero.
+pub mod object {
+    use super::{Kind, storage_shift};
+
+    /// Every object's address and size is a multiple of this.
+    pub const ALIGNMENT: u32 = 8;
+    /// The `i32` length of an array.
+    pub const ARRAY_LENGTH: u32 = 8;
+    /// Inline allocation may make objects up to this size; larger ones go through the runtime.
+    pub const MAX_INLINE_SIZE: u32 = 8 << 10;
+
+    /// The offset of element 0 in an array of this kind.
+    pub const fn array_base(element: Kind) -> u32 {
+        if storage_shift(element) == 3 { 16 } else { 12 }
+    }
+}
+
+/// The part of a class that generated code reads. All of it but `IS_INITIALIZED` and `MIRROR` is immutable.
+///
+/// `sub` is a subtype of `sup` if the `u32` at `sub + sup.CHECK_OFFSET` is `sup`. If it is not, then it is no subtype
+/// unless `sup.CHECK_OFFSET` is `SELF` (interfaces, arrays of them and very deep classes), where
+/// `RuntimeCall::IsSecondarySubtype` decides.
+pub mod hub {
+    pub const ALIGN_SHIFT: u32 = 6;
+    /// `u32`: the hub's own address.
+    pub const SELF: u32 = 0;
+    /// `u32`: where a subtype's hub holds this one's address.
+    pub const CHECK_OFFSET: u32 = 4;
+    /// `[u32; DISPLAY_DEPTH]`: the superclasses, `Object` first.
+    pub const DISPLAY: u32 = 8;
+    pub const DISPLAY_DEPTH: u32 = 8;
+    /// `u32`: the component class's hub for an array of references, else 0.
+    pub const COMPONENT: u32 = 40;
+    /// `u32`: the bytes of an instance, or the offset of element 0 for an array.
+    pub const SIZE: u32 = 44;
+    /// A root cell with the `Class` object.
+    pub const MIRROR: u32 = 48;
+    /// `u32` each: the address of an open-addressed table of secondary supertypes, and the mask of its byte offsets.
+    pub const SECONDARY_TABLE: u32 = 56;
+    pub const SECONDARY_MASK: u32 = 60;
+    /// `u32`: where probing for this class starts in such a table, before masking. An entry is two `u32`: the
+    /// supertype's hub (0 ends the probe) and, for an interface, the address of its `[u32]` table of methods.
+    pub const SECONDARY_HASH: u32 = 64;
+    /// `u8`: 1 once the class is fully initialized. Reading it needs acquire ordering.
+    pub const IS_INITIALIZED: u32 = 68;
+    /// `[u32]`: the addresses of the method cells of the virtual methods.
+    pub const VTABLE: u32 = 96;
+}
+
+/// The part of a method that generated code reads. A call passes the callee's cell and goes to its `ENTRY`.
+pub mod method_cell {
+    /// `u64`: the code to call now.
+    pub const ENTRY: u32 = 0;
+    /// `u32`: the hub of the declaring class.
+    pub const HOLDER: u32 = 8;
+    /// `u32`: the index in the vtable or, for an interface's method, in the interface's table.
+    pub const DISPATCH_INDEX: u32 = 12;
+}
+
+/// The part of a thread that generated code reads, through the thread register. Every field is 64 bits.
+pub mod thread {
+    /// A poll calls the runtime if the stack pointer is below this word, unsigned. It holds the stack's limit, or the
+    /// largest address when a safepoint is wanted, so one comparison serves both.
+    pub const POLL_LIMIT: u32 = 0;
+    pub const ALLOCATION_CURSOR: u32 = 8;
+    pub const ALLOCATION_LIMIT: u32 = 16;
+    /// Three words: the arguments of a `RuntimeCall`. Only the low half of a 32-bit argument counts.
+    pub const ARGUMENTS: u32 = 24;
+    /// The result of a `RuntimeCall`, valid until the next call or poll.
+    pub const RESULT: u32 = 48;
+    pub const PENDING_EXCEPTION: u32 = 56;
+    /// The frame of the stub through which the thread last left Java code.
+    pub const ANCHOR: u32 = 64;
+    /// Root cells with `Thread.currentThread()` and `Thread.currentCarrierThread()`.
+    pub const CURRENT_THREAD: u32 = 72;
+    pub const CARRIER_THREAD: u32 = 80;
+    /// The number of entries in `LOCK_STACK`, which holds one reference for each time that an object is locked.
+    pub const LOCK_COUNT: u32 = 88;
+    pub const LOCK_STACK: u32 = 96;
+    pub const LOCK_STACK_CAPACITY: u32 = 16;
+
+    /// A frame may be this large and still be pushed before its entry poll has checked the stack.
+    pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;
+}

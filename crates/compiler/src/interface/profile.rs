@@ -1,0 +1,57 @@
+//! What tier 0 saw, and the bets that have failed.
+
+use super::ClassId;
+use smallvec::SmallVec;
+
+/// One set of records for one method: the address that a tier-0 frame takes as its profile base.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ProfileContext(pub u32);
+
+/// The record of one instruction. Counts are racy, so they need not add up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Profile {
+    Branch { taken: u32, not_taken: u32 },
+    /// A count for each case of the body's switch, in its order.
+    Switch { cases: Vec<u32>, default: u32 },
+    /// `receivers` is absent at a static, special or dynamic call.
+    Call { count: u32, receivers: Option<TypeProfile> },
+    /// The operand of `checkcast` and `instanceof`, or the value of `aastore`.
+    TypeCheck(TypeProfile),
+}
+
+/// The classes of the references that reached an instruction.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TypeProfile {
+    pub null_seen: bool,
+    /// Exact classes with their counts, most frequent first.
+    pub classes: SmallVec<[(ClassId, u32); 4]>,
+    /// How often the class was one that the record had no room for.
+    pub others: u32,
+}
+
+/// A bet that optimized code makes at an instruction.
+///
+/// A failure is recorded for the instruction of the trap's innermost frame. The compiler never makes a recorded bet
+/// again, so recompilation always ends. Tier 0 records the exceptions that it meets in the same way.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum TrapReason {
+    /// The instruction's constant was not resolved. If it still is not, the new trap must keep the code.
+    Unresolved,
+    /// A branch or a case that was never taken.
+    Unreached,
+    NullCheck,
+    RangeCheck,
+    DivisionByZero,
+    /// A failed `checkcast`.
+    ClassCast,
+    ArrayStore,
+    IllegalMonitorState,
+    /// A null where the profile had none, and where null is no error.
+    UnexpectedNull,
+    /// A class that the profile did not have.
+    UnexpectedClass,
+    /// An exception came out of a call.
+    UnexpectedException,
+    /// An intrinsic met a case that it leaves to the method's own code.
+    Intrinsic,
+}

@@ -1,0 +1,96 @@
+//! The services that generated code may ask of the VM.
+
+/// A call from generated code into the VM.
+///
+/// Arguments and the result travel in the thread (`layout::thread::ARGUMENTS`, `RESULT`), and every register but the
+/// flags survives, so a slow path costs its fast path nothing. A call that is not a leaf may collect, run Java code,
+/// throw or deoptimize its caller, and so needs a [`Site`](super::Site).
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum RuntimeCall {
+    /// The slow path of a poll in a loop. Never throws.
+    Poll,
+    /// The slow path of the poll at a method's entry. May throw `StackOverflowError`.
+    EntryPoll,
+    /// `(hub)`: runs the class's initializer or waits for it.
+    InitializeClass,
+    /// `(hub) -> object`, for a class that needs no initialization by this thread.
+    NewInstance,
+    /// `(array hub, length) -> array`. Throws for a negative length.
+    NewArray,
+    /// `(array hub, int[] of lengths) -> array`.
+    NewMultiArray,
+    /// `(non-null object)`. Never throws. A frame that deoptimizes here already holds the lock.
+    MonitorEnter,
+    /// `(non-null object) -> int`: 0 if the thread did not own the monitor. A leaf.
+    MonitorExit,
+    /// `(ImplicitException as int, detail, detail) -> exception`, made but not thrown.
+    CreateException,
+    /// `(object, address of the slot written)`. A leaf; see `layout::header::NEEDS_BARRIER`.
+    WriteBarrier,
+    /// `(subtype hub, supertype hub) -> int`: 1 or 0. A leaf without side effects; see `layout::hub`.
+    IsSecondarySubtype,
+    /// `(float, float) -> float`, as raw bits. A leaf without side effects.
+    FloatRemainder,
+    /// `(double, double) -> double`, as raw bits. A leaf without side effects.
+    DoubleRemainder,
+    /// An uncommon trap: replaces the frame by tier-0 frames and never returns.
+    Deoptimize,
+}
+
+impl RuntimeCall {
+    /// Every call, in the order of the discriminants.
+    pub const ALL: [Self; 14] = [
+        Self::Poll,
+        Self::EntryPoll,
+        Self::InitializeClass,
+        Self::NewInstance,
+        Self::NewArray,
+        Self::NewMultiArray,
+        Self::MonitorEnter,
+        Self::MonitorExit,
+        Self::CreateException,
+        Self::WriteBarrier,
+        Self::IsSecondarySubtype,
+        Self::FloatRemainder,
+        Self::DoubleRemainder,
+        Self::Deoptimize,
+    ];
+
+    /// Whether the call never reaches a safepoint and never throws.
+    pub const fn is_leaf(self) -> bool {
+        matches!(
+            self,
+            Self::MonitorExit
+                | Self::WriteBarrier
+                | Self::IsSecondarySubtype
+                | Self::FloatRemainder
+                | Self::DoubleRemainder
+        )
+    }
+}
+
+/// An exception that a bytecode throws by itself, with the details that its message needs.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ImplicitException {
+    NullPointer,
+    /// Details: the index and the length.
+    IndexOutOfBounds,
+    DivisionByZero,
+    /// Details: the object's hub and the hub that it was cast to.
+    ClassCast,
+    /// Detail: the hub of the stored object.
+    ArrayStore,
+    IllegalMonitorState,
+}
+
+impl ImplicitException {
+    /// Every exception, in the order of the discriminants.
+    pub const ALL: [Self; 6] = [
+        Self::NullPointer,
+        Self::IndexOutOfBounds,
+        Self::DivisionByZero,
+        Self::ClassCast,
+        Self::ArrayStore,
+        Self::IllegalMonitorState,
+    ];
+}

@@ -1,0 +1,192 @@
+//! The compiler's only window on the VM.
+
+use super::{Profile, ProfileContext, TrapReason};
+use longship_classfile::{AccessFlags, Body, Kind, Position};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A loaded class. The number is the address of its hub, which code may embed.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ClassId(pub u32);
+
+/// A method. The number is the address of its cell, which code may embed.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MethodId(pub u32);
+
+/// A heap object; two ids of one compilation are equal exactly if the objects are the same. The number is the address
+/// of a root cell that holds the object's current address, so code loads the reference from there and embeds none.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub u32);
+
+/// A Java value. Floating-point numbers are kept as bits, so that equal constants are the same constant.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Int(i32),
+    Long(i64),
+    Float(u32),
+    Double(u64),
+    Null,
+    Object(ObjectId),
+}
+
+/// The declared type of a field, a parameter, a result or an array's elements.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct DeclaredType {
+    pub kind: Kind,
+    /// The class of a reference, if it is loaded. The verifier does not enforce interfaces, so outside array elements
+    /// an interface, or an array of them, promises no more than `Object` does.
+    pub class: Option<ClassId>,
+}
+
+/// The facts about a class, an interface or an array class.
+#[derive(Clone, Debug)]
+pub struct ClassInfo {
+    /// In the class file's form: `java/lang/String`, `[I`.
+    pub name: String,
+    /// `Object` for interfaces and arrays; absent only for `Object`.
+    pub superclass: Option<ClassId>,
+    pub is_interface: bool,
+    pub is_abstract: bool,
+    /// Whether it can have no proper subtype: a final class, or an array of such or of primitives.
+    pub is_leaf: bool,
+    /// Once true it stays true. Otherwise `new`, static fields and static calls need an initialization barrier.
+    pub is_initialized: bool,
+    /// The component type, for an array.
+    pub component: Option<DeclaredType>,
+    /// The bytes of an instance, or the offset of element 0 for an array.
+    pub size: u32,
+    /// The value of `layout::hub::CHECK_OFFSET`.
+    pub check_offset: u32,
+}
+
+/// Whether calls to a method should be inlined, and who said so.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum InlineHint {
+    None,
+    ForcedByAnnotation,
+    ForcedByCommand,
+    ForbiddenByAnnotation,
+    ForbiddenByCommand,
+}
+
+/// The facts about a method.
+#[derive(Clone, Debug)]
+pub struct MethodInfo {
+    pub holder: ClassId,
+    pub name: String,
+    pub descriptor: String,
+    pub access: AccessFlags,
+    /// The receiver, if any, and then the parameters.
+    pub parameters: Vec<DeclaredType>,
+    pub result: DeclaredType,
+    /// Absent for abstract and native methods. They are called like any other.
+    pub body: Option<Arc<Body>>,
+    pub inline_hint: InlineHint,
+    /// Whether the boot loader defined it. Only such a method may be recognized by name as an intrinsic.
+    pub is_trusted: bool,
+    /// Whether it is a constructor that must publish its stores before it returns: its class has final fields.
+    pub needs_constructor_fence: bool,
+}
+
+/// A resolved field. A static one lies in the `Class` object of its holder, [`VmView::mirror`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FieldInfo {
+    /// The declaring class. With `offset` and `is_static` it identifies the field.
+    pub holder: ClassId,
+    pub name: String,
+    pub offset: u32,
+    pub declared: DeclaredType,
+    pub is_static: bool,
+    pub is_volatile: bool,
+    /// Whether a read from a constant object may be folded: a static final of an initialized class, or a trusted final.
+    pub is_constant: bool,
+    /// `@Stable`: a read from a constant object may be folded unless it gives zero or null, and so may reads of the
+    /// elements of an array found there.
+    pub is_stable: bool,
+}
+
+/// How a call finds its callee.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Dispatch {
+    /// The method itself.
+    Direct,
+    /// The entry with this index in the vtable of the receiver's class.
+    Virtual(u32),
+    /// The implementation in the receiver's class. The lookup itself throws if there is none.
+    Interface,
+}
+
+/// A resolved invoke instruction.
+///
+/// `invokedynamic` and signature-polymorphic calls resolve to a direct call of a static adapter, which takes what the
+/// instruction pops and then the appendix. The callee's `parameters` always describe the arguments.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct CallTarget {
+    pub method: MethodId,
+    pub dispatch: Dispatch,
+    pub appendix: Option<ObjectId>,
+    /// For `invokeinterface`, and `invokespecial` in an interface: a non-null receiver that is no subtype of this class
+    /// is an error, which tier 0 reports. An `Interface` dispatch checks the method's own holder by itself.
+    pub receiver_check: Option<ClassId>,
+}
+
+/// The classes that the compiler needs without a constant that names them.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum KnownClass {
+    Object,
+    Class,
+    Thread,
+    Throwable,
+    PrimitiveArray(Kind),
+}
+
+/// Read-only access to the running VM. No question loads a class or runs Java code, and within one compilation a
+/// question always gets the same answer. An instruction is named by its method and position.
+///
+/// An instruction's constant is `None` if resolving it would load a class, run Java code or throw.
+pub trait VmView {
+    fn class(&self, class: ClassId) -> Rc<ClassInfo>;
+    fn known_class(&self, class: KnownClass) -> ClassId;
+    fn is_subtype(&self, sub: ClassId, sup: ClassId) -> bool;
+    /// The class of arrays of `component`, if it exists yet.
+    fn array_class(&self, component: ClassId) -> Option<ClassId>;
+    fn method(&self, method: MethodId) -> Rc<MethodInfo>;
+
+    /// The class that `new` instantiates, that a type check tests for, or that an array allocation makes (the array's
+    /// class, not its component).
+    fn class_at(&self, method: MethodId, at: Position) -> Option<ClassId>;
+    fn field_at(&self, method: MethodId, at: Position) -> Option<Rc<FieldInfo>>;
+    fn call_at(&self, method: MethodId, at: Position) -> Option<CallTarget>;
+    /// The value that `ldc` pushes.
+    fn constant_at(&self, method: MethodId, at: Position) -> Option<Constant>;
+    /// The class of a handler's catch type, by its index in the method's constant pool. If it is `None`, an exception
+    /// that gets as far as this handler must be left to tier 0.
+    fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId>;
+
+    /// The method that a virtual or interface call of `method` runs on an object whose class is exactly `receiver`;
+    /// `None` if the call would throw.
+    fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    /// The one method that such a call runs on every loaded subclass of `receiver`. Code that uses the answer must
+    /// list `Assumption::UniqueTarget`.
+    fn unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
+
+    fn mirror(&self, class: ClassId) -> ObjectId;
+    /// The class that a `Class` object stands for; `None` for any other object and for primitive types.
+    fn mirrored_class(&self, object: ObjectId) -> Option<ClassId>;
+    fn object_class(&self, object: ObjectId) -> ClassId;
+    fn array_length(&self, array: ObjectId) -> i32;
+    /// The current value of a field of `object`; `None` if the object has no such field.
+    fn read_field(&self, object: ObjectId, field: &FieldInfo) -> Option<Constant>;
+    /// The current value of an element; `None` if the index is out of bounds.
+    fn read_element(&self, array: ObjectId, index: i32) -> Option<Constant>;
+    /// What `MethodHandle.invokeBasic` on this method handle calls, with the same arguments, or what a `linkTo…` method
+    /// with this trailing `MemberName` calls, with the other arguments. The caller vouches for the callee's types.
+    fn handle_target(&self, handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)>;
+
+    /// The records that `method` uses when it is called from `caller`, or as the root of a compilation.
+    fn context(&self, method: MethodId, caller: Option<(ProfileContext, Position)>) -> ProfileContext;
+    /// How often tier 0 entered the method. `None` if it has no profile to trust: every path counts as reachable.
+    fn invocations(&self, context: ProfileContext) -> Option<u32>;
+    fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile>;
+    fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool;
+}
