@@ -1,1 +1,23 @@
-//! Internal to Longship: the table of VM flags and compile commands.
+//! The VM's flags, spelled as HotSpot's, and the description of one launch.
+//!
+//! `table.rs` declares every flag once. [`Flags`], [`Flags::parse`] and [`help`] all come from it.
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod assertions;
+mod compile_commands;
+mod declaration;
+mod error;
+mod help;
+mod launch;
+mod method_pattern;
+mod parse;
+mod table;
+mod values;
+
+pub use assertions::{AssertionRule, Assertions};
+pub use compile_commands::{Command, CompileCommands};
+pub use error::FlagError;
+pub use help::{FlagHelp, help};
+pub use launch::{Action, Launch};
+pub use table::{Flags, Mode};

@@ -1,0 +1,78 @@
+//! The form of an entry in the table of flags, and the macro that expands the table.
+
+use crate::{FlagError, Flags};
+
+/// One way to write a flag. Placeholders appear only in the help.
+#[derive(Clone, Copy)]
+pub(crate) enum Spelling {
+    /// `-XX:+Name` or `-XX:-Name`. The value is the sign.
+    Switch(&'static str),
+    /// `-XX:Name=value`, with a name and a placeholder.
+    Setting(&'static str, &'static str),
+    /// A whole word, such as `-Xint`. The value is empty.
+    Word(&'static str),
+    /// A value glued to a prefix, as in `-Xmx1g`, with the prefix and a placeholder.
+    Prefix(&'static str, &'static str),
+    /// A word that `:value` may follow, as in `-ea:app...`, with the word and a placeholder.
+    Scoped(&'static str, &'static str),
+}
+
+/// An option that matched a spelling.
+#[derive(Clone, Copy)]
+pub(crate) struct Given<'a> {
+    /// The whole option, for messages.
+    pub option: &'a str,
+    pub value: &'a str,
+}
+
+pub(crate) type Outcome = Result<(), FlagError>;
+
+pub(crate) struct Form {
+    pub spelling: Spelling,
+    pub apply: fn(&mut Flags, Given<'_>) -> Outcome,
+}
+
+pub(crate) struct Declaration {
+    pub forms: &'static [Form],
+    /// The lines of the field's doc comment.
+    pub help: &'static [&'static str],
+    pub show: fn(&Flags) -> Option<String>,
+}
+
+/// Expands entries of the form `/// help` `field: Type = default { spelling => setter, ... }` into
+/// `Flags`, its `Default` and `DECLARATIONS`. A setter is a `fn(&mut Type, Given) -> Outcome`.
+macro_rules! declare_flags {
+    ($(
+        $(#[doc = $help:literal])+
+        $field:ident: $type:ty = $default:expr, { $($spelling:expr => $setter:expr),+ $(,)? }
+    )+) => {
+        /// The value of every VM flag.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Flags {
+            $($(#[doc = $help])+ pub $field: $type,)+
+            /// The VM options as they were given.
+            pub arguments: Vec<String>,
+        }
+
+        impl Default for Flags {
+            fn default() -> Self {
+                Self { $($field: $default,)+ arguments: Vec::new() }
+            }
+        }
+
+        pub(crate) const DECLARATIONS: &[$crate::declaration::Declaration] = &[$(
+            $crate::declaration::Declaration {
+                forms: &[$($crate::declaration::Form {
+                    spelling: $spelling,
+                    apply: |flags, given| {
+                        let setter: fn(&mut $type, $crate::declaration::Given<'_>) -> _ = $setter;
+                        setter(&mut flags.$field, given)
+                    },
+                }),+],
+                help: &[$($help),+],
+                show: |flags| $crate::help::Show::show(&flags.$field),
+            }
+        ),+];
+    };
+}
+pub(crate) use declare_flags;

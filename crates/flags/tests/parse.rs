@@ -1,0 +1,103 @@
+//! VM options, from their text to their values or their error.
+
+use longship_flags::{Flags, Mode};
+
+fn parse(options: &str) -> Flags {
+    Flags::parse(options.split_whitespace()).unwrap()
+}
+
+#[test]
+fn the_last_setting_wins_and_all_are_recorded() {
+    let flags = parse("-XX:+PrintCompilation -XX:+Inline -XX:-Inline -Xint -Xmixed");
+    assert!(flags.print_compilation && !flags.inline);
+    assert_eq!(flags.mode, Mode::Mixed);
+    assert_eq!(flags.arguments, ["-XX:+PrintCompilation", "-XX:+Inline", "-XX:-Inline", "-Xint", "-Xmixed"]);
+}
+
+#[test]
+fn sizes_take_suffixes_in_either_case() {
+    for option in ["-Xmx1G", "-Xmx1024m", "-Xmx1048576K", "-Xmx1073741824", "-Xmx0x40000000", "-XX:MaxHeapSize=1g"] {
+        assert_eq!(parse(option).max_heap_size, Some(1 << 30), "{option}");
+    }
+    assert_eq!(parse("-XX:StressGCInterval=1m").stress_gc_interval, 1 << 20);
+}
+
+#[test]
+fn the_long_form_of_the_stack_size_is_in_kib() {
+    assert_eq!(parse("-XX:ThreadStackSize=512").thread_stack_size, 512 << 10);
+    assert_eq!(parse("-Xss144k").thread_stack_size, 144 << 10);
+}
+
+#[test]
+fn zero_sizes_restore_the_defaults() {
+    let flags = parse("-Xss8m -Xss0 -Xms8m -Xms0");
+    assert_eq!((flags.thread_stack_size, flags.initial_heap_size), (1 << 20, None));
+}
+
+#[test]
+fn flags_imply_one_another() {
+    assert!(parse("").background_compilation);
+    assert!(!parse("-Xbatch").background_compilation);
+    assert!(!parse("-Xcomp").background_compilation);
+    assert_eq!(parse("-XX:CompileThresholdScaling=0 -Xcomp").mode, Mode::Interpreted);
+}
+
+#[test]
+fn heap_sizes_are_compared_after_the_last_option() {
+    assert_eq!(parse("-Xmx8m -Xms16m -Xmx16m").initial_heap_size, Some(16 << 20));
+}
+
+#[test]
+fn properties_split_at_the_first_equals_sign() {
+    let expected = [("a", "x=y"), ("b", ""), ("a", "")].map(|(name, value)| (name.to_owned(), value.to_owned()));
+    assert_eq!(parse("-Da=x=y -Db -Da=").properties, expected);
+}
+
+#[test]
+fn the_most_specific_assertion_rule_wins() {
+    for (options, class, is_system_class, expected) in [
+        ("", "A", false, false),
+        ("-ea", "A", false, true),
+        ("-ea", "java.lang.String", true, false),
+        ("-esa", "java.lang.String", true, true),
+        ("-esa -disablesystemassertions", "java.lang.String", true, false),
+        ("-ea:java...", "java.lang.String", true, true),
+        ("-da:a.B -ea:a... -ea", "a.B", false, false),
+        ("-da:a.B -enableassertions:a.B", "a.B", false, true),
+        ("-ea:a.b... -da:a...", "a.b.c.D", false, true),
+        ("-ea:a...", "ab.C", false, false),
+        ("-ea:...", "A", false, true),
+        ("-ea:...", "a.B", false, false),
+    ] {
+        assert_eq!(parse(options).assertions.enabled_for(class, is_system_class), expected, "{options} on {class}");
+    }
+}
+
+#[test]
+fn errors_name_the_option() {
+    for (options, message) in [
+        ("-Xfoo", "Unrecognized option: -Xfoo"),
+        ("-eax", "Unrecognized option: -eax"),
+        ("-XX:+Foo", "Unrecognized VM option 'Foo'"),
+        ("-XX:InlineMore=1", "Unrecognized VM option 'InlineMore=1'"),
+        ("-XX:Inline=true", "Missing +/- setting for VM option 'Inline=true'"),
+        ("-XX:+Inline=true", "Improperly specified VM option '+Inline=true'"),
+        ("-XX:+MaxHeapSize", "Unexpected +/- setting in VM option 'MaxHeapSize'"),
+        ("-XX:MaxHeapSize", "Improperly specified VM option 'MaxHeapSize'"),
+        ("-XX:CompileThresholdScaling=-1", "Improperly specified VM option 'CompileThresholdScaling=-1'"),
+        ("-XX:CompileThresholdScaling=NaN", "Improperly specified VM option 'CompileThresholdScaling=NaN'"),
+        ("-XX:MaxJavaStackTraceDepth=2g", "Improperly specified VM option 'MaxJavaStackTraceDepth=2g'"),
+        ("-Xmx", "Invalid maximum heap size: -Xmx\nExpected"),
+        ("-Xmx1Q", "Invalid maximum heap size: -Xmx1Q\nExpected"),
+        ("-Xmx+1g", "Invalid maximum heap size: -Xmx+1g\nExpected"),
+        ("-Xmx99999999999t", "Invalid maximum heap size: -Xmx99999999999t"),
+        ("-Xmx1m", "Invalid maximum heap size: -Xmx1m\nToo small. Specify at least 2m."),
+        ("-Xss143k", "Invalid thread stack size: -Xss143k\nToo small. Specify at least 144k."),
+        ("-Xss2g", "Invalid thread stack size: -Xss2g\nToo large. Specify at most 1g."),
+        ("-XX:ReservedCodeCacheSize=513m", "Invalid code cache size: -XX:ReservedCodeCacheSize=513m\nToo large"),
+        ("-Xms2g -Xmx1g", "Initial heap size (-Xms2g) set to a larger value than the maximum heap size (-Xmx1g)"),
+    ] {
+        let error = Flags::parse(options.split(' ')).unwrap_err().to_string();
+        assert!(error.starts_with(message), "{options}: {error}");
+    }
+}
