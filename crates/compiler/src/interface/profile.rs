@@ -10,11 +10,20 @@ pub struct ProfileContext(pub u32);
 /// The record of one instruction. Counts are racy, so they need not add up.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Profile {
-    Branch { taken: u32, not_taken: u32 },
+    Branch {
+        taken: u32,
+        not_taken: u32,
+    },
     /// A count for each case of the body's switch, in its order.
-    Switch { cases: Vec<u32>, default: u32 },
+    Switch {
+        cases: Vec<u32>,
+        default: u32,
+    },
     /// `receivers` is absent at a static, special or dynamic call.
-    Call { count: u32, receivers: Option<TypeProfile> },
+    Call {
+        count: u32,
+        receivers: Option<TypeProfile>,
+    },
     /// The operand of `checkcast` and `instanceof`, or the value of `aastore`.
     TypeCheck(TypeProfile),
 }

@@ -1,0 +1,126 @@
+//! Memory accesses. An address is always base, index and offset at the access, so no interior pointer is ever a value.
+
+use super::{NodeId, Repr};
+use longship_classfile::Kind;
+
+/// The form of a value in memory.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Storage {
+    /// These four are `Int` values: extended by a load, truncated by a store.
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    /// Four bytes that a load zero-extends to a `Long`: the address of metadata.
+    U32,
+    I64,
+    F32,
+    F64,
+    /// A reference in the heap.
+    Compressed,
+    /// A full reference outside the heap: a root cell or an entry of the lock stack.
+    Reference,
+}
+
+impl Storage {
+    /// How a field or an array element of this kind is stored.
+    pub fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Boolean | Kind::Void => Self::U8,
+            Kind::Byte => Self::I8,
+            Kind::Char => Self::U16,
+            Kind::Short => Self::I16,
+            Kind::Int => Self::I32,
+            Kind::Long => Self::I64,
+            Kind::Float => Self::F32,
+            Kind::Double => Self::F64,
+            Kind::Reference => Self::Compressed,
+        }
+    }
+
+    /// The representation of a value that is loaded or stored.
+    pub fn repr(self) -> Repr {
+        match self {
+            Self::I8 | Self::U8 | Self::I16 | Self::U16 | Self::I32 => Repr::Int,
+            Self::U32 | Self::I64 => Repr::Long,
+            Self::F32 => Repr::Float,
+            Self::F64 => Repr::Double,
+            Self::Compressed => Repr::Compressed,
+            Self::Reference => Repr::Reference,
+        }
+    }
+
+    /// The bytes that it takes.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 | Self::Compressed => 4,
+            Self::I64 | Self::F64 | Self::Reference => 8,
+        }
+    }
+}
+
+/// A class of memory locations. Two accesses of different classes never overlap, unless one is `Any`.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Alias {
+    /// Nothing changes it while the code can see it: an array's length, most of a hub.
+    Immutable,
+    /// One field, by its number in the graph's table of fields.
+    Field(u32),
+    /// The elements of all arrays with this storage; `boolean[]` counts as `I8`.
+    Element(Storage),
+    /// The VM's own mutable words: headers and thread fields. Such loads stay where they are.
+    Runtime,
+    /// It may be anywhere.
+    Any,
+}
+
+/// What an access does with its operands, which are the base, then any values, then the index if there is one.
+///
+/// The base is a `Reference`, or a `Long` that holds a raw address. [`Graph::address`](super::Graph::address) and
+/// [`Graph::accessed_values`](super::Graph::accessed_values) take the operands apart.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub storage: Storage,
+    pub alias: Alias,
+    pub offset: i32,
+    /// Present if there is an index, which is shifted left by this much: 0 to 3.
+    pub index_shift: Option<u8>,
+}
+
+/// `base + (index << shift) + offset`.
+///
+/// An index is a `Long`, or an `Int` that is not negative. `Unsafe` may pair a null base with an index that is a whole
+/// address, so an access with an index cannot serve as a null check.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub base: NodeId,
+    pub index: Option<(NodeId, u8)>,
+    pub offset: i32,
+}
+
+/// An atomic update, which is also a full fence. Its result is what memory held before, extended as by a load.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// Values: the expected and the new one. `I32`, `I64` or `Compressed`.
+    CompareExchange,
+    /// Value: the new one. `I32`, `I64` or `Compressed`.
+    Exchange,
+    /// Value: the addend. `I32` or `I64`.
+    Add,
+}
+
+/// The reorderings that a fence forbids.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Fence {
+    /// Earlier loads stay before later loads and stores.
+    Acquire,
+    /// Earlier loads and stores stay before later stores.
+    Release,
+    /// Earlier stores stay before later stores.
+    StoreStore,
+    /// Everything stays in order, even an earlier store and a later load.
+    Full,
+}

@@ -1,0 +1,78 @@
+//! Pure operations on numbers. All have Java's semantics, and none traps.
+
+/// An operation with one operand, which has the node's representation unless noted.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    /// Integers and floating point.
+    Negate,
+    /// Floating point only: clears the sign bit.
+    Abs,
+    /// Floating point only.
+    SquareRoot,
+    /// `Double` only, and only with `Target::has_rounding`: to an integer downwards, upwards or to the nearest even.
+    Floor,
+    Ceiling,
+    RoundToEven,
+    /// The three counts give an `Int` for an `Int` or a `Long` operand, and the operand's width for zero. They occur
+    /// only with `Target::has_bit_counts`.
+    LeadingZeros,
+    TrailingZeros,
+    BitCount,
+    /// `Int` and `Long`.
+    ReverseBytes,
+}
+
+/// An operation with two operands, which have the node's representation unless noted. Of a commutative operation's
+/// operands, a constant is the second.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    /// These four are for integers, which wrap, and for floating point.
+    Add,
+    Subtract,
+    Multiply,
+    /// An integer divisor is never zero. `MIN / -1` is `MIN`.
+    Divide,
+    /// Integers only from here on. The divisor is never zero. `MIN % -1` is 0.
+    Remainder,
+    /// `Long` only: the high 64 bits of the product.
+    MultiplyHigh,
+    UnsignedMultiplyHigh,
+    And,
+    Or,
+    Xor,
+    /// The count of a shift or a rotation is an `Int`, taken modulo the width.
+    ShiftLeft,
+    ShiftRight,
+    UnsignedShiftRight,
+    RotateLeft,
+}
+
+impl BinaryOp {
+    pub fn is_commutative(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, Add | Multiply | MultiplyHigh | UnsignedMultiplyHigh | And | Or | Xor)
+    }
+
+    /// Whether the second operand is a count of bits.
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::ShiftLeft | Self::ShiftRight | Self::UnsignedShiftRight | Self::RotateLeft)
+    }
+}
+
+/// A change of representation, from the operand's to the node's.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Conversion {
+    /// Java's cast between two different ones of `Int`, `Long`, `Float` and `Double`. From floating point to an
+    /// integer it saturates, and NaN gives 0.
+    Numeric,
+    /// `Int` to `Long`.
+    ZeroExtend,
+    /// `Int` to `Int`: sign-extends the low 8 or 16 bits.
+    ToByte,
+    ToShort,
+    /// The same bits: between `Int` and `Float`, or `Long` and `Double`.
+    Bits,
+    /// `Reference` to `Compressed`, and back. Null stays null.
+    Compress,
+    Decompress,
+}

@@ -1,0 +1,5 @@
+//! From the sea of nodes to blocks.
+
+mod scheduled;
+
+pub use scheduled::*;

@@ -1,0 +1,10 @@
+//! What the optimizer may know about the processor.
+
+/// The optional operations that a back end offers. The default is none.
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
+pub struct Target {
+    /// `UnaryOp::LeadingZeros`, `TrailingZeros` and `BitCount`.
+    pub has_bit_counts: bool,
+    /// `UnaryOp::Floor`, `Ceiling` and `RoundToEven`.
+    pub has_rounding: bool,
+}
