@@ -1,1 +1,39 @@
 //! Internal to Longship: class files, descriptors and decoded bytecode.
+//!
+//! [`ClassFile`] borrows from the bytes it was parsed from. [`Body`] is a method's code in the form that the
+//! compilers read, and borrows nothing. [`Liveness`] and [`SlotKinds`] analyse a body on demand.
+//!
+//! Nothing here checks the types that instructions operate on: that is the verifier's job.
+
+#![forbid(unsafe_code)]
+
+mod access;
+mod analysis;
+mod annotations;
+#[cfg(any(test, feature = "builder"))]
+pub mod builder;
+mod bytecode;
+mod class;
+mod code;
+mod descriptor;
+mod error;
+mod kind;
+mod name;
+mod parse;
+mod pool;
+mod reader;
+
+pub use access::AccessFlags;
+pub use analysis::{BitSet, Frame, Liveness, SlotKinds};
+pub use annotations::annotation_types;
+pub use bytecode::{BinaryOp, Body, Condition, Handler, Instruction, InvokeKind, Operands, Position, StackOp, Switch};
+pub use class::{
+    BootstrapMethod, ClassFile, EnclosingMethod, FieldInfo, Indices, InnerClass, MethodInfo, MethodParameter,
+    RecordComponent, Version,
+};
+pub use code::{Code, LocalVariable, RawHandler};
+pub use descriptor::{FieldType, MethodDescriptor};
+pub use error::{BytecodeError, FormatError, FormatErrorKind};
+pub use kind::Kind;
+pub use name::{Name, encode_modified_utf8};
+pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, ReferenceKind};

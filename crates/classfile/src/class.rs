@@ -1,0 +1,140 @@
+//! A parsed class file. Every `u16` that stands for a constant is an index into its pool.
+//!
+//! Annotation fields hold the raw contents of the runtime-visible attributes, which is what reflection wants.
+
+use crate::reader::rows;
+use crate::{AccessFlags, Code, ConstantPool, Name};
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u16,
+    pub minor: u16,
+}
+
+impl Version {
+    /// The major version of JDK 25.
+    pub const LATEST_MAJOR: u16 = 69;
+    pub const PREVIEW_MINOR: u16 = 0xFFFF;
+
+    /// Whether the class needs `--enable-preview`. The parser leaves that check to the VM.
+    pub fn is_preview(self) -> bool {
+        self.major >= 56 && self.minor == Self::PREVIEW_MINOR
+    }
+}
+
+/// A class, an interface, or (with [`AccessFlags::MODULE`]) a module descriptor, which the VM must not define.
+#[derive(Clone, Debug)]
+pub struct ClassFile<'a> {
+    pub version: Version,
+    pub pool: ConstantPool<'a>,
+    pub access: AccessFlags,
+    pub name: Name<'a>,
+    pub this_class: u16,
+    pub super_class: Option<Name<'a>>,
+    pub interfaces: Vec<Name<'a>>,
+    pub fields: Vec<FieldInfo<'a>>,
+    pub methods: Vec<MethodInfo<'a>>,
+    pub source_file: Option<Name<'a>>,
+    pub signature: Option<Name<'a>>,
+    pub nest_host: Option<u16>,
+    pub nest_members: Indices<'a>,
+    /// `Some` for a sealed class.
+    pub permitted_subclasses: Option<Indices<'a>>,
+    pub inner_classes: Vec<InnerClass<'a>>,
+    pub enclosing_method: Option<EnclosingMethod>,
+    /// `Some` if the class has a `Record` attribute.
+    pub record_components: Option<Vec<RecordComponent<'a>>>,
+    pub bootstrap_methods: Vec<BootstrapMethod<'a>>,
+    pub annotations: Option<&'a [u8]>,
+    pub type_annotations: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FieldInfo<'a> {
+    pub access: AccessFlags,
+    pub name: Name<'a>,
+    pub descriptor: Name<'a>,
+    /// The initial value. Only a static field has one.
+    pub constant_value: Option<u16>,
+    pub signature: Option<Name<'a>>,
+    pub annotations: Option<&'a [u8]>,
+    pub type_annotations: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct MethodInfo<'a> {
+    pub access: AccessFlags,
+    pub name: Name<'a>,
+    pub descriptor: Name<'a>,
+    /// `None` exactly if the method is abstract or native.
+    pub code: Option<Code<'a>>,
+    /// The classes in the `throws` clause.
+    pub exceptions: Indices<'a>,
+    pub signature: Option<Name<'a>>,
+    pub annotations: Option<&'a [u8]>,
+    pub type_annotations: Option<&'a [u8]>,
+    pub parameter_annotations: Option<&'a [u8]>,
+    pub annotation_default: Option<&'a [u8]>,
+    pub method_parameters: Option<Vec<MethodParameter>>,
+}
+
+/// Left unchecked: reflection reports a bad one, as a `MalformedParametersException`.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct MethodParameter {
+    pub name: Option<u16>,
+    pub access: AccessFlags,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct InnerClass<'a> {
+    pub inner: u16,
+    pub outer: Option<u16>,
+    /// The simple name, which an anonymous class lacks.
+    pub name: Option<Name<'a>>,
+    pub access: AccessFlags,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct EnclosingMethod {
+    pub class: u16,
+    /// A name-and-type entry, or `None` inside an initializer.
+    pub method: Option<u16>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RecordComponent<'a> {
+    pub name: Name<'a>,
+    pub descriptor: Name<'a>,
+    pub signature: Option<Name<'a>>,
+    pub annotations: Option<&'a [u8]>,
+    pub type_annotations: Option<&'a [u8]>,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct BootstrapMethod<'a> {
+    /// A method handle entry.
+    pub method: u16,
+    pub arguments: Indices<'a>,
+}
+
+/// A list of pool indices, read in place.
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
+pub struct Indices<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Indices<'a> {
+    pub fn iter(self) -> impl ExactSizeIterator<Item = u16> + Clone + use<'a> {
+        rows(self.0).map(|[index]| index)
+    }
+
+    pub fn len(self) -> usize {
+        self.0.len() / 2
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn to_vec(self) -> Vec<u16> {
+        self.iter().collect()
+    }
+}
