@@ -1,0 +1,46 @@
+//! The text of `--help`.
+
+const WIDTH: usize = 80;
+const INDENT: &str = "        ";
+
+const LAUNCHER: &str = "\
+Usage: longship [options] <main class> [arguments...]
+       longship [options] -jar <jar file> [arguments...]
+
+Longship runs Java programs on the class library of a stock JDK 25. It takes the
+one at LONGSHIP_JDK, else JAVA_HOME, else one in the system's JVM folders, else
+the one that scripts/setup installed.
+
+Launcher options:
+  -cp <path>, -classpath <path>, --class-path <path>
+        Directories and jars to load classes from, separated by colons. dir/*
+        stands for every jar in dir. Default: CLASSPATH, else the working
+        directory.
+  -version, --version
+        Prints the version, on stderr or on stdout, and exits.
+  -help, -h, -?, --help
+        Prints this text, on stderr or (--help) on stdout, and exits.
+
+VM options (a size is in bytes, and may end in k, m, g or t):
+";
+
+pub fn text() -> String {
+    let mut text = LAUNCHER.to_owned();
+    for flag in longship_flags::help() {
+        let default = flag.default.map(|value| format!(" Default: {value}.")).unwrap_or_default();
+        text += &wrap(&flag.spellings.join(", "), "  ");
+        text += &wrap(&(flag.description + &default), INDENT);
+    }
+    text
+}
+
+fn wrap(paragraph: &str, indent: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in paragraph.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.len() + 1 + word.len() <= WIDTH => line.extend([" ", word]),
+            _ => lines.push(format!("{indent}{word}")),
+        }
+    }
+    lines.join("\n") + "\n"
+}

@@ -1,0 +1,60 @@
+//! What the launcher settles without starting the VM.
+
+use crate::support::{longship, run};
+
+#[test]
+fn help_goes_where_java_sends_it() {
+    let help = run(&mut longship("--help")).success();
+    assert!(help.stdout.starts_with("Usage: longship") && help.stderr.is_empty(), "{help:#?}");
+    for (line, status) in [("-help", 0), ("-h", 0), ("-?", 0), ("", 1), ("-Xint", 1)] {
+        let outcome = run(&mut longship(line)).exits_with(status);
+        assert_eq!((outcome.stdout.as_str(), &outcome.stderr), ("", &help.stdout), "{line}");
+    }
+}
+
+#[test]
+fn help_lists_every_flag_in_80_columns_and_needs_no_jdk() {
+    let help = run(longship("--help").env("LONGSHIP_JDK", "/absent")).success().stdout;
+    for spelling in longship_flags::help().iter().flat_map(|flag| &flag.spellings) {
+        assert!(help.contains(spelling), "{spelling}");
+    }
+    assert_eq!(help.lines().find(|line| line.len() > 80), None);
+}
+
+#[test]
+fn a_bad_option_is_named() {
+    for (line, message) in [
+        ("-XX:+Foo Main", "Unrecognized VM option 'Foo'\nError: Could not create the Java Virtual Machine.\n"),
+        ("--foo -version", "Unrecognized option: --foo"),
+        ("-Xmx1Q Main", "Invalid maximum heap size: -Xmx1Q"),
+        ("-Xss100k Main", "Invalid thread stack size: -Xss100k"),
+        ("-Xms64m -Xmx32m Main", "(-Xms64m) set to a larger value"),
+        ("-XX:CompileCommand=exclude,A*B.c Main", "Line: 'exclude,A*B.c'"),
+        ("-cp", "-cp requires class path specification"),
+        ("-jar", "-jar requires jar file specification"),
+    ] {
+        run(&mut longship(line)).fails_with(message);
+    }
+}
+
+#[test]
+fn what_is_not_built_is_refused_by_name() {
+    let directory = tempfile::tempdir().unwrap();
+    std::fs::write(directory.path().join("Main.java"), "void main() {}").unwrap();
+    for (line, name) in [
+        ("-p mods -m app/app.Main", "-p"),
+        ("--add-opens java.base/java.lang=ALL-UNNAMED Main", "--add-opens"),
+        ("--module=app", "--module=app"),
+        ("-javaagent:agent.jar Main", "-javaagent:agent.jar"),
+        ("-Xlog:class+load Main", "-Xlog:class+load"),
+        ("@options", "@options"),
+        ("Main.java", "Main.java"),
+    ] {
+        run(longship(line).current_dir(&directory)).fails_with(&format!(" {name} is not supported yet"));
+    }
+}
+
+#[test]
+fn a_missing_jdk_is_named() {
+    run(longship("-version").env("LONGSHIP_JDK", "/absent")).fails_with("LONGSHIP_JDK is /absent");
+}

@@ -1,0 +1,8 @@
+import java.util.Arrays;
+
+/** Prints its arguments. */
+public class Echo {
+    public static void main(String[] args) {
+        System.out.println(Arrays.toString(args));
+    }
+}

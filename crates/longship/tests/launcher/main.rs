@@ -1,0 +1,6 @@
+//! Runs the `longship` executable as a user does.
+
+mod before_boot;
+mod programs;
+mod support;
+mod vm_flags;
