@@ -22,6 +22,8 @@ mod name;
 mod parse;
 mod pool;
 mod reader;
+#[cfg(test)]
+mod tests;
 
 pub use access::AccessFlags;
 pub use analysis::{BitSet, Frame, Liveness, SlotKinds};
