@@ -127,7 +127,41 @@ pub mod thread {
     pub const LOCK_COUNT: u32 = 88;
     pub const LOCK_STACK: u32 = 96;
     pub const LOCK_STACK_CAPACITY: u32 = 16;
+    /// The lowest address for Java frames.
+    pub const STACK_LIMIT: u32 = LOCK_STACK + 8 * LOCK_STACK_CAPACITY;
 
     /// A frame may be this large and still be pushed before its entry poll has checked the stack.
     pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;
+}
+
+/// The marks of `header::CARD_MARKED` arrays: a byte for each card, not 0 while the card is remembered.
+pub mod card {
+    pub const SHIFT: u32 = 9;
+}
+
+/// The records that tier 0 keeps at a method's profile base. Every field is a `u32`.
+pub mod profile {
+    /// A count, followed by the value from which it calls the runtime.
+    pub const INVOCATIONS: u32 = 0;
+    /// The same for arrivals at the targets of backward branches.
+    pub const LOOP_ITERATIONS: u32 = 8;
+    pub const COUNTER_LIMIT: u32 = 4;
+    /// The address of the method's cell.
+    pub const METHOD: u32 = 16;
+    pub const HEADER_SIZE: u32 = 20;
+
+    pub const BRANCH_TAKEN: u32 = 0;
+    pub const BRANCH_NOT_TAKEN: u32 = 4;
+    pub const BRANCH_SIZE: u32 = 8;
+
+    /// A switch has a count for each case and then one for the default. A call has a count and, if it is virtual or an
+    /// interface call, a type record.
+    pub const COUNT_SIZE: u32 = 4;
+
+    pub const TYPE_NULL_SEEN: u32 = 0;
+    pub const TYPE_OTHERS: u32 = 4;
+    /// Pairs of a hub, 0 while the row is free, and a count.
+    pub const TYPE_ROWS: u32 = 8;
+    pub const TYPE_ROW_COUNT: u32 = 4;
+    pub const TYPE_SIZE: u32 = TYPE_ROWS + 8 * TYPE_ROW_COUNT;
 }
