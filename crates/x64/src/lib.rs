@@ -1,4 +1,6 @@
 //! Internal to Longship: everything that knows the x86-64 processor.
 
 pub mod convention;
+pub mod cpu;
+pub mod disassemble;
 pub mod optimized;

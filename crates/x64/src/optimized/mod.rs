@@ -1,1 +1,51 @@
-//! The back end of the optimizing compiler.
+//! The back end of the optimizing compiler: from a scheduled graph to machine code. `docs/back-end.md` is its map.
+
+mod allocate;
+mod assembler;
+mod emit;
+mod layout;
+mod machine;
+mod null_checks;
+mod references;
+mod select;
+
+use crate::convention::SharedStubs;
+use crate::cpu::Cpu;
+use longship_compiler::interface::layout::thread::MAX_UNCHECKED_FRAME;
+use longship_compiler::interface::{Bailout, CompiledCode, Request, VmView};
+use longship_compiler::{Scheduled, Target};
+use machine::{Function, Instruction};
+
+/// Compiles a method.
+pub fn compile(view: &dyn VmView, request: &Request, stubs: &SharedStubs, cpu: Cpu) -> Result<CompiledCode, Bailout> {
+    let _ = (view, request, stubs, cpu);
+    Err(Bailout("the optimizer makes no graphs yet".into()))
+}
+
+/// The optional operations that the optimizer may use on this processor.
+pub fn target(cpu: Cpu) -> Target {
+    Target { has_bit_counts: cpu.popcnt && cpu.lzcnt && cpu.bmi1, has_rounding: cpu.sse41 }
+}
+
+/// Makes machine code from a graph that was optimized for [`target`]. `verify` checks the register allocation.
+pub fn generate(scheduled: Scheduled, stubs: &SharedStubs, cpu: Cpu, verify: bool) -> Result<CompiledCode, Bailout> {
+    let (mut function, objects) = select::select(&scheduled, cpu);
+    null_checks::prepare(&mut function, cpu);
+    allocate::allocate(&mut function, cpu, verify)?;
+    let frame_size = frame_size(&function)?;
+    references::derive_maps(&mut function, cpu);
+    null_checks::fuse(&mut function);
+    let order = layout::arrange(&mut function);
+    let code = emit::emit(function, &order, frame_size, stubs, cpu);
+    Ok(CompiledCode { objects, assumptions: scheduled.assumptions, remarks: scheduled.remarks, ..code })
+}
+
+fn frame_size(function: &Function) -> Result<u32, Bailout> {
+    let may_call = function.blocks.iter().flat_map(|block| &block.instructions).any(Instruction::may_call);
+    // With the return address, an odd number of slots aligns the stack. Only calls need that.
+    let size = (function.stack_slots | u32::from(may_call)) * 8;
+    if size > MAX_UNCHECKED_FRAME {
+        return Err(Bailout(format!("a frame of {size} bytes is too large")));
+    }
+    Ok(size)
+}

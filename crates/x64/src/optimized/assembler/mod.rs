@@ -1,0 +1,281 @@
+//! Collects machine code and links it.
+//!
+//! Straight-line bytes go into a `VecAssembler`. Jumps and padding have no size until all code is known, so they are
+//! kept aside as *gaps* and put in by [`Assembler::finish`], which makes every jump as short as it can be.
+
+mod encoding;
+
+pub use encoding::{Map, Memory, Operand, Prefix};
+
+use super::machine::Flag;
+use dynasmrt::x64::X64Relocation;
+use dynasmrt::{DynasmApi, VecAssembler};
+
+/// A place in the code.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Label(u32);
+
+/// A place, by the straight-line bytes and the gaps that come before it.
+#[derive(Copy, Clone)]
+struct Mark {
+    bytes: u32,
+    gaps: u32,
+}
+
+struct Gap {
+    /// The straight-line bytes that come before it.
+    bytes: u32,
+    filler: Filler,
+}
+
+#[derive(Copy, Clone)]
+enum Filler {
+    Jump { flag: Option<Flag>, target: Label, is_short: bool },
+    Padding { alignment: u32 },
+}
+
+impl Filler {
+    fn size(self, offset: u32) -> u32 {
+        match self {
+            Self::Jump { is_short: true, .. } => 2,
+            Self::Jump { flag: None, .. } => 5,
+            Self::Jump { flag: Some(_), .. } => 6,
+            Self::Padding { alignment } => offset.next_multiple_of(alignment) - offset,
+        }
+    }
+}
+
+/// What a 32-bit field holds.
+#[derive(Copy, Clone)]
+enum Field {
+    /// The distance from the field's end to a label.
+    Relative(Label),
+    Distance {
+        from: Label,
+        to: Label,
+    },
+    /// The distance from the field's end to an address outside the code.
+    External(u32),
+}
+
+pub struct Assembler {
+    code: VecAssembler<X64Relocation>,
+    labels: Vec<Option<Mark>>,
+    gaps: Vec<Gap>,
+    fields: Vec<(Mark, Field)>,
+}
+
+/// Finished code, assembled for address 0.
+pub struct Linked {
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<u32>,
+    pub offsets: Offsets,
+}
+
+/// Where the labels ended up.
+pub struct Offsets {
+    labels: Vec<Option<Mark>>,
+    /// The total size of the first `n` gaps.
+    growth: Vec<u32>,
+}
+
+impl Offsets {
+    pub fn of(&self, label: Label) -> u32 {
+        self.of_mark(self.labels[label.0 as usize].expect("a label in use is bound"))
+    }
+
+    fn of_mark(&self, mark: Mark) -> u32 {
+        mark.bytes + self.growth[mark.gaps as usize]
+    }
+}
+
+impl Assembler {
+    pub fn new() -> Self {
+        Self { code: VecAssembler::new(0), labels: Vec::new(), gaps: Vec::new(), fields: Vec::new() }
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.labels.push(None);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.labels[label.0 as usize] = Some(self.mark());
+    }
+
+    pub fn is_bound(&self, label: Label) -> bool {
+        self.labels[label.0 as usize].is_some()
+    }
+
+    /// A new label, bound to the current place.
+    pub fn here(&mut self) -> Label {
+        let label = self.label();
+        self.bind(label);
+        label
+    }
+
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.code.extend(bytes);
+    }
+
+    pub fn jump(&mut self, target: Label) {
+        self.gap(Filler::Jump { flag: None, target, is_short: true });
+    }
+
+    pub fn jump_if(&mut self, flag: Flag, target: Label) {
+        self.gap(Filler::Jump { flag: Some(flag), target, is_short: true });
+    }
+
+    /// Pads with instructions that do nothing.
+    pub fn align(&mut self, alignment: u32) {
+        self.gap(Filler::Padding { alignment });
+    }
+
+    pub fn call_address(&mut self, address: u32) {
+        self.code.push(0xe8);
+        self.field(Field::External(address));
+    }
+
+    pub fn jump_to_address(&mut self, address: u32) {
+        self.code.push(0xe9);
+        self.field(Field::External(address));
+    }
+
+    /// An entry of a jump table.
+    pub fn distance(&mut self, from: Label, to: Label) {
+        self.field(Field::Distance { from, to });
+    }
+
+    fn mark(&self) -> Mark {
+        Mark { bytes: self.code.offset().0 as u32, gaps: self.gaps.len() as u32 }
+    }
+
+    fn gap(&mut self, filler: Filler) {
+        self.gaps.push(Gap { bytes: self.mark().bytes, filler });
+    }
+
+    fn field(&mut self, field: Field) {
+        self.fields.push((self.mark(), field));
+        self.code.push_u32(0);
+    }
+
+    pub fn finish(self) -> Linked {
+        let Self { code, labels, mut gaps, fields } = self;
+        let straight = code.finalize().expect("dynasm's own labels are not used");
+        let offsets = size_gaps(&mut gaps, labels);
+
+        let mut bytes = Vec::with_capacity(straight.len() + offsets.growth[gaps.len()] as usize);
+        let mut copied = 0;
+        for gap in &gaps {
+            bytes.extend_from_slice(&straight[copied..gap.bytes as usize]);
+            copied = gap.bytes as usize;
+            fill(&mut bytes, gap.filler, &offsets);
+        }
+        bytes.extend_from_slice(&straight[copied..]);
+
+        let mut relocations = Vec::new();
+        for (mark, field) in fields {
+            let at = offsets.of_mark(mark);
+            let (from, to) = match field {
+                Field::Relative(label) => (at + 4, offsets.of(label)),
+                Field::Distance { from, to } => (offsets.of(from), offsets.of(to)),
+                Field::External(address) => {
+                    relocations.push(at);
+                    (at + 4, address)
+                }
+            };
+            bytes[at as usize..][..4].copy_from_slice(&to.wrapping_sub(from).to_le_bytes());
+        }
+        Linked { bytes, relocations, offsets }
+    }
+}
+
+/// Lengthens the jumps that do not reach until all do. No jump shrinks again, so this ends.
+fn size_gaps(gaps: &mut [Gap], labels: Vec<Option<Mark>>) -> Offsets {
+    let mut offsets = Offsets { labels, growth: vec![0; gaps.len() + 1] };
+    loop {
+        for (index, gap) in gaps.iter().enumerate() {
+            let before = offsets.growth[index];
+            offsets.growth[index + 1] = before + gap.filler.size(gap.bytes + before);
+        }
+        let mut all_reach = true;
+        for (gap, growth) in gaps.iter_mut().zip(&offsets.growth[1..]) {
+            if let Filler::Jump { target, is_short: is_short @ true, .. } = &mut gap.filler {
+                let distance = offsets.of(*target).wrapping_sub(gap.bytes + growth) as i32;
+                *is_short = i8::try_from(distance).is_ok();
+                all_reach &= *is_short;
+            }
+        }
+        if all_reach {
+            return offsets;
+        }
+    }
+}
+
+fn fill(bytes: &mut Vec<u8>, filler: Filler, offsets: &Offsets) {
+    /// The recommended no-op of each length.
+    const NO_OPS: [&[u8]; 9] = [
+        &[0x90],
+        &[0x66, 0x90],
+        &[0x0f, 0x1f, 0x00],
+        &[0x0f, 0x1f, 0x40, 0],
+        &[0x0f, 0x1f, 0x44, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
+        &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+        &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+    ];
+    let end = bytes.len() + filler.size(bytes.len() as u32) as usize;
+    match filler {
+        Filler::Jump { flag, target, is_short } => {
+            match (flag, is_short) {
+                (None, true) => bytes.push(0xeb),
+                (None, false) => bytes.push(0xe9),
+                (Some(flag), true) => bytes.push(0x70 | flag as u8),
+                (Some(flag), false) => bytes.extend([0x0f, 0x80 | flag as u8]),
+            }
+            let distance = offsets.of(target).wrapping_sub(end as u32).to_le_bytes();
+            bytes.extend_from_slice(&distance[..end - bytes.len()]);
+        }
+        Filler::Padding { .. } => {
+            while bytes.len() < end {
+                bytes.extend_from_slice(NO_OPS[(end - bytes.len()).min(NO_OPS.len()) - 1]);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn jump_over(skipped: usize) -> Vec<u8> {
+        let mut assembler = Assembler::new();
+        let end = assembler.label();
+        assembler.jump_if(Flag::Equal, end);
+        assembler.bytes(&vec![0x90; skipped]);
+        assembler.bind(end);
+        assembler.finish().bytes
+    }
+
+    #[test]
+    fn a_jump_is_short_exactly_while_it_reaches() {
+        assert_eq!(jump_over(127)[..2], [0x74, 127]);
+        assert_eq!(jump_over(128)[..6], [0x0f, 0x84, 128, 0, 0, 0]);
+    }
+
+    #[test]
+    fn a_jump_that_grows_lengthens_the_jumps_across_it() {
+        let mut assembler = Assembler::new();
+        let (start, far) = (assembler.here(), assembler.label());
+        assembler.jump(far);
+        assembler.bytes(&[0x90; 124]);
+        assembler.jump(start);
+        assembler.bytes(&[0x90; 100]);
+        assembler.align(32);
+        assembler.bind(far);
+        let linked = assembler.finish();
+        assert_eq!(linked.offsets.of(far), 256);
+        assert_eq!(linked.bytes[129..134], [0xe9, 0x7a, 0xff, 0xff, 0xff]);
+    }
+}

@@ -1,0 +1,109 @@
+//! Tests, branches, conditional moves, and entering and leaving the frame.
+
+use super::Emitter;
+use crate::optimized::assembler::{Label, Map, Operand};
+use crate::optimized::machine::{ArithmeticOp, Comparison, Flag, Outcome, RSP, Source, Test, Width};
+
+impl Emitter<'_> {
+    pub(super) fn push_frame(&mut self) {
+        self.move_stack_pointer(ArithmeticOp::Subtract);
+    }
+
+    pub(super) fn return_to_caller(&mut self) {
+        self.move_stack_pointer(ArithmeticOp::Add);
+        self.assembler.bytes(&[0xc3]);
+    }
+
+    pub(super) fn unwind(&mut self) {
+        self.move_stack_pointer(ArithmeticOp::Add);
+        self.assembler.jump_to_address(self.stubs.unwind);
+    }
+
+    fn move_stack_pointer(&mut self, op: ArithmeticOp) {
+        if self.frame_size != 0 {
+            self.arithmetic(op, Width::W64, Operand::Register(RSP), Source::Immediate(self.frame_size as i32));
+        }
+    }
+
+    /// `ud2`. After a trap it also keeps the return address inside the code.
+    pub(super) fn unreachable(&mut self) {
+        self.assembler.bytes(&[0x0f, 0x0b]);
+    }
+
+    /// Ends a block by going to `target`.
+    pub(super) fn go_to(&mut self, target: Label) {
+        if self.next != Some(target) {
+            self.assembler.jump(target);
+        }
+    }
+
+    pub(super) fn set_flags(&mut self, Test { comparison, width, left, right, .. }: Test) {
+        let left = self.operand(left);
+        match (comparison, left, right) {
+            (Comparison::Integer, Operand::Register(register), Source::Immediate(0)) => {
+                self.assembler.primary(width, 0x85, register, left); // test
+            }
+            (Comparison::Integer, ..) => self.arithmetic(ArithmeticOp::Compare, width, left, right),
+            (Comparison::Bits, _, Source::Immediate(mask)) => {
+                // With the byte's sign bit clear, the narrow form sets the same flags.
+                self.test_bits(if (0..0x80).contains(&mask) { Width::W8 } else { width }, left, mask);
+            }
+            (Comparison::Bits, _, Source::Register(mask)) => self.assembler.primary(width, 0x85, mask.register(), left),
+            (Comparison::Float, Operand::Register(left), _) => {
+                let right = self.operand(right);
+                self.compare_floats(width, left, right);
+            }
+            _ => unreachable!("no instruction compares {left:?} with {right:?}"),
+        }
+    }
+
+    pub(super) fn test_bits(&mut self, width: Width, operand: Operand, mask: i32) {
+        self.assembler.sized_with_digit(width, 0xf7, 0, operand);
+        self.assembler.immediate(width, mask);
+    }
+
+    pub(super) fn branch(&mut self, test: Test) {
+        self.set_flags(test);
+        let (if_true, if_false) = (self.successors[0], self.successors[1]);
+        let (outcome, taken, otherwise) = if self.prefers_falling_to(if_true, if_false) {
+            (test.outcome.negated(), if_false, if_true)
+        } else {
+            (test.outcome, if_true, if_false)
+        };
+        match outcome {
+            Outcome::Flag(flag) => self.assembler.jump_if(flag, taken),
+            Outcome::FloatEqual => {
+                self.assembler.jump_if(Flag::Parity, otherwise);
+                self.assembler.jump_if(Flag::Equal, taken);
+            }
+            Outcome::FloatNotEqual => {
+                self.assembler.jump_if(Flag::NotEqual, taken);
+                self.assembler.jump_if(Flag::Parity, taken);
+            }
+        }
+        self.go_to(otherwise);
+    }
+
+    /// If neither target comes next, the conditional jump goes to one that closes a loop, as the likelier.
+    fn prefers_falling_to(&self, target: Label, other: Label) -> bool {
+        self.next == Some(target) || self.next != Some(other) && self.assembler.is_bound(other)
+    }
+
+    pub(super) fn set(&mut self, result: u8, test: Test) {
+        let Outcome::Flag(flag) = test.outcome else { unreachable!("`setcc` reads one condition") };
+        self.load_immediate(result, 0);
+        self.set_flags(test);
+        self.assembler.with_byte_operand(Map::X0F, 0x90 | flag as u8, 0, Operand::Register(result));
+    }
+
+    pub(super) fn conditional_move(&mut self, width: Width, result: u8, test: Test, if_true: Source) {
+        self.set_flags(test);
+        let if_true = self.operand(if_true);
+        let mut move_if = |flag: Flag| self.assembler.secondary(width, 0x40 | flag as u8, result, if_true);
+        match test.outcome {
+            Outcome::Flag(flag) => move_if(flag),
+            Outcome::FloatNotEqual => [Flag::NotEqual, Flag::Parity].into_iter().for_each(move_if),
+            Outcome::FloatEqual => unreachable!("selection exchanges the arms"),
+        }
+    }
+}

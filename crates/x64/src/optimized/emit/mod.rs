@@ -1,0 +1,236 @@
+//! Emission: the blocks in their final order, then the slow paths, the jump tables and the constant pool.
+
+mod control;
+mod float;
+mod integer;
+mod moves;
+mod runtime;
+mod switch;
+
+use super::assembler::{Assembler, Label, Memory, Operand};
+use super::layout::Placed;
+use super::machine::{Address, Function, Instruction, RSP, Safepoint, Source};
+use crate::convention::SharedStubs;
+use crate::cpu::Cpu;
+use longship_compiler::interface::{CompiledCode, ExceptionAction, ImplicitNullCheck, Location};
+use rustc_hash::FxHashMap;
+
+const LOOP_ALIGNMENT: u32 = 32;
+const POOL_ENTRY_SIZE: u32 = 16;
+
+/// Returns the code with its frame size, sites and null checks.
+pub fn emit(mut function: Function, order: &[Placed], frame_size: u32, stubs: &SharedStubs, cpu: Cpu) -> CompiledCode {
+    let mut assembler = Assembler::new();
+    let labels: Vec<Label> = function.blocks.iter().map(|_| assembler.label()).collect();
+    let mut emitter = Emitter {
+        assembler,
+        cpu,
+        stubs,
+        frame_size,
+        successors: Vec::new(),
+        next: None,
+        slow_paths: Vec::new(),
+        tables: Vec::new(),
+        pool: FxHashMap::default(),
+        sites: Vec::new(),
+        null_checks: Vec::new(),
+    };
+    emitter.push_frame();
+    for (index, placed) in order.iter().enumerate() {
+        let block = std::mem::take(&mut function.blocks[placed.block]);
+        if placed.is_aligned {
+            emitter.assembler.align(LOOP_ALIGNMENT);
+        }
+        emitter.assembler.bind(labels[placed.block]);
+        emitter.successors.clear();
+        emitter.successors.extend(block.successors.iter().map(|&successor| labels[successor]));
+        emitter.next = order.get(index + 1).map(|next| labels[next.block]);
+        block.instructions.into_iter().for_each(|instruction| emitter.instruction(instruction));
+    }
+    for slow_path in std::mem::take(&mut emitter.slow_paths) {
+        slow_path(&mut emitter);
+    }
+    emitter.data();
+    emitter.finish()
+}
+
+type SlowPath<'s> = Box<dyn FnOnce(&mut Emitter<'s>) + 's>;
+
+struct Emitter<'s> {
+    assembler: Assembler,
+    cpu: Cpu,
+    stubs: &'s SharedStubs,
+    frame_size: u32,
+    /// The successors of the current block, and the block that comes after it.
+    successors: Vec<Label>,
+    next: Option<Label>,
+    slow_paths: Vec<SlowPath<'s>>,
+    tables: Vec<(Label, Vec<Label>)>,
+    pool: FxHashMap<u64, Label>,
+    /// In the order of their addresses.
+    sites: Vec<PendingSite>,
+    /// Each access with the place where null goes.
+    null_checks: Vec<(Label, Label)>,
+}
+
+struct PendingSite {
+    return_address: Label,
+    safepoint: Box<Safepoint>,
+    on_exception: Catcher,
+}
+
+/// An [`ExceptionAction`] before offsets are known.
+#[derive(Copy, Clone)]
+enum Catcher {
+    Caller,
+    TierZero,
+    Handler(Label),
+}
+
+impl<'s> Emitter<'s> {
+    fn instruction(&mut self, instruction: Instruction) {
+        use Instruction::*;
+        match instruction {
+            Parameters(_) => {}
+            StackParameter { result, slot } => {
+                self.copy(result.allocated(), Location::Stack(self.frame_size + 8 + slot * 8));
+            }
+            Copy { to, from } => self.copy(to, from),
+            Constant { result, bits } => self.constant(result, bits),
+            Move { read, result, source } => self.move_value(read, result, source),
+            Store { width, address, source } => self.store(width, memory(address), source),
+            Lea { width, result, address } => self.lea(width, result.register(), memory(address)),
+
+            Arithmetic { op, width, result, right, .. } => {
+                self.arithmetic(op, width, Operand::Register(result.register()), right);
+            }
+            Update { op, width, address, source } => self.arithmetic(op, width, memory(address), source),
+            Multiply { width, result, right, .. } => self.multiply(width, result, right),
+            MultiplyByImmediate { width, result, left, right } => {
+                self.multiply_by_immediate(width, result, left, right)
+            }
+            MultiplyHigh { is_signed, right, .. } => self.multiply_high(is_signed, right),
+            Divide { may_overflow, width, right, .. } => self.divide(width, right.register(), may_overflow),
+            Unary { op, width, result, .. } => self.unary(op, width, result.register()),
+            Bits { op, width, result, input } => self.bits(op, width, result.register(), input.register()),
+            AndNot { width, result, inverted, other } => self.and_not(width, result, inverted, other),
+            ShiftByImmediate { op, width, result, input, count } => {
+                self.shift_by_immediate(op, width, result.register(), input.register(), count);
+            }
+            Shift { op, width, result, input, count } => self.shift(op, width, result, input, count),
+            Set { result, test } => self.set(result.register(), test),
+            Select { width, result, test, if_true, .. } => {
+                self.conditional_move(width, result.register(), test, if_true)
+            }
+
+            FloatArithmetic { op, width, result, left, right } => self.float_arithmetic(op, width, result, left, right),
+            FloatUnary { op, width, result, input } => self.float_unary(op, width, result.register(), input.register()),
+            IntegerToFloat { from, to, result, input } => self.integer_to_float(from, to, result.register(), input),
+            FloatToInteger { from, to, result, input } => {
+                self.float_to_integer(from, to, result.register(), input.register());
+            }
+            Transfer { width, result, input } => self.transfer(width, result, input),
+
+            CompareExchange { width, address, new, .. } => {
+                self.compare_exchange(width, memory(address), new.register())
+            }
+            Exchange { adds, width, result, address, .. } => {
+                self.exchange(adds, width, memory(address), result.register())
+            }
+            Fence { is_full: true } => self.full_fence(),
+            Fence { is_full: false } => {}
+            WriteBarrier { object, slot } => self.write_barrier(object, slot),
+
+            Poll { call, safepoint } => self.poll(call, safepoint),
+            Allocate(allocation) => self.allocate(*allocation),
+            RuntimeCall { call, safepoint } => self.runtime_call(call, safepoint),
+            Call(call) => self.call(*call),
+
+            Jump { .. } => self.go_to(self.successors[0]),
+            Branch(test) => self.branch(test),
+            ImplicitNullCheck => {
+                self.null_checks.push((self.successors[0], self.successors[1]));
+                self.go_to(self.successors[0]);
+            }
+            Switch { key, ranges, scratch } => self.switch(key, &ranges, scratch),
+            Return(_) => self.return_to_caller(),
+            Unwind(_) => self.unwind(),
+            Unreachable => self.unreachable(),
+        }
+    }
+
+    /// Has `body` emitted after all blocks, and returns where it starts. It must end in a jump.
+    fn out_of_line(&mut self, body: impl FnOnce(&mut Self) + 's) -> Label {
+        let start = self.assembler.label();
+        self.slow_paths.push(Box::new(move |emitter| {
+            emitter.assembler.bind(start);
+            body(emitter);
+        }));
+        start
+    }
+
+    /// A source that is no immediate.
+    fn operand(&mut self, source: Source) -> Operand {
+        match source {
+            Source::Register(value) | Source::Anywhere(value) => at(value.allocated()),
+            Source::Memory(address) => memory(address),
+            Source::Pooled(bits) => Operand::At(*self.pool.entry(bits).or_insert_with(|| self.assembler.label())),
+            Source::Immediate(_) => unreachable!("this instruction takes no immediate"),
+        }
+    }
+
+    fn data(&mut self) {
+        if !self.pool.is_empty() || !self.tables.is_empty() {
+            self.assembler.align(POOL_ENTRY_SIZE);
+        }
+        for (&bits, &label) in &self.pool {
+            self.assembler.bind(label);
+            self.assembler.bytes(&u128::from(bits).to_le_bytes());
+        }
+        for (table, targets) in &self.tables {
+            self.assembler.bind(*table);
+            targets.iter().for_each(|&target| self.assembler.distance(*table, target));
+        }
+    }
+
+    fn finish(self) -> CompiledCode {
+        let linked = self.assembler.finish();
+        let offset = |label| linked.offsets.of(label);
+        let sites = self.sites.into_iter().map(|site| {
+            let on_exception = match site.on_exception {
+                Catcher::Caller => ExceptionAction::Unwind,
+                Catcher::TierZero => ExceptionAction::Deoptimize,
+                Catcher::Handler(handler) => ExceptionAction::Jump(offset(handler)),
+            };
+            site.safepoint.into_site(offset(site.return_address), on_exception)
+        });
+        let mut null_checks: Vec<_> = (self.null_checks.into_iter())
+            .map(|(access, null)| ImplicitNullCheck { access_offset: offset(access), null_offset: offset(null) })
+            .collect();
+        null_checks.sort_unstable_by_key(|check| check.access_offset);
+        CompiledCode {
+            sites: sites.collect(),
+            null_checks,
+            frame_size: self.frame_size,
+            bytes: linked.bytes,
+            relocations: linked.relocations,
+            ..CompiledCode::default()
+        }
+    }
+}
+
+fn at(location: Location) -> Operand {
+    match location {
+        Location::Register(register) | Location::FloatRegister(register) => Operand::Register(register),
+        Location::Stack(offset) => Operand::based(RSP, offset as i32),
+    }
+}
+
+fn memory(Address { base, index, shift, displacement }: Address) -> Operand {
+    let (base, index) = (base.map(|base| base.register()), index.map(|index| index.register()));
+    match (base, index) {
+        // As a base it needs no 32-bit displacement.
+        (None, Some(index)) if shift == 0 => Operand::based(index, displacement),
+        _ => Operand::Memory(Memory { base, index, shift, displacement }),
+    }
+}

@@ -1,0 +1,144 @@
+//! Calls, and the fast paths that fall back on the runtime: polls, allocation and the write barrier.
+
+use super::{Catcher, Emitter, PendingSite, memory};
+use crate::convention::THREAD;
+use crate::optimized::assembler::{Memory, Operand};
+use crate::optimized::machine::{
+    Address, Allocation, ArithmeticOp, CAUGHT_EXCEPTION, Call, Elements, Flag, OnException, RAX, RSP, Safepoint,
+    ShiftOp, Source, Width,
+};
+use longship_compiler::interface::RuntimeCall;
+use longship_compiler::interface::layout::{header, hub, method_cell, object, thread};
+
+fn thread_field(offset: u32) -> Operand {
+    Operand::based(THREAD, offset as i32)
+}
+
+fn argument(index: u32) -> Operand {
+    thread_field(thread::ARGUMENTS + index * 8)
+}
+
+impl Emitter<'_> {
+    pub(super) fn call(&mut self, call: Call) {
+        if let Source::Immediate(cell) = call.cell {
+            self.load_immediate(RAX, cell.into());
+        }
+        if call.is_interface {
+            self.assembler.call_address(self.stubs.invoke_interface);
+        } else {
+            self.assembler.primary(Width::W32, 0xff, 2, Operand::based(RAX, method_cell::ENTRY as i32)); // call
+        }
+        match call.on_exception {
+            OnException::Unwind => self.site(call.safepoint, Catcher::Caller),
+            OnException::Deoptimize => self.site(call.safepoint, Catcher::TierZero),
+            OnException::Catch(_) => {
+                let handler = self.successors[1];
+                let landing = self.out_of_line(move |emitter| {
+                    emitter.load(Width::W64, CAUGHT_EXCEPTION, Operand::Register(RAX));
+                    emitter.assembler.jump(handler);
+                });
+                self.site(call.safepoint, Catcher::Handler(landing));
+                self.go_to(self.successors[0]);
+            }
+        }
+    }
+
+    pub(super) fn runtime_call(&mut self, call: RuntimeCall, safepoint: Option<Box<Safepoint>>) {
+        self.assembler.call_address(self.stubs.runtime_calls[call as usize]);
+        if let Some(safepoint) = safepoint {
+            self.site(safepoint, if call == RuntimeCall::EntryPoll { Catcher::Caller } else { Catcher::TierZero });
+        }
+    }
+
+    /// Describes the call that was just emitted.
+    fn site(&mut self, safepoint: Box<Safepoint>, on_exception: Catcher) {
+        self.sites.push(PendingSite { return_address: self.assembler.here(), safepoint, on_exception });
+    }
+
+    pub(super) fn poll(&mut self, call: RuntimeCall, safepoint: Box<Safepoint>) {
+        let done = self.assembler.label();
+        let slow = self.out_of_line(move |emitter| {
+            emitter.runtime_call(call, Some(safepoint));
+            emitter.assembler.jump(done);
+        });
+        let limit = thread_field(thread::POLL_LIMIT);
+        self.arithmetic_on_operands(ArithmeticOp::Compare, Width::W64, Operand::Register(RSP), limit);
+        self.assembler.jump_if(Flag::Below, slow);
+        self.assembler.bind(done);
+    }
+
+    pub(super) fn allocate(&mut self, allocation: Allocation) {
+        let Allocation { result, scratch, hub, fixed_size, elements, safepoint } = allocation;
+        let (result, scratch) = (result.register(), scratch.register());
+        let done = self.assembler.label();
+        let slow = self.out_of_line(move |emitter| {
+            emitter.store(Width::W64, argument(0), hub);
+            if let Some(elements) = elements {
+                emitter.store(Width::W64, argument(1), elements.length);
+            }
+            let call = if elements.is_some() { RuntimeCall::NewArray } else { RuntimeCall::NewInstance };
+            emitter.runtime_call(call, Some(safepoint));
+            emitter.load(Width::W64, result, thread_field(thread::RESULT));
+            emitter.assembler.jump(done);
+        });
+
+        self.load(Width::W64, result, thread_field(thread::ALLOCATION_CURSOR));
+        let end = Operand::Register(scratch);
+        if let Some(Elements { length: Source::Register(length), shift }) = elements {
+            let length = length.register();
+            let longest = Source::Immediate(Allocation::max_inline_length(fixed_size, shift));
+            self.arithmetic(ArithmeticOp::Compare, Width::W32, Operand::Register(length), longest);
+            self.assembler.jump_if(Flag::Above, slow);
+            let displacement = (fixed_size + object::ALIGNMENT - 1) as i32;
+            let unaligned = Memory { base: Some(result), index: Some(length), shift, displacement };
+            self.lea(Width::W64, scratch, Operand::Memory(unaligned));
+            self.arithmetic(ArithmeticOp::And, Width::W64, end, Source::Immediate(-(object::ALIGNMENT as i32)));
+        } else {
+            let size = match elements {
+                Some(Elements { length: Source::Immediate(length), shift }) => fixed_size + ((length as u32) << shift),
+                _ => fixed_size,
+            };
+            self.lea(Width::W64, scratch, Operand::based(result, size.next_multiple_of(object::ALIGNMENT) as i32));
+        }
+        self.arithmetic_on_operands(ArithmeticOp::Compare, Width::W64, end, thread_field(thread::ALLOCATION_LIMIT));
+        self.assembler.jump_if(Flag::Above, slow);
+        self.store_register(Width::W64, thread_field(thread::ALLOCATION_CURSOR), scratch);
+
+        self.initial_header(scratch, hub);
+        self.store_register(Width::W64, Operand::based(result, 0), scratch);
+        if let Some(elements) = elements {
+            self.store(Width::W32, Operand::based(result, object::ARRAY_LENGTH as i32), elements.length);
+        }
+        self.assembler.bind(done);
+    }
+
+    fn initial_header(&mut self, register: u8, hub: Source) {
+        if let Source::Immediate(hub) = hub {
+            return self.load_immediate(register, header::initial(hub as u32) as i64);
+        }
+        let hub = self.operand(hub);
+        self.load(Width::W64, register, hub);
+        let count = (header::CLASS_SHIFT - hub::ALIGN_SHIFT) as u8;
+        self.shift_by_immediate(ShiftOp::Left, Width::W64, register, register, count);
+    }
+
+    pub(super) fn write_barrier(&mut self, object: Address, slot: Address) {
+        let done = self.assembler.label();
+        let slow = self.out_of_line(move |emitter| {
+            // `rax` is borrowed here so that the fast path need not keep a register free.
+            let saved = thread_field(thread::RESULT);
+            emitter.store_register(Width::W64, saved, RAX);
+            for (index, address) in [(0, object), (1, slot)] {
+                emitter.lea(Width::W64, RAX, memory(address));
+                emitter.store_register(Width::W64, argument(index), RAX);
+                emitter.load(Width::W64, RAX, saved);
+            }
+            emitter.runtime_call(RuntimeCall::WriteBarrier, None);
+            emitter.assembler.jump(done);
+        });
+        let bit = header::NEEDS_BARRIER.ilog2() as i32;
+        self.test_bits(Width::W8, memory(object.displaced(bit / 8)), 1 << (bit % 8));
+        self.assembler.jump_if(Flag::NotEqual, slow);
+        self.assembler.bind(done);
+    }
+}

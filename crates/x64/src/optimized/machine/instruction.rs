@@ -1,0 +1,413 @@
+//! The instructions. Most are one x86 instruction; the others are sequences that the allocator must not break up.
+
+use super::{Address, Flag, Safepoint, Source, Value, Width};
+use longship_compiler::interface::{Location, RuntimeCall};
+
+#[derive(Debug)]
+pub enum Instruction {
+    /// Defines the values that arrive in registers.
+    Parameters(Vec<(Value, Location)>),
+    /// Reads the argument in this slot of the caller's frame.
+    StackParameter {
+        result: Value,
+        slot: u32,
+    },
+    /// A move of 64 bits that the allocator has added.
+    Copy {
+        to: Location,
+        from: Location,
+    },
+
+    /// An integer, or the bits of a floating-point number.
+    Constant {
+        result: Value,
+        bits: i64,
+    },
+    /// From memory or from another value.
+    Move {
+        read: Read,
+        result: Value,
+        source: Source,
+    },
+    /// The source is a register or an immediate.
+    Store {
+        width: Width,
+        address: Address,
+        source: Source,
+    },
+    Lea {
+        width: Width,
+        result: Value,
+        address: Address,
+    },
+
+    Arithmetic {
+        op: ArithmeticOp,
+        width: Width,
+        result: Value,
+        left: Value,
+        right: Source,
+    },
+    /// Arithmetic in memory. The source is a register or an immediate.
+    Update {
+        op: ArithmeticOp,
+        width: Width,
+        address: Address,
+        source: Source,
+    },
+    Multiply {
+        width: Width,
+        result: Value,
+        left: Value,
+        right: Source,
+    },
+    MultiplyByImmediate {
+        width: Width,
+        result: Value,
+        left: Source,
+        right: i32,
+    },
+    MultiplyHigh {
+        is_signed: bool,
+        result: Value,
+        left: Value,
+        right: Source,
+    },
+    /// Java's `/` or `%`. The operands are different values.
+    Divide {
+        wants_remainder: bool,
+        may_overflow: bool,
+        width: Width,
+        result: Value,
+        left: Value,
+        right: Value,
+    },
+    Unary {
+        op: UnaryOp,
+        width: Width,
+        result: Value,
+        input: Value,
+    },
+    Bits {
+        op: BitsOp,
+        width: Width,
+        result: Value,
+        input: Value,
+    },
+    /// `!inverted & other`; BMI1.
+    AndNot {
+        width: Width,
+        result: Value,
+        inverted: Value,
+        other: Source,
+    },
+    ShiftByImmediate {
+        op: ShiftOp,
+        width: Width,
+        result: Value,
+        input: Value,
+        count: u8,
+    },
+    /// The operands are different values.
+    Shift {
+        op: ShiftOp,
+        width: Width,
+        result: Value,
+        input: Value,
+        count: Value,
+    },
+    /// 1 if the test holds, else 0. The test's outcome is one flag.
+    Set {
+        result: Value,
+        test: Test,
+    },
+    /// The test's outcome is not `FloatEqual`.
+    Select {
+        width: Width,
+        result: Value,
+        test: Test,
+        if_true: Source,
+        if_false: Value,
+    },
+
+    FloatArithmetic {
+        op: FloatOp,
+        width: Width,
+        result: Value,
+        left: Value,
+        right: Source,
+    },
+    /// `width` is the input's.
+    FloatUnary {
+        op: FloatUnaryOp,
+        width: Width,
+        result: Value,
+        input: Value,
+    },
+    IntegerToFloat {
+        from: Width,
+        to: Width,
+        result: Value,
+        input: Source,
+    },
+    /// Java's saturating cast.
+    FloatToInteger {
+        from: Width,
+        to: Width,
+        result: Value,
+        input: Value,
+    },
+    /// Moves bits between a general and an `xmm` register.
+    Transfer {
+        width: Width,
+        result: Value,
+        input: Value,
+    },
+
+    CompareExchange {
+        width: Width,
+        result: Value,
+        address: Address,
+        expected: Value,
+        new: Value,
+    },
+    Exchange {
+        adds: bool,
+        width: Width,
+        result: Value,
+        address: Address,
+        input: Value,
+    },
+    /// Only a full fence takes an instruction on x86, but no access moves across any.
+    Fence {
+        is_full: bool,
+    },
+    WriteBarrier {
+        object: Address,
+        slot: Address,
+    },
+
+    Poll {
+        call: RuntimeCall,
+        safepoint: Box<Safepoint>,
+    },
+    Allocate(Box<Allocation>),
+    /// Other instructions store the arguments in the thread and load the result.
+    RuntimeCall {
+        call: RuntimeCall,
+        safepoint: Option<Box<Safepoint>>,
+    },
+    /// With a handler it is a terminator, and the handler is successor 1.
+    Call(Box<Call>),
+
+    /// With a value for each parameter of the successor.
+    Jump {
+        arguments: Vec<Value>,
+    },
+    /// To successor 0 if the test holds, else to successor 1.
+    Branch(Test),
+    /// To successor 0, whose first instruction faults on null and then goes on at successor 1.
+    ImplicitNullCheck,
+    /// The ranges are sorted and cover every key. `scratch` is present if jump tables may be used.
+    Switch {
+        key: Value,
+        ranges: Vec<KeyRange>,
+        scratch: Option<[Value; 2]>,
+    },
+    Return(Option<Value>),
+    Unwind(Value),
+    Unreachable,
+}
+
+/// How many bits a move reads, and how it extends them.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Read {
+    /// To 64 bits, or a floating-point number.
+    Unsigned(Width),
+    /// 8 or 16 bits to 32, or 32 bits to 64.
+    Signed(Width),
+}
+
+/// Numbered as in the instruction set.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum ArithmeticOp {
+    Add = 0,
+    Or = 1,
+    And = 4,
+    Subtract = 5,
+    Xor = 6,
+    Compare = 7,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum UnaryOp {
+    Not,
+    Negate,
+    ReverseBytes,
+}
+
+/// Operations of the optional instruction sets, which leave their input alone.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum BitsOp {
+    Count,
+    LeadingZeros,
+    TrailingZeros,
+    /// `x & (x - 1)`.
+    ClearLowest,
+    /// `x & -x`.
+    IsolateLowest,
+}
+
+/// Numbered as in the instruction set.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum ShiftOp {
+    RotateLeft = 0,
+    Left = 4,
+    UnsignedRight = 5,
+    Right = 7,
+}
+
+/// Numbered by opcode. The right operand of `And` and `Xor` is pooled.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum FloatOp {
+    And = 0x54,
+    Xor = 0x57,
+    Add = 0x58,
+    Multiply = 0x59,
+    Subtract = 0x5c,
+    Divide = 0x5e,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum FloatUnaryOp {
+    SquareRoot,
+    /// From `float` to `double`, or back.
+    ChangeWidth,
+    RoundToEven,
+    Floor,
+    Ceiling,
+}
+
+/// An instruction that sets the flags, and the question that is put to them.
+#[derive(Copy, Clone, Debug)]
+pub struct Test {
+    pub comparison: Comparison,
+    pub width: Width,
+    /// At most one of the two may be in memory, and only `right` may be an immediate.
+    pub left: Source,
+    pub right: Source,
+    pub outcome: Outcome,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Integer,
+    /// Compares `left & right` with zero.
+    Bits,
+    /// `left` is a register.
+    Float,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Flag(Flag),
+    /// These two need the parity flag as well, which reports NaN.
+    FloatEqual,
+    FloatNotEqual,
+}
+
+impl Outcome {
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Flag(flag) => Self::Flag(flag.negated()),
+            Self::FloatEqual => Self::FloatNotEqual,
+            Self::FloatNotEqual => Self::FloatEqual,
+        }
+    }
+}
+
+/// Bump allocation, with the runtime as its slow path.
+#[derive(Debug)]
+pub struct Allocation {
+    pub result: Value,
+    pub scratch: Value,
+    /// A register or an immediate.
+    pub hub: Source,
+    /// The bytes of an instance, or those before an array's elements.
+    pub fixed_size: u32,
+    pub elements: Option<Elements>,
+    pub safepoint: Box<Safepoint>,
+}
+
+#[derive(Copy, Clone, Debug)]
+pub struct Elements {
+    /// A zero-extended register, or an immediate that is at most [`Allocation::max_inline_length`].
+    pub length: Source,
+    pub shift: u8,
+}
+
+impl Allocation {
+    pub fn max_inline_length(fixed_size: u32, shift: u8) -> i32 {
+        ((longship_compiler::interface::layout::object::MAX_INLINE_SIZE - fixed_size) >> shift) as i32
+    }
+}
+
+/// A call of Java code. Other instructions store the arguments that go on the stack.
+#[derive(Debug)]
+pub struct Call {
+    /// A register or an immediate.
+    pub cell: Source,
+    pub is_interface: bool,
+    /// None of these values is in the safepoint too: it could not be in its register before the call and in its spill
+    /// slot after it with no place for a move in between.
+    pub arguments: Vec<(Value, Location)>,
+    pub result: Option<Value>,
+    pub on_exception: OnException,
+    pub safepoint: Box<Safepoint>,
+}
+
+#[derive(Copy, Clone, Debug)]
+pub enum OnException {
+    Unwind,
+    Deoptimize,
+    /// The call defines this value for its handler.
+    Catch(Value),
+}
+
+/// The keys from `low` up to the next range's.
+#[derive(Copy, Clone, Debug)]
+pub struct KeyRange {
+    pub low: i32,
+    /// An index into the block's successors.
+    pub successor: u32,
+    pub frequency: f64,
+}
+
+impl KeyRange {
+    /// With fewer ranges than this, comparisons beat an indirect jump.
+    pub const MIN_FOR_TABLE: usize = 6;
+}
+
+impl Instruction {
+    pub fn safepoint_mut(&mut self) -> Option<&mut Safepoint> {
+        match self {
+            Self::Poll { safepoint, .. } => Some(safepoint),
+            Self::RuntimeCall { safepoint, .. } => safepoint.as_deref_mut(),
+            Self::Allocate(allocation) => Some(&mut allocation.safepoint),
+            Self::Call(call) => Some(&mut call.safepoint),
+            _ => None,
+        }
+    }
+
+    /// Whether some path through it makes a call, for which the stack must be aligned.
+    pub fn may_call(&self) -> bool {
+        matches!(
+            self,
+            Self::WriteBarrier { .. }
+                | Self::Poll { .. }
+                | Self::Allocate(_)
+                | Self::RuntimeCall { .. }
+                | Self::Call(_)
+        )
+    }
+}

@@ -1,0 +1,44 @@
+//! The machine IR: blocks of x86-64 instructions in SSA form.
+//!
+//! The same structures serve before and after register allocation, which gives every [`Value`] its location and adds
+//! [`Instruction::Copy`]. The flags never live from one instruction to the next.
+
+mod instruction;
+mod operands;
+mod safepoint;
+mod value;
+
+pub use instruction::*;
+pub use operands::*;
+pub use safepoint::*;
+pub use value::*;
+
+/// An index into [`Function::blocks`].
+pub type BlockId = usize;
+
+#[derive(Debug, Default)]
+pub struct Block {
+    /// The phis, which each [`Instruction::Jump`] to this block supplies.
+    pub parameters: Vec<Value>,
+    /// The last one is the terminator.
+    pub instructions: Vec<Instruction>,
+    pub successors: Vec<BlockId>,
+    pub frequency: f64,
+    pub is_cold: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Function {
+    /// In reverse postorder, with loops contiguous and no critical edge.
+    pub blocks: Vec<Block>,
+    pub value_count: u32,
+    /// The 8-byte slots of the frame: outgoing arguments and, after allocation, spill slots above them.
+    pub stack_slots: u32,
+}
+
+impl Function {
+    pub fn new_value(&mut self, class: Class) -> Value {
+        self.value_count += 1;
+        Value { id: self.value_count - 1, class, location: None }
+    }
+}

@@ -1,0 +1,224 @@
+//! The values that each instruction reads and writes, and where it needs them.
+
+use super::{Address, Class, Instruction, OnException, RAX, RCX, RDX, ShiftOp, Source, Test, Value};
+use crate::cpu::Cpu;
+use longship_compiler::interface::Location;
+
+/// Where an exception is when its handler's block starts. It cannot stay in `rax`, which the call's result has.
+pub const CAUGHT_EXCEPTION: u8 = RDX;
+
+/// What an instruction does with a value.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Reads it before writing anything, so a result may take its place.
+    Read(Place),
+    /// Needs it to the end: it shares no place with a result, and survives the instruction's call.
+    ReadLate(Place),
+    Write(Place),
+    /// Writes it before all inputs are read.
+    WriteEarly,
+    /// Writes it over the first value visited.
+    Overwrite,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    Register,
+    Anywhere,
+    Fixed(Location),
+}
+
+/// The registers that an instruction destroys, apart from its results.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Clobbers {
+    Nothing,
+    Register(u8),
+    All,
+}
+
+fn fixed(register: u8) -> Place {
+    Place::Fixed(Location::Register(register))
+}
+
+fn result_place(value: Value) -> Place {
+    if value.class == Class::Float { Place::Fixed(Location::FloatRegister(0)) } else { fixed(RAX) }
+}
+
+struct Visitor<F>(F);
+
+impl<F: FnMut(&mut Value, Role)> Visitor<F> {
+    fn visit(&mut self, value: &mut Value, role: Role) {
+        if !value.is_reserved() {
+            self.0(value, role);
+        }
+    }
+
+    fn read(&mut self, value: &mut Value) {
+        self.visit(value, Role::Read(Place::Register));
+    }
+
+    fn write(&mut self, value: &mut Value) {
+        self.visit(value, Role::Write(Place::Register));
+    }
+
+    /// An input and a result that share a register, unless the instruction has a three-operand form.
+    fn transform(&mut self, input: &mut Value, result: &mut Value, has_three_operands: bool) {
+        self.read(input);
+        self.visit(result, if has_three_operands { Role::Write(Place::Register) } else { Role::Overwrite });
+    }
+
+    fn address(&mut self, address: &mut Address) {
+        address.base.iter_mut().chain(&mut address.index).for_each(|value| self.read(value));
+    }
+
+    fn source(&mut self, source: &mut Source) {
+        match source {
+            Source::Register(value) => self.read(value),
+            Source::Anywhere(value) => self.visit(value, Role::Read(Place::Anywhere)),
+            Source::Memory(address) => self.address(address),
+            Source::Immediate(_) | Source::Pooled(_) => {}
+        }
+    }
+
+    fn test(&mut self, test: &mut Test) {
+        self.source(&mut test.left);
+        self.source(&mut test.right);
+    }
+}
+
+impl Instruction {
+    /// Visits every mention of a value, always in the same order. The arguments of a jump are not among them.
+    pub fn visit_operands(&mut self, cpu: Cpu, visit: impl FnMut(&mut Value, Role)) {
+        let mut visitor = Visitor(visit);
+        match self {
+            Self::Parameters(parameters) => {
+                for (value, location) in parameters {
+                    visitor.visit(value, Role::Write(Place::Fixed(*location)));
+                }
+            }
+            Self::StackParameter { result, .. } | Self::Constant { result, .. } => visitor.write(result),
+            Self::Move { result, source, .. }
+            | Self::MultiplyByImmediate { result, left: source, .. }
+            | Self::IntegerToFloat { result, input: source, .. } => {
+                visitor.source(source);
+                visitor.write(result);
+            }
+            Self::Store { address, source, .. } | Self::Update { address, source, .. } => {
+                visitor.address(address);
+                visitor.source(source);
+            }
+            Self::Lea { result, address, .. } => {
+                visitor.address(address);
+                visitor.write(result);
+            }
+            Self::Arithmetic { result, left, right, .. } | Self::Multiply { result, left, right, .. } => {
+                visitor.transform(left, result, false);
+                visitor.source(right);
+            }
+            Self::MultiplyHigh { result, left, right, .. } => {
+                visitor.visit(left, Role::Read(fixed(RAX)));
+                visitor.source(right);
+                visitor.visit(result, Role::Write(fixed(RDX)));
+            }
+            Self::Divide { wants_remainder, result, left, right, .. } => {
+                visitor.visit(left, Role::Read(fixed(RAX)));
+                visitor.visit(right, Role::ReadLate(Place::Register));
+                visitor.visit(result, Role::Write(fixed(if *wants_remainder { RDX } else { RAX })));
+            }
+            Self::Unary { result, input, .. } => visitor.transform(input, result, false),
+            Self::Bits { result, input, .. }
+            | Self::FloatUnary { result, input, .. }
+            | Self::FloatToInteger { result, input, .. }
+            | Self::Transfer { result, input, .. } => visitor.transform(input, result, true),
+            Self::AndNot { result, inverted, other, .. } => {
+                visitor.transform(inverted, result, true);
+                visitor.source(other);
+            }
+            Self::ShiftByImmediate { op, result, input, .. } => {
+                visitor.transform(input, result, cpu.bmi2 && *op == ShiftOp::RotateLeft);
+            }
+            Self::Shift { op, result, input, count, .. } => {
+                let has_three_operands = cpu.bmi2 && *op != ShiftOp::RotateLeft;
+                visitor.transform(input, result, has_three_operands);
+                visitor.visit(count, Role::Read(if has_three_operands { Place::Register } else { fixed(RCX) }));
+            }
+            Self::Set { result, test } => {
+                visitor.test(test);
+                visitor.visit(result, Role::WriteEarly);
+            }
+            Self::Select { result, test, if_true, if_false, .. } => {
+                visitor.transform(if_false, result, false);
+                visitor.source(if_true);
+                visitor.test(test);
+            }
+            Self::FloatArithmetic { result, left, right, .. } => {
+                visitor.transform(left, result, cpu.avx);
+                visitor.source(right);
+            }
+            Self::CompareExchange { result, address, expected, new, .. } => {
+                visitor.visit(expected, Role::Read(fixed(RAX)));
+                visitor.read(new);
+                visitor.address(address);
+                visitor.visit(result, Role::Write(fixed(RAX)));
+            }
+            Self::Exchange { result, address, input, .. } => {
+                visitor.transform(input, result, false);
+                visitor.address(address);
+            }
+            Self::WriteBarrier { object, slot } => {
+                visitor.address(object);
+                visitor.address(slot);
+            }
+            Self::Allocate(allocation) => {
+                let length = allocation.elements.as_mut().map(|elements| &mut elements.length);
+                for source in length.into_iter().chain([&mut allocation.hub]) {
+                    if let Source::Register(value) = source {
+                        visitor.visit(value, Role::ReadLate(Place::Register));
+                    }
+                }
+                visitor.write(&mut allocation.result);
+                visitor.write(&mut allocation.scratch);
+            }
+            Self::Call(call) => {
+                if let Source::Register(cell) = &mut call.cell {
+                    visitor.visit(cell, Role::Read(fixed(RAX)));
+                }
+                for (value, location) in &mut call.arguments {
+                    visitor.visit(value, Role::Read(Place::Fixed(*location)));
+                }
+                if let Some(result) = &mut call.result {
+                    visitor.visit(result, Role::Write(result_place(*result)));
+                }
+                if let OnException::Catch(exception) = &mut call.on_exception {
+                    visitor.visit(exception, Role::Write(fixed(CAUGHT_EXCEPTION)));
+                }
+            }
+            Self::Branch(test) => visitor.test(test),
+            Self::Switch { key, scratch, .. } => {
+                visitor.read(key);
+                scratch.iter_mut().flatten().for_each(|value| visitor.visit(value, Role::WriteEarly));
+            }
+            Self::Return(Some(value)) | Self::Unwind(value) => visitor.visit(value, Role::Read(result_place(*value))),
+            Self::Copy { .. }
+            | Self::Fence { .. }
+            | Self::Poll { .. }
+            | Self::RuntimeCall { .. }
+            | Self::Jump { .. }
+            | Self::ImplicitNullCheck
+            | Self::Return(None)
+            | Self::Unreachable => {}
+        }
+        for value in self.safepoint_mut().into_iter().flat_map(|safepoint| &mut safepoint.values) {
+            visitor.visit(value, Role::ReadLate(Place::Anywhere));
+        }
+    }
+
+    pub fn clobbers(&self) -> Clobbers {
+        match self {
+            Self::Call(_) => Clobbers::All,
+            Self::MultiplyHigh { .. } | Self::Divide { wants_remainder: true, .. } => Clobbers::Register(RAX),
+            Self::Divide { wants_remainder: false, .. } => Clobbers::Register(RDX),
+            _ => Clobbers::Nothing,
+        }
+    }
+}

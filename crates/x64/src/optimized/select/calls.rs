@@ -1,0 +1,207 @@
+//! Parameters, calls, allocation and the frame states that go with them.
+
+use super::{Selector, class_of};
+use crate::convention::{ArgumentPlace, ArgumentPlaces};
+use crate::optimized::machine::{
+    Address, Allocation, Call, Class, Elements, Hole, Instruction, OnException, Read, Safepoint, Source, Value, Width,
+};
+use longship_classfile::Kind;
+use longship_compiler::interface::layout::{object, storage_shift, thread};
+use longship_compiler::interface::{self, ClassId, Constant, FrameDescription, Location, RuntimeCall, Trap};
+use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
+use rustc_hash::FxHashMap;
+
+/// A register, or else the index of a stack slot.
+fn next_place(places: &mut ArgumentPlaces, repr: Repr) -> Result<Location, u32> {
+    match places.next(if repr.is_float() { Kind::Double } else { Kind::Long }) {
+        ArgumentPlace::Register(register) => Ok(Location::Register(register)),
+        ArgumentPlace::FloatRegister(register) => Ok(Location::FloatRegister(register)),
+        ArgumentPlace::Stack(slot) => Err(slot),
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn receive_parameters(&mut self) {
+        let mut places = ArgumentPlaces::default();
+        let mut in_registers = Vec::new();
+        for (&repr, &parameter) in self.scheduled.parameters.iter().zip(&self.parameters) {
+            match (next_place(&mut places, repr), parameter) {
+                (Ok(location), Some(value)) => in_registers.push((value, location)),
+                (Err(slot), Some(result)) => self.pending.push(Instruction::StackParameter { result, slot }),
+                (_, None) => {}
+            }
+        }
+        self.pending.insert(0, Instruction::Parameters(in_registers));
+    }
+
+    pub(super) fn parameter(&mut self, node: NodeId, index: u32) {
+        let (arrived, extension) = self.arriving_value(node);
+        self.parameters[index as usize] = Some(arrived);
+        self.pending.extend(extension);
+    }
+
+    /// The value in which a parameter or a call's result arrives, and the instruction that zero-extends it if needed.
+    fn arriving_value(&mut self, node: NodeId) -> (Value, Option<Instruction>) {
+        let result = self.result(node);
+        if !self.needs_zero_extension[node.index()] {
+            return (result, None);
+        }
+        let arrived = self.function.new_value(Class::Integer);
+        (
+            arrived,
+            Some(Instruction::Move { read: Read::Unsigned(Width::W32), result, source: Source::Anywhere(arrived) }),
+        )
+    }
+
+    pub(super) fn osr_value(&mut self, node: NodeId, slot: u32) {
+        let buffer = *self.parameters[0].get_or_insert_with(|| self.function.new_value(Class::Integer));
+        self.read_word(node, Address::based(buffer, slot as i32 * 8));
+    }
+
+    fn read_word(&mut self, node: NodeId, address: Address) {
+        let (read, result) = (Read::Unsigned(self.width(node)), self.result(node));
+        self.push(Instruction::Move { read, result, source: Source::Memory(address) });
+    }
+
+    /// Stores an argument in a 64-bit word. All of it is written, so a callee that loads all of it does not stall.
+    fn write_word(&mut self, address: Address, node: NodeId) {
+        let source = self.register_or_immediate(node);
+        self.push(Instruction::Store { width: Width::W64, address, source });
+    }
+
+    pub(super) fn call(&mut self, node: NodeId, linkage: Linkage, on_exception: ir::OnException) {
+        let (&cell, arguments) = self.graph.operands(node).split_first().expect("a call has a cell");
+        let safepoint = self.safepoint(node);
+        let mut places = ArgumentPlaces::default();
+        let mut in_registers = Vec::new();
+        for &argument in arguments {
+            match next_place(&mut places, self.graph.repr(argument)) {
+                Ok(location) => in_registers.push((argument, location)),
+                Err(slot) => self.write_word(Address::based(Value::STACK_POINTER, slot as i32 * 8), argument),
+            }
+        }
+        self.function.stack_slots = self.function.stack_slots.max(places.stack_slots());
+        let mut arguments = Vec::with_capacity(in_registers.len());
+        for (argument, location) in in_registers {
+            let value = self.value(argument);
+            arguments.push((if safepoint.values.contains(&value) { self.copy(value) } else { value }, location));
+        }
+
+        let on_exception = match on_exception {
+            ir::OnException::Unwind => OnException::Unwind,
+            ir::OnException::Deoptimize => OnException::Deoptimize,
+            ir::OnException::Catch => OnException::Catch(self.caught_exception()),
+        };
+        let (result, extension) = match on_exception {
+            _ if self.values[node.index()].is_none() => (None, None),
+            // Nothing can follow a terminator, so `zero_extended` has seen to it at each use.
+            OnException::Catch(_) => (Some(self.result(node)), None),
+            _ => {
+                let (result, extension) = self.arriving_value(node);
+                (Some(result), extension)
+            }
+        };
+        let (cell, is_interface) = (self.register_or_immediate(cell), linkage == Linkage::Interface);
+        self.push(Instruction::Call(Box::new(Call { cell, is_interface, arguments, result, on_exception, safepoint })));
+        self.pending.extend(extension);
+    }
+
+    fn caught_exception(&mut self) -> Value {
+        let handler = &self.scheduled.blocks[self.scheduled.blocks[self.block].successors[1].index()];
+        match handler.nodes.iter().find(|&&node| self.graph.op(node) == Op::CaughtException) {
+            Some(&exception) => self.result(exception),
+            None => self.function.new_value(class_of(Repr::Reference)),
+        }
+    }
+
+    pub(super) fn runtime_call(&mut self, node: NodeId, call: RuntimeCall) {
+        for (&argument, offset) in self.graph.operands(node).iter().zip((thread::ARGUMENTS..).step_by(8)) {
+            self.write_word(Address::thread(offset), argument);
+        }
+        let safepoint = (!call.is_leaf()).then(|| self.safepoint(node));
+        self.push(Instruction::RuntimeCall { call, safepoint });
+        if self.values[node.index()].is_some() {
+            self.read_word(node, Address::thread(thread::RESULT));
+        }
+    }
+
+    pub(super) fn poll(&mut self, node: NodeId, call: RuntimeCall) {
+        let safepoint = self.safepoint(node);
+        self.push(Instruction::Poll { call, safepoint });
+    }
+
+    pub(super) fn trap(&mut self, node: NodeId, trap: Trap) {
+        let mut safepoint = self.safepoint(node);
+        safepoint.trap = Some(trap);
+        self.push(Instruction::RuntimeCall { call: RuntimeCall::Deoptimize, safepoint: Some(safepoint) });
+        self.push(Instruction::Unreachable);
+    }
+
+    pub(super) fn new_instance(&mut self, node: NodeId, class: ClassId, size: u32) {
+        self.allocate(node, Source::Immediate(class.0 as i32), size, None);
+    }
+
+    pub(super) fn new_array(&mut self, node: NodeId, element: Kind) {
+        let [hub, length] = self.operands(node);
+        let (base, shift) = (object::array_base(element), storage_shift(element) as u8);
+        let length = match self.immediate(length) {
+            Some(length) if (0..=Allocation::max_inline_length(base, shift)).contains(&length) => {
+                Source::Immediate(length)
+            }
+            _ => Source::Register(self.zero_extended(length)),
+        };
+        let hub = self.register_or_immediate(hub);
+        self.allocate(node, hub, base, Some(Elements { length, shift }));
+    }
+
+    fn allocate(&mut self, node: NodeId, hub: Source, fixed_size: u32, elements: Option<Elements>) {
+        let (result, scratch) = (self.result(node), self.function.new_value(Class::Integer));
+        let safepoint = self.safepoint(node);
+        self.push(Instruction::Allocate(Box::new(Allocation {
+            result,
+            scratch,
+            hub,
+            fixed_size,
+            elements,
+            safepoint,
+        })));
+    }
+
+    fn safepoint(&mut self, node: NodeId) -> Box<Safepoint> {
+        let state = self.graph.state(node).expect("a safepoint has a state");
+        let mut frames: Vec<_> = self.graph.frames(state).collect();
+        frames.reverse();
+        let (mut holes, mut values) = (Vec::new(), Vec::new());
+        let mut indices = FxHashMap::default();
+        let frames = frames.into_iter().zip(0..).map(|(frame, frame_index)| {
+            let mut describe = |slot: usize, node: NodeId| match self.graph.op(node) {
+                Op::Unused => interface::Value::Dead,
+                Op::Constant(constant) => {
+                    if let Constant::Object(object) = constant {
+                        self.objects.push(object);
+                    }
+                    interface::Value::Constant(constant)
+                }
+                _ => {
+                    let value = *indices.entry(node).or_insert_with(|| {
+                        let held = if self.facts.stays_compressed(node) { self.graph.operands(node)[0] } else { node };
+                        values.push(self.value(held));
+                        values.len() as u32 - 1
+                    });
+                    holes.push(Hole { frame: frame_index, slot: slot as u32, value });
+                    interface::Value::Dead
+                }
+            };
+            FrameDescription {
+                method: frame.point.method,
+                context: frame.point.context,
+                position: frame.point.position,
+                slots: frame.slots.iter().enumerate().map(|(slot, &node)| describe(slot, node)).collect(),
+                method_lock: describe(frame.slots.len(), frame.method_lock),
+            }
+        });
+        let frames = frames.collect();
+        let resume = self.graph.frame(state).point.resume;
+        Box::new(Safepoint { frames, holes, values, resume, trap: None, references: Vec::new() })
+    }
+}
