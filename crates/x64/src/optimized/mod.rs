@@ -6,6 +6,7 @@ mod emit;
 mod layout;
 mod machine;
 mod null_checks;
+mod redundant_copies;
 mod references;
 mod select;
 
@@ -33,6 +34,7 @@ pub fn generate(scheduled: Scheduled, stubs: &SharedStubs, cpu: Cpu, verify: boo
     null_checks::prepare(&mut function, cpu);
     allocate::allocate(&mut function, cpu, verify)?;
     let frame_size = frame_size(&function)?;
+    redundant_copies::remove(&mut function, cpu);
     references::derive_maps(&mut function, cpu);
     null_checks::fuse(&mut function);
     let order = layout::arrange(&mut function);
