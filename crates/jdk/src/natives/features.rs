@@ -1,0 +1,36 @@
+//! What the library asks about optional parts of the VM, and the performance counters that it keeps regardless.
+
+use super::builtin::{FALSE, NOTHING, NULL, builtin};
+use longship_vm::{Handle, NativeMethod, Result, Thread};
+use std::sync::atomic::AtomicI64;
+
+pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+    Some(match (class, name) {
+        // Nothing is archived, and nothing is being archived.
+        ("jdk/internal/misc/CDS", "getCDSConfigStatus") => builtin(|_: &mut Thread| Ok(0_i32)),
+        ("jdk/internal/misc/CDS", "getRandomSeedForDumping") => builtin(|_: &mut Thread| Ok(0_i64)),
+        ("jdk/internal/misc/CDS", "initializeFromArchive" | "logLambdaFormInvoker") => NOTHING,
+        ("jdk/internal/misc/CDS", "needsClassInitBarrier0") => FALSE,
+        ("jdk/internal/misc/VM", "initialize") => NOTHING,
+        ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => FALSE,
+        ("jdk/internal/vm/ContinuationSupport" | "jdk/internal/vm/ForeignLinkerSupport", "isSupported0") => FALSE,
+        ("java/lang/ref/Finalizer", "isFinalizationEnabled") => FALSE,
+        ("java/lang/NullPointerException", "getExtendedNPEMessage") => NULL,
+        ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => NOTHING,
+        ("jdk/internal/perf/Perf", "createLong") => builtin(create_counter),
+        _ => return None,
+    })
+}
+
+/// A counter that only the library sees: there is no shared file for tools to read it from.
+fn create_counter(
+    thread: &mut Thread,
+    _perf: Handle,
+    _name: Handle,
+    _variability: i32,
+    _units: i32,
+    value: i64,
+) -> Result<Handle> {
+    let counter = Box::into_raw(Box::new(AtomicI64::new(value)));
+    crate::jni::new_direct_buffer(thread, counter.expose_provenance(), size_of::<i64>() as i64)
+}

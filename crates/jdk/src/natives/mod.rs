@@ -1,0 +1,60 @@
+//! Native methods: finding their implementations, and the builtins that stand in for libjava's forwarding functions.
+
+pub(crate) mod arrays;
+pub(crate) mod builtin;
+mod class;
+pub(crate) mod class_loader;
+mod constant_pool;
+mod features;
+mod memory;
+pub(crate) mod mirror;
+pub(crate) mod modules;
+mod nesting;
+mod references;
+pub(crate) mod reflection;
+mod reflective_calls;
+mod stack;
+pub(crate) mod system;
+pub(crate) mod throwable;
+pub(crate) mod unsafe_layout;
+
+pub(crate) use builtin::builtin;
+
+use longship_vm::{Method, NativeMethod, Result, Thread};
+
+/// Gives the builtin for the names of a boot class, with slashes, and of one of its native methods.
+type Finder = fn(&str, &str) -> Option<NativeMethod>;
+
+const FINDERS: &[Finder] = &[
+    crate::threads::find,
+    crate::invoke::find,
+    crate::boot::find,
+    arrays::find,
+    class::find,
+    class_loader::find,
+    constant_pool::find,
+    features::find,
+    memory::find,
+    modules::find,
+    nesting::find,
+    references::find,
+    reflection::find,
+    reflective_calls::find,
+    stack::find,
+    system::find,
+    throwable::find,
+    unsafe_layout::find,
+];
+
+/// The implementation of a native method. Throws `UnsatisfiedLinkError` if there is none.
+pub(crate) fn link(thread: &mut Thread, method: &'static Method) -> Result<NativeMethod> {
+    find_builtin(method).map_or_else(|| crate::jni::link(thread, method), Ok)
+}
+
+fn find_builtin(method: &Method) -> Option<NativeMethod> {
+    if !method.class().loader().is_boot() {
+        return None;
+    }
+    let (class, name) = (str::from_utf8(method.class().name().0).ok()?, str::from_utf8(method.name().0).ok()?);
+    FINDERS.iter().find_map(|find| find(class, name))
+}

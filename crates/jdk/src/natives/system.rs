@@ -1,0 +1,85 @@
+//! `Object`, `System`, `Runtime`, and the leaf methods of `String`, `Float` and `Double`.
+
+use super::builtin::{NOTHING, builtin};
+use longship_vm::lang::known::CLONEABLE;
+use longship_vm::{Handle, NativeMethod, Result, Thread, vm};
+use std::num::NonZero;
+use std::sync::LazyLock;
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+const NANOS_PER_MILLI: i64 = 1_000_000;
+
+pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+    Some(match (class, name) {
+        ("java/lang/Object", "getClass") => builtin(|thread: &mut Thread, this: Handle| Ok(this.get(thread).class())),
+        ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => builtin(identity_hash),
+        ("java/lang/Object", "clone") => builtin(clone),
+        ("java/lang/System", "registerNatives") => NOTHING,
+        ("java/lang/System", "nanoTime") => builtin(|_: &mut Thread| Ok(nano_time())),
+        ("java/lang/System", "currentTimeMillis") => builtin(|_: &mut Thread| Ok(current_time_millis())),
+        ("jdk/internal/misc/VM", "getNanoTimeAdjustment") => builtin(nanos_since),
+        ("java/lang/Runtime", "availableProcessors") => builtin(|_: &mut Thread, _: Handle| Ok(processor_count())),
+        ("java/lang/Runtime", "maxMemory") => builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.max_bytes() as i64)),
+        ("java/lang/Runtime", "totalMemory") => builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.committed_bytes() as i64)),
+        ("java/lang/Runtime", "freeMemory") => builtin(free_memory),
+        ("java/lang/Runtime", "gc") => builtin(collect),
+        ("java/lang/String", "intern") => builtin(|thread: &mut Thread, this: Handle| Ok(thread.intern(this))),
+        ("java/lang/Float", "floatToRawIntBits") => builtin(|_: &mut Thread, value: f32| Ok(value.to_bits() as i32)),
+        ("java/lang/Float", "intBitsToFloat") => builtin(|_: &mut Thread, bits: i32| Ok(f32::from_bits(bits as u32))),
+        ("java/lang/Double", "doubleToRawLongBits") => builtin(|_: &mut Thread, value: f64| Ok(value.to_bits() as i64)),
+        ("java/lang/Double", "longBitsToDouble") => builtin(|_: &mut Thread, bits: i64| Ok(f64::from_bits(bits as u64))),
+        _ => return None,
+    })
+}
+
+fn identity_hash(thread: &mut Thread, object: Option<Handle>) -> Result<i32> {
+    Ok(object.map_or(0, |object| object.get(thread).identity_hash(thread)))
+}
+
+fn clone(thread: &mut Thread, this: Handle) -> Result<Handle> {
+    let class = this.get(thread).class();
+    if !class.is_subtype_of(CLONEABLE.loaded()) {
+        return Err(thread.throw_new("java/lang/CloneNotSupportedException", class));
+    }
+    thread.clone_object(this)
+}
+
+fn read_clock(clock: libc::clockid_t) -> libc::timespec {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the function only writes `time`.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    time
+}
+
+/// `System.nanoTime`. The JDK's native code compares it with the monotonic clock, so it has that clock's origin.
+pub(crate) fn nano_time() -> i64 {
+    let time = read_clock(libc::CLOCK_MONOTONIC);
+    time.tv_sec * NANOS_PER_SECOND + time.tv_nsec
+}
+
+pub(crate) fn current_time_millis() -> i64 {
+    let time = read_clock(libc::CLOCK_REALTIME);
+    time.tv_sec * 1000 + time.tv_nsec / NANOS_PER_MILLI
+}
+
+/// The nanoseconds from a second of the epoch until now, or -1 if that second is 2^32 or more away.
+fn nanos_since(_: &mut Thread, second: i64) -> Result<i64> {
+    let now = read_clock(libc::CLOCK_REALTIME);
+    let seconds = now.tv_sec.checked_sub(second).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
+    Ok(seconds.map_or(-1, |seconds| seconds * NANOS_PER_SECOND + now.tv_nsec))
+}
+
+pub(crate) fn processor_count() -> i32 {
+    // Asking reads the control group's files, and the library asks often.
+    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    *COUNT as i32
+}
+
+fn free_memory(_: &mut Thread, _runtime: Handle) -> Result<i64> {
+    Ok(vm().heap.committed_bytes().saturating_sub(vm().heap.used_bytes()) as i64)
+}
+
+fn collect(thread: &mut Thread, _runtime: Handle) -> Result<()> {
+    vm().heap.collect(thread);
+    Ok(())
+}

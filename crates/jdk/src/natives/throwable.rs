@@ -1,0 +1,117 @@
+//! Stack traces. A `Throwable` records a `long[]` with one word for each frame, and most are never looked at again.
+
+use super::builtin::{builtin, non_null};
+use super::class_loader::CLASS_LOADER;
+use super::{mirror, modules};
+use longship_vm::lang::known::THROWABLE;
+use longship_vm::{
+    ClassKey, FieldKey, Handle, JavaFrame, Method, MethodHints, NativeMethod, Reference, Result, Thread, vm,
+};
+use smallvec::SmallVec;
+
+/// The line numbers that `StackTraceElement` gives a meaning.
+const UNKNOWN_LINE: i32 = -1;
+const NATIVE_LINE: i32 = -2;
+
+static BACKTRACE: FieldKey<Reference> = FieldKey::new(&THROWABLE, "backtrace");
+static DEPTH: FieldKey<i32> = FieldKey::new(&THROWABLE, "depth");
+static LOADER_NAME: FieldKey<Reference> = FieldKey::new(&CLASS_LOADER, "name");
+
+static ELEMENT: ClassKey = ClassKey::new("java/lang/StackTraceElement");
+static CLASS_OBJECT: FieldKey<Reference> = FieldKey::new(&ELEMENT, "declaringClassObject");
+static CLASS_LOADER_NAME: FieldKey<Reference> = FieldKey::new(&ELEMENT, "classLoaderName");
+static MODULE_NAME: FieldKey<Reference> = FieldKey::new(&ELEMENT, "moduleName");
+static MODULE_VERSION: FieldKey<Reference> = FieldKey::new(&ELEMENT, "moduleVersion");
+static CLASS_NAME: FieldKey<Reference> = FieldKey::new(&ELEMENT, "declaringClass");
+static METHOD_NAME: FieldKey<Reference> = FieldKey::new(&ELEMENT, "methodName");
+static FILE_NAME: FieldKey<Reference> = FieldKey::new(&ELEMENT, "fileName");
+static LINE_NUMBER: FieldKey<i32> = FieldKey::new(&ELEMENT, "lineNumber");
+
+pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+    Some(match (class, name) {
+        ("java/lang/Throwable", "fillInStackTrace") => builtin(fill_in_if_possible),
+        ("java/lang/StackTraceElement", "initStackTraceElements") => builtin(describe_backtrace),
+        _ => return None,
+    })
+}
+
+/// The method's address in the high half, and the bytecode index in the low one.
+fn encode(frame: JavaFrame) -> i64 {
+    i64::from(frame.method.address()) << 32 | i64::from(frame.bci().unwrap_or(0))
+}
+
+fn is_visible(frame: &JavaFrame) -> bool {
+    !frame.method.hints().contains(MethodHints::HIDDEN)
+}
+
+/// Records the current stack, from the frame that is making `throwable`. Runs no Java code.
+pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Result<()> {
+    let class = throwable.get(thread).class();
+    let is_own = |frame: &JavaFrame, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
+    let limit = match vm().flags.max_java_stack_trace_depth {
+        0 => usize::MAX,
+        limit => limit,
+    };
+    let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
+    let frames = frames.skip_while(|frame| is_own(frame, "<init>")).filter(is_visible);
+    let words: SmallVec<[i64; 64]> = frames.take(limit).map(encode).collect();
+    let backtrace = thread.new_array_from(&words)?;
+    BACKTRACE.set(throwable.get(thread), backtrace.get(thread));
+    DEPTH.set(throwable.get(thread), words.len() as i32);
+    Ok(())
+}
+
+fn fill_in_if_possible(thread: &mut Thread, this: Handle, _dummy: i32) -> Result<Handle> {
+    if let Err(thrown) = fill_in_stack_trace(thread, this) {
+        // With no room for a trace, the program still gets the exception that it asked for.
+        thread.catch(thrown);
+    }
+    Ok(this)
+}
+
+fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, _depth: i32) -> Result<()> {
+    let words: Vec<i64> = backtrace.get(thread).elements().collect();
+    if words.len() != elements.get(thread).length() {
+        return Err(thread.throw_plain("java/lang/IndexOutOfBoundsException"));
+    }
+    words.into_iter().enumerate().try_for_each(|(index, word)| {
+        thread.scope(|thread| {
+            let element = thread.nullable_handle(elements.get(thread).reference_element(index));
+            let element = non_null(thread, element)?;
+            // SAFETY: the library passes only the array that `fill_in_stack_trace` made, and methods are never freed.
+            let method = unsafe { Method::at((word >> 32) as u32) };
+            describe(thread, element, method, word as u16)
+        })
+    })
+}
+
+/// A `StackTraceElement[]` of the frames that are not hidden.
+pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame]) -> Result<Handle> {
+    let (class, visible) = (ELEMENT.initialized(thread)?, frames.iter().copied().filter(is_visible).collect::<Vec<_>>());
+    thread.new_reference_array(class, visible, |thread, frame| {
+        let element = thread.new_instance(class)?;
+        describe(thread, element, frame.method, frame.bci().unwrap_or(0)).map(|()| Some(element))
+    })
+}
+
+fn describe(thread: &mut Thread, element: Handle, method: &'static Method, bci: u16) -> Result<()> {
+    let (class, module) = (method.class(), modules::named_module_of(method.class()));
+    let module_name = module.as_ref().map(|module| module.name.as_str());
+    let module_version = module.as_ref().and_then(|module| module.version.as_deref());
+    let texts = [
+        (&CLASS_NAME, Some(mirror::name(thread, class)?)),
+        (&METHOD_NAME, Some(thread.intern_name(method.name())?)),
+        (&FILE_NAME, class.file().and_then(|file| file.source_file).map(|name| thread.intern_name(name)).transpose()?),
+        (&MODULE_NAME, module_name.map(|name| thread.new_string(name)).transpose()?),
+        (&MODULE_VERSION, module_version.map(|version| thread.new_string(version)).transpose()?),
+    ];
+    let element = element.get(thread);
+    for (key, text) in texts {
+        key.set(element, text.map(|text| text.get(thread)));
+    }
+    CLASS_OBJECT.set(element, class.mirror(thread));
+    CLASS_LOADER_NAME.set(element, class.loader().object(thread).and_then(|loader| LOADER_NAME.get(loader)));
+    let line = method.info().code.as_ref().map(|code| code.line_at(bci).map_or(UNKNOWN_LINE, i32::from));
+    LINE_NUMBER.set(element, line.unwrap_or(NATIVE_LINE));
+    Ok(())
+}
