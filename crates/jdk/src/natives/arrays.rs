@@ -43,7 +43,9 @@ fn copy(thread: &mut Thread, source: Handle, from: i32, target: Handle, to: i32,
     let (source, target) = (source.get(thread), target.get(thread));
     let Err(error) = source.copy_elements(from, target, to, count) else { return Ok(()) };
     let (class, problem) = match error {
-        ArrayCopyError::OutOfBounds => (names::ARRAY_INDEX_OUT_OF_BOUNDS, bounds_problem(source, from, target, to, count)),
+        ArrayCopyError::OutOfBounds => {
+            (names::ARRAY_INDEX_OUT_OF_BOUNDS, bounds_problem(source, from, target, to, count))
+        }
         ArrayCopyError::Incompatible | ArrayCopyError::Element(_) => (names::ARRAY_STORE, type_problem(source, target)),
     };
     Err(thread.throw_new(class, format_args!("arraycopy: {problem}")))
@@ -80,7 +82,9 @@ fn type_problem(source: Obj<'_>, target: Obj<'_>) -> String {
         (Some(from), Some(to)) if from.kind() != to.kind() => {
             format!("type mismatch: can not copy {}[] into {}[]", element_word(source), element_word(target))
         }
-        (Some(from), Some(to)) if !to.is_subtype_of(from) => format!("type mismatch: can not copy {from}[] into {to}[]"),
+        (Some(from), Some(to)) if !to.is_subtype_of(from) => {
+            format!("type mismatch: can not copy {from}[] into {to}[]")
+        }
         (Some(from), Some(to)) => format!(
             "element type mismatch: can not cast one of the elements of {from}[] to the type of the destination array, {to}"
         ),
@@ -99,7 +103,10 @@ pub(crate) fn element_at(thread: &mut Thread, array: Handle, index: i32) -> Resu
     let (component, length) = shape_of(thread, array)?;
     match usize::try_from(index) {
         Ok(index) if index < length => Ok((component, index)),
-        _ => Err(thread.throw_new(names::ARRAY_INDEX_OUT_OF_BOUNDS, format_args!("Index {index} out of bounds for length {length}"))),
+        _ => Err(thread.throw_new(
+            names::ARRAY_INDEX_OUT_OF_BOUNDS,
+            format_args!("Index {index} out of bounds for length {length}"),
+        )),
     }
 }
 
@@ -162,7 +169,8 @@ fn set(thread: &mut Thread, array: Handle, index: i32, value: Option<Handle>) ->
 
 fn set_primitive<T: Returned>(thread: &mut Thread, array: Handle, index: i32, value: T) -> Result<()> {
     let (component, index) = element_at(thread, array, index)?;
-    let value = widen(value.into_value(thread), T::KIND, component.kind()).ok_or_else(|| mismatch(thread, component))?;
+    let value =
+        widen(value.into_value(thread), T::KIND, component.kind()).ok_or_else(|| mismatch(thread, component))?;
     write(thread, array, component.kind(), index, value);
     Ok(())
 }

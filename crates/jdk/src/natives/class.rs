@@ -19,7 +19,9 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
             "isRecord0" => builtin(|_: &mut Thread, class: &'static Class| Ok(is_record(class))),
             "initClassName" => builtin(super::mirror::name),
             "getSuperclass" => builtin(superclass),
-            "getInterfaces0" => builtin(|thread: &mut Thread, class: &'static Class| class_array(thread, class.interfaces())),
+            "getInterfaces0" => {
+                builtin(|thread: &mut Thread, class: &'static Class| class_array(thread, class.interfaces()))
+            }
             "getPrimitiveClass" => builtin(primitive_class),
             "getGenericSignature0" => builtin(generic_signature),
             "getRawAnnotations" => builtin(annotations),
@@ -36,8 +38,9 @@ fn is_instance(thread: &mut Thread, class: &'static Class, object: Option<Handle
     Ok(class.primitive_kind().is_none() && object.is_some_and(|object| object.get(thread).is_instance_of(class)))
 }
 
-fn is_assignable_from(_: &mut Thread, class: &'static Class, other: &'static Class) -> Result<bool> {
-    Ok(class == other || class.primitive_kind().is_none() && other.primitive_kind().is_none() && other.is_subtype_of(class))
+pub(crate) fn is_assignable_from(_: &mut Thread, class: &'static Class, other: &'static Class) -> Result<bool> {
+    Ok(class == other
+        || class.primitive_kind().is_none() && other.primitive_kind().is_none() && other.is_subtype_of(class))
 }
 
 pub(super) fn is_record(class: &Class) -> bool {

@@ -6,7 +6,9 @@ use longship_classfile::{FieldType, Name};
 use longship_flags::AssertionRule;
 use longship_vm::lang::known::STRING;
 use longship_vm::lang::{names, string};
-use longship_vm::{Class, ClassKey, Definition, FieldKey, Handle, Loader, NativeMethod, Obj, Reference, Result, Thread, vm};
+use longship_vm::{
+    Class, ClassKey, Definition, FieldKey, Handle, Loader, NativeMethod, Obj, Reference, Result, Thread, vm,
+};
 
 /// The flags of `ClassLoader.defineClass0`.
 const NESTMATE_CLASS: i32 = 1;
@@ -45,7 +47,8 @@ pub(super) fn internal_name(name: Obj<'_>) -> Vec<u8> {
 
 /// Whether a class or an array class could have this name.
 pub(crate) fn is_loadable_name(name: Name<'_>) -> bool {
-    let is_spelled_well = || if name.0.starts_with(b"[") { FieldType::parse(name).is_some() } else { name.is_class_name() };
+    let is_spelled_well =
+        || if name.0.starts_with(b"[") { FieldType::parse(name).is_some() } else { name.is_class_name() };
     name.0.len() <= usize::from(u16::MAX) && name.is_well_formed(false) && is_spelled_well()
 }
 
@@ -88,7 +91,8 @@ fn find_loaded_class(thread: &mut Thread, this: Handle, name: Option<Handle>) ->
 /// The start and the length of a part of `size` bytes.
 fn checked_range(thread: &mut Thread, start: i32, length: i32, size: usize) -> Result<(usize, usize)> {
     if (start | length) < 0 || start as usize + length as usize > size {
-        let message = format!("Array region {start}..{} out of bounds for length {size}", i64::from(start) + i64::from(length));
+        let message =
+            format!("Array region {start}..{} out of bounds for length {size}", i64::from(start) + i64::from(length));
         return Err(thread.throw_new(names::ARRAY_INDEX_OUT_OF_BOUNDS, message));
     }
     Ok((start as usize, length as usize))

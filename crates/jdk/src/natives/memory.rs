@@ -61,7 +61,12 @@ fn place(thread: &Thread, base: Option<Handle>, offset: i64) -> *mut u8 {
 }
 
 /// A plain access may be unaligned. An aligned one is a single instruction, so a volatile one needs only the fences.
-fn get<T: Primitive, const VOLATILE: bool>(thread: &mut Thread, _: Handle, base: Option<Handle>, offset: i64) -> Result<T> {
+fn get<T: Primitive, const VOLATILE: bool>(
+    thread: &mut Thread,
+    _: Handle,
+    base: Option<Handle>,
+    offset: i64,
+) -> Result<T> {
     let place = place(thread, base, offset);
     // SAFETY: the library vouches for a value of this size there.
     let bits = unsafe {
@@ -78,7 +83,13 @@ fn get<T: Primitive, const VOLATILE: bool>(thread: &mut Thread, _: Handle, base:
     Ok(T::from_bits(bits))
 }
 
-fn put<T: Primitive, const VOLATILE: bool>(thread: &mut Thread, _: Handle, base: Option<Handle>, offset: i64, value: T) -> Result<()> {
+fn put<T: Primitive, const VOLATILE: bool>(
+    thread: &mut Thread,
+    _: Handle,
+    base: Option<Handle>,
+    offset: i64,
+    value: T,
+) -> Result<()> {
     if VOLATILE {
         fence(Release);
     }
@@ -91,7 +102,14 @@ fn put<T: Primitive, const VOLATILE: bool>(thread: &mut Thread, _: Handle, base:
 }
 
 /// For `int` and `long`; the library builds the narrower ones from these.
-fn compare_and_exchange<T: Primitive>(thread: &mut Thread, _: Handle, base: Option<Handle>, offset: i64, expected: T, value: T) -> Result<T> {
+fn compare_and_exchange<T: Primitive>(
+    thread: &mut Thread,
+    _: Handle,
+    base: Option<Handle>,
+    offset: i64,
+    expected: T,
+    value: T,
+) -> Result<T> {
     let (place, expected, value) = (place(thread, base, offset), expected.to_stored(), value.to_stored());
     let seen = if size_of::<T>() == size_of::<u32>() {
         // SAFETY: the library vouches for an aligned `int` there.
@@ -105,7 +123,14 @@ fn compare_and_exchange<T: Primitive>(thread: &mut Thread, _: Handle, base: Opti
     Ok(T::from_bits(seen))
 }
 
-fn compare_and_set<T: Primitive + Eq>(thread: &mut Thread, this: Handle, base: Option<Handle>, offset: i64, expected: T, value: T) -> Result<bool> {
+fn compare_and_set<T: Primitive + Eq>(
+    thread: &mut Thread,
+    this: Handle,
+    base: Option<Handle>,
+    offset: i64,
+    expected: T,
+    value: T,
+) -> Result<bool> {
     Ok(compare_and_exchange(thread, this, base, offset, expected, value)? == expected)
 }
 
@@ -118,12 +143,23 @@ fn object(thread: &Thread, handle: Option<Handle>) -> Option<Obj<'_>> {
 }
 
 /// The collector knows of no reference outside the heap, so here and below a null base throws.
-fn get_reference<const VOLATILE: bool>(thread: &mut Thread, _: Handle, base: Handle, offset: i64) -> Result<Option<Handle>> {
+fn get_reference<const VOLATILE: bool>(
+    thread: &mut Thread,
+    _: Handle,
+    base: Handle,
+    offset: i64,
+) -> Result<Option<Handle>> {
     // SAFETY: the library vouches for a reference there, and it gets a handle at once.
     Ok(thread.nullable_handle(unsafe { base.get(thread).load(offset as usize, access(VOLATILE)) }))
 }
 
-fn put_reference<const VOLATILE: bool>(thread: &mut Thread, _: Handle, base: Handle, offset: i64, value: Option<Handle>) -> Result<()> {
+fn put_reference<const VOLATILE: bool>(
+    thread: &mut Thread,
+    _: Handle,
+    base: Handle,
+    offset: i64,
+    value: Option<Handle>,
+) -> Result<()> {
     // SAFETY: the library vouches for a reference there that admits the value.
     unsafe { base.get(thread).store(offset as usize, object(thread, value), access(VOLATILE)) };
     Ok(())
@@ -138,7 +174,8 @@ fn compare_and_exchange_reference(
     value: Option<Handle>,
 ) -> Result<Option<Handle>> {
     // SAFETY: the library vouches for a reference there that admits the value.
-    let seen = unsafe { base.get(thread).compare_exchange(offset as usize, object(thread, expected), object(thread, value)) };
+    let seen =
+        unsafe { base.get(thread).compare_exchange(offset as usize, object(thread, expected), object(thread, value)) };
     Ok(thread.nullable_handle(seen))
 }
 
@@ -177,7 +214,15 @@ fn fill(thread: &mut Thread, _: Handle, base: Option<Handle>, offset: i64, size:
     Ok(())
 }
 
-fn copy(thread: &mut Thread, _: Handle, source: Option<Handle>, from: i64, target: Option<Handle>, to: i64, size: i64) -> Result<()> {
+fn copy(
+    thread: &mut Thread,
+    _: Handle,
+    source: Option<Handle>,
+    from: i64,
+    target: Option<Handle>,
+    to: i64,
+    size: i64,
+) -> Result<()> {
     // SAFETY: the library vouches for that many bytes at both places, none of them part of a reference.
     unsafe { place(thread, source, from).copy_to(place(thread, target, to), size as usize) };
     Ok(())

@@ -2,7 +2,7 @@
 
 pub(crate) mod arrays;
 pub(crate) mod builtin;
-mod class;
+pub(crate) mod class;
 pub(crate) mod class_loader;
 mod constant_pool;
 mod features;

@@ -86,7 +86,9 @@ impl Table {
         }
         if let Some((package, other)) = packages.iter().find_map(|package| modules.by_package.get_key_value(package)) {
             let (package, other) = (Name(package).dotted(), &other.name);
-            return Err(format!("Package {package} of module {name} is already in module {other} of the same class loader"));
+            return Err(format!(
+                "Package {package} of module {name} is already in module {other} of the same class loader"
+            ));
         }
         let module = Arc::new(module);
         modules.by_package.extend(packages.into_iter().map(|package| (package, Arc::clone(&module))));
@@ -174,7 +176,9 @@ fn boot_packages() -> BTreeSet<&'static [u8]> {
 }
 
 fn boot_package_names(thread: &mut Thread) -> Result<Handle> {
-    thread.new_reference_array(STRING.loaded(), boot_packages(), |thread, name| thread.new_string_from_name(Name(name)).map(Some))
+    thread.new_reference_array(STRING.loaded(), boot_packages(), |thread, name| {
+        thread.new_string_from_name(Name(name)).map(Some)
+    })
 }
 
 fn boot_package_location(thread: &mut Thread, package: Handle) -> Result<Option<Handle>> {

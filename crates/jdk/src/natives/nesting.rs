@@ -14,7 +14,9 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("java/lang/Class", "getDeclaredClasses0") => builtin(declared_classes),
         ("java/lang/Class", "getSimpleBinaryName0") => builtin(simple_name),
         ("java/lang/Class", "getEnclosingMethod0") => builtin(enclosing_method),
-        ("java/lang/Class", "getNestHost0") => builtin(|thread: &mut Thread, class: &'static Class| class.nest_host(thread)),
+        ("java/lang/Class", "getNestHost0") => {
+            builtin(|thread: &mut Thread, class: &'static Class| class.nest_host(thread))
+        }
         ("java/lang/Class", "getNestMembers0") => builtin(nest_members),
         ("java/lang/Class", "getPermittedSubclasses0") => builtin(permitted_subclasses),
         ("jdk/internal/reflect/Reflection", "areNestMates") => builtin(are_nestmates),

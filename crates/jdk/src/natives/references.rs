@@ -12,7 +12,9 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         "refersTo0" => builtin(refers_to),
         "clear0" => builtin(clear),
         "hasReferencePendingList" => builtin(|_: &mut Thread| Ok(vm().heap.has_pending_references())),
-        "getAndClearReferencePendingList" => builtin(|thread: &mut Thread| Ok(vm().heap.take_pending_references(thread))),
+        "getAndClearReferencePendingList" => {
+            builtin(|thread: &mut Thread| Ok(vm().heap.take_pending_references(thread)))
+        }
         "waitForReferencePendingList" => builtin(wait_for_pending),
         _ => return None,
     })

@@ -87,7 +87,8 @@ static FIELD_TYPE: FieldKey<Reference> = FieldKey::new(&FIELD, "type");
 static TRUSTED_FINAL: FieldKey<bool> = FieldKey::new(&FIELD, "trustedFinal");
 
 static PARAMETER: ClassKey = ClassKey::new("java/lang/reflect/Parameter");
-static NEW_PARAMETER: MethodKey = MethodKey::new(&PARAMETER, "<init>", "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V");
+static NEW_PARAMETER: MethodKey =
+    MethodKey::new(&PARAMETER, "<init>", "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V");
 
 static COMPONENT: ClassKey = ClassKey::new("java/lang/reflect/RecordComponent");
 static COMPONENT_HOLDER: FieldKey<Reference> = FieldKey::new(&COMPONENT, "clazz");
@@ -124,7 +125,8 @@ pub(crate) fn field_of(field: Obj<'_>) -> &'static Field {
 }
 
 pub(super) fn parameter_types(executable: Obj<'_>) -> Vec<&'static Class> {
-    let types = ExecutableKeys::of(executable).parameter_types.get(executable).expect("an executable has parameter types");
+    let types =
+        ExecutableKeys::of(executable).parameter_types.get(executable).expect("an executable has parameter types");
     (0..types.length()).filter_map(|index| types.reference_element(index)).map(Class::of_mirror).collect()
 }
 
@@ -174,7 +176,8 @@ pub(crate) fn new_executable(thread: &mut Thread, method: &'static Method) -> Re
     let object = keys.member.allocate(thread, class, slot, info.access.bits() & METHOD_MODIFIERS)?;
     let parameters = method.descriptor().parameters().map(|parameter| class.loader().load_type(thread, parameter));
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
-    let exceptions = info.exceptions.iter().map(|index| class.resolve_class(thread, index)).collect::<Result<Vec<_>>>()?;
+    let exceptions =
+        info.exceptions.iter().map(|index| class.resolve_class(thread, index)).collect::<Result<Vec<_>>>()?;
     let mut filler = Filler { thread, object };
     filler.set(&keys.parameter_types, |thread| class_array(thread, &parameters))?;
     filler.set(&keys.exception_types, |thread| class_array(thread, &exceptions))?;
@@ -214,7 +217,11 @@ fn declared_fields(thread: &mut Thread, class: &'static Class, public_only: bool
     thread.new_reference_array(component, shown.collect::<Vec<_>>(), |thread, field| new_field(thread, field).map(Some))
 }
 
-fn executables(thread: &mut Thread, component: &ClassKey, methods: impl Iterator<Item = &'static Method>) -> Result<Handle> {
+fn executables(
+    thread: &mut Thread,
+    component: &ClassKey,
+    methods: impl Iterator<Item = &'static Method>,
+) -> Result<Handle> {
     let (component, methods) = (component.load(thread)?, methods.collect::<Vec<_>>());
     thread.new_reference_array(component, methods, |thread, method| new_executable(thread, method).map(Some))
 }
@@ -263,7 +270,9 @@ fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>>
             return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Wrong type at constant pool index"));
         }
         let (name, modifiers) = (optional_string(thread, name.flatten())?, i32::from(parameter.access.bits()));
-        NEW_PARAMETER.construct(thread, &[name.into(), modifiers.into(), executable.into(), (index as i32).into()]).map(Some)
+        NEW_PARAMETER
+            .construct(thread, &[name.into(), modifiers.into(), executable.into(), (index as i32).into()])
+            .map(Some)
     });
     array.map(Some)
 }

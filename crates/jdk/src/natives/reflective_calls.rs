@@ -39,19 +39,27 @@ pub(super) fn widen(value: Value, from: Kind, to: Kind) -> Option<Value> {
 pub(super) fn convert(thread: &Thread, object: Option<Obj<'_>>, target: &Class) -> Option<Value> {
     match target.primitive_kind() {
         Some(kind) => boxing::unbox(thread, object?).and_then(|(from, value)| widen(value, from, kind)),
-        None => object.is_none_or(|object| object.is_instance_of(target)).then(|| thread.nullable_handle(object).into()),
+        None => {
+            object.is_none_or(|object| object.is_instance_of(target)).then(|| thread.nullable_handle(object).into())
+        }
     }
 }
 
 /// The receiver, if any, and then the elements of `array` as the executable's parameters take them.
-fn arguments_for(thread: &mut Thread, executable: Handle, receiver: Option<Handle>, array: Option<Handle>) -> Result<Vec<Value>> {
+fn arguments_for(
+    thread: &mut Thread,
+    executable: Handle,
+    receiver: Option<Handle>,
+    array: Option<Handle>,
+) -> Result<Vec<Value>> {
     let types = parameter_types(executable.get(thread));
     let count = array.map_or(0, |array| array.get(thread).length());
     if count != types.len() {
         let message = format!("wrong number of arguments: {count} expected: {}", types.len());
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, message));
     }
-    let convert_at = |(index, target): (usize, &&Class)| convert(thread, array?.get(thread).reference_element(index), target);
+    let convert_at =
+        |(index, target): (usize, &&Class)| convert(thread, array?.get(thread).reference_element(index), target);
     let receiver = receiver.map(|receiver| Some(receiver.into()));
     let arguments: Option<Vec<Value>> = receiver.into_iter().chain(types.iter().enumerate().map(convert_at)).collect();
     arguments.ok_or_else(|| thread.throw_new(names::ILLEGAL_ARGUMENT, "argument type mismatch"))
@@ -59,10 +67,17 @@ fn arguments_for(thread: &mut Thread, executable: Handle, receiver: Option<Handl
 
 fn wrap_exception(thread: &mut Thread, thrown: Thrown) -> Thrown {
     let cause = thread.catch(thrown);
-    NEW_TARGET_EXCEPTION.construct(thread, &[cause.into()]).map_or_else(|thrown| thrown, |wrapper| thread.throw(wrapper))
+    NEW_TARGET_EXCEPTION
+        .construct(thread, &[cause.into()])
+        .map_or_else(|thrown| thrown, |wrapper| thread.throw(wrapper))
 }
 
-fn invoke(thread: &mut Thread, executable: Handle, receiver: Option<Handle>, array: Option<Handle>) -> Result<Option<Handle>> {
+fn invoke(
+    thread: &mut Thread,
+    executable: Handle,
+    receiver: Option<Handle>,
+    array: Option<Handle>,
+) -> Result<Option<Handle>> {
     let method = method_of(executable.get(thread));
     method.class().initialize(thread)?;
     let receiver = if method.is_static() { None } else { Some(non_null(thread, receiver)?) };
@@ -72,7 +87,8 @@ fn invoke(thread: &mut Thread, executable: Handle, receiver: Option<Handle>, arr
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, message));
     }
     let arguments = arguments_for(thread, executable, receiver, array)?;
-    let result = if method.is_static() { thread.call(method, &arguments) } else { thread.call_virtual(method, &arguments) };
+    let result =
+        if method.is_static() { thread.call(method, &arguments) } else { thread.call_virtual(method, &arguments) };
     let result = result.map_err(|thrown| wrap_exception(thread, thrown))?;
     boxing::to_object(thread, method.descriptor().result().kind(), result)
 }

@@ -20,14 +20,18 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("jdk/internal/misc/VM", "getNanoTimeAdjustment") => builtin(nanos_since),
         ("java/lang/Runtime", "availableProcessors") => builtin(|_: &mut Thread, _: Handle| Ok(processor_count())),
         ("java/lang/Runtime", "maxMemory") => builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.max_bytes() as i64)),
-        ("java/lang/Runtime", "totalMemory") => builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.committed_bytes() as i64)),
+        ("java/lang/Runtime", "totalMemory") => {
+            builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.committed_bytes() as i64))
+        }
         ("java/lang/Runtime", "freeMemory") => builtin(free_memory),
         ("java/lang/Runtime", "gc") => builtin(collect),
         ("java/lang/String", "intern") => builtin(|thread: &mut Thread, this: Handle| Ok(thread.intern(this))),
         ("java/lang/Float", "floatToRawIntBits") => builtin(|_: &mut Thread, value: f32| Ok(value.to_bits() as i32)),
         ("java/lang/Float", "intBitsToFloat") => builtin(|_: &mut Thread, bits: i32| Ok(f32::from_bits(bits as u32))),
         ("java/lang/Double", "doubleToRawLongBits") => builtin(|_: &mut Thread, value: f64| Ok(value.to_bits() as i64)),
-        ("java/lang/Double", "longBitsToDouble") => builtin(|_: &mut Thread, bits: i64| Ok(f64::from_bits(bits as u64))),
+        ("java/lang/Double", "longBitsToDouble") => {
+            builtin(|_: &mut Thread, bits: i64| Ok(f64::from_bits(bits as u64)))
+        }
         _ => return None,
     })
 }

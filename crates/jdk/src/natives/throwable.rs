@@ -47,7 +47,8 @@ fn is_visible(frame: &JavaFrame) -> bool {
 /// Records the current stack, from the frame that is making `throwable`. Runs no Java code.
 pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Result<()> {
     let class = throwable.get(thread).class();
-    let is_own = |frame: &JavaFrame, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
+    let is_own =
+        |frame: &JavaFrame, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
     let limit = match vm().flags.max_java_stack_trace_depth {
         0 => usize::MAX,
         limit => limit,
@@ -87,7 +88,8 @@ fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, 
 
 /// A `StackTraceElement[]` of the frames that are not hidden.
 pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame]) -> Result<Handle> {
-    let (class, visible) = (ELEMENT.initialized(thread)?, frames.iter().copied().filter(is_visible).collect::<Vec<_>>());
+    let (class, visible) =
+        (ELEMENT.initialized(thread)?, frames.iter().copied().filter(is_visible).collect::<Vec<_>>());
     thread.new_reference_array(class, visible, |thread, frame| {
         let element = thread.new_instance(class)?;
         describe(thread, element, frame.method, frame.bci().unwrap_or(0)).map(|()| Some(element))

@@ -16,13 +16,27 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         "objectFieldOffset0" => builtin(field_offset::<false>),
         "staticFieldOffset0" => builtin(field_offset::<true>),
         "objectFieldOffset1" => builtin(named_field_offset),
-        "staticFieldBase0" => builtin(|thread: &mut Thread, _: Handle, field: Handle| Ok(field_of(field.get(thread)).class())),
-        "arrayBaseOffset0" => builtin(|thread: &mut Thread, _: Handle, class: &'static Class| Ok(array_layout(thread, class)?.0)),
-        "arrayIndexScale0" => builtin(|thread: &mut Thread, _: Handle, class: &'static Class| Ok(array_layout(thread, class)?.1)),
-        "shouldBeInitialized0" => builtin(|_: &mut Thread, _: Handle, class: &'static Class| Ok(!class.is_initialized())),
-        "ensureClassInitialized0" => builtin(|thread: &mut Thread, _: Handle, class: &'static Class| class.initialize(thread)),
-        "allocateInstance" => builtin(|thread: &mut Thread, _: Handle, class: &'static Class| allocate_instance(thread, class)),
-        "throwException" => builtin(|thread: &mut Thread, _: Handle, exception: Handle| Err::<(), _>(thread.throw(exception))),
+        "staticFieldBase0" => {
+            builtin(|thread: &mut Thread, _: Handle, field: Handle| Ok(field_of(field.get(thread)).class()))
+        }
+        "arrayBaseOffset0" => {
+            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| Ok(array_layout(thread, class)?.0))
+        }
+        "arrayIndexScale0" => {
+            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| Ok(array_layout(thread, class)?.1))
+        }
+        "shouldBeInitialized0" => {
+            builtin(|_: &mut Thread, _: Handle, class: &'static Class| Ok(!class.is_initialized()))
+        }
+        "ensureClassInitialized0" => {
+            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| class.initialize(thread))
+        }
+        "allocateInstance" => {
+            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| allocate_instance(thread, class))
+        }
+        "throwException" => {
+            builtin(|thread: &mut Thread, _: Handle, exception: Handle| Err::<(), _>(thread.throw(exception)))
+        }
         "getLoadAverage0" => builtin(load_average),
         _ => return None,
     })
@@ -30,7 +44,11 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 
 fn field_offset<const IS_STATIC: bool>(thread: &mut Thread, _unsafe: Handle, field: Handle) -> Result<i64> {
     let field = field_of(field.get(thread));
-    if field.is_static() == IS_STATIC { Ok(field.offset().into()) } else { Err(thread.throw_plain(names::ILLEGAL_ARGUMENT)) }
+    if field.is_static() == IS_STATIC {
+        Ok(field.offset().into())
+    } else {
+        Err(thread.throw_plain(names::ILLEGAL_ARGUMENT))
+    }
 }
 
 fn named_field_offset(thread: &mut Thread, _unsafe: Handle, class: &'static Class, name: Handle) -> Result<i64> {

@@ -1,0 +1,200 @@
+//! The values that native code passes to the VM.
+//!
+//! Only native code can make an [`Env`], a [`Text`] or an [`Out`], by calling a function that takes one, and a [`Ref`]
+//! comes from it or from this module. JNI obliges it to pass valid ones, and their safe methods rest on that.
+
+use crate::natives::builtin::non_null;
+use longship_classfile::{Kind, Name};
+use longship_vm::{Class, Handle, Obj, Result, Root, Thread, Value, WeakRoot};
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::ManuallyDrop;
+
+/// A `JNIEnv *`. It shows that the current thread is in native code that the VM has called.
+#[repr(transparent)]
+pub(crate) struct Env(*const c_void);
+
+impl Env {
+    /// Runs `body` in the VM. The handles that it takes become local references, and it sees a pending exception.
+    pub fn enter_bare<R>(&self, body: impl FnOnce(&mut Thread) -> R) -> R {
+        // SAFETY: native code uses its environment only on its own thread, which the VM left through `blocking`.
+        unsafe { Thread::reenter(body) }
+    }
+
+    /// Runs `body` in the VM, in a handle scope. Gives `None` if it throws.
+    pub fn try_enter<R>(&self, body: impl FnOnce(&mut Thread) -> Result<R>) -> Option<R> {
+        self.enter_bare(|thread| thread.scope(|thread| with_exception_aside(thread, body).ok()))
+    }
+
+    /// As [`Env::try_enter`], for a function that returns zero when it throws.
+    pub fn enter<R: Default>(&self, body: impl FnOnce(&mut Thread) -> Result<R>) -> R {
+        self.try_enter(body).unwrap_or_default()
+    }
+
+    /// As [`Env::try_enter`], for a function that returns a status.
+    pub fn enter_for_status(&self, body: impl FnOnce(&mut Thread) -> Result<()>) -> i32 {
+        self.try_enter(body).map_or(jni_sys::JNI_ERR, |()| jni_sys::JNI_OK)
+    }
+
+    /// As [`Env::enter`], for a function that returns a Java value. An object gets a local reference.
+    pub fn enter_for_value<T: JavaType, V: Into<Value>>(&self, body: impl FnOnce(&mut Thread) -> Result<V>) -> T {
+        self.enter_bare(|thread| {
+            let mark = thread.handle_mark();
+            let value = with_exception_aside(thread, body).map_or(Value::Void, V::into);
+            let object = if let Value::Reference(Some(object)) = value { Some(object.get(thread)) } else { None };
+            thread.release_handles(mark);
+            T::from_bits(if object.is_some() { Ref::local(thread, object).to_bits() } else { value.to_bits(thread) })
+        })
+    }
+}
+
+/// Native code may go on calling with an exception pending, if only to clean up. It stays unless `body` throws another.
+fn with_exception_aside<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
+    let earlier = thread.check_exception().err().map(|thrown| thread.catch(thrown));
+    let result = body(thread);
+    if let Some(exception) = earlier.filter(|_| result.is_ok()) {
+        _ = thread.throw(exception);
+    }
+    result
+}
+
+/// A `jobject`: 0, or the address of a word that the collector keeps current, with a tag for who owns that word.
+#[derive(Copy, Clone, Default)]
+#[repr(transparent)]
+pub(crate) struct Ref(usize);
+
+/// The values are those of `jobjectRefType`, and also the tags.
+#[derive(Copy, Clone, PartialEq, Eq)]
+#[repr(C)]
+pub(super) enum RefType {
+    Null,
+    Local,
+    Global,
+    Weak,
+}
+
+impl Ref {
+    const TAG_MASK: usize = 3;
+
+    pub(super) fn local(thread: &Thread, object: Option<Obj<'_>>) -> Self {
+        object.map_or(Self(0), |object| Self(thread.handle(object).address() | RefType::Local as usize))
+    }
+
+    pub(super) fn global(object: Obj<'_>) -> Self {
+        Self(ManuallyDrop::new(Root::new(object)).cell_address() as usize | RefType::Global as usize)
+    }
+
+    pub(super) fn weak(object: Obj<'_>) -> Self {
+        Self(ManuallyDrop::new(WeakRoot::new(object)).cell_address() as usize | RefType::Weak as usize)
+    }
+
+    pub(super) fn ref_type(self) -> RefType {
+        [RefType::Null, RefType::Local, RefType::Global, RefType::Weak][self.0 & Self::TAG_MASK]
+    }
+
+    pub(super) fn cell_address(self) -> usize {
+        self.0 & !Self::TAG_MASK
+    }
+
+    pub(super) fn object(self, _running: &Thread) -> Option<Obj<'_>> {
+        // SAFETY: a reference that has not been deleted names a word with null or an object's address, and the object
+        // stays in place while the thread is borrowed.
+        unsafe { Obj::from_address(*(self.cell_address() as *const usize).as_ref()?) }
+    }
+
+    pub(super) fn nullable(self, thread: &Thread) -> Option<Handle> {
+        thread.nullable_handle(self.object(thread))
+    }
+
+    /// Throws `NullPointerException` for null, as does [`Ref::class`].
+    pub(super) fn handle(self, thread: &mut Thread) -> Result<Handle> {
+        let handle = self.nullable(thread);
+        non_null(thread, handle)
+    }
+
+    pub(super) fn class(self, thread: &mut Thread) -> Result<&'static Class> {
+        let class = self.object(thread).map(Class::of_mirror);
+        non_null(thread, class)
+    }
+}
+
+/// The C type of a Java value, or `()` for `void`. Its bits are those of a `jvalue` or a register.
+pub(crate) trait JavaType: Copy {
+    fn from_bits(bits: u64) -> Self;
+    fn to_bits(self) -> u64;
+}
+
+macro_rules! java_types {
+    ($($type:ty: |$bits:pat_param| $from:expr, |$value:pat_param| $to:expr;)*) => {$(
+        impl JavaType for $type {
+            fn from_bits($bits: u64) -> Self {
+                $from
+            }
+
+            fn to_bits(self) -> u64 {
+                let $value = self;
+                $to
+            }
+        }
+    )*};
+}
+
+java_types! {
+    Ref: |bits| Ref(bits as usize), |value| value.0 as u64;
+    u8: |bits| bits as u8, |value| value.into();
+    i8: |bits| bits as i8, |value| value as u64;
+    u16: |bits| bits as u16, |value| value.into();
+    i16: |bits| bits as i16, |value| value as u64;
+    i32: |bits| bits as i32, |value| value as u64;
+    i64: |bits| bits as i64, |value| value as u64;
+    f32: |bits| f32::from_bits(bits as u32), |value| value.to_bits().into();
+    f64: |bits| f64::from_bits(bits), |value| value.to_bits();
+    (): |_| {}, |()| 0;
+}
+
+/// The Java value of this kind that native code has given as `bits`.
+pub(super) fn value_from_native(thread: &Thread, kind: Kind, bits: u64) -> Value {
+    if kind == Kind::Reference { Ref::from_bits(bits).nullable(thread).into() } else { Value::primitive(kind, bits) }
+}
+
+/// Null or a C string.
+#[repr(transparent)]
+pub(crate) struct Text(*const c_char);
+
+impl Text {
+    pub fn as_c_str(&self) -> Option<&CStr> {
+        // SAFETY: the string is terminated, and lasts until the function that took it returns.
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+    }
+
+    /// The text, which is modified UTF-8.
+    pub fn as_name(&self) -> Option<Name<'_>> {
+        self.as_c_str().map(|text| Name(text.to_bytes()))
+    }
+}
+
+/// Null or a place for a result.
+#[repr(transparent)]
+pub(crate) struct Out<T>(*mut T);
+
+impl<T> Out<T> {
+    pub fn set(self, value: T) {
+        if !self.0.is_null() {
+            // SAFETY: the caller has passed room for one value.
+            unsafe { self.0.write(value) };
+        }
+    }
+}
+
+/// Memory for native code to keep until it calls [`release_buffer`]. Throws `OutOfMemoryError`.
+pub(super) fn allocate_buffer(thread: &mut Thread, size: usize) -> Result<*mut u8> {
+    // SAFETY: any size may be asked for.
+    let buffer = unsafe { libc::malloc(size.max(1)) };
+    if buffer.is_null() { Err(thread.throw_out_of_memory("C heap space")) } else { Ok(buffer.cast()) }
+}
+
+/// # Safety
+/// `buffer` must be null or come from [`allocate_buffer`], and not be used again.
+pub(super) unsafe fn release_buffer(buffer: *mut u8) {
+    // SAFETY: the caller's contract.
+    unsafe { libc::free(buffer.cast()) }
+}

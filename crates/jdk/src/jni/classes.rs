@@ -1,0 +1,68 @@
+//! Finding classes, and asking about them.
+
+use super::boundary::{Env, Ref, Text};
+use crate::natives::class_loader::{CLASS_LOADER, is_loadable_name};
+use crate::natives::mirror::MODULE;
+use longship_vm::lang::names;
+use longship_vm::{Class, ClassKey, Definition, Loader, MethodKey, Result, Thread};
+
+static NATIVE_LIBRARIES: ClassKey = ClassKey::new("jdk/internal/loader/NativeLibraries");
+static LOADING_CLASS: MethodKey = MethodKey::new(&NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
+static SYSTEM_LOADER: MethodKey = MethodKey::new(&CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
+
+/// The loader of the native method that is running or, in `JNI_OnLoad`, of the class that asked for the library.
+fn context_loader(thread: &mut Thread) -> Result<&'static Loader> {
+    let mut class = thread.java_frames().next().map(|frame| frame.method.class());
+    if class.is_some() && class == NATIVE_LIBRARIES.if_loaded() {
+        class = LOADING_CLASS.call(thread, &[])?.reference().map(|mirror| Class::of_mirror(mirror.get(thread)));
+    }
+    match class {
+        Some(class) => Ok(class.loader()),
+        None => Ok(Loader::of(SYSTEM_LOADER.call(thread, &[])?.reference().map(|loader| loader.get(thread)))),
+    }
+}
+
+pub(super) extern "C" fn find(env: Env, name: Text) -> Ref {
+    env.enter_for_value(|thread| {
+        let name = name.as_name().unwrap_or_default();
+        if !is_loadable_name(name) {
+            return Err(thread.throw_new(names::NO_CLASS_DEF_FOUND, name));
+        }
+        let class = context_loader(thread)?.load(thread, name)?;
+        class.initialize(thread).map(|()| class.mirror_handle(thread))
+    })
+}
+
+/// # Safety
+/// `bytes` must point to `length` bytes.
+pub(super) unsafe extern "C" fn define(env: Env, name: Text, loader: Ref, bytes: *const u8, length: i32) -> Ref {
+    // SAFETY: the caller's contract.
+    let bytes =
+        if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) }.to_vec() } else { Vec::new() };
+    env.enter_for_value(|thread| {
+        let class =
+            Loader::of(loader.object(thread)).define(thread, name.as_name(), bytes.into(), &Definition::default())?;
+        Ok(class.mirror_handle(thread))
+    })
+}
+
+pub(super) extern "C" fn superclass(env: Env, class: Ref) -> Ref {
+    env.enter_for_value(|thread| {
+        let class = class.class(thread)?;
+        Ok(class.superclass().filter(|_| !class.is_interface()).map(|superclass| superclass.mirror_handle(thread)))
+    })
+}
+
+pub(super) extern "C" fn is_assignable_from(env: Env, subtype: Ref, supertype: Ref) -> bool {
+    env.enter(|thread| {
+        let (subtype, supertype) = (subtype.class(thread)?, supertype.class(thread)?);
+        crate::natives::class::is_assignable_from(thread, supertype, subtype)
+    })
+}
+
+pub(super) extern "C" fn module(env: Env, class: Ref) -> Ref {
+    env.enter_for_value(|thread| {
+        let class = class.class(thread)?;
+        Ok(thread.nullable_handle(MODULE.get(class.mirror(thread))))
+    })
+}

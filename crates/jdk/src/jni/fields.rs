@@ -1,0 +1,54 @@
+//! Fields. A `jfieldID` is the address of the VM's field.
+
+use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
+use crate::natives::builtin::non_null;
+use crate::natives::reflection::{field_of, new_field};
+use longship_classfile::FieldType;
+use longship_vm::lang::names;
+use longship_vm::{Field, Handle, Result, Thread};
+
+type FieldId = Option<&'static Field>;
+
+pub(super) extern "C" fn find<const IS_STATIC: bool>(env: Env, class: Ref, name: Text, descriptor: Text) -> FieldId {
+    env.try_enter(|thread| {
+        let class = class.class(thread)?;
+        class.initialize(thread)?;
+        let (name, descriptor) = (name.as_name().unwrap_or_default(), descriptor.as_name().unwrap_or_default());
+        let field = FieldType::parse(descriptor).and_then(|_| class.find_field(name, descriptor).ok());
+        let field = field.filter(|field| field.is_static() == IS_STATIC);
+        field.ok_or_else(|| thread.throw_new(names::NO_SUCH_FIELD, format_args!("{class}.{name} {descriptor}")))
+    })
+}
+
+/// The field, and the object that holds it. A static field may have been found through a subclass of its own class.
+fn locate(thread: &mut Thread, target: Ref, field: FieldId) -> Result<(&'static Field, Handle)> {
+    let field = non_null(thread, field)?;
+    Ok((field, if field.is_static() { field.class().mirror_handle(thread) } else { target.handle(thread)? }))
+}
+
+/// Both `Get<Type>Field` and `GetStatic<Type>Field`.
+pub(super) extern "C" fn get<T: JavaType>(env: Env, target: Ref, field: FieldId) -> T {
+    env.enter_for_value(|thread| {
+        locate(thread, target, field).map(|(field, holder)| field.read(thread, holder.get(thread)))
+    })
+}
+
+/// Both `Set<Type>Field` and `SetStatic<Type>Field`.
+pub(super) extern "C" fn set<T: JavaType>(env: Env, target: Ref, field: FieldId, value: T) {
+    env.enter(|thread| {
+        let (field, holder) = locate(thread, target, field)?;
+        field.write(thread, holder.get(thread), value_from_native(thread, field.kind(), value.to_bits()));
+        Ok(())
+    });
+}
+
+pub(super) extern "C" fn from_reflected(env: Env, reflected: Ref) -> FieldId {
+    env.try_enter(|thread| {
+        let field = field_of(reflected.handle(thread)?.get(thread));
+        field.class().initialize(thread).map(|()| field)
+    })
+}
+
+pub(super) extern "C" fn to_reflected(env: Env, _class: Ref, field: FieldId, _is_static: u8) -> Ref {
+    env.enter_for_value(|thread| non_null(thread, field).and_then(|field| new_field(thread, field)))
+}

@@ -1,0 +1,83 @@
+//! The `JavaVM`. Threads that the VM did not start cannot attach.
+
+use super::boundary::{Env, Out};
+use super::table::{Function, env_address};
+use jni_sys::{
+    JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
+    JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21, JNI_VERSION_24,
+};
+use longship_vm::Thread;
+
+const VERSIONS: [i32; 11] = [
+    JNI_VERSION_1_1,
+    JNI_VERSION_1_2,
+    JNI_VERSION_1_4,
+    JNI_VERSION_1_6,
+    JNI_VERSION_1_8,
+    JNI_VERSION_9,
+    JNI_VERSION_10,
+    JNI_VERSION_19,
+    JNI_VERSION_20,
+    JNI_VERSION_21,
+    JNI_VERSION_24,
+];
+
+type JavaVm = &'static &'static [Function; 8];
+
+/// In the order of `JNIInvokeInterface_`.
+static JAVA_VM: &[Function; 8] = &[
+    Function::RESERVED,
+    Function::RESERVED,
+    Function::RESERVED,
+    Function(destroy as _),
+    Function(attach as _),
+    Function(detach as _),
+    Function(get_env as _),
+    Function(attach as _),
+];
+
+pub(crate) fn is_supported_version(version: i32) -> bool {
+    VERSIONS.contains(&version)
+}
+
+pub(super) extern "C" fn version(_: Env) -> i32 {
+    JNI_VERSION_24
+}
+
+pub(super) extern "C" fn java_vm(_: Env, result: Out<JavaVm>) -> i32 {
+    result.set(&JAVA_VM);
+    JNI_OK
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetCreatedJavaVMs(machines: Out<JavaVm>, capacity: i32, count: Out<i32>) -> i32 {
+    if capacity > 0 {
+        machines.set(&JAVA_VM);
+    }
+    count.set(1);
+    JNI_OK
+}
+
+/// The launcher owns the VM's life.
+extern "C" fn destroy(_: JavaVm) -> i32 {
+    JNI_ERR
+}
+
+extern "C" fn attach(machine: JavaVm, env: Out<usize>, _arguments: usize) -> i32 {
+    if get_env(machine, env, JNI_VERSION_24) == JNI_OK { JNI_OK } else { JNI_ERR }
+}
+
+/// A thread that is attached is one of the VM's own, which has Java frames and so may not detach.
+extern "C" fn detach(_: JavaVm) -> i32 {
+    if Thread::is_attached() { JNI_ERR } else { JNI_OK }
+}
+
+extern "C" fn get_env(_: JavaVm, env: Out<usize>, version: i32) -> i32 {
+    let status = match (Thread::is_attached(), is_supported_version(version)) {
+        (false, _) => JNI_EDETACHED,
+        (true, false) => JNI_EVERSION,
+        (true, true) => JNI_OK,
+    };
+    env.set(if status == JNI_OK { env_address() } else { 0 });
+    status
+}

@@ -1,0 +1,24 @@
+//! The Java Native Interface.
+//!
+//! Native code runs outside the VM, where it holds up no collection, and each JNI function enters it again. The types in
+//! [`boundary`] carry what JNI requires of native code, so most functions here are safe. All are `extern "C"`, where a
+//! panic ends the process instead of unwinding into C.
+
+mod arrays;
+pub(crate) mod boundary;
+mod buffers;
+mod calls;
+mod classes;
+mod exceptions;
+mod fields;
+mod invocation;
+mod linking;
+mod mangling;
+mod objects;
+mod references;
+mod strings;
+mod table;
+
+pub(crate) use buffers::{direct_buffer_range, new_direct_buffer};
+pub(crate) use invocation::is_supported_version;
+pub(crate) use linking::link;

@@ -1,0 +1,100 @@
+//! Strings. Native code always gets a copy of the characters, since most strings are not stored as UTF-16.
+
+use super::boundary::{Env, Out, Ref, Text, allocate_buffer, release_buffer};
+use longship_classfile::encode_modified_utf8;
+use longship_vm::lang::string;
+use longship_vm::{Result, Thread};
+
+/// # Safety
+/// `units` must point to `length` characters.
+pub(super) unsafe extern "C" fn new(env: Env, units: *const u16, length: i32) -> Ref {
+    // SAFETY: the caller's contract.
+    let units = if length > 0 { unsafe { std::slice::from_raw_parts(units, length as usize) } } else { &[] };
+    env.enter_for_value(|thread| thread.new_string_utf16(units))
+}
+
+pub(super) extern "C" fn new_from_utf8(env: Env, text: Text) -> Ref {
+    env.enter_for_value(|thread| text.as_name().map(|text| thread.new_string_from_name(text)).transpose())
+}
+
+fn units_of(thread: &mut Thread, text: Ref) -> Result<Vec<u16>> {
+    Ok(string::to_utf16(text.handle(thread)?.get(thread)))
+}
+
+fn bytes_of(thread: &mut Thread, text: Ref) -> Result<Vec<u8>> {
+    Ok(string::to_modified_utf8(text.handle(thread)?.get(thread)))
+}
+
+pub(super) extern "C" fn length(env: Env, text: Ref) -> i32 {
+    env.enter(|thread| Ok(string::length(text.handle(thread)?.get(thread)) as i32))
+}
+
+pub(super) extern "C" fn utf8_length_as_long(env: Env, text: Ref) -> i64 {
+    env.enter(|thread| Ok(bytes_of(thread, text)?.len() as i64))
+}
+
+/// A length that is too great is cut to leave room for a terminator.
+pub(super) extern "C" fn utf8_length(env: Env, text: Ref) -> i32 {
+    utf8_length_as_long(env, text).min(i64::from(i32::MAX) - 1) as i32
+}
+
+/// A buffer with what `read` gives, and a zero after it.
+fn terminated_copy<T: Copy + Default>(
+    env: &Env,
+    is_copy: Out<bool>,
+    read: impl FnOnce(&mut Thread) -> Result<Vec<T>>,
+) -> *mut T {
+    env.enter(|thread| {
+        let mut values = read(thread)?;
+        values.push(T::default());
+        let buffer = allocate_buffer(thread, size_of_val(&values[..]))?.cast::<T>();
+        // SAFETY: the buffer is new, and has this size.
+        unsafe { buffer.copy_from_nonoverlapping(values.as_ptr(), values.len()) };
+        is_copy.set(true);
+        Ok(buffer)
+    })
+}
+
+/// Both `GetStringChars` and `GetStringCritical`.
+pub(super) extern "C" fn chars(env: Env, text: Ref, is_copy: Out<bool>) -> *mut u16 {
+    terminated_copy(&env, is_copy, |thread| units_of(thread, text))
+}
+
+pub(super) extern "C" fn utf8_chars(env: Env, text: Ref, is_copy: Out<bool>) -> *mut u8 {
+    terminated_copy(&env, is_copy, |thread| bytes_of(thread, text))
+}
+
+/// # Safety
+/// `buffer` must come from [`chars`] or [`utf8_chars`], and not be used again.
+pub(super) unsafe extern "C" fn release_chars(_: Env, _text: Ref, buffer: *mut u8) {
+    // SAFETY: the caller's contract.
+    unsafe { release_buffer(buffer) }
+}
+
+fn units_in(env: &Env, text: Ref, start: i32, count: i32) -> Option<Vec<u16>> {
+    env.try_enter(|thread| {
+        let units = units_of(thread, text)?;
+        let part = ((start | count) >= 0).then(|| units.get(start as usize..start as usize + count as usize)).flatten();
+        part.map(<[u16]>::to_vec).ok_or_else(|| thread.throw_plain("java/lang/StringIndexOutOfBoundsException"))
+    })
+}
+
+/// # Safety
+/// `buffer` must have room for `count` characters.
+pub(super) unsafe extern "C" fn region(env: Env, text: Ref, start: i32, count: i32, buffer: *mut u16) {
+    if let Some(units) = units_in(&env, text, start, count).filter(|units| !units.is_empty()) {
+        // SAFETY: the caller's contract.
+        unsafe { buffer.copy_from_nonoverlapping(units.as_ptr(), units.len()) };
+    }
+}
+
+/// # Safety
+/// `buffer` must have room for the encoded characters and a terminator, which the JDK's own code relies on.
+pub(super) unsafe extern "C" fn utf8_region(env: Env, text: Ref, start: i32, count: i32, buffer: *mut u8) {
+    if let Some(units) = units_in(&env, text, start, count).filter(|_| !buffer.is_null()) {
+        let mut bytes = encode_modified_utf8(units.into_iter());
+        bytes.push(0);
+        // SAFETY: the caller's contract.
+        unsafe { buffer.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+}

@@ -1,0 +1,99 @@
+//! Loading native libraries.
+
+use crate::jni::boundary::Text;
+use longship_vm::lang::names;
+use longship_vm::{Thread, fatal};
+use std::ffi::{CStr, CString, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::ptr::NonNull;
+use std::sync::LazyLock;
+
+/// A handle from `dlopen` that has not been closed.
+#[derive(Copy, Clone)]
+#[repr(transparent)]
+struct Library(NonNull<c_void>);
+
+// SAFETY: the dynamic loader lets any thread use a handle.
+unsafe impl Send for Library {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Library {}
+
+impl Library {
+    /// Fails with the dynamic loader's message.
+    fn open(path: &CStr) -> Result<Self, String> {
+        // SAFETY: the path is a C string. The library's initializers are code that the program has asked to run.
+        NonNull::new(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) }).map(Self).ok_or_else(|| {
+            // SAFETY: after a failure there is a message, which lasts until this thread's next call of the loader.
+            unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned()
+        })
+    }
+
+    /// One of the JDK's own libraries, without which the VM cannot go on.
+    fn open_from_jdk(file_name: &str) -> Self {
+        let path = crate::boot::java_home().join("lib").join(file_name);
+        let path = CString::new(path.into_os_string().into_vec()).map_err(|error| error.to_string());
+        path.and_then(|path| Self::open(&path))
+            .unwrap_or_else(|error| fatal(format_args!("cannot load {file_name}: {error}")))
+    }
+
+    fn symbol(self, name: &CStr) -> usize {
+        // SAFETY: the library is open, and the name is a C string.
+        unsafe { libc::dlsym(self.0.as_ptr(), name.as_ptr()) }.expose_provenance()
+    }
+}
+
+/// The address of a function of libjava, which the first call loads.
+pub(crate) fn libjava_symbol(name: &str) -> Option<usize> {
+    static LIBJAVA: LazyLock<Library> = LazyLock::new(|| Library::open_from_jdk("libjava.so"));
+    Some(LIBJAVA.symbol(&CString::new(name).ok()?)).filter(|&address| address != 0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> Library {
+    Library::open_from_jdk("libzip.so")
+}
+
+/// # Safety
+/// Only a native method may call it.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_LoadLibrary(path: Text, throws: u8) -> Option<Library> {
+    let path = path.as_c_str()?;
+    let opened = Library::open(path);
+    if let (Err(error), 1..) = (&opened, throws) {
+        let message = format!("{}: {error}", path.to_string_lossy());
+        // SAFETY: the VM calls a native method inside `blocking`.
+        _ = unsafe { Thread::reenter(|thread| thread.throw_new(names::UNSATISFIED_LINK, message)) };
+    }
+    opened.ok()
+}
+
+/// # Safety
+/// Nothing may use the library or its code again.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_UnloadLibrary(library: Option<Library>) {
+    if let Some(library) = library {
+        // SAFETY: the caller's contract.
+        unsafe { libc::dlclose(library.0.as_ptr()) };
+    }
+}
+
+/// Without a library it searches the whole process, as `dlsym` does.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FindLibraryEntry(library: Option<Library>, name: Text) -> usize {
+    match (library, name.as_c_str()) {
+        (Some(library), Some(name)) => library.symbol(name),
+        // SAFETY: the name is a C string.
+        (None, Some(name)) => unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.expose_provenance(),
+        (_, None) => 0,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
+    crate::jni::is_supported_version(version)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsStaticallyLinked() -> bool {
+    false
+}

@@ -1,0 +1,9 @@
+//! The `JVM_*` functions that the JDK's native libraries import from `libjvm.so`.
+//!
+//! A native method that would only forward to one of these is a builtin instead, so few are ever called.
+
+pub(crate) mod libraries;
+mod missing;
+mod platform;
+mod raw_monitors;
+mod signals;

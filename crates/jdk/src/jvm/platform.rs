@@ -1,0 +1,52 @@
+//! What native libraries ask about the VM and the machine.
+
+use crate::jni::boundary::{Env, Ref};
+use crate::natives::system;
+use longship_vm::lang::known::STRING;
+use std::ffi::c_char;
+
+/// The system properties that the VM and its command line set: each name, followed by its value.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetProperties(env: Env) -> Ref {
+    let texts: Vec<String> = crate::boot::properties().into_iter().flat_map(|(name, value)| [name, value]).collect();
+    env.enter_for_value(|thread| {
+        thread.new_reference_array(STRING.loaded(), texts, |thread, text| thread.new_string(&text).map(Some))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Ref {
+    env.enter_for_value(|thread| thread.new_string("/tmp"))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NanoTime(_: Env, _class: Ref) -> i64 {
+    system::nano_time()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_CurrentTimeMillis(_: Env, _class: Ref) -> i64 {
+    system::current_time_millis()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    system::processor_count()
+}
+
+/// The library then reports no container metrics.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsUseContainerSupport() -> bool {
+    false
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> bool {
+    false
+}
+
+/// Paths need no conversion on Linux.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {
+    path
+}
