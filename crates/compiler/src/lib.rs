@@ -1,13 +1,29 @@
 //! Internal to Longship: the sea-of-nodes optimizing compiler.
 //!
-//! `optimize(&dyn VmView, &Request, &Target) -> Result<Scheduled, Bailout>` takes a method from bytecode to a
-//! [`Scheduled`] graph of the operations in [`ir::Op`], from which a back end makes machine code.
+//! [`optimize`] takes a method from bytecode to a [`Scheduled`] graph of the operations in [`ir::Op`], from which a back
+//! end makes machine code. It sees the VM only through [`interface`].
 #![forbid(unsafe_code)]
 
+mod analysis;
+mod edit;
+mod findings;
+mod inline;
 pub mod interface;
 pub mod ir;
+mod lower;
+mod opt;
+mod parse;
+mod pipeline;
+mod rules;
 mod schedule;
 mod target;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod types;
+mod verify;
 
+pub use pipeline::optimize;
 pub use schedule::{Block, BlockId, Scheduled};
 pub use target::Target;

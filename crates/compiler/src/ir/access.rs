@@ -51,6 +51,11 @@ impl Storage {
         }
     }
 
+    /// The same before macro expansion, when references are not compressed yet.
+    pub(crate) fn java_repr(self) -> Repr {
+        if self == Self::Compressed { Repr::Reference } else { self.repr() }
+    }
+
     /// The bytes that it takes.
     pub fn size(self) -> u32 {
         match self {
@@ -88,6 +93,18 @@ pub struct Access {
     pub offset: i32,
     /// Present if there is an index, which is shifted left by this much: 0 to 3.
     pub index_shift: Option<u8>,
+}
+
+impl Access {
+    /// An access without an index.
+    pub(crate) fn at(storage: Storage, alias: Alias, offset: u32) -> Self {
+        Self { storage, alias, offset: offset as i32, index_shift: None }
+    }
+
+    /// The same with an index that is shifted by `shift`.
+    pub(crate) fn indexed(self, shift: u32) -> Self {
+        Self { index_shift: Some(shift as u8), ..self }
+    }
 }
 
 /// `base + (index << shift) + offset`.

@@ -1,33 +1,50 @@
 //! The nodes and their edges.
 
-use super::{Address, Op, Repr, SwitchId, SwitchTable};
-use crate::interface::Constant;
+use super::{Address, Alias, Definition, Edge, InternalOp, Op, Repr, SwitchId, SwitchTable};
+use crate::interface::{Constant, FieldInfo};
+use crate::types::Type;
+use smallvec::SmallVec;
+use std::num::NonZeroU32;
+use std::rc::Rc;
 
 /// A node of one [`Graph`]. Ids are not reused during a compilation.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(u32);
+#[derive(Copy, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(NonZeroU32);
 
 impl NodeId {
     /// A number below [`Graph::node_count`], for side tables.
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
+    }
+
+    const fn from_index(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+}
+
+impl std::fmt::Debug for NodeId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "n{}", self.index())
     }
 }
 
 #[derive(Clone, Debug)]
 struct Node {
-    op: Op,
-    repr: Repr,
-    state: Option<NodeId>,
-    operands: Vec<NodeId>,
-    uses: Vec<NodeId>,
+    definition: Definition,
+    uses: SmallVec<[NodeId; 4]>,
 }
 
 /// The graph of one compilation.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Graph {
     nodes: Vec<Node>,
+    types: Vec<Type>,
+    removed_count: usize,
     switches: Vec<SwitchTable>,
+    /// By `Alias::Field`.
+    fields: Vec<Rc<FieldInfo>>,
+    /// Whether a cycle may lack a `Loop` that dominates it.
+    pub(crate) has_irreducible_loops: bool,
 }
 
 impl Graph {
@@ -37,25 +54,26 @@ impl Graph {
     }
 
     pub fn op(&self, node: NodeId) -> Op {
-        self.nodes[node.index()].op
+        self.definition(node).op
     }
 
     pub fn repr(&self, node: NodeId) -> Repr {
-        self.nodes[node.index()].repr
+        self.definition(node).repr
     }
 
     /// The values that the node takes, as its [`Op`] lists them.
     pub fn operands(&self, node: NodeId) -> &[NodeId] {
-        &self.nodes[node.index()].operands
+        &self.definition(node).operands
     }
 
     /// The frame state of a safepoint, or the caller's state of a frame state.
     pub fn state(&self, node: NodeId) -> Option<NodeId> {
-        self.nodes[node.index()].state
+        self.definition(node).state
     }
 
     /// The nodes that have this one as an input, once for each edge and in no order. In a schedule the only edges are
-    /// operands and states, and every user is live.
+    /// operands and states, and every user is live. Constants and other nodes that are in no block and have no
+    /// inputs list none.
     pub fn uses(&self, node: NodeId) -> &[NodeId] {
         &self.nodes[node.index()].uses
     }
@@ -88,5 +106,167 @@ impl Graph {
 
     pub fn switch_table(&self, switch: SwitchId) -> &SwitchTable {
         &self.switches[switch.0 as usize]
+    }
+}
+
+/// What only the optimizer reads.
+impl Graph {
+    pub(crate) const START: NodeId = NodeId::from_index(0);
+
+    pub(crate) fn definition(&self, node: NodeId) -> &Definition {
+        &self.nodes[node.index()].definition
+    }
+
+    pub(crate) fn control(&self, node: NodeId) -> Option<NodeId> {
+        self.definition(node).control
+    }
+
+    pub(crate) fn ty(&self, node: NodeId) -> Type {
+        self.types[node.index()]
+    }
+
+    pub(crate) fn is(&self, node: NodeId, op: InternalOp) -> bool {
+        self.op(node) == Op::Internal(op)
+    }
+
+    pub(crate) fn is_removed(&self, node: NodeId) -> bool {
+        matches!(self.op(node), Op::Internal(InternalOp::Removed))
+    }
+
+    /// The number of nodes that are not removed.
+    pub(crate) fn size(&self) -> usize {
+        self.nodes.len() - self.removed_count
+    }
+
+    /// Every id given out so far, oldest first.
+    pub(crate) fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId::from_index)
+    }
+
+    /// The nodes whose operation passes `test`, oldest first.
+    pub(crate) fn find_all(&self, test: impl Fn(Op) -> bool) -> Vec<NodeId> {
+        self.ids().filter(|&node| test(self.op(node))).collect()
+    }
+
+    pub(crate) fn field(&self, number: u32) -> &FieldInfo {
+        &self.fields[number as usize]
+    }
+
+    pub(crate) fn field_count(&self) -> usize {
+        self.fields.len()
+    }
+}
+
+/// The primitive changes, which keep inputs and uses in step. Phases go through an `Editor`, which also requeues.
+impl Graph {
+    pub(crate) fn new() -> Self {
+        let mut graph = Self {
+            nodes: Vec::new(),
+            types: Vec::new(),
+            removed_count: 0,
+            switches: Vec::new(),
+            fields: Vec::new(),
+            has_irreducible_loops: false,
+        };
+        graph.add(Definition::new(InternalOp::Start, Repr::None, &[]), Type::Void);
+        graph
+    }
+
+    pub(crate) fn add(&mut self, definition: Definition, ty: Type) -> NodeId {
+        let node = NodeId::from_index(self.nodes.len());
+        definition.inputs().for_each(|input| self.link(input, node));
+        self.nodes.push(Node { definition, uses: SmallVec::new() });
+        self.types.push(ty);
+        node
+    }
+
+    pub(crate) fn add_switch(&mut self, table: SwitchTable) -> SwitchId {
+        self.switches.push(table);
+        SwitchId(self.switches.len() as u32 - 1)
+    }
+
+    pub(crate) fn field_alias(&mut self, field: &Rc<FieldInfo>) -> Alias {
+        let identity = |field: &FieldInfo| (field.holder, field.offset, field.is_static);
+        let number = self.fields.iter().position(|known| identity(known) == identity(field)).unwrap_or_else(|| {
+            self.fields.push(field.clone());
+            self.fields.len() - 1
+        });
+        Alias::Field(number as u32)
+    }
+
+    fn link(&mut self, input: NodeId, user: NodeId) {
+        let input = &mut self.nodes[input.index()];
+        if !input.definition.op.is_leaf() {
+            input.uses.push(user);
+        }
+    }
+
+    fn unlink(&mut self, input: NodeId, user: NodeId) {
+        let uses = &mut self.nodes[input.index()].uses;
+        if let Some(index) = uses.iter().rposition(|&other| other == user) {
+            uses.swap_remove(index);
+        }
+    }
+
+    pub(crate) fn set_type(&mut self, node: NodeId, ty: Type) {
+        self.types[node.index()] = ty;
+    }
+
+    pub(crate) fn set_op(&mut self, node: NodeId, op: Op) {
+        self.nodes[node.index()].definition.op = op;
+    }
+
+    /// Returns the input that the edge had. An operand must be present.
+    pub(crate) fn set_input(&mut self, node: NodeId, edge: Edge, input: Option<NodeId>) -> Option<NodeId> {
+        let definition = &mut self.nodes[node.index()].definition;
+        let old = match edge {
+            Edge::Control => std::mem::replace(&mut definition.control, input),
+            Edge::Memory => std::mem::replace(&mut definition.memory, input),
+            Edge::Operand(index) => {
+                Some(std::mem::replace(&mut definition.operands[index], input.expect("an operand is never absent")))
+            }
+        };
+        old.inspect(|&old| self.unlink(old, node));
+        input.inspect(|&input| self.link(input, node));
+        old
+    }
+
+    pub(crate) fn push_operand(&mut self, node: NodeId, operand: NodeId) {
+        self.nodes[node.index()].definition.operands.push(operand);
+        self.link(operand, node);
+    }
+
+    /// Takes out an operand. The last one takes its place.
+    pub(crate) fn remove_operand(&mut self, node: NodeId, index: usize) -> NodeId {
+        let operand = self.nodes[node.index()].definition.operands.swap_remove(index);
+        self.unlink(operand, node);
+        operand
+    }
+
+    /// Points the edges that carry the value of `old` at `value`, and those that name its place in the control flow
+    /// at `place`. Returns the users.
+    pub(crate) fn redirect_uses(&mut self, old: NodeId, value: NodeId, place: NodeId) -> SmallVec<[NodeId; 4]> {
+        let users = std::mem::take(&mut self.nodes[old.index()].uses);
+        for &user in &users {
+            // A user is listed once for each edge, so each turn moves one.
+            let Definition { op, control, memory, state, operands, .. } = &mut self.nodes[user.index()].definition;
+            let places = control.iter_mut().chain(memory).map(|input| (input, place));
+            let operand = if op.is_region() { place } else { value };
+            let mut edges = places.chain(state.iter_mut().chain(operands).map(|input| (input, operand)));
+            let (input, new) = edges.find(|(input, _)| **input == old).expect("a user has the edge");
+            *input = new;
+            self.link(new, user);
+        }
+        users
+    }
+
+    /// Cuts a node off from its inputs, and returns what it was. The caller sees to its users.
+    pub(crate) fn remove(&mut self, node: NodeId) -> Definition {
+        let removed = Definition::new(InternalOp::Removed, Repr::None, &[]);
+        let definition = std::mem::replace(&mut self.nodes[node.index()].definition, removed);
+        definition.inputs().for_each(|input| self.unlink(input, node));
+        self.nodes[node.index()].uses.clear();
+        self.removed_count += 1;
+        definition
     }
 }

@@ -1,6 +1,6 @@
 //! The operations of the graph.
 
-use super::{Access, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, UnaryOp};
+use super::{Access, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, UnaryOp};
 use crate::interface::{ClassId, Constant, RuntimeCall, Trap};
 use longship_classfile::Kind;
 
@@ -39,6 +39,11 @@ impl Repr {
 
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Int | Self::Long)
+    }
+
+    /// The width of an integer.
+    pub fn bits(self) -> u32 {
+        if self == Self::Int { 32 } else { 64 }
     }
 
     pub fn is_reference(self) -> bool {
@@ -159,11 +164,4 @@ pub enum Op {
 
     /// Never in a schedule.
     Internal(InternalOp),
-}
-
-/// The operations that only the optimizer sees.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
-pub enum InternalOp {
-    /// Where control begins.
-    Start,
 }

@@ -1,5 +1,82 @@
-//! From the sea of nodes to blocks.
+//! From the sea of nodes to blocks: global code motion, then the order within each block.
 
+mod local;
+mod placement;
 mod scheduled;
+mod text;
 
+pub(crate) use placement::floating_postorder;
 pub use scheduled::*;
+
+use crate::analysis::{Cfg, MemoryDefinitions};
+use crate::ir::{Edge, Graph, InternalOp, NodeId, Op};
+
+/// Schedules a graph in which every node is needed, and strips it of all that only the optimizer understands.
+pub(crate) fn schedule(graph: &mut Graph) -> Vec<Block> {
+    let cfg = Cfg::new(graph);
+    let memory = MemoryDefinitions::new(graph, &cfg);
+    let (frequencies, is_cold) = (cfg.frequencies(graph), cfg.cold_blocks(graph));
+    let placement = placement::place(graph, &cfg, &memory, &frequencies);
+    let mut orders = local::order_blocks(graph, &cfg, &memory, &placement);
+
+    let layout = cfg.flow.loop_order();
+    let mut ids = vec![BlockId(0); layout.len()];
+    layout.iter().enumerate().for_each(|(id, &block)| ids[block] = BlockId(id as u32));
+    let describe = |&block: &usize| {
+        let (head, last) = (cfg.head(block), cfg.last(block));
+        let ids_of = |nodes: &[NodeId]| nodes.iter().map(|&node| ids[cfg.block(node)]).collect();
+        let mut nodes = std::mem::take(&mut orders[block]);
+        let terminator = nodes.pop_if(|&mut node| graph.op(node).is_branch() || graph.op(node).is_exit());
+        let mut phis = graph.phis(head).to_vec();
+        phis.sort_unstable();
+        Block {
+            predecessors: ids_of(if graph.op(head).is_region() {
+                graph.operands(head)
+            } else {
+                graph.definition(head).control.as_slice()
+            }),
+            successors: match terminator {
+                Some(terminator) => ids_of(&graph.successors(terminator)),
+                None => ids_of(&[graph.next(last)]),
+            },
+            phis,
+            nodes,
+            terminator,
+            frequency: frequencies[block],
+            loop_depth: cfg.flow.loops_around(block).count() as u32,
+            is_loop_header: cfg.flow.retreating_edges(block).next().is_some(),
+            is_cold: is_cold[block],
+        }
+    };
+    let mut blocks: Vec<_> = layout.iter().map(describe).collect();
+    strip(graph);
+    blocks.iter_mut().for_each(|block| block.nodes.retain(|&node| !graph.is_removed(node)));
+    blocks
+}
+
+/// The order now says what control edges, memory edges and casts said.
+fn strip(graph: &mut Graph) {
+    for node in graph.ids() {
+        graph.set_input(node, Edge::Control, None);
+        graph.set_input(node, Edge::Memory, None);
+    }
+    for node in graph.ids() {
+        match graph.op(node) {
+            Op::Internal(InternalOp::FixedLoad(access)) => graph.set_op(node, Op::Load(access)),
+            Op::Internal(InternalOp::Cast) => {
+                let value = graph.operands(node)[0];
+                graph.redirect_uses(node, value, value);
+                graph.remove(node);
+            }
+            Op::Internal(InternalOp::Start | InternalOp::Merge | InternalOp::Loop | InternalOp::Successor(..)) => {
+                graph.remove(node);
+            }
+            _ => {}
+        }
+    }
+    for node in graph.find_all(|op| matches!(op, Op::Parameter(_) | Op::OsrValue(_))) {
+        if graph.uses(node).is_empty() {
+            graph.remove(node);
+        }
+    }
+}

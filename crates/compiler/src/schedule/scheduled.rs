@@ -37,6 +37,13 @@ pub struct Block {
     pub is_cold: bool,
 }
 
+impl Block {
+    /// The phis, the nodes and the terminator.
+    pub fn all_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.phis.iter().chain(&self.nodes).copied().chain(self.terminator)
+    }
+}
+
 /// An optimized, lowered and scheduled method.
 #[derive(Clone, Debug)]
 pub struct Scheduled {

@@ -1,0 +1,9 @@
+//! Facts about the control flow, computed when a phase needs them and dropped with it.
+
+mod cfg;
+mod flow;
+mod memory;
+
+pub(crate) use cfg::{Cfg, Point};
+pub(crate) use flow::Flow;
+pub(crate) use memory::MemoryDefinitions;

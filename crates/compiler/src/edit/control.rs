@@ -1,0 +1,120 @@
+//! Changes to the control flow. Code is removed as soon as it becomes unreachable, so no rule ever sees a dead cycle.
+
+use super::Editor;
+use crate::ir::{Definition, Edge, Graph, InternalOp, NodeId, NodeTable, Op, Repr};
+use crate::types::Type;
+
+impl Editor<'_> {
+    /// Makes what follows `from` follow `to` instead.
+    pub fn move_follower(&mut self, from: NodeId, to: NodeId) {
+        let follower = self.next(from);
+        let edge = self.operands(follower).iter().position(|&operand| operand == from);
+        let edge = edge.filter(|_| self.op(follower).is_region()).map_or(Edge::Control, Edge::Operand);
+        self.set_input(follower, edge, Some(to));
+    }
+
+    /// Takes a fixed node without users of its value out of the control flow.
+    pub fn bypass(&mut self, node: NodeId) {
+        self.replace_fixed(node, None, self.previous(node));
+    }
+
+    /// Replaces a branch by its successor with this index.
+    pub fn take_successor(&mut self, branch: NodeId, index: usize) {
+        let mut successors = self.successors(branch);
+        let taken = successors.remove(index);
+        self.replace_fixed(taken, None, self.previous(branch));
+        self.remove_code(vec![branch]);
+    }
+
+    /// Removes what follows `place`, which control has been found never to leave.
+    pub fn end_control_at(&mut self, place: NodeId) {
+        if self.op(self.next(place)) != Op::Unreachable {
+            let stub = self.add(Definition::new(InternalOp::Start, Repr::None, &[]), Type::Void);
+            self.move_follower(place, stub);
+            self.add(Definition::new(Op::Unreachable, Repr::None, &[]).after(place), Type::Void);
+            self.enqueue(place);
+            self.remove_code(vec![stub]);
+        }
+    }
+
+    /// Removes a predecessor from a region and its phis. The last one takes its index.
+    pub fn remove_predecessor(&mut self, region: NodeId, index: usize) {
+        for node in self.phis(region).into_iter().chain([region]) {
+            let operand = self.graph.remove_operand(node, index);
+            self.enqueue(operand);
+            self.enqueue_changed(node);
+        }
+    }
+
+    /// Removes unreachable fixed nodes, with all that only they lead to.
+    pub fn remove_code(&mut self, roots: Vec<NodeId>) {
+        let mut dead = self.cut_off(roots);
+        if self.has_irreducible_loops {
+            // Such a loop has no header whose entry would tell that it is dead.
+            let mut is_accounted_for = self.reachable_code();
+            dead.iter().for_each(|&node| is_accounted_for[node] = true);
+            let cycles = self.find_all(Op::is_region).into_iter().filter(|&region| !is_accounted_for[region]);
+            let cycles = cycles.collect();
+            dead.extend(self.cut_off(cycles));
+        }
+        // Dead nodes dominate all their remaining users.
+        while let Some(node) = dead.pop() {
+            if !self.is_removed(node) {
+                dead.extend_from_slice(self.uses(node));
+                self.remove(node);
+            }
+        }
+    }
+
+    /// Follows the control flow from `dead` and takes the edges that it finds out of their regions. Returns all the
+    /// fixed nodes that this leaves unreachable.
+    fn cut_off(&mut self, mut dead: Vec<NodeId>) -> Vec<NodeId> {
+        let mut dead_regions: rustc_hash::FxHashSet<_> = dead.iter().copied().collect();
+        let mut done = 0;
+        while let Some(&node) = dead.get(done) {
+            done += 1;
+            for follower in self.followers(node) {
+                if !self.op(follower).is_region() {
+                    dead.push(follower);
+                } else if !dead_regions.contains(&follower) {
+                    let predecessors = self.operands(follower);
+                    let index = predecessors.iter().position(|&other| other == node).expect("a follower has the edge");
+                    if index == 0 && (predecessors.len() == 1 || self.is(follower, InternalOp::Loop)) {
+                        dead_regions.insert(follower);
+                        dead.push(follower);
+                    } else {
+                        self.remove_predecessor(follower, index);
+                    }
+                }
+            }
+        }
+        dead
+    }
+
+    fn reachable_code(&self) -> NodeTable<bool> {
+        let mut is_reachable = NodeTable::new(self, false);
+        let mut pending = vec![Graph::START];
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut is_reachable[node], true) {
+                pending.extend(self.followers(node));
+            }
+        }
+        is_reachable
+    }
+
+    /// Removes the floating nodes that no fixed node needs, cycles of phis included.
+    pub fn remove_unused_values(&mut self) {
+        let mut is_needed = NodeTable::new(self, false);
+        let mut pending = self.find_all(Op::is_fixed);
+        pending.iter().for_each(|&node| is_needed[node] = true);
+        while let Some(node) = pending.pop() {
+            let inputs = self.definition(node).inputs();
+            pending.extend(inputs.filter(|&input| !std::mem::replace(&mut is_needed[input], true)));
+        }
+        for node in self.ids() {
+            if !is_needed[node] && !self.op(node).is_leaf() && !self.is_removed(node) {
+                self.remove(node);
+            }
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What a compilation reports besides its code.
+
+use crate::interface::{Assumption, Options, Remark, RemarkSubject};
+use crate::ir::{Graph, NodeId};
+
+pub(crate) struct Findings {
+    pub assumptions: Vec<Assumption>,
+    pub remarks: Vec<Remark>,
+    /// Whether the code would have to hand a pending exception to tier 0, for which there is no runtime call.
+    pub needs_rethrow: bool,
+    collects_remarks: bool,
+}
+
+impl Findings {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            assumptions: Vec::new(),
+            remarks: Vec::new(),
+            needs_rethrow: false,
+            collects_remarks: options.collect_remarks,
+        }
+    }
+
+    pub fn assume(&mut self, assumption: Assumption) {
+        if !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
+    }
+
+    /// Records that something was done, or was not, at the instruction of the frame state `state`.
+    pub fn remark(&mut self, graph: &Graph, state: NodeId, subject: RemarkSubject, done: bool, reason: &'static str) {
+        if self.collects_remarks {
+            let (point, depth) = (graph.frame(state).point, graph.frames(state).count() as u32 - 1);
+            self.remarks.push(Remark { method: point.method, position: point.position, depth, subject, done, reason });
+        }
+    }
+}

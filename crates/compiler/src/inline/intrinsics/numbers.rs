@@ -1,0 +1,120 @@
+//! `Math`, the bit operations of the box classes, and index checks.
+
+use super::Expansion;
+use crate::Target;
+use crate::edit::Test;
+use crate::interface::MethodInfo;
+use crate::ir::{BinaryOp, Condition, Conversion, NodeId, Repr, UnaryOp};
+use crate::types::Type;
+
+#[derive(Copy, Clone)]
+pub(super) enum Operation {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    RotateRight,
+    IntegerAbs,
+    /// The first argument if the condition holds between the two, else the second.
+    Choose(Condition),
+    Bits(Repr),
+    /// Traps on overflow. The right operand is this constant, or else the second argument.
+    Exact(BinaryOp, Option<i64>),
+    CheckIndex,
+}
+
+pub(super) fn recognize(class: &str, method: &MethodInfo, target: Target, may_trap: bool) -> Option<Operation> {
+    use Operation::*;
+    let repr = Repr::of(method.result.kind);
+    let is_uniform = method.parameters.iter().all(|parameter| parameter.kind == method.result.kind);
+    Some(match (class.strip_prefix("java/lang/").unwrap_or(class), method.name.as_str()) {
+        ("Math" | "StrictMath", name) if is_uniform => match name {
+            "sqrt" => Unary(UnaryOp::SquareRoot),
+            "floor" if target.has_rounding => Unary(UnaryOp::Floor),
+            "ceil" if target.has_rounding => Unary(UnaryOp::Ceiling),
+            "rint" if target.has_rounding => Unary(UnaryOp::RoundToEven),
+            "abs" if repr.is_float() => Unary(UnaryOp::Abs),
+            "abs" => IntegerAbs,
+            "min" if repr.is_integer() => Choose(Condition::Less),
+            "max" if repr.is_integer() => Choose(Condition::Greater),
+            "multiplyHigh" => Binary(BinaryOp::MultiplyHigh),
+            "unsignedMultiplyHigh" => Binary(BinaryOp::UnsignedMultiplyHigh),
+            "addExact" if may_trap => Exact(BinaryOp::Add, None),
+            "subtractExact" if may_trap => Exact(BinaryOp::Subtract, None),
+            "multiplyExact" if may_trap => Exact(BinaryOp::Multiply, None),
+            "incrementExact" if may_trap => Exact(BinaryOp::Add, Some(1)),
+            "decrementExact" if may_trap => Exact(BinaryOp::Subtract, Some(1)),
+            _ => return None,
+        },
+        ("Integer" | "Long", name) => match name {
+            "numberOfLeadingZeros" if target.has_bit_counts => Unary(UnaryOp::LeadingZeros),
+            "numberOfTrailingZeros" if target.has_bit_counts => Unary(UnaryOp::TrailingZeros),
+            "bitCount" if target.has_bit_counts => Unary(UnaryOp::BitCount),
+            "reverseBytes" => Unary(UnaryOp::ReverseBytes),
+            "rotateLeft" => Binary(BinaryOp::RotateLeft),
+            "rotateRight" => RotateRight,
+            _ => return None,
+        },
+        ("Float", "floatToRawIntBits" | "intBitsToFloat") | ("Double", "doubleToRawLongBits" | "longBitsToDouble") => {
+            Bits(repr)
+        }
+        ("jdk/internal/util/Preconditions", "checkIndex") if may_trap => CheckIndex,
+        _ => return None,
+    })
+}
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn number(&mut self, operation: Operation) -> Option<()> {
+        let (first, last) = (self.argument(0), self.argument(self.call.arguments.len() - 1));
+        let builder = &mut *self.builder;
+        let result = match operation {
+            Operation::Unary(op) => builder.unary(op, first),
+            Operation::Binary(op) => builder.binary(op, first, last),
+            Operation::RotateRight => {
+                let count = builder.unary(UnaryOp::Negate, last);
+                builder.binary(BinaryOp::RotateLeft, first, count)
+            }
+            Operation::IntegerAbs => {
+                let repr = builder.repr(first);
+                let (zero, negated) = (builder.zero(repr), builder.unary(UnaryOp::Negate, first));
+                builder.select(Condition::Less, [first, zero], [negated, first])
+            }
+            Operation::Choose(condition) => builder.select(condition, [first, last], [first, last]),
+            Operation::Bits(repr) => builder.convert(Conversion::Bits, first, repr),
+            Operation::Exact(op, constant) => {
+                let repr = builder.repr(first);
+                let right = constant.map_or(last, |constant| builder.integer(repr, constant));
+                self.exact(op, first, right)?
+            }
+            Operation::CheckIndex => self.check_index(first, self.argument(1))?,
+        };
+        self.give(Some(result))
+    }
+
+    fn exact(&mut self, op: BinaryOp, left: NodeId, right: NodeId) -> Option<NodeId> {
+        let builder = &mut *self.builder;
+        let result = builder.binary(op, left, right);
+        let fits = if op != BinaryOp::Multiply {
+            // A sum overflows if its sign differs from that of both addends, and a minuend is such a sum turned around.
+            let (pivot, others) = if op == BinaryOp::Add { (result, [left, right]) } else { (left, [right, result]) };
+            let [first, second] = others.map(|other| builder.binary(BinaryOp::Xor, pivot, other));
+            let both = builder.binary(BinaryOp::And, first, second);
+            builder.compare_with(Condition::GreaterOrEqual, both, 0)
+        } else if builder.repr(left) == Repr::Long {
+            let high = builder.binary(BinaryOp::MultiplyHigh, left, right);
+            Test::Compare(Condition::Equal, high, builder.binary_by(BinaryOp::ShiftRight, result, 63))
+        } else {
+            let [left, right, result] =
+                [left, right, result].map(|it| builder.convert(Conversion::Numeric, it, Repr::Long));
+            Test::Compare(Condition::Equal, builder.binary(BinaryOp::Multiply, left, right), result)
+        };
+        self.expect(fits)?;
+        Some(result)
+    }
+
+    fn check_index(&mut self, index: NodeId, length: NodeId) -> Option<NodeId> {
+        let is_length = self.builder.compare_with(Condition::GreaterOrEqual, length, 0);
+        self.expect(is_length)?;
+        self.expect(Test::Compare(Condition::Below, index, length))?;
+        let range = Type::range(0, self.builder.integers(length).max().max(0) - 1);
+        Some(self.builder.cast(index, range))
+    }
+}

@@ -1,0 +1,108 @@
+//! The accesses and fences of `Unsafe`. Nothing is known about where they point, so they stay in place and in order.
+
+use super::Expansion;
+use crate::interface::MethodInfo;
+use crate::ir::{Access, Alias, AtomicOp, Condition, Fence, NodeId, Op, Repr, Storage};
+use crate::types::Type;
+use longship_classfile::Kind;
+
+#[derive(Copy, Clone)]
+pub(super) enum Operation {
+    Fence(Fence),
+    Get {
+        kind: Kind,
+        acquires: bool,
+    },
+    /// With the fences before and after the store.
+    Put(Kind, [Option<Fence>; 2]),
+    Atomic(Kind, AtomicOp),
+    CompareAndSet(Kind),
+}
+
+pub(super) fn recognize(class: &str, method: &MethodInfo) -> Option<Operation> {
+    if class != "jdk/internal/misc/Unsafe" {
+        return None;
+    }
+    let kinds: Vec<_> = method.parameters.iter().skip(1).map(|parameter| parameter.kind).collect();
+    let values = match (method.name.as_str(), &kinds[..]) {
+        ("loadFence", []) => return Some(Operation::Fence(Fence::Acquire)),
+        ("storeFence", []) => return Some(Operation::Fence(Fence::Release)),
+        ("storeStoreFence", []) => return Some(Operation::Fence(Fence::StoreStore)),
+        ("fullFence", []) => return Some(Operation::Fence(Fence::Full)),
+        (_, [Kind::Reference, Kind::Long, values @ ..]) => values,
+        _ => return None,
+    };
+    // A name is a verb, the type and an ordering, as in `getIntAcquire`.
+    let kind = values.first().copied().unwrap_or(method.result.kind);
+    let type_name =
+        ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Reference"].get(kind as usize)?;
+    let (verb, ordering) = method.name.split_once(type_name)?;
+    let is_word = matches!(kind, Kind::Int | Kind::Long | Kind::Reference);
+    Some(match (verb, ordering, values.len()) {
+        ("get", "" | "Unaligned", 0) => Operation::Get { kind, acquires: false },
+        ("get", "Opaque" | "Acquire" | "Volatile", 0) => Operation::Get { kind, acquires: true },
+        ("put", "" | "Unaligned" | "Opaque", 1) => Operation::Put(kind, [None, None]),
+        ("put", "Release", 1) => Operation::Put(kind, [Some(Fence::Release), None]),
+        ("put", "Volatile", 1) => Operation::Put(kind, [Some(Fence::Release), Some(Fence::Full)]),
+        ("compareAndSet", "", 2) if is_word => Operation::CompareAndSet(kind),
+        ("compareAndExchange", "", 2) if is_word => Operation::Atomic(kind, AtomicOp::CompareExchange),
+        ("getAndSet", "", 1) if is_word => Operation::Atomic(kind, AtomicOp::Exchange),
+        ("getAndAdd", "", 1) if is_word => Operation::Atomic(kind, AtomicOp::Add),
+        _ => return None,
+    })
+}
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn unsafe_access(&mut self, operation: Operation) -> Option<()> {
+        let result = match operation {
+            Operation::Fence(fence) => {
+                self.builder.fence(fence);
+                None
+            }
+            Operation::Get { kind, acquires } => {
+                let (access, operands) = self.raw_access(kind);
+                let ty = if kind == Kind::Boolean { Type::range(0, u8::MAX.into()) } else { Type::of_kind(kind) };
+                let value = self.builder.fixed_load(access, &operands, ty);
+                if acquires {
+                    self.builder.fence(Fence::Acquire);
+                }
+                let zero = self.builder.int(0);
+                Some(if kind == Kind::Boolean { self.truth(Condition::NotEqual, value, zero) } else { value })
+            }
+            Operation::Put(kind, [before, after]) => {
+                let (access, operands) = self.raw_access(kind);
+                before.inspect(|&fence| self.builder.fence(fence));
+                self.builder.store(access, &operands);
+                after.inspect(|&fence| self.builder.fence(fence));
+                None
+            }
+            Operation::Atomic(kind, op) => Some(self.atomic(kind, op)),
+            Operation::CompareAndSet(kind) => {
+                let found = self.atomic(kind, AtomicOp::CompareExchange);
+                Some(self.truth(Condition::Equal, found, self.argument(3)))
+            }
+        };
+        self.give(result)
+    }
+
+    /// The access and its operands, from the arguments: the `Unsafe`, a base, an offset and any values.
+    fn raw_access(&self, kind: Kind) -> (Access, Vec<NodeId>) {
+        let (base, offset, values) = (self.argument(1), self.argument(2), &self.call.arguments[3..]);
+        let access = Access::at(Storage::of(kind), Alias::Any, 0);
+        if self.builder.is_null(base) && kind != Kind::Reference {
+            (access, [&[offset], values].concat())
+        } else {
+            (access.indexed(0), [&[base], values, &[offset]].concat())
+        }
+    }
+
+    fn atomic(&mut self, kind: Kind, op: AtomicOp) -> NodeId {
+        let (access, operands) = self.raw_access(kind);
+        self.builder.append(Op::Atomic(op, access), Repr::of(kind), &operands, None)
+    }
+
+    fn truth(&mut self, condition: Condition, left: NodeId, right: NodeId) -> NodeId {
+        let results = [self.builder.int(1), self.builder.int(0)];
+        self.builder.select(condition, [left, right], results)
+    }
+}

@@ -1,0 +1,154 @@
+//! The operations that only the optimizer sees, and the properties of all operations that it works with.
+
+use super::{Access, Alias, Fence, OnException, Op};
+use crate::interface::{Dispatch, MethodId, RuntimeCall};
+
+/// How likely an edge is, from 0 to 1. It is kept as bits so that operations can be compared and hashed.
+#[derive(Copy, Clone, PartialEq, Eq, Hash)]
+pub struct Probability(u32);
+
+impl Probability {
+    /// An edge with this or less leads to a cold block.
+    pub(crate) const NEVER: f64 = 1e-6;
+    /// The least that a profile or a guess may claim for an edge that is taken at all.
+    pub(crate) const RARE: f64 = 1e-4;
+
+    pub(crate) fn new(value: f64) -> Self {
+        Self((value as f32).to_bits())
+    }
+
+    pub(crate) fn value(self) -> f64 {
+        f32::from_bits(self.0).into()
+    }
+
+    pub(crate) fn is_never(self) -> bool {
+        self.value() < 2.0 * Self::NEVER
+    }
+}
+
+impl std::fmt::Debug for Probability {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:.3}", self.value())
+    }
+}
+
+/// A Java call that may still be bound or inlined.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Invoke {
+    pub(crate) method: MethodId,
+    pub(crate) dispatch: Dispatch,
+    pub(crate) on_exception: OnException,
+}
+
+/// An operation that macro expansion or scheduling removes.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum InternalOp {
+    /// Where control begins.
+    Start,
+    /// `[predecessors…]`: a region without back edges, unless the graph has irreducible loops.
+    Merge,
+    /// `[entry, back edges…]`: a region that dominates its back edges.
+    Loop,
+    /// The edge with this index out of the branch that is its control input.
+    Successor(u32, Probability),
+    /// `[subtype hub, supertype hub]`: a branch like `If`.
+    IfSubtype,
+    /// `[value]`: the same value with the narrower type that it has from the control input on.
+    Cast,
+    /// A load that is fixed in the control flow: it is volatile, raw, or of a word that the VM changes.
+    FixedLoad(Access),
+    /// `[non-null object]`: the address of its class's hub.
+    HubOf,
+    /// `[hub]`: the `Class` object.
+    MirrorOf,
+    /// `[hub of an array of references]`: the hub of its component class.
+    ComponentOf,
+    /// `[non-null array]`.
+    ArrayLength,
+    /// `[left, right]`: -1, 0 or 1 for less, equal or greater, and this number for a NaN.
+    Compare(i8),
+    /// `[arguments…]`, with a state. A receiver is not null.
+    Invoke(Invoke),
+    /// `[non-null object]`, with a state.
+    MonitorEnter,
+    /// `[non-null object]`: 0 if the thread did not own the monitor, else 1.
+    MonitorExit,
+    /// A node that is no longer in the graph.
+    Removed,
+}
+
+impl From<InternalOp> for Op {
+    fn from(op: InternalOp) -> Self {
+        Self::Internal(op)
+    }
+}
+
+impl Op {
+    /// Whether it has no inputs and is in no block. The uses of such nodes are not recorded.
+    pub(crate) fn is_leaf(self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Thread | Self::Unused)
+    }
+
+    /// Whether it is part of the control flow.
+    pub(crate) fn is_fixed(self) -> bool {
+        use InternalOp::*;
+        match self {
+            Self::Constant(_) | Self::Thread | Self::Unused | Self::FrameState(_) | Self::Phi | Self::Load(_) => false,
+            Self::Unary(_) | Self::Binary(_) | Self::Convert(_) | Self::Select(_) => false,
+            Self::Internal(op) => {
+                !matches!(op, Cast | HubOf | MirrorOf | ComponentOf | ArrayLength | Compare(_) | Removed)
+            }
+            _ => true,
+        }
+    }
+
+    pub(crate) fn is_region(self) -> bool {
+        matches!(self, Self::Internal(InternalOp::Merge | InternalOp::Loop))
+    }
+
+    /// Whether control goes on through `Successor` nodes.
+    pub(crate) fn is_branch(self) -> bool {
+        match self {
+            Self::If(_) | Self::Switch(_) | Self::Internal(InternalOp::IfSubtype) => true,
+            Self::Call(_, on_exception) | Self::Internal(InternalOp::Invoke(Invoke { on_exception, .. })) => {
+                on_exception == OnException::Catch
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether control goes nowhere from it.
+    pub(crate) fn is_exit(self) -> bool {
+        matches!(self, Self::Return | Self::Unwind | Self::Trap(_) | Self::Unreachable)
+    }
+
+    pub(crate) fn is_java_call(self) -> bool {
+        matches!(self, Self::Call(..) | Self::Internal(InternalOp::Invoke(_)))
+    }
+
+    /// Whether it needs a frame state.
+    pub(crate) fn is_safepoint(self) -> bool {
+        match self {
+            Self::EntryPoll | Self::Poll | Self::NewInstance { .. } | Self::NewArray(_) | Self::Trap(_) => true,
+            Self::Runtime(call) => !call.is_leaf(),
+            _ => self.is_java_call() || self == InternalOp::MonitorEnter.into(),
+        }
+    }
+
+    /// The memory whose floating loads must not cross it, because it writes there or orders accesses.
+    pub(crate) fn killed_memory(self) -> Option<Alias> {
+        use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit};
+        match self {
+            Self::Store(access) => Some(access.alias),
+            Self::Fence(Fence::StoreStore) => None,
+            Self::Fence(_)
+            | Self::Atomic(..)
+            | Self::Call(..)
+            | Self::Runtime(InitializeClass | CreateException | MonitorEnter | MonitorExit)
+            | Self::Internal(InternalOp::Invoke(_) | InternalOp::MonitorEnter | InternalOp::MonitorExit) => {
+                Some(Alias::Any)
+            }
+            _ => None,
+        }
+    }
+}

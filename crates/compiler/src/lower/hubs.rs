@@ -1,0 +1,80 @@
+//! From objects to their classes, and from classes to their supertypes.
+
+use crate::edit::{Builder, Editor, Join, Test};
+use crate::interface::RuntimeCall;
+use crate::interface::layout::{header, hub};
+use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Op, Probability, Repr, Storage};
+use crate::types::Type;
+
+/// The header's other bits may change, but they are shifted out.
+pub(super) fn hub_of(editor: &mut Editor, object: NodeId) -> NodeId {
+    let word = editor.load_immutable(Access::at(Storage::I64, Alias::Immutable, 0), &[object]);
+    let index = editor.binary_by(BinaryOp::UnsignedShiftRight, word, header::CLASS_SHIFT.into());
+    editor.binary_by(BinaryOp::ShiftLeft, index, hub::ALIGN_SHIFT.into())
+}
+
+pub(super) fn field(editor: &mut Editor, hub: NodeId, storage: Storage, offset: u32) -> NodeId {
+    editor.load_immutable(Access::at(storage, Alias::Immutable, offset), &[hub])
+}
+
+pub(super) fn expand_subtype_test(editor: &mut Editor, branch: NodeId) {
+    let (sub, sup) = (editor.operands(branch)[0], editor.operands(branch)[1]);
+    let successors = editor.successors(branch);
+    let probability = editor.successor_edge(successors[0]).map_or(0.5, |(_, probability)| probability.value());
+    let mut builder = Builder::instead_of(editor, branch);
+    let mut sides = [Join::default(), Join::default()];
+    test_subtype(&mut builder, sub, sup, probability, &mut sides);
+    let mut dead = Vec::new();
+    for (successor, side) in successors.into_iter().zip(sides) {
+        if builder.merge(side).is_none() {
+            builder.place = builder.add(Definition::new(InternalOp::Start, Repr::None, &[]), Type::Void);
+            dead.push(builder.place);
+        }
+        let place = builder.place;
+        builder.replace_fixed(successor, None, place);
+    }
+    editor.remove(branch);
+    if !dead.is_empty() {
+        editor.remove_code(dead);
+    }
+}
+
+/// Sends control to `yes` or to `no`; see `layout::hub`.
+fn test_subtype(
+    builder: &mut Builder,
+    sub: NodeId,
+    sup: NodeId,
+    probability: f64,
+    [yes, no]: &mut [Join; 2],
+) -> Option<()> {
+    let known_offset = builder.hub_constant(sup).map(|class| builder.vm.class(class).check_offset);
+    if let Some(offset) = known_offset.filter(|&offset| offset != hub::SELF) {
+        let ancestor = field(builder, sub, Storage::U32, offset);
+        builder.require(Test::Compare(Condition::Equal, ancestor, sup), probability, no, None)?;
+        yes.add(builder.place, None);
+        return None;
+    }
+    if known_offset.is_none() {
+        let offset = field(builder, sup, Storage::U32, hub::CHECK_OFFSET);
+        let ancestor = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 0).indexed(0), &[sub, offset]);
+        builder.divert(Test::Compare(Condition::Equal, ancestor, sup), probability.min(0.9), yes, None)?;
+        let is_secondary = builder.compare_with(Condition::Equal, offset, hub::SELF.into());
+        builder.require(is_secondary, probability, no, None)?;
+    }
+    // The first probe of the table nearly always settles it.
+    let [table, mask] =
+        [hub::SECONDARY_TABLE, hub::SECONDARY_MASK].map(|offset| field(builder, sub, Storage::U32, offset));
+    let hash = field(builder, sup, Storage::U32, hub::SECONDARY_HASH);
+    let slot = builder.binary(BinaryOp::And, hash, mask);
+    let first = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 0).indexed(0), &[table, slot]);
+    builder.divert(Test::Compare(Condition::Equal, first, sup), probability.min(0.99), yes, None)?;
+    builder.divert(Test::Compare(Condition::Equal, sub, sup), Probability::RARE, yes, None)?;
+    let is_free = builder.compare_with(Condition::Equal, first, 0);
+    builder.divert(is_free, (1.0 - probability).min(0.9), no, None)?;
+    let call = Definition::new(Op::Runtime(RuntimeCall::IsSecondarySubtype), Repr::Int, &[sub, sup]);
+    let answer = builder.append_typed(call, Type::range(0, 1));
+    let is_subtype = builder.compare_with(Condition::NotEqual, answer, 0);
+    builder.require(is_subtype, probability, no, None)?;
+    yes.add(builder.place, None);
+    None
+}

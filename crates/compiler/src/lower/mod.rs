@@ -1,0 +1,93 @@
+//! Macro expansion: rewrites every operation that a back end does not know in terms of those that it does.
+
+mod accesses;
+mod division;
+mod hubs;
+mod monitors;
+
+use crate::edit::{Builder, Editor};
+use crate::interface::Dispatch;
+use crate::interface::layout::{hub, object};
+use crate::ir::{
+    Access, Alias, BinaryOp, Condition, Definition, InternalOp, Invoke, Linkage, NodeId, Op, Repr, Storage,
+};
+
+/// Expands the fixed nodes, in terms of floating macros too.
+pub(crate) fn expand_control(editor: &mut Editor) {
+    for node in editor.find_all(|op| matches!(op, Op::Store(_) | Op::Atomic(..))) {
+        accesses::add_write_barrier(editor, node);
+    }
+    for node in editor.find_all(Op::is_fixed) {
+        match editor.op(node) {
+            Op::Internal(InternalOp::Invoke(invoke)) => expand_call(editor, node, invoke),
+            Op::Internal(InternalOp::IfSubtype) => hubs::expand_subtype_test(editor, node),
+            Op::Internal(InternalOp::MonitorEnter) => monitors::expand_enter(editor, node),
+            Op::Internal(InternalOp::MonitorExit) => monitors::expand_exit(editor, node),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn expand_values(editor: &mut Editor) {
+    // Users go first, while the types of their operands are still those of the macros.
+    for node in editor.ids().rev() {
+        if let Some(expansion) = expand_value(editor, node) {
+            editor.narrow(expansion, editor.ty(node));
+            editor.replace(node, expansion);
+        }
+    }
+    for node in editor.ids() {
+        accesses::expand(editor, node);
+    }
+}
+
+/// The only place where a call's convention is chosen.
+fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
+    let cell = match invoke.dispatch {
+        Dispatch::Virtual(index) => {
+            let hub = editor.hub_of(editor.operands(node)[0]);
+            // Only the verifier knows that the table is that long, so the load must not float up.
+            let entry = Access::at(Storage::U32, Alias::Immutable, hub::VTABLE + 4 * index);
+            editor.make(Definition::new(Op::Load(entry), Repr::Long, &[hub]).after(editor.previous(node)))
+        }
+        Dispatch::Direct | Dispatch::Interface => editor.long(invoke.method.0.into()),
+    };
+    let linkage = if invoke.dispatch == Dispatch::Interface { Linkage::Interface } else { Linkage::Cell };
+    let mut call = Definition { op: Op::Call(linkage, invoke.on_exception), ..editor.definition(node).clone() };
+    call.operands.insert(0, cell);
+    let mut builder = Builder::instead_of(editor, node);
+    let call = builder.append_typed(call, builder.ty(node));
+    builder.finish(node, Some(call));
+}
+
+fn expand_value(editor: &mut Editor, node: NodeId) -> Option<NodeId> {
+    let operand = *editor.operands(node).first()?;
+    Some(match editor.op(node) {
+        Op::Internal(InternalOp::HubOf) => hubs::hub_of(editor, operand),
+        Op::Internal(InternalOp::MirrorOf) => hubs::field(editor, operand, Storage::Reference, hub::MIRROR),
+        Op::Internal(InternalOp::ComponentOf) => hubs::field(editor, operand, Storage::U32, hub::COMPONENT),
+        Op::Internal(InternalOp::ArrayLength) => {
+            let op = Op::Load(Access::at(Storage::I32, Alias::Immutable, object::ARRAY_LENGTH));
+            editor.make(Definition { op, ..editor.definition(node).clone() })
+        }
+        Op::Internal(InternalOp::Compare(unordered)) => {
+            expand_comparison(editor, [operand, editor.operands(node)[1]], unordered)
+        }
+        Op::Binary(op @ (BinaryOp::Divide | BinaryOp::Remainder)) => {
+            division::by_constant(editor, op, operand, editor.integer_constant(editor.operands(node)[1])?)?
+        }
+        _ => return None,
+    })
+}
+
+fn expand_comparison(editor: &mut Editor, operands: [NodeId; 2], unordered: i8) -> NodeId {
+    let (equal, ordered) = match unordered {
+        0 => (Condition::Equal, Condition::Less),
+        1 => (Condition::FloatEqual, Condition::FloatLess),
+        _ => (Condition::FloatEqual, Condition::FloatGreater),
+    };
+    let otherwise = if unordered < 0 { -1 } else { 1 };
+    let [zero, if_ordered, otherwise] = [0, -otherwise, otherwise].map(|result| editor.int(result));
+    let rest = editor.select(equal, operands, [zero, otherwise]);
+    editor.select(ordered, operands, [if_ordered, rest])
+}

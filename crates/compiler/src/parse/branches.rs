@@ -1,0 +1,135 @@
+//! Conditional branches and switches. A way that the profile has never seen taken becomes a trap.
+
+use super::Parser;
+use crate::edit::Test;
+use crate::interface::{Profile, Resume, TrapReason};
+use crate::ir::{Condition, NodeId, Op, Probability, Repr, SwitchTable};
+use crate::types::{Objects, Type};
+use longship_classfile::{Condition as Opcode, Operands, Position, Switch};
+use rustc_hash::FxHashMap;
+
+impl Parser<'_, '_, '_> {
+    pub(super) fn branch(&mut self, opcode: Opcode, operands: Operands, target: Position) -> Option<()> {
+        let condition = match opcode {
+            Opcode::Eq => Condition::Equal,
+            Opcode::Ne => Condition::NotEqual,
+            Opcode::Lt => Condition::Less,
+            Opcode::Le => Condition::LessOrEqual,
+            Opcode::Gt => Condition::Greater,
+            Opcode::Ge => Condition::GreaterOrEqual,
+        };
+        let left = self.operand(0);
+        let right = match operands {
+            Operands::IntInt | Operands::RefRef => self.operand(1),
+            Operands::IntZero => self.builder.int(0),
+            Operands::RefNull => self.builder.null(),
+        };
+        let counts = match self.profile() {
+            Some(Profile::Branch { taken, not_taken }) => Some([taken, not_taken]),
+            _ => None,
+        };
+        let may_prune = !self.has_trapped(TrapReason::Unreached);
+        let is_pruned = [0, 1].map(|side| may_prune && counts.is_some_and(|counts| counts[side] == 0));
+        let targets = [target, self.position.next()];
+        let probability = match (is_pruned, counts) {
+            ([true, false], _) => Probability::NEVER,
+            ([false, true], _) => 1.0 - Probability::NEVER,
+            (_, Some([taken, not_taken])) if taken != 0 || not_taken != 0 => {
+                share(taken.into(), f64::from(taken) + f64::from(not_taken))
+            }
+            _ => self.guess_probability(targets),
+        };
+        let places = self.builder.branch(Test::Compare(condition, left, right), probability);
+        let is_open = places.iter().all(Option::is_some);
+        let before = self.slots.clone();
+        for (side, condition) in [condition, condition.negated()].into_iter().enumerate() {
+            if self.builder.enter(places[side]).is_none() {
+                continue;
+            }
+            self.slots.clone_from(&before);
+            if is_open && is_pruned[side] {
+                self.trap_at_branch(condition, left, right);
+            } else {
+                self.finish(None);
+                if self.builder.is_null(right) && condition == Condition::NotEqual {
+                    let object = self.builder.cast(left, Type::non_null(Objects::ANY));
+                    self.refine(left, object);
+                }
+                self.jump(targets[side]);
+            }
+        }
+        None
+    }
+
+    /// A boolean is known on each side of its test. Saying so in the state leaves the test as its only use.
+    fn trap_at_branch(&mut self, condition: Condition, left: NodeId, right: NodeId) {
+        if let (Type::Integer(values), Type::Integer(others)) = (self.builder.ty(left), self.builder.ty(right))
+            && let Some(known) = Type::from(values.satisfying(condition, others)).as_constant(Repr::Int)
+        {
+            let known = self.builder.constant(known);
+            self.refine(left, known);
+        }
+        self.state = Some(self.capture(Resume::Reexecute));
+        self.trap(TrapReason::Unreached);
+    }
+
+    /// Without a profile, loops are expected to go on.
+    fn guess_probability(&self, targets: [Position; 2]) -> f64 {
+        match targets.map(|target| self.blocks.leaves_loop(self.block, self.blocks.successor(self.block, target))) {
+            [true, false] => 0.1,
+            [false, true] => 0.9,
+            _ => 0.5,
+        }
+    }
+
+    pub(super) fn switch(&mut self, switch: &Switch) -> Option<()> {
+        let key = self.operand(0);
+        if let Some(key) = self.builder.integer_constant(key) {
+            self.finish(None);
+            return self.jump(switch.target_of(key as i32));
+        }
+        let (counts, default_count) = match self.profile() {
+            Some(Profile::Switch { cases, default }) => (cases, default),
+            _ => (vec![1; switch.cases.len()], 1),
+        };
+        // Each successor's target, absent for the trap, with its count.
+        let may_prune = !self.has_trapped(TrapReason::Unreached);
+        let mut ways: Vec<(Option<Position>, f64)> = Vec::new();
+        let mut numbers = FxHashMap::default();
+        let mut way_to = |target, count: u32| {
+            let target = Some(target).filter(|_| count != 0 || !may_prune);
+            let number = *numbers.entry(target).or_insert_with(|| {
+                ways.push((target, 0.0));
+                ways.len() - 1
+            });
+            ways[number].1 += f64::from(count);
+            number as u32
+        };
+        way_to(switch.default, default_count);
+        let cases = switch.cases.iter().zip(counts).map(|(&(key, target), count)| (key, way_to(target, count)));
+        let cases = cases.filter(|&(_, way)| way != 0).collect();
+
+        let total: f64 = ways.iter().map(|way| way.1).sum();
+        let probability =
+            |&(target, count): &(Option<_>, _)| target.map_or(Probability::NEVER, |_| share(count, total));
+        let probabilities: Vec<_> = ways.iter().map(probability).collect();
+        let table = self.builder.add_switch(SwitchTable { cases });
+        self.builder.append(Op::Switch(table), Repr::None, &[key], None);
+        let places = self.builder.add_successors(&probabilities);
+        if let Some(&trap) = numbers.get(&None) {
+            self.builder.place = places[trap];
+            self.trap(TrapReason::Unreached);
+        }
+        self.finish(None);
+        for (place, (target, _)) in places.into_iter().zip(ways) {
+            self.builder.place = place;
+            target.and_then(|target| self.jump(target));
+        }
+        None
+    }
+}
+
+/// The probability of an edge that a profile has counted.
+pub(crate) fn share(count: f64, total: f64) -> f64 {
+    (count / total.max(1.0)).clamp(Probability::RARE, 1.0 - Probability::RARE)
+}

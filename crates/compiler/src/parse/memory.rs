@@ -1,0 +1,160 @@
+//! Fields, array elements and allocation.
+
+use super::Parser;
+use crate::edit::{Builder, Test};
+use crate::interface::layout::{object, storage_shift};
+use crate::interface::{ClassId, FieldInfo, ImplicitException, KnownClass, RuntimeCall};
+use crate::ir::{Access, Alias, Condition, Definition, Fence, NodeId, Op, Repr, Storage};
+use crate::rules;
+use crate::types::{Objects, Type};
+use longship_classfile::Kind;
+use std::rc::Rc;
+
+fn element_access(kind: Kind) -> Access {
+    let storage = Storage::of(kind);
+    Access::at(storage, Alias::Element(storage), object::array_base(kind)).indexed(storage_shift(kind))
+}
+
+impl Builder<'_, '_> {
+    /// Allocates an instance of a class that needs no initialization.
+    pub(crate) fn new_instance(&mut self, class: ClassId, state: NodeId) -> NodeId {
+        let size = self.vm.class(class).size;
+        if size <= object::MAX_INLINE_SIZE {
+            return self.append(Op::NewInstance { class, size }, Repr::Reference, &[], Some(state));
+        }
+        let call = Definition::new(Op::Runtime(RuntimeCall::NewInstance), Repr::Reference, &[self.hub(class)]);
+        self.append_typed(Definition { state: Some(state), ..call }, Type::non_null(Objects::exactly(class)))
+    }
+}
+
+impl Parser<'_, '_, '_> {
+    /// The instruction's field, the object that holds it, and the access to it.
+    fn field(&mut self) -> Option<(Rc<FieldInfo>, NodeId, Access)> {
+        let vm = self.builder.vm;
+        let field = self.resolved(vm.field_at(self.scope.method, self.position))?;
+        let base = if field.is_static {
+            self.initialize(field.holder)?;
+            self.mirror(field.holder)
+        } else {
+            // Where the graph's types are weaker than the verifier's, the cast keeps a load below what justified it.
+            let object = self.non_null(self.operand(0))?;
+            let holder = self.builder.cast_nullable(object, Objects::declared(vm, field.holder));
+            self.refine(object, holder);
+            holder
+        };
+        let access = Access::at(Storage::of(field.declared.kind), self.builder.field_alias(&field), field.offset);
+        Some((field, base, access))
+    }
+
+    pub(super) fn load_field(&mut self) -> Option<()> {
+        let (field, base, access) = self.field()?;
+        let ty = Type::declared(self.builder.vm, field.declared);
+        let constant =
+            self.builder.object_constant(base).and_then(|it| rules::constant_field(self.builder, it, &field));
+        let value = if let Some(constant) = constant {
+            self.builder.constant(constant)
+        } else if field.is_volatile {
+            let value = self.builder.fixed_load(access, &[base], ty);
+            self.builder.fence(Fence::Acquire);
+            value
+        } else {
+            self.builder.load(access, &[base], ty, false)
+        };
+        self.finish(Some(value));
+        Some(())
+    }
+
+    pub(super) fn store_field(&mut self) -> Option<()> {
+        let (field, base, access) = self.field()?;
+        let value = self.operand(usize::from(!field.is_static));
+        let value = self.builder.narrowed_to(field.declared.kind, value);
+        if field.is_volatile {
+            self.builder.volatile_store(access, &[base, value]);
+        } else {
+            self.builder.store(access, &[base, value]);
+        }
+        self.finish(None);
+        Some(())
+    }
+
+    pub(super) fn array_length(&mut self) -> Option<()> {
+        let array = self.non_null(self.operand(0))?;
+        let length = self.builder.array_length(array);
+        self.finish(Some(length));
+        Some(())
+    }
+
+    /// The instruction's array and index, behind the null check and the range check.
+    fn element(&mut self) -> Option<(NodeId, NodeId)> {
+        let (array, index) = (self.non_null(self.operand(0))?, self.operand(1));
+        let length = self.builder.array_length(array);
+        let is_in_bounds = Test::Compare(Condition::Below, index, length);
+        self.throw_unless(is_in_bounds, ImplicitException::IndexOutOfBounds, &[index, length])?;
+        Some((array, index))
+    }
+
+    pub(super) fn load_element(&mut self, kind: Kind) -> Option<()> {
+        let (array, index) = self.element()?;
+        let value = self.builder.load(element_access(kind), &[array, index], Type::of_kind(kind), true);
+        self.finish(Some(value));
+        Some(())
+    }
+
+    pub(super) fn store_element(&mut self, kind: Kind) -> Option<()> {
+        let (array, index) = self.element()?;
+        let mut value = self.operand(2);
+        if kind == Kind::Reference {
+            self.check_store(array, value)?;
+        } else if kind == Kind::Byte && !self.builder.ty(value).is_within(Type::of_kind(Kind::Boolean), self.builder.vm)
+        {
+            let booleans = self.builder.vm.known_class(KnownClass::PrimitiveArray(Kind::Boolean));
+            let hubs = [self.builder.hub_of(array), self.builder.hub(booleans)];
+            let masked = self.builder.narrowed_to(Kind::Boolean, value);
+            value = self.builder.select(Condition::Equal, hubs, [masked, value]);
+        }
+        self.builder.store(element_access(kind), &[array, value, index]);
+        self.finish(None);
+        Some(())
+    }
+
+    pub(super) fn new_instance(&mut self) -> Option<()> {
+        let class = self.resolved(self.builder.vm.class_at(self.scope.method, self.position))?;
+        self.initialize(class)?;
+        let state = self.state_before();
+        let object = self.builder.new_instance(class, state);
+        self.finish(Some(object));
+        Some(())
+    }
+
+    fn allocate_array(&mut self, kind: Kind, length: NodeId) -> Option<NodeId> {
+        let class = match kind {
+            Kind::Reference => self.resolved(self.builder.vm.class_at(self.scope.method, self.position))?,
+            _ => self.builder.vm.known_class(KnownClass::PrimitiveArray(kind)),
+        };
+        let (hub, state) = (self.builder.hub(class), self.state_before());
+        Some(self.builder.append(Op::NewArray(kind), Repr::Reference, &[hub, length], Some(state)))
+    }
+
+    pub(super) fn new_array(&mut self, kind: Kind) -> Option<()> {
+        let array = self.allocate_array(kind, self.operand(0))?;
+        self.finish(Some(array));
+        Some(())
+    }
+
+    pub(super) fn new_multi_array(&mut self) -> Option<()> {
+        let class = self.resolved(self.builder.vm.class_at(self.scope.method, self.position))?;
+        let lengths: Vec<_> = self.operands().collect();
+        let count = self.builder.int(lengths.len() as i32);
+        let list = self.allocate_array(Kind::Int, count)?;
+        for (index, length) in lengths.into_iter().enumerate() {
+            let index = self.builder.int(index as i32);
+            self.builder.store(element_access(Kind::Int), &[list, length, index]);
+        }
+        let arguments = [self.builder.hub(class), list];
+        let call = Definition::new(Op::Runtime(RuntimeCall::NewMultiArray), Repr::Reference, &arguments);
+        let call = Definition { state: Some(self.state_before()), ..call };
+        let array = self.builder.append_typed(call, Type::non_null(Objects::exactly(class)));
+        self.finish(Some(array));
+        Some(())
+    }
+}

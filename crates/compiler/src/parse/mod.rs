@@ -1,0 +1,322 @@
+//! From bytecode to nodes, for the root method and for each inlined one.
+//!
+//! Calls become [`InternalOp::Invoke`] nodes and are reported as [`CallSite`]s; the parser inlines nothing. An
+//! instruction leaves its operands on the stack until its last guard, so all its traps share one frame state.
+
+mod arithmetic;
+mod block_map;
+mod branches;
+mod calls;
+mod exceptions;
+mod frame;
+mod memory;
+mod merges;
+mod type_checks;
+
+pub(crate) use branches::share;
+pub(crate) use calls::{CallSite, Exits};
+
+use crate::edit::{Builder, Editor};
+use crate::findings::Findings;
+use crate::interface::{Constant, Entry, MethodId, MethodInfo, Profile, ProfileContext, Resume, TrapReason};
+use crate::ir::{Definition, Fence, Graph, InternalOp, NodeId, OnException, Op, Repr};
+use crate::types::{Objects, Type};
+use block_map::BlockMap;
+use longship_classfile::{AccessFlags, Body, Instruction, Kind, Liveness, Position, SlotKinds};
+use merges::Merges;
+
+/// One activation of a method in the graph.
+pub(crate) struct Scope {
+    pub method: MethodId,
+    pub context: ProfileContext,
+    /// The state of the call that this activation replaces.
+    pub caller: Option<NodeId>,
+    /// What becomes of an exception that leaves the method.
+    pub on_exception: OnException,
+    /// How often it is expected to run for each entry of the compiled code.
+    pub frequency: f64,
+}
+
+/// Builds the root method. Returns its calls and what its code is called with.
+pub(crate) fn parse_root(
+    editor: &mut Editor,
+    findings: &mut Findings,
+    method: MethodId,
+    entry: Entry,
+) -> (Vec<CallSite>, Vec<Repr>) {
+    let (info, context) = (editor.vm.method(method), editor.vm.context(method, None));
+    let scope = Scope { method, context, caller: None, on_exception: OnException::Unwind, frequency: 1.0 };
+    let (mut builder, mut exits) = (Builder::at(editor, Graph::START), Exits::default());
+    let mut parser = Parser::new(&mut builder, findings, &mut exits, &scope, &info, entry);
+    let parameters = match entry {
+        Entry::Method => parser.enter_by_call(),
+        Entry::OnStackReplacement(position) => parser.enter_from_buffer(position),
+    };
+    parser.run();
+    (exits.calls, parameters)
+}
+
+/// Builds an inlined method at the builder's place, and adds the ways out of it to `exits`.
+pub(crate) fn parse_inlined(
+    builder: &mut Builder,
+    findings: &mut Findings,
+    exits: &mut Exits,
+    scope: &Scope,
+    arguments: &[NodeId],
+) {
+    let info = builder.vm.method(scope.method);
+    let mut parser = Parser::new(builder, findings, exits, scope, &info, Entry::Method);
+    parser.set_parameters(arguments);
+    parser.lock_method();
+    parser.run();
+}
+
+struct Parser<'p, 'e, 'a> {
+    builder: &'p mut Builder<'e, 'a>,
+    findings: &'p mut Findings,
+    exits: &'p mut Exits,
+    scope: &'p Scope,
+    info: &'p MethodInfo,
+    body: &'p Body,
+    liveness: Liveness<'p>,
+    blocks: BlockMap,
+    merges: Merges,
+    /// How often tier 0 entered the method, if its profile is to be trusted.
+    invocations: Option<u32>,
+    /// The exceptions that no handler of the method catches.
+    uncaught: crate::edit::Join,
+    method_lock: Option<NodeId>,
+
+    block: usize,
+    position: Position,
+    /// The locals and then the stack.
+    slots: Vec<NodeId>,
+    /// The state from which the current instruction is executed again, once something has needed it.
+    state: Option<NodeId>,
+}
+
+impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
+    fn new(
+        builder: &'p mut Builder<'e, 'a>,
+        findings: &'p mut Findings,
+        exits: &'p mut Exits,
+        scope: &'p Scope,
+        info: &'p MethodInfo,
+        entry: Entry,
+    ) -> Self {
+        let body = info.body.as_deref().expect("only a method with code is parsed");
+        let blocks = BlockMap::new(body, entry);
+        Self {
+            liveness: Liveness::new(body),
+            merges: Merges::new(&blocks),
+            invocations: builder.vm.invocations(scope.context),
+            uncaught: crate::edit::Join::default(),
+            method_lock: None,
+            block: 0,
+            position: blocks.start(0),
+            slots: vec![builder.unused(); body.max_locals.into()],
+            state: None,
+            builder,
+            findings,
+            exits,
+            scope,
+            info,
+            body,
+            blocks,
+        }
+    }
+
+    /// What every caller guarantees of a parameter. It may pass any `int` for a narrower integer.
+    fn parameter_type(&self, index: usize) -> Type {
+        let (vm, declared) = (self.builder.vm, self.info.parameters[index]);
+        if index == 0 && !self.info.access.contains(AccessFlags::STATIC) {
+            return Type::non_null(Objects::declared(vm, self.info.holder));
+        }
+        if declared.kind == Kind::Reference {
+            Type::declared(vm, declared)
+        } else {
+            Type::full(Repr::of(declared.kind))
+        }
+    }
+
+    /// The local in which each parameter arrives.
+    fn parameter_slots(&self) -> impl Iterator<Item = usize> + use<'p> {
+        let sizes = self.body.entry_kinds.iter().map(|kind| usize::from(kind.slots()));
+        sizes.scan(0, |next, size| Some(std::mem::replace(next, *next + size)))
+    }
+
+    /// The casts matter where a method handle or an interface has hidden a class from the caller.
+    fn set_parameters(&mut self, arguments: &[NodeId]) {
+        for (index, slot) in self.parameter_slots().enumerate() {
+            let ty = self.parameter_type(index);
+            self.slots[slot] = self.builder.cast(arguments[index], ty);
+        }
+    }
+
+    fn enter_by_call(&mut self) -> Vec<Repr> {
+        let reprs: Vec<_> = self.body.entry_kinds.iter().map(|&kind| Repr::of(kind)).collect();
+        for (index, slot) in self.parameter_slots().enumerate() {
+            let (definition, ty) =
+                (Definition::new(Op::Parameter(index as u32), reprs[index], &[]), self.parameter_type(index));
+            self.slots[slot] = self.builder.append_typed(definition, ty);
+        }
+        let state = self.capture(Resume::Entry);
+        self.builder.append(Op::EntryPoll, Repr::None, &[], Some(state));
+        self.lock_method();
+        reprs
+    }
+
+    /// No stack check is needed: the frame takes the place of one that has passed its own.
+    fn enter_from_buffer(&mut self, position: Position) -> Vec<Repr> {
+        let (kinds, live) = (SlotKinds::new(self.body).at(position), self.liveness.live_at(position));
+        let is_assigned =
+            |slot| self.body.instructions.iter().any(|&it| block_map::assigned_locals(it).contains(&slot));
+        let constant_parameters: Vec<_> = self.parameter_slots().enumerate().filter(|it| !is_assigned(it.1)).collect();
+        let locals = kinds.locals.iter().enumerate().map(|(slot, kind)| kind.filter(|_| live.contains(slot)));
+        self.slots.clear();
+        for (slot, kind) in locals.chain(kinds.stack.iter().copied()).enumerate() {
+            let parameter = constant_parameters.iter().find(|parameter| parameter.1 == slot);
+            let value = kind.map(|kind| {
+                let ty = parameter.map_or(Type::of_kind(kind), |&(index, _)| self.parameter_type(index));
+                self.builder.append_typed(Definition::new(Op::OsrValue(slot as u32), Repr::of(kind), &[]), ty)
+            });
+            self.slots.push(value.unwrap_or(self.builder.unused()));
+        }
+        if self.info.access.contains(AccessFlags::SYNCHRONIZED) {
+            let lock = Definition::new(Op::OsrValue(self.slots.len() as u32), Repr::Reference, &[]);
+            self.method_lock = Some(self.builder.append_typed(lock, Type::non_null(Objects::ANY)));
+        }
+        vec![Repr::Long]
+    }
+
+    fn lock_method(&mut self) {
+        if self.info.access.contains(AccessFlags::SYNCHRONIZED) {
+            let lock = if self.info.access.contains(AccessFlags::STATIC) {
+                self.mirror(self.info.holder)
+            } else {
+                self.slots[0]
+            };
+            self.method_lock = Some(lock);
+            let state = self.capture(Resume::Reexecute);
+            self.builder.append(InternalOp::MonitorEnter, Repr::None, &[lock], Some(state));
+        }
+    }
+
+    fn run(mut self) {
+        if self.blocks.flow.is_irreducible {
+            self.builder.note_irreducible_loop();
+        }
+        self.arrive(0);
+        while self.begin_next_block().is_some() {
+            self.parse_block();
+        }
+        self.throw_uncaught();
+    }
+
+    fn parse_block(&mut self) -> Option<()> {
+        loop {
+            self.state = None;
+            self.parse_instruction()?;
+            let next = self.position.next();
+            if self.body.is_block_start(next) {
+                return self.jump(next);
+            }
+            self.position = next;
+        }
+    }
+
+    /// `None` if control does not go on to the next instruction in the same block.
+    fn parse_instruction(&mut self) -> Option<()> {
+        match self.body[self.position] {
+            Instruction::Nop => {}
+            Instruction::Null => self.push_constant(Constant::Null),
+            Instruction::Int(value) => self.push_constant(Constant::Int(value)),
+            Instruction::Long(value) => self.push_constant(Constant::Long(value)),
+            Instruction::Float(value) => self.push_constant(Constant::Float(value.to_bits())),
+            Instruction::Double(value) => self.push_constant(Constant::Double(value.to_bits())),
+            Instruction::Constant { .. } => {
+                let constant = self.resolved(self.builder.vm.constant_at(self.scope.method, self.position))?;
+                self.push_constant(constant);
+            }
+            Instruction::Load(_, slot) => self.push(self.slots[usize::from(slot)]),
+            Instruction::Store(kind, slot) => self.store_local(kind, slot),
+            Instruction::Increment(slot, amount) => self.increment(slot, amount),
+            Instruction::Stack(op) => self.shuffle(op),
+            Instruction::Binary(op, kind) => self.binary(op, kind)?,
+            Instruction::Negate(_) => self.negate(),
+            Instruction::Convert(_, to) => self.convert(to),
+            Instruction::CompareLong => self.compare(0),
+            Instruction::CompareFloat { unordered, .. } => self.compare(unordered),
+            Instruction::If(condition, operands, target) => self.branch(condition, operands, target)?,
+            Instruction::Goto(target) => self.jump(target)?,
+            Instruction::Switch(index) => self.switch(&self.body.switches[index as usize])?,
+            Instruction::Return(_) => self.leave()?,
+            Instruction::ArrayLoad(kind) => self.load_element(kind)?,
+            Instruction::ArrayStore(kind) => self.store_element(kind)?,
+            Instruction::ArrayLength => self.array_length()?,
+            Instruction::GetField { .. } | Instruction::GetStatic { .. } => self.load_field()?,
+            Instruction::PutField { .. } | Instruction::PutStatic { .. } => self.store_field()?,
+            Instruction::Invoke { kind, result, .. } => self.invoke(kind, result)?,
+            Instruction::New(_) => self.new_instance()?,
+            Instruction::NewArray(kind) => self.new_array(kind)?,
+            Instruction::NewReferenceArray(_) => self.new_array(Kind::Reference)?,
+            Instruction::NewMultiArray { .. } => self.new_multi_array()?,
+            Instruction::CheckCast(_) => self.check_cast()?,
+            Instruction::InstanceOf(_) => self.instance_of()?,
+            Instruction::Throw => {
+                let exception = self.non_null(self.operand(0))?;
+                self.throw(exception)?;
+            }
+            Instruction::MonitorEnter => {
+                let object = self.non_null(self.operand(0))?;
+                self.finish(None);
+                let state = self.capture(Resume::AfterLock);
+                self.builder.append(InternalOp::MonitorEnter, Repr::None, &[object], Some(state));
+            }
+            Instruction::MonitorExit => {
+                let object = self.non_null(self.operand(0))?;
+                self.unlock(object)?;
+                self.finish(None);
+            }
+        }
+        Some(())
+    }
+
+    fn unlock(&mut self, object: NodeId) -> Option<()> {
+        let owned = self
+            .builder
+            .append_typed(Definition::new(InternalOp::MonitorExit, Repr::Int, &[object]), Type::range(0, 1));
+        let test = self.builder.compare_with(crate::ir::Condition::NotEqual, owned, 0);
+        self.trap_unless(test, TrapReason::IllegalMonitorState)
+    }
+
+    fn leave(&mut self) -> Option<()> {
+        let kind = self.info.result.kind;
+        let result = (kind != Kind::Void).then(|| self.operand(0)).map(|value| self.builder.narrowed_to(kind, value));
+        if let Some(lock) = self.method_lock {
+            self.unlock(lock)?;
+        }
+        if self.info.needs_constructor_fence {
+            self.builder.fence(Fence::StoreStore);
+        }
+        match self.scope.caller {
+            Some(_) => self.exits.returns.add(self.builder.place, result),
+            None => drop(self.builder.append(Op::Return, Repr::None, result.as_slice(), None)),
+        }
+        None
+    }
+
+    /// The record of the current instruction, if there is one to trust.
+    fn profile(&self) -> Option<Profile> {
+        self.invocations.and_then(|_| self.builder.vm.profile(self.scope.context, self.position))
+    }
+
+    fn has_trapped(&self, reason: TrapReason) -> bool {
+        self.builder.vm.has_trapped(self.scope.context, self.position, reason)
+    }
+
+    fn mirror(&mut self, class: crate::interface::ClassId) -> NodeId {
+        let mirror = self.builder.vm.mirror(class);
+        self.builder.constant(Constant::Object(mirror))
+    }
+}

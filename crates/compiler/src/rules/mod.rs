@@ -1,0 +1,36 @@
+//! Type inference and peephole rules. They run when a node is made and again whenever it is requeued.
+//!
+//! A rule looks at a node's inputs and at their inputs, no further, and its result is never more expensive.
+
+mod arithmetic;
+mod branches;
+mod comparison;
+mod infer;
+mod objects;
+mod phis;
+
+pub(crate) use branches::simplify_fixed;
+pub(crate) use comparison::{Verdict, decide_test, simplify_test};
+pub(crate) use infer::{infer, infer_with};
+pub(crate) use objects::constant_field;
+pub(crate) use phis::simplify_phi;
+
+use crate::edit::Editor;
+use crate::ir::{Definition, InternalOp, NodeId, Op, Repr};
+use crate::types::Type;
+
+/// A simpler node with the value of a floating definition of the type `ty`.
+pub(crate) fn simplify_value(editor: &mut Editor, definition: &Definition, ty: Type) -> Option<NodeId> {
+    let operands = &definition.operands;
+    match definition.op {
+        Op::Unary(op) => arithmetic::unary(editor, op, operands[0]),
+        Op::Binary(op) => arithmetic::binary(editor, op, definition),
+        Op::Convert(conversion) => arithmetic::convert(editor, conversion, operands[0], definition.repr),
+        Op::Select(condition) => comparison::select(editor, condition, operands),
+        // No constant object has a compressed form.
+        Op::Load(access) if definition.repr != Repr::Compressed => objects::load(editor, access, operands),
+        Op::Internal(InternalOp::Cast) => editor.ty(operands[0]).is_within(ty, editor.vm).then_some(operands[0]),
+        Op::Internal(InternalOp::ArrayLength) => objects::array_length(editor, definition),
+        _ => None,
+    }
+}

@@ -1,0 +1,94 @@
+//! What each operation requires of its inputs.
+
+use super::{Outcome, require};
+use crate::ir::{Access, AtomicOp, Condition, Conversion, Graph, InternalOp, NodeId, Op, Repr, UnaryOp};
+use crate::types::{Integers, Type};
+
+pub(super) fn check(graph: &Graph, node: NodeId) -> Outcome {
+    let (op, repr) = (graph.op(node), graph.repr(node));
+    let type_fits = match graph.ty(node) {
+        Type::Empty => true,
+        Type::Void => repr == Repr::None,
+        Type::Integer(values) => repr.is_integer() && values.is_within(Integers::full(repr.bits())),
+        Type::Float(_) => repr.is_float(),
+        Type::Reference(_) => repr.is_reference(),
+    };
+    require(type_fits, node, "has a type of another representation")?;
+    let has_state = graph.state(node).is_some_and(|state| matches!(graph.op(state), Op::FrameState(_)));
+    require(has_state == op.is_safepoint() || matches!(op, Op::FrameState(_)), node, "has the wrong frame state")?;
+    require(operands_fit(graph, node), node, "has the wrong operands")
+}
+
+fn operands_fit(graph: &Graph, node: NodeId) -> bool {
+    use Repr::{Compressed, Double, Float, Int, Long, Reference};
+    let repr = graph.repr(node);
+    let operands: Vec<_> = graph.operands(node).iter().map(|&operand| graph.repr(operand)).collect();
+    let compares = |condition: Condition, left: Repr, right| {
+        left == right && left != Repr::None && left.is_float() == condition.is_float()
+    };
+    match (graph.op(node), &operands[..]) {
+        (Op::Phi, _) => {
+            let region = graph.control(node).filter(|&region| graph.op(region).is_region());
+            region.is_some_and(|region| graph.operands(region).len() == operands.len())
+                && operands.iter().all(|&it| it == repr)
+        }
+        (Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount), [Int | Long]) => repr == Int,
+        (Op::Unary(_) | Op::Internal(InternalOp::Cast), &[operand]) => operand == repr,
+        (Op::Binary(op), &[left, right]) => left == repr && right == if op.is_shift() { Int } else { repr },
+        (Op::Convert(conversion), &[from]) => match conversion {
+            Conversion::Numeric => from != repr && [from, repr].iter().all(|it| it.is_integer() || it.is_float()),
+            Conversion::ZeroExtend => (from, repr) == (Int, Long),
+            Conversion::ToByte | Conversion::ToShort => (from, repr) == (Int, Int),
+            Conversion::Bits => matches!((from, repr), (Int, Float) | (Float, Int) | (Long, Double) | (Double, Long)),
+            Conversion::Compress => (from, repr) == (Reference, Compressed),
+            Conversion::Decompress => (from, repr) == (Compressed, Reference),
+        },
+        (Op::Select(condition), &[left, right, yes, no]) => {
+            compares(condition, left, right) && [yes, no] == [repr; 2] && !repr.is_float()
+        }
+        (Op::If(condition), &[left, right]) => compares(condition, left, right),
+        (Op::Load(access) | Op::WriteBarrier(access) | Op::Internal(InternalOp::FixedLoad(access)), _) => {
+            access_fits(access, &operands, 0)
+        }
+        (Op::Atomic(AtomicOp::CompareExchange, access), _) => access_fits(access, &operands, 2),
+        (Op::Store(access) | Op::Atomic(_, access), _) => access_fits(access, &operands, 1),
+        (Op::Runtime(_) | Op::Internal(InternalOp::Invoke(_)), arguments) | (Op::Call(..), [Long, arguments @ ..]) => {
+            arguments.iter().all(|argument| !matches!(argument, Repr::None | Compressed))
+        }
+        (Op::FrameState(_), [.., Repr::None | Reference]) => {
+            graph.operands(node).iter().all(|&it| graph.repr(it) != Repr::None || graph.op(it) == Op::Unused)
+        }
+        (Op::Internal(InternalOp::Compare(_)), &[left, right]) => left == right,
+        (Op::NewArray(_), [Long, Int])
+        | (Op::Switch(_), [Int])
+        | (Op::Return, [] | [Int | Long | Float | Double | Reference]) => true,
+        (Op::Unwind, [Reference]) | (Op::Internal(InternalOp::IfSubtype), [Long, Long]) => true,
+        (
+            Op::Internal(
+                InternalOp::HubOf | InternalOp::ArrayLength | InternalOp::MonitorEnter | InternalOp::MonitorExit,
+            ),
+            [Reference],
+        ) => true,
+        (Op::Internal(InternalOp::MirrorOf | InternalOp::ComponentOf), [Long]) => true,
+        (Op::Internal(InternalOp::Merge | InternalOp::Loop), [_, ..]) => true,
+        (Op::Parameter(_) | Op::OsrValue(_) | Op::CaughtException | Op::Fence(_) | Op::EntryPoll | Op::Poll, []) => {
+            true
+        }
+        (
+            Op::NewInstance { .. }
+            | Op::Trap(_)
+            | Op::Unreachable
+            | Op::Internal(InternalOp::Start | InternalOp::Successor(..)),
+            [],
+        ) => true,
+        (op, operands) => op.is_leaf() && operands.is_empty(),
+    }
+}
+
+fn access_fits(access: Access, operands: &[Repr], value_count: usize) -> bool {
+    let is_value = |value: &Repr| [access.storage.repr(), access.storage.java_repr()].contains(value);
+    operands.len() == 1 + value_count + usize::from(access.index_shift.is_some())
+        && matches!(operands[0], Repr::Reference | Repr::Long)
+        && operands[1..=value_count].iter().all(is_value)
+        && operands[1 + value_count..].iter().all(|index| index.is_integer())
+}
