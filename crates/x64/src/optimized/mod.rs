@@ -19,8 +19,8 @@ use machine::{Function, Instruction};
 
 /// Compiles a method.
 pub fn compile(view: &dyn VmView, request: &Request, stubs: &SharedStubs, cpu: Cpu) -> Result<CompiledCode, Bailout> {
-    let _ = (view, request, stubs, cpu);
-    Err(Bailout("the optimizer makes no graphs yet".into()))
+    let scheduled = longship_compiler::optimize(view, request, &target(cpu))?;
+    generate(scheduled, stubs, cpu, request.options.verify)
 }
 
 /// The optional operations that the optimizer may use on this processor.
