@@ -9,6 +9,7 @@ mod calls;
 mod control;
 mod interpreter;
 mod memory;
+mod methods;
 mod native;
 mod random;
 mod sandbox;

@@ -1,7 +1,7 @@
 //! Integer arithmetic.
 
 use super::Emitter;
-use crate::optimized::assembler::{Map, Operand, Prefix};
+use crate::optimized::assembler::{Map, Memory, Operand, Prefix};
 use crate::optimized::machine::{ArithmeticOp, BitsOp, Flag, RAX, RDX, ShiftOp, Source, UnaryOp, Value, Width};
 
 impl Emitter<'_> {
@@ -27,6 +27,23 @@ impl Emitter<'_> {
             (Operand::Register(target), _) => self.assembler.sized(width, opcodes | 3, target, source),
             (_, Operand::Register(source)) => self.assembler.sized(width, opcodes | 1, source, target),
             _ => unreachable!("only one operand can be in memory"),
+        }
+    }
+
+    /// `lea`, or `add` if the allocator has put the result over an input: more execution ports can do that.
+    pub(super) fn sum(&mut self, width: Width, result: u8, address: Operand) {
+        let target = Operand::Register(result);
+        match address {
+            Operand::Memory(Memory { base: Some(base), index: None, displacement, .. }) if base == result => {
+                self.arithmetic(ArithmeticOp::Add, width, target, Source::Immediate(displacement));
+            }
+            Operand::Memory(Memory { base: Some(base), index: Some(index), shift: 0, displacement: 0 })
+                if base == result || index == result =>
+            {
+                let other = if base == result { index } else { base };
+                self.arithmetic_on_operands(ArithmeticOp::Add, width, target, Operand::Register(other));
+            }
+            _ => self.lea(width, result, address),
         }
     }
 

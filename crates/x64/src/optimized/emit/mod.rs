@@ -99,7 +99,7 @@ impl<'s> Emitter<'s> {
             Constant { result, bits } => self.constant(result, bits),
             Move { read, result, source } => self.move_value(read, result, source),
             Store { width, address, source } => self.store(width, memory(address), source),
-            Lea { width, result, address } => self.lea(width, result.register(), memory(address)),
+            Lea { width, result, address } => self.sum(width, result.register(), memory(address)),
 
             Arithmetic { op, width, result, right, .. } => {
                 self.arithmetic(op, width, Operand::Register(result.register()), right);
