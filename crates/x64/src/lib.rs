@@ -1,6 +1,10 @@
 //! Internal to Longship: everything that knows the x86-64 processor.
 
+pub mod baseline;
+mod buffer;
 pub mod convention;
 pub mod cpu;
 pub mod disassemble;
 pub mod optimized;
+pub mod signal;
+pub mod stubs;

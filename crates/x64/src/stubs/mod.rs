@@ -1,0 +1,84 @@
+//! The code that all methods share.
+
+mod baseline_helpers;
+mod dispatch;
+mod fast_paths;
+mod frame;
+mod outgoing;
+mod transition;
+
+pub use dispatch::{Dispatchers, LinkerOffsets, invoke_basic, link_to_member};
+pub use frame::{Outcome, StubCall, StubFrame};
+pub use outgoing::OutgoingCall;
+
+use crate::buffer::Buffer;
+use crate::convention::SharedStubs;
+use baseline_helpers::BaselineHelpers;
+use longship_compiler::interface::RuntimeCall;
+
+/// A function of the VM that a stub calls with the thread and its own frame.
+pub type Handler<Thread> = unsafe extern "C" fn(*const Thread, *mut StubFrame) -> Outcome;
+
+/// The addresses of the stubs.
+#[derive(Clone, Debug)]
+pub struct Stubs {
+    pub shared: SharedStubs,
+    pub dispatchers: Dispatchers,
+    /// The entry of a method that has no code yet.
+    pub first_call: u32,
+    /// The return address of a call in a frame that is to deoptimize.
+    pub deoptimize_on_return: u32,
+    pub(crate) baseline: BaselineHelpers,
+    entries: [u32; StubCall::COUNT],
+    outgoing_call: u32,
+}
+
+impl Stubs {
+    /// More than the stubs take.
+    pub const SIZE: usize = 4 << 10;
+
+    /// Makes the stubs for the address `base`. `native_handler` serves `StubCall::Native`, and `handler` the others.
+    pub fn generate<T>(
+        base: u32,
+        handler: Handler<T>,
+        native_handler: Handler<T>,
+        card_table: usize,
+    ) -> (Self, Vec<u8>) {
+        let mut code = Buffer::default();
+        outgoing::emit(&mut code);
+        let mut offsets = transition::emit(&mut code, handler as usize, native_handler as usize);
+        let mut replace = |call, fast_path: &dyn Fn(&mut Buffer, u32) -> u32| {
+            let offset = &mut offsets[StubCall::Runtime(call).number()];
+            *offset = fast_path(&mut code, *offset);
+        };
+        replace(RuntimeCall::MonitorEnter, &fast_paths::monitor_enter);
+        replace(RuntimeCall::MonitorExit, &fast_paths::monitor_exit);
+        replace(RuntimeCall::WriteBarrier, &|code, slow| fast_paths::write_barrier(code, slow, card_table));
+        replace(RuntimeCall::IsSecondarySubtype, &|code, _| fast_paths::is_secondary_subtype(code));
+
+        let entries = offsets.map(|offset| base + offset);
+        let entry = |call: StubCall| entries[call.number()];
+        let mut stubs = Self {
+            shared: SharedStubs {
+                runtime_calls: RuntimeCall::ALL.map(|call| entry(StubCall::Runtime(call))),
+                unwind: entry(StubCall::Unwind),
+                invoke_interface: 0,
+            },
+            dispatchers: Dispatchers::default(),
+            first_call: entry(StubCall::FirstCall),
+            deoptimize_on_return: entry(StubCall::DeoptimizeOnReturn),
+            baseline: BaselineHelpers::default(),
+            entries,
+            outgoing_call: base,
+        };
+        dispatch::emit(&mut code, base, &mut stubs);
+        stubs.baseline = baseline_helpers::emit(&mut code, base, &stubs);
+        assert!(code.bytes.len() <= Self::SIZE && code.relocations.is_empty());
+        (stubs, code.bytes)
+    }
+
+    /// The stub to call, or to jump to with a return address on the stack.
+    pub fn entry(&self, call: StubCall) -> u32 {
+        self.entries[call.number()]
+    }
+}
