@@ -1,0 +1,128 @@
+//! Making objects.
+
+use super::{Obj, barrier, binding};
+use crate::class::{Class, Shape};
+use crate::lang::names;
+use crate::thread::{Handle, Thread};
+use crate::{Primitive, Result, vm};
+use longship_compiler::interface::layout::{header, object};
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+/// The longest array, as on HotSpot.
+const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+
+impl Thread {
+    /// A zeroed object of `size` bytes with its header.
+    pub(crate) fn allocate(&mut self, class: &Class, size: usize) -> Result<Obj<'_>> {
+        let shared = self.shared();
+        let cursor = shared.allocation_cursor.load(Relaxed);
+        let address =
+            if size <= object::MAX_INLINE_SIZE as usize && cursor + size <= shared.allocation_limit.load(Relaxed) {
+                shared.allocation_cursor.store(cursor + size, Relaxed);
+                cursor
+            } else {
+                binding::allocate(self, size)
+            };
+        // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
+        let Some(object) = (unsafe { Obj::from_address(address) }) else {
+            return Err(self.throw_out_of_memory("Java heap space"));
+        };
+        object.header().store(header::initial(class.hub().address()), Release);
+        Ok(object)
+    }
+
+    /// An instance with every field zero. The caller has seen to it that the class is concrete and initialized.
+    pub fn new_instance(&mut self, class: &Class) -> Result<Handle> {
+        assert!(matches!(class.hub().shape, Shape::Instance | Shape::Reference(_)), "{class} has no plain instances");
+        let address = self.allocate(class, class.hub().size as usize)?.address();
+        // SAFETY: no safepoint has passed since the allocation.
+        Ok(unsafe { self.handle_to_address(address) }.expect("an allocation is not null"))
+    }
+
+    /// An array of the array class `class`. Throws `NegativeArraySizeException` for a negative length.
+    pub fn new_array(&mut self, class: &Class, length: i32) -> Result<Handle> {
+        let hub = class.hub();
+        assert!(hub.is_array(), "{class} is no array class");
+        let Ok(count) = usize::try_from(length) else {
+            return Err(self.throw_new(names::NEGATIVE_ARRAY_SIZE, length));
+        };
+        if count > MAX_ARRAY_LENGTH {
+            return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
+        }
+        let array = self.allocate(class, hub.array_size(count))?;
+        // SAFETY: an array has its length here, and no one else has seen this one.
+        unsafe { array.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
+        if hub.shape == Shape::ReferenceArray && count >= barrier::MIN_CARD_MARKED_LENGTH {
+            array.header().fetch_or(header::CARD_MARKED, Relaxed);
+        }
+        let address = array.address();
+        // SAFETY: no safepoint has passed since the allocation.
+        Ok(unsafe { self.handle_to_address(address) }.expect("an allocation is not null"))
+    }
+
+    /// Nested arrays, as `multianewarray` makes them. `class` has at least as many dimensions as there are lengths.
+    pub fn new_multi_array(&mut self, class: &Class, lengths: &[i32]) -> Result<Handle> {
+        if let Some(&negative) = lengths.iter().find(|&&length| length < 0) {
+            return Err(self.throw_new(names::NEGATIVE_ARRAY_SIZE, negative));
+        }
+        let array = self.new_array(class, lengths[0])?;
+        if lengths.len() > 1 {
+            let component = class.component().expect("an array has a component");
+            for index in 0..lengths[0] as usize {
+                self.scope(|thread| {
+                    let row = thread.new_multi_array(component, &lengths[1..])?;
+                    array.get(thread).set_element(index, Some(row.get(thread)));
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(array)
+    }
+
+    /// A primitive array with these elements.
+    pub fn new_array_from<T: Primitive>(&mut self, values: &[T]) -> Result<Handle> {
+        let length = i32::try_from(values.len()).unwrap_or(i32::MAX);
+        let array = self.new_array(vm().classes.primitive_array(T::KIND), length)?;
+        array.get(self).write_elements(0, values);
+        Ok(array)
+    }
+
+    /// A `byte[]` with these bytes.
+    pub fn new_byte_array(&mut self, bytes: &[u8]) -> Result<Handle> {
+        // SAFETY: `u8` and `i8` have one size, and every bit pattern is valid for both.
+        self.new_array_from(unsafe { std::slice::from_raw_parts(bytes.as_ptr().cast::<i8>(), bytes.len()) })
+    }
+
+    /// An array of `component` with an element made by `make` for each item. The handles that `make` takes are released.
+    pub fn new_reference_array<T>(
+        &mut self,
+        component: &'static Class,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+        mut make: impl FnMut(&mut Thread, T) -> Result<Option<Handle>>,
+    ) -> Result<Handle> {
+        let items = items.into_iter();
+        let class = component.array_class(self)?;
+        let array = self.new_array(class, i32::try_from(items.len()).unwrap_or(i32::MAX))?;
+        for (index, item) in items.enumerate() {
+            self.scope(|thread| {
+                let element = make(thread, item)?.map(|element| element.get(thread));
+                debug_assert!(element.is_none_or(|element| element.is_instance_of(component)));
+                array.get(thread).set_element(index, element);
+                Ok(())
+            })?;
+        }
+        Ok(array)
+    }
+
+    /// A shallow copy, whether or not the class is `Cloneable`.
+    pub fn clone_object(&mut self, original: Handle) -> Result<Handle> {
+        let class = original.get(self).class();
+        let copy = match original.get(self).array_length() {
+            Some(length) => self.new_array(class, length as i32)?,
+            None => self.new_instance(class)?,
+        };
+        // A new object needs no barrier.
+        copy.get(self).copy_contents_from(original.get(self));
+        Ok(copy)
+    }
+}

@@ -1,0 +1,154 @@
+//! Array elements, and copying between arrays.
+
+use super::{Access, Obj, Primitive, Storable, barrier};
+use crate::class::{Class, Shape};
+use longship_classfile::Kind;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// Why `System.arraycopy` fails.
+#[derive(Copy, Clone, Debug)]
+pub enum ArrayCopyError {
+    /// One of the objects is no array, or their elements are of different kinds.
+    Incompatible,
+    OutOfBounds,
+    /// An element of this class does not fit the destination. The elements before it were copied.
+    Element(&'static Class),
+}
+
+impl<'t> Obj<'t> {
+    /// The length, if this is an array.
+    pub fn array_length(self) -> Option<usize> {
+        self.hub().is_array().then(|| self.length_unchecked())
+    }
+
+    /// The length of an array. Panics for any other object.
+    pub fn length(self) -> usize {
+        self.array_length().expect("only an array has a length")
+    }
+
+    /// The offset of `count` elements from `start`. Panics unless they exist and are of this kind.
+    fn elements_offset(self, kind: Kind, start: usize, count: usize) -> usize {
+        let hub = self.hub();
+        assert!(hub.is_array() && hub.element == kind, "{} is no array of {kind:?}", self.class());
+        assert!(start <= self.length_unchecked() && count <= self.length_unchecked() - start);
+        hub.size as usize + (start << hub.element_shift)
+    }
+
+    /// The address of element 0, for native code. It is good as long as the object stays in place.
+    pub fn elements_address(self) -> usize {
+        self.address() + self.elements_offset(self.hub().element, 0, 0)
+    }
+
+    pub fn element<T: Primitive>(self, index: usize) -> T {
+        // SAFETY: `elements_offset` has checked the kind and the bounds.
+        unsafe { self.load(self.elements_offset(T::KIND, index, 1), Access::Plain) }
+    }
+
+    pub fn reference_element(self, index: usize) -> Option<Obj<'t>> {
+        // SAFETY: `elements_offset` has checked the kind and the bounds, and the result has this object's lifetime.
+        unsafe { self.load(self.elements_offset(Kind::Reference, index, 1), Access::Plain) }
+    }
+
+    /// Stores an element. For a reference, the caller has made sure that the array's class admits it.
+    pub fn set_element<T: Storable>(self, index: usize, value: T) {
+        // SAFETY: `elements_offset` has checked the kind and the bounds.
+        unsafe { self.store(self.elements_offset(T::KIND, index, 1), value, Access::Plain) }
+    }
+
+    /// The elements of a primitive array, one by one.
+    pub fn elements<T: Primitive>(self) -> impl ExactSizeIterator<Item = T> + 't {
+        let base = self.elements_offset(T::KIND, 0, 0);
+        // SAFETY: `elements_offset` has checked the kind, and the indices are below the length.
+        (0..self.length()).map(move |index| unsafe { self.load(base + index * size_of::<T>(), Access::Plain) })
+    }
+
+    /// Stores `values` from index `start` on.
+    pub fn write_elements<T: Primitive>(self, start: usize, values: &[T]) {
+        let to = self.address() + self.elements_offset(T::KIND, start, values.len());
+        // SAFETY: the range is inside the array, and a Rust slice never lies in the Java heap.
+        unsafe { std::ptr::copy_nonoverlapping(values.as_ptr(), to as *mut T, values.len()) };
+    }
+
+    /// A copy of part of a `byte[]`.
+    pub fn bytes(self, start: usize, count: usize) -> Vec<u8> {
+        let from = self.address() + self.elements_offset(Kind::Byte, start, count);
+        // SAFETY: the range is inside the array, and the slice lives only while it is copied.
+        unsafe { std::slice::from_raw_parts(from as *const u8, count) }.to_vec()
+    }
+
+    /// `System.arraycopy` from this object.
+    pub fn copy_elements(self, from: i32, target: Obj<'t>, to: i32, count: i32) -> Result<(), ArrayCopyError> {
+        let (source_hub, target_hub) = (self.hub(), target.hub());
+        if !source_hub.is_array() || !target_hub.is_array() || source_hub.element != target_hub.element {
+            return Err(ArrayCopyError::Incompatible);
+        }
+        let is_negative = (from | to | count) < 0;
+        let (from, to, count) = (from as usize, to as usize, count as usize);
+        if is_negative || from + count > self.length_unchecked() || to + count > target.length_unchecked() {
+            return Err(ArrayCopyError::OutOfBounds);
+        }
+        let holds_references = source_hub.shape == Shape::ReferenceArray;
+        if holds_references && !source_hub.is_subtype_of(target_hub) {
+            return self.copy_checking_each(from, target, to, count);
+        }
+        let (base, shift) = (source_hub.size as usize, source_hub.element_shift);
+        let (from, to) = (self.address() + base + (from << shift), target.address() + base + (to << shift));
+        let bytes = count << shift;
+        // SAFETY: both ranges are inside arrays of one kind, and every element fits the target.
+        unsafe {
+            if holds_references {
+                move_references(from, to, count);
+                barrier::after_store(target, to..to + bytes);
+            } else {
+                std::ptr::copy(from as *const u8, to as *mut u8, bytes);
+            }
+        }
+        Ok(())
+    }
+
+    /// The arrays are of different classes, so they do not overlap.
+    fn copy_checking_each(self, from: usize, target: Obj<'t>, to: usize, count: usize) -> Result<(), ArrayCopyError> {
+        let component = target.class().component().expect("an array has a component");
+        for index in 0..count {
+            let element = self.reference_element(from + index);
+            if let Some(misfit) = element.filter(|element| !element.is_instance_of(component)) {
+                return Err(ArrayCopyError::Element(misfit.class()));
+            }
+            target.set_element(to + index, element);
+        }
+        Ok(())
+    }
+
+    /// Copies all but the header from an object of the same class and size.
+    pub(super) fn copy_contents_from(self, original: Obj<'t>) {
+        let size = self.size();
+        assert!(std::ptr::eq(self.hub(), original.hub()) && size == original.size());
+        for offset in (size_of::<u64>()..size).step_by(size_of::<u64>()) {
+            // SAFETY: both objects are this large and have one layout. Whole words keep a racing store from tearing.
+            let (from, to) = unsafe {
+                (
+                    &*((original.address() + offset) as *const AtomicU64),
+                    &*((self.address() + offset) as *const AtomicU64),
+                )
+            };
+            to.store(from.load(Relaxed), Relaxed);
+        }
+    }
+}
+
+/// Like `memmove`, which may copy by bytes and so show another thread half of a reference.
+///
+/// # Safety
+/// Both ranges must be `count` elements of reference arrays.
+unsafe fn move_references(from: usize, to: usize, count: usize) {
+    // SAFETY: the caller's contract.
+    let (source, target) = unsafe {
+        (
+            std::slice::from_raw_parts(from as *const AtomicU32, count),
+            std::slice::from_raw_parts(to as *const AtomicU32, count),
+        )
+    };
+    let pairs = source.iter().zip(target);
+    let copy = |(from, to): (&AtomicU32, &AtomicU32)| to.store(from.load(Relaxed), Relaxed);
+    if to <= from { pairs.for_each(copy) } else { pairs.rev().for_each(copy) }
+}

@@ -1,0 +1,87 @@
+//! The write barrier: which old objects may point at young ones.
+//!
+//! An object gets `NEEDS_BARRIER` when it survives a collection. The first reference store into it clears the bit and
+//! remembers the whole object, whose slots are then roots of the next nursery collection. A long array keeps the bit
+//! and is remembered by cards, so that one store does not cost a scan of it all.
+
+use super::{Obj, Slot, scan};
+use crate::memory::Region;
+use crate::vm;
+use longship_compiler::interface::layout::{card, header};
+use parking_lot::Mutex;
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+/// Reference arrays from this length on are card-marked. They are large objects, which start on a page of their own, so
+/// no card is shared by two of them.
+pub(super) const MIN_CARD_MARKED_LENGTH: usize = 4096;
+
+enum Remembered {
+    Object(usize),
+    Card { array: usize, card: usize },
+}
+
+pub(super) struct RememberedSet {
+    entries: Mutex<Vec<Remembered>>,
+    /// A byte for each card of the heap's address range: 1 while the card is in `entries`.
+    cards: Region,
+}
+
+impl RememberedSet {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { entries: Mutex::default(), cards: Region::anywhere(super::binding::HEAP_END >> card::SHIFT)? })
+    }
+
+    fn card_mark(&self, card: usize) -> &AtomicU8 {
+        assert!(self.cards.start() + card < self.cards.end());
+        // SAFETY: the byte is inside the table, which is only accessed atomically.
+        unsafe { &*((self.cards.start() + card) as *const AtomicU8) }
+    }
+
+    fn remember(&self, object: Obj<'_>, written: Range<usize>) {
+        if object.header().load(Relaxed) & header::CARD_MARKED == 0 {
+            if object.header().fetch_and(!header::NEEDS_BARRIER, Relaxed) & header::NEEDS_BARRIER != 0 {
+                self.entries.lock().push(Remembered::Object(object.address()));
+            }
+            return;
+        }
+        for card in written.start >> card::SHIFT..written.end.div_ceil(1 << card::SHIFT) {
+            let mark = self.card_mark(card);
+            if mark.load(Relaxed) == 0 && mark.swap(1, Relaxed) == 0 {
+                self.entries.lock().push(Remembered::Card { array: object.address(), card });
+            }
+        }
+    }
+
+    /// Forgets everything, at the start of a collection, and shows `visit` the slots that were remembered.
+    pub fn drain(&self, visit: &mut impl FnMut(Slot)) {
+        // SAFETY: a remembered object is old, and nothing has moved or died since the last collection.
+        let object_at = |address| unsafe { Obj::from_address(address) }.expect("a remembered object is not null");
+        for entry in self.entries.lock().drain(..) {
+            match entry {
+                Remembered::Object(address) => {
+                    object_at(address).header().fetch_or(header::NEEDS_BARRIER, Relaxed);
+                    scan::slots(object_at(address), visit);
+                }
+                Remembered::Card { array, card } => {
+                    self.card_mark(card).store(0, Relaxed);
+                    scan::element_slots(object_at(array), card << card::SHIFT..(card + 1) << card::SHIFT, visit);
+                }
+            }
+        }
+    }
+}
+
+/// The address of the card table, for the barrier's stub.
+pub(crate) fn card_table() -> usize {
+    vm().heap.remembered.cards.start()
+}
+
+/// To be called after references were stored at the addresses `written` inside `object`.
+#[inline]
+pub(crate) fn after_store(object: Obj<'_>, written: Range<usize>) {
+    if object.header().load(Relaxed) & header::NEEDS_BARRIER != 0 {
+        vm().heap.remembered.remember(object, written);
+    }
+}

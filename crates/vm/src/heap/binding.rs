@@ -1,0 +1,346 @@
+//! Longship as MMTk sees it.
+//!
+//! MMTk's own barrier and reference processing are unused: see `barrier` and `references`.
+
+use super::slot::{address_of, reference_at};
+use super::{Obj, Slot, scan, sizing};
+use crate::thread::{SharedThread, Thread};
+use crate::vm;
+use longship_compiler::interface::layout::{REFERENCE_SHIFT, header, object};
+use mmtk::scheduler::GCWorker;
+use mmtk::util::alloc::{AllocationError, BumpAllocator};
+use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};
+use mmtk::util::heap::GCTriggerPolicy;
+use mmtk::util::heap::vm_layout::VMLayout;
+use mmtk::util::options::{GCTriggerSelector, NurserySize, PlanSelector};
+use mmtk::util::{Address, ObjectReference, OpaquePointer, VMMutatorThread, VMThread, VMWorkerThread};
+use mmtk::vm::slot::UnimplementedMemorySlice;
+use mmtk::vm::*;
+use mmtk::{AllocationSemantics, MMTK, MMTKBuilder, memory_manager};
+use std::cell::UnsafeCell;
+use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
+
+const HEAP_START: usize = 4 << 30;
+pub(super) const HEAP_END: usize = 1 << (32 + REFERENCE_SHIFT);
+/// The largest heap for which every space can have an address range of its own, the layout that starts quickly.
+pub(super) const SMALL_LAYOUT_SIZE: usize = 4 << 30;
+pub(super) const MAX_HEAP_SIZE: usize = HEAP_END - HEAP_START;
+const ALIGNMENT: usize = object::ALIGNMENT as usize;
+/// Roots are handed over in packets of this many, so that workers share them.
+const ROOTS_PER_PACKET: usize = 4096;
+
+#[derive(Default)]
+pub(crate) struct Binding;
+
+impl VMBinding for Binding {
+    type VMObjectModel = Self;
+    type VMScanning = Self;
+    type VMCollection = Self;
+    type VMActivePlan = Self;
+    type VMReferenceGlue = Self;
+    type VMSlot = Slot;
+    type VMMemorySlice = UnimplementedMemorySlice<Slot>;
+
+    const ALIGNMENT_VALUE: u8 = 0;
+    const MIN_ALIGNMENT: usize = ALIGNMENT;
+    const MAX_ALIGNMENT: usize = ALIGNMENT;
+    const USE_ALLOCATION_OFFSET: bool = false;
+}
+
+fn to_address(address: usize) -> Address {
+    Address::from_ptr(address as *const u8)
+}
+
+pub(super) fn create(max_bytes: usize) -> Box<MMTK<Binding>> {
+    let mut builder = MMTKBuilder::new_no_env_vars();
+    let is_small = max_bytes <= SMALL_LAYOUT_SIZE;
+    builder.set_vm_layout(VMLayout {
+        log_address_space: if is_small { 36 } else { 35 },
+        heap_start: to_address(HEAP_START),
+        heap_end: to_address(HEAP_END),
+        log_space_extent: if is_small { 32 } else { 31 },
+        force_use_contiguous_spaces: is_small,
+    });
+    let options = &mut builder.options;
+    let accepted = [
+        options.plan.set(PlanSelector::GenImmix),
+        options.gc_trigger.set(GCTriggerSelector::Delegated),
+        // `Sizing` chooses the nursery's size, so MMTk's own bounds must never bind.
+        options.nursery.set(NurserySize::Bounded { min: 64 << 10, max: MAX_HEAP_SIZE }),
+        options.no_reference_types.set(true),
+        options.no_finalizer.set(true),
+    ];
+    assert!(accepted.into_iter().all(|accepted| accepted), "MMTk refused an option");
+    memory_manager::mmtk_init(&builder)
+}
+
+/// A thread's allocators, made at its first allocation. Only that thread uses them, or the collector while it is stopped.
+#[derive(Default)]
+pub(crate) struct Mutator(UnsafeCell<Option<Box<mmtk::Mutator<Binding>>>>);
+
+// SAFETY: the thread and the collector take turns, and the safepoint protocol orders the turns.
+unsafe impl Sync for Mutator {}
+
+impl Mutator {
+    /// # Safety
+    /// It must be the caller's turn, and the result must be gone before the turn ends.
+    unsafe fn get(&self) -> Option<&'static mut mmtk::Mutator<Binding>> {
+        // SAFETY: the caller's contract.
+        unsafe { (*self.0.get()).as_deref_mut() }
+    }
+
+    /// Gives the allocators back, as the thread's last act while it is running.
+    pub fn release(thread: &mut Thread) {
+        // SAFETY: the thread is running, so it is its turn.
+        if let Some(mut mutator) = unsafe { (*thread.shared().mutator.0.get()).take() } {
+            memory_manager::destroy_mutator(&mut mutator);
+        }
+    }
+}
+
+/// MMTk's name for the thread, which may then ask for a collection.
+pub(super) fn mutator_thread(thread: &mut Thread) -> VMMutatorThread {
+    static WORKERS: Once = Once::new();
+    let (mmtk, shared) = (vm().heap.mmtk(), thread.shared());
+    WORKERS.call_once(|| memory_manager::initialize_collection(mmtk, VMThread::UNINITIALIZED));
+    let name = VMMutatorThread(VMThread(OpaquePointer::from_address(Address::from_ref(shared))));
+    // SAFETY: the thread is running, so it is its turn.
+    unsafe { (*shared.mutator.0.get()).get_or_insert_with(|| memory_manager::bind_mutator(mmtk, name)) };
+    name
+}
+
+fn shared_thread(name: VMMutatorThread) -> &'static SharedThread {
+    // SAFETY: `mutator_thread` made the name, and MMTk uses it only while the thread is attached.
+    unsafe { name.0.0.to_address().as_ref() }
+}
+
+/// The slow path of allocation: `size` zeroed bytes, or 0 if the heap is exhausted. Refills the thread's buffer.
+pub(super) fn allocate(thread: &mut Thread, size: usize) -> usize {
+    let name = mutator_thread(thread);
+    let (mutator, shared) = (Binding::mutator(name), thread.shared());
+    if size > object::MAX_INLINE_SIZE as usize {
+        let address = memory_manager::alloc(mutator, size, ALIGNMENT, 0, AllocationSemantics::Los);
+        if let Some(object) = ObjectReference::from_raw_address(address) {
+            memory_manager::post_alloc(mutator, object, size, AllocationSemantics::Los);
+        }
+        return address.as_usize();
+    }
+    let address = memory_manager::alloc(mutator, size, ALIGNMENT, 0, AllocationSemantics::Default);
+    // SAFETY: GenImmix allocates into its nursery with a bump allocator.
+    let allocator =
+        unsafe { mutator.allocator_impl_mut_for_semantic::<BumpAllocator<Binding>>(AllocationSemantics::Default) };
+    let rest_of_block = std::mem::take(&mut allocator.bump_pointer);
+    shared.allocation_cursor.store(rest_of_block.cursor.as_usize(), Relaxed);
+    shared.allocation_limit.store(rest_of_block.limit.as_usize(), Relaxed);
+    address.as_usize()
+}
+
+fn object<'a>(reference: ObjectReference) -> Obj<'a> {
+    // SAFETY: MMTk passes objects that stay in place during the call, and they are not kept beyond it.
+    unsafe { Obj::from_address(address_of(reference)) }.expect("an object reference is not null")
+}
+
+fn is_nursery_collection() -> bool {
+    vm().heap.mmtk().get_plan().generational().is_some_and(|plan| plan.is_current_gc_nursery())
+}
+
+impl ObjectModel<Self> for Binding {
+    const GLOBAL_LOG_BIT_SPEC: VMGlobalLogBitSpec = VMGlobalLogBitSpec::side_first();
+    const LOCAL_FORWARDING_POINTER_SPEC: VMLocalForwardingPointerSpec = VMLocalForwardingPointerSpec::in_header(0);
+    const LOCAL_FORWARDING_BITS_SPEC: VMLocalForwardingBitsSpec = VMLocalForwardingBitsSpec::in_header(0);
+    const LOCAL_LOS_MARK_NURSERY_SPEC: VMLocalLOSMarkNurserySpec = VMLocalLOSMarkNurserySpec::side_first();
+    const LOCAL_MARK_BIT_SPEC: VMLocalMarkBitSpec =
+        VMLocalMarkBitSpec::side_after(Self::LOCAL_LOS_MARK_NURSERY_SPEC.as_spec());
+    const UNIFIED_OBJECT_REFERENCE_ADDRESS: bool = true;
+    const OBJECT_REF_OFFSET_LOWER_BOUND: isize = 0;
+
+    fn copy(
+        from: ObjectReference,
+        semantics: CopySemantics,
+        context: &mut GCWorkerCopyContext<Self>,
+    ) -> ObjectReference {
+        const FORWARDING_BITS: u64 = 0b11;
+        let size = object(from).size();
+        let place = context.alloc_copy(from, size, ALIGNMENT, 0, semantics);
+        // SAFETY: the place is fresh and as large as the object, which this worker has claimed.
+        unsafe { std::ptr::copy_nonoverlapping(from.to_raw_address().to_ptr::<u8>(), place.to_mut_ptr(), size) };
+        let to = reference_at(place.as_usize()).expect("the copy reserve holds every survivor");
+        let word = object(to).header();
+        word.store(word.load(Relaxed) & !FORWARDING_BITS | header::NEEDS_BARRIER, Relaxed);
+        context.post_copy(to, size, semantics);
+        to
+    }
+
+    fn copy_to(_: ObjectReference, _: ObjectReference, _: Address) -> Address {
+        unreachable!("only compacting plans copy to a given place")
+    }
+
+    fn get_reference_when_copied_to(_: ObjectReference, _: Address) -> ObjectReference {
+        unreachable!("only compacting plans copy to a given place")
+    }
+
+    fn get_current_size(reference: ObjectReference) -> usize {
+        object(reference).size()
+    }
+
+    fn get_size_when_copied(reference: ObjectReference) -> usize {
+        object(reference).size()
+    }
+
+    fn get_align_when_copied(_: ObjectReference) -> usize {
+        ALIGNMENT
+    }
+
+    fn get_align_offset_when_copied(_: ObjectReference) -> usize {
+        0
+    }
+
+    fn get_type_descriptor(_: ObjectReference) -> &'static [i8] {
+        unreachable!("no plan asks for a type descriptor")
+    }
+
+    fn ref_to_object_start(reference: ObjectReference) -> Address {
+        reference.to_raw_address()
+    }
+
+    fn ref_to_header(reference: ObjectReference) -> Address {
+        reference.to_raw_address()
+    }
+
+    fn dump_object(reference: ObjectReference) {
+        eprintln!("{reference}: {}", object(reference).class());
+    }
+}
+
+fn hand_over(slots: &[Slot], factory: &mut impl RootsWorkFactory<Slot>) {
+    slots.chunks(ROOTS_PER_PACKET).for_each(|packet| factory.create_process_roots_work(packet.to_vec()));
+}
+
+impl Scanning<Self> for Binding {
+    fn scan_object<V: SlotVisitor<Slot>>(_: VMWorkerThread, reference: ObjectReference, visitor: &mut V) {
+        let object = object(reference);
+        // A large object becomes old without being copied.
+        if object.header().load(Relaxed) & header::NEEDS_BARRIER == 0 {
+            object.header().fetch_or(header::NEEDS_BARRIER, Relaxed);
+        }
+        let visit = &mut |slot| visitor.visit_slot(slot);
+        scan::strong_slots(object, visit);
+        vm().heap.references.scan(object, visit);
+    }
+
+    /// A thread that has never allocated has roots too, so all threads are scanned below.
+    fn scan_roots_in_mutator_thread(
+        _: VMWorkerThread,
+        _: &'static mut mmtk::Mutator<Self>,
+        _: impl RootsWorkFactory<Slot>,
+    ) {
+    }
+
+    fn scan_vm_specific_roots(_: VMWorkerThread, mut factory: impl RootsWorkFactory<Slot>) {
+        let (heap, is_nursery) = (&vm().heap, is_nursery_collection());
+        let mut slots = heap.strong_roots.slots(is_nursery);
+        slots.push(heap.references.pending.slot());
+        // Draining restores header bits, so it comes before any object can be forwarded.
+        heap.remembered.drain(&mut |slot| {
+            if is_nursery {
+                slots.push(slot);
+            }
+        });
+        vm().threads.for_each_stopped(|thread| thread.visit_roots(&mut |slot| slots.push(slot)));
+        hand_over(&slots, &mut factory);
+    }
+
+    fn process_weak_refs(_: &mut GCWorker<Self>, _: impl ObjectTracerContext<Self>) -> bool {
+        vm().heap.references.process(vm().heap.weak_roots.slots(is_nursery_collection()));
+        false
+    }
+
+    fn notify_initial_thread_scan_complete(_: bool, _: VMWorkerThread) {}
+
+    fn supports_return_barrier() -> bool {
+        false
+    }
+
+    fn prepare_for_roots_re_scanning() {}
+}
+
+impl Collection<Self> for Binding {
+    fn stop_all_mutators<F: FnMut(&'static mut mmtk::Mutator<Self>)>(_: VMWorkerThread, visit: F) {
+        vm().threads.stop_all();
+        vm().monitors.deflate_idle();
+        vm().threads.for_each_stopped(|thread| thread.discard_allocation_buffer());
+        Self::mutators().for_each(visit);
+    }
+
+    fn resume_mutators(_: VMWorkerThread) {
+        vm().monitors.follow_moved_objects();
+        vm().code.free_unused();
+        vm().threads.end_collection();
+    }
+
+    fn block_for_gc(name: VMMutatorThread) {
+        vm().threads.wait_for_collection(shared_thread(name));
+    }
+
+    fn spawn_gc_thread(_: VMThread, GCThreadContext::Worker(worker): GCThreadContext<Self>) {
+        let run =
+            move || memory_manager::start_worker(vm().heap.mmtk(), VMWorkerThread(VMThread::UNINITIALIZED), worker);
+        if let Err(error) = std::thread::Builder::new().name("GC Thread".into()).spawn(run) {
+            crate::fatal(format_args!("cannot start a collector thread: {error}"));
+        }
+    }
+
+    /// An exhausted heap makes the allocation return 0, and its caller throws.
+    fn out_of_memory(_: VMThread, error: AllocationError) {
+        if let AllocationError::MmapOutOfMemory = error {
+            crate::fatal(format_args!("the system has no more memory for the heap"));
+        }
+    }
+
+    fn create_gc_trigger() -> Box<dyn GCTriggerPolicy<Self>> {
+        Box::new(sizing::Trigger)
+    }
+}
+
+impl ActivePlan<Self> for Binding {
+    fn is_mutator(name: VMThread) -> bool {
+        name != VMThread::UNINITIALIZED
+    }
+
+    fn mutator(name: VMMutatorThread) -> &'static mut mmtk::Mutator<Self> {
+        // SAFETY: MMTk asks on the thread itself or during a collection.
+        unsafe { shared_thread(name).mutator.get() }.expect("a named thread has allocators")
+    }
+
+    fn mutators<'a>() -> Box<dyn Iterator<Item = &'a mut mmtk::Mutator<Self>> + 'a> {
+        let mut mutators = Vec::new();
+        // SAFETY: the threads are stopped until the collection ends.
+        vm().threads.for_each_stopped(|thread| mutators.extend(unsafe { thread.shared().mutator.get() }));
+        Box::new(mutators.into_iter())
+    }
+
+    fn number_of_mutators() -> usize {
+        Self::mutators().count()
+    }
+}
+
+impl ReferenceGlue<Self> for Binding {
+    type FinalizableType = ObjectReference;
+
+    fn clear_referent(_: ObjectReference) {
+        unreachable!("MMTk's reference processing is off")
+    }
+
+    fn get_referent(_: ObjectReference) -> Option<ObjectReference> {
+        unreachable!("MMTk's reference processing is off")
+    }
+
+    fn set_referent(_: ObjectReference, _: ObjectReference) {
+        unreachable!("MMTk's reference processing is off")
+    }
+
+    fn enqueue_references(_: &[ObjectReference], _: VMWorkerThread) {
+        unreachable!("MMTk's reference processing is off")
+    }
+}

@@ -1,0 +1,83 @@
+//! The Java heap: objects, roots, the write barrier and the binding to MMTk.
+
+mod access;
+mod allocate;
+mod array;
+pub(crate) mod barrier;
+mod binding;
+mod object;
+mod references;
+mod roots;
+mod scan;
+mod sizing;
+mod slot;
+
+pub use access::{Access, Primitive, Storable};
+pub use array::ArrayCopyError;
+pub use object::Obj;
+pub use roots::{Root, WeakRoot};
+
+pub(crate) use binding::Mutator;
+pub(crate) use roots::{RootCell, RootTable};
+pub(crate) use slot::Slot;
+
+use crate::memory::metadata::Space;
+use crate::thread::Thread;
+use binding::Binding;
+use longship_flags::Flags;
+use mmtk::MMTK;
+use std::io;
+use std::sync::OnceLock;
+
+/// The collector and its state.
+pub struct Heap {
+    mmtk: OnceLock<Box<MMTK<Binding>>>,
+    sizing: sizing::Sizing,
+    pub(crate) strong_roots: RootTable,
+    pub(crate) weak_roots: RootTable,
+    remembered: barrier::RememberedSet,
+    references: references::References,
+}
+
+impl Heap {
+    /// Reserves what roots need. Objects can be made once [`Heap::start`] has returned.
+    pub(crate) fn new(flags: &Flags, metadata: &'static Space) -> io::Result<Self> {
+        Ok(Self {
+            mmtk: OnceLock::new(),
+            sizing: sizing::Sizing::new(flags)?,
+            strong_roots: RootTable::new(metadata),
+            weak_roots: RootTable::new(metadata),
+            remembered: barrier::RememberedSet::new()?,
+            references: references::References::default(),
+        })
+    }
+
+    /// Builds the collector. It is slow enough to deserve a thread of its own; whoever needs the heap waits for it.
+    pub(crate) fn start(&'static self) {
+        let mmtk = self.mmtk.get_or_init(|| binding::create(self.sizing.max_bytes()));
+        debug_assert!(mmtk.get_plan().generational().is_some());
+    }
+
+    fn mmtk(&'static self) -> &'static MMTK<Binding> {
+        self.mmtk.wait()
+    }
+
+    /// The most that the heap may hold, in bytes.
+    pub fn max_bytes(&self) -> usize {
+        self.sizing.max_bytes()
+    }
+
+    /// The bytes that the heap may fill before it next grows.
+    pub fn committed_bytes(&'static self) -> usize {
+        self.sizing.committed_bytes().max(self.used_bytes())
+    }
+
+    pub fn used_bytes(&'static self) -> usize {
+        mmtk::memory_manager::used_bytes(self.mmtk())
+    }
+
+    /// Collects the whole heap, as `System.gc()` does.
+    pub fn collect(&'static self, thread: &mut Thread) {
+        self.mmtk().handle_user_collection_request(binding::mutator_thread(thread), true, true);
+    }
+}

@@ -1,0 +1,76 @@
+//! A direct reference to an object, and its header.
+
+use crate::class::{Class, Hub, Shape};
+use crate::thread::Thread;
+use longship_compiler::interface::layout::{self, header, hub};
+use std::marker::PhantomData;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The address of an object. It borrows the thread, and whatever may reach a safepoint takes the thread mutably, so an
+/// `Obj` cannot outlive the object's place. To keep an object longer, take a [`Handle`](crate::Handle).
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Obj<'t>(NonZeroUsize, PhantomData<&'t Thread>);
+
+impl<'t> Obj<'t> {
+    /// # Safety
+    /// `address` must be 0 or the address of an object that does not move during `'t`.
+    pub unsafe fn from_address(address: usize) -> Option<Self> {
+        NonZeroUsize::new(address).map(|address| Self(address, PhantomData))
+    }
+
+    pub fn address(self) -> usize {
+        self.0.get()
+    }
+
+    /// The address of an object, or 0 for null.
+    pub fn address_or_null(object: Option<Self>) -> usize {
+        object.map_or(0, Self::address)
+    }
+
+    pub(crate) fn header(self) -> &'t AtomicU64 {
+        // SAFETY: every object starts with an aligned header, and stays in place during `'t`.
+        unsafe { &*(self.address() as *const AtomicU64) }
+    }
+
+    pub(crate) fn hub(self) -> &'static Hub {
+        let index = (self.header().load(Relaxed) >> header::CLASS_SHIFT) as u32;
+        // SAFETY: allocation wrote the index of a hub, and it never changes.
+        unsafe { Hub::at(index << hub::ALIGN_SHIFT) }
+    }
+
+    pub fn class(self) -> &'static Class {
+        self.hub().class()
+    }
+
+    pub fn is_instance_of(self, class: &Class) -> bool {
+        self.hub().is_subtype_of(class.hub())
+    }
+
+    /// The bytes that the object takes.
+    pub fn size(self) -> usize {
+        let hub = self.hub();
+        match hub.shape {
+            Shape::Instance | Shape::Reference(_) => hub.size as usize,
+            Shape::Mirror => crate::lang::mirror::size(self),
+            Shape::PrimitiveArray | Shape::ReferenceArray => hub.array_size(self.length_unchecked()),
+        }
+    }
+
+    /// The length field of an object that is known to be an array.
+    pub(super) fn length_unchecked(self) -> usize {
+        // SAFETY: reading within the object or its alignment padding; every caller has seen that it is an array.
+        unsafe { ((self.address() + layout::object::ARRAY_LENGTH as usize) as *const u32).read() as usize }
+    }
+
+    /// `System.identityHashCode`: assigned at the first request, and never 0.
+    pub fn identity_hash(self, thread: &Thread) -> i32 {
+        let hash_of = |word: u64| (word >> header::HASH_SHIFT) & header::HASH_MASK;
+        let mut word = self.header().load(Relaxed);
+        while hash_of(word) == 0 {
+            let hashed = word | (thread.next_random() & header::HASH_MASK) << header::HASH_SHIFT;
+            word = self.header().compare_exchange(word, hashed, Relaxed, Relaxed).map_or_else(|seen| seen, |_| hashed);
+        }
+        hash_of(word) as i32
+    }
+}

@@ -1,0 +1,166 @@
+//! References that the VM holds outside the heap and outside any thread.
+
+use super::{Obj, Slot};
+use crate::memory::metadata::{Arena, Space, low_address};
+use crate::thread::{Handle, Thread};
+use crate::vm;
+use parking_lot::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// A word with null or the address of an object. Whoever owns it shows it to the collector.
+#[derive(Default)]
+#[repr(transparent)]
+pub(crate) struct RootCell(AtomicUsize);
+
+impl RootCell {
+    pub fn get<'t>(&self, _running: &'t Thread) -> Option<Obj<'t>> {
+        // SAFETY: the collector keeps the cell current, and cannot run while the thread is borrowed.
+        unsafe { Obj::from_address(self.0.load(Ordering::Acquire)) }
+    }
+
+    pub fn set(&self, object: Option<Obj<'_>>) {
+        self.0.store(Obj::address_or_null(object), Ordering::Release);
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.0.load(Ordering::Acquire) == 0
+    }
+
+    /// For use while the world is stopped.
+    pub fn slot(&self) -> Slot {
+        // SAFETY: the cell holds a full reference, and mutators do not touch it during a collection.
+        unsafe { Slot::full(self.0.as_ptr().addr()) }
+    }
+}
+
+/// Cells at low addresses, each set once. Survivors are old at once, so a nursery collection visits only the cells that
+/// were set since the last collection.
+pub(crate) struct RootTable {
+    arena: Arena,
+    cells: Mutex<Cells>,
+}
+
+#[derive(Default)]
+struct Cells {
+    all: Vec<&'static RootCell>,
+    recent: Vec<&'static RootCell>,
+    free: Vec<&'static RootCell>,
+}
+
+impl RootTable {
+    pub(super) fn new(space: &'static Space) -> Self {
+        Self { arena: Arena::new(space), cells: Mutex::default() }
+    }
+
+    fn add(&self, object: Obj<'_>) -> &'static RootCell {
+        let mut cells = self.cells.lock();
+        let cell = cells.free.pop().unwrap_or_else(|| {
+            let cell = self.arena.put(RootCell::default());
+            cells.all.push(cell);
+            cell
+        });
+        cell.set(Some(object));
+        // Reused cells repeat in `recent`, which must not grow for ever in a program that never collects.
+        if cells.recent.len() > 2 * cells.all.len() {
+            cells.recent = cells.all.clone();
+        }
+        cells.recent.push(cell);
+        cell
+    }
+
+    /// Sets a cell that lies elsewhere, and keeps it current for good.
+    pub fn adopt(&self, cell: &'static RootCell, object: Obj<'_>) {
+        let mut cells = self.cells.lock();
+        cell.set(Some(object));
+        cells.all.push(cell);
+        cells.recent.push(cell);
+    }
+
+    /// A cell may be dropped during a collection, which would then write to it again. So it keeps its object until the
+    /// next collection starts or it is reused, and both of those happen while no collector is at work.
+    fn release(&self, cell: &'static RootCell) {
+        self.cells.lock().free.push(cell);
+    }
+
+    /// The slots that a collection must visit, each once.
+    pub(super) fn slots(&self, is_nursery: bool) -> Vec<Slot> {
+        let mut cells = self.cells.lock();
+        cells.free.iter().for_each(|cell| cell.set(None));
+        let mut recent = std::mem::take(&mut cells.recent);
+        recent.sort_unstable_by_key(|cell| low_address(*cell));
+        recent.dedup_by_key(|cell| low_address(*cell));
+        let chosen = if is_nursery { &recent } else { &cells.all };
+        chosen.iter().filter(|cell| !cell.is_null()).map(|cell| cell.slot()).collect()
+    }
+}
+
+/// Keeps an object alive, for any thread, until it is dropped.
+pub struct Root(&'static RootCell);
+
+impl Root {
+    pub fn new(object: Obj<'_>) -> Self {
+        Self(vm().heap.strong_roots.add(object))
+    }
+
+    pub fn get<'t>(&self, thread: &'t Thread) -> Obj<'t> {
+        self.0.get(thread).expect("a root is not null")
+    }
+
+    pub fn handle(&self, thread: &Thread) -> Handle {
+        thread.handle(self.get(thread))
+    }
+
+    /// The address of the word that holds the object's address, for generated and native code.
+    pub fn cell_address(&self) -> u32 {
+        low_address(self.0)
+    }
+
+    /// # Safety
+    /// `address` must be the `cell_address` of a root that was forgotten, and not taken back before.
+    pub unsafe fn from_cell_address(address: u32) -> Self {
+        // SAFETY: the caller's contract.
+        Self(unsafe { &*(address as usize as *const RootCell) })
+    }
+
+    pub(crate) fn slot(&self) -> Slot {
+        self.0.slot()
+    }
+}
+
+impl Drop for Root {
+    fn drop(&mut self) {
+        vm().heap.strong_roots.release(self.0);
+    }
+}
+
+/// Follows an object without keeping it alive.
+pub struct WeakRoot(&'static RootCell);
+
+impl WeakRoot {
+    pub fn new(object: Obj<'_>) -> Self {
+        Self(vm().heap.weak_roots.add(object))
+    }
+
+    /// The object, unless it has been collected.
+    pub fn get<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        self.0.get(thread)
+    }
+
+    /// As [`Root::cell_address`]. The word becomes 0 when the object is collected.
+    pub fn cell_address(&self) -> u32 {
+        low_address(self.0)
+    }
+
+    /// # Safety
+    /// As for [`Root::from_cell_address`].
+    pub unsafe fn from_cell_address(address: u32) -> Self {
+        // SAFETY: the caller's contract.
+        Self(unsafe { &*(address as usize as *const RootCell) })
+    }
+}
+
+impl Drop for WeakRoot {
+    fn drop(&mut self) {
+        vm().heap.weak_roots.release(self.0);
+    }
+}

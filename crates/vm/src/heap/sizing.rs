@@ -1,0 +1,175 @@
+//! When to collect, and how large the nursery and the heap may grow.
+
+use super::binding::{Binding, MAX_HEAP_SIZE, SMALL_LAYOUT_SIZE};
+use crate::vm;
+use longship_flags::Flags;
+use mmtk::MMTK;
+use mmtk::plan::Plan;
+use mmtk::util::constants::BYTES_IN_PAGE;
+use mmtk::util::heap::{GCTriggerPolicy, SpaceStats};
+use parking_lot::Mutex;
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+const MIB: usize = 1 << 20;
+const FIRST_NURSERY: usize = 8 * MIB;
+const LARGEST_NURSERY: usize = 512 * MIB;
+/// The nursery doubles while collecting it takes more than this share of the time.
+const TOLERATED_PAUSE_SHARE: f64 = 0.02;
+/// The least that old objects may grow by between two full collections.
+const LEAST_GROWTH: usize = 48 * MIB;
+
+pub(super) struct Sizing {
+    max: usize,
+    initial: usize,
+    stress_interval: Option<usize>,
+    /// A collection starts when the heap's use passes this.
+    next_collection: AtomicUsize,
+    /// The allocations that wait for the current collection, and must fit after it.
+    waiting: AtomicUsize,
+    history: Mutex<History>,
+}
+
+struct History {
+    collections: u64,
+    nursery: usize,
+    /// The next collection is a full one once the old objects take more than this.
+    full_threshold: usize,
+    used_before: usize,
+    was_requested: bool,
+    pause_start: Instant,
+    pause_end: Instant,
+}
+
+fn physical_memory() -> usize {
+    // SAFETY: `sysconf` only reads a system setting.
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+impl Sizing {
+    pub fn new(flags: &Flags) -> io::Result<Self> {
+        let initial = flags.initial_heap_size.unwrap_or(0) as usize;
+        let default_max = || (physical_memory() / 4).min(SMALL_LAYOUT_SIZE).max(initial);
+        let max = flags.max_heap_size.map_or_else(default_max, |size| size as usize);
+        if max > MAX_HEAP_SIZE {
+            let message = format!("a heap of {} MB is over the limit of {} MB", max / MIB, MAX_HEAP_SIZE / MIB);
+            return Err(io::Error::other(message));
+        }
+        let stress_interval = Some(flags.stress_gc_interval as usize).filter(|&bytes| bytes > 0);
+        let nursery = stress_interval.unwrap_or(FIRST_NURSERY.max(initial / 4).min(max / 4).min(LARGEST_NURSERY));
+        let now = Instant::now();
+        Ok(Self {
+            max,
+            initial,
+            stress_interval,
+            next_collection: AtomicUsize::new(nursery),
+            waiting: AtomicUsize::new(0),
+            history: Mutex::new(History {
+                collections: 0,
+                nursery,
+                full_threshold: LEAST_GROWTH.max(initial / 2),
+                used_before: 0,
+                was_requested: false,
+                pause_start: now,
+                pause_end: now,
+            }),
+        })
+    }
+
+    pub fn max_bytes(&self) -> usize {
+        self.max
+    }
+
+    pub fn committed_bytes(&self) -> usize {
+        self.next_collection.load(Relaxed).max(self.initial).min(self.max)
+    }
+
+    /// Sizes the next cycle, and returns whether it should end in a full collection.
+    fn plan_next_cycle(&self, history: &mut History, was_full: bool, used: usize) -> bool {
+        let now = Instant::now();
+        let pause_share = (now - history.pause_start).as_secs_f64() / (now - history.pause_end).as_secs_f64();
+        history.pause_end = now;
+        history.collections += 1;
+        if was_full {
+            history.full_threshold = (used + used.max(LEAST_GROWTH)).max(self.initial / 2);
+        } else if self.stress_interval.is_none() && pause_share > TOLERATED_PAUSE_SHARE {
+            history.nursery = (history.nursery * 2).min(self.max / 4).min(LARGEST_NURSERY);
+        }
+        self.next_collection.store(used + history.nursery + self.waiting.swap(0, Relaxed), Relaxed);
+        // The nursery counts twice, for its copy. When less than a quarter of it would fit, only a full collection helps.
+        let is_cramped = self.max.saturating_sub(used) < history.nursery / 2;
+        let is_stress_turn = self.stress_interval.is_some() && history.collections.is_multiple_of(16);
+        used > history.full_threshold || is_cramped || is_stress_turn
+    }
+}
+
+/// MMTk's handle on [`Sizing`].
+pub(super) struct Trigger;
+
+fn sizing() -> &'static Sizing {
+    &vm().heap.sizing
+}
+
+fn used_bytes(plan: &dyn Plan<VM = Binding>) -> usize {
+    plan.get_used_pages() * BYTES_IN_PAGE
+}
+
+impl GCTriggerPolicy<Binding> for Trigger {
+    fn is_gc_required(
+        &self,
+        space_full: bool,
+        space: Option<SpaceStats<Binding>>,
+        plan: &dyn Plan<VM = Binding>,
+    ) -> bool {
+        plan.collection_required(space_full, space) || used_bytes(plan) > sizing().next_collection.load(Relaxed)
+    }
+
+    fn on_pending_allocation(&self, pages: usize) {
+        sizing().waiting.fetch_add(pages * BYTES_IN_PAGE, Relaxed);
+    }
+
+    fn on_pause_start(&self, mmtk: &'static MMTK<Binding>) {
+        let mut history = sizing().history.lock();
+        history.pause_start = Instant::now();
+        history.used_before = used_bytes(mmtk.get_plan());
+        history.was_requested = mmtk.is_user_triggered_collection();
+    }
+
+    fn on_gc_end(&self, mmtk: &'static MMTK<Binding>) {
+        let plan = mmtk.get_plan().generational().expect("the plan is generational");
+        let (was_full, used) = (!plan.is_current_gc_nursery(), used_bytes(mmtk.get_plan()));
+        let mut history = sizing().history.lock();
+        let number = history.collections;
+        if sizing().plan_next_cycle(&mut history, was_full, used) {
+            plan.force_full_heap_collection();
+        }
+        if vm().flags.log_gc {
+            crate::log::gc(format_args!(
+                "GC({number}) Pause {} ({}) {}M->{}M({}M) {:.3}ms",
+                if was_full { "Full" } else { "Young" },
+                if history.was_requested { "System.gc()" } else { "Allocation Failure" },
+                history.used_before / MIB,
+                used / MIB,
+                sizing().committed_bytes() / MIB,
+                (history.pause_end - history.pause_start).as_secs_f64() * 1e3,
+            ));
+        }
+    }
+
+    fn is_heap_full(&self, plan: &dyn Plan<VM = Binding>) -> bool {
+        plan.get_reserved_pages() > self.get_max_heap_size_in_pages()
+    }
+
+    fn get_current_heap_size_in_pages(&self) -> usize {
+        self.get_max_heap_size_in_pages()
+    }
+
+    fn get_max_heap_size_in_pages(&self) -> usize {
+        sizing().max / BYTES_IN_PAGE
+    }
+
+    fn can_heap_size_grow(&self) -> bool {
+        false
+    }
+}

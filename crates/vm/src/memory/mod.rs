@@ -1,0 +1,17 @@
+//! Memory outside the Java heap. All that generated code names lies at fixed addresses below 2 GiB.
+
+pub(crate) mod metadata;
+mod region;
+
+pub(crate) use region::Region;
+
+use longship_compiler::interface::layout::NULL_GUARD_SIZE;
+use std::ops::Range;
+
+/// Hubs: a header has room for the index of any address in here.
+pub(crate) const HUB_SPACE: Range<usize> = 0x0100_0000..0x1000_0000;
+/// Method cells, link records, profiles and root cells.
+pub(crate) const METADATA_SPACE: Range<usize> = 0x1000_0000..0x6000_0000;
+pub(crate) const CODE_SPACE: Range<usize> = 0x6000_0000..0x8000_0000;
+
+const _: () = assert!(HUB_SPACE.start >= NULL_GUARD_SIZE as usize);

@@ -1,0 +1,52 @@
+//! Reservations of address space.
+
+use std::io;
+use std::ops::Range;
+
+/// Zeroed, writable address space that takes memory only where it is touched.
+pub(crate) struct Region {
+    start: usize,
+    size: usize,
+}
+
+impl Region {
+    const DATA: i32 = libc::PROT_READ | libc::PROT_WRITE;
+
+    pub fn anywhere(size: usize) -> io::Result<Self> {
+        Self::map(0, size, Self::DATA, 0)
+    }
+
+    pub fn at(range: Range<usize>) -> io::Result<Self> {
+        Self::map(range.start, range.len(), Self::DATA, libc::MAP_FIXED_NOREPLACE)
+    }
+
+    pub fn executable_at(range: Range<usize>) -> io::Result<Self> {
+        Self::map(range.start, range.len(), Self::DATA | libc::PROT_EXEC, libc::MAP_FIXED_NOREPLACE)
+    }
+
+    fn map(address: usize, size: usize, protection: i32, placement: i32) -> io::Result<Self> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
+        // SAFETY: an anonymous mapping that never replaces another one cannot affect memory in use.
+        let start = unsafe { libc::mmap(address as *mut _, size, protection, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(Self { start: start as usize, size })
+        }
+    }
+
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + self.size
+    }
+}
+
+impl Drop for Region {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this value's own, and its users keep the value as long as any pointer into it.
+        unsafe { libc::munmap(self.start as *mut _, self.size) };
+    }
+}

@@ -1,0 +1,202 @@
+//! Threads that run Java code or touch the heap.
+
+mod handles;
+pub(crate) mod monitors;
+mod parker;
+mod safepoint;
+mod shared;
+
+pub use handles::{Handle, HandleMark};
+pub use safepoint::Threads;
+pub use shared::SharedThread;
+
+pub(crate) use shared::LocalState;
+
+use crate::heap::{Mutator, Obj};
+use crate::{Result, Thrown, vm};
+use shared::State;
+use std::cell::Cell;
+use std::io;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The stack kept below the limit of Java frames, for the VM and native code.
+const NATIVE_STACK_RESERVE: usize = if cfg!(debug_assertions) { 384 << 10 } else { 192 << 10 };
+
+thread_local! {
+    static CURRENT: Cell<Option<NonNull<SharedThread>>> = const { Cell::new(None) };
+}
+
+/// The right of the current thread to touch the heap. While it is held the thread is *running*, and no collection can
+/// start. Everything that may reach a safepoint takes it by `&mut`, which ends every [`Obj`] borrowed from it.
+pub struct Thread {
+    shared: &'static SharedThread,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Thread {
+    /// Starts a native thread with `java_stack_size` bytes for Java frames, attaches it and runs `body` on it.
+    pub fn spawn(
+        name: &str,
+        java_stack_size: usize,
+        body: impl FnOnce(&mut Thread) + Send + 'static,
+    ) -> io::Result<Arc<SharedThread>> {
+        let shared = Arc::new(SharedThread::new()?);
+        let own = Arc::clone(&shared);
+        let builder = std::thread::Builder::new().name(name.replace('\0', " "));
+        builder.stack_size(java_stack_size.saturating_add(NATIVE_STACK_RESERVE)).spawn(move || {
+            let stack_top = (&raw const own).addr();
+            Self::run_attached(&own, stack_top - java_stack_size, body);
+        })?;
+        Ok(shared)
+    }
+
+    fn run_attached(shared: &Arc<SharedThread>, stack_limit: usize, body: impl FnOnce(&mut Thread)) {
+        shared.stack_limit.store(stack_limit, Relaxed);
+        shared.poll_limit.store(stack_limit, Relaxed);
+        CURRENT.set(Some(NonNull::from(&**shared)));
+        vm().threads.add(Arc::clone(shared));
+        shared.enter_running();
+        // SAFETY: this is the thread's first token, and it is dropped before `shared`.
+        let mut thread = unsafe { Self::from_shared(Arc::as_ptr(shared)) };
+        body(&mut thread);
+        Mutator::release(&mut thread);
+        shared.leave_running(State::Safe);
+        vm().threads.remove(shared);
+        CURRENT.set(None);
+    }
+
+    /// # Safety
+    /// `shared` must be the current thread's, the thread must be running, and any other token of it must be mutably
+    /// borrowed by a call that is below this one on the stack.
+    pub(crate) unsafe fn from_shared(shared: *const SharedThread) -> Self {
+        // SAFETY: a thread's state lives as long as the thread is attached.
+        Self { shared: unsafe { &*shared }, stays_on_its_thread: PhantomData }
+    }
+
+    /// Lets native code, which the VM has called through [`Thread::blocking`], call back into the VM.
+    ///
+    /// # Safety
+    /// The current thread must be inside `blocking`.
+    pub unsafe fn reenter<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
+        let shared = CURRENT.get().expect("the thread is attached");
+        // SAFETY: `blocking` holds the outer token mutably, and the thread runs before this one is used.
+        let mut thread = unsafe { Self::from_shared(shared.as_ptr()) };
+        thread.shared.enter_running();
+        let result = body(&mut thread);
+        thread.shared.leave_running(thread.state_outside());
+        result
+    }
+
+    /// Whether the current native thread is one of the VM's.
+    pub fn is_attached() -> bool {
+        CURRENT.get().is_some()
+    }
+
+    pub(crate) fn shared(&self) -> &'static SharedThread {
+        self.shared
+    }
+
+    /// The part of this thread that others may hold.
+    pub fn share(&self) -> Arc<SharedThread> {
+        // SAFETY: every `SharedThread` is made in an `Arc`, and the registry holds one while the thread is attached.
+        unsafe {
+            Arc::increment_strong_count(self.shared);
+            Arc::from_raw(self.shared)
+        }
+    }
+
+    pub(crate) fn local(&self) -> &LocalState {
+        // SAFETY: this is the thread itself, and it is running.
+        unsafe { self.shared.local() }
+    }
+
+    fn state_outside(&self) -> State {
+        if self.local().critical_regions.get() == 0 { State::Safe } else { State::Critical }
+    }
+
+    /// Runs something that may block or take long, such as native code, without holding up a safepoint.
+    pub fn blocking<R>(&mut self, body: impl FnOnce() -> R) -> R {
+        self.shared.leave_running(self.state_outside());
+        let result = body();
+        self.shared.enter_running();
+        result
+    }
+
+    /// Stops here if a safepoint is wanted.
+    pub fn poll(&mut self) {
+        if self.shared.is_asked_to_stop() {
+            self.blocking(|| ());
+        }
+    }
+
+    /// Throws `StackOverflowError` if a Java method could not be entered here.
+    pub(crate) fn check_stack(&mut self) -> Result<()> {
+        let here = 0u8;
+        if (&raw const here).addr() < self.shared.stack_limit.load(Relaxed) {
+            Err(self.throw_stack_overflow())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Until the matching [`Thread::leave_critical_region`], no object moves, even while the thread is in native code.
+    pub fn enter_critical_region(&self) {
+        self.local().critical_regions.update(|depth| depth + 1);
+    }
+
+    pub fn leave_critical_region(&self) {
+        self.local().critical_regions.update(|depth| depth.saturating_sub(1));
+    }
+
+    /// `Thread.currentThread()`; absent in the VM's own threads and early in the boot.
+    pub fn object(&self) -> Option<Obj<'_>> {
+        self.shared.current_thread.get(self)
+    }
+
+    /// `Thread.currentCarrierThread()`.
+    pub fn carrier_object(&self) -> Option<Obj<'_>> {
+        self.shared.carrier_thread.get(self)
+    }
+
+    /// Makes this the platform thread of `object`. `id` is its `threadId()`, under which it owns monitors.
+    pub fn set_object(&self, object: Obj<'_>, id: u64) {
+        self.shared.current_thread.set(Some(object));
+        self.shared.carrier_thread.set(Some(object));
+        self.local().monitor_owner.set(id);
+    }
+
+    /// Makes `exception` pending.
+    pub fn throw(&self, exception: Handle) -> Thrown {
+        self.shared.pending_exception.set(Some(exception.get(self)));
+        Thrown(())
+    }
+
+    pub fn pending_exception(&self) -> Option<Obj<'_>> {
+        self.shared.pending_exception.get(self)
+    }
+
+    /// Fails if an exception is pending, as after native code that may have thrown one.
+    pub fn check_exception(&self) -> Result<()> {
+        if self.shared.pending_exception.is_null() { Ok(()) } else { Err(Thrown(())) }
+    }
+
+    /// Takes the pending exception, which `thrown` proves to exist.
+    pub fn catch(&self, _thrown: Thrown) -> Handle {
+        let exception = self.handle(self.pending_exception().expect("an exception is pending"));
+        self.shared.pending_exception.set(None);
+        exception
+    }
+
+    /// Xorshift, for identity hashes.
+    pub(crate) fn next_random(&self) -> u64 {
+        let mut state = self.local().random.get();
+        state ^= state << 13;
+        state ^= state >> 7;
+        state ^= state << 17;
+        self.local().random.set(state);
+        state >> 16
+    }
+}

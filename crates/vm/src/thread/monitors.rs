@@ -1,0 +1,260 @@
+//! `synchronized`, `wait` and `notify`.
+//!
+//! An uncontended lock is the header's `LOCKED` bit and one entry in the owner's lock stack for each time it was taken;
+//! the entries of one object are adjacent. The stubs do that much by themselves. Anything else *inflates* the lock to a
+//! [`Monitor`] in a side table, which lasts until a collection finds it idle.
+
+use super::{Handle, SharedThread, Thread};
+use crate::heap::{Obj, Root};
+use crate::lang::names;
+use crate::{Result, ThreadStatus, vm};
+use longship_compiler::interface::layout::header::{INFLATED, LOCKED};
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::time::Instant;
+
+/// How often a thread looks at a held lock again before it blocks.
+const SPINS: u32 = 100;
+
+#[derive(Copy, Clone, PartialEq, Eq)]
+enum Owner {
+    Nobody,
+    /// Whichever thread has the object in its lock stack. That thread claims the monitor when it next comes by.
+    InLockStack,
+    Thread(u64),
+}
+
+struct MonitorState {
+    owner: Owner,
+    holds: usize,
+    waiting: VecDeque<Arc<SharedThread>>,
+}
+
+struct Monitor {
+    object: Root,
+    state: Mutex<MonitorState>,
+    released: Condvar,
+}
+
+impl Monitor {
+    fn try_take(&self, owner: Owner, holds: usize) -> bool {
+        let mut state = self.state.lock();
+        let is_available = state.owner == Owner::Nobody || state.owner == owner;
+        if is_available {
+            state.owner = owner;
+            state.holds += holds;
+        }
+        is_available
+    }
+
+    fn take(&self, thread: &mut Thread, holds: usize) {
+        let owner = thread.as_owner();
+        for _ in 0..SPINS {
+            if self.try_take(owner, holds) {
+                return;
+            }
+            std::hint::spin_loop();
+        }
+        let previous = vm().library.set_thread_status(thread, ThreadStatus::Blocked);
+        thread.blocking(|| {
+            let mut state = self.state.lock();
+            self.released.wait_while(&mut state, |state| state.owner != Owner::Nobody);
+            (state.owner, state.holds) = (owner, holds);
+        });
+        vm().library.set_thread_status(thread, previous);
+    }
+
+    fn release(&self, state: &mut MonitorState, holds: usize) {
+        state.holds -= holds;
+        if state.holds == 0 {
+            state.owner = Owner::Nobody;
+            self.released.notify_one();
+        }
+    }
+}
+
+/// The monitors, by the address of their object.
+#[derive(Default)]
+pub(crate) struct Monitors(Mutex<FxHashMap<usize, Arc<Monitor>>>);
+
+impl Monitors {
+    fn inflate(&self, object: Obj<'_>) -> Arc<Monitor> {
+        let mut table = self.0.lock();
+        Arc::clone(table.entry(object.address()).or_insert_with(|| {
+            // From here on the stubs leave the header alone, and `LOCKED` means nothing.
+            let was_locked = object.header().fetch_or(INFLATED, AcqRel) & LOCKED != 0;
+            let owner = if was_locked { Owner::InLockStack } else { Owner::Nobody };
+            let state = Mutex::new(MonitorState { owner, holds: 0, waiting: VecDeque::new() });
+            Arc::new(Monitor { object: Root::new(object), state, released: Condvar::new() })
+        }))
+    }
+
+    /// Drops the monitors that no thread owns or refers to. For the start of a collection.
+    pub fn deflate_idle(&self) {
+        self.0.lock().retain(|&address, monitor| {
+            let is_idle = Arc::strong_count(monitor) == 1 && monitor.state.lock().owner == Owner::Nobody;
+            if is_idle {
+                // SAFETY: the key is the object's address, and the collection has moved nothing yet.
+                let object = unsafe { Obj::from_address(address) }.expect("a monitor has an object");
+                object.header().fetch_and(!(INFLATED | LOCKED), Relaxed);
+            }
+            !is_idle
+        });
+    }
+
+    /// For the end of a collection.
+    pub fn follow_moved_objects(&self) {
+        let mut table = self.0.lock();
+        *table = table.drain().map(|(_, monitor)| (monitor.object.slot().get(), monitor)).collect();
+    }
+}
+
+impl Thread {
+    fn as_owner(&self) -> Owner {
+        Owner::Thread(self.local().monitor_owner.get())
+    }
+
+    fn stacked_locks(&self) -> impl DoubleEndedIterator<Item = Obj<'_>> {
+        self.shared.lock_stack[..self.shared.lock_count.load(Relaxed)].iter().filter_map(|cell| cell.get(self))
+    }
+
+    /// Takes up to `limit` entries of `object` out of the lock stack, and returns how many there were.
+    fn unstack(&self, object: Obj<'_>, limit: usize) -> usize {
+        let (mut found, mut kept) = (0, 0);
+        for locked in self.stacked_locks() {
+            found += usize::from(locked == object);
+            if locked != object || found > limit {
+                self.shared.lock_stack[kept].set(Some(locked));
+                kept += 1;
+            }
+        }
+        self.shared.lock_count.store(kept, Relaxed);
+        found
+    }
+
+    /// The object's monitor, into which this thread's own entries in its lock stack are moved.
+    fn monitor_of(&self, object: Obj<'_>) -> Arc<Monitor> {
+        let monitor = vm().monitors.inflate(object);
+        let holds = self.unstack(object, usize::MAX);
+        if holds > 0 {
+            let mut state = monitor.state.lock();
+            (state.owner, state.holds) = (self.as_owner(), holds);
+        }
+        monitor
+    }
+
+    fn try_stack_lock(&self, object: Obj<'_>) -> bool {
+        let count = self.shared.lock_count.load(Relaxed);
+        let Some(entry) = self.shared.lock_stack.get(count) else { return false };
+        for _ in 0..SPINS {
+            let word = object.header().load(Relaxed);
+            if word & INFLATED != 0 {
+                break;
+            }
+            let is_taken = match word & LOCKED {
+                0 => object.header().compare_exchange(word, word | LOCKED, Acquire, Relaxed).is_ok(),
+                _ => self.stacked_locks().next_back() == Some(object),
+            };
+            if is_taken {
+                entry.set(Some(object));
+                self.shared.lock_count.store(count + 1, Relaxed);
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        false
+    }
+
+    /// `monitorenter`.
+    pub fn lock(&mut self, object: Handle) {
+        if !self.try_stack_lock(object.get(self)) {
+            self.monitor_of(object.get(self)).take(self, 1);
+        }
+    }
+
+    /// `monitorexit`. Returns false if the thread does not own the monitor.
+    pub fn unlock(&self, object: Obj<'_>) -> bool {
+        if object.header().load(Relaxed) & INFLATED == 0 {
+            let holds = self.stacked_locks().filter(|&locked| locked == object).count();
+            let clear = |word: u64| (word & INFLATED == 0).then_some(word & !LOCKED);
+            if holds != 1 || object.header().fetch_update(Release, Relaxed, clear).is_ok() {
+                return self.unstack(object, 1) > 0;
+            }
+        }
+        let monitor = self.monitor_of(object);
+        let mut state = monitor.state.lock();
+        let is_owner = state.owner == self.as_owner();
+        if is_owner {
+            monitor.release(&mut state, 1);
+        }
+        is_owner
+    }
+
+    /// `Thread.holdsLock`.
+    pub fn holds_lock(&self, object: Obj<'_>) -> bool {
+        self.stacked_locks().any(|locked| locked == object)
+            || object.header().load(Relaxed) & INFLATED != 0
+                && self.monitor_of(object).state.lock().owner == self.as_owner()
+    }
+
+    fn require_lock(&mut self, object: Handle) -> Result<()> {
+        if self.holds_lock(object.get(self)) {
+            return Ok(());
+        }
+        Err(self.throw_new(names::ILLEGAL_MONITOR_STATE, "current thread is not owner"))
+    }
+
+    /// `Object.wait`.
+    pub fn wait(&mut self, object: Handle, deadline: Option<Instant>) -> Result<()> {
+        self.require_lock(object)?;
+        let library = vm().library;
+        let mut was_notified = false;
+        if !library.is_interrupted(self) {
+            let (monitor, own) = (self.monitor_of(object.get(self)), self.share());
+            let status = if deadline.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting };
+            let previous = library.set_thread_status(self, status);
+            let holds = {
+                let mut state = monitor.state.lock();
+                let holds = state.holds;
+                state.waiting.push_back(Arc::clone(&own));
+                monitor.release(&mut state, holds);
+                holds
+            };
+            loop {
+                self.doze(deadline);
+                let gives_up =
+                    library.is_interrupted(self) || deadline.is_some_and(|deadline| deadline <= Instant::now());
+                let mut state = monitor.state.lock();
+                match state.waiting.iter().position(|waiter| Arc::ptr_eq(waiter, &own)) {
+                    None => was_notified = true,
+                    Some(index) if gives_up => _ = state.waiting.remove(index),
+                    Some(_) => continue,
+                }
+                break;
+            }
+            monitor.take(self, holds);
+            library.set_thread_status(self, previous);
+        }
+        // A notification must not be lost to an interrupt, so the interrupt stays pending instead.
+        if !was_notified && library.take_interrupt(self) {
+            return Err(self.throw_plain(names::INTERRUPTED));
+        }
+        Ok(())
+    }
+
+    /// `Object.notify` and `notifyAll`: wakes up to `count` waiting threads.
+    pub fn notify(&mut self, object: Handle, count: usize) -> Result<()> {
+        self.require_lock(object)?;
+        // Waiting inflates, so no thread waits for any other lock.
+        if object.get(self).header().load(Relaxed) & INFLATED != 0 {
+            let monitor = self.monitor_of(object.get(self));
+            let mut state = monitor.state.lock();
+            let count = count.min(state.waiting.len());
+            state.waiting.drain(..count).for_each(|waiter| waiter.wakeup.unpark());
+        }
+        Ok(())
+    }
+}

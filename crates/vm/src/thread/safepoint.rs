@@ -1,0 +1,137 @@
+//! The list of threads, and stopping them all.
+
+use super::shared::{LocalState, State};
+use super::{SharedThread, Thread};
+use crate::heap::Slot;
+use crate::runtime::frames::Frames;
+use parking_lot::{Condvar, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+/// Every attached thread.
+#[derive(Default)]
+pub struct Threads {
+    registry: Mutex<Registry>,
+    resumed: Condvar,
+    /// Held while the stopped threads are looked at, so that two collector threads take turns.
+    inspection: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Registry {
+    /// Does not change while the world is stopped.
+    threads: Vec<Arc<SharedThread>>,
+    is_stopped: bool,
+    collections: u64,
+}
+
+/// A thread that is known to be stopped.
+pub(crate) struct StoppedThread<'a>(&'a SharedThread);
+
+impl<'a> StoppedThread<'a> {
+    pub fn shared(&self) -> &'a SharedThread {
+        self.0
+    }
+
+    pub fn local(&self) -> &'a LocalState {
+        // SAFETY: the thread is stopped, and `for_each_stopped` admits one inspector at a time.
+        unsafe { self.0.local() }
+    }
+
+    pub fn frames(&self) -> Frames<'a> {
+        Frames::new(self.0, self.local())
+    }
+
+    pub fn discard_allocation_buffer(&self) {
+        self.0.allocation_cursor.store(0, Relaxed);
+        self.0.allocation_limit.store(0, Relaxed);
+    }
+
+    pub fn visit_roots(&self, visit: &mut impl FnMut(Slot)) {
+        let thread = self.0;
+        let locks = &thread.lock_stack[..thread.lock_count.load(Relaxed)];
+        let cells = [&thread.pending_exception, &thread.current_thread, &thread.carrier_thread];
+        cells.into_iter().chain(locks).for_each(|cell| visit(cell.slot()));
+        self.local().handles.slots().for_each(&mut *visit);
+        self.frames().for_each(|frame| frame.visit_roots(visit));
+    }
+}
+
+impl Threads {
+    fn while_not_stopped<R>(&self, change: impl FnOnce(&mut Registry) -> R) -> R {
+        let mut registry = self.registry.lock();
+        self.resumed.wait_while(&mut registry, |registry| registry.is_stopped);
+        change(&mut registry)
+    }
+
+    pub(super) fn add(&self, thread: Arc<SharedThread>) {
+        self.while_not_stopped(|registry| registry.threads.push(thread));
+    }
+
+    pub(super) fn remove(&self, thread: &Arc<SharedThread>) {
+        self.while_not_stopped(|registry| registry.threads.retain(|other| !Arc::ptr_eq(other, thread)));
+    }
+
+    pub(super) fn wait_until_resumed(&self) {
+        self.while_not_stopped(|_| ());
+    }
+
+    /// Returns once no thread is running. The caller must not be running itself.
+    pub(crate) fn stop_all(&self) {
+        let threads = self.while_not_stopped(|registry| {
+            registry.is_stopped = true;
+            registry.threads.iter().for_each(|thread| thread.ask_to_stop());
+            registry.threads.clone()
+        });
+        for thread in threads {
+            // Nearly every thread reaches a poll within microseconds, unless it has lost its processor.
+            let mut attempts = 0;
+            while !thread.is_safe() {
+                attempts += 1;
+                if attempts < 200 { std::thread::yield_now() } else { std::thread::sleep(Duration::from_micros(50)) }
+            }
+        }
+    }
+
+    fn resume_all(&self, collections: u64) {
+        let mut registry = self.registry.lock();
+        registry.threads.iter().for_each(|thread| thread.let_go());
+        registry.is_stopped = false;
+        registry.collections += collections;
+        self.resumed.notify_all();
+    }
+
+    pub(crate) fn end_collection(&self) {
+        self.resume_all(1);
+    }
+
+    /// Blocks a running thread until the collection that has been asked for is over. It cannot start before.
+    pub(crate) fn wait_for_collection(&self, thread: &SharedThread) {
+        let mut registry = self.registry.lock();
+        let before = registry.collections;
+        thread.leave_running(State::Safe);
+        self.resumed.wait_while(&mut registry, |registry| registry.collections == before);
+        drop(registry);
+        thread.enter_running();
+    }
+
+    /// Visits every thread, between `stop_all` and the resumption.
+    pub(crate) fn for_each_stopped(&self, mut visit: impl FnMut(&StoppedThread<'_>)) {
+        let _turn = self.inspection.lock();
+        let registry = self.registry.lock();
+        assert!(registry.is_stopped, "threads can be inspected only at a safepoint");
+        let threads = registry.threads.clone();
+        drop(registry);
+        threads.iter().for_each(|thread| visit(&StoppedThread(thread)));
+    }
+
+    /// Stops the world, visits every thread, the caller included, and lets them go on.
+    pub(crate) fn at_safepoint(&self, caller: &mut Thread, visit: impl FnMut(&StoppedThread<'_>)) {
+        caller.blocking(|| {
+            self.stop_all();
+            self.for_each_stopped(visit);
+            self.resume_all(0);
+        });
+    }
+}
