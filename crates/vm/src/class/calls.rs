@@ -1,0 +1,117 @@
+//! What an invoke instruction calls.
+
+use super::constants::{Resolution, Resolved};
+use super::{Class, Fault, Method, lookup};
+use crate::lang::names;
+use crate::{Dispatch, Result, Root, Thread, vm};
+use longship_classfile::InvokeKind;
+
+/// What the library links a dynamic or signature-polymorphic call to.
+pub struct Linked {
+    pub method: &'static Method,
+    /// Passed after the call's own arguments.
+    pub appendix: Option<Root>,
+}
+
+/// A resolved call.
+#[derive(Copy, Clone)]
+pub struct Call {
+    pub method: &'static Method,
+    pub dispatch: Dispatch,
+    /// An interface that the receiver must implement, beyond what the dispatch itself checks.
+    pub receiver_check: Option<&'static Class>,
+    pub(crate) appendix: Option<&'static Root>,
+}
+
+impl Call {
+    /// A call of this kind to `method`, which was found by resolving a reference to `named`. `caller` matters only to
+    /// `InvokeKind::Special`.
+    pub fn link(
+        kind: InvokeKind,
+        named: &'static Class,
+        method: &'static Method,
+        caller: Option<&'static Class>,
+    ) -> std::result::Result<Self, Fault> {
+        if method.is_static() != (kind == InvokeKind::Static) {
+            let expected = if method.is_static() { "Expecting non-static" } else { "Expected static" };
+            let message = format_args!("{expected} method '{}'", method.java_signature());
+            return Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message));
+        }
+        let mut call = Self { method, dispatch: Dispatch::Direct, receiver_check: None, appendix: None };
+        match kind {
+            InvokeKind::Static | InvokeKind::Dynamic => {}
+            InvokeKind::Special if method.is_constructor() => {}
+            InvokeKind::Special => {
+                // A call to a superclass's method starts from the direct superclass, whichever class it names.
+                let is_super_call =
+                    |caller: &&Class| !named.is_interface() && *caller != named && caller.is_subtype_of(named);
+                let start = caller.filter(is_super_call).and_then(Class::superclass).unwrap_or(named);
+                call.method = start.select_special(method)?;
+                call.receiver_check = caller.filter(|caller| caller.is_interface());
+            }
+            InvokeKind::Virtual => call.dispatch = method.dispatch(),
+            InvokeKind::Interface => {
+                call.dispatch = method.dispatch();
+                call.receiver_check =
+                    (call.dispatch != Dispatch::Interface || method.class() != named).then_some(named);
+            }
+        }
+        Ok(call)
+    }
+
+    fn of_linked(resolved: &'static Resolved) -> Option<Self> {
+        let Resolved::Linked(Linked { method, appendix }) = resolved else { return None };
+        Some(Self { method, dispatch: Dispatch::Direct, receiver_check: None, appendix: appendix.as_ref() })
+    }
+}
+
+/// The link of one `invokedynamic` instruction. Each has its own, even if they share a constant.
+#[derive(Default)]
+pub(crate) struct DynamicSite(Resolution);
+
+impl DynamicSite {
+    pub fn peek(&'static self) -> Option<Call> {
+        Call::of_linked(self.0.get()?)
+    }
+
+    pub fn resolve(&'static self, thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Call> {
+        self.0.get_or_resolve(thread, |thread| {
+            vm().library.link_call_site(thread, caller, index).map(Resolved::Linked)
+        })?;
+        Ok(self.peek().expect("the call site is linked"))
+    }
+}
+
+impl Class {
+    /// Whether a call of the method constant at `index` will pass an appendix, which can be told without resolving it.
+    pub(crate) fn call_takes_appendix(&self, index: u16) -> bool {
+        let reference = self.member_ref(index);
+        let class = self.pool().class_name(reference.class).filter(|&name| lookup::has_polymorphic_methods(name));
+        // Only the boot loader defines these classes. Until it has, no instance exists to make the call on.
+        let is_polymorphic = |class: &'static Class| {
+            class.find_method(reference.name, reference.descriptor).is_ok_and(Method::is_signature_polymorphic)
+        };
+        let is_linker = reference.name == "invokeBasic" || reference.name.0.starts_with(b"linkTo");
+        class.is_some_and(|name| !is_linker && vm().classes.boot_loader().find_loaded(name).is_none_or(is_polymorphic))
+    }
+
+    pub(crate) fn peek_call(&'static self, kind: InvokeKind, index: u16) -> Option<Call> {
+        let named = self.peek_class(self.member_ref(index).class)?;
+        let method = self.link_method(index, named).ok()?;
+        let call = Call::link(kind, named, method, Some(self)).ok()?;
+        if method.is_signature_polymorphic() { Call::of_linked(self.resolution(index).get()?) } else { Some(call) }
+    }
+
+    pub(crate) fn resolve_call(&'static self, thread: &mut Thread, kind: InvokeKind, index: u16) -> Result<Call> {
+        let reference = self.member_ref(index);
+        let named = self.resolve_class(thread, reference.class)?;
+        let method = self.link_method(index, named).map_err(|fault| fault.throw(thread))?;
+        let call = Call::link(kind, named, method, Some(self)).map_err(|fault| fault.throw(thread))?;
+        if !method.is_signature_polymorphic() {
+            return Ok(call);
+        }
+        let link = |thread: &mut Thread| vm().library.link_polymorphic_call(thread, self, method, reference.descriptor);
+        let resolved = self.resolution(index).get_or_resolve(thread, |thread| link(thread).map(Resolved::Linked))?;
+        Ok(Call::of_linked(resolved).expect("the call is linked"))
+    }
+}

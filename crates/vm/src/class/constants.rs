@@ -1,0 +1,236 @@
+//! The run-time constant pool (JVMS 5.4.3).
+//!
+//! Each kind of constant has a `resolve_` function, which may load classes and throw, and a `peek_` function for the
+//! compilers, which answers only if neither is needed.
+
+use super::{Class, Fault, Field, Linked, Method};
+use crate::lang::{boxing, names};
+use crate::{Result, Root, Thread, Thrown, Value, vm};
+use longship_classfile::{Constant, ConstantPool, FieldType, Kind, MemberRef};
+use std::sync::OnceLock;
+
+/// The value that `ldc` pushes for a constant that had to be resolved.
+pub(crate) enum Loaded {
+    Null,
+    Object(Root),
+    /// The raw bits of a dynamic constant of primitive type.
+    Primitive(u64),
+}
+
+/// The outcome of a resolution. Whichever thread records one first decides for all.
+pub(super) enum Resolved {
+    Class(&'static Class),
+    Field(&'static Field),
+    Method(&'static Method),
+    Linked(Linked),
+    Loaded(Loaded),
+    /// The `LinkageError` that every later attempt throws again.
+    Failed(Root),
+}
+
+/// The place for one outcome.
+#[derive(Default)]
+pub(crate) struct Resolution(OnceLock<Box<Resolved>>);
+
+impl Resolution {
+    pub(super) fn get(&self) -> Option<&Resolved> {
+        self.0.get().map(|resolved| &**resolved)
+    }
+
+    fn record(&self, resolved: Resolved) -> &Resolved {
+        self.0.get_or_init(|| Box::new(resolved))
+    }
+
+    /// The recorded outcome, or else that of `resolve`. Errors other than `LinkageError`s are not recorded.
+    pub(super) fn get_or_resolve(
+        &self,
+        thread: &mut Thread,
+        resolve: impl FnOnce(&mut Thread) -> Result<Resolved>,
+    ) -> Result<&Resolved> {
+        let resolved = match self.get() {
+            Some(resolved) => resolved,
+            None => {
+                self.record(thread.scope(|thread| resolve(thread).or_else(|thrown| Self::failure(thread, thrown)))?)
+            }
+        };
+        if let Resolved::Failed(error) = resolved { Err(thread.throw(error.handle(thread))) } else { Ok(resolved) }
+    }
+
+    fn failure(thread: &mut Thread, thrown: Thrown) -> Result<Resolved> {
+        let error = thread.catch_only(thrown, names::LINKAGE_ERROR)?;
+        Ok(Resolved::Failed(Root::new(error.get(thread))))
+    }
+}
+
+/// By pool index. Many classes never resolve anything, so the table is made at the first use.
+#[derive(Default)]
+pub(super) struct Cache(OnceLock<Box<[Resolution]>>);
+
+impl Class {
+    /// The constant pool. Panics for an array class or a primitive type.
+    pub fn pool(&self) -> &'static ConstantPool<'static> {
+        &self.file().expect("only a defined class has a constant pool").pool
+    }
+
+    pub(super) fn resolution(&self, index: u16) -> &Resolution {
+        let table = self.constants.0.get_or_init(|| (0..self.pool().len()).map(|_| Resolution::default()).collect());
+        &table[usize::from(index)]
+    }
+
+    pub(super) fn member_ref(&self, index: u16) -> MemberRef<'static> {
+        self.pool().member(index).expect("the constant is a field or method reference")
+    }
+
+    /// A hidden class finds itself only by its own constant, as no loader knows its name.
+    fn is_own_constant(&self, index: u16) -> bool {
+        self.file().is_some_and(|file| {
+            index == file.this_class || self.is_hidden() && file.pool.class_name(index) == Some(file.name)
+        })
+    }
+
+    pub(crate) fn peek_class(&'static self, index: u16) -> Option<&'static Class> {
+        let resolution = self.resolution(index);
+        let resolved = resolution.get().or_else(|| {
+            let name = self.pool().class_name(index)?;
+            let class = if self.is_own_constant(index) { self } else { self.loader.find_loaded(name)? };
+            Some(resolution.record(Resolved::Class(class)))
+        });
+        if let Resolved::Class(class) = resolved? { Some(class) } else { None }
+    }
+
+    /// A handler's catch type. No loader but the JDK's own can define a class in `java`, so such a name is known without
+    /// asking this class's loader, which an overflowed stack or a full heap has no room for.
+    pub(crate) fn peek_catch_type(&'static self, index: u16) -> Option<&'static Class> {
+        self.peek_class(index).or_else(|| {
+            let name = self.pool().class_name(index).filter(|name| name.0.starts_with(b"java/"))?;
+            vm().classes.boot_loader().find_loaded(name)
+        })
+    }
+
+    /// The class constant at `index`.
+    pub fn resolve_class(&'static self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
+        if self.peek_class(index).is_none() {
+            let name = self.pool().class_name(index).expect("the constant is a class");
+            self.resolution(index)
+                .get_or_resolve(thread, |thread| self.loader.load(thread, name).map(Resolved::Class))?;
+        }
+        Ok(self.peek_class(index).expect("the class is resolved"))
+    }
+
+    fn link_field(&'static self, index: u16, class: &'static Class) -> std::result::Result<&'static Field, Fault> {
+        if let Some(Resolved::Field(field)) = self.resolution(index).get() {
+            return Ok(field);
+        }
+        let reference = self.member_ref(index);
+        let field = class.find_field(reference.name, reference.descriptor)?;
+        self.resolution(index).record(Resolved::Field(field));
+        Ok(field)
+    }
+
+    fn require_static(field: &'static Field, is_static: bool) -> std::result::Result<&'static Field, Fault> {
+        if field.is_static() == is_static {
+            return Ok(field);
+        }
+        let expected = if is_static { "static" } else { "non-static" };
+        let message = format_args!("Expected {expected} field {}.{}", field.class(), field.name);
+        Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message))
+    }
+
+    pub(crate) fn peek_field(&'static self, index: u16, is_static: bool) -> Option<&'static Field> {
+        let class = self.peek_class(self.member_ref(index).class)?;
+        self.link_field(index, class).and_then(|field| Self::require_static(field, is_static)).ok()
+    }
+
+    pub(crate) fn resolve_field(
+        &'static self,
+        thread: &mut Thread,
+        index: u16,
+        is_static: bool,
+    ) -> Result<&'static Field> {
+        let class = self.resolve_class(thread, self.member_ref(index).class)?;
+        let field = self.link_field(index, class).and_then(|field| Self::require_static(field, is_static));
+        field.map_err(|fault| fault.throw(thread))
+    }
+
+    /// The method that the constant at `index` names in `class`. A signature-polymorphic one is not recorded, as its
+    /// constant's place is for what the library links it to.
+    pub(super) fn link_method(
+        &'static self,
+        index: u16,
+        class: &'static Class,
+    ) -> std::result::Result<&'static Method, Fault> {
+        if let Some(Resolved::Method(method)) = self.resolution(index).get() {
+            return Ok(method);
+        }
+        let reference = self.member_ref(index);
+        if reference.is_interface != class.is_interface() {
+            let (found, expected) = if class.is_interface() { ("interface", "class") } else { ("class", "interface") };
+            let message = format_args!("Found {found} {class}, but {expected} was expected");
+            return Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message));
+        }
+        let method = class.find_method(reference.name, reference.descriptor)?;
+        if !method.is_signature_polymorphic() {
+            self.resolution(index).record(Resolved::Method(method));
+        }
+        Ok(method)
+    }
+
+    /// A string, method type, method handle or dynamic constant that has been resolved.
+    pub(crate) fn peek_loaded(&self, index: u16) -> Option<&Loaded> {
+        if let Resolved::Loaded(loaded) = self.resolution(index).get()? { Some(loaded) } else { None }
+    }
+
+    fn constant_kind(&self, index: u16) -> Kind {
+        self.pool().dynamic(index).map_or(Kind::Reference, |dynamic| FieldType::new(dynamic.descriptor).kind())
+    }
+
+    fn load_constant(&'static self, thread: &mut Thread, index: u16) -> Result<Resolved> {
+        let object = match self.pool().string(index) {
+            Some(text) => Some(thread.intern_name(text)?),
+            // Dynamic constants may name each other in a cycle, and no Java frame lies between the steps.
+            None => thread.check_stack().and_then(|()| vm().library.resolve_constant(thread, self, index))?,
+        };
+        Ok(Resolved::Loaded(match object.map(|object| object.get(thread)) {
+            None => Loaded::Null,
+            Some(object) if self.constant_kind(index) == Kind::Reference => Loaded::Object(Root::new(object)),
+            Some(object) => Loaded::Primitive(
+                boxing::unbox(thread, object).expect("a primitive constant is boxed").1.to_bits(thread),
+            ),
+        }))
+    }
+
+    /// The value of any loadable constant.
+    pub fn resolve_constant(&'static self, thread: &mut Thread, index: u16) -> Result<Value> {
+        Ok(match self.pool().get(index).expect("the index is in the pool") {
+            Constant::Integer(value) => value.into(),
+            Constant::Long(value) => value.into(),
+            Constant::Float(value) => value.into(),
+            Constant::Double(value) => value.into(),
+            Constant::Class(_) => self.resolve_class(thread, index)?.mirror_handle(thread).into(),
+            _ => match self.resolution(index).get_or_resolve(thread, |thread| self.load_constant(thread, index))? {
+                Resolved::Loaded(Loaded::Object(object)) => object.handle(thread).into(),
+                Resolved::Loaded(Loaded::Primitive(bits)) => Value::primitive(self.constant_kind(index), *bits),
+                _ => Value::Reference(None),
+            },
+        })
+    }
+
+    /// The host of the class's nest: the class itself if it claims none, or one that does not accept it (JVMS 5.4.4).
+    pub fn nest_host(&'static self, thread: &mut Thread) -> Result<&'static Class> {
+        if let Some(host) = self.nest_host.get() {
+            return Ok(host);
+        }
+        let claim = self.file().and_then(|file| file.nest_host).filter(|_| !self.is_hidden());
+        let claimed = match claim.map(|index| self.resolve_class(thread, index)).transpose() {
+            Ok(claimed) => claimed,
+            Err(thrown) => thread.catch_only(thrown, names::LINKAGE_ERROR).map(|_| None)?,
+        };
+        let accepts = |host: &&Class| {
+            let lists_member = |file: &longship_classfile::ClassFile<'_>| {
+                file.nest_members.iter().any(|index| file.pool.class_name(index) == Some(self.name))
+            };
+            host.is_in_package_of(self) && host.file().is_some_and(lists_member)
+        };
+        Ok(self.nest_host.get_or_init(|| claimed.filter(accepts).unwrap_or(self)))
+    }
+}

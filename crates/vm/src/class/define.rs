@@ -1,0 +1,307 @@
+//! From the bytes of a class file to a class (JVMS 5.3.5).
+
+use super::hub::{Hub, HubPlan, Shape, Strength};
+use super::layout::{Layout, Packer, Statics};
+use super::tables::{Inherited, Supertypes, VtablePlan};
+use super::{Class, Fault, Field, Form, Loader, Method, hierarchy};
+use crate::lang::{mirror, names};
+use crate::{Handle, Result, Thread, vm};
+use longship_classfile::{AccessFlags, ClassFile, FieldType, Kind, Name};
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::sync::OnceLock;
+
+/// The field of a `ClassLoader` that holds the address of its [`Loader`].
+pub(super) const LOADER_ADDRESS_FIELD: &str = "vm$loader";
+
+thread_local! {
+    /// The classes whose supertypes this thread is loading.
+    static UNDER_WAY: RefCell<Vec<(*const Loader, Name<'static>)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// How a class comes to be defined.
+#[derive(Default)]
+pub struct Definition {
+    /// The bytes are the JDK's own, and losing a race to define them is no error.
+    pub is_from_image: bool,
+    /// No name finds the class.
+    pub is_hidden: bool,
+    /// The nest that a hidden class joins.
+    pub nest_host: Option<&'static Class>,
+    pub protection_domain: Option<Handle>,
+    pub class_data: Option<Handle>,
+}
+
+impl Loader {
+    /// Defines a class. `expected` is the name that it must have, with slashes; a hidden class is named after it instead.
+    pub fn define(
+        &'static self,
+        thread: &mut Thread,
+        expected: Option<Name<'_>>,
+        bytes: Cow<'static, [u8]>,
+        definition: &Definition,
+    ) -> Result<&'static Class> {
+        let file = self.parse(expected, bytes, definition).map_err(|fault| fault.throw(thread))?;
+        let (superclass, interfaces) = self.load_supertypes(thread, file)?;
+        let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
+        let class = Builder { loader: self, file, superclass, definition }.build(base_name, interfaces);
+        let class = class.map_err(|fault| fault.throw(thread))?;
+        vm().classes.give_mirror(thread, class, definition)?;
+        hierarchy::add(thread, class);
+        let winner = if definition.is_hidden { class } else { *self.known.write().entry(class.name).or_insert(class) };
+        if winner == class {
+            self.defined.lock().push(class);
+        } else if !definition.is_from_image {
+            return Err(self.duplicate(class.name).throw(thread));
+        }
+        Ok(winner)
+    }
+
+    fn duplicate(&self, name: Name<'_>) -> Fault {
+        Fault::new(
+            names::LINKAGE_ERROR,
+            format_args!("loader attempted duplicate class definition for {}.", name.dotted()),
+        )
+    }
+
+    fn parse(
+        &self,
+        expected: Option<Name<'_>>,
+        bytes: Cow<'static, [u8]>,
+        definition: &Definition,
+    ) -> std::result::Result<&'static ClassFile<'static>, Fault> {
+        let bytes = match bytes {
+            Cow::Borrowed(bytes) => bytes,
+            Cow::Owned(bytes) => bytes.leak(),
+        };
+        let parsed = if self.is_builtin() { ClassFile::parse_trusted(bytes) } else { ClassFile::parse(bytes) };
+        let file = parsed.map_err(|error| Fault {
+            class: error.java_class(),
+            message: error.message_for(expected.unwrap_or("<Unknown>".into())),
+        })?;
+        let name = file.name;
+        if file.version.is_preview() {
+            let message = format_args!("{name} needs preview features, which are not supported");
+            return Err(Fault::new(names::UNSUPPORTED_CLASS_VERSION, message));
+        }
+        if file.access.contains(AccessFlags::MODULE) {
+            let message = format_args!("{name} is not a class because access_flag ACC_MODULE is set");
+            return Err(Fault::new(names::NO_CLASS_DEF_FOUND, message));
+        }
+        if !definition.is_hidden {
+            if let Some(expected) = expected.filter(|&expected| expected != name) {
+                return Err(Fault::new(names::NO_CLASS_DEF_FOUND, format_args!("{expected} (wrong name: {name})")));
+            }
+            if !definition.is_from_image && self.find_loaded(name).is_some() {
+                return Err(self.duplicate(name));
+            }
+        }
+        if name.0.starts_with(b"java/") && !self.is_builtin() {
+            let package = name.dotted();
+            let package = package.rsplit_once('.').map_or("", |(package, _)| package);
+            return Err(Fault::new(names::SECURITY, format_args!("Prohibited package name: {package}")));
+        }
+        Ok(Box::leak(Box::new(file)))
+    }
+
+    fn load_supertypes(
+        &'static self,
+        thread: &mut Thread,
+        file: &'static ClassFile<'static>,
+    ) -> Result<(Option<&'static Class>, Box<[&'static Class]>)> {
+        let key = (std::ptr::from_ref(self), file.name);
+        if UNDER_WAY.with_borrow(|classes| classes.contains(&key)) {
+            return Err(thread.throw_new(names::CLASS_CIRCULARITY, file.name));
+        }
+        UNDER_WAY.with_borrow_mut(|classes| classes.push(key));
+        let mut load = || {
+            let interfaces = file.interfaces.iter().map(|&name| self.load(thread, name)).collect::<Result<_>>()?;
+            Ok((file.super_class.map(|name| self.load(thread, name)).transpose()?, interfaces))
+        };
+        let loaded = load();
+        UNDER_WAY.with_borrow_mut(Vec::pop);
+        loaded
+    }
+}
+
+/// Builds a class once its supertypes are loaded. Needs no thread and touches no heap.
+struct Builder<'a> {
+    loader: &'static Loader,
+    file: &'static ClassFile<'static>,
+    superclass: Option<&'static Class>,
+    definition: &'a Definition,
+}
+
+/// A field before its class has a hub.
+struct PlannedField {
+    name: Name<'static>,
+    descriptor: Name<'static>,
+    access: AccessFlags,
+    offset: u32,
+}
+
+impl PlannedField {
+    fn kind(&self) -> Kind {
+        FieldType::new(self.descriptor).kind()
+    }
+
+    fn is_static(&self) -> bool {
+        self.access.contains(AccessFlags::STATIC)
+    }
+}
+
+impl Builder<'_> {
+    fn build(
+        &self,
+        base_name: Name<'_>,
+        interfaces: Box<[&'static Class]>,
+    ) -> std::result::Result<&'static Class, Fault> {
+        let (file, metadata) = (self.file, self.loader.metadata());
+        self.check_supertypes(&interfaces)?;
+        let is_interface = file.access.contains(AccessFlags::INTERFACE);
+        let vtable_plan = if is_interface { VtablePlan::for_interface(&file.methods) } else { self.plan_vtable()? };
+        let (planned_fields, layout) = self.lay_out_fields();
+        let inherited = Inherited::new(self.superclass, interfaces.iter().copied());
+        let hub_plan = HubPlan {
+            primary: &inherited.primary,
+            is_secondary: is_interface || inherited.is_display_full(),
+            secondary: &inherited.secondary,
+            shape: self.shape(),
+            size: layout.instance.size(),
+            references: &layout.references,
+            component: None,
+            vtable_length: vtable_plan.length,
+        };
+        let hub = Hub::new(&self.loader.hubs, metadata, &hub_plan);
+        let methods = file.methods.iter().zip(&vtable_plan.indices).map(|(info, &index)| Method::new(hub, info, index));
+        let methods = metadata.put_all(methods);
+        // SAFETY: this is the length that the hub was made with.
+        let vtable = unsafe { hub.vtable(vtable_plan.length) };
+        vtable_plan.fill(vtable, self.superclass, methods);
+        let fields = planned_fields.into_iter().enumerate().map(|(index, field)| {
+            let PlannedField { name, descriptor, access, offset } = field;
+            Field { holder: hub, info: file.fields.get(index), name, descriptor, access, offset }
+        });
+        let is_hidden = self.definition.is_hidden;
+        let hidden_name = || Name([base_name.0, format!("+{:#018x}", hub.address()).as_bytes()].concat().leak());
+        let class = metadata.put(Class {
+            hub,
+            name: if is_hidden { hidden_name() } else { file.name },
+            loader: self.loader,
+            access: file.access,
+            form: Form::Defined { file, is_hidden },
+            superclass: self.superclass,
+            interfaces,
+            supertypes: Supertypes { parent: self.superclass, secondary: inherited.into_secondary(hub), vtable },
+            fields: metadata.put_all(fields),
+            methods,
+            layout,
+            initialization: Default::default(),
+            constants: Default::default(),
+            family: Default::default(),
+            array_class: OnceLock::new(),
+            nest_host: self.definition.nest_host.map_or_else(OnceLock::new, OnceLock::from),
+        });
+        hub.set_class(class);
+        Ok(class)
+    }
+
+    fn is_in_own_package(&self, other: &Class) -> bool {
+        let name = self.file.name.0;
+        let package = &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)];
+        std::ptr::eq(self.loader, other.loader) && other.package().0 == package
+    }
+
+    fn check_supertypes(&self, interfaces: &[&'static Class]) -> std::result::Result<(), Fault> {
+        let refuse = |problem: &str, supertype: &Class| {
+            let message = format_args!("class {} {problem} {supertype}", self.file.name.dotted());
+            Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message))
+        };
+        if let Some(superclass) = self.superclass {
+            if superclass.is_interface() {
+                return refuse("cannot extend the interface", superclass);
+            }
+            if superclass.access.contains(AccessFlags::FINAL) {
+                return refuse("cannot inherit from final class", superclass);
+            }
+        }
+        if let Some(class) = interfaces.iter().find(|class| !class.is_interface()) {
+            return refuse("cannot implement the class", class);
+        }
+        for supertype in self.superclass.iter().chain(interfaces) {
+            let Some(file) = supertype.file() else { continue };
+            let is_permitted = |index| file.pool.class_name(index) == Some(self.file.name);
+            if file.permitted_subclasses.is_some_and(|permitted| !permitted.iter().any(is_permitted)) {
+                return refuse("cannot inherit from sealed", supertype);
+            }
+        }
+        Ok(())
+    }
+
+    fn plan_vtable(&self) -> std::result::Result<VtablePlan, Fault> {
+        VtablePlan::for_class(self.superclass, &self.file.methods, |other| self.is_in_own_package(other)).map_err(
+            |overridden| {
+                let (name, signature) = (self.file.name.dotted(), overridden.java_signature());
+                Fault::new(
+                    names::INCOMPATIBLE_CLASS_CHANGE,
+                    format_args!("class {name} overrides final method '{signature}'"),
+                )
+            },
+        )
+    }
+
+    fn boot_name(&self) -> Option<&'static [u8]> {
+        (self.loader.is_boot() && !self.definition.is_hidden).then_some(self.file.name.0)
+    }
+
+    fn shape(&self) -> Shape {
+        match self.boot_name() {
+            Some(b"java/lang/Class") => Shape::Mirror,
+            Some(b"java/lang/ref/SoftReference") => Shape::Reference(Strength::Soft),
+            Some(b"java/lang/ref/WeakReference" | b"java/lang/ref/FinalReference") => Shape::Reference(Strength::Weak),
+            Some(b"java/lang/ref/PhantomReference") => Shape::Reference(Strength::Phantom),
+            _ => self.superclass.map_or(Shape::Instance, |class| class.hub.shape),
+        }
+    }
+
+    fn injected_fields(&self) -> &'static [(&'static str, &'static str)] {
+        match self.boot_name() {
+            Some(b"java/lang/Class") => &[(mirror::HUB_FIELD, "I")],
+            Some(b"java/lang/ClassLoader") => &[(LOADER_ADDRESS_FIELD, "J")],
+            Some(name) => vm().library.injected_fields(Name(name)),
+            None => &[],
+        }
+    }
+
+    fn lay_out_fields(&self) -> (Vec<PlannedField>, Layout) {
+        let declared = self.file.fields.iter().map(|field| (field.name, field.descriptor, field.access));
+        let hidden_access = AccessFlags::PRIVATE | AccessFlags::SYNTHETIC | AccessFlags::VOLATILE;
+        let injected =
+            self.injected_fields().iter().map(|&(name, descriptor)| (name.into(), descriptor.into(), hidden_access));
+        let plan = |(name, descriptor, access)| PlannedField { name, descriptor, access, offset: 0 };
+        let mut fields: Vec<_> = declared.chain(injected).map(plan).collect();
+
+        let mut instance = self.superclass.map_or_else(Packer::after_header, |class| class.layout.instance.clone());
+        let mut statics = Packer::default();
+        for (packer, is_static) in [(&mut instance, false), (&mut statics, true)] {
+            let chosen = fields.iter_mut().filter(|field| field.is_static() == is_static);
+            packer.place_all(chosen.map(|field| (field.kind(), &mut field.offset)));
+        }
+
+        let is_referent =
+            |field: &PlannedField| self.boot_name() == Some(names::REFERENCE.as_bytes()) && field.name == "referent";
+        let reference_offsets = |is_static| {
+            let is_chosen =
+                move |field: &&PlannedField| field.kind() == Kind::Reference && field.is_static() == is_static;
+            fields.iter().filter(is_chosen).filter(|field| !is_referent(field)).map(|field| field.offset)
+        };
+        let inherited = self.superclass.iter().flat_map(|class| class.layout.references.iter().copied());
+        let references = inherited.chain(reference_offsets(false)).collect();
+        // The statics start with no gaps, so their references are adjacent.
+        let first_static = reference_offsets(true).min().unwrap_or(0);
+        let static_references =
+            first_static..first_static + (reference_offsets(true).count() * size_of::<u32>()) as u32;
+        let statics = Statics { references: static_references, size: statics.size() };
+        (fields, Layout { instance, references, statics })
+    }
+}

@@ -1,0 +1,204 @@
+//! The part of a class that generated code and the collector read.
+
+use super::Class;
+use crate::heap::RootCell;
+use crate::memory::metadata::{Arena, low_address};
+use longship_classfile::Kind;
+use longship_compiler::interface::layout::{hub, object, storage_shift};
+use std::mem::offset_of;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+pub(super) const DISPLAY_DEPTH: usize = hub::DISPLAY_DEPTH as usize;
+
+/// How firmly a `Reference` holds its referent.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Strength {
+    Soft,
+    Weak,
+    Phantom,
+}
+
+/// How the collector finds an object's size and references.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Instance,
+    /// An instance whose referent is not among its class's reference fields.
+    Reference(Strength),
+    /// A `Class` object, followed by the static fields of the class that it stands for.
+    Mirror,
+    PrimitiveArray,
+    ReferenceArray,
+}
+
+/// See `layout::hub`. The vtable follows the structure.
+#[repr(C)]
+pub(crate) struct Hub {
+    address: u32,
+    pub check_offset: u32,
+    pub(super) display: [u32; DISPLAY_DEPTH],
+    component: u32,
+    pub size: u32,
+    pub mirror: RootCell,
+    secondary_table: u32,
+    secondary_mask: u32,
+    secondary_hash: u32,
+    pub(super) is_initialized: AtomicBool,
+    pub shape: Shape,
+    pub element: Kind,
+    pub element_shift: u8,
+    /// Bit `i` is set if an instance has a reference at offset `4 * i`. Covers instances of up to 256 bytes.
+    pub reference_bits: u64,
+    class: OnceLock<&'static Class>,
+}
+
+const _: () = {
+    assert!(offset_of!(Hub, address) == hub::SELF as usize);
+    assert!(offset_of!(Hub, check_offset) == hub::CHECK_OFFSET as usize);
+    assert!(offset_of!(Hub, display) == hub::DISPLAY as usize);
+    assert!(offset_of!(Hub, component) == hub::COMPONENT as usize);
+    assert!(offset_of!(Hub, size) == hub::SIZE as usize);
+    assert!(offset_of!(Hub, mirror) == hub::MIRROR as usize);
+    assert!(offset_of!(Hub, secondary_table) == hub::SECONDARY_TABLE as usize);
+    assert!(offset_of!(Hub, secondary_mask) == hub::SECONDARY_MASK as usize);
+    assert!(offset_of!(Hub, secondary_hash) == hub::SECONDARY_HASH as usize);
+    assert!(offset_of!(Hub, is_initialized) == hub::IS_INITIALIZED as usize);
+    assert!(size_of::<Hub>() == hub::VTABLE as usize);
+};
+
+const SECONDARY_ENTRY_SIZE: u32 = 8;
+
+/// All that a hub is made from.
+pub(super) struct HubPlan<'a> {
+    /// The supertypes that are in the display, `Object` first, without the class itself.
+    pub primary: &'a [u32],
+    /// Whether the class is found through secondary tables rather than displays.
+    pub is_secondary: bool,
+    /// The secondary supertypes without the class itself, each with the size of its method table.
+    pub secondary: &'a [(&'static Hub, usize)],
+    pub shape: Shape,
+    pub size: u32,
+    pub references: &'a [u32],
+    pub component: Option<&'static Class>,
+    pub vtable_length: usize,
+}
+
+impl Hub {
+    pub(super) fn new(hubs: &Arena, metadata: &Arena, plan: &HubPlan<'_>) -> &'static Self {
+        let place = hubs.reserve(size_of::<Self>() + plan.vtable_length * size_of::<u32>(), 1 << hub::ALIGN_SHIFT);
+        let address = place as u32;
+        let mut display = [0; DISPLAY_DEPTH];
+        display[..plan.primary.len()].copy_from_slice(plan.primary);
+        let mut check_offset = hub::SELF;
+        if !plan.is_secondary {
+            display[plan.primary.len()] = address;
+            check_offset = hub::DISPLAY + (plan.primary.len() * size_of::<u32>()) as u32;
+        }
+        // At most half full, so that probes are short and always end.
+        let table = metadata.words(2 * (2 * plan.secondary.len()).next_power_of_two());
+        let secondary_mask = size_of_val(table) as u32 - SECONDARY_ENTRY_SIZE;
+        for &(supertype, method_count) in plan.secondary {
+            let entry = Self::probe(table, supertype);
+            entry[0].store(supertype.address, Relaxed);
+            entry[1].store(low_address(metadata.words(method_count)), Relaxed);
+        }
+        let element = plan.component.map_or(Kind::Void, Class::kind);
+        let bit = |&offset: &u32| 1u64.checked_shl(offset / size_of::<u32>() as u32).unwrap_or(0);
+        let made = Self {
+            address,
+            check_offset,
+            display,
+            component: plan.component.filter(|_| element == Kind::Reference).map_or(0, |class| class.hub.address),
+            size: plan.size,
+            mirror: RootCell::default(),
+            secondary_table: low_address(table),
+            secondary_mask,
+            secondary_hash: ((address >> hub::ALIGN_SHIFT).wrapping_mul(0x9E37_79B1) >> 12) * SECONDARY_ENTRY_SIZE,
+            is_initialized: AtomicBool::new(false),
+            shape: plan.shape,
+            element,
+            element_shift: storage_shift(element) as u8,
+            reference_bits: plan.references.iter().map(bit).sum(),
+            class: OnceLock::new(),
+        };
+        // SAFETY: the reservation is aligned, large enough, unshared and never unmapped.
+        unsafe {
+            (place as *mut Self).write(made);
+            Self::at(address)
+        }
+    }
+
+    /// # Safety
+    /// `address` must be a hub's.
+    pub unsafe fn at(address: u32) -> &'static Self {
+        // SAFETY: the caller's contract.
+        unsafe { &*(address as usize as *const Self) }
+    }
+
+    pub fn address(&self) -> u32 {
+        self.address
+    }
+
+    pub fn class(&self) -> &'static Class {
+        self.class.get().expect("a hub gets its class before anyone sees it")
+    }
+
+    pub(super) fn set_class(&self, class: &'static Class) {
+        self.class.get_or_init(|| class);
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.shape, Shape::PrimitiveArray | Shape::ReferenceArray)
+    }
+
+    pub fn array_size(&self, length: usize) -> usize {
+        (self.size as usize + (length << self.element_shift)).next_multiple_of(object::ALIGNMENT as usize)
+    }
+
+    pub(super) fn is_secondary(&self) -> bool {
+        self.check_offset == hub::SELF
+    }
+
+    /// The entry of `table` that has `supertype`, or else the free one where it would go.
+    fn probe(table: &'static [AtomicU32], supertype: &Hub) -> &'static [AtomicU32] {
+        let mut index = (supertype.secondary_hash / SECONDARY_ENTRY_SIZE) as usize * 2;
+        loop {
+            let entry = &table[index & (table.len() - 1)..][..2];
+            if [0, supertype.address].contains(&entry[0].load(Relaxed)) {
+                return entry;
+            }
+            index += 2;
+        }
+    }
+
+    fn secondary_entry(&self, supertype: &Hub) -> Option<&'static [AtomicU32]> {
+        let words = (self.secondary_mask + SECONDARY_ENTRY_SIZE) as usize / size_of::<u32>();
+        // SAFETY: these are the address and the length of the table that `new` made.
+        let table = unsafe { std::slice::from_raw_parts(self.secondary_table as usize as *const AtomicU32, words) };
+        Some(Self::probe(table, supertype)).filter(|entry| entry[0].load(Relaxed) != 0)
+    }
+
+    #[inline]
+    pub fn is_subtype_of(&self, other: &Hub) -> bool {
+        if other.is_secondary() {
+            self.address == other.address || self.secondary_entry(other).is_some()
+        } else {
+            self.display[(other.check_offset - hub::DISPLAY) as usize / size_of::<u32>()] == other.address
+        }
+    }
+
+    /// The entry for the method with this index in `interface`: 0 until a call has selected the implementation.
+    pub(super) fn interface_entry(&self, interface: &Class, index: u32) -> Option<&'static AtomicU32> {
+        assert!(interface.is_interface() && (index as usize) < interface.methods.len());
+        let methods = self.secondary_entry(interface.hub)?[1].load(Relaxed) as usize as *const AtomicU32;
+        // SAFETY: the table has an entry for each of the interface's methods.
+        Some(unsafe { &*methods.add(index as usize) })
+    }
+
+    /// # Safety
+    /// `length` must be at most the `vtable_length` that the hub was made with.
+    pub(super) unsafe fn vtable(&self, length: usize) -> &'static [AtomicU32] {
+        // SAFETY: `new` reserved this many words after the structure.
+        unsafe { std::slice::from_raw_parts((self.address + hub::VTABLE) as usize as *const AtomicU32, length) }
+    }
+}

@@ -1,0 +1,144 @@
+//! Class loaders: which class a name means.
+
+use super::{Class, Definition};
+use crate::lang::names;
+use crate::memory::metadata::{Arena, Space};
+use crate::{ClassKey, FieldKey, Handle, MethodKey, Obj, Result, Root, Thread, vm};
+use longship_classfile::{FieldType, Kind, Name};
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+static CLASS_LOADER: ClassKey = ClassKey::new("java/lang/ClassLoader");
+static LOAD_CLASS: MethodKey = MethodKey::new(&CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
+static LOADER_ADDRESS: FieldKey<i64> = FieldKey::new(&CLASS_LOADER, super::define::LOADER_ADDRESS_FIELD);
+
+/// The VM's side of a class loader. It owns the metadata of the classes that it defines.
+pub struct Loader {
+    /// Absent for the boot loader.
+    object: Option<Root>,
+    is_builtin: bool,
+    /// The classes that this loader has defined or initiated the loading of. Never held across a safepoint.
+    pub(super) known: RwLock<FxHashMap<Name<'static>, &'static Class>>,
+    pub(super) defined: Mutex<Vec<&'static Class>>,
+    pub(super) hubs: Arena,
+    metadata: Arena,
+}
+
+impl Loader {
+    pub(super) fn new(object: Option<Obj<'_>>, hubs: &'static Space, metadata: &'static Space) -> &'static Self {
+        let is_platform =
+            |object: Obj<'_>| object.class().name() == "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
+        Box::leak(Box::new(Self {
+            object: object.map(Root::new),
+            is_builtin: object.is_none_or(|object| object.class().loader().is_boot() && is_platform(object)),
+            known: RwLock::default(),
+            defined: Mutex::default(),
+            hubs: Arena::new(hubs),
+            metadata: Arena::new(metadata),
+        }))
+    }
+
+    /// The loader of a `ClassLoader` object; the boot loader for null.
+    pub fn of(object: Option<Obj<'_>>) -> &'static Self {
+        static CREATION: Mutex<()> = Mutex::new(());
+        let Some(object) = object else { return vm().classes.boot_loader() };
+        if LOADER_ADDRESS.get(object) == 0 {
+            let _only_one = CREATION.lock();
+            if LOADER_ADDRESS.get(object) == 0 {
+                LOADER_ADDRESS.set(object, std::ptr::from_ref(vm().classes.new_loader(object)) as i64);
+            }
+        }
+        // SAFETY: Java code cannot see the field, and only the lines above write it.
+        unsafe { &*(LOADER_ADDRESS.get(object) as *const Self) }
+    }
+
+    /// The `ClassLoader` object; absent for the boot loader.
+    pub fn object<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        self.object.as_ref().map(|object| object.get(thread))
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    /// Whether it is the boot or the platform loader, whose classes are the JDK's own.
+    pub fn is_builtin(&self) -> bool {
+        self.is_builtin
+    }
+
+    pub(crate) fn metadata(&self) -> &Arena {
+        &self.metadata
+    }
+
+    /// Every class that this loader has defined, array classes and hidden classes included.
+    pub fn defined_classes(&self) -> Vec<&'static Class> {
+        self.defined.lock().clone()
+    }
+
+    /// The class that this name already means here. An array's name is its descriptor.
+    pub fn find_loaded(&self, name: Name<'_>) -> Option<&'static Class> {
+        if name.0.starts_with(b"[") {
+            return self.find_loaded_type(FieldType::parse(name)?.component()?)?.existing_array_class();
+        }
+        let known = self.known.read();
+        // The map is covariant in its keys, so it can be asked with a name that does not live as long as they do.
+        let known: &FxHashMap<Name<'_>, &'static Class> = &known;
+        known.get(&name).copied()
+    }
+
+    pub fn find_loaded_type(&self, field_type: FieldType<'_>) -> Option<&'static Class> {
+        field_type
+            .class_name()
+            .map_or_else(|| Some(vm().classes.primitive(field_type.kind())), |name| self.find_loaded(name))
+    }
+
+    /// Loads a class, as `Class.forName` does without initializing. `None` if the loader has none and threw nothing.
+    pub fn try_load(&'static self, thread: &mut Thread, name: Name<'_>) -> Result<Option<&'static Class>> {
+        if let Some(class) = self.find_loaded(name) {
+            return Ok(Some(class));
+        }
+        if name.0.starts_with(b"[") {
+            let Some(component) = FieldType::parse(name).and_then(FieldType::component) else { return Ok(None) };
+            let component = match component.class_name() {
+                Some(name) => self.try_load(thread, name)?,
+                None => Some(vm().classes.primitive(component.kind())),
+            };
+            return component.map(|component| component.array_class(thread)).transpose();
+        }
+        thread.scope(|thread| match &self.object {
+            Some(object) => self.ask_java(thread, object.handle(thread), name),
+            None => {
+                let Some(bytes) = vm().library.boot_class_bytes(name) else { return Ok(None) };
+                self.define(thread, Some(name), bytes, &Definition { is_from_image: true, ..Definition::default() })
+                    .map(Some)
+            }
+        })
+    }
+
+    fn ask_java(&'static self, thread: &mut Thread, loader: Handle, name: Name<'_>) -> Result<Option<&'static Class>> {
+        let dotted: Vec<u16> = name.utf16().map(|unit| if unit == b'/'.into() { b'.'.into() } else { unit }).collect();
+        let dotted = thread.new_string_utf16(&dotted)?;
+        let mirror = LOAD_CLASS.call_virtual(thread, &[loader.into(), dotted.into()])?.reference();
+        let class = mirror.map(|mirror| Class::of_mirror(mirror.get(thread))).filter(|class| class.name() == name);
+        // Whichever class was recorded first is the answer for good (JVMS 5.3.2).
+        Ok(class.map(|class| *self.known.write().entry(class.name()).or_insert(class)))
+    }
+
+    /// Loads a class that other code names, and throws `NoClassDefFoundError` if there is none.
+    pub fn load(&'static self, thread: &mut Thread, name: Name<'_>) -> Result<&'static Class> {
+        let cause = match self.try_load(thread, name) {
+            Ok(Some(class)) => return Ok(class),
+            Ok(None) => None,
+            Err(thrown) => Some(thread.catch_only(thrown, names::CLASS_NOT_FOUND)?),
+        };
+        Err(thread.throw_with_cause(names::NO_CLASS_DEF_FOUND, Some(&name.to_string()), cause))
+    }
+
+    /// The class of a type in a descriptor, primitive types and `void` included.
+    pub fn load_type(&'static self, thread: &mut Thread, field_type: FieldType<'_>) -> Result<&'static Class> {
+        match field_type.kind() {
+            Kind::Reference => self.load(thread, field_type.class_name().expect("a reference type has a class")),
+            kind => Ok(vm().classes.primitive(kind)),
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Methods.
+
+use super::tables::NOT_DISPATCHED;
+use super::{Class, Hub};
+use crate::code::Version;
+use crate::memory::metadata::low_address;
+use crate::{Dispatch, NativeMethod, vm};
+use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
+use longship_compiler::interface::layout::method_cell;
+use std::fmt;
+use std::hash::{BuildHasher, Hash};
+use std::mem::offset_of;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+
+bitflags::bitflags! {
+    /// The annotations by which the library's own classes steer the VM.
+    #[derive(Copy, Clone, Debug, PartialEq, Eq)]
+    pub struct MethodHints: u8 {
+        const CALLER_SENSITIVE = 1;
+        /// Left out of stack traces.
+        const HIDDEN = 2;
+        const FORCE_INLINE = 4;
+        const DONT_INLINE = 8;
+        /// The compiled form of a `LambdaForm`.
+        const LAMBDA_FORM = 16;
+    }
+}
+
+/// A method. It starts with the cell that calls go through; see `layout::method_cell`.
+#[repr(C)]
+pub struct Method {
+    entry: AtomicUsize,
+    holder: u32,
+    dispatch_index: u32,
+    hash: u32,
+    hints: OnceLock<MethodHints>,
+    info: &'static MethodInfo<'static>,
+    pub(crate) version: OnceLock<Box<Version>>,
+    native: AtomicPtr<NativeMethod>,
+}
+
+const _: () = {
+    assert!(offset_of!(Method, entry) == method_cell::ENTRY as usize);
+    assert!(offset_of!(Method, holder) == method_cell::HOLDER as usize);
+    assert!(offset_of!(Method, dispatch_index) == method_cell::DISPATCH_INDEX as usize);
+};
+
+/// Tells most methods of a class apart. Overloads differ in length often enough that the descriptor's bytes are spared.
+pub(super) fn signature_hash(name: Name<'_>, descriptor: Name<'_>) -> u32 {
+    fn hash(value: impl Hash) -> u32 {
+        rustc_hash::FxBuildHasher.hash_one(value) as u32
+    }
+    hash((name.0, descriptor.0.len(), descriptor.0.get(1)))
+}
+
+impl Method {
+    pub(super) fn new(holder: &Hub, info: &'static MethodInfo<'static>, dispatch_index: u32) -> Self {
+        Self {
+            entry: AtomicUsize::new(vm().stubs().first_call as usize),
+            holder: holder.address(),
+            dispatch_index,
+            hash: signature_hash(info.name, info.descriptor),
+            hints: OnceLock::new(),
+            info,
+            version: OnceLock::new(),
+            native: AtomicPtr::default(),
+        }
+    }
+
+    /// A copy of this signature-polymorphic method with a descriptor of its own, whose calls go to `entry`.
+    pub(crate) fn specialize(&self, descriptor: Name<'_>, entry: u32) -> &'static Self {
+        let descriptor = Name(Box::leak(descriptor.0.into()));
+        let info = Box::leak(Box::new(MethodInfo { descriptor, ..self.info.clone() }));
+        let method = self.class().loader().metadata().put(Self::new(self.class().hub(), info, NOT_DISPATCHED));
+        method.set_entry(entry);
+        method
+    }
+
+    /// # Safety
+    /// `address` must come from [`Method::address`].
+    pub unsafe fn at(address: u32) -> &'static Self {
+        // SAFETY: the caller's contract.
+        unsafe { &*(address as usize as *const Self) }
+    }
+
+    /// The address of the cell, which identifies the method.
+    pub fn address(&self) -> u32 {
+        low_address(self)
+    }
+
+    pub(crate) fn entry(&self) -> u32 {
+        self.entry.load(Ordering::Acquire) as u32
+    }
+
+    pub(crate) fn set_entry(&self, entry: u32) {
+        self.entry.store(entry as usize, Ordering::Release);
+    }
+
+    /// Sets the entry unless another thread has moved it on from `expected`.
+    pub(crate) fn advance_entry(&self, expected: u32, entry: u32) {
+        _ = self.entry.compare_exchange(expected as usize, entry as usize, Ordering::AcqRel, Ordering::Acquire);
+    }
+
+    pub fn class(&self) -> &'static Class {
+        // SAFETY: `new` took the address from a hub.
+        unsafe { Hub::at(self.holder) }.class()
+    }
+
+    /// The class file's entry.
+    pub fn info(&self) -> &'static MethodInfo<'static> {
+        self.info
+    }
+
+    pub fn name(&self) -> Name<'static> {
+        self.info.name
+    }
+
+    pub fn descriptor(&self) -> MethodDescriptor<'static> {
+        MethodDescriptor::new(self.info.descriptor)
+    }
+
+    /// The kinds of the receiver, if any, and of the parameters.
+    pub fn argument_kinds(&self) -> impl Iterator<Item = Kind> {
+        (!self.is_static())
+            .then_some(Kind::Reference)
+            .into_iter()
+            .chain(self.descriptor().parameters().map(FieldType::kind))
+    }
+
+    pub fn access(&self) -> AccessFlags {
+        self.info.access
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.access().contains(AccessFlags::STATIC)
+    }
+
+    pub fn is_abstract(&self) -> bool {
+        self.access().contains(AccessFlags::ABSTRACT)
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.access().contains(AccessFlags::NATIVE)
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.access().contains(AccessFlags::PRIVATE)
+    }
+
+    /// A class initializer's flags mean nothing (JVMS 4.6).
+    pub fn is_synchronized(&self) -> bool {
+        self.access().contains(AccessFlags::SYNCHRONIZED) && self.name() != "<clinit>"
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name() == "<init>"
+    }
+
+    /// JVMS 2.9.3.
+    pub fn is_signature_polymorphic(&self) -> bool {
+        self.access().contains(AccessFlags::NATIVE | AccessFlags::VARARGS)
+            && super::lookup::has_polymorphic_methods(self.class().name())
+    }
+
+    pub(super) fn hash(&self) -> u32 {
+        self.hash
+    }
+
+    pub(super) fn has_signature(&self, name: Name<'_>, descriptor: Name<'_>) -> bool {
+        self.info.name == name && self.info.descriptor == descriptor
+    }
+
+    pub(super) fn dispatch_index(&self) -> u32 {
+        self.dispatch_index
+    }
+
+    /// How a virtual or interface call of this method finds its target.
+    pub fn dispatch(&self) -> Dispatch {
+        let is_final = (self.access() | self.class().access()).contains(AccessFlags::FINAL);
+        match self.dispatch_index {
+            NOT_DISPATCHED => Dispatch::Direct,
+            _ if self.class().is_interface() => Dispatch::Interface,
+            _ if is_final => Dispatch::Direct,
+            index => Dispatch::Virtual(index),
+        }
+    }
+
+    pub fn hints(&self) -> MethodHints {
+        *self.hints.get_or_init(|| {
+            let class = self.class();
+            let inherent = if class.is_hidden() { MethodHints::HIDDEN } else { MethodHints::empty() };
+            let trusted = self.info.annotations.zip(class.file()).filter(|_| class.loader().is_builtin());
+            let names = trusted.into_iter().flat_map(|(raw, file)| annotation_types(raw, &file.pool));
+            names.fold(inherent, |hints, name| match name.0 {
+                b"Ljdk/internal/reflect/CallerSensitive;" => hints | MethodHints::CALLER_SENSITIVE,
+                b"Ljdk/internal/vm/annotation/Hidden;" => hints | MethodHints::HIDDEN,
+                b"Ljdk/internal/vm/annotation/ForceInline;" => hints | MethodHints::FORCE_INLINE,
+                b"Ljdk/internal/vm/annotation/DontInline;" => hints | MethodHints::DONT_INLINE,
+                b"Ljava/lang/invoke/LambdaForm$Compiled;" => hints | MethodHints::LAMBDA_FORM,
+                _ => hints,
+            })
+        })
+    }
+
+    pub(crate) fn native(&self) -> Option<NativeMethod> {
+        // SAFETY: the pointer is null or was leaked by `bind_native`.
+        unsafe { self.native.load(Ordering::Acquire).as_ref() }.copied()
+    }
+
+    /// Sets the implementation of a native method or, with `None`, has the next call link it anew.
+    pub fn bind_native(&self, native: Option<NativeMethod>) {
+        // A call may still be reading the old binding, so it stays with the loader's metadata.
+        let binding = native.map(|native| self.class().loader().metadata().put(native));
+        self.native.store(binding.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut(), Ordering::Release);
+    }
+
+    /// As HotSpot names a method in a linkage error: `void p.C.m(int, java.lang.String)`.
+    pub fn java_signature(&self) -> String {
+        super::lookup::java_signature(self.class(), self.name(), self.descriptor())
+    }
+}
+
+impl PartialEq for Method {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Method {}
+
+/// As compilation logs name a method: `p.C::m`.
+impl fmt::Display for Method {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}::{}", self.class(), self.name())
+    }
+}
+
+impl fmt::Debug for Method {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{self}{}", self.info.descriptor)
+    }
+}

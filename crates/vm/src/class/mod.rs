@@ -1,0 +1,239 @@
+//! Classes: loading, layout, linking and initialization.
+
+mod arrays;
+mod calls;
+mod constants;
+mod define;
+mod field;
+pub(crate) mod hierarchy;
+mod hub;
+mod initialize;
+mod layout;
+mod loader;
+mod lookup;
+mod method;
+mod registry;
+mod tables;
+
+pub use calls::{Call, Linked};
+pub use define::Definition;
+pub use field::Field;
+pub use hub::Strength;
+pub use loader::Loader;
+pub use method::{Method, MethodHints};
+pub use registry::Classes;
+
+pub(crate) use calls::DynamicSite;
+pub(crate) use constants::Loaded;
+pub(crate) use hub::{Hub, Shape};
+
+use crate::{Handle, Obj, Thread, Thrown};
+use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
+use std::fmt;
+use std::sync::OnceLock;
+
+/// A loaded class, interface, array class or primitive type.
+pub struct Class {
+    hub: &'static Hub,
+    name: Name<'static>,
+    loader: &'static Loader,
+    access: AccessFlags,
+    form: Form,
+    superclass: Option<&'static Class>,
+    interfaces: Box<[&'static Class]>,
+    supertypes: tables::Supertypes,
+    fields: &'static [Field],
+    methods: &'static [Method],
+    layout: layout::Layout,
+    initialization: initialize::Initialization,
+    constants: constants::Cache,
+    family: hierarchy::Family,
+    array_class: OnceLock<&'static Class>,
+    nest_host: OnceLock<&'static Class>,
+}
+
+enum Form {
+    Defined { file: &'static ClassFile<'static>, is_hidden: bool },
+    Array { component: &'static Class },
+    Primitive(Kind),
+}
+
+/// A linkage error that has been found but not yet thrown. Finding one needs no thread, so compilers can ask too.
+#[derive(Debug)]
+pub struct Fault {
+    pub class: &'static str,
+    pub message: String,
+}
+
+impl Fault {
+    fn new(class: &'static str, message: fmt::Arguments<'_>) -> Self {
+        Self { class, message: message.to_string() }
+    }
+
+    pub fn throw(self, thread: &mut Thread) -> Thrown {
+        thread.throw_new(self.class, self.message)
+    }
+}
+
+impl Class {
+    pub(crate) fn hub(&self) -> &'static Hub {
+        self.hub
+    }
+
+    /// The name with slashes: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x` and a number.
+    pub fn name(&self) -> Name<'static> {
+        self.name
+    }
+
+    /// `Class.getName()`, in UTF-16.
+    pub fn external_name(&self) -> Vec<u16> {
+        let mut units: Vec<u16> =
+            self.name.utf16().map(|unit| if unit == b'/'.into() { b'.'.into() } else { unit }).collect();
+        if self.element_type().is_hidden() {
+            let plus = units.iter().rposition(|&unit| unit == b'+'.into()).expect("a hidden class's name has a suffix");
+            units[plus] = b'/'.into();
+        }
+        units
+    }
+
+    /// The package's name with slashes; an array's is its element type's.
+    pub fn package(&self) -> Name<'static> {
+        let name = self.element_type().name.0;
+        Name(&name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
+    }
+
+    /// Whether the two are in one run-time package.
+    pub fn is_in_package_of(&self, other: &Class) -> bool {
+        std::ptr::eq(self.loader, other.loader) && self.package() == other.package()
+    }
+
+    /// The defining loader.
+    pub fn loader(&self) -> &'static Loader {
+        self.loader
+    }
+
+    /// The flags of the class file itself, not those of an `InnerClasses` entry.
+    pub fn access(&self) -> AccessFlags {
+        self.access
+    }
+
+    /// The parsed class file; absent for arrays and primitive types.
+    pub fn file(&self) -> Option<&'static ClassFile<'static>> {
+        if let Form::Defined { file, .. } = self.form { Some(file) } else { None }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.form, Form::Defined { is_hidden: true, .. })
+    }
+
+    pub fn is_interface(&self) -> bool {
+        self.access.contains(AccessFlags::INTERFACE)
+    }
+
+    /// Whether `new` may not make an instance: an abstract class, an interface, an array class or a primitive type.
+    pub fn is_abstract(&self) -> bool {
+        self.access.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE)
+    }
+
+    /// The kind of a primitive type or `void`.
+    pub fn primitive_kind(&self) -> Option<Kind> {
+        if let Form::Primitive(kind) = self.form { Some(kind) } else { None }
+    }
+
+    /// The kind of a value of this type.
+    pub fn kind(&self) -> Kind {
+        self.primitive_kind().unwrap_or(Kind::Reference)
+    }
+
+    /// The component type, for an array class.
+    pub fn component(&self) -> Option<&'static Class> {
+        if let Form::Array { component } = self.form { Some(component) } else { None }
+    }
+
+    /// What is left when all dimensions are taken off.
+    pub fn element_type(&self) -> &Class {
+        self.component().map_or(self, Class::element_type)
+    }
+
+    /// `Object` for interfaces and arrays; absent for `Object` and primitive types.
+    pub fn superclass(&self) -> Option<&'static Class> {
+        self.superclass
+    }
+
+    /// This class, its superclass, and so on up to `Object`.
+    pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> {
+        std::iter::successors(Some(self), |class| class.superclass)
+    }
+
+    /// The direct superinterfaces.
+    pub fn interfaces(&self) -> &[&'static Class] {
+        &self.interfaces
+    }
+
+    /// Every superinterface, direct or not, and the class itself if it is an interface.
+    pub fn all_interfaces(&self) -> impl Iterator<Item = &'static Class> {
+        self.supertypes.secondary.iter().map(|hub| hub.class()).filter(|class| class.is_interface())
+    }
+
+    pub fn is_subtype_of(&self, other: &Class) -> bool {
+        self.hub.is_subtype_of(other.hub)
+    }
+
+    /// The declared fields in the class file's order, and then the injected ones.
+    pub fn fields(&self) -> &'static [Field] {
+        self.fields
+    }
+
+    /// The declared methods in the class file's order.
+    pub fn methods(&self) -> &'static [Method] {
+        self.methods
+    }
+
+    /// The offset of element 0 and the size of an element, for an array class.
+    pub fn array_layout(&self) -> Option<(usize, usize)> {
+        self.hub.is_array().then(|| (self.hub.size as usize, 1 << self.hub.element_shift))
+    }
+
+    pub(crate) fn reference_offsets(&self) -> &[u32] {
+        &self.layout.references
+    }
+
+    pub(crate) fn statics(&self) -> &layout::Statics {
+        &self.layout.statics
+    }
+
+    /// The `Class` object, which also holds the static fields.
+    pub fn mirror<'t>(&self, thread: &'t Thread) -> Obj<'t> {
+        self.hub.mirror.get(thread).expect("a class has a mirror once the VM is bootstrapped")
+    }
+
+    pub fn mirror_handle(&self, thread: &Thread) -> Handle {
+        thread.handle(self.mirror(thread))
+    }
+
+    /// The class that a `Class` object stands for. Panics for any other object.
+    pub fn of_mirror(mirror: Obj<'_>) -> &'static Class {
+        crate::lang::mirror::class_of(mirror)
+    }
+}
+
+impl PartialEq for Class {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Class {}
+
+/// As `Class.getName()`.
+impl fmt::Display for Class {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&String::from_utf16_lossy(&self.external_name()))
+    }
+}
+
+impl fmt::Debug for Class {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

@@ -1,0 +1,94 @@
+//! The classes that the VM starts from.
+
+use super::{Class, Definition, Loader};
+use crate::lang::{mirror, names};
+use crate::memory::metadata::Space;
+use crate::{Obj, Result, Thread};
+use longship_classfile::Kind;
+use parking_lot::Mutex;
+use std::sync::OnceLock;
+
+const KINDS: [Kind; 9] =
+    [Kind::Boolean, Kind::Byte, Kind::Char, Kind::Short, Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Void];
+
+/// The boot loader, and the classes that the VM itself needs.
+pub struct Classes {
+    hubs: &'static Space,
+    metadata: &'static Space,
+    boot: &'static Loader,
+    /// By `Kind`.
+    primitives: [OnceLock<&'static Class>; Kind::Void as usize + 1],
+    /// The classes that wait for their mirrors, until the bootstrap has made them.
+    without_mirrors: Mutex<Option<Vec<&'static Class>>>,
+    /// Held while a class joins the hierarchy, and while code that depends on the hierarchy is installed.
+    pub(crate) hierarchy_lock: Mutex<()>,
+}
+
+impl Classes {
+    pub(crate) fn new(hubs: &'static Space, metadata: &'static Space) -> Self {
+        Self {
+            hubs,
+            metadata,
+            boot: Loader::new(None, hubs, metadata),
+            primitives: Default::default(),
+            without_mirrors: Mutex::new(Some(Vec::new())),
+            hierarchy_lock: Mutex::default(),
+        }
+    }
+
+    /// Loads the classes that objects cannot exist without, and those in `early`, and then makes their mirrors. Until
+    /// then the heap is not needed, so the collector starts meanwhile.
+    pub fn bootstrap(&self, thread: &mut Thread, early: &[&str]) -> Result<()> {
+        let essential =
+            [names::OBJECT, names::CLONEABLE, names::SERIALIZABLE, names::CLASS, names::STRING, names::REFERENCE];
+        for name in essential.iter().chain(early) {
+            if self.boot.try_load(thread, (*name).into())?.is_none() {
+                crate::fatal(format_args!("the JDK has no class {name}"));
+            }
+        }
+        for kind in KINDS {
+            let class = self.primitives[kind as usize].get_or_init(|| Class::new_primitive(self.boot, kind));
+            self.give_mirror(thread, class, &Definition::default())?;
+            if kind != Kind::Void {
+                class.array_class(thread)?;
+            }
+        }
+        let waiting = self.without_mirrors.lock().take().expect("the VM is bootstrapped once");
+        waiting.into_iter().try_for_each(|class| mirror::create(thread, class, &Definition::default()))
+    }
+
+    pub(super) fn give_mirror(
+        &self,
+        thread: &mut Thread,
+        class: &'static Class,
+        definition: &Definition,
+    ) -> Result<()> {
+        if let Some(waiting) = &mut *self.without_mirrors.lock() {
+            waiting.push(class);
+            return Ok(());
+        }
+        mirror::create(thread, class, definition)
+    }
+
+    pub fn boot_loader(&self) -> &'static Loader {
+        self.boot
+    }
+
+    pub(super) fn new_loader(&self, object: Obj<'_>) -> &'static Loader {
+        Loader::new(Some(object), self.hubs, self.metadata)
+    }
+
+    /// A primitive type or `void`. Panics for `Kind::Reference`.
+    pub fn primitive(&self, kind: Kind) -> &'static Class {
+        self.primitives[kind as usize].get().expect("the kind is primitive")
+    }
+
+    pub fn primitive_array(&self, kind: Kind) -> &'static Class {
+        self.primitive(kind).existing_array_class().expect("the bootstrap has made the primitive array classes")
+    }
+
+    /// The primitive types and `void`.
+    pub fn primitives(&self) -> impl Iterator<Item = &'static Class> {
+        KINDS.into_iter().map(|kind| self.primitive(kind))
+    }
+}

@@ -1,0 +1,18 @@
+//! Keys to the classes and members that several parts of the VM use.
+
+use super::names;
+use crate::{ClassKey, FieldKey, MethodKey, Reference};
+
+pub static OBJECT: ClassKey = ClassKey::new(names::OBJECT);
+pub static CLASS: ClassKey = ClassKey::new(names::CLASS);
+pub static STRING: ClassKey = ClassKey::new(names::STRING);
+pub static THREAD: ClassKey = ClassKey::new(names::THREAD);
+pub static THROWABLE: ClassKey = ClassKey::new(names::THROWABLE);
+pub static CLONEABLE: ClassKey = ClassKey::new(names::CLONEABLE);
+pub static SERIALIZABLE: ClassKey = ClassKey::new(names::SERIALIZABLE);
+
+pub static DETAIL_MESSAGE: FieldKey<Reference> = FieldKey::new(&THROWABLE, "detailMessage");
+
+static EXCEPTION_IN_INITIALIZER: ClassKey = ClassKey::new(names::EXCEPTION_IN_INITIALIZER);
+pub(crate) static EXCEPTION_IN_INITIALIZER_WITH_CAUSE: MethodKey =
+    MethodKey::new(&EXCEPTION_IN_INITIALIZER, "<init>", "(Ljava/lang/Throwable;)V");

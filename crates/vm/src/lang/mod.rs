@@ -1,0 +1,10 @@
+//! The few classes of `java.lang` whose insides the VM itself must know.
+
+pub mod boxing;
+pub(crate) mod exceptions;
+pub(crate) mod keys;
+pub mod known;
+pub(crate) mod mirror;
+pub mod names;
+pub mod reference;
+pub mod string;
