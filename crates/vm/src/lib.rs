@@ -1,1 +1,41 @@
 //! Internal to Longship: classes, heap, threads, stack walking and tiering.
+//!
+//! There is one VM in a process, reached through [`vm`]. What it needs from the class library is behind [`Library`].
+
+mod class;
+mod code;
+mod heap;
+mod jit;
+pub mod lang;
+mod library;
+mod log;
+mod machine;
+mod memory;
+mod runtime;
+mod thread;
+
+pub use class::{Call, Class, Classes, Definition, Fault, Field, Linked, Loader, Method, MethodHints, Strength};
+pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
+pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
+pub use library::{Library, ThreadStatus};
+pub use longship_compiler::interface::Dispatch;
+pub use machine::{Vm, vm};
+pub use runtime::frames::JavaFrame;
+pub use runtime::invoke::Value;
+pub use runtime::linkers::LinkerOffsets;
+pub use runtime::native::{Arguments, NativeMethod};
+pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads};
+
+/// Proof that an exception is pending on the current thread. [`Thread::catch`] takes the exception.
+#[derive(Debug)]
+#[must_use]
+pub struct Thrown(());
+
+/// The result of something that may throw a Java exception.
+pub type Result<T> = std::result::Result<T, Thrown>;
+
+/// Ends the process over something that the VM cannot go on from.
+pub fn fatal(message: std::fmt::Arguments<'_>) -> ! {
+    eprintln!("#\n# A fatal error has been detected by Longship:\n#\n#  {message}\n#");
+    std::process::abort()
+}

@@ -1,0 +1,155 @@
+//! The code cache: one reservation that never moves.
+
+use super::{Code, CodeKind};
+use crate::memory::{CODE_SPACE, Region};
+use longship_x64::convention::relocate;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+/// Code starts at a multiple of this, and takes whole segments.
+const SEGMENT: usize = 64;
+
+pub(crate) struct CodeCache {
+    region: Region,
+    /// For each segment, a pointer to the code in it. Reading it takes no lock, so a signal handler may.
+    owners: Region,
+    free: Mutex<FreeList>,
+    /// Code that no call can enter any more.
+    retired: Mutex<Vec<&'static Code>>,
+}
+
+/// Free ranges, by start. Adjacent ones are always joined.
+struct FreeList(BTreeMap<usize, usize>);
+
+impl FreeList {
+    fn take(&mut self, size: usize) -> Option<Range<usize>> {
+        let (&start, &end) = self.0.iter().find(|&(start, end)| end - start >= size)?;
+        self.0.remove(&start);
+        if start + size < end {
+            self.0.insert(start + size, end);
+        }
+        Some(start..start + size)
+    }
+
+    fn give_back(&mut self, range: Range<usize>) {
+        let end = self.0.remove(&range.end).unwrap_or(range.end);
+        let before = self.0.range(..range.start).next_back().filter(|&(_, &end)| end == range.start);
+        self.0.insert(before.map_or(range.start, |(&start, _)| start), end);
+    }
+}
+
+impl CodeCache {
+    pub fn new(size: usize) -> io::Result<Self> {
+        let range = CODE_SPACE.start..CODE_SPACE.start + size.next_multiple_of(SEGMENT).min(CODE_SPACE.len());
+        Ok(Self {
+            owners: Region::anywhere(range.len() / SEGMENT * size_of::<usize>())?,
+            free: Mutex::new(FreeList([(range.start, range.end)].into())),
+            region: Region::executable_at(range)?,
+            retired: Mutex::default(),
+        })
+    }
+
+    fn owner(&self, address: usize) -> Option<&AtomicPtr<Code>> {
+        let index = (self.region.start()..self.region.end())
+            .contains(&address)
+            .then(|| (address - self.region.start()) / SEGMENT)?;
+        // SAFETY: the table has a pointer for each segment, null at first.
+        Some(unsafe { &*(self.owners.start() as *const AtomicPtr<Code>).add(index) })
+    }
+
+    fn set_owner(&self, range: Range<usize>, code: *const Code) {
+        for address in range.step_by(SEGMENT) {
+            self.owner(address).expect("the range is in the cache").store(code.cast_mut(), Ordering::Release);
+        }
+    }
+
+    /// The code at `pc`. It stays valid as long as a frame is in it, or until the next safepoint.
+    #[inline]
+    pub fn find(&self, pc: usize) -> Option<&'static Code> {
+        // SAFETY: an entry is cleared before its code is freed.
+        unsafe { self.owner(pc)?.load(Ordering::Acquire).as_ref() }
+    }
+
+    /// Takes `size` bytes and fills them with what `assemble` makes for their address. `None` if the cache is full.
+    pub fn install_with(
+        &self,
+        size: usize,
+        kind: CodeKind,
+        assemble: impl FnOnce(u32) -> Vec<u8>,
+    ) -> Option<&'static Code> {
+        let range = self.free.lock().take(size.next_multiple_of(SEGMENT))?;
+        let bytes = assemble(range.start as u32);
+        assert!(bytes.len() <= size);
+        // SAFETY: the range was free, so nothing runs in it.
+        unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), range.start as *mut u8, bytes.len()) };
+        let code = Box::leak(Box::new(Code { range: range.clone(), kind }));
+        self.set_owner(range, code);
+        Some(code)
+    }
+
+    /// Installs code that was assembled for address 0.
+    pub fn install(&self, mut bytes: Vec<u8>, relocations: &[u32], kind: CodeKind) -> Option<&'static Code> {
+        // The address after the last instruction may be a return address, and must find this code.
+        self.install_with(bytes.len() + 1, kind, |address| {
+            relocate(&mut bytes, relocations, address);
+            bytes
+        })
+    }
+
+    /// The first `length` bytes of installed code.
+    pub fn bytes(&self, code: &Code, length: usize) -> &[u8] {
+        // SAFETY: installed code is readable and does not change.
+        unsafe { std::slice::from_raw_parts(code.start() as *const u8, length.min(code.range.len())) }
+    }
+
+    /// Has optimized code freed once a collection finds no frame in it. No call may be able to enter it.
+    pub fn retire(&self, code: &'static Code) {
+        self.retired.lock().push(code);
+    }
+
+    /// For the end of a collection, which has walked every stack.
+    pub fn free_unused(&self) {
+        self.retired.lock().retain(|&code| {
+            let is_active = matches!(&code.kind, CodeKind::Optimized(compiled) if compiled.take_active_mark());
+            if !is_active {
+                self.set_owner(code.range.clone(), std::ptr::null());
+                self.free.lock().give_back(code.range.clone());
+                // SAFETY: `install_with` leaked the box. No frame is in the code, and a thread keeps no other reference
+                // to retired code across a safepoint.
+                drop(unsafe { Box::from_raw(std::ptr::from_ref(code).cast_mut()) });
+            }
+            is_active
+        });
+    }
+
+    /// Writes the file from which `perf` names generated code. The caller is running, so no code is freed meanwhile.
+    pub fn write_perf_map(&self) -> io::Result<()> {
+        let mut file = io::BufWriter::new(std::fs::File::create(format!("/tmp/perf-{}.map", std::process::id()))?);
+        let segments = (self.region.start()..self.region.end()).step_by(SEGMENT);
+        for code in segments.filter_map(|address| self.find(address).filter(|code| code.start() == address)) {
+            let name = code.to_string().replace(['\n', '\r'], " ");
+            writeln!(file, "{:#018x} {:#018x} {name}", code.start(), code.range.len())?;
+        }
+        file.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn freed_neighbours_join_and_are_used_again() {
+        let mut free = FreeList([(0, 400)].into());
+        let [first, second, third] = [(); 3].map(|()| free.take(100).unwrap());
+        assert_eq!(free.take(200), None);
+        free.give_back(first);
+        free.give_back(third);
+        assert_eq!(free.take(300), None);
+        free.give_back(second);
+        assert_eq!(free.take(400), Some(0..400));
+    }
+}

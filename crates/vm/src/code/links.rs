@@ -1,0 +1,117 @@
+//! What each instruction's constant means, for both tiers.
+
+use super::Version;
+use crate::class::Loaded;
+use crate::lang::names;
+use crate::memory::metadata::low_address;
+use crate::{Call, Class, Dispatch, Field, Result, Thread, vm};
+use longship_classfile::{Instruction, InvokeKind, Position};
+use longship_x64::baseline::{LinkValue, VOLATILE_FIELD};
+
+/// An instruction's resolved constant.
+#[derive(Copy, Clone)]
+pub(crate) enum Operand {
+    /// For an array allocation, the array's class.
+    Class(&'static Class),
+    Field(&'static Field),
+    Call(Call),
+    Mirror(&'static Class),
+    Loaded(&'static Loaded),
+}
+
+impl Version {
+    /// The instruction's constant, if that is known without loading a class or throwing.
+    pub fn peek(&'static self, at: Position) -> Option<Operand> {
+        let class = self.method.class();
+        Some(match self.body[at] {
+            Instruction::GetField { index, .. } | Instruction::PutField { index, .. } => {
+                Operand::Field(class.peek_field(index, false)?)
+            }
+            Instruction::GetStatic { index, .. } | Instruction::PutStatic { index, .. } => {
+                Operand::Field(class.peek_field(index, true)?)
+            }
+            Instruction::Invoke { kind: InvokeKind::Dynamic, .. } => Operand::Call(self.dynamic_site(at).peek()?),
+            Instruction::Invoke { kind, index, .. } => Operand::Call(class.peek_call(kind, index)?),
+            Instruction::New(index) => Operand::Class(class.peek_class(index).filter(|class| !class.is_abstract())?),
+            Instruction::NewArray(kind) => Operand::Class(vm().classes.primitive_array(kind)),
+            Instruction::NewReferenceArray(index) => Operand::Class(class.peek_class(index)?.existing_array_class()?),
+            Instruction::NewMultiArray { index, .. }
+            | Instruction::CheckCast(index)
+            | Instruction::InstanceOf(index) => Operand::Class(class.peek_class(index)?),
+            Instruction::Constant { index, .. } if class.pool().class_name(index).is_some() => {
+                Operand::Mirror(class.peek_class(index)?)
+            }
+            Instruction::Constant { index, .. } => Operand::Loaded(class.peek_loaded(index)?),
+            _ => return None,
+        })
+    }
+
+    /// Resolves the instruction's constant.
+    pub fn resolve(&'static self, thread: &mut Thread, at: Position) -> Result<Operand> {
+        let class = self.method.class();
+        match self.body[at] {
+            Instruction::GetField { index, .. } | Instruction::PutField { index, .. } => {
+                _ = class.resolve_field(thread, index, false)?
+            }
+            Instruction::GetStatic { index, .. } | Instruction::PutStatic { index, .. } => {
+                _ = class.resolve_field(thread, index, true)?
+            }
+            Instruction::Invoke { kind: InvokeKind::Dynamic, index, .. } => {
+                _ = self.dynamic_site(at).resolve(thread, class, index)?
+            }
+            Instruction::Invoke { kind, index, .. } => {
+                return class.resolve_call(thread, kind, index).map(Operand::Call);
+            }
+            Instruction::New(index) => {
+                let wanted = class.resolve_class(thread, index)?;
+                if wanted.is_abstract() {
+                    return Err(thread.throw_new(names::INSTANTIATION, wanted));
+                }
+            }
+            Instruction::NewReferenceArray(index) => _ = class.resolve_class(thread, index)?.array_class(thread)?,
+            Instruction::NewMultiArray { index, .. }
+            | Instruction::CheckCast(index)
+            | Instruction::InstanceOf(index) => {
+                class.resolve_class(thread, index)?;
+            }
+            Instruction::Constant { index, .. } => _ = class.resolve_constant(thread, index)?,
+            _ => {}
+        }
+        Ok(self.peek(at).expect("the constant has been resolved"))
+    }
+
+    /// The class that must be initialized before the instruction runs, if it is not known to be.
+    pub(super) fn awaited_class(&self, at: Position, operand: Operand) -> Option<&'static Class> {
+        let class = match operand {
+            Operand::Class(class) if matches!(self.body[at], Instruction::New(_)) => class,
+            Operand::Field(field) if field.is_static() => field.class(),
+            Operand::Call(call) if call.method.is_static() => call.method.class(),
+            _ => return None,
+        };
+        // A thread gets into a static method only once its class is initialized, or by being the one to initialize it.
+        let is_implied = self.method.is_static() && class == self.method.class();
+        (!is_implied && !class.is_initialized()).then_some(class)
+    }
+
+    /// The constant in the form that tier 0 uses.
+    pub(super) fn link_value(&self, operand: Operand) -> LinkValue {
+        let plain = |value| LinkValue { value, extra: 0, dispatch: Dispatch::Direct };
+        let word_with = |bits: u64| plain(low_address(self.method.class().loader().metadata().put(bits)));
+        match operand {
+            Operand::Class(class) => plain(class.hub().address()),
+            Operand::Mirror(class) => plain(low_address(&class.hub().mirror)),
+            Operand::Loaded(Loaded::Object(object)) => plain(object.cell_address()),
+            Operand::Loaded(Loaded::Null) => word_with(0),
+            Operand::Loaded(&Loaded::Primitive(bits)) => word_with(bits),
+            Operand::Field(field) => LinkValue {
+                extra: low_address(&field.class().hub().mirror),
+                ..plain(field.offset() | if field.is_volatile() { VOLATILE_FIELD } else { 0 })
+            },
+            Operand::Call(call) => {
+                let check = call.receiver_check.map_or(0, |class| class.hub().address());
+                let extra = call.appendix.map_or(check, |appendix| appendix.cell_address());
+                LinkValue { value: call.method.address(), extra, dispatch: call.dispatch }
+            }
+        }
+    }
+}

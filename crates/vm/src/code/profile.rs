@@ -1,0 +1,157 @@
+//! The records that tier 0 fills in.
+
+use crate::Method;
+use crate::memory::metadata::low_address;
+use longship_classfile::{Body, Instruction, InvokeKind, Position};
+use longship_compiler::interface::layout::profile as layout;
+use longship_compiler::interface::{ClassId, Profile, TrapReason, TypeProfile};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// The kind of record that an instruction has. The instruction alone decides it, so none is ever read as another kind.
+#[derive(Copy, Clone)]
+enum Record {
+    Branch,
+    Switch { cases: u32 },
+    Call { has_receivers: bool },
+    TypeCheck,
+}
+
+impl Record {
+    fn of(body: &Body, at: Position) -> Option<Self> {
+        Some(match body[at] {
+            Instruction::If(..) => Self::Branch,
+            Instruction::Switch(index) => Self::Switch { cases: body.switches[index as usize].cases.len() as u32 },
+            Instruction::Invoke { kind, .. } => {
+                Self::Call { has_receivers: matches!(kind, InvokeKind::Virtual | InvokeKind::Interface) }
+            }
+            Instruction::CheckCast(_) | Instruction::InstanceOf(_) => Self::TypeCheck,
+            Instruction::ArrayStore(longship_classfile::Kind::Reference) => Self::TypeCheck,
+            _ => return None,
+        })
+    }
+
+    fn size(self) -> u32 {
+        match self {
+            Self::Branch => layout::BRANCH_SIZE,
+            Self::Switch { cases } => (cases + 1) * layout::COUNT_SIZE,
+            Self::Call { has_receivers } => layout::COUNT_SIZE + u32::from(has_receivers) * layout::TYPE_SIZE,
+            Self::TypeCheck => layout::TYPE_SIZE,
+        }
+    }
+}
+
+/// One of the two counts that drive tiering.
+#[derive(Copy, Clone)]
+pub(crate) enum Counter {
+    Invocations = layout::INVOCATIONS as isize,
+    LoopIterations = layout::LOOP_ITERATIONS as isize,
+}
+
+/// One set of records for a method.
+pub(crate) struct MethodProfile {
+    words: &'static [AtomicU32],
+    /// The offset of each position's record.
+    records: Box<[u32]>,
+    traps: Mutex<FxHashSet<(Position, TrapReason)>>,
+}
+
+impl MethodProfile {
+    pub(super) fn new(method: &Method, body: &Body) -> Self {
+        let mut end = layout::HEADER_SIZE;
+        let place = |at| {
+            let start = end;
+            end += Record::of(body, at).map_or(0, Record::size);
+            start
+        };
+        let records = body.positions().map(place).collect();
+        let words = method.class().loader().metadata().words(end as usize / size_of::<u32>());
+        let profile = Self { words, records, traps: Mutex::default() };
+        profile.word(layout::METHOD).store(method.address(), Relaxed);
+        profile
+    }
+
+    /// The method whose profile has this base.
+    ///
+    /// # Safety
+    /// `base` must come from [`MethodProfile::base`].
+    pub unsafe fn method_at(base: u32) -> &'static Method {
+        // SAFETY: `new` has stored the method's address there.
+        unsafe { Method::at(((base + layout::METHOD) as usize as *const u32).read()) }
+    }
+
+    pub fn base(&self) -> u32 {
+        low_address(self.words)
+    }
+
+    pub fn record_offset(&self, at: Position) -> u32 {
+        self.records[at.index()]
+    }
+
+    fn word(&self, offset: u32) -> &AtomicU32 {
+        &self.words[offset as usize / size_of::<u32>()]
+    }
+
+    fn read(&self, offset: u32) -> u32 {
+        self.word(offset).load(Relaxed)
+    }
+
+    pub fn count(&self, counter: Counter) -> u32 {
+        self.read(counter as u32)
+    }
+
+    /// Has tier 0 call the runtime after this many more events.
+    pub fn notify_after(&self, counter: Counter, events: u32) {
+        self.word(counter as u32 + layout::COUNTER_LIMIT).store(self.count(counter).saturating_add(events), Relaxed);
+    }
+
+    fn types(&self, record: u32) -> TypeProfile {
+        let rows = (0..layout::TYPE_ROW_COUNT).map(|row| record + layout::TYPE_ROWS + 8 * row);
+        let mut profile = TypeProfile {
+            null_seen: self.read(record + layout::TYPE_NULL_SEEN) != 0,
+            classes: Default::default(),
+            others: self.read(record + layout::TYPE_OTHERS),
+        };
+        for (class, count) in
+            rows.map(|row| (ClassId(self.read(row)), self.read(row + 4))).filter(|(class, _)| class.0 != 0)
+        {
+            // Racing threads can put one class in two rows.
+            match profile.classes.iter_mut().find(|(seen, _)| *seen == class) {
+                Some((_, total)) => *total = total.saturating_add(count),
+                None => profile.classes.push((class, count)),
+            }
+        }
+        profile.classes.sort_by_key(|&(_, count)| Reverse(count));
+        profile
+    }
+
+    /// A copy of the instruction's record as it is now.
+    pub fn snapshot(&self, body: &Body, at: Position) -> Option<Profile> {
+        let record = self.record_offset(at);
+        let count = |index: u32| self.read(record + index * layout::COUNT_SIZE);
+        Some(match Record::of(body, at)? {
+            Record::Branch => Profile::Branch {
+                taken: self.read(record + layout::BRANCH_TAKEN),
+                not_taken: self.read(record + layout::BRANCH_NOT_TAKEN),
+            },
+            Record::Switch { cases } => {
+                Profile::Switch { cases: (0..cases).map(count).collect(), default: count(cases) }
+            }
+            Record::Call { has_receivers } => Profile::Call {
+                count: count(0),
+                receivers: has_receivers.then(|| self.types(record + layout::COUNT_SIZE)),
+            },
+            Record::TypeCheck => Profile::TypeCheck(self.types(record)),
+        })
+    }
+
+    pub fn record_trap(&self, at: Position, reason: TrapReason) {
+        self.traps.lock().insert((at, reason));
+    }
+
+    pub fn has_trapped(&self, at: Position, reason: TrapReason) -> bool {
+        self.traps.lock().contains(&(at, reason))
+    }
+}

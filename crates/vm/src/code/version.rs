@@ -1,0 +1,67 @@
+//! All that belongs to one body of a method: its instructions, links, profile and code.
+
+use super::{Code, MethodProfile, baseline};
+use crate::class::DynamicSite;
+use crate::jit::Tiering;
+use crate::lang::names;
+use crate::{Fault, Method, vm};
+use longship_classfile::{Body, Instruction, InvokeKind, Position};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) struct Version {
+    pub method: &'static Method,
+    pub body: Arc<Body>,
+    pub profile: MethodProfile,
+    pub tiering: Tiering,
+    /// Sorted by position.
+    dynamic_sites: Box<[(Position, DynamicSite)]>,
+    baseline: OnceLock<&'static Code>,
+}
+
+impl Method {
+    /// The current version, decoded at the first request. Fails if the method has no code, or code that makes no sense.
+    pub(crate) fn version(&'static self) -> Result<&'static Version, Fault> {
+        if let Some(version) = self.version.get() {
+            return Ok(version);
+        }
+        if self.info().code.is_none() {
+            return Err(Fault { class: names::ABSTRACT_METHOD, message: format!("'{}'", self.java_signature()) });
+        }
+        let body = Body::decode(self.info(), self.class().pool()).map_err(|error| Fault {
+            class: names::VERIFY,
+            message: format!("{} in '{}' at offset {}", error.message, self.java_signature(), error.bci),
+        })?;
+        Ok(self.version.get_or_init(|| Box::new(Version::new(self, body))))
+    }
+
+    /// The version of a method that has run or been compiled.
+    pub(crate) fn decoded_version(&'static self) -> &'static Version {
+        self.version.get().expect("the method has been decoded")
+    }
+}
+
+impl Version {
+    fn new(method: &'static Method, body: Body) -> Self {
+        let is_dynamic = |&at: &Position| matches!(body[at], Instruction::Invoke { kind: InvokeKind::Dynamic, .. });
+        let version = Self {
+            method,
+            profile: MethodProfile::new(method, &body),
+            tiering: Tiering::default(),
+            dynamic_sites: body.positions().filter(is_dynamic).map(|at| (at, DynamicSite::default())).collect(),
+            baseline: OnceLock::new(),
+            body: Arc::new(body),
+        };
+        vm().jit.policy.start_counting(&version);
+        version
+    }
+
+    pub fn dynamic_site(&self, at: Position) -> &DynamicSite {
+        let index = self.dynamic_sites.binary_search_by_key(&at, |&(position, _)| position);
+        &self.dynamic_sites[index.expect("the instruction is an invokedynamic")].1
+    }
+
+    /// The tier-0 code, made at the first request. That loads no class and reaches no safepoint.
+    pub fn baseline(&'static self) -> &'static Code {
+        self.baseline.get_or_init(|| baseline::translate(self))
+    }
+}

@@ -1,0 +1,134 @@
+//! Optimized code, from its installation to its end.
+
+use super::broker::Task;
+use super::{class_of, method_of, report};
+use crate::class::hierarchy;
+use crate::code::CodeKind;
+use crate::runtime::frames::Activation;
+use crate::{Method, Root, Thread, vm};
+use longship_compiler::interface::{Assumption, Bailout, CompiledCode, Entry, ImplicitNullCheck, ObjectId, Site};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) struct Compiled {
+    pub method: &'static Method,
+    task: Task,
+    start: OnceLock<usize>,
+    frame_size: u32,
+    sites: Vec<Site>,
+    null_checks: Vec<ImplicitNullCheck>,
+    /// The cells that the code reads.
+    _objects: Vec<Root>,
+    /// Held while the code is made reachable or unreachable, so that the two never cross.
+    is_entrant: Mutex<bool>,
+    /// Whether a collection has met a frame since this was last asked.
+    is_active: AtomicBool,
+}
+
+impl Compiled {
+    /// Puts the code in the cache and, if its assumptions still hold, lets calls reach it. `objects` are all that the
+    /// compilation has seen. The thread is running, so that no collection frees code meanwhile.
+    pub(super) fn install(
+        _running: &Thread,
+        task: Task,
+        code: CompiledCode,
+        mut objects: Vec<Root>,
+    ) -> Result<(), Bailout> {
+        let used: FxHashSet<ObjectId> = code.objects.into_iter().collect();
+        objects.retain(|object| used.contains(&ObjectId(object.cell_address())));
+        let (version, length) = (task.version, code.bytes.len());
+        let compiled = Arc::new(Self {
+            method: version.method,
+            task,
+            start: OnceLock::new(),
+            frame_size: code.frame_size,
+            sites: code.sites,
+            null_checks: code.null_checks,
+            _objects: objects,
+            is_entrant: Mutex::new(false),
+            is_active: AtomicBool::new(false),
+        });
+        let installed = vm().code.install(code.bytes, &code.relocations, CodeKind::Optimized(Arc::clone(&compiled)));
+        let installed = installed.ok_or_else(|| Bailout("the code cache is full".into()))?;
+        compiled.start.get_or_init(|| installed.start());
+        report::assembly(task, vm().code.bytes(installed, length), installed.start());
+
+        let _hierarchy = vm().classes.hierarchy_lock.lock();
+        let mut is_entrant = compiled.is_entrant.lock();
+        *is_entrant = code.assumptions.iter().all(|&Assumption::UniqueTarget { receiver, method, target }| {
+            hierarchy::depend(class_of(receiver), method_of(method), method_of(target), &compiled)
+        });
+        if !*is_entrant {
+            report::not_entrant(task, "a class was loaded during the compilation");
+            vm().code.retire(installed);
+            version.tiering.start_over(version, task.entry);
+            return Ok(());
+        }
+        version.tiering.finish(task.entry, Some(Arc::clone(&compiled)));
+        if task.entry == Entry::Method {
+            version.method.set_entry(installed.start() as u32);
+        }
+        Ok(())
+    }
+
+    pub fn start(&self) -> usize {
+        *self.start.get().expect("the code is installed")
+    }
+
+    pub fn frame_size(&self) -> usize {
+        self.frame_size as usize
+    }
+
+    pub fn site(&self, return_offset: u32) -> &Site {
+        let index = self.sites.binary_search_by_key(&return_offset, |site| site.return_offset);
+        &self.sites[index.unwrap_or_else(|_| panic!("{} has no site at offset {return_offset}", self.method))]
+    }
+
+    /// Where to go on if the access at this offset faults on null.
+    pub fn null_continuation(&self, access_offset: u32) -> Option<u32> {
+        let index = self.null_checks.binary_search_by_key(&access_offset, |check| check.access_offset).ok()?;
+        Some(self.null_checks[index].null_offset)
+    }
+
+    pub fn note_active_frame(&self) {
+        self.is_active.store(true, Relaxed);
+    }
+
+    pub fn take_active_mark(&self) -> bool {
+        self.is_active.swap(false, Relaxed)
+    }
+
+    /// Sends new calls back to tier 0. Frames that are in the code go on. The caller is running.
+    pub fn invalidate(&self, reason: &str) {
+        let mut is_entrant = self.is_entrant.lock();
+        if std::mem::replace(&mut is_entrant, false) {
+            let Task { version, entry, .. } = self.task;
+            if entry == Entry::Method {
+                self.method.set_entry(version.baseline().start() as u32);
+            }
+            version.tiering.start_over(version, entry);
+            vm().code.retire(vm().code.find(self.start()).expect("entrant code is in the cache"));
+            report::not_entrant(self.task, reason);
+        }
+    }
+}
+
+/// Invalidates code that has become wrong, and has each of its frames deoptimize before it runs another instruction.
+pub(crate) fn invalidate_with_frames(thread: &mut Thread, wrong: &[Arc<Compiled>]) {
+    if wrong.is_empty() {
+        return;
+    }
+    wrong.iter().for_each(|code| code.invalidate("marked for deoptimization"));
+    let wrong: FxHashSet<*const Compiled> = wrong.iter().map(Arc::as_ptr).collect();
+    vm().threads.at_safepoint(thread, |stopped| {
+        for activation in stopped.frames() {
+            if let Activation::Generated(frame) = activation
+                && matches!(&frame.code.kind, CodeKind::Optimized(code) if wrong.contains(&Arc::as_ptr(code)))
+            {
+                frame.mark(stopped.local());
+            }
+        }
+    });
+}

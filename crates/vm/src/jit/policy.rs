@@ -1,0 +1,194 @@
+//! When a method or a loop is hot enough to optimize.
+
+use super::{Compiled, has_command};
+use crate::code::{Counter, Version};
+use crate::{Thread, vm};
+use longship_classfile::Position;
+use longship_compiler::interface::Entry;
+use longship_flags::{Command, Flags, Mode};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// A method is optimized after this many calls,
+const INVOCATIONS: f64 = 2500.0;
+/// or after this many, if its calls and loop iterations together
+const INVOCATIONS_WITH_LOOPS: f64 = 200.0;
+/// come to this many.
+const EVENTS_WITH_LOOPS: f64 = 12_000.0;
+/// A running loop is replaced after this many iterations in its method, and so is the method at its next call.
+const ITERATIONS: f64 = 30_000.0;
+/// A profile with fewer events than this says nothing about what does not happen.
+const MATURITY: f64 = 20.0;
+/// Once a method's loops are hot, tier 0 looks for code this often. It is prime, so that nested loops all get turns.
+const LOOK_EVERY: u32 = 127;
+/// How often tier 0 must look in vain at a loop, while another loop of the method has code, before it gets its own.
+const MISSES_FOR_ANOTHER_LOOP: u32 = 16;
+
+/// A method version's way through the tiers.
+#[derive(Default)]
+pub(crate) struct Tiering(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// The counts when code was last thrown away. Only what came after counts towards the next compilation.
+    floor: (u32, u32),
+    was_compiled: bool,
+    entries: FxHashMap<Entry, Progress>,
+}
+
+enum Progress {
+    /// Tier 0 has looked for code this often.
+    Missed(u32),
+    Queued,
+    Installed(Arc<Compiled>),
+    /// The compiler has given up, or may not try.
+    Refused,
+}
+
+impl Tiering {
+    /// Records the end of a compilation: its code, or `None` if there will never be any.
+    pub(super) fn finish(&self, entry: Entry, code: Option<Arc<Compiled>>) {
+        self.0.lock().entries.insert(entry, code.map_or(Progress::Refused, Progress::Installed));
+    }
+
+    /// Has the entry compiled anew, once it has been hot for a while again.
+    pub(super) fn start_over(&self, version: &Version, entry: Entry) {
+        let mut state = self.0.lock();
+        state.entries.remove(&entry);
+        state.floor = (version.profile.count(Counter::Invocations), version.profile.count(Counter::LoopIterations));
+        vm().jit.policy.check_soon(version);
+    }
+}
+
+impl State {
+    /// The invocations and the loop iterations since the floor.
+    fn counts(&self, version: &Version) -> (u32, u32) {
+        let since = |counter, floor| version.profile.count(counter).wrapping_sub(floor);
+        (since(Counter::Invocations, self.floor.0), since(Counter::LoopIterations, self.floor.1))
+    }
+
+    fn is_wanted(&self, entry: Entry) -> bool {
+        matches!(self.entries.get(&entry), None | Some(Progress::Missed(_)))
+    }
+}
+
+/// The thresholds, scaled by `-XX:CompileThresholdScaling`.
+pub(crate) struct Policy {
+    mode: Mode,
+    invocations: u32,
+    invocations_with_loops: u32,
+    events_with_loops: u32,
+    iterations: u32,
+    maturity: u32,
+}
+
+impl Policy {
+    pub(super) fn new(flags: &Flags) -> Self {
+        let scaled = |threshold: f64| (threshold * flags.compile_threshold_scaling).ceil() as u32;
+        Self {
+            mode: flags.mode,
+            invocations: scaled(INVOCATIONS),
+            invocations_with_loops: scaled(INVOCATIONS_WITH_LOOPS),
+            events_with_loops: scaled(EVENTS_WITH_LOOPS),
+            iterations: scaled(ITERATIONS),
+            maturity: scaled(MATURITY).clamp(2, MATURITY as u32),
+        }
+    }
+
+    pub fn start_counting(&self, version: &Version) {
+        self.check_soon(version);
+        if self.mode == Mode::Compiled {
+            version.profile.notify_after(Counter::Invocations, 1);
+        }
+    }
+
+    fn check_soon(&self, version: &Version) {
+        let unless_interpreted = |events| if self.mode == Mode::Interpreted { u32::MAX } else { events };
+        version.profile.notify_after(Counter::Invocations, unless_interpreted(self.invocations_with_loops));
+        version.profile.notify_after(Counter::LoopIterations, unless_interpreted(self.iterations));
+    }
+
+    /// Whether the method has run enough for its profile to be bet on.
+    pub(super) fn is_mature(&self, version: &Version) -> bool {
+        version.profile.count(Counter::Invocations).saturating_add(version.profile.count(Counter::LoopIterations))
+            >= self.maturity
+    }
+
+    fn may_compile(&self, version: &Version) -> bool {
+        let is_left_out =
+            vm().flags.compile_commands.has(Command::CompileOnly) && !has_command(Command::CompileOnly, version.method);
+        self.mode != Mode::Interpreted && !is_left_out && !has_command(Command::Exclude, version.method)
+    }
+
+    /// Queues the entry unless that has been done, and under `-Xbatch` waits for its code.
+    fn request(&self, thread: &mut Thread, version: &'static Version, entry: Entry) {
+        let may_compile = self.may_compile(version);
+        let mut state = version.tiering.0.lock();
+        if state.is_wanted(entry) {
+            state.entries.insert(entry, if may_compile { Progress::Queued } else { Progress::Refused });
+            state.was_compiled = true;
+            drop(state);
+            if may_compile {
+                vm().jit.broker.submit(thread, version, entry);
+            }
+        }
+    }
+
+    /// Called when tier 0 has counted invocations up to their limit.
+    pub fn count_invocations(&self, thread: &mut Thread, version: &'static Version) {
+        let state = version.tiering.0.lock();
+        let (invocations, iterations) = state.counts(version);
+        let is_hot = self.mode == Mode::Compiled && !state.was_compiled
+            || invocations >= self.invocations
+            || iterations >= self.iterations
+            || invocations >= self.invocations_with_loops
+                && invocations.saturating_add(iterations) >= self.events_with_loops;
+        let next_check = if is_hot { u32::MAX } else { self.invocations_with_loops };
+        version.profile.notify_after(Counter::Invocations, next_check);
+        drop(state);
+        if is_hot {
+            self.request(thread, version, Entry::Method);
+        }
+    }
+
+    /// Called when tier 0 has counted loop iterations up to their limit. Returns the address of code that can replace the
+    /// frame at `position`, which is good until the next safepoint.
+    pub fn count_iterations(
+        &self,
+        thread: &mut Thread,
+        version: &'static Version,
+        position: Position,
+    ) -> Option<usize> {
+        let entry = Entry::OnStackReplacement(position);
+        if self.wants_loop_code(version, entry) {
+            self.request(thread, version, entry);
+        }
+        match version.tiering.0.lock().entries.get(&entry) {
+            Some(Progress::Installed(code)) => Some(code.start()),
+            _ => None,
+        }
+    }
+
+    fn wants_loop_code(&self, version: &Version, entry: Entry) -> bool {
+        let mut state = version.tiering.0.lock();
+        if state.is_wanted(Entry::Method) {
+            version.profile.notify_after(Counter::Invocations, 1);
+        }
+        let is_refused = !vm().flags.use_on_stack_replacement || self.mode == Mode::Interpreted;
+        let is_refused = is_refused || matches!(state.entries.get(&entry), Some(Progress::Refused));
+        version.profile.notify_after(
+            Counter::LoopIterations,
+            if is_refused { self.iterations } else { LOOK_EVERY.min(self.iterations) },
+        );
+        let others =
+            || state.entries.iter().filter(|(other, _)| **other != Entry::Method).map(|(_, progress)| progress);
+        if is_refused || others().any(|progress| matches!(progress, Progress::Queued)) {
+            return false;
+        }
+        let other_loop_has_code = others().any(|progress| matches!(progress, Progress::Installed(_)));
+        let Progress::Missed(misses) = state.entries.entry(entry).or_insert(Progress::Missed(0)) else { return false };
+        *misses += 1;
+        !other_loop_has_code || *misses >= MISSES_FOR_ANOTHER_LOOP
+    }
+}

@@ -1,0 +1,117 @@
+//! Classes, methods and fields in the compiler's terms.
+
+use super::class_id;
+use crate::jit::has_command;
+use crate::{Class, Field, Loader, Method, MethodHints};
+use longship_classfile::{AccessFlags, FieldType, Kind};
+use longship_compiler::interface::{ClassInfo, DeclaredType, FieldInfo, InlineHint, MethodInfo};
+use longship_flags::Command;
+use std::sync::Arc;
+
+/// From this class file version on, only `<clinit>` may write a static final field.
+const STRICT_FINALS_VERSION: u16 = 53;
+
+fn type_of(class: &Class) -> DeclaredType {
+    DeclaredType { kind: class.kind(), class: (class.kind() == Kind::Reference).then(|| class_id(class)) }
+}
+
+fn declared_type(loader: &Loader, field_type: FieldType<'_>) -> DeclaredType {
+    loader.find_loaded_type(field_type).map_or(DeclaredType { kind: Kind::Reference, class: None }, type_of)
+}
+
+pub(super) fn of_class(class: &'static Class) -> ClassInfo {
+    ClassInfo {
+        name: class.name().to_string(),
+        superclass: class.superclass().map(class_id),
+        is_interface: class.is_interface(),
+        is_abstract: class.is_abstract() && class.component().is_none(),
+        is_leaf: class.element_type().access().contains(AccessFlags::FINAL),
+        is_initialized: class.is_initialized(),
+        component: class.component().map(type_of),
+        size: class.hub().size,
+        check_offset: class.hub().check_offset,
+    }
+}
+
+fn inline_hint(method: &Method) -> InlineHint {
+    if has_command(Command::DontInline, method) || has_command(Command::Exclude, method) {
+        InlineHint::ForbiddenByCommand
+    } else if has_command(Command::Inline, method) {
+        InlineHint::ForcedByCommand
+    } else if method.hints().contains(MethodHints::DONT_INLINE) {
+        InlineHint::ForbiddenByAnnotation
+    } else if method.hints().contains(MethodHints::FORCE_INLINE) {
+        InlineHint::ForcedByAnnotation
+    } else {
+        InlineHint::None
+    }
+}
+
+pub(super) fn of_method(method: &'static Method) -> MethodInfo {
+    let (class, descriptor) = (method.class(), method.descriptor());
+    let receiver = (!method.is_static()).then(|| type_of(class));
+    let parameters = descriptor.parameters().map(|parameter| declared_type(class.loader(), parameter));
+    let is_final_field = |field: &Field| !field.is_static() && field.access().contains(AccessFlags::FINAL);
+    let mut access = method.access();
+    access.set(AccessFlags::SYNCHRONIZED, method.is_synchronized());
+    MethodInfo {
+        holder: class_id(class),
+        name: method.name().to_string(),
+        descriptor: descriptor.descriptor().to_string(),
+        access,
+        parameters: receiver.into_iter().chain(parameters).collect(),
+        result: declared_type(class.loader(), descriptor.result()),
+        // A method that does not decode is called, and throws when it is.
+        body: method.info().code.as_ref().and_then(|_| method.version().ok()).map(|version| Arc::clone(&version.body)),
+        inline_hint: inline_hint(method),
+        is_trusted: class.loader().is_boot(),
+        needs_constructor_fence: method.is_constructor() && class.fields().iter().any(is_final_field),
+    }
+}
+
+/// Whether a method other than `<clinit>` may write this static final field. Looking at raw bytes errs on the safe side.
+fn may_be_reassigned(field: &Field) -> bool {
+    const PUTSTATIC: u8 = 0xB3;
+    let class = field.class();
+    let names_field = |high, low| {
+        class.pool().member(u16::from_be_bytes([high, low])).is_some_and(|member| member.name == field.name())
+    };
+    let mut bodies = class
+        .methods()
+        .iter()
+        .filter(|method| method.name() != "<clinit>")
+        .filter_map(|method| method.info().code.as_ref());
+    class.file().is_some_and(|file| file.version.major < STRICT_FINALS_VERSION)
+        && bodies.any(|code| {
+            code.bytes.array_windows().any(|&[opcode, high, low]| opcode == PUTSTATIC && names_field(high, low))
+        })
+}
+
+fn is_constant(field: &Field, is_holder_initialized: bool) -> bool {
+    let (class, is_boot) = (field.class(), field.class().loader().is_boot());
+    if !field.access().contains(AccessFlags::FINAL) {
+        false
+    } else if field.is_static() {
+        // `System.setOut` and its kin write final fields.
+        let is_standard_stream = is_boot && class.name() == "java/lang/System";
+        is_holder_initialized && !is_standard_stream && !may_be_reassigned(field)
+    } else {
+        // Reflection cannot open these. A call site's target is final only in name.
+        let is_sealed_off = class.name() == "java/lang/String"
+            || class.package() == "java/lang/invoke" && class.name() != "java/lang/invoke/CallSite";
+        field.is_trusted_final() || is_boot && is_sealed_off
+    }
+}
+
+pub(super) fn of_field(field: &'static Field, is_holder_initialized: bool) -> FieldInfo {
+    FieldInfo {
+        holder: class_id(field.class()),
+        name: field.name().to_string(),
+        offset: field.offset(),
+        declared: declared_type(field.class().loader(), field.field_type()),
+        is_static: field.is_static(),
+        is_volatile: field.is_volatile(),
+        is_constant: is_constant(field, is_holder_initialized),
+        is_stable: field.is_stable(),
+    }
+}

@@ -1,0 +1,275 @@
+//! The VM as the compiler sees it.
+//!
+//! The compiler thread is not running while it compiles, so it never holds up a safepoint. It runs only for the moment of
+//! a question about the heap. The program goes on meanwhile, so every answer that could change is remembered.
+
+mod facts;
+
+use super::{class_of, method_of, method_of_context};
+use crate::class::{Loaded, hierarchy};
+use crate::code::{Counter, Operand};
+use crate::lang::{known, mirror};
+use crate::{Class, Method, Obj, Root, Thread, Value, vm};
+use longship_classfile::{Instruction, Kind, Position};
+use longship_compiler::interface::{
+    CallTarget, ClassId, ClassInfo, Constant, Dispatch, FieldInfo, KnownClass, MethodId, MethodInfo, ObjectId, Profile,
+    ProfileContext, TrapReason, VmView,
+};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::rc::Rc;
+
+/// The answers to one kind of question.
+struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    fn get(&self, question: K, answer: impl FnOnce() -> V) -> V {
+        if let Some(known) = self.0.borrow().get(&question) {
+            return known.clone();
+        }
+        let answer = answer();
+        self.0.borrow_mut().insert(question, answer.clone());
+        answer
+    }
+}
+
+#[derive(Default)]
+pub(super) struct View {
+    objects: RefCell<FxHashMap<ObjectId, Root>>,
+    objects_by_hash: RefCell<FxHashMap<i32, SmallVec<[ObjectId; 1]>>>,
+    classes: Memo<ClassId, Rc<ClassInfo>>,
+    array_classes: Memo<ClassId, Option<ClassId>>,
+    methods: Memo<MethodId, Rc<MethodInfo>>,
+    operands: Memo<(MethodId, Position), Option<Operand>>,
+    fields: Memo<*const crate::Field, Rc<FieldInfo>>,
+    catch_classes: Memo<(MethodId, u16), Option<ClassId>>,
+    unique_targets: Memo<(ClassId, MethodId), Option<MethodId>>,
+    mirrors: Memo<ClassId, ObjectId>,
+    field_values: Memo<(ObjectId, ClassId, u32), Option<Constant>>,
+    elements: Memo<(ObjectId, i32), Option<Constant>>,
+    handle_targets: Memo<ObjectId, Option<(MethodId, Dispatch)>>,
+    invocations: Memo<ProfileContext, Option<u32>>,
+    profiles: Memo<(ProfileContext, Position), Option<Profile>>,
+    traps: Memo<(ProfileContext, Position, TrapReason), bool>,
+}
+
+fn class_id(class: &Class) -> ClassId {
+    ClassId(class.hub().address())
+}
+
+fn method_id(method: &Method) -> MethodId {
+    MethodId(method.address())
+}
+
+impl View {
+    /// Runs `compile` with a new view. Returns its result and the roots behind every `ObjectId` that it was given.
+    pub fn open<R>(thread: &mut Thread, compile: impl FnOnce(&Self) -> R) -> (R, Vec<Root>) {
+        let view = Self::default();
+        let result = thread.blocking(|| compile(&view));
+        (result, view.objects.into_inner().into_values().collect())
+    }
+
+    fn running<R>(&self, question: impl FnOnce(&Thread) -> R) -> R {
+        // SAFETY: a view is reachable only inside `open`'s `blocking`, and no question calls another while it runs.
+        unsafe { Thread::reenter(|thread| thread.scope(|thread| question(thread))) }
+    }
+
+    fn with_object<R>(&self, id: ObjectId, question: impl FnOnce(&Thread, Obj<'_>) -> R) -> R {
+        self.running(|thread| {
+            let object = self.objects.borrow()[&id].get(thread);
+            question(thread, object)
+        })
+    }
+
+    fn object_id(&self, thread: &Thread, object: Obj<'_>) -> ObjectId {
+        let (mut objects, mut by_hash) = (self.objects.borrow_mut(), self.objects_by_hash.borrow_mut());
+        let same_hash = by_hash.entry(object.identity_hash(thread)).or_default();
+        same_hash.iter().copied().find(|id| objects[id].get(thread) == object).unwrap_or_else(|| {
+            let root = Root::new(object);
+            let id = ObjectId(root.cell_address());
+            objects.insert(id, root);
+            same_hash.push(id);
+            id
+        })
+    }
+
+    fn root_id(&self, root: &Root) -> ObjectId {
+        self.running(|thread| self.object_id(thread, root.get(thread)))
+    }
+
+    fn constant(&self, thread: &Thread, value: Value) -> Constant {
+        match value {
+            Value::Int(value) => Constant::Int(value),
+            Value::Long(value) => Constant::Long(value),
+            Value::Float(value) => Constant::Float(value.to_bits()),
+            Value::Double(value) => Constant::Double(value.to_bits()),
+            Value::Reference(Some(object)) => Constant::Object(self.object_id(thread, object.get(thread))),
+            Value::Reference(None) | Value::Void => Constant::Null,
+        }
+    }
+
+    fn operand(&self, method: MethodId, at: Position) -> Option<Operand> {
+        self.operands.get((method, at), || method_of(method).decoded_version().peek(at))
+    }
+}
+
+fn element(thread: &Thread, array: Obj<'_>, index: usize) -> Value {
+    match array.hub().element {
+        Kind::Boolean => array.element::<bool>(index).into(),
+        Kind::Byte => array.element::<i8>(index).into(),
+        Kind::Char => array.element::<u16>(index).into(),
+        Kind::Short => array.element::<i16>(index).into(),
+        Kind::Int => array.element::<i32>(index).into(),
+        Kind::Long => array.element::<i64>(index).into(),
+        Kind::Float => array.element::<f32>(index).into(),
+        Kind::Double => array.element::<f64>(index).into(),
+        Kind::Reference | Kind::Void => thread.nullable_handle(array.reference_element(index)).into(),
+    }
+}
+
+impl VmView for View {
+    fn class(&self, class: ClassId) -> Rc<ClassInfo> {
+        self.classes.get(class, || Rc::new(facts::of_class(class_of(class))))
+    }
+
+    fn known_class(&self, class: KnownClass) -> ClassId {
+        class_id(match class {
+            KnownClass::Object => known::OBJECT.loaded(),
+            KnownClass::Class => known::CLASS.loaded(),
+            KnownClass::Thread => known::THREAD.loaded(),
+            KnownClass::Throwable => known::THROWABLE.loaded(),
+            KnownClass::PrimitiveArray(kind) => vm().classes.primitive_array(kind),
+        })
+    }
+
+    fn is_subtype(&self, sub: ClassId, sup: ClassId) -> bool {
+        class_of(sub).is_subtype_of(class_of(sup))
+    }
+
+    fn array_class(&self, component: ClassId) -> Option<ClassId> {
+        self.array_classes.get(component, || class_of(component).existing_array_class().map(class_id))
+    }
+
+    fn method(&self, method: MethodId) -> Rc<MethodInfo> {
+        self.methods.get(method, || Rc::new(facts::of_method(method_of(method))))
+    }
+
+    fn class_at(&self, method: MethodId, at: Position) -> Option<ClassId> {
+        if let Operand::Class(class) = self.operand(method, at)? { Some(class_id(class)) } else { None }
+    }
+
+    fn field_at(&self, method: MethodId, at: Position) -> Option<Rc<FieldInfo>> {
+        let Operand::Field(field) = self.operand(method, at)? else { return None };
+        let is_initialized = self.class(class_id(field.class())).is_initialized;
+        Some(self.fields.get(field, || Rc::new(facts::of_field(field, is_initialized))))
+    }
+
+    fn call_at(&self, method: MethodId, at: Position) -> Option<CallTarget> {
+        let Operand::Call(call) = self.operand(method, at)? else { return None };
+        Some(CallTarget {
+            method: method_id(call.method),
+            dispatch: call.dispatch,
+            appendix: call.appendix.map(|appendix| self.root_id(appendix)),
+            receiver_check: call.receiver_check.map(class_id),
+        })
+    }
+
+    fn constant_at(&self, method: MethodId, at: Position) -> Option<Constant> {
+        let Instruction::Constant { kind, .. } = method_of(method).decoded_version().body[at] else { return None };
+        Some(match self.operand(method, at)? {
+            Operand::Mirror(class) => Constant::Object(self.mirror(class_id(class))),
+            Operand::Loaded(Loaded::Object(object)) => Constant::Object(self.root_id(object)),
+            Operand::Loaded(&Loaded::Primitive(bits)) => {
+                self.running(|thread| self.constant(thread, Value::primitive(kind, bits)))
+            }
+            _ => Constant::Null,
+        })
+    }
+
+    fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
+        self.catch_classes.get((method, index), || method_of(method).class().peek_catch_type(index).map(class_id))
+    }
+
+    fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
+        class_of(receiver).select(method_of(method)).ok().map(method_id)
+    }
+
+    fn unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
+        self.unique_targets
+            .get((receiver, method), || hierarchy::unique_target(class_of(receiver), method_of(method)).map(method_id))
+    }
+
+    fn mirror(&self, class: ClassId) -> ObjectId {
+        self.mirrors.get(class, || self.running(|thread| self.object_id(thread, class_of(class).mirror(thread))))
+    }
+
+    fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
+        self.with_object(object, |_, object| mirror::try_class_of(object))
+            .filter(|class| class.kind() == Kind::Reference)
+            .map(class_id)
+    }
+
+    fn object_class(&self, object: ObjectId) -> ClassId {
+        self.with_object(object, |_, object| class_id(object.class()))
+    }
+
+    fn array_length(&self, array: ObjectId) -> i32 {
+        self.with_object(array, |_, array| array.array_length().unwrap_or(0) as i32)
+    }
+
+    fn read_field(&self, object: ObjectId, field: &FieldInfo) -> Option<Constant> {
+        self.field_values.get((object, field.holder, field.offset), || {
+            let mut declared = class_of(field.holder).fields().iter();
+            let field =
+                declared.find(|other| other.is_static() == field.is_static && other.offset() == field.offset)?;
+            self.with_object(object, |thread, object| {
+                field.belongs_to(object).then(|| self.constant(thread, field.read(thread, object)))
+            })
+        })
+    }
+
+    fn read_element(&self, array: ObjectId, index: i32) -> Option<Constant> {
+        self.elements.get((array, index), || {
+            self.with_object(array, |thread, array| {
+                let index = usize::try_from(index).ok().filter(|&index| index < array.array_length().unwrap_or(0))?;
+                Some(self.constant(thread, element(thread, array, index)))
+            })
+        })
+    }
+
+    fn handle_target(&self, handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)> {
+        self.handle_targets.get(handle_or_member, || {
+            let (method, dispatch) =
+                self.with_object(handle_or_member, |_, object| vm().library.handle_target(object))?;
+            Some((method_id(method), dispatch))
+        })
+    }
+
+    fn context(&self, method: MethodId, _caller: Option<(ProfileContext, Position)>) -> ProfileContext {
+        ProfileContext(method_of(method).decoded_version().profile.base())
+    }
+
+    fn invocations(&self, context: ProfileContext) -> Option<u32> {
+        let version = method_of_context(context).decoded_version();
+        self.invocations
+            .get(context, || vm().jit.policy.is_mature(version).then(|| version.profile.count(Counter::Invocations)))
+    }
+
+    fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile> {
+        let version = method_of_context(context).decoded_version();
+        self.invocations(context)?;
+        self.profiles.get((context, at), || version.profile.snapshot(&version.body, at))
+    }
+
+    fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool {
+        self.traps.get((context, at, reason), || super::profile_of(context).has_trapped(at, reason))
+    }
+}

@@ -1,0 +1,61 @@
+//! What the VM needs from the code that knows the class library.
+
+use crate::{Class, Definition, Dispatch, Handle, Linked, Method, NativeMethod, Obj, Result, Thread};
+use longship_classfile::Name;
+use std::borrow::Cow;
+
+/// What a thread is doing, as `Thread.getState()` tells it.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum ThreadStatus {
+    Runnable,
+    Blocked,
+    Waiting,
+    TimedWaiting,
+}
+
+/// The class library's side of the contract.
+pub trait Library: Sync {
+    /// The class file that the boot loader has for this name.
+    fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>>;
+
+    /// The names and descriptors of instance fields to add to a boot class. Reflection does not show them.
+    fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)];
+
+    /// Fills in the fields of a new `Class` object, before any Java code can see it.
+    fn complete_mirror(&self, thread: &Thread, class: &'static Class, mirror: Obj<'_>, definition: &Definition);
+
+    /// The implementation of a native method. Throws `UnsatisfiedLinkError` if there is none.
+    fn link_native(&self, thread: &mut Thread, method: &'static Method) -> Result<NativeMethod>;
+
+    /// Runs the bootstrap method of the `invokedynamic` constant at `index`.
+    fn link_call_site(&self, thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Linked>;
+
+    /// Links a call of the signature-polymorphic `method` with this descriptor.
+    fn link_polymorphic_call(
+        &self,
+        thread: &mut Thread,
+        caller: &'static Class,
+        method: &'static Method,
+        descriptor: Name<'_>,
+    ) -> Result<Linked>;
+
+    /// The value of a method type, method handle or dynamic constant. A primitive is boxed.
+    fn resolve_constant(&self, thread: &mut Thread, class: &'static Class, index: u16) -> Result<Option<Handle>>;
+
+    /// What a call through this `MethodHandle` or `MemberName` reaches.
+    fn handle_target(&self, object: Obj<'_>) -> Option<(&'static Method, Dispatch)>;
+
+    /// Where a class is from, as error messages put it: `module java.base of loader 'bootstrap'`.
+    fn describe_origin(&self, thread: &Thread, class: &'static Class) -> String;
+
+    /// Records the current stack in a `Throwable`, without running Java code.
+    fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()>;
+
+    /// Publishes the current thread's status, and returns the one that it had.
+    fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) -> ThreadStatus;
+
+    fn is_interrupted(&self, thread: &Thread) -> bool;
+
+    /// Clears the current thread's interrupt status, and returns whether it was set.
+    fn take_interrupt(&self, thread: &Thread) -> bool;
+}

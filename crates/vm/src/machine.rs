@@ -1,0 +1,81 @@
+//! The VM as a whole.
+
+use crate::class::Classes;
+use crate::code::CodeCache;
+use crate::jit::Jit;
+use crate::memory::metadata::Space;
+use crate::memory::{HUB_SPACE, METADATA_SPACE};
+use crate::thread::monitors::Monitors;
+use crate::{Heap, Library, Threads, lang, runtime};
+use longship_flags::Flags;
+use longship_x64::stubs::Stubs;
+use std::io;
+use std::sync::OnceLock;
+use std::time::Instant;
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+/// The process's VM. Panics before [`Vm::create`].
+#[inline]
+pub fn vm() -> &'static Vm {
+    VM.get().expect("the VM has been created")
+}
+
+/// The state that all threads share.
+pub struct Vm {
+    pub flags: Flags,
+    pub classes: Classes,
+    pub heap: Heap,
+    pub threads: Threads,
+    pub(crate) library: &'static dyn Library,
+    pub(crate) monitors: Monitors,
+    pub(crate) strings: lang::string::InternTable,
+    pub(crate) errors: lang::exceptions::Preallocated,
+    pub(crate) code: CodeCache,
+    pub(crate) jit: Jit,
+    pub(crate) started: Instant,
+    stubs: OnceLock<Stubs>,
+}
+
+impl Vm {
+    /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`].
+    pub fn create(flags: Flags, library: &'static dyn Library) -> io::Result<&'static Self> {
+        let hubs = Box::leak(Box::new(Space::reserve("class space", HUB_SPACE)?));
+        let metadata = Box::leak(Box::new(Space::reserve("metadata space", METADATA_SPACE)?));
+        let created = Self {
+            started: Instant::now(),
+            classes: Classes::new(hubs, metadata),
+            heap: Heap::new(&flags, metadata)?,
+            threads: Threads::default(),
+            library,
+            monitors: Monitors::default(),
+            strings: Default::default(),
+            errors: Default::default(),
+            code: CodeCache::new(flags.reserved_code_cache_size as usize)?,
+            jit: Jit::new(&flags),
+            stubs: OnceLock::new(),
+            flags,
+        };
+        VM.set(created).map_err(|_| io::Error::other("a process has only one VM"))?;
+        std::thread::Builder::new().spawn(|| vm().heap.start())?;
+        vm().stubs.get_or_init(runtime::install_stubs);
+        runtime::signals::install()?;
+        if vm().flags.log_gc {
+            crate::log::gc(format_args!("Using GenImmix"));
+        }
+        Ok(vm())
+    }
+
+    pub(crate) fn stubs(&self) -> &Stubs {
+        self.stubs.get().expect("stubs are made with the VM")
+    }
+
+    /// Writes what flags ask for at exit.
+    pub fn before_exit(&self) {
+        if self.flags.dump_perf_map_at_exit
+            && let Err(error) = self.code.write_perf_map()
+        {
+            eprintln!("Longship warning: cannot write the perf map: {error}");
+        }
+    }
+}

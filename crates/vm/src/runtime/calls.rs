@@ -1,0 +1,190 @@
+//! What the VM does when a stub calls it.
+
+use super::stub::Stub;
+use super::{deoptimize, implicit, native, tier_up, unwind};
+use crate::class::Hub;
+use crate::heap::barrier;
+use crate::{Class, Handle, Obj, Result, SharedThread, Thread, vm};
+use longship_classfile::{Instruction, Kind};
+use longship_compiler::interface::{ImplicitException, Location, RuntimeCall};
+use longship_x64::stubs::{Outcome, StubCall, StubFrame};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Serves every stub but the native methods'. A panic cannot leave an `extern "C"` function, so it ends the process
+/// before it meets a Java frame.
+///
+/// # Safety
+/// Only a stub may call this, with the current thread and its own frame.
+pub(super) unsafe extern "C" fn handle(thread: *const SharedThread, frame: *mut StubFrame) -> Outcome {
+    // SAFETY: generated code runs inside `Thread::call`, which holds the outer token mutably.
+    let (mut thread, stub) = unsafe { (Thread::from_shared(thread), Stub::new(frame)) };
+    thread
+        .scope(|thread| serve(thread, stub).unwrap_or_else(|thrown| unwind::throw(thread, stub, thread.catch(thrown))))
+}
+
+/// # Safety
+/// As for [`handle`].
+pub(super) unsafe extern "C" fn handle_native(thread: *const SharedThread, frame: *mut StubFrame) -> Outcome {
+    // SAFETY: as in `handle`.
+    let (mut thread, stub) = unsafe { (Thread::from_shared(thread), Stub::new(frame)) };
+    thread.scope(|thread| {
+        // SAFETY: only the arguments are read through this reference, and nothing writes those.
+        match native::call(thread, stub.method(), unsafe { &*frame }) {
+            Ok(value) => {
+                stub.set_result(value.kind(), value.to_bits(thread));
+                deoptimize::stress(thread);
+                Outcome::Return
+            }
+            Err(thrown) => unwind::throw(thread, stub, thread.catch(thrown)),
+        }
+    })
+}
+
+/// The arguments of a runtime call, read before anything can overwrite or move them.
+#[derive(Copy, Clone)]
+pub(super) struct Words([u64; 3]);
+
+impl Words {
+    pub fn int(self, index: usize) -> i32 {
+        self.0[index] as i32
+    }
+
+    /// The argument, which the call's contract says is a hub.
+    pub fn class(self, index: usize) -> &'static Class {
+        // SAFETY: generated code keeps the contracts of `RuntimeCall` and `StubCall`.
+        unsafe { Hub::at(self.0[index] as u32) }.class()
+    }
+
+    /// The argument, which the call's contract says is a non-null reference. No safepoint may have passed.
+    fn object(self, _thread: &Thread, index: usize) -> Obj<'_> {
+        // SAFETY: as for `class`.
+        unsafe { Obj::from_address(self.0[index] as usize) }.expect("generated code has checked for null")
+    }
+}
+
+fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
+    let words = Words(thread.shared().arguments.each_ref().map(|word| word.load(Relaxed)));
+    match stub.with(|frame| frame.call()) {
+        StubCall::Runtime(RuntimeCall::Deoptimize) => return Ok(deoptimize::at_trap(thread, stub)),
+        StubCall::DeoptimizeOnReturn => return Ok(deoptimize::on_return(thread, stub)),
+        StubCall::Runtime(call) => {
+            let result = runtime_call(thread, stub, call, words)?;
+            thread.shared().result.store(result, Relaxed);
+        }
+        StubCall::Throw(exception) => return Err(implicit::throw(thread, stub, exception, words)),
+        StubCall::Unwind => {
+            // SAFETY: the stub is entered with an exception in the result register.
+            let exception =
+                unsafe { thread.handle_to_address(stub.with(|frame| *frame.result(Kind::Reference)) as usize) };
+            // A handler that covers its own throw is a loop with no other poll.
+            thread.poll();
+            return Ok(unwind::throw(thread, stub, exception.expect("generated code has checked for null")));
+        }
+        StubCall::FirstCall => return first_call(thread, stub),
+        StubCall::SelectMethod => {
+            let selected = receiver_class(stub).select(stub.method()).map_err(|fault| fault.throw(thread))?;
+            // SAFETY: the selected method has the same arguments, and no safepoint has passed.
+            return Ok(unsafe { stub.enter(thread, selected, stub.return_slot()) });
+        }
+        StubCall::WrongReceiver => return Err(receiver_class(stub).missing_interface(words.class(0)).throw(thread)),
+        StubCall::StackOverflow => return Err(thread.throw_stack_overflow()),
+        StubCall::Link => {
+            let frame = stub.caller(thread);
+            let code = frame.code.as_baseline();
+            stub.set_result(Kind::Int, code.link(thread, code.site(frame.offset()).position)?.into());
+        }
+        StubCall::InvocationLimit => return Ok(tier_up::at_entry(thread, stub)),
+        StubCall::IterationLimit => return Ok(tier_up::in_loop(thread, stub)),
+        StubCall::NewMultiArray => {
+            let lengths = stacked_lengths(thread, stub);
+            let array = thread.new_multi_array(words.class(0), &lengths)?;
+            thread.shared().result.store(address(thread, array), Relaxed);
+        }
+        StubCall::Native => unreachable!("native methods have a handler of their own"),
+    }
+    Ok(Outcome::Return)
+}
+
+fn address(thread: &Thread, object: Handle) -> u64 {
+    object.get(thread).address() as u64
+}
+
+fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words) -> Result<u64> {
+    if !call.is_leaf() {
+        deoptimize::stress(thread);
+    }
+    let made = match call {
+        RuntimeCall::NewInstance => thread.new_instance(words.class(0))?,
+        RuntimeCall::NewArray => thread.new_array(words.class(0), words.int(1))?,
+        RuntimeCall::NewMultiArray => {
+            let lengths: Vec<i32> = words.object(thread, 1).elements().collect();
+            thread.new_multi_array(words.class(0), &lengths)?
+        }
+        RuntimeCall::CreateException => {
+            let details = Words([words.0[1], words.0[2], 0]);
+            implicit::create(thread, ImplicitException::ALL[words.int(0) as usize], details)?
+        }
+        RuntimeCall::EntryPoll
+            if stub.return_slot() + size_of::<usize>() < thread.shared().stack_limit.load(Relaxed) =>
+        {
+            return Err(thread.throw_stack_overflow());
+        }
+        RuntimeCall::Poll | RuntimeCall::EntryPoll => {
+            thread.poll();
+            return Ok(0);
+        }
+        RuntimeCall::InitializeClass => return words.class(0).initialize(thread).map(|()| 0),
+        RuntimeCall::MonitorEnter => {
+            thread.lock(thread.handle(words.object(thread, 0)));
+            return Ok(0);
+        }
+        RuntimeCall::MonitorExit => return Ok(thread.unlock(words.object(thread, 0)).into()),
+        RuntimeCall::WriteBarrier => {
+            let slot = words.0[1] as usize;
+            barrier::after_store(words.object(thread, 0), slot..slot + size_of::<u32>());
+            return Ok(0);
+        }
+        RuntimeCall::FloatRemainder => {
+            return Ok((f32::from_bits(words.0[0] as u32) % f32::from_bits(words.0[1] as u32)).to_bits().into());
+        }
+        RuntimeCall::DoubleRemainder => return Ok((f64::from_bits(words.0[0]) % f64::from_bits(words.0[1])).to_bits()),
+        RuntimeCall::IsSecondarySubtype | RuntimeCall::Deoptimize => unreachable!("{call:?} is served elsewhere"),
+    };
+    Ok(address(thread, made))
+}
+
+fn receiver_class(stub: Stub) -> &'static Class {
+    // SAFETY: the stub stands in for an instance method, and no safepoint has passed.
+    unsafe { Obj::from_address(stub.with(|frame| *frame.first_argument()) as usize) }
+        .expect("a receiver is not null")
+        .class()
+}
+
+/// The arguments are in registers that the collector does not see, so this reaches no safepoint unless it throws.
+fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
+    let (method, stubs) = (stub.method(), vm().stubs());
+    let entry = if method.is_native() {
+        stubs.entry(StubCall::Native)
+    } else if method.is_abstract() {
+        return Err(receiver_class(stub).missing_implementation(method).throw(thread));
+    } else {
+        method.version().map_err(|fault| fault.throw(thread))?.baseline().start() as u32
+    };
+    method.advance_entry(stubs.first_call, entry);
+    // SAFETY: the arguments are as the caller passed them.
+    Ok(unsafe { stub.enter(thread, method, stub.return_slot()) })
+}
+
+/// The operands of the `multianewarray` at which the calling tier-0 frame is.
+fn stacked_lengths(thread: &Thread, stub: Stub) -> Vec<i32> {
+    let frame = stub.caller(thread);
+    let code = frame.code.as_baseline();
+    let (body, position) = (&code.version.body, code.site(frame.offset()).position);
+    let Instruction::NewMultiArray { dimensions, .. } = body[position] else {
+        unreachable!("only that instruction calls")
+    };
+    let depth = u32::from(body.stack_depth(position).expect("the instruction is running"));
+    (depth - u32::from(dimensions)..depth)
+        .map(|slot| frame.read(Location::Stack(code.tables.frame.operand(slot))) as i32)
+        .collect()
+}

@@ -1,0 +1,166 @@
+//! Replacing an optimized frame by tier-0 frames.
+//!
+//! Nothing here reaches a safepoint, so references are copied as plain words.
+
+use super::frames::{Activation, Frame};
+use super::stub::Stub;
+use crate::code::CodeKind;
+use crate::jit::{self, Compiled};
+use crate::{Handle, Obj, Thread, vm};
+use longship_classfile::Kind;
+use longship_compiler::interface::layout::REFERENCE_SHIFT;
+use longship_compiler::interface::{Constant, ExceptionAction, FrameDescription, Resume, Site, TrapReason, Value};
+use longship_x64::baseline::SiteState;
+use longship_x64::stubs::{Outcome, StubCall};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+const WORD: usize = size_of::<u64>();
+
+/// How far the new frames may reach into the stack that is kept for native code. Their next call overflows in the
+/// ordinary way, with every handler in place.
+const STACK_ALLOWANCE: usize = 64 << 10;
+
+fn compiled(frame: &Frame) -> &'static Arc<Compiled> {
+    let CodeKind::Optimized(code) = &frame.code.kind else { panic!("{} is not optimized code", frame.code) };
+    code
+}
+
+fn record_failed_bet(site: &Site, reason: TrapReason) {
+    let innermost = site.frames.last().expect("a site has a frame");
+    jit::profile_of(innermost.context).record_trap(innermost.position, reason);
+}
+
+/// Serves `RuntimeCall::Deoptimize`.
+pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
+    let frame = stub.caller(thread);
+    let code = compiled(&frame);
+    let site = code.site(frame.offset());
+    let trap = site.trap.expect("the site is a trap");
+    record_failed_bet(site, trap.reason);
+    if trap.invalidates {
+        code.invalidate("uncommon trap");
+    }
+    replace(thread, stub, &frame, None)
+}
+
+/// Serves `StubCall::DeoptimizeOnReturn`.
+pub(super) fn on_return(thread: &Thread, stub: Stub) -> Outcome {
+    stub.with(|frame| frame.set_return_address(vm().stubs().deoptimize_on_return as usize));
+    replace(thread, stub, &stub.caller(thread), None)
+}
+
+/// Leaves an exception that has come out of `frame`'s call to tier 0.
+pub(super) fn with_exception(thread: &Thread, stub: Stub, frame: &Frame, exception: Handle) -> Outcome {
+    let code = compiled(frame);
+    let site = code.site(frame.offset());
+    if site.on_exception == ExceptionAction::Deoptimize && site.resume == Resume::AfterCall {
+        record_failed_bet(site, TrapReason::UnexpectedException);
+        code.invalidate("uncommon trap");
+    }
+    replace(thread, stub, frame, Some(exception))
+}
+
+/// Under `-XX:+DeoptimizeALot`, now and then marks the youngest optimized frames, although their code is good.
+#[inline]
+pub(super) fn stress(thread: &Thread) {
+    if vm().flags.deoptimize_a_lot && thread.next_random().is_multiple_of(4) {
+        for activation in thread.frames().take(8) {
+            if let Activation::Generated(frame) = activation
+                && matches!(frame.code.kind, CodeKind::Optimized(_))
+            {
+                frame.mark(thread.local());
+            }
+        }
+    }
+}
+
+fn read(frame: &Frame, value: Value) -> u64 {
+    match value {
+        Value::Dead | Value::Constant(Constant::Null) => 0,
+        Value::Constant(Constant::Int(value)) => value as u64,
+        Value::Constant(Constant::Long(value)) => value as u64,
+        Value::Constant(Constant::Float(bits)) => bits.into(),
+        Value::Constant(Constant::Double(bits)) => bits,
+        // SAFETY: the id is the address of a root cell, which the code keeps.
+        Value::Constant(Constant::Object(object)) => unsafe { (object.0 as usize as *const u64).read() },
+        Value::Primitive(location) => frame.read(location),
+        Value::Reference(reference) if reference.is_compressed => {
+            u64::from(frame.read(reference.location) as u32) << REFERENCE_SHIFT
+        }
+        Value::Reference(reference) => frame.read(reference.location),
+    }
+}
+
+/// Appends the words of the tier-0 frame for `description`, from its stack pointer up to its return address.
+fn append_frame(image: &mut Vec<u64>, frame: &Frame, description: &FrameDescription) {
+    let layout = jit::method_of(description.method).decoded_version().baseline().as_baseline().tables.frame;
+    let start = image.len();
+    image.resize(start + layout.size as usize / WORD, 0);
+    let mut set = |offset: u32, bits| image[start + offset as usize / WORD] = bits;
+    (0..).zip(&description.slots).for_each(|(slot, &value)| set(layout.slot(slot), read(frame, value)));
+    set(layout.lock(), read(frame, description.method_lock));
+    set(layout.profile_base(), description.context.0.into());
+}
+
+/// The address in tier 0 that the frame goes on at or, if it `throws`, that the exception is thrown from.
+fn tier_0_address(description: &FrameDescription, resume: Resume, throws: bool) -> usize {
+    let code = jit::method_of(description.method).decoded_version().baseline();
+    let (tables, position) = (&code.as_baseline().tables, description.position);
+    let offset = match resume {
+        Resume::AfterCall | Resume::AfterLock => tables.return_offset(position, SiteState::During),
+        Resume::Entry if throws => tables.return_offset(position, SiteState::Entry),
+        Resume::Entry => tables.entry_poll,
+        Resume::Reexecute if throws => tables.throwing_offset(position),
+        Resume::Reexecute => tables.resumption(position).offset,
+    };
+    code.start() + offset as usize
+}
+
+fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>) -> Outcome {
+    let site = compiled(frame).site(frame.offset());
+    let (innermost, callers) = site.frames.split_last().expect("a site has a frame");
+    let mut pc = tier_0_address(innermost, site.resume, exception.is_some());
+    let mut image = thread.local().frame_image.borrow_mut();
+    image.clear();
+    if exception.is_some() {
+        // As if the frame had called the unwind stub.
+        image.push(std::mem::replace(&mut pc, vm().stubs().shared.unwind as usize) as u64);
+    }
+    append_frame(&mut image, frame, innermost);
+    for caller in callers.iter().rev() {
+        image.push(tier_0_address(caller, Resume::AfterCall, false) as u64);
+        append_frame(&mut image, frame, caller);
+    }
+    let sp = frame.return_slot() - image.len() * WORD;
+    if sp < thread.shared().stack_limit.load(Relaxed) - STACK_ALLOWANCE {
+        return overflow(thread, stub, frame, site);
+    }
+
+    // All that lives in registers has been read, so they can be overwritten now.
+    if let Some(exception) = exception {
+        stub.set_result(Kind::Reference, exception.get(thread).address() as u64);
+    } else if site.resume == Resume::Reexecute {
+        let tables = &jit::method_of(innermost.method).decoded_version().baseline().as_baseline().tables;
+        let resumption = tables.resumption(innermost.position);
+        let slots = resumption.cached_slots(innermost.slots.len());
+        stub.with(|registers| {
+            registers.set_cached_operands(slots.map(|slot| image[tables.frame.slot(slot as u32) as usize / WORD]))
+        });
+    }
+    stub.with(|registers| registers.set_profile_base(innermost.context.0.into()));
+    // SAFETY: the image is the tier-0 frames that the site describes, and is not touched before the stub has copied it.
+    unsafe { stub.resume_at(thread, pc, sp, &image) }
+}
+
+/// The new frames do not fit, so the call that made the optimized one overflows the stack instead.
+fn overflow(thread: &Thread, stub: Stub, frame: &Frame, site: &Site) -> Outcome {
+    for description in site.frames.iter().rev() {
+        // SAFETY: a method's lock is a reference, or dead and so 0.
+        if let Some(lock) = unsafe { Obj::from_address(read(frame, description.method_lock) as usize) } {
+            thread.unlock(lock);
+        }
+    }
+    // SAFETY: that stub stands in for a method, so all it needs is the return address.
+    unsafe { stub.resume_at(thread, vm().stubs().entry(StubCall::StackOverflow) as usize, frame.return_slot(), &[]) }
+}

@@ -1,0 +1,56 @@
+//! The exceptions that instructions throw by themselves, worded as HotSpot words them.
+
+use super::calls::Words;
+use super::stub::Stub;
+use crate::code::CodeKind;
+use crate::lang::names;
+use crate::{Class, Handle, Result, Thread, Thrown, vm};
+use longship_compiler::interface::{ImplicitException, TrapReason};
+
+fn cast_message(thread: &Thread, from: &'static Class, to: &'static Class) -> String {
+    let (from_origin, to_origin) =
+        (vm().library.describe_origin(thread, from), vm().library.describe_origin(thread, to));
+    let origins = if from_origin == to_origin {
+        format!("{from} and {to} are in {to_origin}")
+    } else {
+        format!("{from} is in {from_origin}; {to} is in {to_origin}")
+    };
+    format!("class {from} cannot be cast to class {to} ({origins})")
+}
+
+pub(super) fn create(thread: &mut Thread, exception: ImplicitException, details: Words) -> Result<Handle> {
+    let (class, message) = match exception {
+        ImplicitException::NullPointer => (names::NULL_POINTER, None),
+        ImplicitException::IndexOutOfBounds => {
+            let message = format!("Index {} out of bounds for length {}", details.int(0), details.int(1));
+            (names::ARRAY_INDEX_OUT_OF_BOUNDS, Some(message))
+        }
+        ImplicitException::DivisionByZero => (names::ARITHMETIC, Some("/ by zero".into())),
+        ImplicitException::ClassCast => {
+            (names::CLASS_CAST, Some(cast_message(thread, details.class(0), details.class(1))))
+        }
+        ImplicitException::ArrayStore => (names::ARRAY_STORE, Some(details.class(0).to_string())),
+        ImplicitException::IllegalMonitorState => {
+            (names::ILLEGAL_MONITOR_STATE, Some("current thread is not owner".into()))
+        }
+    };
+    thread.new_exception(class, message.as_deref(), None)
+}
+
+/// Throws, and tells the optimizing compiler not to bet against this exception where tier 0 has met it.
+pub(super) fn throw(thread: &mut Thread, stub: Stub, exception: ImplicitException, details: Words) -> Thrown {
+    if let Some(frame) = stub.try_caller(thread)
+        && let CodeKind::Baseline(code) = &frame.code.kind
+    {
+        let reason = match exception {
+            ImplicitException::NullPointer => TrapReason::NullCheck,
+            ImplicitException::IndexOutOfBounds => TrapReason::RangeCheck,
+            ImplicitException::DivisionByZero => TrapReason::DivisionByZero,
+            ImplicitException::ClassCast => TrapReason::ClassCast,
+            ImplicitException::ArrayStore => TrapReason::ArrayStore,
+            ImplicitException::IllegalMonitorState => TrapReason::IllegalMonitorState,
+        };
+        code.version.profile.record_trap(code.site(frame.offset()).position, reason);
+    }
+    create(thread, exception, details).map_or_else(|thrown| thrown, |made| thread.throw(made))
+}

@@ -1,0 +1,40 @@
+//! The methods that carry a call through a method handle to its target. They have no frames.
+
+use crate::code::CodeKind;
+use crate::{Call, Method, vm};
+use longship_classfile::{FieldType, MethodDescriptor, Name};
+use longship_x64::convention::ArgumentPlaces;
+use longship_x64::stubs;
+
+pub use longship_x64::stubs::LinkerOffsets;
+
+impl Method {
+    /// This `invokeBasic` or `linkTo…` method for calls with one descriptor. The caller keeps it for all such calls.
+    pub fn new_linker(&self, descriptor: Name<'_>, offsets: LinkerOffsets) -> &'static Method {
+        let bytes = if self.is_static() {
+            let mut places = ArgumentPlaces::default();
+            let parameters = MethodDescriptor::new(descriptor).parameters().map(FieldType::kind);
+            let all: Vec<_> = parameters.map(|kind| places.next(kind)).collect();
+            stubs::link_to_member(offsets, *all.last().expect("the last parameter is the MemberName"))
+        } else {
+            stubs::invoke_basic(offsets)
+        };
+        let code = vm().code.install(bytes, &[], CodeKind::Stub("method handle linker"));
+        let code = code
+            .unwrap_or_else(|| crate::fatal(format_args!("the code cache is full; raise -XX:ReservedCodeCacheSize")));
+        self.specialize(descriptor, code.start() as u32)
+    }
+}
+
+impl Call {
+    /// The code that a `linkTo…` method goes to for this call; see `LinkerOffsets::dispatcher`.
+    pub fn dispatcher(&self) -> u32 {
+        vm().stubs().dispatchers.entry(self.dispatch, !self.method.is_static())
+    }
+
+    /// The call that [`Call::dispatcher`] gave this address for.
+    pub fn from_dispatcher(method: &'static Method, dispatcher: u32) -> Self {
+        let direct = Self { method, dispatch: crate::Dispatch::Direct, receiver_check: None, appendix: None };
+        if direct.dispatcher() == dispatcher { direct } else { Self { dispatch: method.dispatch(), ..direct } }
+    }
+}

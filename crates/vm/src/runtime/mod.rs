@@ -1,0 +1,28 @@
+//! The crossings between generated code and the VM.
+
+mod calls;
+mod deoptimize;
+pub(crate) mod frames;
+mod implicit;
+pub(crate) mod invoke;
+pub(crate) mod linkers;
+pub(crate) mod native;
+pub(crate) mod signals;
+mod stub;
+mod tier_up;
+mod unwind;
+
+use crate::code::CodeKind;
+use crate::heap::barrier;
+use crate::vm;
+use longship_x64::stubs::Stubs;
+
+pub(crate) fn install_stubs() -> Stubs {
+    let mut made = None;
+    vm().code.install_with(Stubs::SIZE, CodeKind::Stub("stubs"), |address| {
+        let (stubs, bytes) = Stubs::generate(address, calls::handle, calls::handle_native, barrier::card_table());
+        made = Some(stubs);
+        bytes
+    });
+    made.expect("an empty code cache has room for the stubs")
+}
