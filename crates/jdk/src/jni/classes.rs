@@ -37,11 +37,14 @@ pub(super) extern "C" fn find(env: Env, name: Text) -> Ref {
 /// `bytes` must point to `length` bytes.
 pub(super) unsafe extern "C" fn define(env: Env, name: Text, loader: Ref, bytes: *const u8, length: i32) -> Ref {
     // SAFETY: the caller's contract.
-    let bytes =
-        if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) }.to_vec() } else { Vec::new() };
+    let bytes = if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) } } else { &[] };
     env.enter_for_value(|thread| {
-        let class =
-            Loader::of(loader.object(thread)).define(thread, name.as_name(), bytes.into(), &Definition::default())?;
+        let class = Loader::of(loader.object(thread)).define(
+            thread,
+            name.as_name(),
+            bytes.to_vec().into(),
+            &Definition::default(),
+        )?;
         Ok(class.mirror_handle(thread))
     })
 }

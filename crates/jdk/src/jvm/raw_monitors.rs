@@ -1,28 +1,35 @@
 //! Plain locks for libzip. Their users are in native code, so waiting for one holds up no safepoint.
 
-use parking_lot::RawMutex;
-use parking_lot::lock_api::RawMutex as _;
+use parking_lot::{Condvar, Mutex};
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_RawMonitorCreate() -> Box<RawMutex> {
-    Box::new(RawMutex::INIT)
+/// A lock that is taken and released by separate calls, and so has no guard.
+#[derive(Default)]
+struct RawMonitor {
+    is_held: Mutex<bool>,
+    released: Condvar,
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JVM_RawMonitorDestroy(monitor: Option<Box<RawMutex>>) {
+extern "C" fn JVM_RawMonitorCreate() -> Box<RawMonitor> {
+    Box::default()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorDestroy(monitor: Option<Box<RawMonitor>>) {
     drop(monitor);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JVM_RawMonitorEnter(monitor: &RawMutex) -> i32 {
-    monitor.lock();
+extern "C" fn JVM_RawMonitorEnter(monitor: &RawMonitor) -> i32 {
+    let mut is_held = monitor.is_held.lock();
+    monitor.released.wait_while(&mut is_held, |is_held| *is_held);
+    *is_held = true;
     0
 }
 
-/// # Safety
-/// The current thread must have entered the monitor.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn JVM_RawMonitorExit(monitor: &RawMutex) {
-    // SAFETY: the caller's contract.
-    unsafe { monitor.unlock() };
+extern "C" fn JVM_RawMonitorExit(monitor: &RawMonitor) {
+    let mut is_held = monitor.is_held.lock();
+    *is_held = false;
+    monitor.released.notify_one();
 }

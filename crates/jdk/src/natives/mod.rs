@@ -18,8 +18,6 @@ pub(crate) mod system;
 pub(crate) mod throwable;
 pub(crate) mod unsafe_layout;
 
-pub(crate) use builtin::builtin;
-
 use longship_vm::{Method, NativeMethod, Result, Thread};
 
 /// Gives the builtin for the names of a boot class, with slashes, and of one of its native methods.
