@@ -6,19 +6,12 @@ use crate::ir::{Graph, NodeId};
 pub(crate) struct Findings {
     pub assumptions: Vec<Assumption>,
     pub remarks: Vec<Remark>,
-    /// Whether the code would have to hand a pending exception to tier 0, for which there is no runtime call.
-    pub needs_rethrow: bool,
     collects_remarks: bool,
 }
 
 impl Findings {
     pub fn new(options: &Options) -> Self {
-        Self {
-            assumptions: Vec::new(),
-            remarks: Vec::new(),
-            needs_rethrow: false,
-            collects_remarks: options.collect_remarks,
-        }
+        Self { assumptions: Vec::new(), remarks: Vec::new(), collects_remarks: options.collect_remarks }
     }
 
     pub fn assume(&mut self, assumption: Assumption) {

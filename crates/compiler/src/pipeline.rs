@@ -20,9 +20,6 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         parse::parse_root(editor, &mut findings, request.method, request.entry)
     })?;
     phase(&mut editor, options, "inlining", |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
-    if findings.needs_rethrow {
-        return Err(Bailout("an exception would have to go on in tier 0".into()));
-    }
     if editor.has_irreducible_loops || !editor.find_all(|op| op == InternalOp::Loop.into()).is_empty() {
         phase(&mut editor, options, "constant propagation", opt::propagate_constants)?;
     }

@@ -35,11 +35,13 @@ pub enum RuntimeCall {
     DoubleRemainder,
     /// An uncommon trap: replaces the frame by tier-0 frames and never returns.
     Deoptimize,
+    /// `(exception)`: throws it, and so has tier 0 look for its handler. This is `TrapReason::UnexpectedException`.
+    Rethrow,
 }
 
 impl RuntimeCall {
     /// Every call, in the order of the discriminants.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Poll,
         Self::EntryPoll,
         Self::InitializeClass,
@@ -54,6 +56,7 @@ impl RuntimeCall {
         Self::FloatRemainder,
         Self::DoubleRemainder,
         Self::Deoptimize,
+        Self::Rethrow,
     ];
 
     /// Whether the call never reaches a safepoint and never throws.

@@ -3,7 +3,7 @@
 
 use super::Parser;
 use crate::edit::Test;
-use crate::interface::{ImplicitException, KnownClass, RemarkSubject, RuntimeCall, Trap, TrapReason};
+use crate::interface::{ImplicitException, KnownClass, RemarkSubject, Resume, RuntimeCall, Trap, TrapReason};
 use crate::ir::{Definition, InternalOp, NodeId, OnException, Op, Probability, Repr};
 use crate::types::{Objects, Type};
 use smallvec::SmallVec;
@@ -98,8 +98,13 @@ impl Parser<'_, '_, '_> {
         for handler in body.handlers_at(self.position) {
             let Some(index) = handler.catch_type else { return self.enter_handler(handler.target, exception) };
             let Some(class) = self.builder.vm.catch_class(self.scope.method, index) else {
-                let state = self.state_before();
-                return self.rethrow_in_tier_0(exception, state);
+                // Only a call has had effects by now.
+                let after_call =
+                    self.state.filter(|&state| self.builder.frame(state).point.resume == Resume::AfterCall);
+                return match after_call {
+                    Some(state) => self.rethrow_in_tier_0(exception, state),
+                    None => self.trap(TrapReason::Unresolved),
+                };
             };
             let test = self.builder.is_instance(exception, class);
             let [matches, differs] = self.builder.branch(test, 0.5);
@@ -123,9 +128,9 @@ impl Parser<'_, '_, '_> {
         None
     }
 
-    fn rethrow_in_tier_0(&mut self, _exception: NodeId, state: NodeId) -> Option<()> {
-        self.findings.needs_rethrow = true;
-        self.builder.trap(Trap { reason: TrapReason::UnexpectedException, invalidates: true }, state);
+    fn rethrow_in_tier_0(&mut self, exception: NodeId, state: NodeId) -> Option<()> {
+        self.builder.append(Op::Runtime(RuntimeCall::Rethrow), Repr::None, &[exception], Some(state));
+        self.builder.append(Op::Unreachable, Repr::None, &[], None);
         None
     }
 

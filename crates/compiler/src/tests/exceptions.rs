@@ -48,6 +48,7 @@ fn a_call_gets_its_handler_once_it_has_thrown() {
 fn an_inlined_throw_jumps_to_the_callers_handler() {
     let mut vm = vm();
     let method = guarded(&mut vm, "invokestatic T.fail()I", "E");
+    assert_eq!(count(&compile(&vm, method), "Runtime(Rethrow)"), 1);
     vm.record_trap(method, "from", TrapReason::UnexpectedException);
     expect![[r#"
         b0:
@@ -75,6 +76,16 @@ fn an_implicit_exception_that_has_happened_is_made_in_the_graph() {
           Return -1
     "#]]
     .assert_eq(&compile(&vm, method).to_string());
+}
+
+#[test]
+fn an_unresolved_catch_class_is_left_to_tier_0() {
+    let mut vm = vm();
+    let method = guarded(&mut vm, "new E athrow", "Missing");
+    assert_eq!(count(&compile(&vm, method), "Trap(Unresolved)"), 1);
+    let method = guarded(&mut vm, "invokestatic T.opaque()I", "Missing");
+    vm.record_trap(method, "from", TrapReason::UnexpectedException);
+    assert_eq!(count(&compile(&vm, method), "Runtime(Rethrow)"), 1);
 }
 
 #[test]

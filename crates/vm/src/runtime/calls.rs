@@ -124,6 +124,11 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
             let details = Words([words.0[1], words.0[2], 0]);
             implicit::create(thread, ImplicitException::ALL[words.int(0) as usize], details)?
         }
+        RuntimeCall::Rethrow => {
+            let exception = thread.handle(words.object(thread, 0));
+            deoptimize::resolve_catch_types(thread, stub);
+            return Err(thread.throw(exception));
+        }
         RuntimeCall::EntryPoll
             if stub.return_slot() + size_of::<usize>() < thread.shared().stack_limit.load(Relaxed) =>
         {

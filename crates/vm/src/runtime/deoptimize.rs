@@ -1,6 +1,6 @@
 //! Replacing an optimized frame by tier-0 frames.
 //!
-//! Nothing here reaches a safepoint, so references are copied as plain words.
+//! Replacing a frame reaches no safepoint, so references are copied as plain words.
 
 use super::frames::{Activation, Frame};
 use super::stub::Stub;
@@ -59,6 +59,19 @@ pub(super) fn with_exception(thread: &Thread, stub: Stub, frame: &Frame, excepti
         code.invalidate("uncommon trap");
     }
     replace(thread, stub, frame, Some(exception))
+}
+
+/// Resolves the catch types at a `RuntimeCall::Rethrow`, so that the next compilation can test for them. Tier 0 would
+/// not, since it rules most of them out by name.
+pub(super) fn resolve_catch_types(thread: &mut Thread, stub: Stub) {
+    let frame = stub.caller(thread);
+    let innermost = compiled(&frame).site(frame.offset()).frames.last().expect("a site has a frame");
+    let (method, position) = (jit::method_of(innermost.method), innermost.position);
+    for catch_type in method.decoded_version().body.handlers_at(position).filter_map(|handler| handler.catch_type) {
+        if let Err(thrown) = method.class().resolve_class(thread, catch_type) {
+            thread.catch(thrown);
+        }
+    }
 }
 
 /// Under `-XX:+DeoptimizeALot`, now and then marks the youngest optimized frames, although their code is good.
