@@ -5,6 +5,7 @@ mod calls;
 mod control;
 mod exceptions;
 mod memory;
+mod random;
 
 use crate::interface::{Entry, MethodId, Options, Request};
 use crate::testing::FakeVm;
