@@ -1,1 +1,13 @@
 //! Internal to Longship: everything that knows the JDK 25 class library.
+
+mod boot;
+mod image;
+mod invoke;
+mod jni;
+mod jvm;
+mod launch;
+mod library;
+mod natives;
+mod threads;
+
+pub use launch::run;

@@ -1,0 +1,140 @@
+//! The JDK's boot sequence, and its end.
+
+use crate::natives::builtin::builtin;
+use crate::threads;
+use longship_flags::{Action, Launch, Mode};
+use longship_vm::lang::known;
+use longship_vm::{ClassKey, FieldKey, MethodKey, NativeMethod, Result, Thread, vm};
+use std::path::Path;
+use std::sync::OnceLock;
+
+static SYSTEM: ClassKey = ClassKey::new("java/lang/System");
+static INIT_PHASE_1: MethodKey = MethodKey::new(&SYSTEM, "initPhase1", "()V");
+static INIT_PHASE_2: MethodKey = MethodKey::new(&SYSTEM, "initPhase2", "(ZZ)I");
+static INIT_PHASE_3: MethodKey = MethodKey::new(&SYSTEM, "initPhase3", "()V");
+
+static SHUTDOWN: ClassKey = ClassKey::new("java/lang/Shutdown");
+static RUN_SHUTDOWN_HOOKS: MethodKey = MethodKey::new(&SHUTDOWN, "shutdown", "()V");
+
+static UNSAFE_CONSTANTS: ClassKey = ClassKey::new("jdk/internal/misc/UnsafeConstants");
+static ADDRESS_SIZE: FieldKey<i32> = FieldKey::new(&UNSAFE_CONSTANTS, "ADDRESS_SIZE0");
+static PAGE_SIZE: FieldKey<i32> = FieldKey::new(&UNSAFE_CONSTANTS, "PAGE_SIZE");
+static BIG_ENDIAN: FieldKey<bool> = FieldKey::new(&UNSAFE_CONSTANTS, "BIG_ENDIAN");
+static UNALIGNED_ACCESS: FieldKey<bool> = FieldKey::new(&UNSAFE_CONSTANTS, "UNALIGNED_ACCESS");
+
+/// Classes that every boot needs. They are loaded while the collector starts, which the first object has to wait for.
+const EARLY_CLASSES: &str = include_str!("early_classes.txt");
+
+static LAUNCH: OnceLock<Launch> = OnceLock::new();
+
+/// Keeps the command line for the natives that tell of it.
+pub(crate) fn record(launch: Launch) -> &'static Launch {
+    LAUNCH.get_or_init(|| launch)
+}
+
+fn launch() -> &'static Launch {
+    LAUNCH.get().expect("the launch is recorded before the VM starts")
+}
+
+pub(crate) fn java_home() -> &'static Path {
+    &launch().java_home
+}
+
+/// The system properties that come from the VM and the command line. A later one replaces an earlier one of its name.
+pub(crate) fn properties() -> Vec<(String, String)> {
+    let Launch { flags, java_home, class_path, action } = launch();
+    let library_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
+    let command = match action {
+        Action::RunClass { name: main, arguments } | Action::RunJar { path: main, arguments } => {
+            arguments.iter().fold(main.clone(), |command, argument| format!("{command} {}", argument.display()))
+        }
+        Action::Version | Action::VersionToStdout => String::new(),
+    };
+    let mode = match flags.mode {
+        Mode::Mixed => "mixed mode",
+        Mode::Interpreted => "interpreted mode",
+        Mode::Compiled => "compiled mode",
+    };
+    let own = [
+        ("java.home", java_home.display().to_string()),
+        ("sun.boot.library.path", java_home.join("lib").display().to_string()),
+        ("java.library.path", library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"),
+        ("java.class.path", class_path.clone()),
+        ("sun.java.command", command),
+        ("sun.java.launcher", "SUN_STANDARD".into()),
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", "25".into()),
+        ("java.vm.name", "Longship 64-Bit VM with the OpenJDK class library".into()),
+        ("java.vm.vendor", "The Longship contributors".into()),
+        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
+        ("java.vm.info", mode.into()),
+        ("jdk.debug", "release".into()),
+    ];
+    own.into_iter().map(|(name, value)| (name.into(), value)).chain(flags.properties.iter().cloned()).collect()
+}
+
+fn initialize(thread: &mut Thread, classes: &[&str]) -> Result<()> {
+    classes.iter().try_for_each(|&name| vm().classes.boot_loader().load(thread, name.into())?.initialize(thread))
+}
+
+fn describe_machine(thread: &mut Thread) -> Result<()> {
+    let constants = UNSAFE_CONSTANTS.initialized(thread)?.mirror(thread);
+    ADDRESS_SIZE.set(constants, size_of::<usize>() as i32);
+    // SAFETY: `sysconf` only reads a system setting.
+    PAGE_SIZE.set(constants, unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as i32);
+    BIG_ENDIAN.set(constants, cfg!(target_endian = "big"));
+    UNALIGNED_ACCESS.set(constants, true);
+    Ok(())
+}
+
+/// Brings the library up on what becomes the main thread. Returns false if the library has refused, and said why.
+pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
+    vm().classes.bootstrap(thread, &EARLY_CLASSES.lines().collect::<Vec<_>>())?;
+    describe_machine(thread)?;
+    for class in [&known::STRING, &SYSTEM, &known::CLASS] {
+        class.initialized(thread)?;
+    }
+    threads::adopt_main(thread)?;
+    thread.prepare_errors()?;
+    // The library takes for granted that these have published their internals to each other.
+    initialize(thread, &["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Reference"])?;
+    INIT_PHASE_1.call(thread, &[])?;
+    // These initialize each other, so two threads that started from different ones could deadlock.
+    initialize(
+        thread,
+        &["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"],
+    )?;
+    if INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() != 0 {
+        return Ok(false);
+    }
+    INIT_PHASE_3.call(thread, &[]).map(|_| true)
+}
+
+/// Ends the main thread, waits for the other threads that are not daemons, and runs the shutdown hooks.
+pub(crate) fn shut_down(thread: &mut Thread) -> Result<()> {
+    threads::end_main_and_wait(thread);
+    // Registering a hook loads the class, so without it there is nothing to run.
+    if SHUTDOWN.if_loaded().is_some() {
+        threads::adopt_for_shutdown(thread)?;
+        RUN_SHUTDOWN_HOOKS.call(thread, &[])?;
+    }
+    Ok(())
+}
+
+/// Ends the process. The thread is running, so the code that flags ask about stays as it is.
+pub(crate) fn halt(_running: &mut Thread, status: i32) -> ! {
+    vm().before_exit();
+    std::process::exit(status)
+}
+
+pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+    Some(match (class, name) {
+        // It only tells a flight recorder, and there is none.
+        ("java/lang/Shutdown", "beforeHalt") => builtin(|_: &mut Thread| Ok(())),
+        ("java/lang/Shutdown", "halt0") => {
+            builtin(|thread: &mut Thread, status: i32| -> Result<()> { halt(thread, status) })
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,66 @@
+//! The JDK's module image, read through its own `libjimage`.
+
+use crate::natives::modules::boot_module_of;
+use longship_classfile::Name;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+type Open = unsafe extern "C" fn(path: *const c_char, error: *mut i32) -> *mut c_void;
+type FindResource = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, *mut i64) -> i64;
+type GetResource = unsafe extern "C" fn(image: *mut c_void, location: i64, buffer: *mut u8, size: i64) -> i64;
+
+pub(crate) struct Image {
+    handle: usize,
+    find_resource: FindResource,
+    get_resource: GetResource,
+}
+
+fn c_path(path: PathBuf) -> Result<CString, String> {
+    CString::new(path.into_os_string().into_vec()).map_err(|error| error.to_string())
+}
+
+fn loader_error() -> String {
+    // SAFETY: this follows a failed `dlopen` or `dlsym` on the same thread, so there is a message.
+    unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned()
+}
+
+impl Image {
+    pub fn open(java_home: &Path) -> Result<Self, String> {
+        let (library, modules) = (c_path(java_home.join("lib/libjimage.so"))?, c_path(java_home.join("lib/modules"))?);
+        // SAFETY: the JDK's library is trusted like the rest of it, and these are the types that it declares.
+        unsafe {
+            let library = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY);
+            if library.is_null() {
+                return Err(loader_error());
+            }
+            let symbol = |name: &CStr| {
+                Some(libc::dlsym(library, name.as_ptr())).filter(|found| !found.is_null()).ok_or_else(loader_error)
+            };
+            let open = std::mem::transmute::<*mut c_void, Open>(symbol(c"JIMAGE_Open")?);
+            let handle = open(modules.as_ptr(), &mut 0);
+            if handle.is_null() {
+                return Err(format!("{} is not a module image", modules.to_string_lossy()));
+            }
+            Ok(Self {
+                handle: handle as usize,
+                find_resource: std::mem::transmute::<*mut c_void, FindResource>(symbol(c"JIMAGE_FindResource")?),
+                get_resource: std::mem::transmute::<*mut c_void, GetResource>(symbol(c"JIMAGE_GetResource")?),
+            })
+        }
+    }
+
+    /// The class file of a boot class. Only `java.base` is visible until the module system has defined the others.
+    pub fn class_bytes(&self, name: Name<'_>) -> Option<Vec<u8>> {
+        let package = Name(&name.0[..name.0.iter().rposition(|&byte| byte == b'/')?]);
+        let module = CString::new(boot_module_of(package).unwrap_or_else(|| "java.base".into())).ok()?;
+        let resource = CString::new([name.0, b".class"].concat()).ok()?;
+        let (image, mut size) = (self.handle as *mut c_void, 0);
+        // SAFETY: the image stays open and may be read from any thread, and the buffer has the size that it has named.
+        unsafe {
+            let location = (self.find_resource)(image, module.as_ptr(), c"9.0".as_ptr(), resource.as_ptr(), &mut size);
+            let mut bytes = (location != 0).then(|| vec![0; size as usize])?;
+            ((self.get_resource)(image, location, bytes.as_mut_ptr(), size) == size).then_some(bytes)
+        }
+    }
+}

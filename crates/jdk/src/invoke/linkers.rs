@@ -1,0 +1,52 @@
+//! `MethodHandle.invokeBasic` and the `linkTo…` methods, of which there is one for each shape of call.
+
+use super::members::{DISPATCHER, FORM, FORM_ENTRY, LAMBDA_FORM, TARGET};
+use longship_classfile::{FieldType, Kind, MethodDescriptor, Name};
+use longship_vm::lang::names;
+use longship_vm::{LinkerOffsets, Method, Result, Thread};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
+
+/// By the declared method's address and the erased descriptor.
+type Linkers = FxHashMap<(u32, Vec<u8>), &'static Method>;
+
+static LINKERS: LazyLock<Mutex<Linkers>> = LazyLock::new(Mutex::default);
+
+/// Whether this signature-polymorphic method is the VM's to provide. The library links all others to an adapter.
+pub(super) fn is_linker(method: &Method) -> bool {
+    method.name() == "invokeBasic" || method.name().0.starts_with(b"linkTo")
+}
+
+/// The descriptor with every reference an `Object` and every narrow integer an `int`.
+fn erase(descriptor: MethodDescriptor<'_>) -> Vec<u8> {
+    let erased = |field_type: FieldType<'_>| match field_type.kind().stack_kind() {
+        Kind::Reference => b"Ljava/lang/Object;".to_vec(),
+        kind => vec![kind.descriptor_byte()],
+    };
+    let parameters = descriptor.parameters().flat_map(erased);
+    std::iter::once(b'(').chain(parameters).chain([b')']).chain(erased(descriptor.result())).collect()
+}
+
+/// The linker `method` for calls with this descriptor.
+pub(super) fn specialize(
+    thread: &mut Thread,
+    method: &'static Method,
+    descriptor: Name<'_>,
+) -> Result<&'static Method> {
+    if method.name() == "linkToNative" {
+        return Err(thread.throw_new(names::INTERNAL, "Longship does not support foreign calls (linkToNative) yet"));
+    }
+    let descriptor = MethodDescriptor::new(descriptor);
+    if method.is_static() && descriptor.parameters().last().is_none_or(|member| member.kind() != Kind::Reference) {
+        return Err(thread.throw_new(names::LINKAGE_ERROR, format_args!("{method} takes a MemberName last")));
+    }
+    LAMBDA_FORM.load(thread)?;
+    let [form, form_entry, target, dispatcher] =
+        [FORM.offset(), FORM_ENTRY.offset(), TARGET.offset(), DISPATCHER.offset()].map(|offset| offset as u32);
+    let offsets = LinkerOffsets { form, form_entry, target, dispatcher };
+    let mut linkers = LINKERS.lock();
+    Ok(linkers
+        .entry((method.address(), erase(descriptor)))
+        .or_insert_with_key(|(_, erased)| method.new_linker(Name(erased), offsets)))
+}

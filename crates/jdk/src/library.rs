@@ -1,0 +1,89 @@
+//! The JDK 25 class library, as the VM asks for it.
+
+use crate::image::Image;
+use crate::{invoke, natives, threads};
+use longship_classfile::Name;
+use longship_vm::lang::{known, string};
+use longship_vm::{
+    Class, ClassKey, Definition, Dispatch, FieldKey, Handle, Library, Linked, Method, NativeMethod, Obj, Reference,
+    Result, Thread, ThreadStatus,
+};
+use std::borrow::Cow;
+
+static MODULE: ClassKey = ClassKey::new("java/lang/Module");
+static CLASS_LOADER: ClassKey = ClassKey::new("java/lang/ClassLoader");
+static MODULE_OF_CLASS: FieldKey<Reference> = FieldKey::new(&known::CLASS, "module");
+static MODULE_NAME: FieldKey<Reference> = FieldKey::new(&MODULE, "name");
+static LOADER_NAME_AND_ID: FieldKey<Reference> = FieldKey::new(&CLASS_LOADER, "nameAndId");
+
+pub(crate) struct Jdk {
+    pub image: Image,
+}
+
+impl Library for Jdk {
+    fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>> {
+        self.image.class_bytes(name).map(Cow::Owned)
+    }
+
+    fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)] {
+        match class.0 {
+            b"java/lang/invoke/MemberName" => invoke::MEMBER_NAME_FIELDS,
+            b"java/lang/Thread" => threads::THREAD_FIELDS,
+            _ => &[],
+        }
+    }
+
+    fn complete_mirror(&self, thread: &Thread, class: &'static Class, mirror: Obj<'_>, definition: &Definition) {
+        natives::mirror::complete(thread, class, mirror, definition);
+    }
+
+    fn link_native(&self, thread: &mut Thread, method: &'static Method) -> Result<NativeMethod> {
+        natives::link(thread, method)
+    }
+
+    fn link_call_site(&self, thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Linked> {
+        invoke::link_call_site(thread, caller, index)
+    }
+
+    fn link_polymorphic_call(
+        &self,
+        thread: &mut Thread,
+        caller: &'static Class,
+        method: &'static Method,
+        descriptor: Name<'_>,
+    ) -> Result<Linked> {
+        invoke::link_polymorphic_call(thread, caller, method, descriptor)
+    }
+
+    fn resolve_constant(&self, thread: &mut Thread, class: &'static Class, index: u16) -> Result<Option<Handle>> {
+        invoke::resolve_constant(thread, class, index)
+    }
+
+    fn handle_target(&self, object: Obj<'_>) -> Option<(&'static Method, Dispatch)> {
+        invoke::target_of(object).map(|call| (call.method, call.dispatch))
+    }
+
+    fn describe_origin(&self, thread: &Thread, class: &'static Class) -> String {
+        let module =
+            MODULE_OF_CLASS.get(class.element_type().mirror(thread)).and_then(|module| MODULE_NAME.get(module));
+        let module = module.map_or("unnamed module".into(), |name| format!("module {}", string::to_text(name)));
+        let loader = class.loader().object(thread).and_then(|loader| LOADER_NAME_AND_ID.get(loader));
+        format!("{module} of loader {}", loader.map_or("'bootstrap'".into(), string::to_text))
+    }
+
+    fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()> {
+        natives::throwable::fill_in_stack_trace(thread, throwable)
+    }
+
+    fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) -> ThreadStatus {
+        threads::set_status(thread, status)
+    }
+
+    fn is_interrupted(&self, thread: &Thread) -> bool {
+        threads::is_interrupted(thread)
+    }
+
+    fn take_interrupt(&self, thread: &Thread) -> bool {
+        threads::take_interrupt(thread)
+    }
+}

@@ -1,0 +1,63 @@
+//! Platform threads: `java.lang.Thread` on the VM's threads.
+
+mod lifecycle;
+mod natives;
+
+pub(crate) use lifecycle::{adopt_for_shutdown, adopt_main, end_main_and_wait, report_uncaught, spawn_daemon};
+pub(crate) use natives::find;
+
+use longship_vm::lang::known::THREAD;
+use longship_vm::{ClassKey, FieldKey, Obj, Reference, Thread, ThreadStatus};
+
+/// The fields that are added to `Thread`.
+pub(crate) const THREAD_FIELDS: &[(&str, &str)] = &[("vm$scopedValueCache", "[Ljava/lang/Object;")];
+
+static SCOPED_VALUE_CACHE: FieldKey<Reference> = FieldKey::new(&THREAD, THREAD_FIELDS[0].0);
+/// Not 0 while the thread is alive.
+static EETOP: FieldKey<i64> = FieldKey::new(&THREAD, "eetop");
+static ID: FieldKey<i64> = FieldKey::new(&THREAD, "tid");
+static NAME: FieldKey<Reference> = FieldKey::new(&THREAD, "name");
+static INTERRUPTED: FieldKey<bool> = FieldKey::new(&THREAD, "interrupted");
+static HOLDER: FieldKey<Reference> = FieldKey::new(&THREAD, "holder");
+
+static FIELD_HOLDER: ClassKey = ClassKey::new("java/lang/Thread$FieldHolder");
+static STACK_SIZE: FieldKey<i64> = FieldKey::new(&FIELD_HOLDER, "stackSize");
+static IS_DAEMON: FieldKey<bool> = FieldKey::new(&FIELD_HOLDER, "daemon");
+static STATUS: FieldKey<i32> = FieldKey::new(&FIELD_HOLDER, "threadStatus");
+
+// The library keeps a thread's status as JVMTI's state bits.
+const NEW: i32 = 0;
+const TERMINATED: i32 = 0x2;
+const STATUS_BITS: [(ThreadStatus, i32); 4] = [
+    (ThreadStatus::Runnable, 0x005),
+    (ThreadStatus::Blocked, 0x401),
+    (ThreadStatus::Waiting, 0x091),
+    (ThreadStatus::TimedWaiting, 0x0A1),
+];
+
+fn status_bits(status: ThreadStatus) -> i32 {
+    STATUS_BITS.iter().find(|(known, _)| *known == status).expect("the table is complete").1
+}
+
+fn holder(thread_object: Obj<'_>) -> Obj<'_> {
+    HOLDER.get(thread_object).expect("a platform thread has a holder")
+}
+
+/// Leaves alone a thread that is still being constructed or has ended.
+pub(crate) fn set_status(thread: &Thread, status: ThreadStatus) -> ThreadStatus {
+    let holder = thread.carrier_object().and_then(|object| HOLDER.get(object));
+    let previous = holder.and_then(|holder| STATUS_BITS.iter().find(|(_, bits)| *bits == STATUS.get(holder)));
+    let Some((holder, &(previous, _))) = holder.zip(previous) else { return ThreadStatus::Runnable };
+    STATUS.set(holder, status_bits(status));
+    previous
+}
+
+pub(crate) fn is_interrupted(thread: &Thread) -> bool {
+    thread.carrier_object().is_some_and(|object| INTERRUPTED.get(object))
+}
+
+/// Clears the status only if it was seen set, so that an interrupt that arrives meanwhile is not lost.
+pub(crate) fn take_interrupt(thread: &Thread) -> bool {
+    let interrupted = thread.carrier_object().filter(|&object| INTERRUPTED.get(object));
+    interrupted.inspect(|&object| INTERRUPTED.set(object, false)).is_some()
+}
