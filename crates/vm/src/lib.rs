@@ -16,6 +16,7 @@ mod thread;
 
 pub use class::{Call, Class, Classes, Definition, Fault, Field, Linked, Loader, Method, MethodHints, Strength};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
+pub use jit::is_compiling;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus};
 pub use longship_compiler::interface::Dispatch;

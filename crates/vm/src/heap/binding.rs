@@ -24,7 +24,9 @@ use std::sync::atomic::Ordering::Relaxed;
 const HEAP_START: usize = 4 << 30;
 pub(super) const HEAP_END: usize = 1 << (32 + REFERENCE_SHIFT);
 /// The largest heap for which every space can have an address range of its own, the layout that starts quickly.
-pub(super) const SMALL_LAYOUT_SIZE: usize = 4 << 30;
+/// A space keeps some of its range for itself.
+pub(super) const SMALL_LAYOUT_SIZE: usize = SPACE_EXTENT - (256 << 20);
+pub(super) const SPACE_EXTENT: usize = 4 << 30;
 pub(super) const MAX_HEAP_SIZE: usize = HEAP_END - HEAP_START;
 const ALIGNMENT: usize = object::ALIGNMENT as usize;
 /// Roots are handed over in packets of this many, so that workers share them.
@@ -59,7 +61,7 @@ pub(super) fn create(max_bytes: usize) -> Box<MMTK<Binding>> {
         log_address_space: if is_small { 36 } else { 35 },
         heap_start: to_address(HEAP_START),
         heap_end: to_address(HEAP_END),
-        log_space_extent: if is_small { 32 } else { 31 },
+        log_space_extent: if is_small { SPACE_EXTENT.ilog2() as usize } else { 31 },
         force_use_contiguous_spaces: is_small,
     });
     let options = &mut builder.options;

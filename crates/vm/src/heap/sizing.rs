@@ -1,6 +1,6 @@
 //! When to collect, and how large the nursery and the heap may grow.
 
-use super::binding::{Binding, MAX_HEAP_SIZE, SMALL_LAYOUT_SIZE};
+use super::binding::{Binding, MAX_HEAP_SIZE, SMALL_LAYOUT_SIZE, SPACE_EXTENT};
 use crate::vm;
 use longship_flags::Flags;
 use mmtk::MMTK;
@@ -166,7 +166,9 @@ impl GCTriggerPolicy<Binding> for Trigger {
     }
 
     fn get_max_heap_size_in_pages(&self) -> usize {
-        sizing().max / BYTES_IN_PAGE
+        // While it is built, MMTk gives each space twice this much address range, and that must be the space's share.
+        let is_placing_spaces = vm().heap.mmtk.get().is_none() && sizing().max <= SMALL_LAYOUT_SIZE;
+        (if is_placing_spaces { SPACE_EXTENT / 2 } else { sizing().max }) / BYTES_IN_PAGE
     }
 
     fn can_heap_size_grow(&self) -> bool {

@@ -7,6 +7,7 @@ use crate::{Thread, vm};
 use longship_compiler::interface::{Bailout, Entry, MethodId, Options, Request};
 use longship_x64::cpu::Cpu;
 use parking_lot::{Condvar, Mutex};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{SyncSender, sync_channel};
 
@@ -14,6 +15,15 @@ const COMPILER_STACK_SIZE: usize = 16 << 20;
 const MAX_COMPILER_THREADS: usize = 4;
 /// How many tasks are looked at to choose the next.
 const CHOICE_WINDOW: usize = 64;
+
+thread_local! {
+    static IS_COMPILING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the current thread is inside the compiler, where a panic only abandons the compilation.
+pub fn is_compiling() -> bool {
+    IS_COMPILING.get()
+}
 
 /// One compilation.
 #[derive(Copy, Clone)]
@@ -116,9 +126,11 @@ fn compile(thread: &mut Thread, task: Task, cpu: Cpu) -> Result<(), Bailout> {
     let request = Request { method: MethodId(task.version.method.address()), entry: task.entry, options };
     let (outcome, objects) = View::open(thread, |view| {
         report::started(task);
+        IS_COMPILING.set(true);
         // The view is the only state that outlives a panic, and all that is taken from it is its roots.
         catch_unwind(AssertUnwindSafe(|| longship_x64::optimized::compile(view, &request, &vm().stubs().shared, cpu)))
     });
+    IS_COMPILING.set(false);
     let code = outcome.unwrap_or_else(|_| Err(Bailout("the compiler panicked".into())))?;
     report::remarks(&code.remarks);
     Compiled::install(thread, task, code, objects)

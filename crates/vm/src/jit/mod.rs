@@ -6,6 +6,7 @@ mod policy;
 mod report;
 mod view;
 
+pub use broker::is_compiling;
 pub(crate) use compiled::{Compiled, invalidate_with_frames};
 pub(crate) use policy::Tiering;
 

@@ -1,6 +1,6 @@
 //! Making and throwing exceptions from the VM.
 
-use super::known::{DETAIL_MESSAGE, THREAD, THROWABLE};
+use super::known::{CAUSE, DETAIL_MESSAGE, THREAD, THROWABLE};
 use super::{names, string};
 use crate::{ClassKey, FieldKey, Handle, MethodKey, Reference, Result, Root, Thread, Thrown, Value, fatal, vm};
 use std::fmt::Display;
@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 
 static OUT_OF_MEMORY: ClassKey = ClassKey::new(names::OUT_OF_MEMORY);
 static STACK_OVERFLOW: ClassKey = ClassKey::new(names::STACK_OVERFLOW);
-static CAUSE: FieldKey<Reference> = FieldKey::new(&THROWABLE, "cause");
 static STACK_TRACE: FieldKey<Reference> = FieldKey::new(&THROWABLE, "stackTrace");
 static SUPPRESSED: FieldKey<Reference> = FieldKey::new(&THROWABLE, "suppressedExceptions");
 static UNASSIGNED_STACK: FieldKey<Reference> = FieldKey::new(&THROWABLE, "UNASSIGNED_STACK");

@@ -11,6 +11,7 @@ pub static THROWABLE: ClassKey = ClassKey::new(names::THROWABLE);
 pub static CLONEABLE: ClassKey = ClassKey::new(names::CLONEABLE);
 pub static SERIALIZABLE: ClassKey = ClassKey::new(names::SERIALIZABLE);
 
+pub static CAUSE: FieldKey<Reference> = FieldKey::new(&THROWABLE, "cause");
 pub static DETAIL_MESSAGE: FieldKey<Reference> = FieldKey::new(&THROWABLE, "detailMessage");
 
 static EXCEPTION_IN_INITIALIZER: ClassKey = ClassKey::new(names::EXCEPTION_IN_INITIALIZER);
