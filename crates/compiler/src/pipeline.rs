@@ -25,7 +25,13 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     }
     for _ in 0..MAX_SCALAR_ROUNDS {
         let has_forwarded = phase(&mut editor, options, "load forwarding", opt::forward_loads)?;
-        if !phase(&mut editor, options, "dominated tests", opt::eliminate_dominated_tests)? && !has_forwarded {
+        let has_hoisted = phase(&mut editor, options, "invariant guards", |editor| {
+            opt::hoist_invariant_guards(editor, &mut findings)
+        })?;
+        if !phase(&mut editor, options, "dominated tests", opt::eliminate_dominated_tests)?
+            && !has_forwarded
+            && !has_hoisted
+        {
             break;
         }
     }

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod constants;
+mod invariant_guards;
 mod loads;
 mod polls;
 mod selects;
@@ -9,6 +10,7 @@ mod worklist;
 
 pub(crate) use conditions::eliminate_dominated_tests;
 pub(crate) use constants::propagate_constants;
+pub(crate) use invariant_guards::hoist_invariant_guards;
 pub(crate) use loads::forward_loads;
 pub(crate) use polls::remove_needless_polls;
 pub(crate) use selects::convert_diamonds;

@@ -13,26 +13,39 @@ fn a_loop_over_an_array_needs_no_range_check() {
         "([I)I",
         SUM,
         expect![[r#"
-        b0:
-          v0 = Parameter(0).Reference -> b1
-        b1: from b0 b3
-          v1 = Phi.Int 0 v5
-          v2 = Phi.Int 0 v6
-          Poll
-          If(NotEqual) v0 null -> b2 b5
-        b2:
-          v3 = Load I32+8 v0
-          If(GreaterOrEqual) v2 v3 -> b4 b3
-        b3:
-          v4 = Load I32+12*4 v0 v2
-          v5 = Add.Int v1 v4
-          v6 = Add.Int v2 1 -> b1
-        b4:
-          Return v1
-        b5: cold
-          Trap(NullCheck)
-    "#]],
+            b0:
+              v0 = Parameter(0).Reference
+              If(NotEqual) v0 null -> b1 b5
+            b1:
+              v1 = Load I32+8 v0 -> b2
+            b2: from b1 b3
+              v2 = Phi.Int 0 v5
+              v3 = Phi.Int 0 v6
+              Poll
+              If(GreaterOrEqual) v3 v1 -> b4 b3
+            b3:
+              v4 = Load I32+12*4 v0 v3
+              v5 = Add.Int v2 v4
+              v6 = Add.Int v3 1 -> b2
+            b4:
+              Return v2
+            b5: cold
+              Trap(NullCheck)
+        "#]],
     );
+}
+
+#[test]
+fn an_invariant_null_check_stays_in_its_loop_once_moving_it_has_failed() {
+    let mut vm = FakeVm::new();
+    let method = vm.define_method("static T.f([I)I", SUM);
+    let loads_in_loop = |scheduled: Scheduled| {
+        let nodes = scheduled.blocks.iter().filter(|block| block.loop_depth > 0).flat_map(|block| &block.nodes);
+        nodes.filter(|&&node| scheduled.graph.describe(node).starts_with("Load")).count()
+    };
+    assert_eq!(loads_in_loop(compile(&vm, method)), 1);
+    vm.record_trap(method, "head", TrapReason::NullCheck);
+    assert_eq!(loads_in_loop(compile(&vm, method)), 2);
 }
 
 #[test]
