@@ -2,7 +2,8 @@
 
 bitflags::bitflags! {
     /// The flags of a class, field, method or parameter. Some bits have one name for each use.
-    #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+    #[serde(transparent)]
     pub struct AccessFlags: u16 {
         const PUBLIC = 0x0001;
         const PRIVATE = 0x0002;

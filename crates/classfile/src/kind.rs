@@ -1,7 +1,9 @@
 //! The JVM's types, with all references taken as one.
 
+use serde::{Deserialize, Serialize};
+
 /// A primitive type, any reference, or `void`.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Kind {
     Boolean,

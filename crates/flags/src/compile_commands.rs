@@ -17,14 +17,17 @@ pub enum Command {
     DontInline,
     /// Print the method's optimized code.
     Print,
+    /// Write a replay file for each compilation of the method.
+    DumpReplay,
 }
 
-const COMMANDS: [(&str, Command); 5] = [
+const COMMANDS: [(&str, Command); 6] = [
     ("exclude", Command::Exclude),
     ("compileonly", Command::CompileOnly),
     ("inline", Command::Inline),
     ("dontinline", Command::DontInline),
     ("print", Command::Print),
+    ("DumpReplay", Command::DumpReplay),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]

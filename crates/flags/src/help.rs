@@ -47,6 +47,7 @@ pub(crate) trait Show {
 }
 
 impl Show for Assertions {}
+impl Show for String {}
 impl Show for CompileCommands {}
 impl<T> Show for Vec<T> {}
 

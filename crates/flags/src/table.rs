@@ -3,8 +3,8 @@
 use crate::declaration::Spelling::{Prefix, Scoped, Setting, Switch, Word};
 use crate::declaration::declare_flags;
 use crate::values::{
-    DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, factor, initial_heap_size, max_heap_size, property, set,
-    size, stack_size, stack_size_in_kib, switch,
+    DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, factor, initial_heap_size, list, max_heap_size,
+    optional_count, property, set, size, stack_size, stack_size_in_kib, switch, text,
 };
 use crate::{Assertions, CompileCommands};
 
@@ -83,7 +83,7 @@ declare_flags! {
     /// Lets the optimizing compiler inline calls.
     inline: bool = true, { Switch("Inline") => switch }
 
-    /// Applies exclude, compileonly, inline, dontinline or print to the methods that match a pattern such as
+    /// Applies exclude, compileonly, inline, dontinline, print or DumpReplay to the methods that match a pattern such as
     /// java.lang.String::index*. May be repeated. Commands are echoed on stdout until the command quiet.
     compile_commands: CompileCommands = CompileCommands::default(), {
         Setting("CompileCommand", "<command>,<pattern>") => |commands, given| commands.add(given.value),
@@ -104,14 +104,85 @@ declare_flags! {
     /// Prints the machine code of each optimized method on stdout.
     print_assembly: bool = false, { Switch("PrintAssembly") => switch }
 
+    /// Prints the graph of each optimized method on stdout, as text, after the phase that PrintIdealPhase names.
+    print_ideal: bool = false, { Switch("PrintIdeal") => switch }
+
+    /// The phase after which PrintIdeal prints, or all. Giving it implies PrintIdeal. Without it, the last phase.
+    print_ideal_phase: Option<String> = None, { Setting("PrintIdealPhase", "<phase>") => text }
+
+    /// Writes graphs to this file as XML for the Ideal Graph Visualizer.
+    print_ideal_graph_file: Option<String> = None, { Setting("PrintIdealGraphFile", "<file>") => text }
+
+    /// Writes graphs to this file for Graphviz.
+    print_graphviz_file: Option<String> = None, { Setting("PrintGraphvizFile", "<file>") => text }
+
+    /// Which graphs go to those files: 0 none, 1 the first and the last of each compilation, 2 or more all.
+    print_ideal_graph_level: usize = 1, { Setting("PrintIdealGraphLevel", "<level>") => count }
+
+    /// Prints a line of JSON on stdout for each compilation, each of its remarks and each deoptimization.
+    log_jit: bool = false, { Word("-Xlog:jit") => |log, _| set(log, true) }
+
+    /// Prints at exit how much was compiled, how fast, and the time of each phase.
+    ci_time: bool = false, { Switch("CITime") => switch }
+
     /// Writes /tmp/perf-PID.map at exit, from which Linux perf names generated code.
     dump_perf_map_at_exit: bool = false, { Switch("DumpPerfMapAtExit") => switch }
 
     /// Ends the VM when the compiler panics or bails out, unless a flag forced the bail-out.
     abort_vm_on_compilation_failure: bool = false, { Switch("AbortVMOnCompilationFailure") => switch }
 
-    /// Checks the compiler's graph between phases. It never changes the generated code.
+    /// A compilation bails out once it has made this many nodes.
+    max_node_limit: usize = 1_000_000, { Setting("MaxNodeLimit", "<count>") => count }
+
+    /// A compilation bails out once its graph and code take this much memory.
+    compiler_memory_limit: u64 = 1024 * MIB, { Setting("CompilerMemoryLimit", "<size>") => size }
+
+    /// Where a crash report goes. %p stands for the process id. Without it, hs_err_pid%p.log.
+    error_file: Option<String> = None, { Setting("ErrorFile", "<file>") => text }
+
+    /// Where a replay file goes. %p stands for the process id and %c for the compilation's. Without it,
+    /// replay_pid%p_compid%c.log.
+    replay_data_file: Option<String> = None, { Setting("ReplayDataFile", "<file>") => text }
+
+    /// Checks the graph after every phase, the schedule, the register allocation and the reference maps. It never
+    /// changes the generated code.
     verify_compiler: bool = false, { Switch("VerifyCompiler") => switch }
+
+    /// Checks the roots and every reachable object before and after each collection.
+    verify_heap: bool = false, { Switch("VerifyHeap") => switch }
+
+    /// The seed of the stress flags. With the same seed a method gets the same random choices.
+    stress_seed: usize = 0, { Setting("StressSeed", "<number>") => count }
+
+    /// For testing: value numbering takes its work in random order.
+    stress_igvn: bool = false, { Switch("StressIGVN") => switch }
+
+    /// For testing: constant propagation takes its work in random order.
+    stress_ccp: bool = false, { Switch("StressCCP") => switch }
+
+    /// For testing: nodes go to random legal blocks.
+    stress_gcm: bool = false, { Switch("StressGCM") => switch }
+
+    /// For testing: the nodes of a block go in a random legal order.
+    stress_lcm: bool = false, { Switch("StressLCM") => switch }
+
+    /// For testing: macros are expanded in random order.
+    stress_macro_expansion: bool = false, { Switch("StressMacroExpansion") => switch }
+
+    /// For testing: the traps of pruned branches are now and then taken although the branch is not.
+    stress_unstable_if_traps: bool = false, { Switch("StressUnstableIfTraps") => switch }
+
+    /// For testing: some compilations bail out at a random point.
+    stress_bailout: bool = false, { Switch("StressBailout") => switch }
+
+    /// For testing: each compilation makes at most this many optional rewrites, and names the last one that it makes.
+    compiler_fuel: Option<usize> = None, { Setting("CompilerFuel", "<count>") => optional_count }
+
+    /// For testing: leaves out these optional phases of the optimizing compiler. May be repeated.
+    disabled_phases: Vec<String> = Vec::new(), { Setting("DisablePhases", "<phase>,...") => list }
+
+    /// For testing: the compilation with this number panics.
+    ci_crash_at: Option<usize> = None, { Setting("CICrashAt", "<number>") => optional_count }
 
     /// For testing: deoptimizes running code far more often than is needed.
     deoptimize_a_lot: bool = false, { Switch("DeoptimizeALot") => switch }

@@ -33,6 +33,23 @@ pub(crate) fn count(field: &mut usize, given: Given<'_>) -> Outcome {
     set(field, count as usize)
 }
 
+pub(crate) fn optional_count(field: &mut Option<usize>, given: Given<'_>) -> Outcome {
+    count(field.insert(0), given)
+}
+
+pub(crate) fn text(field: &mut Option<String>, given: Given<'_>) -> Outcome {
+    if given.value.is_empty() {
+        Err(bad_value(given, "Expected a name."))
+    } else {
+        set(field, Some(given.value.into()))
+    }
+}
+
+pub(crate) fn list(field: &mut Vec<String>, given: Given<'_>) -> Outcome {
+    field.extend(given.value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from));
+    Ok(())
+}
+
 pub(crate) fn factor(field: &mut f64, given: Given<'_>) -> Outcome {
     let factor = given.value.parse().ok().filter(|factor: &f64| factor.is_finite() && *factor >= 0.0);
     set(field, factor.ok_or_else(|| bad_value(given, "Expected a number that is not negative."))?)

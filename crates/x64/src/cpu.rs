@@ -1,7 +1,8 @@
 //! The optional instruction sets that generated code may use.
 
 /// What the processor offers beyond SSE2, which every x86-64 processor has. The default is nothing.
-#[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Cpu {
     pub sse41: bool,
     pub popcnt: bool,

@@ -1,11 +1,12 @@
 //! The normalized instruction set. Each `index` is a constant pool index.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 use crate::Kind;
 
 /// The index of an instruction in a [`Body`](crate::Body).
-#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position(pub u32);
 
 impl Position {

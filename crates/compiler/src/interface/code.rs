@@ -1,6 +1,6 @@
 //! What a compilation hands back.
 
-use super::{ClassId, Constant, MethodId, ObjectId, ProfileContext, TrapReason};
+use super::{ClassId, Constant, Diagnostics, MethodId, ObjectId, ProfileContext, TrapReason};
 use longship_classfile::Position;
 
 /// Machine code with everything that the VM needs to run it, collect around it and undo it.
@@ -21,6 +21,7 @@ pub struct CompiledCode {
     pub objects: Vec<ObjectId>,
     pub assumptions: Vec<Assumption>,
     pub remarks: Vec<Remark>,
+    pub diagnostics: Diagnostics,
 }
 
 /// A memory access that doubles as a null check. If it faults, execution goes on at the other offset.

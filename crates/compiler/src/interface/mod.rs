@@ -1,7 +1,11 @@
 //! Everything that the compiler and the VM agree on: what is asked ([`Request`]), what the compiler may know
 //! ([`VmView`], [`layout`]), what generated code may call ([`RuntimeCall`]) and what comes back ([`CompiledCode`]).
+//!
+//! Replay files store the types that derive `Serialize`, and must open in every later release. So their fields and variants
+//! are never renamed or removed, and a new field has a default.
 
 mod code;
+mod diagnostics;
 pub mod layout;
 mod profile;
 mod request;
@@ -9,6 +13,7 @@ mod runtime_call;
 mod view;
 
 pub use code::*;
+pub use diagnostics::*;
 pub use profile::*;
 pub use request::*;
 pub use runtime_call::*;

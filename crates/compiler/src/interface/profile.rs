@@ -1,14 +1,15 @@
 //! What tier 0 saw, and the bets that have failed.
 
 use super::ClassId;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// One set of records for one method: the address that a tier-0 frame takes as its profile base.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProfileContext(pub u32);
 
 /// The record of one instruction. Counts are racy, so they need not add up.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Profile {
     Branch {
         taken: u32,
@@ -29,7 +30,7 @@ pub enum Profile {
 }
 
 /// The classes of the references that reached an instruction.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypeProfile {
     pub null_seen: bool,
     /// Exact classes with their counts, most frequent first.
@@ -42,7 +43,7 @@ pub struct TypeProfile {
 ///
 /// A failure is recorded for the instruction of the trap's innermost frame. The compiler never makes a recorded bet
 /// again, so recompilation always ends. Tier 0 records the exceptions that it meets in the same way.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TrapReason {
     /// The instruction's constant was not resolved. If it still is not, the new trap must keep the code.
     Unresolved,

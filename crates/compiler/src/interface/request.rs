@@ -1,10 +1,11 @@
 //! What the VM asks the compiler to do.
 
-use super::MethodId;
+use super::{MethodId, Stress};
 use longship_classfile::Position;
+use serde::{Deserialize, Serialize};
 
 /// One compilation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub method: MethodId,
     pub entry: Entry,
@@ -12,7 +13,7 @@ pub struct Request {
 }
 
 /// How the code is entered.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Entry {
     /// By a call, with the method's parameters.
     Method,
@@ -25,21 +26,50 @@ pub enum Entry {
 }
 
 /// The flags that steer a compilation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     /// Runs the verifiers, which never change the generated code.
     pub verify: bool,
     pub inline: bool,
     /// Fills `CompiledCode::remarks`.
     pub collect_remarks: bool,
+    /// Fills `Diagnostics::snapshots` and `origins`.
+    pub collect_snapshots: bool,
+    pub stress: Stress,
+    /// How many optional rewrites may be made. The code is right with any amount, so a wrong one can be found by bisection.
+    pub fuel: Option<u64>,
+    /// The names of optional phases to leave out.
+    pub disabled_phases: Vec<String>,
+    /// The compilation bails out once it has made this many nodes, or its graph and code take this many bytes.
+    pub node_limit: usize,
+    pub memory_limit: usize,
+    /// Panics after parsing, to test what follows a panic.
+    pub panics: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { verify: cfg!(debug_assertions), inline: true, collect_remarks: false }
+        Self {
+            verify: cfg!(debug_assertions),
+            inline: true,
+            collect_remarks: false,
+            collect_snapshots: false,
+            stress: Stress::default(),
+            fuel: None,
+            disabled_phases: Vec::new(),
+            node_limit: 1_000_000,
+            memory_limit: 1 << 30,
+            panics: false,
+        }
     }
 }
 
 /// Why a compilation was abandoned. The method stays in tier 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bailout(pub String);
+
+impl Bailout {
+    /// The reason of a bail-out that `Stress::bailout` has asked for.
+    pub const FORCED: &str = "StressBailout";
+}

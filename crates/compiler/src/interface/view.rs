@@ -2,24 +2,25 @@
 
 use super::{Profile, ProfileContext, TrapReason};
 use longship_classfile::{AccessFlags, Body, Kind, Position};
+use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// A loaded class. The number is the address of its hub, which code may embed.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ClassId(pub u32);
 
 /// A method. The number is the address of its cell, which code may embed.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MethodId(pub u32);
 
 /// A heap object; two ids of one compilation are equal exactly if the objects are the same. The number is the address
 /// of a root cell that holds the object's current address, so code loads the reference from there and embeds none.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ObjectId(pub u32);
 
 /// A Java value. Floating-point numbers are kept as bits, so that equal constants are the same constant.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
     Int(i32),
     Long(i64),
@@ -30,7 +31,7 @@ pub enum Constant {
 }
 
 /// The declared type of a field, a parameter, a result or an array's elements.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DeclaredType {
     pub kind: Kind,
     /// The class of a reference, if it is loaded. The verifier does not enforce interfaces, so outside array elements
@@ -39,7 +40,7 @@ pub struct DeclaredType {
 }
 
 /// The facts about a class, an interface or an array class.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ClassInfo {
     /// In the class file's form: `java/lang/String`, `[I`.
     pub name: String,
@@ -60,7 +61,7 @@ pub struct ClassInfo {
 }
 
 /// Whether calls to a method should be inlined, and who said so.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum InlineHint {
     None,
     ForcedByAnnotation,
@@ -70,7 +71,7 @@ pub enum InlineHint {
 }
 
 /// The facts about a method.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MethodInfo {
     pub holder: ClassId,
     pub name: String,
@@ -80,6 +81,7 @@ pub struct MethodInfo {
     pub parameters: Vec<DeclaredType>,
     pub result: DeclaredType,
     /// Absent for abstract and native methods. They are called like any other.
+    #[serde(skip)]
     pub body: Option<Arc<Body>>,
     pub inline_hint: InlineHint,
     /// Whether the boot loader defined it. Only such a method may be recognized by name as an intrinsic.
@@ -89,7 +91,7 @@ pub struct MethodInfo {
 }
 
 /// A resolved field. A static one lies in the `Class` object of its holder, [`VmView::mirror`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FieldInfo {
     /// The declaring class. With `offset` and `is_static` it identifies the field.
     pub holder: ClassId,
@@ -106,7 +108,7 @@ pub struct FieldInfo {
 }
 
 /// How a call finds its callee.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Dispatch {
     /// The method itself.
     Direct,
@@ -120,7 +122,7 @@ pub enum Dispatch {
 ///
 /// `invokedynamic` and signature-polymorphic calls resolve to a direct call of a static adapter, which takes what the
 /// instruction pops and then the appendix. The callee's `parameters` always describe the arguments.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CallTarget {
     pub method: MethodId,
     pub dispatch: Dispatch,
@@ -131,7 +133,7 @@ pub struct CallTarget {
 }
 
 /// The classes that the compiler needs without a constant that names them.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum KnownClass {
     Object,
     Class,

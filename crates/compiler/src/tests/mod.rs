@@ -13,7 +13,7 @@ use crate::{Scheduled, Target, optimize};
 use expect_test::Expect;
 
 fn compile_at(vm: &FakeVm, method: MethodId, entry: Entry) -> Scheduled {
-    let options = Options { verify: true, inline: true, collect_remarks: true };
+    let options = Options { verify: true, collect_remarks: true, ..Options::default() };
     optimize(vm, &Request { method, entry, options }, &Target { has_bit_counts: true, has_rounding: true }).unwrap()
 }
 

@@ -122,6 +122,7 @@ fn compile(thread: &mut Thread, task: Task, cpu: Cpu) -> Result<(), Bailout> {
         verify: flags.verify_compiler || cfg!(debug_assertions),
         inline: flags.inline,
         collect_remarks: flags.print_inlining,
+        ..Options::default()
     };
     let request = Request { method: MethodId(task.version.method.address()), entry: task.entry, options };
     let (outcome, objects) = View::open(thread, |view| {

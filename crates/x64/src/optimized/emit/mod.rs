@@ -209,6 +209,7 @@ impl<'s> Emitter<'s> {
             .collect();
         null_checks.sort_unstable_by_key(|check| check.access_offset);
         CompiledCode {
+            diagnostics: Default::default(),
             sites: sites.collect(),
             null_checks,
             frame_size: self.frame_size,
