@@ -1,0 +1,53 @@
+//! The flags that optimized runs get.
+
+use fastrand::Rng;
+
+/// `quiet` keeps compile commands off stdout.
+const REQUIRED: [&str; 2] = ["-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=quiet"];
+
+const ONLY_GENERATED_CLASSES: &str = "-XX:CompileCommand=compileonly,Fuzz*::*";
+
+/// Each row has a chance in percent, and alternatives of which a run then gets one. `{seed}` is a random number.
+const OPTIONAL: &[(u32, &[&str])] = &[
+    (90, &["-Xbatch"]),
+    (
+        100,
+        &[
+            "-XX:CompileThresholdScaling=0.002",
+            "-XX:CompileThresholdScaling=0.005",
+            "-XX:CompileThresholdScaling=0.01",
+            "-XX:CompileThresholdScaling=0.01",
+        ],
+    ),
+    (12, &["-Xcomp"]),
+    (95, &[ONLY_GENERATED_CLASSES]),
+    // The methods that the driver calls are then compiled by themselves, knowing nothing of their arguments.
+    (85, &["-XX:CompileCommand=exclude,Fuzz*::drive"]),
+    (30, &["-XX:+VerifyCompiler"]),
+    (25, &["-XX:-Inline", "-XX:CompileCommand=dontinline,Fuzz*::m*", "-XX:CompileCommand=inline,Fuzz*::m*"]),
+    (10, &["-XX:-UseOnStackReplacement"]),
+    (20, &["-XX:+DeoptimizeALot"]),
+    (25, &["-XX:StressGCInterval=256k", "-XX:StressGCInterval=1m"]),
+];
+
+pub fn random(seed: u64) -> Vec<String> {
+    let mut random = Rng::with_seed(seed);
+    let mut flags = REQUIRED.to_vec();
+    for &(chance, alternatives) in OPTIONAL {
+        if random.u32(..100) < chance {
+            flags.extend(random.choice(alternatives));
+        }
+    }
+    // Compiling all that the JDK runs as it starts would take far longer than the programs do.
+    if flags.contains(&"-Xcomp") && !flags.contains(&ONLY_GENERATED_CLASSES) {
+        flags.push(ONLY_GENERATED_CLASSES);
+    }
+    flags.iter().map(|flag| flag.replace("{seed}", &random.u16(1..).to_string())).collect()
+}
+
+/// Whether a failure is worth trying without the flag. The others make runs repeatable or short.
+pub fn is_dispensable(flag: &str) -> bool {
+    !REQUIRED.contains(&flag)
+        && !["-Xint", "-Xbatch", ONLY_GENERATED_CLASSES].contains(&flag)
+        && !flag.contains("Seed=")
+}

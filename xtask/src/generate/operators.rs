@@ -1,0 +1,158 @@
+//! The operators and library functions on primitives, as patterns.
+//!
+//! Each has one right result. None lets the sign or the payload of a NaN show, as `copySign` and the raw bits would.
+
+use crate::program::Type::{self, *};
+
+pub type Operator = (&'static str, &'static [Type]);
+
+/// These take operands of the result's type, which is `int`, `long`, `float` or `double`.
+pub const ARITHMETIC: &[&str] = &["@ + @", "@ + @", "@ - @", "@ - @", "@ * @", "-@"];
+pub const BITWISE: &[&str] = &["@ & @", "@ & @", "@ | @", "@ ^ @", "~@"];
+pub const SHIFTS: &[&str] = &["@ << @", "@ >> @", "@ >>> @"];
+pub const COMPARISONS: &[&str] = &["<", "<=", ">", ">=", "==", "!="];
+
+/// Combinations that optimizers rewrite. `x` and `y` are values, `c` and `d` constants, and `s` and `t` shift counts.
+/// A letter stands for the same operand each time.
+pub const NUMERIC_IDIOMS: &[&str] = &[
+    "(x + c) + d",
+    "(x + c) - (y + d)",
+    "c - (x + d)",
+    "c - (d - x)",
+    "(x + y) - x",
+    "x - (x + y)",
+    "(x - y) + y",
+    "(x * c) * d",
+    "(x + c) * d",
+    "x * c + x * d",
+    "-(x - y)",
+    "x + -y",
+    "x - x",
+    "x + x",
+    "0 - x",
+    "x * -1",
+    "x < y ? x : y",
+    "x > c ? c : x",
+    "x < 0 ? -x : x",
+    "x == c ? c : y",
+    "x + c < d ? x : y",
+    "x - y < 0 ? c : d",
+    "x >= c && x <= d ? x + c : y",
+    "x > c ? (x > d ? x : y) : c",
+    "x < y ? (y <= x ? c : d) : x",
+    "x != y ? x - y : y",
+    "Math.min(Math.max(x, c), d)",
+];
+pub const INTEGER_IDIOMS: &[&str] = &[
+    "(x << s) >> s",
+    "(x << s) >>> s",
+    "(x >> s) << s",
+    "(x >>> s) << t",
+    "(x << s) << t",
+    "(x >> s) >> t",
+    "(x >>> s) >>> t",
+    "(x >> s) >>> t",
+    "(x << s) | (x >>> -s)",
+    "(x + c) << s",
+    "(x >> s) & c",
+    "(x & c) >> s",
+    "(x & c) | d",
+    "(x | c) & d",
+    "(x & c) & d",
+    "(x ^ c) ^ d",
+    "(x ^ y) ^ x",
+    "x & -x",
+    "x & (x - 1)",
+    "~x + c",
+    "~x & ~y",
+    "(x & c) + (y & d)",
+    "(x & c) - (y & d)",
+    "(x & c) * (y & d)",
+    "(x & c) == d ? x : y",
+    "(x & c) + d < 0 ? x : y",
+    "(x >>> s) > c ? x : y",
+    "(x >> s) + c > d ? x : y",
+    "x / (c | 1) * (c | 1)",
+    "x % (c | 1) < 0 ? x : y",
+    "(x & c) / (d | 1)",
+    "(x & c) % (d | 1)",
+    "x + (y << 2) + c",
+];
+
+pub fn functions(result: Type) -> &'static [Operator] {
+    match result {
+        Int => &[
+            ("Math.abs(@)", &[Int]),
+            ("Math.min(@, @)", &[Int, Int]),
+            ("Math.max(@, @)", &[Int, Int]),
+            ("Math.floorMod(@, @ | 1)", &[Int, Int]),
+            ("Math.addExact(@ >> 1, @)", &[Int, Short]),
+            ("Math.subtractExact(@, @ & 1)", &[Int, Int]),
+            ("Math.multiplyExact(@, @)", &[Char, Short]),
+            ("Math.round(@)", &[Float]),
+            ("Integer.bitCount(@)", &[Int]),
+            ("Integer.numberOfLeadingZeros(@)", &[Int]),
+            ("Integer.numberOfTrailingZeros(@)", &[Int]),
+            ("Integer.reverseBytes(@)", &[Int]),
+            ("Integer.rotateLeft(@, @)", &[Int, Int]),
+            ("Integer.rotateRight(@, @)", &[Int, Int]),
+            ("Integer.compareUnsigned(@, @)", &[Int, Int]),
+            ("Integer.divideUnsigned(@, @ | 1)", &[Int, Int]),
+            ("Integer.valueOf(@).intValue()", &[Int]),
+            ("Long.bitCount(@)", &[Long]),
+            ("Long.numberOfLeadingZeros(@)", &[Long]),
+            ("Long.numberOfTrailingZeros(@)", &[Long]),
+            ("Long.compare(@, @)", &[Long, Long]),
+            ("Double.compare(@, @)", &[Double, Double]),
+            ("Float.floatToIntBits(@)", &[Float]),
+            ("@ ? 1 : 0", &[Boolean]),
+        ],
+        Long => &[
+            ("Math.abs(@)", &[Long]),
+            ("Math.min(@, @)", &[Long, Long]),
+            ("Math.max(@, @)", &[Long, Long]),
+            ("Math.floorDiv(@, @ | 1)", &[Long, Long]),
+            ("Math.addExact(@, @)", &[Long, Byte]),
+            ("Math.multiplyExact(@ >> 7, @)", &[Long, Byte]),
+            ("Math.multiplyHigh(@, @)", &[Long, Long]),
+            ("Math.unsignedMultiplyHigh(@, @)", &[Long, Long]),
+            ("Long.reverseBytes(@)", &[Long]),
+            ("Long.rotateLeft(@, @)", &[Long, Int]),
+            ("Long.rotateRight(@, @)", &[Long, Int]),
+            ("Long.remainderUnsigned(@, @ | 1)", &[Long, Long]),
+            ("Double.doubleToLongBits(@)", &[Double]),
+            ("@ & 0xFFFFFFFFL", &[Int]),
+            ("(long) @ * @", &[Int, Int]),
+            ("(long) (@ + @)", &[Int, Int]),
+        ],
+        Float => &[
+            ("Math.abs(@)", &[Float]),
+            ("Math.min(@, @)", &[Float, Float]),
+            ("Math.max(@, @)", &[Float, Float]),
+            ("(float) Math.sqrt(@)", &[Float]),
+            ("Float.intBitsToFloat(@)", &[Int]),
+        ],
+        Double => &[
+            ("Math.abs(@)", &[Double]),
+            ("Math.min(@, @)", &[Double, Double]),
+            ("Math.max(@, @)", &[Double, Double]),
+            ("Math.sqrt(@)", &[Double]),
+            ("Math.floor(@)", &[Double]),
+            ("Math.ceil(@)", &[Double]),
+            ("Math.rint(@)", &[Double]),
+            ("Double.longBitsToDouble(@)", &[Long]),
+        ],
+        Boolean => &[
+            ("!@", &[Boolean]),
+            ("@ && @", &[Boolean, Boolean]),
+            ("@ || @", &[Boolean, Boolean]),
+            ("@ & @", &[Boolean, Boolean]),
+            ("@ ^ @", &[Boolean, Boolean]),
+            ("Integer.compareUnsigned(@, @) < 0", &[Int, Int]),
+            ("(@ & @) == 0", &[Int, Int]),
+        ],
+        Short => &[("Short.reverseBytes(@)", &[Short])],
+        Char => &[("Character.reverseBytes(@)", &[Char])],
+        _ => &[],
+    }
+}
