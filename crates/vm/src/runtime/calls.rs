@@ -31,8 +31,9 @@ pub(super) unsafe extern "C" fn handle_native(thread: *const SharedThread, frame
         // SAFETY: only the arguments are read through this reference, and nothing writes those.
         match native::call(thread, stub.method(), unsafe { &*frame }) {
             Ok(value) => {
-                stub.set_result(value.kind(), value.to_bits(thread));
+                // The result overwrites the method's cell, after which the stack cannot be walked.
                 deoptimize::stress(thread);
+                stub.set_result(value.kind(), value.to_bits(thread));
                 Outcome::Return
             }
             Err(thrown) => unwind::throw(thread, stub, thread.catch(thrown)),
