@@ -28,6 +28,14 @@ const OPTIONAL: &[(u32, &[&str])] = &[
     (10, &["-XX:-UseOnStackReplacement"]),
     (20, &["-XX:+DeoptimizeALot"]),
     (25, &["-XX:StressGCInterval=256k", "-XX:StressGCInterval=1m"]),
+    (100, &["-XX:StressSeed={seed}"]),
+    (30, &["-XX:+StressIGVN"]),
+    (30, &["-XX:+StressCCP"]),
+    (40, &["-XX:+StressGCM"]),
+    (40, &["-XX:+StressLCM"]),
+    (30, &["-XX:+StressMacroExpansion"]),
+    (20, &["-XX:+StressUnstableIfTraps"]),
+    (8, &["-XX:+StressBailout"]),
 ];
 
 pub fn random(seed: u64) -> Vec<String> {
