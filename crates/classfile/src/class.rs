@@ -25,6 +25,8 @@ impl Version {
 /// A class, an interface, or (with [`AccessFlags::MODULE`]) a module descriptor, which the VM must not define.
 #[derive(Clone, Debug)]
 pub struct ClassFile<'a> {
+    /// All that was parsed.
+    pub bytes: &'a [u8],
     pub version: Version,
     pub pool: ConstantPool<'a>,
     pub access: AccessFlags,
@@ -120,6 +122,17 @@ pub struct BootstrapMethod<'a> {
 /// A list of pool indices, read in place.
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
 pub struct Indices<'a>(pub(crate) &'a [u8]);
+
+impl ClassFile<'_> {
+    /// A line of the class's source, as a stack trace gives it: `File.java:12`.
+    pub fn source_place(&self, line: Option<u16>) -> String {
+        match (self.source_file, line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (Some(file), None) => file.to_string(),
+            (None, _) => "Unknown Source".into(),
+        }
+    }
+}
 
 impl<'a> Indices<'a> {
     pub fn iter(self) -> impl ExactSizeIterator<Item = u16> + Clone + use<'a> {

@@ -13,6 +13,7 @@ pub mod ir;
 mod lower;
 mod opt;
 mod parse;
+mod phase_names;
 mod pipeline;
 mod rules;
 mod schedule;
@@ -24,6 +25,7 @@ mod tests;
 mod types;
 mod verify;
 
+pub use phase_names::PHASES;
 pub use pipeline::optimize;
 pub use schedule::{Block, BlockId, Scheduled};
 pub use target::Target;

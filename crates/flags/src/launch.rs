@@ -39,4 +39,9 @@ pub enum Action {
         /// The program's arguments.
         arguments: Vec<OsString>,
     },
+    /// Optimizes every method of the targets.
+    CompileTheWorld {
+        /// Each is `modules:` with a list of names, or a jar or a folder that is also on the class path.
+        targets: Vec<String>,
+    },
 }

@@ -1,10 +1,11 @@
 //! The JDK's boot sequence, and its end.
 
+use crate::image::Image;
 use crate::natives::builtin::builtin;
 use crate::threads;
 use longship_flags::{Action, Launch, Mode};
-use longship_vm::lang::known;
-use longship_vm::{ClassKey, FieldKey, MethodKey, NativeMethod, Result, Thread, vm};
+use longship_vm::lang::{known, string};
+use longship_vm::{ClassKey, FieldKey, MethodKey, NativeMethod, Result, Thread, Thrown, vm};
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -25,15 +26,23 @@ static UNALIGNED_ACCESS: FieldKey<bool> = FieldKey::new(&UNSAFE_CONSTANTS, "UNAL
 /// Classes that every boot needs. They are loaded while the collector starts, which the first object has to wait for.
 const EARLY_CLASSES: &str = include_str!("early_classes.txt");
 
-static LAUNCH: OnceLock<Launch> = OnceLock::new();
+static STARTED_WITH: OnceLock<(Launch, Image)> = OnceLock::new();
 
-/// Keeps the command line for the natives that tell of it.
-pub(crate) fn record(launch: Launch) -> &'static Launch {
-    LAUNCH.get_or_init(|| launch)
+/// Keeps the command line and the JDK's image for the rest of the run.
+pub(crate) fn record(launch: Launch, image: Image) -> &'static Launch {
+    &STARTED_WITH.get_or_init(|| (launch, image)).0
+}
+
+fn started_with() -> &'static (Launch, Image) {
+    STARTED_WITH.get().expect("the launch is recorded before the VM starts")
 }
 
 fn launch() -> &'static Launch {
-    LAUNCH.get().expect("the launch is recorded before the VM starts")
+    &started_with().0
+}
+
+pub(crate) fn image() -> &'static Image {
+    &started_with().1
 }
 
 pub(crate) fn java_home() -> &'static Path {
@@ -48,7 +57,7 @@ pub(crate) fn properties() -> Vec<(String, String)> {
         Action::RunClass { name: main, arguments } | Action::RunJar { path: main, arguments } => {
             arguments.iter().fold(main.clone(), |command, argument| format!("{command} {}", argument.display()))
         }
-        Action::Version | Action::VersionToStdout => String::new(),
+        Action::Version | Action::VersionToStdout | Action::CompileTheWorld { .. } => String::new(),
     };
     let mode = match flags.mode {
         Mode::Mixed => "mixed mode",
@@ -109,6 +118,20 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
         return Ok(false);
     }
     INIT_PHASE_3.call(thread, &[]).map(|_| true)
+}
+
+/// Takes the pending exception and words it with its causes, from their fields, as the library may not be able to yet.
+pub(crate) fn describe_exception(thread: &Thread, thrown: Thrown) -> String {
+    const MOST_CAUSES: usize = 8;
+    let first = thread.catch(thrown).get(thread);
+    let chain = std::iter::successors(Some(first), |&exception| {
+        known::CAUSE.get(exception).filter(|&cause| cause != exception)
+    });
+    let lines = chain.take(MOST_CAUSES).map(|exception| match known::DETAIL_MESSAGE.get(exception) {
+        Some(message) => format!("{}: {}", exception.class(), string::to_text(message)),
+        None => exception.class().to_string(),
+    });
+    lines.collect::<Vec<_>>().join("\nCaused by: ")
 }
 
 /// Ends the main thread, waits for the other threads that are not daemons, and runs the shutdown hooks.

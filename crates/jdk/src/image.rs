@@ -9,8 +9,20 @@ use std::path::{Path, PathBuf};
 type Open = unsafe extern "C" fn(path: *const c_char, error: *mut i32) -> *mut c_void;
 type FindResource = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, *mut i64) -> i64;
 type GetResource = unsafe extern "C" fn(image: *mut c_void, location: i64, buffer: *mut u8, size: i64) -> i64;
+type Text = *const c_char;
+type Visitor = unsafe extern "C" fn(
+    *mut c_void,
+    module: Text,
+    Text,
+    package: Text,
+    name: Text,
+    extension: Text,
+    *mut c_void,
+) -> bool;
+type ForEachResource = unsafe extern "C" fn(image: *mut c_void, Visitor, context: *mut c_void);
 
 pub(crate) struct Image {
+    for_each_resource: ForEachResource,
     handle: usize,
     find_resource: FindResource,
     get_resource: GetResource,
@@ -44,10 +56,43 @@ impl Image {
             }
             Ok(Self {
                 handle: handle as usize,
+                for_each_resource: std::mem::transmute::<*mut c_void, ForEachResource>(symbol(
+                    c"JIMAGE_ResourceIterator",
+                )?),
                 find_resource: std::mem::transmute::<*mut c_void, FindResource>(symbol(c"JIMAGE_FindResource")?),
                 get_resource: std::mem::transmute::<*mut c_void, GetResource>(symbol(c"JIMAGE_GetResource")?),
             })
         }
+    }
+
+    /// The paths of the files in a module.
+    pub fn resources_of(&self, module: &str) -> Vec<String> {
+        type Search<'a> = (&'a str, Vec<String>);
+        unsafe extern "C" fn visit(
+            _: *mut c_void,
+            module: Text,
+            _: Text,
+            package: Text,
+            name: Text,
+            extension: Text,
+            search: *mut c_void,
+        ) -> bool {
+            // SAFETY: the library passes C strings, and the context that it was given below.
+            let ((wanted, found), [module, package, name, extension]) = unsafe {
+                (
+                    &mut *search.cast::<Search<'_>>(),
+                    [module, package, name, extension].map(|text| CStr::from_ptr(text).to_string_lossy()),
+                )
+            };
+            if module == *wanted {
+                found.push(format!("{package}/{name}.{extension}").trim_start_matches('/').into());
+            }
+            true
+        }
+        let mut search: Search<'_> = (module, Vec::new());
+        // SAFETY: the image stays open, and `search` outlives the call.
+        unsafe { (self.for_each_resource)(self.handle as *mut c_void, visit, (&raw mut search).cast()) };
+        search.1
     }
 
     /// The class file of a boot class. Only `java.base` is visible until the module system has defined the others.

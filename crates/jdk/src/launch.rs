@@ -2,10 +2,10 @@
 
 use crate::image::Image;
 use crate::library::Jdk;
-use crate::{boot, threads};
+use crate::{boot, threads, world};
 use longship_flags::{Action, Launch};
-use longship_vm::lang::{known, names, string};
-use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Thrown, Value, Vm};
+use longship_vm::lang::{known, names};
+use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Value, Vm};
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
@@ -33,10 +33,9 @@ fn refuse(reason: impl Display) -> ! {
 
 /// Starts the VM, does what the command line asks, and ends the process.
 pub fn run(launch: Launch) -> ! {
-    let launch = boot::record(launch);
     let image = Image::open(&launch.java_home).unwrap_or_else(|reason| refuse(reason));
-    Vm::create(launch.flags.clone(), Box::leak(Box::new(Jdk { image }))).unwrap_or_else(|reason| refuse(reason));
-    abort_on_panics();
+    let launch = boot::record(launch, image);
+    Vm::create(launch.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
     // The process's first thread has a stack whose size cannot be chosen.
     let main = Thread::spawn("main", launch.flags.thread_stack_size as usize, |thread| {
         let status = run_to_end(thread, &launch.action);
@@ -48,48 +47,25 @@ pub fn run(launch: Launch) -> ! {
     }
 }
 
-/// A thread that died of a panic would leave the others waiting for ever. Only a compiler thread catches its own.
-fn abort_on_panics() {
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        report(panic);
-        if !longship_vm::is_compiling() {
-            std::process::abort();
-        }
-    }));
-}
-
 fn run_to_end(thread: &mut Thread, action: &Action) -> i32 {
     match thread.scope(boot::start) {
         Ok(true) => {}
         Ok(false) => return 1,
-        Err(thrown) => refuse(describe_early_exception(thread, thrown)),
+        Err(thrown) => refuse(boot::describe_exception(thread, thrown)),
     }
     let outcome = thread.scope(|thread| match action {
-        Action::Version => PRINT_VERSION.call(thread, &[true.into()]),
-        Action::VersionToStdout => PRINT_VERSION.call(thread, &[false.into()]),
-        Action::RunClass { name, arguments } => run_main(thread, LaunchMode::Class, name, arguments),
-        Action::RunJar { path, arguments } => run_main(thread, LaunchMode::Jar, path, arguments),
+        Action::Version => PRINT_VERSION.call(thread, &[true.into()]).map(|_| true),
+        Action::VersionToStdout => PRINT_VERSION.call(thread, &[false.into()]).map(|_| true),
+        Action::RunClass { name, arguments } => run_main(thread, LaunchMode::Class, name, arguments).map(|_| true),
+        Action::RunJar { path, arguments } => run_main(thread, LaunchMode::Jar, path, arguments).map(|_| true),
+        Action::CompileTheWorld { targets } => world::compile_the_world(thread, targets),
     });
-    let status = outcome.map_err(|thrown| threads::report_uncaught(thread, thrown)).map_or(1, |_| 0);
+    let status =
+        outcome.map_err(|thrown| threads::report_uncaught(thread, thrown)).map_or(1, |succeeded| i32::from(!succeeded));
     if let Err(thrown) = boot::shut_down(thread) {
         threads::report_uncaught(thread, thrown);
     }
     status
-}
-
-/// The library may not be able to print yet, so the exception and its causes are read from their fields.
-fn describe_early_exception(thread: &Thread, thrown: Thrown) -> String {
-    const MOST_CAUSES: usize = 8;
-    let first = thread.catch(thrown).get(thread);
-    let chain = std::iter::successors(Some(first), |&exception| {
-        known::CAUSE.get(exception).filter(|&cause| cause != exception)
-    });
-    let lines = chain.take(MOST_CAUSES).map(|exception| match known::DETAIL_MESSAGE.get(exception) {
-        Some(message) => format!("{}: {}", exception.class(), string::to_text(message)),
-        None => exception.class().to_string(),
-    });
-    lines.collect::<Vec<_>>().join("\nCaused by: ")
 }
 
 /// A word of the command line, decoded as the library decodes file names.

@@ -9,5 +9,6 @@ mod launch;
 mod library;
 mod natives;
 mod threads;
+mod world;
 
 pub use launch::run;

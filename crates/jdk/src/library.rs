@@ -1,7 +1,6 @@
 //! The JDK 25 class library, as the VM asks for it.
 
-use crate::image::Image;
-use crate::{invoke, natives, threads};
+use crate::{boot, invoke, natives, threads};
 use longship_classfile::Name;
 use longship_vm::lang::{known, string};
 use longship_vm::{
@@ -16,13 +15,11 @@ static MODULE_OF_CLASS: FieldKey<Reference> = FieldKey::new(&known::CLASS, "modu
 static MODULE_NAME: FieldKey<Reference> = FieldKey::new(&MODULE, "name");
 static LOADER_NAME_AND_ID: FieldKey<Reference> = FieldKey::new(&CLASS_LOADER, "nameAndId");
 
-pub(crate) struct Jdk {
-    pub image: Image,
-}
+pub(crate) struct Jdk;
 
 impl Library for Jdk {
     fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>> {
-        self.image.class_bytes(name).map(Cow::Owned)
+        boot::image().class_bytes(name).map(Cow::Owned)
     }
 
     fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)] {

@@ -129,7 +129,7 @@ pub fn parse(
     Ok(Request::Run { flags, class_path, action })
 }
 
-fn parse_flags(vm_options: Vec<String>) -> Result<Flags, CommandLineError> {
+pub fn parse_flags(vm_options: Vec<String>) -> Result<Flags, CommandLineError> {
     Flags::parse(vm_options).map_err(|error| match error {
         FlagError::UnknownOption(option) if is_java_option(&option) => {
             CommandLineError::NotSupported(format!("the option {option}"))
@@ -142,7 +142,7 @@ fn is_java_option(option: &str) -> bool {
     option.split(['=', ':']).next().is_some_and(|name| NOT_SUPPORTED.contains(&name))
 }
 
-fn utf8(word: OsString) -> Result<String, CommandLineError> {
+pub fn utf8(word: OsString) -> Result<String, CommandLineError> {
     word.into_string().map_err(CommandLineError::NotUtf8)
 }
 

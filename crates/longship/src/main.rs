@@ -4,10 +4,12 @@
 mod class_path;
 mod command_line;
 mod jdk_search;
+mod tools;
 mod usage;
 
 use std::env;
 use std::error::Error;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -25,7 +27,14 @@ fn main() -> ExitCode {
 
 /// Returns only if the VM was not started.
 fn launch() -> Result<ExitCode, Box<dyn Error>> {
-    match command_line::parse(env::args_os().skip(1), env::var_os("CLASSPATH"))? {
+    let words: Vec<OsString> = env::args_os().skip(1).collect();
+    // Only the first word can be a tool, so `longship -cp . replay` still runs a class of that name.
+    let request = match words.first().and_then(|word| word.to_str()) {
+        Some("ctw") => tools::compile_the_world(&words[1..])?,
+        Some("replay") => return tools::replay(&words[1..]),
+        _ => command_line::parse(words.into_iter(), env::var_os("CLASSPATH"))?,
+    };
+    match request {
         Request::Help => print_to(io::stderr(), &usage::text()),
         Request::HelpToStdout => print_to(io::stdout(), &usage::text()),
         Request::Nothing => {

@@ -6,10 +6,17 @@ const INDENT: &str = "        ";
 const LAUNCHER: &str = "\
 Usage: longship [options] <main class> [arguments...]
        longship [options] -jar <jar file> [arguments...]
+       longship irtest [options] <file.java>...
+       longship ctw [options] <modules:name,... | jar | folder>...
+       longship replay [options] <replay file>
 
 Longship runs Java programs on the class library of a stock JDK 25. It takes the
 one at LONGSHIP_JDK, else JAVA_HOME, else one in the system's JVM folders, else
 the one that scripts/setup installed.
+
+irtest compiles and runs tests that assert on the optimizing compiler's graph.
+ctw optimizes every method of its targets without running them. replay repeats
+a recorded compilation, and needs neither the program nor a JDK.
 
 Launcher options:
   -cp <path>, -classpath <path>, --class-path <path>

@@ -4,6 +4,7 @@
 
 mod class;
 mod code;
+mod crash;
 mod heap;
 mod jit;
 pub mod lang;
@@ -15,8 +16,9 @@ mod runtime;
 mod thread;
 
 pub use class::{Call, Class, Classes, Definition, Fault, Field, Linked, Loader, Method, MethodHints, Strength};
+pub use crash::fatal;
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
-pub use jit::is_compiling;
+pub use jit::control;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus};
 pub use longship_compiler::interface::Dispatch;
@@ -34,9 +36,3 @@ pub struct Thrown(());
 
 /// The result of something that may throw a Java exception.
 pub type Result<T> = std::result::Result<T, Thrown>;
-
-/// Ends the process over something that the VM cannot go on from.
-pub fn fatal(message: std::fmt::Arguments<'_>) -> ! {
-    eprintln!("#\n# A fatal error has been detected by Longship:\n#\n#  {message}\n#");
-    std::process::abort()
-}

@@ -21,6 +21,10 @@ pub fn vm() -> &'static Vm {
     VM.get().expect("the VM has been created")
 }
 
+pub(crate) fn try_vm() -> Option<&'static Vm> {
+    VM.get()
+}
+
 /// The state that all threads share.
 pub struct Vm {
     pub flags: Flags,
@@ -52,11 +56,12 @@ impl Vm {
             strings: Default::default(),
             errors: Default::default(),
             code: CodeCache::new(flags.reserved_code_cache_size as usize)?,
-            jit: Jit::new(&flags),
+            jit: Jit::new(&flags)?,
             stubs: OnceLock::new(),
             flags,
         };
         VM.set(created).map_err(|_| io::Error::other("a process has only one VM"))?;
+        crate::crash::install_panic_hook();
         std::thread::Builder::new().spawn(|| vm().heap.start())?;
         vm().stubs.get_or_init(runtime::install_stubs);
         runtime::signals::install()?;
@@ -72,6 +77,9 @@ impl Vm {
 
     /// Writes what flags ask for at exit.
     pub fn before_exit(&self) {
+        if self.flags.ci_time {
+            crate::log::line(format_args!("{}", self.jit.statistics));
+        }
         if self.flags.dump_perf_map_at_exit
             && let Err(error) = self.code.write_perf_map()
         {

@@ -15,6 +15,23 @@ pub struct Cpu {
 }
 
 impl Cpu {
+    /// Whether generated code may use the instruction set that Linux calls `name`.
+    pub fn has_feature(self, name: &str) -> bool {
+        let Self { sse41, popcnt, lzcnt, bmi1, bmi2, avx, fma } = self;
+        let optional = [
+            ("sse4_1", sse41),
+            ("popcnt", popcnt),
+            ("abm", lzcnt),
+            ("bmi1", bmi1),
+            ("bmi2", bmi2),
+            ("avx", avx),
+            ("fma", fma),
+        ];
+        // HotSpot's tests spell two of them its own way.
+        let others = [("sse", true), ("sse2", true), ("sse4.1", sse41), ("lzcnt", lzcnt)];
+        optional.into_iter().chain(others).any(|feature| feature == (name, true))
+    }
+
     /// The processor that this process runs on.
     pub fn detect() -> Self {
         Self {

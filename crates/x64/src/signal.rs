@@ -7,6 +7,11 @@ pub fn pc(context: &ucontext_t) -> usize {
     context.uc_mcontext.gregs[REG_RIP as usize] as usize
 }
 
+/// The interrupted stack pointer.
+pub fn sp(context: &ucontext_t) -> usize {
+    context.uc_mcontext.gregs[REG_RSP as usize] as usize
+}
+
 /// Makes the thread go on at `pc` when the handler returns.
 pub fn jump(context: &mut ucontext_t, pc: usize) {
     context.uc_mcontext.gregs[REG_RIP as usize] = pc as i64;

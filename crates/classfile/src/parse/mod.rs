@@ -54,6 +54,7 @@ fn parse(bytes: &[u8], checked: bool) -> Result<ClassFile<'_>> {
     require!(attributes.bootstrap_methods.len() >= bootstrap_methods_needed, "Missing bootstrap method");
 
     Ok(ClassFile {
+        bytes,
         version,
         pool,
         access,

@@ -26,6 +26,8 @@ pub const fn storage_shift(kind: Kind) -> u32 {
 pub mod header {
     /// The header's size, and the offset of the first field.
     pub const SIZE: u32 = 8;
+    /// Not 0 only during a collection, in an object that is being moved.
+    pub const FORWARDING: u64 = 0b11;
     /// Set while a thread holds the object on its lock stack.
     pub const LOCKED: u64 = 1 << 2;
     /// Set while the object has a monitor in the side table.

@@ -46,6 +46,12 @@ const TRUSTED_FINAL: i32 = 1 << 21;
 const REFERENCE_KIND_SHIFT: i32 = 24;
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+    // A signature-polymorphic method is linked to something else, so only reflection can call the declared one.
+    if class == "java/lang/invoke/MethodHandle" && matches!(name, "invoke" | "invokeExact") {
+        return Some(builtin(|thread: &mut Thread, _: Handle, _: Option<Handle>| -> Result<Option<Handle>> {
+            Err(thread.throw_new("java/lang/UnsupportedOperationException", "cannot reflectively invoke MethodHandle"))
+        }));
+    }
     if class != "java/lang/invoke/MethodHandleNatives" {
         return None;
     }

@@ -87,12 +87,11 @@ impl Class {
     pub(crate) fn call_takes_appendix(&self, index: u16) -> bool {
         let reference = self.member_ref(index);
         let class = self.pool().class_name(reference.class).filter(|&name| lookup::has_polymorphic_methods(name));
-        // Only the boot loader defines these classes. Until it has, no instance exists to make the call on.
         let is_polymorphic = |class: &'static Class| {
             class.find_method(reference.name, reference.descriptor).is_ok_and(Method::is_signature_polymorphic)
         };
         let is_linker = reference.name == "invokeBasic" || reference.name.0.starts_with(b"linkTo");
-        class.is_some_and(|name| !is_linker && vm().classes.boot_loader().find_loaded(name).is_none_or(is_polymorphic))
+        class.is_some_and(|name| !is_linker && vm().classes.boot_loader().find_loaded(name).is_some_and(is_polymorphic))
     }
 
     pub(crate) fn peek_call(&'static self, kind: InvokeKind, index: u16) -> Option<Call> {
@@ -112,6 +111,11 @@ impl Class {
         }
         let link = |thread: &mut Thread| vm().library.link_polymorphic_call(thread, self, method, reference.descriptor);
         let resolved = self.resolution(index).get_or_resolve(thread, |thread| link(thread).map(Resolved::Linked))?;
-        Ok(Call::of_linked(resolved).expect("the call is linked"))
+        let call = Call::of_linked(resolved).expect("the call is linked");
+        if call.appendix.is_some() && !self.call_takes_appendix(index) {
+            let message = format_args!("Longship does not support calling {method} through its subclass {named}");
+            return Err(thread.throw_new(names::INTERNAL, message));
+        }
+        Ok(call)
     }
 }

@@ -116,8 +116,7 @@ impl Loader {
     }
 
     fn ask_java(&'static self, thread: &mut Thread, loader: Handle, name: Name<'_>) -> Result<Option<&'static Class>> {
-        let dotted: Vec<u16> = name.utf16().map(|unit| if unit == b'/'.into() { b'.'.into() } else { unit }).collect();
-        let dotted = thread.new_string_utf16(&dotted)?;
+        let dotted = thread.new_string_utf16(&super::dotted_utf16(name))?;
         let mirror = LOAD_CLASS.call_virtual(thread, &[loader.into(), dotted.into()])?.reference();
         let class = mirror.map(|mirror| Class::of_mirror(mirror.get(thread))).filter(|class| class.name() == name);
         // Whichever class was recorded first is the answer for good (JVMS 5.3.2).

@@ -7,8 +7,10 @@ use longship_classfile::{AccessFlags, FieldType, MethodDescriptor, Name};
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
 
+pub(super) const POLYMORPHIC_CLASSES: [&str; 2] = ["java/lang/invoke/MethodHandle", "java/lang/invoke/VarHandle"];
+
 pub(super) fn has_polymorphic_methods(class: Name<'_>) -> bool {
-    class == "java/lang/invoke/MethodHandle" || class == "java/lang/invoke/VarHandle"
+    POLYMORPHIC_CLASSES.iter().any(|&name| class == name)
 }
 
 /// A type as Java source spells it.

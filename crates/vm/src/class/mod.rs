@@ -75,6 +75,11 @@ impl Fault {
     }
 }
 
+/// A name with dots for its slashes, in UTF-16, which unlike Rust's text holds any name.
+fn dotted_utf16(name: Name<'_>) -> Vec<u16> {
+    name.utf16().map(|unit| if unit == u16::from(b'/') { b'.'.into() } else { unit }).collect()
+}
+
 impl Class {
     pub(crate) fn hub(&self) -> &'static Hub {
         self.hub
@@ -87,10 +92,10 @@ impl Class {
 
     /// `Class.getName()`, in UTF-16.
     pub fn external_name(&self) -> Vec<u16> {
-        let mut units: Vec<u16> =
-            self.name.utf16().map(|unit| if unit == b'/'.into() { b'.'.into() } else { unit }).collect();
+        let mut units = dotted_utf16(self.name);
         if self.element_type().is_hidden() {
-            let plus = units.iter().rposition(|&unit| unit == b'+'.into()).expect("a hidden class's name has a suffix");
+            let plus =
+                units.iter().rposition(|&unit| unit == u16::from(b'+')).expect("a hidden class's name has a suffix");
             units[plus] = b'/'.into();
         }
         units

@@ -1,5 +1,6 @@
 //! The classes that the VM starts from.
 
+use super::lookup::POLYMORPHIC_CLASSES;
 use super::{Class, Definition, Loader};
 use crate::lang::{mirror, names};
 use crate::memory::metadata::Space;
@@ -41,7 +42,8 @@ impl Classes {
     pub fn bootstrap(&self, thread: &mut Thread, early: &[&str]) -> Result<()> {
         let essential =
             [names::OBJECT, names::CLONEABLE, names::SERIALIZABLE, names::CLASS, names::STRING, names::REFERENCE];
-        for name in essential.iter().chain(early) {
+        // Tier 0 must be able to tell a signature-polymorphic call without loading anything.
+        for name in essential.iter().chain(&POLYMORPHIC_CLASSES).chain(early) {
             if self.boot.try_load(thread, (*name).into())?.is_none() {
                 crate::fatal(format_args!("the JDK has no class {name}"));
             }
@@ -68,6 +70,12 @@ impl Classes {
             return Ok(());
         }
         mirror::create(thread, class, definition)
+    }
+
+    /// Whether a hub starts at this aligned address, as far as its first word can tell.
+    pub(crate) fn has_hub_at(&self, address: u32) -> bool {
+        // SAFETY: the space is mapped, and a hub starts with its own address.
+        self.hubs.contains(address as usize) && unsafe { (address as usize as *const u32).read() } == address
     }
 
     pub fn boot_loader(&self) -> &'static Loader {

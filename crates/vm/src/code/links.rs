@@ -20,6 +20,17 @@ pub(crate) enum Operand {
 }
 
 impl Version {
+    /// Whether the instruction names something that must be resolved.
+    pub fn has_constant(&self, at: Position) -> bool {
+        use Instruction::*;
+        let is_access =
+            matches!(self.body[at], GetField { .. } | PutField { .. } | GetStatic { .. } | PutStatic { .. });
+        let is_allocation = matches!(self.body[at], New(_) | NewReferenceArray(_) | NewMultiArray { .. });
+        is_access
+            || is_allocation
+            || matches!(self.body[at], Invoke { .. } | CheckCast(_) | InstanceOf(_) | Constant { .. })
+    }
+
     /// The instruction's constant, if that is known without loading a class or throwing.
     pub fn peek(&'static self, at: Position) -> Option<Operand> {
         let class = self.method.class();

@@ -9,6 +9,7 @@ use crate::memory::Region;
 use crate::vm;
 use longship_compiler::interface::layout::{card, header};
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -52,6 +53,21 @@ impl RememberedSet {
                 self.entries.lock().push(Remembered::Card { array: object.address(), card });
             }
         }
+    }
+
+    /// The addresses of the objects that are remembered as a whole.
+    pub fn objects(&self) -> FxHashSet<usize> {
+        let entries = self.entries.lock();
+        entries
+            .iter()
+            .filter_map(|entry| if let &Remembered::Object(address) = entry { Some(address) } else { None })
+            .collect()
+    }
+
+    /// Whether `slot` is remembered by a card of `holder`.
+    pub fn has_card_of(&self, holder: Obj<'_>, slot: Slot) -> bool {
+        holder.header().load(Relaxed) & header::CARD_MARKED != 0
+            && self.card_mark(slot.address() >> card::SHIFT).load(Relaxed) != 0
     }
 
     /// Forgets everything, at the start of a collection, and shows `visit` the slots that were remembered.

@@ -3,6 +3,7 @@
 //! MMTk's own barrier and reference processing are unused: see `barrier` and `references`.
 
 use super::slot::{address_of, reference_at};
+use super::verify::{Moment, verify};
 use super::{Obj, Slot, scan, sizing};
 use crate::thread::{SharedThread, Thread};
 use crate::vm;
@@ -21,7 +22,7 @@ use std::cell::UnsafeCell;
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
-const HEAP_START: usize = 4 << 30;
+pub(super) const HEAP_START: usize = 4 << 30;
 pub(super) const HEAP_END: usize = 1 << (32 + REFERENCE_SHIFT);
 /// The largest heap for which every space can have an address range of its own, the layout that starts quickly.
 /// A space keeps some of its range for itself.
@@ -162,14 +163,13 @@ impl ObjectModel<Self> for Binding {
         semantics: CopySemantics,
         context: &mut GCWorkerCopyContext<Self>,
     ) -> ObjectReference {
-        const FORWARDING_BITS: u64 = 0b11;
         let size = object(from).size();
         let place = context.alloc_copy(from, size, ALIGNMENT, 0, semantics);
         // SAFETY: the place is fresh and as large as the object, which this worker has claimed.
         unsafe { std::ptr::copy_nonoverlapping(from.to_raw_address().to_ptr::<u8>(), place.to_mut_ptr(), size) };
         let to = reference_at(place.as_usize()).expect("the copy reserve holds every survivor");
         let word = object(to).header();
-        word.store(word.load(Relaxed) & !FORWARDING_BITS | header::NEEDS_BARRIER, Relaxed);
+        word.store(word.load(Relaxed) & !header::FORWARDING | header::NEEDS_BARRIER, Relaxed);
         context.post_copy(to, size, semantics);
         to
     }
@@ -270,6 +270,7 @@ impl Scanning<Self> for Binding {
 impl Collection<Self> for Binding {
     fn stop_all_mutators<F: FnMut(&'static mut mmtk::Mutator<Self>)>(_: VMWorkerThread, visit: F) {
         vm().threads.stop_all();
+        verify(Moment::BeforeCollection);
         vm().monitors.deflate_idle();
         vm().threads.for_each_stopped(|thread| thread.discard_allocation_buffer());
         Self::mutators().for_each(visit);
@@ -278,6 +279,7 @@ impl Collection<Self> for Binding {
     fn resume_mutators(_: VMWorkerThread) {
         vm().monitors.follow_moved_objects();
         vm().code.free_unused();
+        verify(Moment::AfterCollection);
         vm().threads.end_collection();
     }
 

@@ -11,6 +11,7 @@ mod roots;
 mod scan;
 mod sizing;
 mod slot;
+mod verify;
 
 pub use access::{Access, Primitive, Storable};
 pub use array::ArrayCopyError;

@@ -5,6 +5,7 @@ use crate::memory::metadata::{Arena, Space, low_address};
 use crate::thread::{Handle, Thread};
 use crate::vm;
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A word with null or the address of an object. Whoever owns it shows it to the collector.
@@ -80,6 +81,13 @@ impl RootTable {
     /// next collection starts or it is reused, and both of those happen while no collector is at work.
     fn release(&self, cell: &'static RootCell) {
         self.cells.lock().free.push(cell);
+    }
+
+    /// The slots of all cells that are in use.
+    pub(super) fn live_slots(&self) -> Vec<Slot> {
+        let cells = self.cells.lock();
+        let free: FxHashSet<u32> = cells.free.iter().map(|&cell| low_address(cell)).collect();
+        cells.all.iter().filter(|&&cell| !free.contains(&low_address(cell))).map(|cell| cell.slot()).collect()
     }
 
     /// The slots that a collection must visit, each once.

@@ -23,6 +23,10 @@ impl Slot {
         Self(address)
     }
 
+    pub fn address(self) -> usize {
+        self.0 & !Self::FULL
+    }
+
     /// The referent's address, or 0.
     pub fn get(self) -> usize {
         // SAFETY: the constructors' contract.

@@ -1,12 +1,12 @@
 //! Optimized code, from its installation to its end.
 
-use super::broker::Task;
-use super::{class_of, method_of, report};
+use super::compilation::Product;
+use super::{Task, class_of, method_of, report};
 use crate::class::hierarchy;
 use crate::code::CodeKind;
 use crate::runtime::frames::Activation;
 use crate::{Method, Root, Thread, vm};
-use longship_compiler::interface::{Assumption, Bailout, CompiledCode, Entry, ImplicitNullCheck, ObjectId, Site};
+use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, ObjectId, Site};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Compiled {
     pub method: &'static Method,
-    task: Task,
+    pub task: Task,
     start: OnceLock<usize>,
     frame_size: u32,
     sites: Vec<Site>,
@@ -28,14 +28,14 @@ pub(crate) struct Compiled {
 }
 
 impl Compiled {
-    /// Puts the code in the cache and, if its assumptions still hold, lets calls reach it. `objects` are all that the
-    /// compilation has seen. The thread is running, so that no collection frees code meanwhile.
+    /// Puts the code in the cache and, if its assumptions still hold, lets calls reach it. The thread is running, so that no
+    /// collection frees code meanwhile.
     pub(super) fn install(
         _running: &Thread,
         task: Task,
-        code: CompiledCode,
-        mut objects: Vec<Root>,
+        Product { code, mut objects }: Product,
     ) -> Result<(), Bailout> {
+        task.version.tiering.installed(task.entry).inspect(|older| older.invalidate("not used"));
         let used: FxHashSet<ObjectId> = code.objects.into_iter().collect();
         objects.retain(|object| used.contains(&ObjectId(object.cell_address())));
         let (version, length) = (task.version, code.bytes.len());
@@ -53,7 +53,7 @@ impl Compiled {
         let installed = vm().code.install(code.bytes, &code.relocations, CodeKind::Optimized(Arc::clone(&compiled)));
         let installed = installed.ok_or_else(|| Bailout("the code cache is full".into()))?;
         compiled.start.get_or_init(|| installed.start());
-        report::assembly(task, vm().code.bytes(installed, length), installed.start());
+        report::assembly(task, vm().code.bytes(installed, length), installed.start(), &code.diagnostics);
 
         let _hierarchy = vm().classes.hierarchy_lock.lock();
         let mut is_entrant = compiled.is_entrant.lock();

@@ -1,29 +1,50 @@
 //! Tiering: which methods are optimized, when, and what becomes of their code.
 
 mod broker;
+mod compilation;
 mod compiled;
+pub mod control;
+mod events;
 mod policy;
-mod report;
+pub(crate) mod report;
+mod statistics;
 mod view;
 
-pub use broker::is_compiling;
+pub(crate) use compilation::Task;
 pub(crate) use compiled::{Compiled, invalidate_with_frames};
 pub(crate) use policy::Tiering;
 
 use crate::class::Hub;
 use crate::code::MethodProfile;
 use crate::{Class, Method, vm};
-use longship_compiler::interface::{ClassId, MethodId, ProfileContext};
+use longship_compiler::interface::{ClassId, MethodId, Options, ProfileContext};
 use longship_flags::{Command, Flags};
+use longship_inspect::Printer;
+use longship_x64::cpu::Cpu;
+use std::io;
 
 pub(crate) struct Jit {
     pub policy: policy::Policy,
+    pub events: events::Events,
+    pub statistics: statistics::Statistics,
+    pub cpu: Cpu,
     broker: broker::Broker,
+    options: Options,
+    printer: Printer,
 }
 
 impl Jit {
-    pub fn new(flags: &Flags) -> Self {
-        Self { policy: policy::Policy::new(flags), broker: broker::Broker::default() }
+    pub fn new(flags: &Flags) -> io::Result<Self> {
+        longship_inspect::check_phase_names(flags).map_err(io::Error::other)?;
+        Ok(Self {
+            policy: policy::Policy::new(flags),
+            events: Default::default(),
+            statistics: Default::default(),
+            cpu: Cpu::detect(),
+            broker: Default::default(),
+            options: longship_inspect::options_from(flags),
+            printer: Printer::new(flags)?,
+        })
     }
 }
 
@@ -58,4 +79,11 @@ fn has_command(command: Command, method: &Method) -> bool {
             &method.name().to_string(),
             &method.info().descriptor.to_string(),
         )
+}
+
+/// Whether the commands let the method be the root of a compilation.
+fn is_selected(method: &Method) -> bool {
+    let is_left_out =
+        vm().flags.compile_commands.has(Command::CompileOnly) && !has_command(Command::CompileOnly, method);
+    !is_left_out && !has_command(Command::Exclude, method)
 }

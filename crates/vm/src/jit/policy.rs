@@ -1,11 +1,12 @@
 //! When a method or a loop is hot enough to optimize.
 
-use super::{Compiled, has_command};
+use super::control::Directive;
+use super::{Compiled, is_selected};
 use crate::code::{Counter, Version};
 use crate::{Thread, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::Entry;
-use longship_flags::{Command, Flags, Mode};
+use longship_flags::{Flags, Mode};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -34,6 +35,7 @@ struct State {
     /// The counts when code was last thrown away. Only what came after counts towards the next compilation.
     floor: (u32, u32),
     was_compiled: bool,
+    directives: Vec<Directive>,
     entries: FxHashMap<Entry, Progress>,
 }
 
@@ -47,6 +49,19 @@ enum Progress {
 }
 
 impl Tiering {
+    pub(super) fn direct(&self, directive: Directive) {
+        self.0.lock().directives.push(directive);
+    }
+
+    pub(super) fn has_directive(&self, directive: Directive) -> bool {
+        self.0.lock().directives.contains(&directive)
+    }
+
+    /// The code that the entry has now.
+    pub(super) fn installed(&self, entry: Entry) -> Option<Arc<Compiled>> {
+        if let Progress::Installed(code) = self.0.lock().entries.get(&entry)? { Some(Arc::clone(code)) } else { None }
+    }
+
     /// Records the end of a compilation: its code, or `None` if there will never be any.
     pub(super) fn finish(&self, entry: Entry, code: Option<Arc<Compiled>>) {
         self.0.lock().entries.insert(entry, code.map_or(Progress::Refused, Progress::Installed));
@@ -116,9 +131,9 @@ impl Policy {
     }
 
     fn may_compile(&self, version: &Version) -> bool {
-        let is_left_out =
-            vm().flags.compile_commands.has(Command::CompileOnly) && !has_command(Command::CompileOnly, version.method);
-        self.mode != Mode::Interpreted && !is_left_out && !has_command(Command::Exclude, version.method)
+        self.mode != Mode::Interpreted
+            && is_selected(version.method)
+            && !version.tiering.has_directive(Directive::DontCompile)
     }
 
     /// Queues the entry unless that has been done, and under `-Xbatch` waits for its code.
@@ -164,10 +179,7 @@ impl Policy {
         if self.wants_loop_code(version, entry) {
             self.request(thread, version, entry);
         }
-        match version.tiering.0.lock().entries.get(&entry) {
-            Some(Progress::Installed(code)) => Some(code.start()),
-            _ => None,
-        }
+        version.tiering.installed(entry).map(|code| code.start())
     }
 
     fn wants_loop_code(&self, version: &Version, entry: Entry) -> bool {

@@ -1,61 +1,164 @@
-//! `-XX:+PrintCompilation`, `-XX:+PrintInlining` and `-XX:+PrintAssembly`, in HotSpot's formats.
+//! Telling of compilations and deoptimizations: in HotSpot's formats, as JSON lines, and to the crash report's lists.
 
-use super::broker::Task;
-use super::{has_command, method_of};
+use super::{Task, has_command, method_of};
 use crate::{log, vm};
-use longship_compiler::interface::{Entry, Remark, RemarkSubject};
+use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Entry, Origin, Remark, RemarkSubject};
 use longship_flags::Command;
+use longship_inspect::Subject;
+use serde_json::{Value, json};
+use std::fmt::{self, Display, Formatter};
+use std::io;
+use std::time::Duration;
 
-fn compilation_line(task: Task, is_blocking: bool, suffix: &str) {
-    if !vm().flags.print_compilation {
-        return;
+fn bci_and_line(origin: Origin) -> (u16, Option<u16>) {
+    let method = method_of(origin.method);
+    let bci = method.decoded_version().body.bci(origin.position);
+    (bci, method.info().code.as_ref().and_then(|code| code.line_at(bci)))
+}
+
+/// An instruction's place in the source: `File.java:12`.
+pub fn place_of(origin: Origin) -> String {
+    method_of(origin.method).class().file().expect("a method has a class file").source_place(bci_and_line(origin).1)
+}
+
+fn describe(origin: Origin) -> String {
+    format!("{} {}", place_of(origin), method_of(origin.method))
+}
+
+impl Task {
+    fn loop_bci(self) -> Option<u16> {
+        if let Entry::OnStackReplacement(position) = self.entry { Some(self.version.body.bci(position)) } else { None }
     }
-    let Task { id, version, entry } = task;
-    let loop_bci =
-        if let Entry::OnStackReplacement(position) = entry { Some(version.body.bci(position)) } else { None };
-    let marks = [
-        (loop_bci.is_some(), '%'),
-        (version.method.is_synchronized(), 's'),
-        (!version.body.handlers.is_empty(), '!'),
-        (is_blocking, 'b'),
-    ];
-    let marks: String = marks.into_iter().map(|(applies, mark)| if applies { mark } else { ' ' }).collect();
-    let place = loop_bci.map(|bci| format!(" @ {bci}")).unwrap_or_default();
-    let (milliseconds, method, size) = (vm().started.elapsed().as_millis(), version.method, version.body.code_size);
-    log::line(format_args!("{milliseconds} {id:4} {marks}  4       {method}{place} ({size} bytes){suffix}"));
+
+    fn subject(self) -> Subject<'static> {
+        Subject { id: self.id, name: format!("{:?}", self.version.method), describe: &describe }
+    }
+}
+
+/// As `-XX:+PrintCompilation` has it, after the time. The alternate form marks a compilation that a thread waits for.
+impl Display for Task {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let (method, body) = (self.version.method, &self.version.body);
+        let marks = [
+            (self.loop_bci().is_some(), '%'),
+            (method.is_synchronized(), 's'),
+            (!body.handlers.is_empty(), '!'),
+            (out.alternate(), 'b'),
+        ];
+        let marks: String = marks.into_iter().map(|(applies, mark)| if applies { mark } else { ' ' }).collect();
+        let place = self.loop_bci().map(|bci| format!(" @ {bci}")).unwrap_or_default();
+        write!(out, "{:4} {marks}  4       {method}{place} ({} bytes)", self.id, body.code_size)
+    }
+}
+
+fn compilation_event(event: fmt::Arguments<'_>) {
+    vm().jit.events.compilations.add(event);
+    if vm().flags.print_compilation {
+        log::line(format_args!("{} {event}", vm().started.elapsed().as_millis()));
+    }
+}
+
+/// Writes a line of `-Xlog:jit`, with the members that every event has and then `members`.
+fn json_event(event: &str, task: Task, members: impl FnOnce() -> Value) {
+    if vm().flags.log_jit {
+        let mut all = json!({ "event": event, "id": task.id, "uptime_ms": vm().started.elapsed().as_millis() as u64 });
+        if let (Some(all), Value::Object(members)) = (all.as_object_mut(), members()) {
+            all.extend(members);
+        }
+        log::line(format_args!("{all}"));
+    }
+}
+
+fn with_place(mut members: Value, origin: Origin) -> Value {
+    let (method, (bci, line)) = (method_of(origin.method), bci_and_line(origin));
+    members["method"] = format!("{method:?}").into();
+    members["file"] = method.class().file().and_then(|file| file.source_file).map(|name| name.to_string()).into();
+    (members["bci"], members["line"]) = (bci.into(), line.into());
+    members
+}
+
+fn warn_if_failed(result: io::Result<()>) {
+    if let Err(error) =
+        result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    {
+        eprintln!("Longship warning: cannot write a graph or a listing: {error}");
+    }
 }
 
 pub(super) fn started(task: Task) {
-    compilation_line(task, !vm().flags.background_compilation, "");
-}
-
-pub(super) fn skipped(task: Task, reason: &str) {
-    compilation_line(task, false, &format!("   COMPILE SKIPPED: {reason}"));
-}
-
-pub(super) fn not_entrant(task: Task, reason: &str) {
-    compilation_line(task, false, &format!("   made not entrant: {reason}"));
-}
-
-pub(super) fn remarks(remarks: &[Remark]) {
-    for remark in remarks {
-        let (callee, verdict) = match remark.subject {
-            RemarkSubject::Inline(callee) if remark.done => (callee, remark.reason.into()),
-            RemarkSubject::Inline(callee) => (callee, format!("failed to inline: {}", remark.reason)),
-            RemarkSubject::Intrinsic(callee) if remark.done => (callee, "(intrinsic)".into()),
-            RemarkSubject::Intrinsic(_) | RemarkSubject::Speculation(_) => continue,
-        };
-        let (callee, bci) = (method_of(callee), method_of(remark.method).decoded_version().body.bci(remark.position));
-        let (indent, size) =
-            (30 + 2 * remark.depth as usize, callee.info().code.as_ref().map_or(0, |code| code.bytes.len()));
-        log::line(format_args!("{:indent$}@ {bci:<4} {callee} ({size} bytes)   {verdict}", ""));
+    if vm().flags.background_compilation {
+        compilation_event(format_args!("{task}"))
+    } else {
+        compilation_event(format_args!("{task:#}"))
     }
 }
 
-pub(super) fn assembly(task: Task, bytes: &[u8], address: usize) {
-    let method = task.version.method;
-    if vm().flags.print_assembly || has_command(Command::Print, method) {
-        let text = longship_x64::disassemble::disassemble(bytes, address as u64);
-        log::line(format_args!("Compiled method {} {method:?} ({} bytes of code)\n{text}", task.id, bytes.len()));
+pub(super) fn skipped(task: Task, Bailout(reason): &Bailout) {
+    compilation_event(format_args!("{task}   COMPILE SKIPPED: {reason}"));
+}
+
+pub(super) fn ended(task: Task, outcome: Result<&CompiledCode, &Bailout>, time: Duration) {
+    json_event("compilation", task, || {
+        json!({
+            "method": format!("{:?}", task.version.method),
+            "loop_bci": task.loop_bci(),
+            "time_us": time.as_micros() as u64,
+            "code_bytes": outcome.ok().map(|code| code.bytes.len()),
+            "rewrites": outcome.ok().map(|code| code.diagnostics.fuel_used),
+            "bailout": outcome.err().map(|bailout| &bailout.0),
+        })
+    });
+    let code = match outcome {
+        Ok(code) => code,
+        Err(bailout) => return skipped(task, bailout),
+    };
+    code.remarks.iter().for_each(|it| remark(task, it));
+    if let Some(rewrite) = code.diagnostics.last_rewrite.as_ref().filter(|_| vm().flags.print_compilation) {
+        log::line(format_args!("{:30}the fuel ran out after {rewrite}", ""));
+    }
+    if !code.diagnostics.snapshots.is_empty() {
+        warn_if_failed(vm().jit.printer.graphs(&task.subject(), &code.diagnostics.snapshots));
+    }
+}
+
+fn remark(task: Task, remark: &Remark) {
+    let origin = Origin { method: remark.method, position: remark.position };
+    json_event("remark", task, || {
+        let (kind, target) = match remark.subject {
+            RemarkSubject::Inline(callee) => ("inline", format!("{:?}", method_of(callee))),
+            RemarkSubject::Intrinsic(callee) => ("intrinsic", format!("{:?}", method_of(callee))),
+            RemarkSubject::Speculation(reason) => ("speculation", format!("{reason:?}")),
+        };
+        with_place(
+            json!({ "kind": kind, "target": target, "done": remark.done, "reason": remark.reason, "depth": remark.depth }),
+            origin,
+        )
+    });
+    let (callee, verdict) = match remark.subject {
+        _ if !vm().flags.print_inlining => return,
+        RemarkSubject::Inline(callee) if remark.done => (callee, remark.reason.into()),
+        RemarkSubject::Inline(callee) => (callee, format!("failed to inline: {}", remark.reason)),
+        RemarkSubject::Intrinsic(callee) if remark.done => (callee, "(intrinsic)".into()),
+        RemarkSubject::Intrinsic(_) | RemarkSubject::Speculation(_) => return,
+    };
+    let (callee, bci, indent) = (method_of(callee), bci_and_line(origin).0, 30 + 2 * remark.depth as usize);
+    let size = callee.info().code.as_ref().map_or(0, |code| code.bytes.len());
+    log::line(format_args!("{:indent$}@ {bci:<4} {callee} ({size} bytes)   {verdict}", ""));
+}
+
+pub(super) fn not_entrant(task: Task, reason: &str) {
+    compilation_event(format_args!("{task}   made not entrant: {reason}"));
+    json_event("invalidation", task, || json!({ "method": format!("{:?}", task.version.method), "reason": reason }));
+}
+
+/// A frame of the task's code has gone back to tier 0 at `origin`.
+pub(crate) fn deoptimized(task: Task, origin: Origin, reason: impl Display) {
+    vm().jit.events.deoptimizations.add(format_args!("{task}   {reason} in {}", describe(origin)));
+    json_event("deoptimization", task, || with_place(json!({ "reason": reason.to_string() }), origin));
+}
+
+pub(super) fn assembly(task: Task, bytes: &[u8], address: usize, diagnostics: &Diagnostics) {
+    if vm().flags.print_assembly || has_command(Command::Print, task.version.method) {
+        warn_if_failed(vm().jit.printer.assembly(&task.subject(), bytes, address, diagnostics));
     }
 }

@@ -25,6 +25,11 @@ impl Space {
         Ok(Self { name, top: AtomicUsize::new(range.start), region: Region::at(range)? })
     }
 
+    /// Whether `address` is in the part that has been given out.
+    pub fn contains(&self, address: usize) -> bool {
+        (self.region.start()..self.top.load(Ordering::Relaxed).min(self.region.end())).contains(&address)
+    }
+
     fn take(&self, size: usize) -> Range<usize> {
         let size = size.next_multiple_of(Self::CHUNK_ALIGNMENT);
         let start = self.top.fetch_add(size, Ordering::Relaxed);

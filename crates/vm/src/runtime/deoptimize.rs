@@ -9,7 +9,9 @@ use crate::jit::{self, Compiled};
 use crate::{Handle, Obj, Thread, vm};
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::REFERENCE_SHIFT;
-use longship_compiler::interface::{Constant, ExceptionAction, FrameDescription, Resume, Site, TrapReason, Value};
+use longship_compiler::interface::{
+    Constant, ExceptionAction, FrameDescription, Origin, Resume, Site, TrapReason, Value,
+};
 use longship_x64::baseline::SiteState;
 use longship_x64::stubs::{Outcome, StubCall};
 use std::sync::Arc;
@@ -133,6 +135,16 @@ fn tier_0_address(description: &FrameDescription, resume: Resume, throws: bool) 
 fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>) -> Outcome {
     let site = compiled(frame).site(frame.offset());
     let (innermost, callers) = site.frames.split_last().expect("a site has a frame");
+    let reason = match (site.trap, exception) {
+        (Some(trap), _) => format!("{:?}", trap.reason),
+        (None, Some(_)) => "Exception".into(),
+        (None, None) => "Marked".into(),
+    };
+    jit::report::deoptimized(
+        compiled(frame).task,
+        Origin { method: innermost.method, position: innermost.position },
+        reason,
+    );
     let mut pc = tier_0_address(innermost, site.resume, exception.is_some());
     let mut image = thread.local().frame_image.borrow_mut();
     image.clear();

@@ -140,7 +140,7 @@ impl Activation {
         }
     }
 
-    fn java_frames(self) -> impl Iterator<Item = JavaFrame> {
+    pub fn java_frames(self) -> impl Iterator<Item = JavaFrame> {
         let (native, generated) = match self {
             Self::Native(method) => (Some(JavaFrame { method, position: None }), None),
             Self::Generated(frame) => (None, Some(frame)),
@@ -162,6 +162,13 @@ impl<'a> Frames<'a> {
     pub fn new(thread: &SharedThread, local: &'a LocalState) -> Self {
         let outer_anchors_left = local.outer_anchors.borrow().len();
         Self { local, anchor: thread.anchor.load(Relaxed), outer_anchors_left, next: None }
+    }
+
+    /// Has a walk that has not begun start at `frame`, or at the run below if there is none, instead of at the anchor.
+    pub fn restart_at(&mut self, frame: Option<Frame>) {
+        self.outer_anchors_left = self.outer_anchors_left.saturating_sub(1);
+        self.anchor = self.local.outer_anchors.borrow().get(self.outer_anchors_left).copied().unwrap_or(0);
+        self.next = frame;
     }
 }
 

@@ -1,6 +1,8 @@
 //! Faults: a null reference in generated code becomes an exception, and anything else is a crash.
 
 use crate::code::CodeKind;
+use crate::crash::{self, Interruption};
+use crate::memory::Region;
 use crate::vm;
 use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, c_int, c_void, siginfo_t, ucontext_t};
 use longship_compiler::interface::ImplicitException;
@@ -9,8 +11,10 @@ use longship_x64::signal;
 use longship_x64::stubs::StubCall;
 use std::io;
 
+const FAULTS: [(c_int, &str); 4] = [(SIGSEGV, "SIGSEGV"), (SIGBUS, "SIGBUS"), (SIGILL, "SIGILL"), (SIGFPE, "SIGFPE")];
+
 pub(crate) fn install() -> io::Result<()> {
-    for number in [SIGSEGV, SIGBUS, SIGILL, SIGFPE] {
+    for (number, _) in FAULTS {
         // SAFETY: all zeroes is a valid `sigaction`, and the handler has the type that `SA_SIGINFO` asks for.
         let status = unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
@@ -46,6 +50,34 @@ extern "C" fn on_fault(number: c_int, info: *mut siginfo_t, context: *mut c_void
             CodeKind::Stub(_) => {}
         }
     }
-    let place = code.map_or("native code".into(), |code| format!("{code} + {:#x}", pc - code.start()));
-    crate::fatal(format_args!("signal {number} for address {address:#x} at pc={pc:#x}, in {place}"));
+    let (_, name) = FAULTS.into_iter().find(|&(fault, _)| fault == number).expect("the handler is for these signals");
+    let at = Interruption { pc, sp: signal::sp(context) };
+    crash::die(format_args!("{name} ({number:#x}) at pc={pc:#018x}"), format_args!("address: {address:#x}"), Some(at));
+}
+
+/// The stack on which this thread handles faults while the value lives. It has room for a crash report, also when the
+/// thread's own stack is what has run out.
+pub(crate) struct HandlerStack {
+    _memory: Region,
+    previous: libc::stack_t,
+}
+
+impl HandlerStack {
+    const SIZE: usize = 512 << 10;
+
+    pub fn install() -> io::Result<Self> {
+        let memory = Region::anywhere(Self::SIZE)?;
+        let stack = libc::stack_t { ss_sp: memory.start() as *mut c_void, ss_flags: 0, ss_size: Self::SIZE };
+        let mut previous = stack;
+        // SAFETY: the memory stays mapped until `drop` has put the previous stack back.
+        let status = unsafe { libc::sigaltstack(&stack, &mut previous) };
+        if status == 0 { Ok(Self { _memory: memory, previous }) } else { Err(io::Error::last_os_error()) }
+    }
+}
+
+impl Drop for HandlerStack {
+    fn drop(&mut self) {
+        // SAFETY: whoever set the previous stack up keeps it until the thread ends.
+        unsafe { libc::sigaltstack(&self.previous, std::ptr::null_mut()) };
+    }
 }

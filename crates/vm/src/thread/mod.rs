@@ -47,6 +47,8 @@ impl Thread {
         let own = Arc::clone(&shared);
         let builder = std::thread::Builder::new().name(name.replace('\0', " "));
         builder.stack_size(java_stack_size.saturating_add(NATIVE_STACK_RESERVE)).spawn(move || {
+            // Without it faults are still handled, and only a crash report may be cut short.
+            let _handler_stack = crate::runtime::signals::HandlerStack::install();
             let stack_top = (&raw const own).addr();
             Self::run_attached(&own, stack_top - java_stack_size, body);
         })?;
@@ -88,6 +90,15 @@ impl Thread {
         let result = body(&mut thread);
         thread.shared.leave_running(thread.state_outside());
         result
+    }
+
+    /// Looks at the current thread, if it is attached, in whatever state it is.
+    ///
+    /// # Safety
+    /// `look` must not touch the heap, and no other token of the thread may be used afterwards.
+    pub(crate) unsafe fn peek_current<R>(look: impl FnOnce(&Thread) -> R) -> Option<R> {
+        // SAFETY: the caller's contract.
+        CURRENT.get().map(|shared| look(&unsafe { Self::from_shared(shared.as_ptr()) }))
     }
 
     /// Whether the current native thread is one of the VM's.

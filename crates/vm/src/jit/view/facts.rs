@@ -1,6 +1,7 @@
 //! Classes, methods and fields in the compiler's terms.
 
 use super::class_id;
+use crate::jit::control::Directive;
 use crate::jit::has_command;
 use crate::{Class, Field, Loader, Method, MethodHints};
 use longship_classfile::{AccessFlags, FieldType, Kind};
@@ -34,9 +35,11 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
 }
 
 fn inline_hint(method: &Method) -> InlineHint {
-    if has_command(Command::DontInline, method) || has_command(Command::Exclude, method) {
+    let is_directed = |directive| method.version.get().is_some_and(|version| version.tiering.has_directive(directive));
+    let is_forbidden = has_command(Command::DontInline, method) || has_command(Command::Exclude, method);
+    if is_forbidden || is_directed(Directive::DontInline) || is_directed(Directive::DontCompile) {
         InlineHint::ForbiddenByCommand
-    } else if has_command(Command::Inline, method) {
+    } else if has_command(Command::Inline, method) || is_directed(Directive::ForceInline) {
         InlineHint::ForcedByCommand
     } else if method.hints().contains(MethodHints::DONT_INLINE) {
         InlineHint::ForbiddenByAnnotation

@@ -41,8 +41,17 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     }
 }
 
+/// Whether the compiler is shown what tier 0 has seen.
+#[derive(Copy, Clone, Default, PartialEq, Eq)]
+pub(super) enum Profiles {
+    #[default]
+    Trusted,
+    Ignored,
+}
+
 #[derive(Default)]
 pub(super) struct View {
+    shown: Profiles,
     objects: RefCell<FxHashMap<ObjectId, Root>>,
     objects_by_hash: RefCell<FxHashMap<i32, SmallVec<[ObjectId; 1]>>>,
     classes: Memo<ClassId, Rc<ClassInfo>>,
@@ -71,8 +80,8 @@ fn method_id(method: &Method) -> MethodId {
 
 impl View {
     /// Runs `compile` with a new view. Returns its result and the roots behind every `ObjectId` that it was given.
-    pub fn open<R>(thread: &mut Thread, compile: impl FnOnce(&Self) -> R) -> (R, Vec<Root>) {
-        let view = Self::default();
+    pub fn open<R>(thread: &mut Thread, profiles: Profiles, compile: impl FnOnce(&Self) -> R) -> (R, Vec<Root>) {
+        let view = Self { shown: profiles, ..Self::default() };
         let result = thread.blocking(|| compile(&view));
         (result, view.objects.into_inner().into_values().collect())
     }
@@ -259,8 +268,10 @@ impl VmView for View {
 
     fn invocations(&self, context: ProfileContext) -> Option<u32> {
         let version = method_of_context(context).decoded_version();
-        self.invocations
-            .get(context, || vm().jit.policy.is_mature(version).then(|| version.profile.count(Counter::Invocations)))
+        self.invocations.get(context, || {
+            (self.shown == Profiles::Trusted && vm().jit.policy.is_mature(version))
+                .then(|| version.profile.count(Counter::Invocations))
+        })
     }
 
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile> {
@@ -270,6 +281,8 @@ impl VmView for View {
     }
 
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool {
-        self.traps.get((context, at, reason), || super::profile_of(context).has_trapped(at, reason))
+        self.traps.get((context, at, reason), || {
+            self.shown == Profiles::Trusted && super::profile_of(context).has_trapped(at, reason)
+        })
     }
 }

@@ -1,0 +1,19 @@
+//! Internal to Longship: replaying compilations and showing their graphs and code. Nothing here needs a running VM.
+#![forbid(unsafe_code)]
+
+mod assembly;
+mod graphs;
+mod options;
+mod printer;
+pub mod replay;
+
+pub use options::{check_phase_names, options_from};
+pub use printer::{Printer, Subject};
+
+use std::any::Any;
+
+/// The text that a panic was given.
+pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let owned = || payload.downcast_ref::<String>().map(String::as_str);
+    payload.downcast_ref::<&str>().copied().or_else(owned).unwrap_or("no message")
+}

@@ -1,0 +1,46 @@
+//! From flags to the compiler's options.
+
+use longship_compiler::PHASES;
+use longship_compiler::interface::{Options, Stress};
+use longship_flags::Flags;
+
+/// The options that the flags ask for. The caller varies the seed from method to method.
+pub fn options_from(flags: &Flags) -> Options {
+    let writes_graphs = flags.print_ideal_graph_file.is_some() || flags.print_graphviz_file.is_some();
+    Options {
+        verify: flags.verify_compiler || cfg!(debug_assertions),
+        inline: flags.inline,
+        collect_remarks: flags.print_inlining || flags.log_jit,
+        collect_snapshots: writes_graphs
+            || flags.print_ideal
+            || flags.print_ideal_phase.is_some()
+            || flags.print_assembly,
+        stress: Stress {
+            seed: flags.stress_seed as u64,
+            igvn: flags.stress_igvn,
+            ccp: flags.stress_ccp,
+            gcm: flags.stress_gcm,
+            lcm: flags.stress_lcm,
+            macro_expansion: flags.stress_macro_expansion,
+            unstable_if_traps: flags.stress_unstable_if_traps,
+            bailout: flags.stress_bailout,
+        },
+        fuel: flags.compiler_fuel.map(|fuel| fuel as u64),
+        disabled_phases: flags.disabled_phases.clone(),
+        node_limit: flags.max_node_limit,
+        memory_limit: flags.compiler_memory_limit as usize,
+        panics: false,
+    }
+}
+
+/// Refuses a flag that names a phase which does not exist, or cannot be left out.
+pub fn check_phase_names(flags: &Flags) -> Result<(), String> {
+    let check = |flag: &str, name: &str, known: Vec<&str>| match known.contains(&name) {
+        true => Ok(()),
+        false => Err(format!("-XX:{flag} cannot take '{name}'. It takes: {}", known.join(", "))),
+    };
+    let all = || PHASES.iter().map(|&(name, _)| name).chain(["all"]).collect();
+    let optional = || PHASES.iter().filter(|(_, is_optional)| *is_optional).map(|&(name, _)| name).collect();
+    flags.print_ideal_phase.iter().try_for_each(|name| check("PrintIdealPhase", name, all()))?;
+    flags.disabled_phases.iter().try_for_each(|name| check("DisablePhases", name, optional()))
+}

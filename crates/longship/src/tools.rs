@@ -1,0 +1,64 @@
+//! The command lines of `longship ctw` and `longship replay`.
+
+use std::error::Error;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use longship_flags::{Action, Flags};
+
+use crate::class_path::expand_wildcards;
+use crate::command_line::{CommandLineError, Request, parse_flags, utf8};
+
+/// A tool's words. Options may come anywhere among the operands.
+struct Words {
+    flags: Flags,
+    class_path: Option<String>,
+    operands: Vec<String>,
+}
+
+fn split(words: &[OsString]) -> Result<Words, CommandLineError> {
+    let (mut options, mut operands, mut class_path) = (Vec::new(), Vec::new(), None);
+    let mut words = words.iter().cloned().map(utf8);
+    while let Some(word) = words.next().transpose()? {
+        match word.as_str() {
+            "-cp" | "-classpath" | "--class-path" => {
+                let missing = CommandLineError::MissingValue { option: word, what: "class path" };
+                class_path = Some(words.next().ok_or(missing)??);
+            }
+            _ if word.starts_with('-') => options.push(word),
+            _ => operands.push(word),
+        }
+    }
+    Ok(Words { flags: parse_flags(options)?, class_path, operands })
+}
+
+fn asks_for_help(words: &[OsString]) -> bool {
+    words.iter().any(|word| word == "--help")
+}
+
+pub fn compile_the_world(words: &[OsString]) -> Result<Request, Box<dyn Error>> {
+    if asks_for_help(words) {
+        return Ok(Request::HelpToStdout);
+    }
+    let Words { flags, class_path, operands: targets } = split(words)?;
+    if targets.is_empty() {
+        return Err("Error: ctw needs a target: modules:java.base, a jar or a folder of classes".into());
+    }
+    let paths = targets.iter().filter(|target| !target.starts_with("modules:")).cloned();
+    let class_path = paths.chain(class_path.as_deref().map(expand_wildcards)).collect::<Vec<_>>().join(":");
+    Ok(Request::Run { flags: Box::new(flags), class_path, action: Action::CompileTheWorld { targets } })
+}
+
+pub fn replay(words: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {
+    if asks_for_help(words) {
+        crate::print_to(std::io::stdout(), &crate::usage::text());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let Words { flags, operands, .. } = split(words)?;
+    let [path] = &operands[..] else { return Err("Error: replay needs exactly one replay file".into()) };
+    match longship_inspect::replay::run(path.as_ref(), &flags) {
+        Ok(true) => Ok(ExitCode::SUCCESS),
+        Ok(false) => Ok(ExitCode::FAILURE),
+        Err(error) => Err(format!("Error: cannot replay {path}: {error}").into()),
+    }
+}

@@ -1,0 +1,128 @@
+//! One run of the optimizing compiler, with all that flags ask to know of it.
+
+use super::view::{Profiles, View};
+use super::{Compiled, has_command, method_of, report};
+use crate::code::Version;
+use crate::{Root, Thread, crash, vm};
+use longship_compiler::interface::{Bailout, CompiledCode, Entry, MethodId, Request, Snapshot, VmView};
+use longship_flags::Command;
+use longship_inspect::replay::Recorder;
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Instant;
+
+/// A compiler fault that many methods meet must not fill the disk. Files that `DumpReplay` asks for do not count.
+const MAX_UNASKED_REPLAY_FILES: u32 = 16;
+
+/// What to compile.
+#[derive(Copy, Clone)]
+pub(crate) struct Task {
+    pub id: u32,
+    pub version: &'static Version,
+    pub entry: Entry,
+}
+
+/// Code, with the roots behind every object that its compilation has seen.
+pub(super) struct Product {
+    pub code: CompiledCode,
+    pub objects: Vec<Root>,
+}
+
+impl Task {
+    pub(super) fn new(version: &'static Version, entry: Entry) -> Self {
+        static LAST_ID: AtomicU32 = AtomicU32::new(0);
+        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry }
+    }
+
+    fn request(self, wants_snapshots: bool) -> Request {
+        let (method, mut options) = (self.version.method, vm().jit.options.clone());
+        // By name, so that a method's random choices depend neither on addresses nor on what was compiled before it.
+        let names = (method.class().file().map(|file| file.name), method.name(), method.info().descriptor);
+        options.stress.seed = rustc_hash::FxBuildHasher.hash_one((options.stress.seed, names, self.entry));
+        options.collect_snapshots |= wants_snapshots || has_command(Command::Print, method);
+        options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
+        Request { method: MethodId(method.address()), entry: self.entry, options }
+    }
+
+    /// Runs the compiler. A panic becomes a bail-out, and leaves a replay file.
+    pub(super) fn compile(
+        self,
+        thread: &mut Thread,
+        profiles: Profiles,
+        wants_snapshots: bool,
+    ) -> Result<Product, Bailout> {
+        let request = self.request(wants_snapshots);
+        let (outcome, objects) = View::open(thread, profiles, |view| {
+            let _current = vm().jit.events.begin(self);
+            report::started(self);
+            let started = Instant::now();
+            let attempt = run_compiler(view, &request);
+            let elapsed = started.elapsed();
+            let outcome = attempt.unwrap_or_else(|panic| Err(self.after_panic(view, &request, &panic)));
+            if has_command(Command::DumpReplay, self.version.method) {
+                let ending = outcome
+                    .as_ref()
+                    .map_or_else(|bailout| bailout.0.clone(), |code| format!("{} bytes of code", code.bytes.len()));
+                eprintln!("Longship: {}", self.write_replay_file(view, &request, &ending));
+            }
+            vm().jit.statistics.add(self, outcome.as_ref().ok(), elapsed);
+            report::ended(self, outcome.as_ref(), elapsed);
+            outcome
+        });
+        match outcome {
+            Err(Bailout(reason)) if vm().flags.abort_vm_on_compilation_failure && reason != Bailout::FORCED => {
+                crate::fatal(format_args!("the compilation of {:?} failed: {reason}", self.version.method))
+            }
+            outcome => outcome.map(|code| Product { code, objects }),
+        }
+    }
+
+    /// Compiles and installs. If that fails, the entry stays in tier 0 for good.
+    pub(super) fn run(self, thread: &mut Thread, wants_snapshots: bool) -> Result<Vec<Snapshot>, Bailout> {
+        let installed = self.compile(thread, Profiles::Trusted, wants_snapshots).and_then(|mut product| {
+            let snapshots = std::mem::take(&mut product.code.diagnostics.snapshots);
+            Compiled::install(thread, self, product)
+                .inspect_err(|bailout| report::skipped(self, bailout))
+                .map(|()| snapshots)
+        });
+        installed.inspect_err(|_| self.version.tiering.finish(self.entry, None))
+    }
+
+    fn after_panic(self, view: &View, request: &Request, panic: &str) -> Bailout {
+        static WRITTEN: AtomicU32 = AtomicU32::new(0);
+        let reason = format!("the compiler panicked: {}", panic.lines().next().unwrap_or_default());
+        let replay = match WRITTEN.fetch_add(1, Relaxed) {
+            ..MAX_UNASKED_REPLAY_FILES => self.write_replay_file(view, request, &reason),
+            _ => "no more replay files are written".into(),
+        };
+        eprintln!(
+            "Longship warning: {} stays in tier 0, as {reason}; {replay}",
+            format!("{:?}", self.version.method).escape_debug()
+        );
+        Bailout(reason)
+    }
+
+    /// Recording costs an ordinary compilation nothing: the view remembers its answers, so compiling once more asks the same
+    /// questions and gets the same answers. Returns a phrase that says where the file is.
+    fn write_replay_file(self, view: &View, request: &Request, outcome: &str) -> String {
+        let recorder = Recorder::new(view);
+        _ = run_compiler(&recorder, request);
+        let text = recorder.finish(request.clone(), vm().jit.cpu, outcome, |id| {
+            let (method, class) = (method_of(id), method_of(id).class());
+            let index =
+                class.methods().iter().position(|declared| declared == method).expect("a method with code is declared");
+            (class.file().expect("a method has a class file").bytes, index)
+        });
+        let pattern = vm().flags.replay_data_file.as_deref().unwrap_or("replay_pid%p_compid%c.log");
+        let path = pattern.replace("%p", &std::process::id().to_string()).replace("%c", &self.id.to_string());
+        match std::fs::write(&path, text) {
+            Ok(()) => format!("the replay file is {path}"),
+            Err(error) => format!("the replay file {path} cannot be written: {error}"),
+        }
+    }
+}
+
+/// The outer error is the message of a panic.
+fn run_compiler(view: &dyn VmView, request: &Request) -> Result<Result<CompiledCode, Bailout>, String> {
+    crash::catch_panic(|| longship_x64::optimized::compile(view, request, &vm().stubs().shared, vm().jit.cpu))
+}

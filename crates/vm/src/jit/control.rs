@@ -1,0 +1,112 @@
+//! Steering the optimizing compiler by hand, for IR tests and for compiling the world.
+
+pub use super::report::place_of;
+
+use super::view::Profiles;
+use super::{Task, invalidate_with_frames, report};
+use crate::{Class, Method, Thread, vm};
+use longship_compiler::interface::{Bailout, Entry, Snapshot};
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+const COMPILER_STACK_SIZE: usize = 16 << 20;
+
+/// An order about one method, on top of the command line's.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Directive {
+    ForceInline,
+    DontInline,
+    /// Neither compiled by itself nor inlined. [`compile`] still does as it is told.
+    DontCompile,
+}
+
+/// Gives the order from now on. It means nothing to a method without code.
+pub fn direct(method: &'static Method, directive: Directive) {
+    if let Ok(version) = method.version() {
+        version.tiering.direct(directive);
+    }
+}
+
+fn task_for(method: &'static Method) -> Result<Task, Bailout> {
+    method.version().map(|version| Task::new(version, Entry::Method)).map_err(|fault| Bailout(fault.message))
+}
+
+/// Runs `work` on a new thread that has the stack that the compiler needs.
+pub fn spawn_compiler(work: impl FnOnce(&mut Thread) + Send + 'static) -> std::io::Result<()> {
+    Thread::spawn("Compiler Thread", COMPILER_STACK_SIZE, work).map(drop)
+}
+
+/// Compiles the method now, with its profile so far, and installs the code. Returns the graph after each phase.
+pub fn compile(thread: &mut Thread, method: &'static Method) -> Result<Vec<Snapshot>, Bailout> {
+    let (task, (sender, receiver)) = (task_for(method)?, channel());
+    spawn_compiler(move |thread| _ = sender.send(task.run(thread, true)))
+        .map_err(|error| Bailout(error.to_string()))?;
+    thread.blocking(|| receiver.recv()).expect("the compiler thread always answers")
+}
+
+/// Whether calls of the method go to optimized code.
+pub fn is_compiled(method: &'static Method) -> bool {
+    method.version.get().is_some_and(|version| version.tiering.installed(Entry::Method).is_some())
+}
+
+/// Sends the method's calls and frames back to tier 0.
+pub fn deoptimize(thread: &mut Thread, method: &'static Method) {
+    let code = method.version.get().and_then(|version| version.tiering.installed(Entry::Method));
+    invalidate_with_frames(thread, code.as_slice());
+}
+
+/// Whether generated code may use this instruction set, by the name that Linux gives it.
+pub fn has_cpu_feature(name: &str) -> bool {
+    vm().jit.cpu.has_feature(name)
+}
+
+/// Loads and links all that the methods of `class` name, so that compiling them meets no unresolved constant. That runs
+/// bootstrap methods but initializes nothing by itself. What cannot be resolved stays unresolved.
+pub fn resolve_everything(thread: &mut Thread, class: &'static Class) {
+    let mut attempt = |step: &mut dyn FnMut(&mut Thread) -> crate::Result<()>| {
+        thread.scope(|thread| _ = step(thread).map_err(|thrown| thread.catch(thrown)));
+    };
+    for field in class.fields() {
+        attempt(&mut |thread| class.loader().load_type(thread, field.field_type()).map(drop));
+    }
+    for method in class.methods() {
+        for named in method.descriptor().parameters().chain([method.descriptor().result()]) {
+            attempt(&mut |thread| class.loader().load_type(thread, named).map(drop));
+        }
+        let Some(version) = method.info().code.as_ref().and_then(|_| method.version().ok()) else { continue };
+        for at in version.body.positions().filter(|&at| version.has_constant(at)) {
+            attempt(&mut |thread| version.resolve(thread, at).map(drop));
+        }
+        for index in version.body.handlers.iter().filter_map(|handler| handler.catch_type) {
+            attempt(&mut |thread| class.resolve_class(thread, index).map(drop));
+        }
+    }
+}
+
+/// What a compilation took.
+#[derive(Copy, Clone, Debug)]
+pub struct Effort {
+    /// With the inlined methods'.
+    pub parsed_bytes: u64,
+    pub time: Duration,
+}
+
+/// Compiles the method as if it had never run, so that every path counts as reachable, and throws the code away. The
+/// thread must come from [`spawn_compiler`]. `None` if `-XX:+StressBailout` has stopped the compilation.
+pub fn compile_and_discard(thread: &mut Thread, method: &'static Method) -> Result<Option<Effort>, Bailout> {
+    let (task, started) = (task_for(method)?, Instant::now());
+    match task.compile(thread, Profiles::Ignored, false) {
+        Ok(product) => {
+            let effort = Effort { parsed_bytes: product.code.diagnostics.parsed_bytes, time: started.elapsed() };
+            report::assembly(task, &product.code.bytes, 0, &product.code.diagnostics);
+            Ok(Some(effort))
+        }
+        Err(Bailout(reason)) if reason == Bailout::FORCED => Ok(None),
+        Err(bailout) => Err(bailout),
+    }
+}
+
+/// Whether `-XX:CompileCommand` lets the method be compiled.
+pub fn is_selected(method: &Method) -> bool {
+    super::is_selected(method)
+}
