@@ -6,12 +6,18 @@ use crate::ir::{Graph, NodeId};
 pub(crate) struct Findings {
     pub assumptions: Vec<Assumption>,
     pub remarks: Vec<Remark>,
+    pub parsed_bytes: u64,
     collects_remarks: bool,
 }
 
 impl Findings {
     pub fn new(options: &Options) -> Self {
-        Self { assumptions: Vec::new(), remarks: Vec::new(), collects_remarks: options.collect_remarks }
+        Self {
+            assumptions: Vec::new(),
+            remarks: Vec::new(),
+            parsed_bytes: 0,
+            collects_remarks: options.collect_remarks,
+        }
     }
 
     pub fn assume(&mut self, assumption: Assumption) {

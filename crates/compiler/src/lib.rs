@@ -8,15 +8,16 @@ mod analysis;
 mod edit;
 mod findings;
 mod inline;
+mod instruments;
 pub mod interface;
 pub mod ir;
 mod lower;
 mod opt;
 mod parse;
-mod phase_names;
 mod pipeline;
 mod rules;
 mod schedule;
+mod snapshot;
 mod target;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
@@ -25,7 +26,6 @@ mod tests;
 mod types;
 mod verify;
 
-pub use phase_names::PHASES;
-pub use pipeline::optimize;
+pub use pipeline::{PHASES, optimize};
 pub use schedule::{Block, BlockId, Scheduled};
 pub use target::Target;

@@ -2,73 +2,119 @@
 
 use crate::edit::Editor;
 use crate::findings::Findings;
-use crate::interface::{Bailout, Options, Request, VmView};
-use crate::ir::{Graph, InternalOp};
-use crate::{Scheduled, Target, inline, lower, opt, parse, schedule, verify};
+use crate::instruments::Instruments;
+use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
+use crate::ir::InternalOp;
+use crate::{Scheduled, Target, inline, lower, opt, parse, schedule, snapshot, verify};
+use std::time::Instant;
 
-/// The most nodes that a compilation may make, those that it removes again included.
-const MAX_NODES: usize = 1_000_000;
+/// Each phase in order, and whether `Options::disabled_phases` may name it. Flags use these names.
+pub const PHASES: &[(&str, bool)] = &[
+    ("parsing", false),
+    ("inlining", false),
+    ("constant propagation", true),
+    ("load forwarding", true),
+    ("invariant guards", true),
+    ("dominated tests", true),
+    ("selects", true),
+    ("poll removal", true),
+    ("control expansion", false),
+    ("value expansion", false),
+    ("scheduling", false),
+];
+
 /// How often loads and tests are optimized in turn, while each gives the other more to do.
 const MAX_SCALAR_ROUNDS: usize = 3;
+/// Under `Stress::bailout`, a compilation gives up after about one phase in this many.
+const PHASES_PER_FORCED_BAILOUT: usize = 100;
 
 /// Compiles a method that has bytecode up to the point where a back end takes over.
 pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<Scheduled, Bailout> {
     let options = &request.options;
     let (mut editor, mut findings) = (Editor::new(vm, *target), Findings::new(options));
+    editor.instruments = Instruments::new(options);
+    editor.limits = (options.node_limit, options.memory_limit);
+    let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default() };
 
-    let (calls, parameters) = phase(&mut editor, options, "parsing", |editor| {
-        parse::parse_root(editor, &mut findings, request.method, request.entry)
-    })?;
-    phase(&mut editor, options, "inlining", |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
-    if editor.has_irreducible_loops || !editor.find_all(|op| op == InternalOp::Loop.into()).is_empty() {
-        phase(&mut editor, options, "constant propagation", opt::propagate_constants)?;
+    let (calls, parameters) =
+        pipeline.run("parsing", |editor| parse::parse_root(editor, &mut findings, request.method, request.entry))?;
+    assert!(!options.panics, "CICrashAt asks for this panic");
+    pipeline.run("inlining", |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
+    let graph = &pipeline.editor;
+    if graph.has_irreducible_loops || !graph.find_all(|op| op == InternalOp::Loop.into()).is_empty() {
+        pipeline.run_optional("constant propagation", opt::propagate_constants)?;
     }
     for _ in 0..MAX_SCALAR_ROUNDS {
-        let has_forwarded = phase(&mut editor, options, "load forwarding", opt::forward_loads)?;
-        let has_hoisted = phase(&mut editor, options, "invariant guards", |editor| {
-            opt::hoist_invariant_guards(editor, &mut findings)
-        })?;
-        if !phase(&mut editor, options, "dominated tests", opt::eliminate_dominated_tests)?
-            && !has_forwarded
-            && !has_hoisted
+        let has_forwarded = pipeline.run_optional("load forwarding", opt::forward_loads)?;
+        let has_hoisted =
+            pipeline.run_optional("invariant guards", |editor| opt::hoist_invariant_guards(editor, &mut findings))?;
+        if !pipeline.run_optional("dominated tests", opt::eliminate_dominated_tests)? && !has_forwarded && !has_hoisted
         {
             break;
         }
     }
-    phase(&mut editor, options, "selects", opt::convert_diamonds)?;
-    phase(&mut editor, options, "poll removal", opt::remove_needless_polls)?;
-    phase(&mut editor, options, "control expansion", lower::expand_control)?;
-    phase(&mut editor, options, "value expansion", lower::expand_values)?;
+    pipeline.run_optional("selects", opt::convert_diamonds)?;
+    pipeline.run_optional("poll removal", opt::remove_needless_polls)?;
+    pipeline.run("control expansion", lower::expand_control)?;
+    pipeline.run("value expansion", lower::expand_values)?;
 
+    let Pipeline { editor, mut diagnostics, .. } = pipeline;
+    let (mut instruments, started) = (editor.instruments.clone(), Instant::now());
     let mut graph = editor.into_graph();
-    let blocks = schedule::schedule(&mut graph);
-    let scheduled =
-        Scheduled { graph, blocks, parameters, assumptions: findings.assumptions, remarks: findings.remarks };
+    let blocks = schedule::schedule(&mut graph, &mut instruments);
+    diagnostics.phase_times.push(("scheduling", started.elapsed()));
+    diagnostics.snapshots.extend(options.collect_snapshots.then(|| snapshot::take(&graph, vm, "scheduling", &blocks)));
+    let Findings { assumptions, remarks, parsed_bytes, .. } = findings;
+    let Instruments { fuel_used, last_rewrite, .. } = instruments;
+    let diagnostics = Diagnostics { parsed_bytes, fuel_used, last_rewrite, ..diagnostics };
+    let scheduled = Scheduled { graph, blocks, parameters, assumptions, remarks, diagnostics };
     if options.verify {
         verify::verify_schedule(&scheduled);
     }
     Ok(scheduled)
 }
 
-/// Runs a phase, and leaves the graph with no rule to apply and no node that is not needed.
-fn phase<T>(
-    editor: &mut Editor,
-    options: &Options,
-    name: &str,
-    run: impl FnOnce(&mut Editor) -> T,
-) -> Result<T, Bailout> {
-    let result = run(editor);
-    check_budget(editor)?;
-    while editor.has_work() {
-        opt::simplify(editor);
-        editor.remove_unused_values();
-    }
-    if options.verify {
-        verify::verify_graph(editor, editor.vm, name);
-    }
-    Ok(result)
+struct Pipeline<'a> {
+    editor: Editor<'a>,
+    options: &'a Options,
+    diagnostics: Diagnostics,
 }
 
-pub(crate) fn check_budget(graph: &Graph) -> Result<(), Bailout> {
-    if graph.node_count() > MAX_NODES { Err(Bailout("out of nodes".into())) } else { Ok(()) }
+impl Pipeline<'_> {
+    /// Runs a phase, and leaves the graph with no rule to apply and no node that is not needed.
+    fn run<T>(&mut self, name: &'static str, phase: impl FnOnce(&mut Editor) -> T) -> Result<T, Bailout> {
+        debug_assert!(PHASES.iter().any(|&(known, _)| known == name));
+        let (editor, started) = (&mut self.editor, Instant::now());
+        let result = phase(editor);
+        editor.check_budget()?;
+        while editor.has_work() {
+            opt::simplify(editor);
+            editor.remove_unused_values();
+        }
+        self.diagnostics.phase_times.push((name, started.elapsed()));
+        if self.options.collect_snapshots {
+            self.diagnostics.snapshots.push(snapshot::take(editor, editor.vm, name, &[]));
+        }
+        if self.options.verify {
+            verify::verify_graph(editor, editor.vm, name);
+            verify::verify_fixed_point(editor, name);
+        }
+        if self.options.stress.bailout && editor.instruments.below(PHASES_PER_FORCED_BAILOUT) == 0 {
+            return Err(Bailout(Bailout::FORCED.into()));
+        }
+        Ok(result)
+    }
+
+    /// A phase that is left out counts as one that has found nothing to do.
+    fn run_optional<T: Default>(
+        &mut self,
+        name: &'static str,
+        phase: impl FnOnce(&mut Editor) -> T,
+    ) -> Result<T, Bailout> {
+        if self.options.disabled_phases.iter().any(|disabled| disabled == name) {
+            Ok(T::default())
+        } else {
+            self.run(name, phase)
+        }
+    }
 }

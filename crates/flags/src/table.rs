@@ -134,7 +134,7 @@ declare_flags! {
     /// A compilation bails out once it has made this many nodes.
     max_node_limit: usize = 1_000_000, { Setting("MaxNodeLimit", "<count>") => count }
 
-    /// A compilation bails out once its graph and code take this much memory.
+    /// A compilation bails out once its graph takes this much memory.
     compiler_memory_limit: u64 = 1024 * MIB, { Setting("CompilerMemoryLimit", "<size>") => size }
 
     /// Where a crash report goes. %p stands for the process id. Without it, hs_err_pid%p.log.

@@ -83,6 +83,7 @@ impl<'e, 'a> Builder<'e, 'a> {
     /// Builds where the fixed node `node` is, which is left without a control input until it is replaced.
     pub fn instead_of(editor: &'e mut Editor<'a>, node: NodeId) -> Self {
         let place = editor.previous(node);
+        editor.work_for(node);
         editor.set_input(node, Edge::Control, None);
         Self { editor, place }
     }

@@ -6,7 +6,8 @@ mod control;
 pub(crate) use builder::{Builder, Join, Test};
 
 use crate::Target;
-use crate::interface::{ClassId, Constant, FieldInfo, ObjectId, VmView};
+use crate::instruments::Instruments;
+use crate::interface::{Bailout, ClassId, Constant, Dispatch, FieldInfo, MethodId, ObjectId, Origin, VmView};
 use crate::ir::{
     Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Graph, InternalOp, NodeId, Op, Repr, SwitchId,
     SwitchTable, UnaryOp,
@@ -18,11 +19,15 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 /// A graph with its value numbers and its worklist. It can be read as the graph itself.
+#[derive(Clone)]
 pub(crate) struct Editor<'a> {
     pub vm: &'a dyn VmView,
     pub target: Target,
     /// The constant arrays that were found in `@Stable` fields.
     pub stable_arrays: FxHashSet<ObjectId>,
+    pub instruments: Instruments,
+    /// The most nodes that may be made, those that are removed again included, and the most bytes.
+    pub limits: (usize, usize),
     graph: Graph,
     /// An entry counts only while its node still has that definition, so edits need not remove any.
     value_numbers: FxHashMap<Definition, NodeId>,
@@ -47,6 +52,8 @@ impl<'a> Editor<'a> {
             vm,
             target,
             stable_arrays: FxHashSet::default(),
+            instruments: Instruments::default(),
+            limits: (usize::MAX, usize::MAX),
             graph,
             value_numbers: FxHashMap::default(),
             worklist: VecDeque::new(),
@@ -57,6 +64,49 @@ impl<'a> Editor<'a> {
 
     pub fn into_graph(self) -> Graph {
         self.graph
+    }
+
+    pub fn check_budget(&self) -> Result<(), Bailout> {
+        let exceeded = [
+            (self.node_count() > self.limits.0, "out of nodes"),
+            (self.memory_size() > self.limits.1, "out of memory"),
+        ];
+        exceeded
+            .into_iter()
+            .find(|(is_exceeded, _)| *is_exceeded)
+            .map_or(Ok(()), |(_, reason)| Err(Bailout(reason.into())))
+    }
+
+    pub fn set_origin(&mut self, origin: Origin) {
+        self.graph.current_origin = Some(origin);
+    }
+
+    /// Makes the nodes that follow count as made for the same instruction as `node`.
+    pub fn work_for(&mut self, node: NodeId) {
+        self.graph.current_origin = self.origin(node);
+    }
+
+    pub fn note_callee(&mut self, call: NodeId, method: MethodId, dispatch: Dispatch) {
+        self.graph.callees.insert(call, (method, dispatch));
+    }
+
+    /// Counts an optional rewrite, made for the current origin.
+    pub fn burn_fuel(&mut self, rewrite: &str) {
+        if self.instruments.burn() {
+            let place = self.current_origin.map(|Origin { method, position }| {
+                let method = self.vm.method(method);
+                let bci = method.body.as_ref().map_or(0, |body| body.bci(position));
+                format!(" in {}.{} @ {bci}", self.vm.class(method.holder).name, method.name)
+            });
+            self.instruments.last_rewrite = Some(rewrite.to_owned() + &place.unwrap_or_default());
+        }
+    }
+
+    /// Tries an optional rewrite, unless the fuel has run out. The code must be right without it.
+    pub fn with_fuel<T>(&mut self, name: &str, rewrite: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let result = self.instruments.has_fuel().then(|| rewrite(self))??;
+        self.burn_fuel(name);
+        Some(result)
     }
 
     pub fn enqueue(&mut self, node: NodeId) {
@@ -72,6 +122,9 @@ impl<'a> Editor<'a> {
 
     /// The node that has waited longest. New nodes are queued as they are made, so inputs come before their users.
     pub fn dequeue(&mut self) -> Option<NodeId> {
+        if self.instruments.stress.igvn && self.has_work() {
+            self.worklist.swap(0, self.instruments.below(self.worklist.len()));
+        }
         let node = self.worklist.pop_front()?;
         self.is_queued[node.index()] = false;
         Some(node)

@@ -34,7 +34,7 @@ pub(crate) fn inline_calls(
             if !inliner.editor.is_removed(candidate.site.node) {
                 inliner.visit(candidate.site, candidate.has_waited);
                 opt::simplify(inliner.editor);
-                crate::pipeline::check_budget(inliner.editor)?;
+                inliner.editor.check_budget()?;
             }
         }
         if !inliner.may_wait || !inliner.retry_unbound() {
@@ -92,11 +92,21 @@ impl Inliner<'_, '_> {
 
     fn visit(&mut self, site: CallSite, has_waited: bool) {
         let call = Call::at(self.editor, site.node);
+        self.editor.work_for(site.node);
         if binding::is_linker(self.editor.vm, call.invoke.method) {
             self.bind_linker(site, &call);
         } else if call.invoke.dispatch != Dispatch::Direct || site.receiver_check.is_some() {
             self.bind_by_receiver(site, &call, has_waited);
+        } else if !self.editor.instruments.has_fuel() {
+            self.findings.remark(
+                self.editor,
+                call.state,
+                RemarkSubject::Inline(call.invoke.method),
+                false,
+                "out of fuel",
+            );
         } else if intrinsics::expand(self.editor, &site, &call) {
+            self.editor.burn_fuel("an intrinsic");
             let subject = RemarkSubject::Intrinsic(call.invoke.method);
             self.findings.remark(self.editor, call.state, subject, true, "intrinsic");
         } else {
@@ -110,6 +120,7 @@ impl Inliner<'_, '_> {
                 reason,
             );
             if verdict.is_ok() {
+                self.editor.burn_fuel("inlining");
                 self.inline(&site, &call);
             }
         }

@@ -131,6 +131,8 @@ pub mod thread {
     pub const LOCK_STACK_CAPACITY: u32 = 16;
     /// The lowest address for Java frames.
     pub const STACK_LIMIT: u32 = LOCK_STACK + 8 * LOCK_STACK_CAPACITY;
+    /// Free for code that is compiled under a stress mode to count with.
+    pub const STRESS_COUNTER: u32 = STACK_LIMIT + 8;
 
     /// A frame may be this large and still be pushed before its entry poll has checked the stack.
     pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;

@@ -41,7 +41,7 @@ pub struct Options {
     pub fuel: Option<u64>,
     /// The names of optional phases to leave out.
     pub disabled_phases: Vec<String>,
-    /// The compilation bails out once it has made this many nodes, or its graph and code take this many bytes.
+    /// The compilation bails out once it has made this many nodes, or its graph takes this many bytes.
     pub node_limit: usize,
     pub memory_limit: usize,
     /// Panics after parsing, to test what follows a panic.

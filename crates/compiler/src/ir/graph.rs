@@ -1,8 +1,9 @@
 //! The nodes and their edges.
 
 use super::{Address, Alias, Definition, Edge, InternalOp, Op, Repr, SwitchId, SwitchTable};
-use crate::interface::{Constant, FieldInfo};
+use crate::interface::{Constant, Dispatch, FieldInfo, MethodId, Origin};
 use crate::types::Type;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::num::NonZeroU32;
 use std::rc::Rc;
@@ -39,6 +40,13 @@ struct Node {
 pub struct Graph {
     nodes: Vec<Node>,
     types: Vec<Type>,
+    origins: Vec<Option<Origin>>,
+    /// What new nodes are made for.
+    pub(crate) current_origin: Option<Origin>,
+    /// The operands of all nodes that were ever added.
+    operand_count: usize,
+    /// What each `Op::Call` was an `Invoke` of.
+    pub(crate) callees: FxHashMap<NodeId, (MethodId, Dispatch)>,
     removed_count: usize,
     switches: Vec<SwitchTable>,
     /// By `Alias::Field`.
@@ -59,6 +67,11 @@ impl Graph {
 
     pub fn repr(&self, node: NodeId) -> Repr {
         self.definition(node).repr
+    }
+
+    /// The instruction that the node, or the one that it has replaced, was made for.
+    pub fn origin(&self, node: NodeId) -> Option<Origin> {
+        self.origins[node.index()]
     }
 
     /// The values that the node takes, as its [`Op`] lists them.
@@ -138,6 +151,11 @@ impl Graph {
         self.nodes.len() - self.removed_count
     }
 
+    /// About how many bytes the graph has taken. An operand is an edge in both directions.
+    pub(crate) fn memory_size(&self) -> usize {
+        self.nodes.len() * size_of::<(Node, Type, Option<Origin>)>() + self.operand_count * 2 * size_of::<NodeId>()
+    }
+
     /// Every id given out so far, oldest first.
     pub(crate) fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId::from_index)
@@ -163,6 +181,10 @@ impl Graph {
         let mut graph = Self {
             nodes: Vec::new(),
             types: Vec::new(),
+            origins: Vec::new(),
+            current_origin: None,
+            operand_count: 0,
+            callees: FxHashMap::default(),
             removed_count: 0,
             switches: Vec::new(),
             fields: Vec::new(),
@@ -175,6 +197,8 @@ impl Graph {
     pub(crate) fn add(&mut self, definition: Definition, ty: Type) -> NodeId {
         let node = NodeId::from_index(self.nodes.len());
         definition.inputs().for_each(|input| self.link(input, node));
+        self.operand_count += definition.operands.len();
+        self.origins.push(self.current_origin);
         self.nodes.push(Node { definition, uses: SmallVec::new() });
         self.types.push(ty);
         node

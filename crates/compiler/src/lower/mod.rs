@@ -15,9 +15,11 @@ use crate::ir::{
 /// Expands the fixed nodes, in terms of floating macros too.
 pub(crate) fn expand_control(editor: &mut Editor) {
     for node in editor.find_all(|op| matches!(op, Op::Store(_) | Op::Atomic(..))) {
+        editor.work_for(node);
         accesses::add_write_barrier(editor, node);
     }
-    for node in editor.find_all(Op::is_fixed) {
+    let fixed = editor.find_all(Op::is_fixed);
+    for node in in_order(editor, fixed) {
         match editor.op(node) {
             Op::Internal(InternalOp::Invoke(invoke)) => expand_call(editor, node, invoke),
             Op::Internal(InternalOp::IfSubtype) => hubs::expand_subtype_test(editor, node),
@@ -30,15 +32,26 @@ pub(crate) fn expand_control(editor: &mut Editor) {
 
 pub(crate) fn expand_values(editor: &mut Editor) {
     // Users go first, while the types of their operands are still those of the macros.
-    for node in editor.ids().rev() {
+    let youngest_first = editor.ids().rev().collect();
+    for node in in_order(editor, youngest_first) {
+        editor.work_for(node);
         if let Some(expansion) = expand_value(editor, node) {
             editor.narrow(expansion, editor.ty(node));
             editor.replace(node, expansion);
         }
     }
     for node in editor.ids() {
+        editor.work_for(node);
         accesses::expand(editor, node);
     }
+}
+
+/// The order only matters to how good the code is.
+fn in_order(editor: &mut Editor, mut nodes: Vec<NodeId>) -> Vec<NodeId> {
+    if editor.instruments.stress.macro_expansion {
+        editor.instruments.shuffle(&mut nodes);
+    }
+    nodes
 }
 
 /// The only place where a call's convention is chosen.
@@ -57,6 +70,7 @@ fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
     call.operands.insert(0, cell);
     let mut builder = Builder::instead_of(editor, node);
     let call = builder.append_typed(call, builder.ty(node));
+    builder.note_callee(call, invoke.method, invoke.dispatch);
     builder.finish(node, Some(call));
 }
 
@@ -74,7 +88,8 @@ fn expand_value(editor: &mut Editor, node: NodeId) -> Option<NodeId> {
             expand_comparison(editor, [operand, editor.operands(node)[1]], unordered)
         }
         Op::Binary(op @ (BinaryOp::Divide | BinaryOp::Remainder)) => {
-            division::by_constant(editor, op, operand, editor.integer_constant(editor.operands(node)[1])?)?
+            let divisor = editor.integer_constant(editor.operands(node)[1])?;
+            editor.with_fuel("dividing by a constant", |editor| division::by_constant(editor, op, operand, divisor))?
         }
         _ => return None,
     })

@@ -16,6 +16,9 @@ const EXPRESSION_DEPTH: u32 = 2;
 
 /// Tells whether anything was learnt.
 pub(crate) fn eliminate_dominated_tests(editor: &mut Editor) -> bool {
+    if !editor.instruments.has_fuel() {
+        return false;
+    }
     let cfg = Cfg::new(editor);
     let mut walk = Walk { editor, facts: Facts::default(), decided: Vec::new(), steps: FxHashMap::default() };
     let mut has_removed_casts = false;
@@ -39,7 +42,9 @@ pub(crate) fn eliminate_dominated_tests(editor: &mut Editor) -> bool {
         progress |= bound_induction_variable(editor, phi, &steps);
     }
     for (branch, holds) in decided {
-        if !editor.is_removed(branch) {
+        if !editor.is_removed(branch) && editor.instruments.has_fuel() {
+            editor.work_for(branch);
+            editor.burn_fuel("removing a dominated test");
             editor.take_successor(branch, usize::from(!holds));
         }
     }

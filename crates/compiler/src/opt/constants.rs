@@ -2,6 +2,7 @@
 //! finds the facts around loops that narrowing from "anything goes" cannot.
 
 use crate::edit::{Editor, Test};
+use crate::instruments::Instruments;
 use crate::ir::{Graph, NodeId, NodeTable, Op, Repr};
 use crate::rules;
 use crate::types::Type;
@@ -11,8 +12,13 @@ use std::collections::VecDeque;
 const GROWTHS_BEFORE_WIDENING: u8 = 3;
 
 pub(crate) fn propagate_constants(editor: &mut Editor) {
+    if !editor.instruments.has_fuel() {
+        return;
+    }
+    editor.burn_fuel("constant propagation");
     let mut propagation = Propagation {
         editor,
+        instruments: editor.instruments.clone(),
         types: NodeTable::new(editor, Type::Empty),
         growths: NodeTable::new(editor, 0),
         is_queued: NodeTable::new(editor, false),
@@ -30,6 +36,7 @@ pub(crate) fn propagate_constants(editor: &mut Editor) {
 
 struct Propagation<'e, 'a> {
     editor: &'e Editor<'a>,
+    instruments: Instruments,
     /// A fixed node's type is empty exactly while it is not known to be reached.
     types: NodeTable<Type>,
     growths: NodeTable<u8>,
@@ -47,7 +54,7 @@ impl Propagation<'_, '_> {
                 self.enqueue(node);
             }
         }
-        while let Some(node) = self.worklist.pop_front() {
+        while let Some(node) = self.dequeue() {
             self.is_queued[node] = false;
             let (old, new) = (self.types[node], self.evaluate(node));
             if !new.is_within(old, self.editor.vm) {
@@ -57,6 +64,13 @@ impl Propagation<'_, '_> {
                 }
             }
         }
+    }
+
+    fn dequeue(&mut self) -> Option<NodeId> {
+        if self.instruments.stress.ccp && !self.worklist.is_empty() {
+            self.worklist.swap(0, self.instruments.below(self.worklist.len()));
+        }
+        self.worklist.pop_front()
     }
 
     fn enqueue(&mut self, node: NodeId) {

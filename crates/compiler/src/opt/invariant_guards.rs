@@ -115,7 +115,9 @@ impl Hoister<'_, '_> {
         );
         let why = if is_new { "the test is the same on every iteration" } else { "it has failed before this loop" };
         self.findings.remark(self.editor, state, RemarkSubject::Speculation(guard.reason), is_new, why);
-        is_new.then_some(())?;
+        (is_new && self.editor.instruments.has_fuel()).then_some(())?;
+        self.editor.work_for(self.cfg.head(header));
+        self.editor.burn_fuel("moving a guard");
 
         let region = self.cfg.head(header);
         let entry = self.editor.operands(region)[0];

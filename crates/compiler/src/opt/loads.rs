@@ -52,7 +52,7 @@ pub(crate) fn forward_loads(editor: &mut Editor) -> bool {
     let cfg = Cfg::new(editor);
     let memory = MemoryDefinitions::new(editor, &cfg);
     let mut forwarder = Forwarder { editor, cfg: &cfg, memory, known: FxHashMap::default() };
-    loads.into_iter().fold(false, |progress, load| forwarder.visit(load) | progress)
+    loads.into_iter().fold(false, |progress, load| forwarder.visit_with_fuel(load) | progress)
 }
 
 /// What a load reads: an object, and a location in it after its last write, unless it is an array's length.
@@ -66,6 +66,15 @@ struct Forwarder<'f, 'a> {
 }
 
 impl Forwarder<'_, '_> {
+    fn visit_with_fuel(&mut self, load: NodeId) -> bool {
+        self.editor.work_for(load);
+        let has_removed = self.editor.instruments.has_fuel() && self.visit(load);
+        if has_removed {
+            self.editor.burn_fuel("forwarding a load");
+        }
+        has_removed
+    }
+
     fn visit(&mut self, load: NodeId) -> bool {
         let base = self.editor.uncast(self.editor.operands(load)[0]);
         let content = match (self.editor.op(load), self.editor.definition(load).memory) {

@@ -14,4 +14,4 @@ pub(crate) use invariant_guards::hoist_invariant_guards;
 pub(crate) use loads::forward_loads;
 pub(crate) use polls::remove_needless_polls;
 pub(crate) use selects::convert_diamonds;
-pub(crate) use worklist::simplify;
+pub(crate) use worklist::{apply_rules, simplify};

@@ -26,7 +26,13 @@ pub(crate) fn remove_needless_polls(editor: &mut Editor) {
             !editor.is(header, InternalOp::Loop) || (!has_inner_loop[cfg.block(header)] && is_short(editor, header))
         }));
     }
-    needless.into_iter().for_each(|poll| editor.bypass(poll));
+    for poll in needless {
+        if editor.instruments.has_fuel() {
+            editor.work_for(poll);
+            editor.burn_fuel("removing a poll");
+            editor.bypass(poll);
+        }
+    }
 }
 
 /// Whether some phi moves one way through a small range on every trip.

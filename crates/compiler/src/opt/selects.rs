@@ -10,7 +10,8 @@ const MAX_COST: u32 = 5;
 
 pub(crate) fn convert_diamonds(editor: &mut Editor) {
     for merge in editor.find_all(|op| op == InternalOp::Merge.into()) {
-        if !editor.is_removed(merge) && convert(editor, merge).is_some() {
+        editor.work_for(merge);
+        if !editor.is_removed(merge) && editor.with_fuel("making selects", |editor| convert(editor, merge)).is_some() {
             // This may empty an arm of an enclosing diamond, whose merge is younger.
             super::simplify(editor);
         }

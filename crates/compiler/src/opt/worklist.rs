@@ -19,18 +19,24 @@ pub(crate) fn simplify(editor: &mut Editor) {
             if matches!(op, Op::NewArray(_)) {
                 retype(editor, node);
             }
-            rules::simplify_fixed(editor, node);
+            apply_rules(editor, node);
         } else if editor.uses(node).is_empty() {
             editor.remove(node);
         } else if op == Op::Phi {
             let count = narrowings.entry(node).or_insert(0);
             *count += u32::from(*count < MAX_PHI_NARROWINGS && retype(editor, node));
-            simplify_floating(editor, node);
+            apply_rules(editor, node);
         } else if !matches!(op, Op::FrameState(_)) {
             retype(editor, node);
-            simplify_floating(editor, node);
+            apply_rules(editor, node);
         }
     }
+}
+
+/// Rewrites a node, with the type that it has, if a rule applies.
+pub(crate) fn apply_rules(editor: &mut Editor, node: NodeId) {
+    editor.work_for(node);
+    if editor.op(node).is_fixed() { rules::simplify_fixed(editor, node) } else { simplify_floating(editor, node) }
 }
 
 fn retype(editor: &mut Editor, node: NodeId) -> bool {

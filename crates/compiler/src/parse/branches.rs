@@ -2,8 +2,9 @@
 
 use super::Parser;
 use crate::edit::Test;
-use crate::interface::{Profile, Resume, TrapReason};
-use crate::ir::{Condition, NodeId, Op, Probability, Repr, SwitchTable};
+use crate::interface::layout::thread;
+use crate::interface::{Profile, Resume, Trap, TrapReason};
+use crate::ir::{Access, Alias, BinaryOp, Condition, NodeId, Op, Probability, Repr, Storage, SwitchTable};
 use crate::types::{Objects, Type};
 use longship_classfile::{Condition as Opcode, Operands, Position, Switch};
 use rustc_hash::FxHashMap;
@@ -30,6 +31,9 @@ impl Parser<'_, '_, '_> {
         };
         let may_prune = !self.has_trapped(TrapReason::Unreached);
         let is_pruned = [0, 1].map(|side| may_prune && counts.is_some_and(|counts| counts[side] == 0));
+        if is_pruned.contains(&true) && self.builder.instruments.stress.unstable_if_traps {
+            self.trap_now_and_then()?;
+        }
         let targets = [target, self.position.next()];
         let probability = match (is_pruned, counts) {
             ([true, false], _) => Probability::NEVER,
@@ -59,6 +63,23 @@ impl Parser<'_, '_, '_> {
             }
         }
         None
+    }
+
+    /// Takes the trap of a pruned branch on every so many passes of the thread through such a branch.
+    fn trap_now_and_then(&mut self) -> Option<()> {
+        let (base, counter) = (self.builder.thread(), Access::at(Storage::I32, Alias::Runtime, thread::STRESS_COUNTER));
+        let passes = self.builder.fixed_load(counter, &[base], Type::full(Repr::Int));
+        let passes = self.builder.binary_by(BinaryOp::Add, passes, 1);
+        self.builder.store(counter, &[base, passes]);
+        let period = 64 << self.builder.instruments.below(8);
+        let phase = self.builder.binary_by(BinaryOp::And, passes, period - 1);
+        let test = self.builder.compare_with(Condition::NotEqual, phase, 0);
+        let [goes_on, traps] = self.builder.branch(test, 1.0 - Probability::NEVER);
+        if self.builder.enter(traps).is_some() {
+            let state = self.capture(Resume::Reexecute);
+            self.builder.trap(Trap { reason: TrapReason::Unreached, invalidates: false }, state);
+        }
+        self.builder.enter(goes_on)
     }
 
     /// A boolean is known on each side of its test. Saying so in the state leaves the test as its only use.

@@ -18,7 +18,7 @@ pub(crate) use calls::{CallSite, Exits};
 
 use crate::edit::{Builder, Editor};
 use crate::findings::Findings;
-use crate::interface::{Constant, Entry, MethodId, MethodInfo, Profile, ProfileContext, Resume, TrapReason};
+use crate::interface::{Constant, Entry, MethodId, MethodInfo, Origin, Profile, ProfileContext, Resume, TrapReason};
 use crate::ir::{Definition, Fence, Graph, InternalOp, NodeId, OnException, Op, Repr};
 use crate::types::{Objects, Type};
 use block_map::BlockMap;
@@ -106,6 +106,8 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
     ) -> Self {
         let body = info.body.as_deref().expect("only a method with code is parsed");
         let blocks = BlockMap::new(body, entry);
+        findings.parsed_bytes += u64::from(body.code_size);
+        builder.set_origin(Origin { method: scope.method, position: blocks.start(0) });
         Self {
             liveness: Liveness::new(body),
             merges: Merges::new(&blocks),
@@ -216,6 +218,12 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
     fn parse_block(&mut self) -> Option<()> {
         loop {
             self.state = None;
+            self.builder.set_origin(Origin { method: self.scope.method, position: self.position });
+            // States can take memory quadratic in a method's size, so the budget cannot wait for the end of the phase.
+            if self.builder.check_budget().is_err() {
+                self.builder.append(Op::Unreachable, Repr::None, &[], None);
+                return None;
+            }
             self.parse_instruction()?;
             let next = self.position.next();
             if self.body.is_block_start(next) {

@@ -15,11 +15,6 @@ pub(super) fn unary(editor: &mut Editor, op: UnaryOp, operand: NodeId) -> Option
 
 pub(super) fn binary(editor: &mut Editor, op: BinaryOp, definition: &Definition) -> Option<NodeId> {
     let (left, right) = (definition.operands[0], definition.operands[1]);
-    // Constants go right, and otherwise the older operand left, so that both orders get one value number.
-    let rank = |node| (editor.op(node).is_leaf(), node);
-    if op.is_commutative() && rank(left) > rank(right) {
-        return Some(editor.binary(op, right, left));
-    }
     if definition.repr.is_float() {
         return floating_point(editor, op, left, right);
     }

@@ -22,13 +22,23 @@ use crate::types::Type;
 /// A simpler node with the value of a floating definition of the type `ty`.
 pub(crate) fn simplify_value(editor: &mut Editor, definition: &Definition, ty: Type) -> Option<NodeId> {
     let operands = &definition.operands;
+    let rank = |node| (editor.op(node).is_leaf(), node);
     match definition.op {
-        Op::Unary(op) => arithmetic::unary(editor, op, operands[0]),
-        Op::Binary(op) => arithmetic::binary(editor, op, definition),
-        Op::Convert(conversion) => arithmetic::convert(editor, conversion, operands[0], definition.repr),
+        Op::Unary(op) => editor.with_fuel("a unary rule", |editor| arithmetic::unary(editor, op, operands[0])),
+        // A back end relies on constants being on the right, so this takes no fuel. Otherwise the older operand goes left, so that both orders
+        // get one value number.
+        Op::Binary(op) if op.is_commutative() && rank(operands[0]) > rank(operands[1]) => {
+            Some(editor.binary(op, operands[1], operands[0]))
+        }
+        Op::Binary(op) => editor.with_fuel("a binary rule", |editor| arithmetic::binary(editor, op, definition)),
+        Op::Convert(conversion) => editor.with_fuel("a conversion rule", |editor| {
+            arithmetic::convert(editor, conversion, operands[0], definition.repr)
+        }),
         Op::Select(condition) => comparison::select(editor, condition, operands),
         // No constant object has a compressed form.
-        Op::Load(access) if definition.repr != Repr::Compressed => objects::load(editor, access, operands),
+        Op::Load(access) if definition.repr != Repr::Compressed => {
+            editor.with_fuel("folding a load", |editor| objects::load(editor, access, operands))
+        }
         Op::Internal(InternalOp::Cast) => editor.ty(operands[0]).is_within(ty, editor.vm).then_some(operands[0]),
         Op::Internal(InternalOp::ArrayLength) => objects::array_length(editor, definition),
         _ => None,

@@ -3,7 +3,9 @@
 
 use super::placement::Placement;
 use crate::analysis::{Cfg, MemoryDefinitions, Point};
+use crate::instruments::Instruments;
 use crate::ir::{Graph, NodeId, NodeTable, Op};
+use rustc_hash::FxHashMap;
 
 /// For each block, its nodes but phis and frame states.
 pub(super) fn order_blocks(
@@ -11,6 +13,7 @@ pub(super) fn order_blocks(
     cfg: &Cfg,
     memory: &MemoryDefinitions,
     placement: &Placement,
+    instruments: &mut Instruments,
 ) -> Vec<Vec<NodeId>> {
     let mut members = vec![Vec::new(); cfg.nodes.len()];
     let mut is_pending = NodeTable::new(graph, false);
@@ -18,13 +21,15 @@ pub(super) fn order_blocks(
         members[placement.blocks[node]].push(node);
         is_pending[node] = true;
     }
-    let mut orderer = Orderer { graph, placement, is_pending, stack: Vec::new(), block: 0, order: Vec::new() };
+    let mut orderer =
+        Orderer { graph, placement, instruments, is_pending, stack: Vec::new(), block: 0, order: Vec::new() };
     members.iter().enumerate().map(|(block, members)| orderer.order_block(cfg, memory, block, members)).collect()
 }
 
 struct Orderer<'o> {
     graph: &'o Graph,
     placement: &'o Placement,
+    instruments: &'o mut Instruments,
     is_pending: NodeTable<bool>,
     stack: Vec<(NodeId, bool)>,
     block: usize,
@@ -41,6 +46,9 @@ impl Orderer<'_> {
             Some((memory.next_killer(from, access.alias)?, load))
         };
         let mut deadlines: Vec<_> = members.iter().filter_map(deadline).collect();
+        if self.instruments.stress.lcm {
+            deadlines.extend(self.random_deadlines(cfg, members));
+        }
         deadlines.sort_unstable_by(|a, b| b.cmp(a));
 
         let last = cfg.last(block);
@@ -65,9 +73,29 @@ impl Orderer<'_> {
         let mut rest: Vec<_> =
             members.iter().copied().filter(|&node| is_needed_later(node) || rank(node) == 2).collect();
         rest.sort_by_key(|&node| rank(node));
+        if self.instruments.stress.lcm {
+            self.instruments.shuffle(&mut rest);
+        }
         rest.into_iter().chain(members.iter().copied()).for_each(|node| self.emit(node));
         self.order.extend(terminator);
         std::mem::take(&mut self.order)
+    }
+
+    /// For each member, a fixed node of the block that comes after all that the member needs, or the block's end.
+    fn random_deadlines(&mut self, cfg: &Cfg, members: &[NodeId]) -> Vec<(usize, NodeId)> {
+        let (graph, fixed) = (self.graph, &cfg.nodes[self.block]);
+        let is_leading =
+            |&node: &NodeId| matches!(graph.op(node), Op::Parameter(_) | Op::OsrValue(_) | Op::CaughtException);
+        let first_free = fixed.iter().rposition(is_leading).unwrap_or(0) + 1;
+        let mut earliest: FxHashMap<NodeId, usize> =
+            fixed.iter().zip(1..).map(|(&node, after)| (node, after)).collect();
+        let deadline = |&node: &NodeId| {
+            let inputs = graph.definition(node).inputs().filter_map(|input| earliest.get(&input).copied());
+            let from = inputs.fold(first_free, usize::max);
+            earliest.insert(node, from);
+            (from + self.instruments.below(fixed.len() + 1 - from), node)
+        };
+        members.iter().map(deadline).collect()
     }
 
     /// Adds a floating node of this block, after the inputs that it still lacks.

@@ -9,15 +9,16 @@ pub(crate) use placement::floating_postorder;
 pub use scheduled::*;
 
 use crate::analysis::{Cfg, MemoryDefinitions};
+use crate::instruments::Instruments;
 use crate::ir::{Edge, Graph, InternalOp, NodeId, Op};
 
 /// Schedules a graph in which every node is needed, and strips it of all that only the optimizer understands.
-pub(crate) fn schedule(graph: &mut Graph) -> Vec<Block> {
+pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments) -> Vec<Block> {
     let cfg = Cfg::new(graph);
     let memory = MemoryDefinitions::new(graph, &cfg);
     let (frequencies, is_cold) = (cfg.frequencies(graph), cfg.cold_blocks(graph));
-    let placement = placement::place(graph, &cfg, &memory, &frequencies);
-    let mut orders = local::order_blocks(graph, &cfg, &memory, &placement);
+    let placement = placement::place(graph, &cfg, &memory, &frequencies, instruments);
+    let mut orders = local::order_blocks(graph, &cfg, &memory, &placement, instruments);
 
     let layout = cfg.flow.loop_order();
     let mut ids = vec![BlockId(0); layout.len()];

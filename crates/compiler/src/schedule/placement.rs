@@ -2,6 +2,7 @@
 //! do not change in. A load never goes below a point where its memory is killed.
 
 use crate::analysis::{Cfg, MemoryDefinitions};
+use crate::instruments::Instruments;
 use crate::ir::{Graph, NodeId, NodeTable, Op};
 
 pub(super) struct Placement {
@@ -31,7 +32,13 @@ pub(crate) fn floating_postorder(graph: &Graph) -> Vec<NodeId> {
     order
 }
 
-pub(super) fn place(graph: &Graph, cfg: &Cfg, memory: &MemoryDefinitions, frequencies: &[f64]) -> Placement {
+pub(super) fn place(
+    graph: &Graph,
+    cfg: &Cfg,
+    memory: &MemoryDefinitions,
+    frequencies: &[f64],
+    instruments: &mut Instruments,
+) -> Placement {
     let floating = floating_postorder(graph);
     let mut blocks = NodeTable::new(graph, 0);
     for (block, nodes) in cfg.nodes.iter().enumerate() {
@@ -57,6 +64,11 @@ pub(super) fn place(graph: &Graph, cfg: &Cfg, memory: &MemoryDefinitions, freque
         let mut block = latest(graph, cfg, &blocks, node);
         if let Some((definition, alias)) = definition_for(node) {
             while block != earliest[node] && memory.at_entry(block, alias) != definition {
+                block = flow.dominator[block];
+            }
+        }
+        if instruments.stress.gcm {
+            while block != earliest[node] && instruments.below(2) == 0 {
                 block = flow.dominator[block];
             }
         }

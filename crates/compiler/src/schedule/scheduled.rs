@@ -1,6 +1,6 @@
 //! The optimizer's result, from which a back end makes code.
 
-use crate::interface::{Assumption, Remark};
+use crate::interface::{Assumption, Diagnostics, Remark};
 use crate::ir::{Graph, NodeId, Repr};
 use smallvec::SmallVec;
 
@@ -57,4 +57,5 @@ pub struct Scheduled {
     pub parameters: Vec<Repr>,
     pub assumptions: Vec<Assumption>,
     pub remarks: Vec<Remark>,
+    pub diagnostics: Diagnostics,
 }

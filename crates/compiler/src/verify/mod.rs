@@ -5,13 +5,16 @@
 //! - fixed nodes that are all reachable, each with the followers that its operation calls for;
 //! - operands of the representations that each operation takes, and types that fit the representations;
 //! - a frame state at every safepoint, with as many slots as the bytecode has there;
-//! - every input defined at a place that dominates its use.
+//! - every input defined at a place that dominates its use;
+//! - no node that a rule would still rewrite.
 //!
 //! A schedule must also have only a back end's operations, each after its inputs, and no critical edge.
 
+mod fixed_point;
 mod operations;
 mod schedule;
 
+pub(crate) use fixed_point::verify_fixed_point;
 pub(crate) use schedule::verify_schedule;
 
 use crate::analysis::{Cfg, Point};

@@ -39,8 +39,8 @@ pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
     let code = compiled(&frame);
     let site = code.site(frame.offset());
     let trap = site.trap.expect("the site is a trap");
-    record_failed_bet(site, trap.reason);
     if trap.invalidates {
+        record_failed_bet(site, trap.reason);
         code.invalidate("uncommon trap");
     }
     replace(thread, stub, &frame, None)

@@ -38,6 +38,7 @@ pub struct SharedThread {
     pub(super) lock_count: AtomicUsize,
     pub(super) lock_stack: [RootCell; layout::LOCK_STACK_CAPACITY as usize],
     pub(crate) stack_limit: AtomicUsize,
+    stress_counter: AtomicU64,
 
     state: AtomicU8,
     /// Wakes the thread from `sleep` and `wait`.
@@ -66,6 +67,7 @@ const _: () = {
     assert!(offset_of!(SharedThread, lock_count) == layout::LOCK_COUNT as usize);
     assert!(offset_of!(SharedThread, lock_stack) == layout::LOCK_STACK as usize);
     assert!(offset_of!(SharedThread, stack_limit) == layout::STACK_LIMIT as usize);
+    assert!(offset_of!(SharedThread, stress_counter) == layout::STRESS_COUNTER as usize);
 };
 
 /// What only the thread itself uses, or whoever has stopped it.
@@ -101,6 +103,7 @@ impl SharedThread {
             lock_count: AtomicUsize::default(),
             lock_stack: Default::default(),
             stack_limit: AtomicUsize::default(),
+            stress_counter: AtomicU64::default(),
             state: AtomicU8::new(State::Safe as u8),
             wakeup: Parker::default(),
             permit: Parker::default(),

@@ -13,9 +13,10 @@ mod select;
 use crate::convention::SharedStubs;
 use crate::cpu::Cpu;
 use longship_compiler::interface::layout::thread::MAX_UNCHECKED_FRAME;
-use longship_compiler::interface::{Bailout, CompiledCode, Request, VmView};
+use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Request, VmView};
 use longship_compiler::{Scheduled, Target};
 use machine::{Function, Instruction};
+use std::time::Instant;
 
 /// Compiles a method.
 pub fn compile(view: &dyn VmView, request: &Request, stubs: &SharedStubs, cpu: Cpu) -> Result<CompiledCode, Bailout> {
@@ -28,17 +29,35 @@ pub fn target(cpu: Cpu) -> Target {
     Target { has_bit_counts: cpu.popcnt && cpu.lzcnt && cpu.bmi1, has_rounding: cpu.sse41 }
 }
 
-/// Makes machine code from a graph that was optimized for [`target`]. `verify` checks the register allocation.
-pub fn generate(scheduled: Scheduled, stubs: &SharedStubs, cpu: Cpu, verify: bool) -> Result<CompiledCode, Bailout> {
+/// Makes machine code from a graph that was optimized for [`target`]. `verify` checks the register allocation and the
+/// reference maps.
+pub fn generate(
+    mut scheduled: Scheduled,
+    stubs: &SharedStubs,
+    cpu: Cpu,
+    verify: bool,
+) -> Result<CompiledCode, Bailout> {
+    let (mut diagnostics, mut started) = (std::mem::take(&mut scheduled.diagnostics), Instant::now());
+    let wants_origins = !diagnostics.snapshots.is_empty();
+    let mut end_phase =
+        |name| diagnostics.phase_times.push((name, std::mem::replace(&mut started, Instant::now()).elapsed()));
     let (mut function, objects) = select::select(&scheduled, cpu);
     null_checks::prepare(&mut function, cpu);
+    end_phase("instruction selection");
     allocate::allocate(&mut function, cpu, verify)?;
     let frame_size = frame_size(&function)?;
     redundant_copies::remove(&mut function, cpu);
+    end_phase("register allocation");
     references::derive_maps(&mut function, cpu);
+    if verify {
+        references::verify_maps(&mut function, cpu);
+    }
+    end_phase("reference maps");
     null_checks::fuse(&mut function);
     let order = layout::arrange(&mut function);
-    let code = emit::emit(function, &order, frame_size, stubs, cpu);
+    let mut code = emit::emit(function, &order, frame_size, stubs, cpu, wants_origins);
+    end_phase("emission");
+    code.diagnostics = Diagnostics { origins: code.diagnostics.origins, ..diagnostics };
     Ok(CompiledCode { objects, assumptions: scheduled.assumptions, remarks: scheduled.remarks, ..code })
 }
 

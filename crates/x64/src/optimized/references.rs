@@ -6,10 +6,11 @@
 //! A correct allocation makes that content the right reference. So every copy that will be used is updated, and a
 //! location that holds a dead reference, or something else by now, is never listed.
 
-use super::machine::{Block, Class, Function, Instruction, Role, Value};
+use super::machine::{Block, Class, Clobbers, Function, Instruction, Role, Value};
 use crate::cpu::Cpu;
 use longship_compiler::interface::{Location, ReferenceLocation};
 use smallvec::{SmallVec, smallvec};
+use std::collections::BTreeSet;
 
 /// Fills in `Safepoint::references` everywhere.
 pub fn derive_maps(function: &mut Function, cpu: Cpu) {
@@ -55,6 +56,76 @@ fn walk_backwards(block: &mut Block, cpu: Cpu, live: &mut LiveReferences) {
     }
 }
 
+/// Checks the maps by the opposite analysis. Going forwards, a location holds a reference from an instruction that makes
+/// one until a safepoint whose map leaves it out. Maps may list, and instructions may read, only such locations.
+pub fn verify_maps(function: &mut Function, cpu: Cpu) {
+    let mut at_entry: Vec<Option<LiveReferences>> = vec![None; function.blocks.len()];
+    at_entry[0] = Some(LiveReferences::new(function.stack_slots));
+    // The sets only shrink, so what is missing on an early visit is missing in the end too.
+    let mut pending = BTreeSet::from([0]);
+    while let Some(id) = pending.pop_first() {
+        let mut held = at_entry[id].clone().expect("a pending block has been reached");
+        function.blocks[id].instructions.iter_mut().for_each(|instruction| step_forwards(instruction, cpu, &mut held));
+        for &successor in &function.blocks[id].successors {
+            let mut merged = at_entry[successor].clone().unwrap_or_else(|| held.clone());
+            merged.0.iter_mut().zip(&held.0).for_each(|(word, other)| *word &= other);
+            if at_entry[successor].replace(merged.clone()) != Some(merged) {
+                pending.insert(successor);
+            }
+        }
+    }
+}
+
+fn step_forwards(instruction: &mut Instruction, cpu: Cpu, held: &mut LiveReferences) {
+    if let Instruction::Copy { to, from } = *instruction {
+        let forms = held.forms(from);
+        held.take(to);
+        return held.add(to, forms);
+    }
+    let mut operands: SmallVec<[(Value, Role); 8]> = SmallVec::new();
+    instruction.visit_operands(cpu, |value, role| operands.push((*value, role)));
+    let require = |held: &LiveReferences, location, forms| {
+        assert!(
+            held.forms(location) & forms == forms,
+            "{location:?} is taken for a reference, and may hold none or a stale one"
+        );
+    };
+    let require_reads = |held: &LiveReferences, is_read: fn(&Role) -> bool| {
+        operands
+            .iter()
+            .filter(|(_, role)| is_read(role))
+            .for_each(|(value, _)| require(held, value.allocated(), forms_of(*value)));
+    };
+    require_reads(held, |role| matches!(role, Role::Read(_)));
+    let clobbers_registers = matches!(instruction.clobbers(), Clobbers::All);
+    if let Some(safepoint) = instruction.safepoint_mut() {
+        let before = held.clone();
+        held.0.fill(0);
+        for &ReferenceLocation { location, is_compressed } in &safepoint.references {
+            assert!(
+                !clobbers_registers || matches!(location, Location::Stack(_)),
+                "a Java call's map lists {location:?}"
+            );
+            let forms = if is_compressed { COMPRESSED } else { FULL };
+            require(&before, location, forms);
+            held.add(location, forms);
+        }
+    }
+    require_reads(held, |role| matches!(role, Role::ReadLate(_)));
+    for (value, _) in operands.iter().filter(|(_, role)| !matches!(role, Role::Read(_) | Role::ReadLate(_))) {
+        held.take(value.allocated());
+        held.read(*value);
+    }
+}
+
+fn forms_of(value: Value) -> u64 {
+    match value.class {
+        Class::Reference => FULL,
+        Class::Compressed => COMPRESSED,
+        Class::Integer | Class::Float => 0,
+    }
+}
+
 const FULL: u64 = 1;
 const COMPRESSED: u64 = 2;
 const REGISTERS: u32 = 16;
@@ -93,11 +164,11 @@ impl LiveReferences {
     }
 
     fn read(&mut self, value: Value) {
-        match value.class {
-            Class::Reference => self.add(value.allocated(), FULL),
-            Class::Compressed => self.add(value.allocated(), COMPRESSED),
-            Class::Integer | Class::Float => {}
-        }
+        self.add(value.allocated(), forms_of(value));
+    }
+
+    fn forms(&self, location: Location) -> u64 {
+        Self::position(location).map_or(0, |(word, shift)| self.0[word] >> shift & (FULL | COMPRESSED))
     }
 
     fn add_all(&mut self, other: &Self) {

@@ -19,6 +19,7 @@ impl Builder {
             parameters: parameters.to_vec(),
             assumptions: Vec::new(),
             remarks: Vec::new(),
+            diagnostics: Default::default(),
         };
         let mut builder = Self { scheduled, block: BlockId(0) };
         let parameters = std::array::from_fn(|index| builder.node(Op::Parameter(index as u32), parameters[index], &[]));

@@ -9,17 +9,24 @@ mod switch;
 
 use super::assembler::{Assembler, Label, Memory, Operand};
 use super::layout::Placed;
-use super::machine::{Address, Function, Instruction, RSP, Safepoint, Source};
+use super::machine::{Address, Function, Instruction, RSP, Role, Safepoint, Source};
 use crate::convention::SharedStubs;
 use crate::cpu::Cpu;
-use longship_compiler::interface::{CompiledCode, ExceptionAction, ImplicitNullCheck, Location};
+use longship_compiler::interface::{CompiledCode, Diagnostics, ExceptionAction, ImplicitNullCheck, Location, Origin};
 use rustc_hash::FxHashMap;
 
 const LOOP_ALIGNMENT: u32 = 32;
 const POOL_ENTRY_SIZE: u32 = 16;
 
 /// Returns the code with its frame size, sites and null checks.
-pub fn emit(mut function: Function, order: &[Placed], frame_size: u32, stubs: &SharedStubs, cpu: Cpu) -> CompiledCode {
+pub fn emit(
+    mut function: Function,
+    order: &[Placed],
+    frame_size: u32,
+    stubs: &SharedStubs,
+    cpu: Cpu,
+    wants_origins: bool,
+) -> CompiledCode {
     let mut assembler = Assembler::new();
     let labels: Vec<Label> = function.blocks.iter().map(|_| assembler.label()).collect();
     let mut emitter = Emitter {
@@ -34,6 +41,7 @@ pub fn emit(mut function: Function, order: &[Placed], frame_size: u32, stubs: &S
         pool: FxHashMap::default(),
         sites: Vec::new(),
         null_checks: Vec::new(),
+        origins: Vec::new(),
     };
     emitter.push_frame();
     for (index, placed) in order.iter().enumerate() {
@@ -45,13 +53,32 @@ pub fn emit(mut function: Function, order: &[Placed], frame_size: u32, stubs: &S
         emitter.successors.clear();
         emitter.successors.extend(block.successors.iter().map(|&successor| labels[successor]));
         emitter.next = order.get(index + 1).map(|next| labels[next.block]);
-        block.instructions.into_iter().for_each(|instruction| emitter.instruction(instruction));
+        let count = block.instructions.len();
+        for (number, mut instruction) in (1..).zip(block.instructions) {
+            if wants_origins {
+                let origin =
+                    origin_of(&mut instruction, &function, cpu).or(block.exit_origin.filter(|_| number == count));
+                emitter.origins.extend(origin.map(|origin| (emitter.assembler.here(), origin)));
+            }
+            emitter.instruction(instruction);
+        }
     }
     for slow_path in std::mem::take(&mut emitter.slow_paths) {
         slow_path(&mut emitter);
     }
     emitter.data();
     emitter.finish()
+}
+
+fn origin_of(instruction: &mut Instruction, function: &Function, cpu: Cpu) -> Option<Origin> {
+    let innermost = instruction.safepoint_mut().and_then(|safepoint| safepoint.frames.last());
+    let mut origin = innermost.map(|frame| Origin { method: frame.method, position: frame.position });
+    instruction.visit_operands(cpu, |value, role| {
+        if !matches!(role, Role::Read(_) | Role::ReadLate(_)) {
+            origin = origin.or(function.origins[value.id as usize]);
+        }
+    });
+    origin
 }
 
 type SlowPath<'s> = Box<dyn FnOnce(&mut Emitter<'s>) + 's>;
@@ -71,6 +98,7 @@ struct Emitter<'s> {
     sites: Vec<PendingSite>,
     /// Each access with the place where null goes.
     null_checks: Vec<(Label, Label)>,
+    origins: Vec<(Label, Origin)>,
 }
 
 struct PendingSite {
@@ -209,7 +237,10 @@ impl<'s> Emitter<'s> {
             .collect();
         null_checks.sort_unstable_by_key(|check| check.access_offset);
         CompiledCode {
-            diagnostics: Default::default(),
+            diagnostics: Diagnostics {
+                origins: self.origins.into_iter().map(|(at, origin)| (offset(at), origin)).collect(),
+                ..Diagnostics::default()
+            },
             sites: sites.collect(),
             null_checks,
             frame_size: self.frame_size,

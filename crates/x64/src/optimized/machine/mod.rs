@@ -13,6 +13,8 @@ pub use operands::*;
 pub use safepoint::*;
 pub use value::*;
 
+use longship_compiler::interface::Origin;
+
 /// An index into [`Function::blocks`].
 pub type BlockId = usize;
 
@@ -25,6 +27,8 @@ pub struct Block {
     pub successors: Vec<BlockId>,
     pub frequency: f64,
     pub is_cold: bool,
+    /// What the terminator was made for.
+    pub exit_origin: Option<Origin>,
 }
 
 #[derive(Debug, Default)]
@@ -32,6 +36,8 @@ pub struct Function {
     /// In reverse postorder, with loops contiguous and no critical edge.
     pub blocks: Vec<Block>,
     pub value_count: u32,
+    /// By value. Listings take an instruction's origin from what it defines, so no pass has to carry it along.
+    pub origins: Vec<Option<Origin>>,
     /// The 8-byte slots of the frame: outgoing arguments and, after allocation, spill slots above them.
     pub stack_slots: u32,
 }
@@ -39,6 +45,7 @@ pub struct Function {
 impl Function {
     pub fn new_value(&mut self, class: Class) -> Value {
         self.value_count += 1;
+        self.origins.push(None);
         Value { id: self.value_count - 1, class, location: None }
     }
 }

@@ -90,6 +90,7 @@ impl Selector<'_> {
             successors: block.successors.iter().map(|successor| successor.index()).collect(),
             frequency: block.frequency,
             is_cold: block.is_cold,
+            exit_origin: block.terminator.and_then(|terminator| self.graph.origin(terminator)),
         }
     }
 
@@ -143,7 +144,9 @@ impl Selector<'_> {
     /// The value that the node's own instructions define.
     fn result(&mut self, node: NodeId) -> Value {
         let class = class_of(self.graph.repr(node));
-        *self.values[node.index()].get_or_insert_with(|| self.function.new_value(class))
+        let value = *self.values[node.index()].get_or_insert_with(|| self.function.new_value(class));
+        self.function.origins[value.id as usize] = self.graph.origin(node);
+        value
     }
 
     fn width(&self, node: NodeId) -> Width {
