@@ -1,6 +1,8 @@
 //! Runs the `longship` executable as a user does.
 
 mod before_boot;
+mod failures;
+mod looking_inside;
 mod programs;
 mod support;
 mod vm_flags;

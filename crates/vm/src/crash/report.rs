@@ -113,8 +113,10 @@ fn native_frames(out: &mut File, interruption: Option<Interruption>) -> io::Resu
     }
     // Each frame is a numbered line, perhaps followed by an indented one with its source line.
     let trace = Backtrace::force_capture().to_string().replace("\n             at ", "  at ");
-    let names = trace.lines().filter_map(|line| Some(line.split_once(": ")?.1));
-    names.filter(|name| !name.starts_with("<unknown>")).try_for_each(|name| writeln!(out, "V  {name}"))
+    let names: Vec<&str> = trace.lines().filter_map(|line| Some(line.split_once(": ")?.1)).collect();
+    let is_reporter = |name: &&str| name.contains("/crash/") || name.contains("/signals.rs");
+    let first = names.iter().rposition(is_reporter).map_or(0, |last| last + 1);
+    names[first..].iter().filter(|name| !name.starts_with("<unknown>")).try_for_each(|name| writeln!(out, "V  {name}"))
 }
 
 fn java_frames(out: &mut File, thread: &Thread, interruption: Option<Interruption>) -> io::Result<()> {
