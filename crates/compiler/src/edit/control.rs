@@ -111,7 +111,8 @@ impl Editor<'_> {
             let inputs = self.definition(node).inputs();
             pending.extend(inputs.filter(|&input| !std::mem::replace(&mut is_needed[input], true)));
         }
-        for node in self.ids() {
+        // Youngest first, as those are at the ends of their inputs' lists of uses.
+        for node in self.ids().rev() {
             if !is_needed[node] && !self.op(node).is_leaf() && !self.is_removed(node) {
                 self.remove(node);
             }

@@ -227,7 +227,11 @@ impl Graph {
 
     fn unlink(&mut self, input: NodeId, user: NodeId) {
         let uses = &mut self.nodes[input.index()].uses;
-        if let Some(index) = uses.iter().rposition(|&other| other == user) {
+        // A value can have thousands of uses, and a whole chunk is searched with a few vector instructions.
+        const CHUNK: usize = 64;
+        let has_user = |chunk: &[NodeId]| chunk.iter().fold(false, |found, &other| found | (other == user));
+        let end = uses.len() - CHUNK * uses.rchunks_exact(CHUNK).take_while(|chunk| !has_user(chunk)).count();
+        if let Some(index) = uses[..end].iter().rposition(|&other| other == user) {
             uses.swap_remove(index);
         }
     }

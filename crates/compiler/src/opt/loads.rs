@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 
 /// How many stores to other places a load looks past.
 const MAX_SKIPPED_STORES: usize = 16;
+/// With how many loads of the same content, on other paths, a load is compared.
+const MAX_REMEMBERED_LOADS: usize = 16;
 
 /// What an access touches: its base without casts, and its index.
 #[derive(Copy, Clone, PartialEq, Eq, Hash)]
@@ -62,7 +64,8 @@ struct Forwarder<'f, 'a> {
     editor: &'f mut Editor<'a>,
     cfg: &'f Cfg,
     memory: MemoryDefinitions<'f>,
-    known: FxHashMap<Content, SmallVec<[NodeId; 2]>>,
+    /// The loads so far, each with the place from which it is valid.
+    known: FxHashMap<Content, SmallVec<[(NodeId, Point); 1]>>,
 }
 
 impl Forwarder<'_, '_> {
@@ -141,31 +144,31 @@ impl Forwarder<'_, '_> {
 
     /// Of two loads of the same content, keeps the one that is valid wherever the other is.
     fn share(&mut self, load: NodeId, content: Content) -> bool {
-        let mut others = self.known.remove(&content).unwrap_or_default();
-        let from = self.valid_from(load);
-        let count = others.len();
-        let survivor = others.iter().copied().find(|&other| self.cfg.dominates(self.valid_from(other), from));
-        if let Some(survivor) = survivor {
-            self.merge(load, survivor);
-        } else {
-            others.retain(|&mut other| {
-                let is_dominated = self.cfg.dominates(from, self.valid_from(other));
-                if is_dominated {
-                    self.merge(other, load);
-                }
-                !is_dominated
-            });
-            others.push(load);
+        let (from, cfg) = (self.valid_from(load), self.cfg);
+        let others = self.known.entry(content).or_default();
+        if let Some(&(survivor, _)) = others.iter().find(|&&(_, other)| cfg.dominates(other, from)) {
+            merge(self.editor, cfg, (load, from), survivor);
+            return true;
         }
-        let has_merged = others.len() <= count;
-        self.known.insert(content, others);
+        let count = others.len();
+        others.retain(|&mut other| {
+            let is_dominated = cfg.dominates(from, other.1);
+            if is_dominated {
+                merge(self.editor, cfg, other, load);
+            }
+            !is_dominated
+        });
+        let has_merged = others.len() < count;
+        if others.len() == MAX_REMEMBERED_LOADS {
+            others.remove(0);
+        }
+        others.push((load, from));
         has_merged
     }
+}
 
-    /// What the type of `load` says beyond that of `survivor` holds only behind its own guards.
-    fn merge(&mut self, load: NodeId, survivor: NodeId) {
-        let guard = self.valid_from(load);
-        let value = self.editor.cast_at(self.cfg.nodes[guard.block][guard.index], survivor, self.editor.ty(load));
-        self.editor.replace(load, value);
-    }
+/// What the type of `load` says beyond that of `survivor` holds only behind its own guards.
+fn merge(editor: &mut Editor, cfg: &Cfg, (load, guard): (NodeId, Point), survivor: NodeId) {
+    let value = editor.cast_at(cfg.nodes[guard.block][guard.index], survivor, editor.ty(load));
+    editor.replace(load, value);
 }

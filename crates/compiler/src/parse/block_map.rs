@@ -32,7 +32,7 @@ pub(super) fn assigned_locals(instruction: Instruction) -> Range<usize> {
     }
 }
 
-fn block_positions(body: &Body, start: Position) -> impl Iterator<Item = Position> {
+pub(super) fn block_positions(body: &Body, start: Position) -> impl Iterator<Item = Position> {
     std::iter::successors(Some(start), |&position| {
         let goes_on = body[position].falls_through() && body[position].branch_target().is_none();
         Some(position.next()).filter(|&next| goes_on && !body.is_block_start(next))

@@ -59,7 +59,7 @@ impl Parser<'_, '_, '_> {
     pub(super) fn capture(&mut self, resume: Resume) -> NodeId {
         let point =
             FramePoint { method: self.scope.method, context: self.scope.context, position: self.position, resume };
-        let (live, unused) = (self.liveness.live_at(self.position), self.builder.unused());
+        let (live, unused) = (self.live_locals.at(self.position), self.builder.unused());
         // Before a synchronized method has locked, its receiver is needed whether or not its code reads it.
         let is_live = |slot| slot >= self.body.max_locals.into() || live.contains(slot) || resume == Resume::Entry;
         let slots = self.slots.iter().enumerate().map(|(slot, &value)| if is_live(slot) { value } else { unused });

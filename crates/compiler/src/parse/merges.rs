@@ -74,7 +74,7 @@ impl Parser<'_, '_, '_> {
         self.builder.merge_places(&places)?;
         self.slots = std::mem::take(&mut arrivals[0].slots);
         if arrivals.len() > 1 || stays_open {
-            let live = self.liveness.live_at(self.position);
+            let live = self.live_locals.at(self.position);
             for slot in 0..self.slots.len() {
                 self.slots[slot] = if slot < self.body.max_locals.into() && !live.contains(slot) {
                     self.builder.unused()

@@ -9,6 +9,7 @@ mod branches;
 mod calls;
 mod exceptions;
 mod frame;
+mod live_locals;
 mod memory;
 mod merges;
 mod type_checks;
@@ -22,7 +23,8 @@ use crate::interface::{Constant, Entry, MethodId, MethodInfo, Origin, Profile, P
 use crate::ir::{Definition, Fence, Graph, InternalOp, NodeId, OnException, Op, Repr};
 use crate::types::{Objects, Type};
 use block_map::BlockMap;
-use longship_classfile::{AccessFlags, Body, Instruction, Kind, Liveness, Position, SlotKinds};
+use live_locals::LiveLocals;
+use longship_classfile::{AccessFlags, Body, Instruction, Kind, Position, SlotKinds};
 use merges::Merges;
 
 /// One activation of a method in the graph.
@@ -78,7 +80,7 @@ struct Parser<'p, 'e, 'a> {
     scope: &'p Scope,
     info: &'p MethodInfo,
     body: &'p Body,
-    liveness: Liveness<'p>,
+    live_locals: LiveLocals<'p>,
     blocks: BlockMap,
     merges: Merges,
     /// How often tier 0 entered the method, if its profile is to be trusted.
@@ -109,7 +111,7 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
         findings.parsed_bytes += u64::from(body.code_size);
         builder.set_origin(Origin { method: scope.method, position: blocks.start(0) });
         Self {
-            liveness: Liveness::new(body),
+            live_locals: LiveLocals::new(body),
             merges: Merges::new(&blocks),
             invocations: builder.vm.invocations(scope.context),
             uncaught: crate::edit::Join::default(),
@@ -170,7 +172,7 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
 
     /// No stack check is needed: the frame takes the place of one that has passed its own.
     fn enter_from_buffer(&mut self, position: Position) -> Vec<Repr> {
-        let (kinds, live) = (SlotKinds::new(self.body).at(position), self.liveness.live_at(position));
+        let (kinds, live) = (SlotKinds::new(self.body).at(position), self.live_locals.at(position));
         let is_assigned =
             |slot| self.body.instructions.iter().any(|&it| block_map::assigned_locals(it).contains(&slot));
         let constant_parameters: Vec<_> = self.parameter_slots().enumerate().filter(|it| !is_assigned(it.1)).collect();
