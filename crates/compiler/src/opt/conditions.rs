@@ -10,6 +10,7 @@ use crate::rules;
 use crate::types::{Integers, Objects, Outcomes, References, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 /// How deep into an expression the facts about its parts are followed.
 const EXPRESSION_DEPTH: u32 = 2;
@@ -20,7 +21,7 @@ pub(crate) fn eliminate_dominated_tests(editor: &mut Editor) -> bool {
         return false;
     }
     let cfg = Cfg::new(editor);
-    let mut walk = Walk { editor, facts: Facts::default(), decided: Vec::new(), steps: FxHashMap::default() };
+    let mut walk = Walk { editor, facts: Facts::default(), decided: Vec::new(), inductions: BTreeMap::new() };
     let mut has_removed_casts = false;
     let mut scopes: Vec<(usize, usize)> = Vec::new();
     for block in cfg.flow.dominator_preorder() {
@@ -34,12 +35,10 @@ pub(crate) fn eliminate_dominated_tests(editor: &mut Editor) -> bool {
         }
         walk.leave(cfg.last(block));
     }
-    let Walk { decided, steps, .. } = walk;
+    let Walk { decided, inductions, .. } = walk;
     let mut progress = has_removed_casts || !decided.is_empty();
-    let mut steps: Vec<_> = steps.into_iter().collect();
-    steps.sort_unstable_by_key(|(phi, _)| *phi);
-    for (phi, steps) in steps {
-        progress |= bound_induction_variable(editor, phi, &steps);
+    for (phi, induction) in inductions {
+        progress |= bound_induction_variable(editor, phi, &induction);
     }
     for (branch, holds) in decided {
         if !editor.is_removed(branch) && editor.instruments.has_fuel() {
@@ -86,11 +85,17 @@ struct Step {
     after: Integers,
 }
 
+/// A loop's phi: its values on entry, and what those back edges do that add a constant to it.
+struct Induction {
+    initial: Integers,
+    steps: SmallVec<[Step; 1]>,
+}
+
 struct Walk<'w, 'a> {
     editor: &'w mut Editor<'a>,
     facts: Facts,
     decided: Vec<(NodeId, bool)>,
-    steps: FxHashMap<NodeId, SmallVec<[Step; 1]>>,
+    inductions: BTreeMap<NodeId, Induction>,
 }
 
 /// The key of a comparison, and its condition with the operands in that order.
@@ -191,13 +196,23 @@ impl Walk<'_, '_> {
             self.decided.extend(self.decide(test).map(|holds| (last, holds)));
         } else if !graph.op(last).is_branch() && !graph.op(last).is_exit() {
             let region = graph.next(last);
-            let index = graph.operands(region).iter().position(|&place| place == last);
-            if let Some(index @ 1..) = index.filter(|_| graph.is(region, InternalOp::Loop)) {
-                for phi in graph.phis(region) {
-                    if let Some(step) = self.step(phi, graph.operands(phi)[index]) {
-                        self.steps.entry(phi).or_default().push(step);
-                    }
-                }
+            if graph.is(region, InternalOp::Loop) {
+                self.visit_loop_edge(region, last);
+            }
+        }
+    }
+
+    /// Notes what is known of the values that a loop's phis get from `source`.
+    fn visit_loop_edge(&mut self, region: NodeId, source: NodeId) {
+        let graph: &Graph = self.editor;
+        let index = graph.operands(region).iter().position(|&place| place == source).expect("the region follows it");
+        for phi in graph.phis(region).into_iter().filter(|&phi| graph.repr(phi).is_integer()) {
+            let value = graph.operands(phi)[index];
+            if index == 0 {
+                let initial = self.type_here(value, EXPRESSION_DEPTH).integers().unwrap_or(graph.integers(value));
+                self.inductions.insert(phi, Induction { initial, steps: SmallVec::new() });
+            } else if let Some(step) = self.step(phi, value) {
+                self.inductions.get_mut(&phi).expect("the entry dominates the back edges").steps.push(step);
             }
         }
     }
@@ -222,12 +237,12 @@ impl Walk<'_, '_> {
 }
 
 /// A phi that every back edge moves the same way, without overflow, never passes its initial value the other way.
-fn bound_induction_variable(editor: &mut Editor, phi: NodeId, steps: &[Step]) -> bool {
+fn bound_induction_variable(editor: &mut Editor, phi: NodeId, Induction { initial, steps }: &Induction) -> bool {
     if steps.len() + 1 != editor.operands(phi).len() {
         return false;
     }
-    let (initial, full) = (editor.integers(editor.operands(phi)[0]), Integers::full(editor.repr(phi).bits()));
-    let reached = steps.iter().fold(initial, |reached, step| reached.union(step.after));
+    let full = Integers::full(editor.repr(phi).bits());
+    let reached = steps.iter().fold(*initial, |reached, step| reached.union(step.after));
     let stays_in_range = |from: i64, step: &Step| from.checked_add(step.stride).is_some_and(|to| full.contains(to));
     let rises = |step: &Step| step.stride >= 0 && stays_in_range(step.before.max().min(reached.max()), step);
     let falls = |step: &Step| step.stride <= 0 && stays_in_range(step.before.min().max(reached.min()), step);

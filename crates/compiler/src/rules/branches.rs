@@ -45,7 +45,9 @@ fn region(editor: &mut Editor, region: NodeId) {
     match *editor.operands(region) {
         [only] => {
             for phi in editor.phis(region) {
-                editor.replace(phi, editor.operands(phi)[0]);
+                // The phi's type may rest on tests before the region, and its users on that type.
+                let value = editor.cast_at(region, editor.operands(phi)[0], editor.ty(phi));
+                editor.replace(phi, value);
             }
             editor.replace_fixed(region, None, only);
         }

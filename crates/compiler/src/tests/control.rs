@@ -49,6 +49,16 @@ fn an_invariant_null_check_stays_in_its_loop_once_moving_it_has_failed() {
 }
 
 #[test]
+fn an_inner_loop_that_starts_after_the_outer_index_needs_no_range_check() {
+    let mut vm = FakeVm::new();
+    let code = "int 0 istore 1 outer: iload 1 aload 0 arraylength if_icmpge done iload 1 int 1 iadd istore 2
+        inner: iload 2 aload 0 arraylength if_icmpge next aload 0 iload 2 iload 1 iastore iinc 2 1 goto inner
+        next: iinc 1 1 goto outer done: return";
+    let method = vm.define_method("static T.f([I)V", code);
+    assert_eq!(count(&compile(&vm, method), "Trap(RangeCheck)"), 0);
+}
+
+#[test]
 fn a_counter_that_may_overflow_keeps_its_range_check() {
     let mut vm = FakeVm::new();
     let method = vm.define_method("static T.f([I)I", &SUM.replace("iinc 2 1", "iinc 2 2"));
