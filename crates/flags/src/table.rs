@@ -3,8 +3,8 @@
 use crate::declaration::Spelling::{Prefix, Scoped, Setting, Switch, Word};
 use crate::declaration::declare_flags;
 use crate::values::{
-    DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, factor, initial_heap_size, list, max_heap_size,
-    optional_count, property, set, size, stack_size, stack_size_in_kib, switch, text,
+    DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, factor, initial_heap_size, max_heap_size, optional_count,
+    phase, phases, property, set, size, stack_size, stack_size_in_kib, switch, text,
 };
 use crate::{Assertions, CompileCommands};
 
@@ -108,7 +108,7 @@ declare_flags! {
     print_ideal: bool = false, { Switch("PrintIdeal") => switch }
 
     /// The phase after which PrintIdeal prints, or all. Giving it implies PrintIdeal. Without it, the last phase.
-    print_ideal_phase: Option<String> = None, { Setting("PrintIdealPhase", "<phase>") => text }
+    print_ideal_phase: Option<String> = None, { Setting("PrintIdealPhase", "<phase>") => phase }
 
     /// Writes graphs to this file as XML for the Ideal Graph Visualizer.
     print_ideal_graph_file: Option<String> = None, { Setting("PrintIdealGraphFile", "<file>") => text }
@@ -179,7 +179,7 @@ declare_flags! {
     compiler_fuel: Option<usize> = None, { Setting("CompilerFuel", "<count>") => optional_count }
 
     /// For testing: leaves out these optional phases of the optimizing compiler. May be repeated.
-    disabled_phases: Vec<String> = Vec::new(), { Setting("DisablePhases", "<phase>,...") => list }
+    disabled_phases: Vec<String> = Vec::new(), { Setting("DisablePhases", "<phase>,...") => phases }
 
     /// For testing: the compilation with this number panics.
     ci_crash_at: Option<usize> = None, { Setting("CICrashAt", "<number>") => optional_count }

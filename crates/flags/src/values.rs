@@ -45,8 +45,17 @@ pub(crate) fn text(field: &mut Option<String>, given: Given<'_>) -> Outcome {
     }
 }
 
-pub(crate) fn list(field: &mut Vec<String>, given: Given<'_>) -> Outcome {
-    field.extend(given.value.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from));
+/// A hyphen stands for a space, which a shell would need quoted.
+fn phase_name(word: &str) -> String {
+    word.trim().replace('-', " ")
+}
+
+pub(crate) fn phase(field: &mut Option<String>, given: Given<'_>) -> Outcome {
+    set(field, Some(phase_name(given.value)))
+}
+
+pub(crate) fn phases(field: &mut Vec<String>, given: Given<'_>) -> Outcome {
+    field.extend(given.value.split(',').map(phase_name).filter(|name| !name.is_empty()));
     Ok(())
 }
 
