@@ -92,7 +92,7 @@ impl Hub {
         let mut check_offset = hub::SELF;
         if !plan.is_secondary {
             display[plan.primary.len()] = address;
-            check_offset = hub::DISPLAY + (plan.primary.len() * size_of::<u32>()) as u32;
+            check_offset = hub::DISPLAY + size_of_val(plan.primary) as u32;
         }
         // At most half full, so that probes are short and always end.
         let table = metadata.words(2 * (2 * plan.secondary.len()).next_power_of_two());

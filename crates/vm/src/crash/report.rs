@@ -39,7 +39,7 @@ pub(super) fn write(kind: &str, detail: &str, interruption: Option<Interruption>
     // SAFETY: the buffer is valid for its length.
     unsafe { libc::write(libc::STDOUT_FILENO, notice.as_ptr().cast(), notice.len()) };
     if let Ok((mut file, _)) = file {
-        _ = write!(file, "{header}#\n").and_then(|()| sections(&mut file, interruption));
+        _ = writeln!(file, "{header}#").and_then(|()| sections(&mut file, interruption));
     }
 }
 

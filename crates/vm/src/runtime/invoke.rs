@@ -50,8 +50,8 @@ impl Value {
     /// # Safety
     /// For a reference, `bits` must be 0 or the address of an object, with no safepoint since it was read.
     pub(crate) unsafe fn from_bits(thread: &Thread, kind: Kind, bits: u64) -> Self {
-        // SAFETY: the caller's contract.
         if kind == Kind::Reference {
+            // SAFETY: the caller's contract.
             unsafe { thread.handle_to_address(bits as usize) }.into()
         } else {
             Self::primitive(kind, bits)
