@@ -1,8 +1,8 @@
 //! The graph in the terms of tools: dumps and IR tests.
 
 use crate::Block;
-use crate::interface::{BlockView, Category, ClassId, Dispatch, MethodId, NodeView, Snapshot, VmView};
-use crate::ir::{Alias, BinaryOp, Conversion, Graph, InternalOp, NodeId, Op, Repr, UnaryOp};
+use crate::interface::{BlockView, Category, ClassId, Dispatch, MethodId, NodeView, RuntimeCall, Snapshot, VmView};
+use crate::ir::{Alias, BinaryOp, Conversion, Graph, InternalOp, NodeId, Op, Repr, Storage, UnaryOp};
 use crate::types::Type;
 
 pub(crate) fn take(graph: &Graph, vm: &dyn VmView, phase: &'static str, blocks: &[Block]) -> Snapshot {
@@ -33,6 +33,7 @@ fn view(graph: &Graph, vm: &dyn VmView, node: NodeId) -> NodeView {
         id: node.index() as u32,
         kind: kind(op),
         value: value(graph, node),
+        storage: storage(op),
         subject: subject(graph, vm, node),
         label: graph.describe(node),
         ty: if op.is_leaf() { String::new() } else { describe_type(graph.ty(node), graph.repr(node), vm) },
@@ -83,8 +84,21 @@ fn value(graph: &Graph, node: NodeId) -> &'static str {
     variant_name!(repr, Repr: Int Long Float Double Reference; Repr::Compressed => "Reference", Repr::None => "")
 }
 
+fn storage(op: Op) -> &'static str {
+    match op {
+        Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::Internal(InternalOp::FixedLoad(access))
+            if !matches!(access.alias, Alias::Immutable | Alias::Runtime) =>
+        {
+            variant_name!(access.storage, Storage: I8 U8 I16 U16 I32 U32 I64 F32 F64 Compressed Reference)
+        }
+        _ => "",
+    }
+}
+
 fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
     let class = |class| vm.class(class).name.clone();
+    let class_of_hub =
+        || graph.integer_constant(graph.operands(node)[0]).map(|hub| class(ClassId(hub as u32))).unwrap_or_default();
     let call = |(method, dispatch): (MethodId, Dispatch)| {
         let (info, binding) = (vm.method(method), if dispatch == Dispatch::Direct { "static" } else { "dynamic" });
         format!("{binding} {}.{}", class(info.holder), info.name)
@@ -98,13 +112,14 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
             }
         }
         Op::NewInstance { class: allocated, .. } => class(allocated),
-        Op::NewArray(_) => {
-            graph.integer_constant(graph.operands(node)[0]).map(|hub| class(ClassId(hub as u32))).unwrap_or_default()
-        }
+        Op::NewArray(_) => class_of_hub(),
         Op::Internal(InternalOp::Invoke(invoke)) => call((invoke.method, invoke.dispatch)),
         Op::Call(..) => graph.callees.get(&node).copied().map(call).unwrap_or_default(),
         Op::Trap(trap) => format!("{:?}", trap.reason),
         Op::If(condition) | Op::Select(condition) => format!("{condition:?}"),
+        Op::Runtime(call @ (RuntimeCall::NewInstance | RuntimeCall::NewMultiArray)) => {
+            format!("{call:?} {}", class_of_hub())
+        }
         Op::Runtime(call) => format!("{call:?}"),
         Op::Fence(fence) => format!("{fence:?}"),
         _ => String::new(),

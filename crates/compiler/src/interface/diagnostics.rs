@@ -52,8 +52,11 @@ pub struct NodeView {
     pub kind: &'static str,
     /// `Int`, `Long`, `Float`, `Double`, `Reference` or empty: of the value that is made, stored or compared.
     pub value: &'static str,
+    /// Of an access to the program's data, the name of its `Storage`. Empty for the VM's own data and for other nodes.
+    pub storage: &'static str,
     /// What it is about, or empty: an allocation's class and a field's holder with slashes (`p/C`, `[I`, `p/C.f`), `[]` for
-    /// an array element, `static p/C.m` or `dynamic p/C.m` for a call, a trap's reason, a condition, a runtime call.
+    /// an array element, `static p/C.m` or `dynamic p/C.m` for a call, a trap's reason, a condition, a runtime call
+    /// and any class that it allocates.
     pub subject: String,
     /// The operation with all its attributes.
     pub label: String,

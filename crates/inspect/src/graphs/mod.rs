@@ -29,6 +29,7 @@ mod tests {
             id,
             kind,
             value: "Int",
+            storage: "",
             subject: subject.into(),
             label: kind.into(),
             ty: "int".into(),
