@@ -29,7 +29,9 @@ def needs_value_classes(path: Path, source: str) -> bool:
 def javac_arguments(path: Path, source: str, copy: Path) -> list[str]:
     harness = [str(ROOT / "bench/Bench.java")] if path.parent.parent == Path("bench") else []
     class_path = ":".join(map(str, [copy.parent, *java_sources.jars(source)]))
-    options = [*java_sources.module_options(source), *java_sources.preview_options(source)]
+    # The IR test library is the one thing that sources outside their own file may use.
+    library = ["-sourcepath", str(ROOT / "java"), "-implicit:none"] if "org.longship.ir" in source else []
+    options = [*library, *java_sources.module_options(source), *java_sources.preview_options(source)]
     if "import sun.misc.Unsafe;" in source:
         options.append(ALLOW_UNSAFE)
     return [*LINT, *options, "-proc:none", "-cp", class_path, "-d", str(copy.parent), str(copy), *harness]

@@ -15,6 +15,8 @@ fn main() {
     let package = env::var("CARGO_MANIFEST_DIR").expect("cargo sets CARGO_MANIFEST_DIR");
     let version_script = Path::new(&package).join("libjvm.map");
     println!("cargo::rerun-if-changed=libjvm.map");
+    // `irtest.rs` embeds this folder, and the compiler alone would not notice a new file in it.
+    println!("cargo::rerun-if-changed=../../java");
 
     // The dynamic loader satisfies a dependency with any loaded object that has its soname, the executable
     // included, and so never searches for HotSpot's library.

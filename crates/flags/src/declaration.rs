@@ -1,6 +1,6 @@
 //! The form of an entry in the table of flags, and the macro that expands the table.
 
-use crate::{FlagError, Flags};
+use crate::{FlagError, FlagValue, Flags};
 
 /// One way to write a flag. Placeholders appear only in the help.
 #[derive(Clone, Copy)]
@@ -37,6 +37,7 @@ pub(crate) struct Declaration {
     /// The lines of the field's doc comment.
     pub help: &'static [&'static str],
     pub show: fn(&Flags) -> Option<String>,
+    pub value: fn(&Flags) -> Option<FlagValue>,
 }
 
 /// Expands entries of the form `/// help` `field: Type = default { spelling => setter, ... }` into
@@ -71,6 +72,7 @@ macro_rules! declare_flags {
                 }),+],
                 help: &[$($help),+],
                 show: |flags| $crate::help::Show::show(&flags.$field),
+                value: |flags| $crate::lookup::Field::value(&flags.$field),
             }
         ),+];
     };

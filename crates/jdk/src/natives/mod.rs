@@ -6,6 +6,7 @@ pub(crate) mod class;
 pub(crate) mod class_loader;
 mod constant_pool;
 mod features;
+mod ir_tests;
 mod memory;
 pub(crate) mod mirror;
 pub(crate) mod modules;
@@ -50,9 +51,9 @@ pub(crate) fn link(thread: &mut Thread, method: &'static Method) -> Result<Nativ
 }
 
 fn find_builtin(method: &Method) -> Option<NativeMethod> {
-    if !method.class().loader().is_boot() {
-        return None;
-    }
     let (class, name) = (str::from_utf8(method.class().name().0).ok()?, str::from_utf8(method.name().0).ok()?);
+    if !method.class().loader().is_boot() {
+        return ir_tests::find(class, name, str::from_utf8(method.info().descriptor.0).ok()?);
+    }
     FINDERS.iter().find_map(|find| find(class, name))
 }

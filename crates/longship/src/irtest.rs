@@ -1,0 +1,152 @@
+//! `longship irtest`: compiles IR tests together with the library in `java/`, and has that library run them.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus};
+use std::{env, fs};
+
+use include_dir::{Dir, include_dir};
+use longship_flags::Flags;
+
+use crate::class_path::expand_wildcards;
+use crate::command_line::CommandLineError;
+use crate::jdk_search::{JdkError, JdkSearch};
+use crate::print_to;
+
+/// Sources, because building Longship must not need a JDK.
+static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../java");
+
+const USAGE: &str = "\
+Usage: longship irtest [VM options] [-cp <path>] <file>.java...
+       longship irtest --write-library <folder>
+
+Compiles and runs tests of what the optimizing compiler makes of a method. They
+are written with the annotations of the package org.longship.ir, whose sources
+--write-library puts in a folder for an editor or a build.
+
+  -DTest=<name>,...        Runs only these tests.
+  -DExclude=<name>,...     Leaves these tests out.
+  -DScenarios=<index>,...  Runs only these scenarios.
+  -DWarmup=<calls>         The warm-up of tests without @Warmup. Default: 2000.
+  -DVerifyIR=false         Runs the tests without their @IR rules.
+  -DSeed=<number>          Changes the order and the random arguments. Default: 0.
+  -DTimeout=<seconds>      The time that one test VM may take. Default: 600.
+";
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("Error: {0}\n{USAGE}")]
+    Usage(String),
+    #[error(transparent)]
+    CommandLine(#[from] CommandLineError),
+    #[error(transparent)]
+    Jdk(#[from] JdkError),
+    #[error("Error: cannot {0}: {1}")]
+    Io(String, io::Error),
+    #[error("Error: the tests did not compile")]
+    Javac,
+    #[error("Error: {0} ended abnormally ({1})")]
+    Crash(&'static str, ExitStatus),
+}
+
+#[derive(Default)]
+struct Tests {
+    vm_options: Vec<String>,
+    class_path: Option<String>,
+    files: Vec<PathBuf>,
+}
+
+/// Takes the words after `irtest`.
+pub fn run(arguments: Vec<OsString>) -> ExitCode {
+    let outcome = match arguments.as_slice() {
+        [option] if ["--help", "-help", "-h"].iter().any(|help| option == help) => {
+            print_to(io::stdout(), USAGE);
+            Ok(ExitCode::SUCCESS)
+        }
+        [option, folder] if option == "--write-library" => write_library(folder.as_ref()).map(|_| ExitCode::SUCCESS),
+        _ => Tests::parse(arguments).and_then(|tests| tests.run()),
+    };
+    outcome.unwrap_or_else(|error| {
+        print_to(io::stderr(), &format!("{}\n", error.to_string().trim_end()));
+        ExitCode::FAILURE
+    })
+}
+
+impl Tests {
+    fn parse(arguments: Vec<OsString>) -> Result<Self, Error> {
+        let mut tests = Self { class_path: env::var("CLASSPATH").ok(), ..Self::default() };
+        let mut words = arguments.into_iter().map(|word| word.into_string().map_err(CommandLineError::NotUtf8));
+        while let Some(word) = words.next().transpose()? {
+            if let Some(path) = word.strip_prefix("--class-path=").or(word.strip_prefix("-Djava.class.path=")) {
+                tests.class_path = Some(path.to_owned());
+            } else if matches!(word.as_str(), "-cp" | "-classpath" | "--class-path") {
+                let missing = CommandLineError::MissingValue { option: word, what: "class path" };
+                tests.class_path = Some(words.next().ok_or(missing)??);
+            } else if word == "--write-library" {
+                return Err(Error::Usage(format!("{word} takes one folder and nothing else")));
+            } else if word.starts_with('-') {
+                tests.vm_options.push(word);
+            } else if word.ends_with(".java") {
+                fs::read(&word).map_err(|error| Error::Io(format!("read {word}"), error))?;
+                // javac would take the name for that of a file of options.
+                tests.files.push(if word.starts_with('@') { Path::new(".").join(word) } else { word.into() });
+            } else {
+                return Err(Error::Usage(format!("{word} is not a .java file")));
+            }
+        }
+        Flags::parse(&tests.vm_options).map_err(CommandLineError::Flag)?;
+        if tests.files.is_empty() { Err(Error::Usage("no test file was given".to_owned())) } else { Ok(tests) }
+    }
+
+    fn run(&self) -> Result<ExitCode, Error> {
+        JdkSearch::from_environment().find()?;
+        let scratch = tempfile::Builder::new().prefix("longship-irtest").tempdir();
+        let scratch = scratch.map_err(|error| Error::Io("make a temporary folder".to_owned(), error))?;
+        let (library, classes) = (write_library(&scratch.path().join("sources"))?, scratch.path().join("classes"));
+        let mut class_path = classes.clone().into_os_string();
+        if let Some(more) = &self.class_path {
+            class_path.push(format!(":{}", expand_wildcards(more)));
+        }
+
+        // The options under test are for the test VMs alone: a stress mode would only slow these two down.
+        let has_compiled = run_vm("javac", |vm| {
+            vm.args(["-Xss8m", "com.sun.tools.javac.Main", "-proc:none", "-cp"]).arg(&class_path);
+            vm.arg("-d").arg(&classes).args(library).args(&self.files);
+        })?;
+        if !has_compiled {
+            return Err(Error::Javac);
+        }
+        let have_passed = run_vm("the test driver", |vm| {
+            vm.args(self.vm_options.iter().filter(|option| option.starts_with("-D"))).arg("-cp").arg(&class_path);
+            vm.arg("org.longship.ir.internal.Launcher").arg(&classes).args(&self.vm_options);
+        })?;
+        Ok(if have_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// Runs another Longship to its end, and tells whether it succeeded. One that fails in good order has said why.
+fn run_vm(program: &'static str, add_arguments: impl FnOnce(&mut Command)) -> Result<bool, Error> {
+    let status = env::current_exe().and_then(|executable| {
+        let mut command = Command::new(executable);
+        add_arguments(&mut command);
+        command.status()
+    });
+    match status.map_err(|error| Error::Io(format!("start {program}"), error))? {
+        status if matches!(status.code(), Some(0 | 1)) => Ok(status.success()),
+        status => Err(Error::Crash(program, status)),
+    }
+}
+
+/// Returns the files that it has written.
+fn write_library(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let written = fs::create_dir_all(folder).and_then(|()| LIBRARY.extract(folder));
+    written.map_err(|error| Error::Io(format!("write to {}", folder.display()), error))?;
+    let (mut files, mut packages) = (Vec::new(), vec![&LIBRARY]);
+    while let Some(package) = packages.pop() {
+        packages.extend(package.dirs());
+        files.extend(package.files().map(|file| folder.join(file.path())));
+    }
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "java"));
+    Ok(files)
+}
