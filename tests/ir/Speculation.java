@@ -1,0 +1,103 @@
+import org.longship.ir.*;
+
+/** Bets on the profile: what has never happened is a trap, and a bet that has been lost is not made again. */
+class Speculation {
+    static int rare;
+
+    @Test
+    @Arguments(values = Argument.FALSE)
+    @IR(counts = {IRNode.UNSTABLE_IF_TRAP, "1"}, failOn = IRNode.STORE)
+    @FailsWith("-DWarmup=0")
+    static void aBranchThatWasNeverTaken(boolean isRare) {
+        if (isRare) {
+            rare = 1;
+        }
+    }
+
+    @Test
+    @Arguments(values = Argument.BOOLEAN_TOGGLE_FIRST_TRUE)
+    @IR(counts = {IRNode.STORE_OF_FIELD, "rare", "1"}, failOn = IRNode.TRAP)
+    static void aBranchThatWasTaken(boolean isRare) {
+        if (isRare) {
+            rare = 1;
+        }
+    }
+
+    @Test
+    @Warmup(0)
+    @Arguments(values = {Argument.FALSE, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.MUL_I, "1"}, failOn = IRNode.TRAP)
+    static int withoutAProfileNothingIsPruned(boolean isRare, int x) {
+        return isRare ? x * x : 0;
+    }
+
+    @Test
+    @IR(counts = {IRNode.SWITCH, "1", IRNode.UNSTABLE_IF_TRAP, "1"}, failOn = IRNode.MUL)
+    static int aCaseThatWasNeverTaken(int key) {
+        return switch (key) {
+            case 0 -> 17;
+            case 1 -> 4;
+            case 2 -> 23;
+            case 3 -> key * rare;
+            default -> -1;
+        };
+    }
+
+    @Run(test = "aCaseThatWasNeverTaken")
+    static void takeThreeCases(RunInfo info) {
+        aCaseThatWasNeverTaken(RunInfo.getRandom().nextInt(3));
+        if (!info.isWarmUp()) {
+            TestFramework.assertCompiled(info.getTest());
+            expect(-1, aCaseThatWasNeverTaken(9));
+            TestFramework.assertNotCompiled(info.getTest());
+        }
+    }
+
+    @Test
+    @IR(failOn = IRNode.TRAP, counts = {IRNode.MUL_I, "1"})
+    static int aLostBet(int x) {
+        return x > 0 ? x * x : 0;
+    }
+
+    @Run(test = "aLostBet", mode = RunMode.STANDALONE)
+    static void loseTheBet(RunInfo info) {
+        for (int i = 0; i < 100; i++) {
+            aLostBet(-i);
+        }
+        TestFramework.compile(info.getTest(), CompLevel.ANY);
+        TestFramework.assertCompiled(info.getTest());
+        expect(9, aLostBet(3));
+        TestFramework.assertNotCompiled(info.getTest());
+    }
+
+    @Test
+    @IR(counts = {IRNode.NULL_CHECK_TRAP, "1", IRNode.RANGE_CHECK_TRAP, "1", IRNode.DIV_BY_ZERO_TRAP, "1"},
+            failOn = IRNode.ALLOC_ANY)
+    static int checksThatNeverFailed(int[] values, int index) {
+        return 100 / values[index];
+    }
+
+    @Test
+    @IR(failOn = IRNode.RANGE_CHECK_TRAP, counts = {IRNode.ALLOC_ANY, "1"})
+    static int aCheckThatHasFailed(int[] values, int index) {
+        try {
+            return values[index];
+        } catch (ArrayIndexOutOfBoundsException e) {
+            return -1;
+        }
+    }
+
+    @Run(test = {"checksThatNeverFailed", "aCheckThatHasFailed"})
+    static void index() {
+        int[] values = {5};
+        expect(20, checksThatNeverFailed(values, 0));
+        expect(5, aCheckThatHasFailed(values, 0));
+        expect(-1, aCheckThatHasFailed(values, 1));
+    }
+
+    static void expect(int expected, int actual) {
+        if (actual != expected) {
+            throw new AssertionError(actual + " is not " + expected);
+        }
+    }
+}
