@@ -4,7 +4,7 @@ use super::stub::Stub;
 use super::{deoptimize, implicit, native, tier_up, unwind};
 use crate::class::Hub;
 use crate::heap::barrier;
-use crate::{Class, Handle, Obj, Result, SharedThread, Thread, vm};
+use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, vm};
 use longship_classfile::{Instruction, Kind};
 use longship_compiler::interface::{ImplicitException, Location, RuntimeCall};
 use longship_x64::stubs::{Outcome, StubCall, StubFrame};
@@ -173,12 +173,19 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         stubs.entry(StubCall::Native)
     } else if method.is_abstract() {
         return Err(receiver_class(stub).missing_implementation(method).throw(thread));
+    } else if is_square_root(method) {
+        stubs.square_root
     } else {
         method.version().map_err(|fault| fault.throw(thread))?.baseline().start() as u32
     };
     method.advance_entry(stubs.first_call, entry);
     // SAFETY: the arguments are as the caller passed them.
     Ok(unsafe { stub.enter(thread, method, stub.return_slot()) })
+}
+
+/// The library computes it bit by bit, and counts on the VM to use the processor's instruction in every tier.
+fn is_square_root(method: &Method) -> bool {
+    method.name() == "sqrt" && method.class().name() == "java/lang/StrictMath"
 }
 
 /// The operands of the `multianewarray` at which the calling tier-0 frame is.

@@ -11,7 +11,7 @@ pub use dispatch::{Dispatchers, LinkerOffsets, invoke_basic, link_to_member};
 pub use frame::{Outcome, StubCall, StubFrame};
 pub use outgoing::OutgoingCall;
 
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, asm};
 use crate::convention::SharedStubs;
 use baseline_helpers::BaselineHelpers;
 use longship_compiler::interface::RuntimeCall;
@@ -28,6 +28,8 @@ pub struct Stubs {
     pub first_call: u32,
     /// The return address of a call in a frame that is to deoptimize.
     pub deoptimize_on_return: u32,
+    /// A whole method: the square root of a `double`.
+    pub square_root: u32,
     pub(crate) baseline: BaselineHelpers,
     entries: [u32; StubCall::COUNT],
     outgoing_call: u32,
@@ -67,10 +69,12 @@ impl Stubs {
             dispatchers: Dispatchers::default(),
             first_call: entry(StubCall::FirstCall),
             deoptimize_on_return: entry(StubCall::DeoptimizeOnReturn),
+            square_root: base + code.here(),
             baseline: BaselineHelpers::default(),
             entries,
             outgoing_call: base,
         };
+        asm!(code; sqrtsd xmm0, xmm0; ret);
         dispatch::emit(&mut code, base, &mut stubs);
         stubs.baseline = baseline_helpers::emit(&mut code, base, &stubs);
         assert!(code.bytes.len() <= Self::SIZE && code.relocations.is_empty());
