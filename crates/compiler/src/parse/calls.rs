@@ -9,6 +9,10 @@ use crate::types::Type;
 use longship_classfile::{InvokeKind, Kind};
 use smallvec::SmallVec;
 
+/// How often a call without a profile is taken to run for each entry of its method. Most calls are cold, and taking each
+/// for a hot one fills the whole inlining budget in every method.
+const UNPROFILED_FREQUENCY: f64 = 0.05;
+
 /// A call that the inliner has yet to look at. Every call must pass through it, since it adds the receiver check.
 #[derive(Clone, Debug)]
 pub(crate) struct CallSite {
@@ -69,8 +73,9 @@ impl Parser<'_, '_, '_> {
             Some(Profile::Call { count, receivers }) => (Some(count), receivers),
             _ => (None, None),
         };
-        let per_entry =
-            count.zip(self.invocations).map_or(1.0, |(count, all)| f64::from(count) / f64::from(all.max(1)));
+        let per_entry = count
+            .zip(self.invocations)
+            .map_or(UNPROFILED_FREQUENCY, |(count, all)| f64::from(count) / f64::from(all.max(1)));
         self.exits.calls.push(CallSite {
             node,
             frequency: self.scope.frequency * per_entry,
