@@ -3,6 +3,7 @@
 
 mod class_path;
 mod command_line;
+mod irtest;
 mod jdk_search;
 mod tools;
 mod usage;
@@ -31,6 +32,7 @@ fn launch() -> Result<ExitCode, Box<dyn Error>> {
     // Only the first word can be a tool, so `longship -cp . replay` still runs a class of that name.
     let request = match words.first().and_then(|word| word.to_str()) {
         Some("ctw") => tools::compile_the_world(&words[1..])?,
+        Some("irtest") => return Ok(irtest::run(words[1..].to_vec())),
         Some("replay") => return tools::replay(&words[1..]),
         _ => command_line::parse(words.into_iter(), env::var_os("CLASSPATH"))?,
     };
