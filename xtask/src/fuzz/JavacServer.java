@@ -28,7 +28,8 @@ public final class JavacServer {
             }
             StringWriter log = new StringWriter();
             List<String> options = List.of("-proc:none", "-Xlint:none", "-cp", folder, "-d", folder);
-            boolean ok = javac.getTask(log, files, null, options, null, files.getJavaFileObjectsFromPaths(sources)).call();
+            var units = files.getJavaFileObjectsFromPaths(sources);
+            boolean ok = javac.getTask(log, files, null, options, null, units).call();
             Files.writeString(Path.of(folder, "javac.log"), log.toString());
             System.out.println(ok ? "ok" : "failed");
         }

@@ -16,6 +16,7 @@ const PRIMITIVE_SHAPES: &[Shape<Request, Expr>] = &[
     (8, Generator::conversion),
     (6, Generator::function),
     (40, Generator::comparison),
+    (15, Generator::edge_test),
     (10, Generator::reference_test),
     (4, Generator::conditional),
     (16, Generator::load),

@@ -80,7 +80,11 @@ impl Generator {
     fn signature(&mut self, is_virtual: bool, most_parameters: usize) -> Callee {
         // Now and then there are more arguments than registers.
         let count = if self.percent(8) { 11 } else { self.random.usize(1..=most_parameters) };
-        let parameters = (0..count).map(|_| self.any_type()).collect();
+        let mut parameters: Vec<_> = (0..count).map(|_| self.any_type()).collect();
+        // Two references that may be the same object.
+        if !is_virtual && self.percent(40) {
+            parameters.extend([if self.percent(60) { Type::BASE } else { self.array_type() }; 2]);
+        }
         Callee { name: self.name("m"), is_virtual, parameters, result: self.any_type(), cost: 0 }
     }
 
@@ -153,8 +157,17 @@ impl Generator {
     fn call_from_driver(&mut self) -> Statement {
         self.method = MethodState::default();
         let callee = self.callees.last().expect("a method was just made").clone();
-        let call = Statement::Observe(self.call_of(&callee, Self::input));
-        self.guarded(vec![call])
+        let mut call = self.call_of(&callee, Self::input);
+        if let [.., first, second] = &mut call.operands[..]
+            && first.ty == second.ty
+            && !first.ty.is_primitive()
+        {
+            let (shared, condition) = (self.leaf(first.ty), self.varying(Type::Boolean));
+            for argument in [first, second] {
+                *argument = Expr::new(shared.ty, "@ ? @ : @", [condition.clone(), shared.clone(), argument.clone()]);
+            }
+        }
+        self.guarded(vec![Statement::Observe(call)])
     }
 
     fn guarded(&mut self, body: Block) -> Statement {

@@ -12,6 +12,7 @@ mod loops;
 mod members;
 mod operators;
 mod places;
+mod ranges;
 mod references;
 mod statements;
 #[cfg(test)]

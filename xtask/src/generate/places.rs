@@ -66,8 +66,11 @@ impl Generator {
     /// The same field of another object, or an element at another index or of another array.
     pub(super) fn possible_alias(&mut self, mut place: Expr) -> Expr {
         match &mut place.operands[..] {
-            [_, index] if self.percent(50) => *index = self.index(0),
-            [holder, ..] => *holder = self.leaf(holder.ty),
+            [_, index] if self.percent(40) => *index = self.index(0),
+            [holder, ..] => {
+                let others = (0..4).map(|_| self.leaf(holder.ty)).find(|other| other != holder);
+                *holder = others.unwrap_or(holder.clone());
+            }
             [] => {}
         }
         place

@@ -7,8 +7,9 @@ const STATEMENT_SHAPES: &[Shape<(), Block>] = &[
     (24, |g, ()| g.assignment().map(|it| vec![it])),
     (8, |g, ()| Some(vec![g.declaration()])),
     (6, |g, ()| Some(vec![g.observation()])),
+    (4, |g, ()| g.edge_test((Type::Boolean, 0)).map(|it| vec![Statement::Observe(it)])),
     (5, |g, ()| g.call_statement().map(|it| vec![it])),
-    (5, |g, ()| g.aliased_accesses()),
+    (9, |g, ()| g.aliased_accesses()),
     (1, |g, ()| g.bulk_operation().map(|it| vec![it])),
     (1, |g, ()| g.rotation()),
     (4, |g, ()| g.jump().map(|it| vec![it])),
@@ -126,7 +127,8 @@ impl Generator {
     /// Accesses to one place, with a store to what may be the same place among them.
     fn aliased_accesses(&mut self) -> Option<Block> {
         let ty = if self.percent(15) { Type::BASE } else { self.primitive_type() };
-        let place = self.heap_place(ty, 0, true)?;
+        // A static field has no alias.
+        let place = self.heap_place(ty, 0, true).filter(|place| !place.operands.is_empty() || self.percent(25))?;
         let alias = self.possible_alias(place.clone());
         let mut block = Vec::new();
         if self.percent(40) {
