@@ -67,7 +67,7 @@ fn files_in_folder(folder: &Path) -> io::Result<Vec<String>> {
     walkdir::WalkDir::new(folder).into_iter().map(|entry| Ok(relative(entry?))).collect()
 }
 
-/// The names of the classes in a target, sorted, or why there are none.
+/// The names of the classes in a target, sorted, or why it cannot be read.
 fn classes_in(thread: &mut Thread, target: &str) -> std::result::Result<Vec<String>, String> {
     let files = if let Some(modules) = target.strip_prefix("modules:") {
         let of_module = |module| {
@@ -86,7 +86,7 @@ fn classes_in(thread: &mut Thread, target: &str) -> std::result::Result<Vec<Stri
     let mut names: Vec<String> =
         files.iter().filter_map(|file| file.strip_suffix(".class")).filter(is_class).map(String::from).collect();
     names.sort_unstable();
-    if names.is_empty() { Err("it has no classes".into()) } else { Ok(names) }
+    Ok(names)
 }
 
 /// The number that a system property gives.
@@ -102,6 +102,10 @@ fn chosen_classes(thread: &mut Thread, targets: &[String]) -> std::result::Resul
     let mut all = Vec::new();
     for target in targets {
         all.extend(classes_in(thread, target).map_err(|reason| format!("cannot compile {target}: {reason}"))?);
+    }
+    // One target without classes is no mistake: an application's jars often include one that holds only resources.
+    if all.is_empty() {
+        return Err(format!("there are no classes in {}", targets.join(" or ")));
     }
     Ok(all.into_iter().take(last).skip(first.saturating_sub(1)).collect())
 }

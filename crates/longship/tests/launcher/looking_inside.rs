@@ -70,7 +70,8 @@ fn the_world_is_compiled_from_folders_jars_and_modules() {
     let program = Program::compile("Hot");
     program.jdk_tool("jar", &["-cf", "hot.jar", "-C", "classes", "."]);
     let ctw = |line: &str| run(longship(&format!("ctw {line}")).current_dir(program.directory()));
-    for target in ["classes", "hot.jar"] {
+    std::fs::create_dir(program.directory().join("resources")).unwrap();
+    for target in ["classes", "hot.jar", "resources hot.jar"] {
         let text = ctw(&format!("-XX:+VerifyCompiler {target}")).success().stdout;
         assert!(text.starts_with("Done (1 classes, 4 methods, ") && text.contains("\n0 failures, "), "{text}");
     }
@@ -81,6 +82,7 @@ fn the_world_is_compiled_from_folders_jars_and_modules() {
 
     ctw("").fails_with("needs a target");
     ctw("modules:java.nothing").fails_with("no module java.nothing");
+    ctw("resources").fails_with("no classes in resources");
     ctw("absent.jar").fails_with("absent.jar");
     ctw("classes/Hot.class").fails_with("ZipException");
 }
