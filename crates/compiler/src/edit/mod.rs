@@ -144,6 +144,20 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Queues a node that has a new input. Rules look through any number of casts, so the news goes down such a chain.
+    fn enqueue_rewired(&mut self, node: NodeId) {
+        self.enqueue_changed(node);
+        if !self.is(node, InternalOp::Cast) {
+            return;
+        }
+        // A cast has one operand, so those below it form a tree. Only in dead code can that lead back to its root.
+        let mut casts = vec![node];
+        while let Some(cast) = casts.pop() {
+            self.enqueue_changed(cast);
+            casts.extend(self.uses(cast).iter().filter(|&&user| user != node && self.is(user, InternalOp::Cast)));
+        }
+    }
+
     /// Adds a node as it is: a fixed node, a phi or a frame state.
     pub fn add(&mut self, definition: Definition, ty: Type) -> NodeId {
         let node = self.graph.add(definition, ty);
@@ -211,7 +225,7 @@ impl<'a> Editor<'a> {
         let old = self.graph.set_input(node, edge, input);
         if old != input {
             old.inspect(|&old| self.enqueue(old));
-            self.enqueue_changed(node);
+            self.enqueue_rewired(node);
         }
     }
 
@@ -232,7 +246,7 @@ impl<'a> Editor<'a> {
     /// Removes a fixed node. `value` takes over its value, and `place` its place in the control flow.
     pub fn replace_fixed(&mut self, old: NodeId, value: Option<NodeId>, place: NodeId) {
         for user in self.graph.redirect_uses(old, value.unwrap_or(self.unused), place) {
-            self.enqueue_changed(user);
+            self.enqueue_rewired(user);
         }
         self.enqueue(place);
         self.remove(old);

@@ -49,4 +49,20 @@ mod tests {
         let divisor = editor.operands(quotient)[1];
         assert!(editor.is_removed(phi) && editor.is(divisor, InternalOp::Cast));
     }
+
+    #[test]
+    fn a_phi_hears_of_a_change_above_a_chain_of_casts() {
+        let vm = FakeVm::new();
+        let mut editor = Editor::new(&vm, Target::default());
+        let mut builder = Builder::at(&mut editor, Graph::START);
+        let [old, new] = [0, 1].map(|index| builder.append(Op::Parameter(index), Repr::Int, &[], None));
+        let cast = (1..=3).fold(old, |value, least| {
+            builder.add(Definition::new(InternalOp::Cast, Repr::Int, &[value]).after(new), Type::range(least, 100))
+        });
+        let phi = builder.add(Definition::new(Op::Phi, Repr::Int, &[cast, new]).after(new), Type::range(0, 100));
+        while editor.dequeue().is_some() {}
+
+        editor.replace_fixed(old, Some(new), Graph::START);
+        assert!(std::iter::from_fn(|| editor.dequeue()).any(|node| node == phi));
+    }
 }
