@@ -240,7 +240,11 @@ impl Generator {
             0 => Expr::new(Type::Int, "@ / (@ & 3)", [self.leaf(Type::Int), value]),
             1 => Expr::new(Type::Int, "@[@ % 12]", [self.leaf(array), value]),
             2 => Expr::new(Type::Long, "((Left) (Object) @).state()", [self.leaf(Type::BASE)]),
-            3 => Expr::new(Type::Int, "((@ & 3) == 1 ? null : @).length", [value, self.leaf(array)]),
+            3 => {
+                // Without the cast, javac crashes when the condition is constant.
+                let null = Expr::leaf(array, format!("({array}) null"));
+                Expr::new(Type::Int, "((@ & 3) == 1 ? @ : @).length", [value, null, self.leaf(array)])
+            }
             _ => return Statement::JumpIf(self.expression(Type::Boolean, 1), Jump::Throw(self.pick(&EXCEPTIONS))),
         })
     }
