@@ -1,5 +1,7 @@
 //! The services that generated code may ask of the VM.
 
+use super::TrapReason;
+
 /// A call from generated code into the VM.
 ///
 /// Arguments and the result travel in the thread (`layout::thread::ARGUMENTS`, `RESULT`), and every register but the
@@ -87,6 +89,18 @@ pub enum ImplicitException {
 }
 
 impl ImplicitException {
+    /// The bet that this exception loses. Tier 0 records it under the reason that the parser asks about.
+    pub fn trap_reason(self) -> TrapReason {
+        match self {
+            Self::NullPointer => TrapReason::NullCheck,
+            Self::IndexOutOfBounds => TrapReason::RangeCheck,
+            Self::DivisionByZero => TrapReason::DivisionByZero,
+            Self::ClassCast => TrapReason::ClassCast,
+            Self::ArrayStore => TrapReason::ArrayStore,
+            Self::IllegalMonitorState => TrapReason::IllegalMonitorState,
+        }
+    }
+
     /// Every exception, in the order of the discriminants.
     pub const ALL: [Self; 6] = [
         Self::NullPointer,

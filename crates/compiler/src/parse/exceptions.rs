@@ -46,14 +46,7 @@ impl Parser<'_, '_, '_> {
     }
 
     pub(super) fn throw_unless(&mut self, test: Test, exception: ImplicitException, details: &[NodeId]) -> Option<()> {
-        let reason = match exception {
-            ImplicitException::NullPointer => TrapReason::NullCheck,
-            ImplicitException::IndexOutOfBounds => TrapReason::RangeCheck,
-            ImplicitException::DivisionByZero => TrapReason::DivisionByZero,
-            ImplicitException::ClassCast => TrapReason::ClassCast,
-            ImplicitException::ArrayStore => TrapReason::ArrayStore,
-            ImplicitException::IllegalMonitorState => TrapReason::IllegalMonitorState,
-        };
+        let reason = exception.trap_reason();
         if !self.has_trapped(reason) {
             return self.trap_unless(test, reason);
         }

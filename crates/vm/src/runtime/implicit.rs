@@ -5,7 +5,7 @@ use super::stub::Stub;
 use crate::code::CodeKind;
 use crate::lang::names;
 use crate::{Class, Handle, Result, Thread, Thrown, vm};
-use longship_compiler::interface::{ImplicitException, TrapReason};
+use longship_compiler::interface::ImplicitException;
 
 fn cast_message(thread: &Thread, from: &'static Class, to: &'static Class) -> String {
     let (from_origin, to_origin) =
@@ -42,15 +42,7 @@ pub(super) fn throw(thread: &mut Thread, stub: Stub, exception: ImplicitExceptio
     if let Some(frame) = stub.try_caller(thread)
         && let CodeKind::Baseline(code) = &frame.code.kind
     {
-        let reason = match exception {
-            ImplicitException::NullPointer => TrapReason::NullCheck,
-            ImplicitException::IndexOutOfBounds => TrapReason::RangeCheck,
-            ImplicitException::DivisionByZero => TrapReason::DivisionByZero,
-            ImplicitException::ClassCast => TrapReason::ClassCast,
-            ImplicitException::ArrayStore => TrapReason::ArrayStore,
-            ImplicitException::IllegalMonitorState => TrapReason::IllegalMonitorState,
-        };
-        code.version.profile.record_trap(code.site(frame.offset()).position, reason);
+        code.version.profile.record_trap(code.site(frame.offset()).position, exception.trap_reason());
     }
     create(thread, exception, details).map_or_else(|thrown| thrown, |made| thread.throw(made))
 }
