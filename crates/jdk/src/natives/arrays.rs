@@ -110,21 +110,6 @@ pub(crate) fn element_at(thread: &mut Thread, array: Handle, index: i32) -> Resu
     }
 }
 
-fn read(thread: &Thread, array: Handle, kind: Kind, index: usize) -> Value {
-    let array = array.get(thread);
-    match kind {
-        Kind::Boolean => array.element::<bool>(index).into(),
-        Kind::Byte => array.element::<i8>(index).into(),
-        Kind::Char => array.element::<u16>(index).into(),
-        Kind::Short => array.element::<i16>(index).into(),
-        Kind::Int => array.element::<i32>(index).into(),
-        Kind::Long => array.element::<i64>(index).into(),
-        Kind::Float => array.element::<f32>(index).into(),
-        Kind::Double => array.element::<f64>(index).into(),
-        Kind::Reference | Kind::Void => thread.nullable_handle(array.reference_element(index)).into(),
-    }
-}
-
 /// Stores a value that has been converted to the array's component type, which is of this kind.
 fn write(thread: &Thread, array: Handle, kind: Kind, index: usize, value: Value) {
     let (array, bits) = (array.get(thread), value.to_bits(thread));
@@ -148,13 +133,13 @@ fn mismatch(thread: &mut Thread, component: &Class) -> Thrown {
 
 fn get(thread: &mut Thread, array: Handle, index: i32) -> Result<Option<Handle>> {
     let (component, index) = element_at(thread, array, index)?;
-    let value = read(thread, array, component.kind(), index);
+    let value = array.get(thread).read_element(thread, index);
     boxing::to_object(thread, component.kind(), value)
 }
 
 fn get_primitive<T: Parameter>(thread: &mut Thread, array: Handle, index: i32) -> Result<T> {
     let (component, index) = element_at(thread, array, index)?;
-    let value = widen(read(thread, array, component.kind(), index), component.kind(), T::KIND);
+    let value = widen(array.get(thread).read_element(thread, index), component.kind(), T::KIND);
     let value = value.ok_or_else(|| mismatch(thread, component))?;
     T::from_value(thread, value)
 }

@@ -2,6 +2,7 @@
 
 use super::{Access, Obj, Primitive, Storable, barrier};
 use crate::class::{Class, Shape};
+use crate::{Thread, Value};
 use longship_classfile::Kind;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
@@ -47,6 +48,21 @@ impl<'t> Obj<'t> {
     pub fn reference_element(self, index: usize) -> Option<Obj<'t>> {
         // SAFETY: `elements_offset` has checked the kind and the bounds, and the result has this object's lifetime.
         unsafe { self.load(self.elements_offset(Kind::Reference, index, 1), Access::Plain) }
+    }
+
+    /// An element of an array of any kind.
+    pub fn read_element(self, thread: &Thread, index: usize) -> Value {
+        match self.hub().element {
+            Kind::Boolean => self.element::<bool>(index).into(),
+            Kind::Byte => self.element::<i8>(index).into(),
+            Kind::Char => self.element::<u16>(index).into(),
+            Kind::Short => self.element::<i16>(index).into(),
+            Kind::Int => self.element::<i32>(index).into(),
+            Kind::Long => self.element::<i64>(index).into(),
+            Kind::Float => self.element::<f32>(index).into(),
+            Kind::Double => self.element::<f64>(index).into(),
+            Kind::Reference | Kind::Void => thread.nullable_handle(self.reference_element(index)).into(),
+        }
     }
 
     /// Stores an element. For a reference, the caller has made sure that the array's class admits it.

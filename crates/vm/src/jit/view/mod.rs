@@ -130,20 +130,6 @@ impl View {
     }
 }
 
-fn element(thread: &Thread, array: Obj<'_>, index: usize) -> Value {
-    match array.hub().element {
-        Kind::Boolean => array.element::<bool>(index).into(),
-        Kind::Byte => array.element::<i8>(index).into(),
-        Kind::Char => array.element::<u16>(index).into(),
-        Kind::Short => array.element::<i16>(index).into(),
-        Kind::Int => array.element::<i32>(index).into(),
-        Kind::Long => array.element::<i64>(index).into(),
-        Kind::Float => array.element::<f32>(index).into(),
-        Kind::Double => array.element::<f64>(index).into(),
-        Kind::Reference | Kind::Void => thread.nullable_handle(array.reference_element(index)).into(),
-    }
-}
-
 impl VmView for View {
     fn class(&self, class: ClassId) -> Rc<ClassInfo> {
         self.classes.get(class, || Rc::new(facts::of_class(class_of(class))))
@@ -249,7 +235,7 @@ impl VmView for View {
         self.elements.get((array, index), || {
             self.with_object(array, |thread, array| {
                 let index = usize::try_from(index).ok().filter(|&index| index < array.array_length().unwrap_or(0))?;
-                Some(self.constant(thread, element(thread, array, index)))
+                Some(self.constant(thread, array.read_element(thread, index)))
             })
         })
     }
