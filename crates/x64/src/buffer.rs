@@ -1,5 +1,6 @@
 //! A code buffer for tier 0 and the stubs, which are written in one pass and need only the simplest labels.
 
+pub(crate) use crate::flag::Flag;
 use dynasmrt::{AssemblyOffset, DynasmApi};
 use longship_compiler::interface::layout::{header, hub};
 
@@ -19,22 +20,6 @@ pub(crate) const RSP: u8 = 4;
 pub(crate) const RDI: u8 = 7;
 pub(crate) const R10: u8 = 10;
 pub(crate) const R11: u8 = 11;
-
-/// A condition, by its number in the instruction set.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Flag {
-    Below = 2,
-    AboveOrEqual = 3,
-    Equal = 4,
-    NotEqual = 5,
-    BelowOrEqual = 6,
-    Above = 7,
-    Parity = 10,
-    Less = 12,
-    GreaterOrEqual = 13,
-    LessOrEqual = 14,
-    Greater = 15,
-}
 
 /// A short forward jump whose target is yet to come.
 #[must_use]

@@ -7,6 +7,7 @@ mod buffer;
 pub mod convention;
 pub mod cpu;
 pub mod disassemble;
+mod flag;
 pub mod optimized;
 pub mod signal;
 #[allow(clippy::useless_conversion, reason = "dynasm converts every register number")]

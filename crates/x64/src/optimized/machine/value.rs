@@ -1,6 +1,7 @@
 //! What instructions read and write.
 
 use crate::convention;
+pub use crate::flag::Flag;
 use longship_compiler::interface::Location;
 
 pub const RAX: u8 = 0;
@@ -111,45 +112,5 @@ pub enum Width {
 impl Width {
     pub fn bits(self) -> u8 {
         8 << self as u8
-    }
-}
-
-/// A condition code, by its number in the instruction set.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Flag {
-    Overflow = 0,
-    NoOverflow = 1,
-    Below = 2,
-    AboveOrEqual = 3,
-    Equal = 4,
-    NotEqual = 5,
-    BelowOrEqual = 6,
-    Above = 7,
-    Parity = 10,
-    NoParity = 11,
-    Less = 12,
-    GreaterOrEqual = 13,
-    LessOrEqual = 14,
-    Greater = 15,
-}
-
-impl Flag {
-    pub fn negated(self) -> Self {
-        match self {
-            Self::Overflow => Self::NoOverflow,
-            Self::NoOverflow => Self::Overflow,
-            Self::Below => Self::AboveOrEqual,
-            Self::AboveOrEqual => Self::Below,
-            Self::Equal => Self::NotEqual,
-            Self::NotEqual => Self::Equal,
-            Self::BelowOrEqual => Self::Above,
-            Self::Above => Self::BelowOrEqual,
-            Self::Parity => Self::NoParity,
-            Self::NoParity => Self::Parity,
-            Self::Less => Self::GreaterOrEqual,
-            Self::GreaterOrEqual => Self::Less,
-            Self::LessOrEqual => Self::Greater,
-            Self::Greater => Self::LessOrEqual,
-        }
     }
 }
