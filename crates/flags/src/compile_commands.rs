@@ -15,17 +15,20 @@ pub enum Command {
     Inline,
     /// Never inline the method.
     DontInline,
+    /// In optimized code, replace calls of this empty static method by a use of their arguments.
+    Blackhole,
     /// Print the method's optimized code.
     Print,
     /// Write a replay file for each compilation of the method.
     DumpReplay,
 }
 
-const COMMANDS: [(&str, Command); 6] = [
+const COMMANDS: [(&str, Command); 7] = [
     ("exclude", Command::Exclude),
     ("compileonly", Command::CompileOnly),
     ("inline", Command::Inline),
     ("dontinline", Command::DontInline),
+    ("blackhole", Command::Blackhole),
     ("print", Command::Print),
     ("DumpReplay", Command::DumpReplay),
 ];

@@ -3,8 +3,9 @@
 use crate::declaration::Spelling::{Prefix, Scoped, Setting, Switch, Word};
 use crate::declaration::declare_flags;
 use crate::values::{
-    DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, factor, initial_heap_size, max_heap_size, optional_count,
-    phase, phases, property, set, size, stack_size, stack_size_in_kib, switch, text,
+    DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, count_up_to, factor, initial_heap_size, max_heap_size,
+    names, optional_count, phase, phases, profile_level, property, set, size, stack_size, stack_size_in_kib, switch,
+    text,
 };
 use crate::{Assertions, CompileCommands};
 
@@ -83,8 +84,36 @@ declare_flags! {
     /// Lets the optimizing compiler inline calls.
     inline: bool = true, { Switch("Inline") => switch }
 
-    /// Applies exclude, compileonly, inline, dontinline, print or DumpReplay to the methods that match a pattern such as
-    /// java.lang.String::index*. May be repeated. Commands are echoed on stdout until the command quiet.
+    /// Off, a method is optimized after four times as many calls, as on HotSpot. Tier 0 runs and profiles either way.
+    tiered_compilation: bool = true, { Switch("TieredCompilation") => switch }
+
+    /// Records the classes that reach checkcast, instanceof and aastore. Off, only null is recorded there.
+    type_profile_casts: bool = true, { Switch("TypeProfileCasts") => switch }
+
+    /// Which classes are recorded for parameters, results and arguments, as three digits in that order: 0 none, 1 those
+    /// of method handles and invokedynamic, 2 all.
+    type_profile_level: usize = 111, { Setting("TypeProfileLevel", "<digits>") => profile_level }
+
+    /// How many classes are recorded at a call or a type test, from 0 to 8. More than 4 count as 4.
+    type_profile_width: usize = 4, { Setting("TypeProfileWidth", "<count>") => count_up_to::<8> }
+
+    /// A method in which this many bets have failed makes no more on its profile.
+    per_method_trap_limit: usize = 100, { Setting("PerMethodTrapLimit", "<count>") => count }
+
+    /// The same for bets on the classes of parameters, results and arguments.
+    per_method_spec_trap_limit: usize = 5000, { Setting("PerMethodSpecTrapLimit", "<count>") => count }
+
+    /// Leaves the methods with these names, such as arraycopy or String.equals, to their own code. May be repeated.
+    disabled_intrinsics: Vec<String> = Vec::new(), { Setting("DisableIntrinsic", "<method>,...") => names }
+
+    /// The highest level of AVX that generated code may use, from 0 to 3. AVX-512 is never used.
+    use_avx: usize = 2, { Setting("UseAVX", "<level>") => count_up_to::<3> }
+
+    /// The most bytes in a vector of generated code, from 0 to 64.
+    max_vector_size: usize = 32, { Setting("MaxVectorSize", "<bytes>") => count_up_to::<64> }
+
+    /// Applies exclude, compileonly, inline, dontinline, blackhole, print or DumpReplay to the methods that match a pattern
+    /// such as java.lang.String::index*. May be repeated. Commands are echoed on stdout until the command quiet.
     compile_commands: CompileCommands = CompileCommands::default(), {
         Setting("CompileCommand", "<command>,<pattern>") => |commands, given| commands.add(given.value),
     }
@@ -168,6 +197,12 @@ declare_flags! {
 
     /// For testing: macros are expanded in random order.
     stress_macro_expansion: bool = false, { Switch("StressMacroExpansion") => switch }
+
+    /// For testing: even the smallest methods wait for their turn to be inlined, with value numbering after each.
+    always_incremental_inline: bool = false, { Switch("AlwaysIncrementalInline") => switch }
+
+    /// For testing: calls are bound and inlined in random order, and some are put off to a later round.
+    stress_incremental_inlining: bool = false, { Switch("StressIncrementalInlining") => switch }
 
     /// For testing: the traps of pruned branches are now and then taken although the branch is not.
     stress_unstable_if_traps: bool = false, { Switch("StressUnstableIfTraps") => switch }

@@ -33,6 +33,22 @@ pub(crate) fn count(field: &mut usize, given: Given<'_>) -> Outcome {
     set(field, count as usize)
 }
 
+pub(crate) fn count_up_to<const MAX: usize>(field: &mut usize, given: Given<'_>) -> Outcome {
+    let count = parse_size(given.value).map(|count| count as usize).filter(|&count| count <= MAX);
+    set(field, count.ok_or_else(|| bad_value(given, &format!("Expected a whole number from 0 to {MAX}.")))?)
+}
+
+pub(crate) fn profile_level(field: &mut usize, given: Given<'_>) -> Outcome {
+    let is_level = given.value.len() <= 3 && given.value.bytes().all(|digit| matches!(digit, b'0'..=b'2'));
+    let level = given.value.parse().ok().filter(|_| is_level);
+    set(field, level.ok_or_else(|| bad_value(given, "Expected up to three digits, each from 0 to 2."))?)
+}
+
+pub(crate) fn names(field: &mut Vec<String>, given: Given<'_>) -> Outcome {
+    field.extend(given.value.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from));
+    Ok(())
+}
+
 pub(crate) fn optional_count(field: &mut Option<usize>, given: Given<'_>) -> Outcome {
     count(field.insert(0), given)
 }

@@ -57,7 +57,7 @@ fn commands_are_echoed_until_quiet() {
 fn errors_give_the_reason_and_the_line() {
     for (line, reason) in [
         ("exclude", "Method pattern missing"),
-        ("blackhole,A.b", "Option 'blackhole' is not supported"),
+        ("break,A.b", "Option 'break' is not supported"),
         ("exclude,A*B.c", "Embedded * not allowed"),
         ("exclude,java.lang.String.length", "Method pattern uses multiple '.'"),
         ("exclude,a/B::c", "Method pattern uses '/' together with '::'"),
