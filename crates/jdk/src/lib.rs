@@ -1,6 +1,7 @@
 //! Internal to Longship: everything that knows the JDK 25 class library.
 
 mod boot;
+mod foreign;
 mod image;
 mod invoke;
 mod jni;

@@ -26,6 +26,7 @@ impl Library for Jdk {
         match class.0 {
             b"java/lang/invoke/MemberName" => invoke::MEMBER_NAME_FIELDS,
             b"java/lang/Thread" => threads::THREAD_FIELDS,
+            b"java/lang/StackFrameInfo" => natives::stack_walker::FRAME_FIELDS,
             _ => &[],
         }
     }
@@ -74,6 +75,14 @@ impl Library for Jdk {
 
     fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) -> ThreadStatus {
         threads::set_status(thread, status)
+    }
+
+    fn notify_virtual_thread(&self, thread: Obj<'_>) {
+        threads::notify_virtual_thread(thread);
+    }
+
+    fn forget_scoped_values(&self, thread: &Thread) {
+        threads::forget_scoped_values(thread);
     }
 
     fn is_interrupted(&self, thread: &Thread) -> bool {

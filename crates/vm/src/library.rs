@@ -54,6 +54,12 @@ pub trait Library: Sync {
     /// Publishes the current thread's status, and returns the one that it had.
     fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) -> ThreadStatus;
 
+    /// Tells a virtual thread that has left its carrier in `Object.wait` that it now waits only for the monitor.
+    fn notify_virtual_thread(&self, thread: Obj<'_>);
+
+    /// For when the stack or the heap has run out, so that the library's `finally` blocks may fail to unbind them.
+    fn forget_scoped_values(&self, thread: &Thread);
+
     fn is_interrupted(&self, thread: &Thread) -> bool;
 
     /// Clears the current thread's interrupt status, and returns whether it was set.

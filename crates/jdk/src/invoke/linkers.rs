@@ -34,9 +34,6 @@ pub(super) fn specialize(
     method: &'static Method,
     descriptor: Name<'_>,
 ) -> Result<&'static Method> {
-    if method.name() == "linkToNative" {
-        return Err(thread.throw_new(names::INTERNAL, "Longship does not support foreign calls (linkToNative) yet"));
-    }
     let descriptor = MethodDescriptor::new(descriptor);
     if method.is_static() && descriptor.parameters().last().is_none_or(|member| member.kind() != Kind::Reference) {
         return Err(thread.throw_new(names::LINKAGE_ERROR, format_args!("{method} takes a MemberName last")));
@@ -46,7 +43,10 @@ pub(super) fn specialize(
         [FORM.offset(), FORM_ENTRY.offset(), TARGET.offset(), DISPATCHER.offset()].map(|offset| offset as u32);
     let offsets = LinkerOffsets { form, form_entry, target, dispatcher };
     let mut linkers = LINKERS.lock();
-    Ok(linkers
-        .entry((method.address(), erase(descriptor)))
-        .or_insert_with_key(|(_, erased)| method.new_linker(Name(erased), offsets)))
+    Ok(linkers.entry((method.address(), erase(descriptor))).or_insert_with_key(|(_, erased)| match method.name().0 {
+        b"linkToNative" => {
+            method.new_native_linker(Name(erased), crate::foreign::linker(MethodDescriptor::new(Name(erased))))
+        }
+        _ => method.new_linker(Name(erased), offsets),
+    }))
 }

@@ -9,14 +9,14 @@ use longship_vm::{Class, Handle, Obj, Result, Root, Thread, Value, WeakRoot};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::ManuallyDrop;
 
-/// A `JNIEnv *`. It shows that the current thread is in native code that the VM has called.
+/// A `JNIEnv *`. It shows that the current thread is attached, and in native code.
 #[repr(transparent)]
 pub(crate) struct Env(*const c_void);
 
 impl Env {
     /// Runs `body` in the VM. The handles that it takes become local references, and it sees a pending exception.
     pub fn enter_bare<R>(&self, body: impl FnOnce(&mut Thread) -> R) -> R {
-        // SAFETY: native code uses its environment only on its own thread, which the VM left through `blocking`.
+        // SAFETY: native code uses its environment only on its own thread, while that is attached.
         unsafe { Thread::reenter(body) }
     }
 
@@ -48,7 +48,7 @@ impl Env {
 }
 
 /// Native code may go on calling with an exception pending, if only to clean up. It stays unless `body` throws another.
-fn with_exception_aside<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
+pub(crate) fn with_exception_aside<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
     let earlier = thread.check_exception().err().map(|thrown| thread.catch(thrown));
     let result = body(thread);
     if let Some(exception) = earlier.filter(|_| result.is_ok()) {

@@ -1,7 +1,8 @@
-//! The `JavaVM`. Threads that the VM did not start cannot attach.
+//! The `JavaVM`.
 
-use super::boundary::{Env, Out};
+use super::boundary::{Env, Out, Ref, Text};
 use super::table::{Function, env_address};
+use crate::threads;
 use jni_sys::{
     JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
     JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21, JNI_VERSION_24,
@@ -30,10 +31,10 @@ static JAVA_VM: &[Function; 8] = &[
     Function::RESERVED,
     Function::RESERVED,
     Function(destroy as _),
-    Function(attach as _),
+    Function(attach::<false> as _),
     Function(detach as _),
     Function(get_env as _),
-    Function(attach as _),
+    Function(attach::<true> as _),
 ];
 
 pub(crate) fn is_supported_version(version: i32) -> bool {
@@ -63,13 +64,31 @@ extern "C" fn destroy(_: JavaVm) -> i32 {
     JNI_ERR
 }
 
-extern "C" fn attach(machine: JavaVm, env: Out<usize>, _arguments: usize) -> i32 {
-    if get_env(machine, env, JNI_VERSION_24) == JNI_OK { JNI_OK } else { JNI_ERR }
+/// A `JavaVMAttachArgs`.
+#[repr(C)]
+struct Identity {
+    version: i32,
+    name: Text,
+    group: Ref,
 }
 
-/// A thread that is attached is one of the VM's own, which has Java frames and so may not detach.
+extern "C" fn attach<const IS_DAEMON: bool>(machine: JavaVm, env: Out<usize>, identity: Option<&Identity>) -> i32 {
+    let identify = |thread: &mut Thread| {
+        let Some(Identity { name, group, .. }) = identity.filter(|given| is_supported_version(given.version)) else {
+            return Ok([None, None]);
+        };
+        let name = name.as_name().map(|name| thread.new_string_from_name(name)).transpose()?;
+        Ok([group.nullable(thread), name])
+    };
+    if !Thread::is_attached() && !threads::attach(IS_DAEMON, identify) {
+        return JNI_ERR;
+    }
+    get_env(machine, env, JNI_VERSION_24)
+}
+
 extern "C" fn detach(_: JavaVm) -> i32 {
-    if Thread::is_attached() { JNI_ERR } else { JNI_OK }
+    // SAFETY: only native code has a `JavaVM` to call this with.
+    if !Thread::is_attached() || unsafe { threads::detach() } { JNI_OK } else { JNI_ERR }
 }
 
 extern "C" fn get_env(_: JavaVm, env: Out<usize>, version: i32) -> i32 {

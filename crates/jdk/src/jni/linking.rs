@@ -1,7 +1,6 @@
 //! Binding native methods to C functions, and calling those.
 
 use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
-use super::references::with_local_frame;
 use super::{mangling, table};
 use crate::jvm::libraries::libjava_symbol;
 use crate::natives::class_loader::CLASS_LOADER;
@@ -52,7 +51,7 @@ unsafe fn bind(method: &'static Method, function: usize) -> NativeMethod {
         // SAFETY: these are the method's own kinds, and taking arguments reaches no safepoint.
         let values: SmallVec<[Value; 12]> = kinds.iter().map(|&kind| unsafe { arguments.take(thread, kind) }).collect();
         let class = method.is_static().then(|| Value::from(method.class().mirror_handle(thread)));
-        let bits = with_local_frame(thread, |thread| {
+        let bits = thread.with_local_frame(|thread| {
             let mut outgoing: SmallVec<[(Kind, u64); 14]> = SmallVec::new();
             outgoing.push((Kind::Long, table::env_address() as u64));
             outgoing.extend(class.into_iter().chain(values).map(|value| match value {

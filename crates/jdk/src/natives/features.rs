@@ -13,7 +13,6 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("jdk/internal/misc/CDS", "needsClassInitBarrier0") => FALSE,
         ("jdk/internal/misc/VM", "initialize") => NOTHING,
         ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => FALSE,
-        ("jdk/internal/vm/ContinuationSupport" | "jdk/internal/vm/ForeignLinkerSupport", "isSupported0") => FALSE,
         ("java/lang/ref/Finalizer", "isFinalizationEnabled") => FALSE,
         ("java/lang/NullPointerException", "getExtendedNPEMessage") => NULL,
         ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => NOTHING,

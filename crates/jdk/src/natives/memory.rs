@@ -23,6 +23,11 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         "compareAndSetInt" => builtin(compare_and_set::<i32>),
         "compareAndSetLong" => builtin(compare_and_set::<i64>),
         "compareAndSetReference" => builtin(compare_and_set_reference),
+        "getUncompressedObject" => builtin(get_uncompressed),
+        // `UnsafeConstants` gives no size for a cache line, so the library refuses before it gets here.
+        "writeback0" | "writebackPreSync0" | "writebackPostSync0" => {
+            &|thread, _| Err(thread.throw_new("java/lang/UnsupportedOperationException", "writebackMemory not enabled!"))
+        }
         "fullFence" => builtin(full_fence),
         "allocateMemory0" => builtin(|thread: &mut Thread, this: Handle, size: i64| reallocate(thread, this, 0, size)),
         "reallocateMemory0" => builtin(reallocate),
@@ -151,6 +156,11 @@ fn get_reference<const VOLATILE: bool>(
 ) -> Result<Option<Handle>> {
     // SAFETY: the library vouches for a reference there, and it gets a handle at once.
     Ok(thread.nullable_handle(unsafe { base.get(thread).load(offset as usize, access(VOLATILE)) }))
+}
+
+fn get_uncompressed(thread: &mut Thread, _: Handle, address: i64) -> Result<Option<Handle>> {
+    // SAFETY: the library vouches for a word there that the collector keeps current, such as a JNI reference's.
+    Ok(unsafe { thread.handle_to_address((address as *const usize).read()) })
 }
 
 fn put_reference<const VOLATILE: bool>(

@@ -15,6 +15,7 @@ mod references;
 pub(crate) mod reflection;
 mod reflective_calls;
 mod stack;
+pub(crate) mod stack_walker;
 pub(crate) mod system;
 pub(crate) mod throwable;
 pub(crate) mod unsafe_layout;
@@ -28,6 +29,7 @@ const FINDERS: &[Finder] = &[
     crate::threads::find,
     crate::invoke::find,
     crate::boot::find,
+    crate::foreign::find,
     arrays::find,
     class::find,
     class_loader::find,
@@ -40,6 +42,7 @@ const FINDERS: &[Finder] = &[
     reflection::find,
     reflective_calls::find,
     stack::find,
+    stack_walker::find,
     system::find,
     throwable::find,
     unsafe_layout::find,

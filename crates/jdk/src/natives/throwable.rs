@@ -40,8 +40,10 @@ fn encode(frame: JavaFrame) -> i64 {
     i64::from(frame.method.address()) << 32 | i64::from(frame.bci().unwrap_or(0))
 }
 
-fn is_visible(frame: &JavaFrame) -> bool {
-    !frame.method.hints().contains(MethodHints::HIDDEN)
+pub(super) fn is_visible(&JavaFrame { method, position }: &JavaFrame) -> bool {
+    // The library takes these two for glue that has no frame.
+    let is_glue = || method.class().loader().is_boot() && matches!(method.name().0, b"enterSpecial" | b"linkToNative");
+    !(method.hints().contains(MethodHints::HIDDEN) || position.is_none() && is_glue())
 }
 
 /// Records the current stack, from the frame that is making `throwable`. Runs no Java code.
@@ -96,7 +98,7 @@ pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame]) ->
     })
 }
 
-fn describe(thread: &mut Thread, element: Handle, method: &'static Method, bci: u16) -> Result<()> {
+pub(super) fn describe(thread: &mut Thread, element: Handle, method: &'static Method, bci: u16) -> Result<()> {
     let (class, module) = (method.class(), modules::named_module_of(method.class()));
     let module_name = module.as_ref().map(|module| module.name.as_str());
     let module_version = module.as_ref().and_then(|module| module.version.as_deref());

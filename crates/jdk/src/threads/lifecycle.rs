@@ -12,6 +12,8 @@ static GROUP: ClassKey = ClassKey::new("java/lang/ThreadGroup");
 static NEW_SYSTEM_GROUP: MethodKey = MethodKey::new(&GROUP, "<init>", "()V");
 static NEW_GROUP: MethodKey = MethodKey::new(&GROUP, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
 static NEW_THREAD: MethodKey = MethodKey::new(&THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V");
+static NEW_UNNAMED_THREAD: MethodKey =
+    MethodKey::new(&THREAD, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V");
 static RUN: MethodKey = MethodKey::new(&THREAD, "run", "()V");
 static EXIT: MethodKey = MethodKey::new(&THREAD, "exit", "()V");
 static DISPATCH_UNCAUGHT: MethodKey = MethodKey::new(&THREAD, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V");
@@ -49,13 +51,18 @@ fn set_alive(object: Obj<'_>, is_alive: bool, status: i32) {
     EETOP.set(object, is_alive.into());
 }
 
+pub(super) fn main_group(thread: &Thread) -> Handle {
+    MAIN_GROUP.get().expect("the groups are made first").handle(thread)
+}
+
 /// Makes the current thread a new `Thread` in `group`. The constructor expects to find itself the current thread.
-fn adopt(thread: &mut Thread, group: &OnceLock<Root>, name: &str, first_id: u64) -> Result<()> {
-    let (object, name) = (THREAD.allocate(thread)?, thread.new_string(name)?);
-    thread.set_object(object.get(thread), first_id);
-    let group = group.get().expect("the groups are made first").handle(thread);
-    NEW_THREAD.call(thread, &[object.into(), group.into(), name.into()])?;
+pub(super) fn adopt(thread: &mut Thread, group: Handle, name: Option<Handle>, is_daemon: bool) -> Result<()> {
+    let object = THREAD.allocate(thread)?;
+    thread.set_object(object.get(thread), thread.id());
+    let constructor = if name.is_some() { &NEW_THREAD } else { &NEW_UNNAMED_THREAD };
+    constructor.call(thread, &[object.into(), group.into(), name.into()])?;
     let object = object.get(thread);
+    IS_DAEMON.set(holder(object), is_daemon);
     thread.set_object(object, ID.get(object) as u64);
     set_alive(object, true, status_bits(ThreadStatus::Runnable));
     ALIVE.write().insert(ID.get(object), Alive { object: Root::new(object), shared: thread.share() });
@@ -67,12 +74,13 @@ pub(crate) fn adopt_main(thread: &mut Thread) -> Result<()> {
     let main = NEW_GROUP.construct(thread, &[system.into(), name.into()])?;
     SYSTEM_GROUP.get_or_init(|| Root::new(system.get(thread)));
     MAIN_GROUP.get_or_init(|| Root::new(main.get(thread)));
-    adopt(thread, &MAIN_GROUP, "main", MAIN_THREAD_ID as u64)
+    adopt(thread, main, Some(name), false)
 }
 
 /// After the main thread has ended, gives its native thread a new identity to run the shutdown hooks under.
 pub(crate) fn adopt_for_shutdown(thread: &mut Thread) -> Result<()> {
-    adopt(thread, &MAIN_GROUP, "DestroyJavaVM", MAIN_THREAD_ID as u64)
+    let name = thread.new_string("DestroyJavaVM")?;
+    adopt(thread, main_group(thread), Some(name), false)
 }
 
 pub(crate) fn end_main_and_wait(thread: &mut Thread) {
@@ -95,7 +103,7 @@ fn current(thread: &Thread) -> Handle {
 }
 
 /// Lets the library clean up after the current thread, and releases those who have joined it.
-fn end(thread: &mut Thread) {
+pub(super) fn end(thread: &mut Thread) {
     let object = current(thread);
     if let Err(thrown) = EXIT.call(thread, &[object.into()]) {
         // There is no one left to tell, and the thread must end all the same.
@@ -108,7 +116,7 @@ fn end(thread: &mut Thread) {
     thread.unlock(object.get(thread));
 }
 
-fn count_non_daemon(is_daemon: bool, change: isize) {
+pub(super) fn count_non_daemon(is_daemon: bool, change: isize) {
     if !is_daemon {
         let mut count = NON_DAEMONS.lock();
         *count = count.strict_add_signed(change);

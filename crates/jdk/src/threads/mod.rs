@@ -1,10 +1,16 @@
-//! Platform threads: `java.lang.Thread` on the VM's threads.
+//! `java.lang.Thread` on the VM's threads and continuations.
 
+mod attached;
 mod lifecycle;
 mod natives;
+mod scoped_values;
+mod virtual_threads;
 
+pub(crate) use attached::{attach, attach_until_exit, detach};
 pub(crate) use lifecycle::{adopt_for_shutdown, adopt_main, end_main_and_wait, report_uncaught, spawn_daemon};
 pub(crate) use natives::find;
+pub(crate) use scoped_values::forget as forget_scoped_values;
+pub(crate) use virtual_threads::{is_of_scope, notify as notify_virtual_thread};
 
 use longship_vm::lang::known::THREAD;
 use longship_vm::{ClassKey, FieldKey, Obj, Reference, Thread, ThreadStatus};
@@ -12,7 +18,6 @@ use longship_vm::{ClassKey, FieldKey, Obj, Reference, Thread, ThreadStatus};
 /// The fields that are added to `Thread`.
 pub(crate) const THREAD_FIELDS: &[(&str, &str)] = &[("vm$scopedValueCache", "[Ljava/lang/Object;")];
 
-static SCOPED_VALUE_CACHE: FieldKey<Reference> = FieldKey::new(&THREAD, THREAD_FIELDS[0].0);
 /// Not 0 while the thread is alive.
 static EETOP: FieldKey<i64> = FieldKey::new(&THREAD, "eetop");
 static ID: FieldKey<i64> = FieldKey::new(&THREAD, "tid");

@@ -1,7 +1,8 @@
 //! The native methods of `Thread`, and those of other classes that block.
 
 use super::lifecycle::{self, MAIN_THREAD_ID, shared_of};
-use super::{SCOPED_VALUE_CACHE, is_interrupted, set_status, take_interrupt};
+use super::virtual_threads::{self, VIRTUAL_THREAD};
+use super::{ID, is_interrupted, scoped_values, set_status, take_interrupt};
 use crate::natives::builtin::builtin;
 use crate::natives::throwable::stack_trace_elements;
 use longship_vm::lang::{known, names};
@@ -23,8 +24,8 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         }
         ("jdk/internal/misc/Unsafe", "park") => builtin(park),
         ("jdk/internal/misc/Unsafe", "unpark") => builtin(unpark),
-        (names::THREAD, name) => return find_in_thread(name),
-        _ => return None,
+        (names::THREAD, name) if let Some(found) = find_in_thread(name) => found,
+        _ => return virtual_threads::find(class, name).or_else(|| scoped_values::find(class, name)),
     })
 }
 
@@ -42,14 +43,11 @@ fn find_in_thread(name: &str) -> Option<NativeMethod> {
         "getThreads" => builtin(all_threads),
         "getStackTrace0" => builtin(stack_trace),
         "dumpThreads" => builtin(stack_traces),
-        "scopedValueCache" => builtin(scoped_value_cache),
-        "setScopedValueCache" => builtin(set_scoped_value_cache),
         // Linux ignores the priorities of an ordinary user's threads, and the native name is set when a thread starts.
         "setPriority0" => builtin(|_: &mut Thread, _: Handle, _: i32| Ok(())),
         "setNativeName" => builtin(|_: &mut Thread, _: Handle, _: Option<Handle>| Ok(())),
-        // The first is for Windows, and the second only has to be called.
+        // This is for Windows.
         "clearInterruptEvent" => builtin(|_: &mut Thread| Ok(())),
-        "ensureMaterializedForStackWalk" => builtin(|_: &mut Thread, _: Option<Handle>| Ok(())),
         _ => return None,
     })
 }
@@ -67,9 +65,9 @@ fn with_status<R>(thread: &mut Thread, status: ThreadStatus, body: impl FnOnce(&
 }
 
 fn wait(thread: &mut Thread, object: Handle, milliseconds: i64) -> Result<()> {
+    virtual_threads::forget_notification(thread);
     match u64::try_from(milliseconds) {
-        Ok(0) => thread.wait(object, None),
-        Ok(milliseconds) => thread.wait(object, deadline_after(Duration::from_millis(milliseconds))),
+        Ok(milliseconds) => thread.wait_or_depart(object, milliseconds),
         Err(_) => Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "timeout value is negative")),
     }
 }
@@ -139,8 +137,14 @@ fn elements(thread: &mut Thread, frames: Option<Vec<JavaFrame>>) -> Result<Optio
     frames.map(|frames| stack_trace_elements(thread, &frames)).transpose()
 }
 
+/// The library asks for a virtual thread only if it seems to be mounted, and asks again if it gets no frames.
 fn stack_trace(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
-    let frames = frames_of(thread, &[Some(target)]).pop().flatten();
+    let frames = if VIRTUAL_THREAD.has_instance(target.get(thread)) {
+        let id = ID.get(target.get(thread));
+        Some(vm().threads.java_frames_of_virtual(thread, id as u64))
+    } else {
+        frames_of(thread, &[Some(target)]).pop().flatten()
+    };
     elements(thread, frames)
 }
 
@@ -150,13 +154,4 @@ fn stack_traces(thread: &mut Thread, targets: Handle) -> Result<Handle> {
         (0..array.length()).map(|index| thread.nullable_handle(array.reference_element(index))).collect();
     let (traces, class) = (frames_of(thread, &targets), STACK_TRACE.load(thread)?);
     thread.new_reference_array(class, traces, elements)
-}
-
-fn scoped_value_cache(thread: &mut Thread) -> Result<Option<Handle>> {
-    Ok(thread.nullable_handle(thread.object().and_then(|object| SCOPED_VALUE_CACHE.get(object))))
-}
-
-fn set_scoped_value_cache(thread: &mut Thread, cache: Option<Handle>) -> Result<()> {
-    thread.object().inspect(|&object| SCOPED_VALUE_CACHE.set(object, cache.map(|cache| cache.get(thread))));
-    Ok(())
 }

@@ -257,6 +257,7 @@ impl Builder<'_> {
     fn shape(&self) -> Shape {
         match self.boot_name() {
             Some(b"java/lang/Class") => Shape::Mirror,
+            Some(b"jdk/internal/vm/StackChunk") => Shape::StackChunk,
             Some(b"java/lang/ref/SoftReference") => Shape::Reference(Strength::Soft),
             Some(b"java/lang/ref/WeakReference" | b"java/lang/ref/FinalReference") => Shape::Reference(Strength::Weak),
             Some(b"java/lang/ref/PhantomReference") => Shape::Reference(Strength::Phantom),

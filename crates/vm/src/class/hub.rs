@@ -27,6 +27,8 @@ pub(crate) enum Shape {
     Reference(Strength),
     /// A `Class` object, followed by the static fields of the class that it stands for.
     Mirror,
+    /// A `StackChunk`, followed by the frames of a continuation.
+    StackChunk,
     PrimitiveArray,
     ReferenceArray,
 }

@@ -110,6 +110,15 @@ impl CodeCache {
         self.retired.lock().push(code);
     }
 
+    /// For the start of a full collection, the only kind that meets every frozen frame.
+    pub fn forget_frozen_frames(&self) {
+        for code in self.retired.lock().iter() {
+            if let CodeKind::Optimized(compiled) = &code.kind {
+                compiled.forget_frozen_frames();
+            }
+        }
+    }
+
     /// For the end of a collection, which has walked every stack.
     pub fn free_unused(&self) {
         self.retired.lock().retain(|&code| {

@@ -33,7 +33,7 @@ impl Thread {
 
     /// An instance with every field zero. The caller has seen to it that the class is concrete and initialized.
     pub fn new_instance(&mut self, class: &Class) -> Result<Handle> {
-        assert!(matches!(class.hub().shape, Shape::Instance | Shape::Reference(_)), "{class} has no plain instances");
+        assert!(class.hub().shape != Shape::Mirror && !class.hub().is_array(), "{class} has no plain instances");
         let address = self.allocate(class, class.hub().size as usize)?.address();
         // SAFETY: no safepoint has passed since the allocation.
         Ok(unsafe { self.handle_to_address(address) }.expect("an allocation is not null"))

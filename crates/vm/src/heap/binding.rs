@@ -241,6 +241,9 @@ impl Scanning<Self> for Binding {
 
     fn scan_vm_specific_roots(_: VMWorkerThread, mut factory: impl RootsWorkFactory<Slot>) {
         let (heap, is_nursery) = (&vm().heap, is_nursery_collection());
+        if !is_nursery {
+            vm().code.forget_frozen_frames();
+        }
         let mut slots = heap.strong_roots.slots(is_nursery);
         slots.push(heap.references.pending.slot());
         // Draining restores header bits, so it comes before any object can be forwarded.

@@ -52,6 +52,7 @@ impl<'t> Obj<'t> {
         let hub = self.hub();
         match hub.shape {
             Shape::Instance | Shape::Reference(_) => hub.size as usize,
+            Shape::StackChunk => crate::runtime::StackChunk::of(self).size(),
             Shape::Mirror => crate::lang::mirror::size(self),
             Shape::PrimitiveArray | Shape::ReferenceArray => hub.array_size(self.length_unchecked()),
         }

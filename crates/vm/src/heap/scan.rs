@@ -28,6 +28,10 @@ pub(super) fn strong_slots(object: Obj<'_>, visit: &mut impl FnMut(Slot)) {
         Shape::PrimitiveArray => {}
         Shape::ReferenceArray => element_slots(object, 0..usize::MAX, visit),
         Shape::Instance | Shape::Reference(_) => field_slots(object, visit),
+        Shape::StackChunk => {
+            field_slots(object, visit);
+            crate::runtime::StackChunk::of(object).visit_references(visit);
+        }
         Shape::Mirror => {
             field_slots(object, visit);
             mirror::static_references(object).step_by(SLOT_SIZE).for_each(|offset| visit(slot_at(object, offset)));

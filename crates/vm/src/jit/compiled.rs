@@ -25,6 +25,8 @@ pub(crate) struct Compiled {
     is_entrant: Mutex<bool>,
     /// Whether a collection has met a frame since this was last asked.
     is_active: AtomicBool,
+    /// Whether a frame may be in a continuation's chunk, where a nursery collection need not meet it.
+    is_frozen: AtomicBool,
 }
 
 impl Compiled {
@@ -49,6 +51,7 @@ impl Compiled {
             _objects: objects,
             is_entrant: Mutex::new(false),
             is_active: AtomicBool::new(false),
+            is_frozen: AtomicBool::new(false),
         });
         let installed = vm().code.install(code.bytes, &code.relocations, CodeKind::Optimized(Arc::clone(&compiled)));
         let installed = installed.ok_or_else(|| Bailout("the code cache is full".into()))?;
@@ -96,8 +99,20 @@ impl Compiled {
         self.is_active.store(true, Relaxed);
     }
 
+    pub fn note_frozen_frame(&self) {
+        self.is_frozen.store(true, Relaxed);
+    }
+
+    pub fn forget_frozen_frames(&self) {
+        self.is_frozen.store(false, Relaxed);
+    }
+
+    pub fn is_entrant(&self) -> bool {
+        *self.is_entrant.lock()
+    }
+
     pub fn take_active_mark(&self) -> bool {
-        self.is_active.swap(false, Relaxed)
+        self.is_active.swap(false, Relaxed) || self.is_frozen.load(Relaxed)
     }
 
     /// Sends new calls back to tier 0. Frames that are in the code go on. The caller is running.

@@ -83,6 +83,7 @@ impl Thread {
         let Some(last_resort) = vm().errors.0.get() else {
             fatal(format_args!("{} while the VM starts", message.unwrap_or("the stack overflowed")));
         };
+        vm().library.forget_scoped_values(self);
         self.scope(|thread| {
             if thread.local().is_making_error.replace(true) {
                 return thread.throw(last_resort.handle(thread));

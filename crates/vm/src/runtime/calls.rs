@@ -1,7 +1,7 @@
 //! What the VM does when a stub calls it.
 
 use super::stub::Stub;
-use super::{deoptimize, implicit, native, tier_up, unwind};
+use super::{continuation, deoptimize, implicit, native, tier_up, unwind};
 use crate::class::Hub;
 use crate::heap::barrier;
 use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, vm};
@@ -30,6 +30,7 @@ pub(super) unsafe extern "C" fn handle_native(thread: *const SharedThread, frame
     thread.scope(|thread| {
         // SAFETY: only the arguments are read through this reference, and nothing writes those.
         match native::call(thread, stub.method(), unsafe { &*frame }) {
+            Ok(_) if thread.is_departing() => continuation::freeze(thread, stub),
             Ok(value) => {
                 // The result overwrites the method's cell, after which the stack cannot be walked.
                 deoptimize::stress(thread);
@@ -70,6 +71,9 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         StubCall::DeoptimizeOnReturn => return Ok(deoptimize::on_return(thread, stub)),
         StubCall::Runtime(call) => {
             let result = runtime_call(thread, stub, call, words)?;
+            if thread.is_departing() {
+                return Ok(continuation::freeze(thread, stub));
+            }
             thread.shared().result.store(result, Relaxed);
         }
         StubCall::Throw(exception) => return Err(implicit::throw(thread, stub, exception, words)),
@@ -101,6 +105,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
             let array = thread.new_multi_array(words.class(0), &lengths)?;
             thread.shared().result.store(address(thread, array), Relaxed);
         }
+        StubCall::EnterContinuation => return Ok(continuation::enter(thread, stub)),
         StubCall::Native => unreachable!("native methods have a handler of their own"),
     }
     Ok(Outcome::Return)
@@ -141,7 +146,7 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         }
         RuntimeCall::InitializeClass => return words.class(0).initialize(thread).map(|()| 0),
         RuntimeCall::MonitorEnter => {
-            thread.lock(thread.handle(words.object(thread, 0)));
+            thread.lock_or_depart(thread.handle(words.object(thread, 0)));
             return Ok(0);
         }
         RuntimeCall::MonitorExit => return Ok(thread.unlock(words.object(thread, 0)).into()),

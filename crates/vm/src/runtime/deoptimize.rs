@@ -90,7 +90,7 @@ pub(super) fn stress(thread: &Thread) {
     }
 }
 
-fn read(frame: &Frame, value: Value) -> u64 {
+pub(super) fn read(frame: &Frame, value: Value) -> u64 {
     match value {
         Value::Dead | Value::Constant(Constant::Null) => 0,
         Value::Constant(Constant::Int(value)) => value as u64,

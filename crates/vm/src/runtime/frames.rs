@@ -11,6 +11,7 @@ use crate::{Method, Thread, Threads, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::{Location, ReferenceLocation};
 use longship_x64::stubs::{StubCall, StubFrame};
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 const WORD: usize = size_of::<usize>();
@@ -149,19 +150,33 @@ impl Activation {
     }
 }
 
+/// A part of a thread's stack: some of its runs, counted from the oldest.
+#[derive(Clone, Debug)]
+pub struct StackSpan(pub(super) Range<usize>);
+
 /// A thread's frames, youngest first.
 pub(crate) struct Frames<'a> {
     local: &'a LocalState,
     /// The anchor to go on from when the current run ends; 0 at the bottom of the stack.
     anchor: usize,
     outer_anchors_left: usize,
+    /// The runs at the bottom of the stack that are left out.
+    floor: usize,
     next: Option<Frame>,
 }
 
 impl<'a> Frames<'a> {
     pub fn new(thread: &SharedThread, local: &'a LocalState) -> Self {
         let outer_anchors_left = local.outer_anchors.borrow().len();
-        Self { local, anchor: thread.anchor.load(Relaxed), outer_anchors_left, next: None }
+        Self { local, anchor: thread.anchor.load(Relaxed), outer_anchors_left, floor: 0, next: None }
+    }
+
+    /// Confines a walk that has not begun.
+    pub fn within(mut self, StackSpan(runs): StackSpan) -> Self {
+        if let Some(&anchor) = self.local.outer_anchors.borrow().get(runs.end) {
+            (self.anchor, self.outer_anchors_left) = (anchor, runs.end);
+        }
+        Self { floor: runs.start, ..self }
     }
 
     /// Has a walk that has not begun start at `frame`, or at the run below if there is none, instead of at the anchor.
@@ -182,7 +197,7 @@ impl Iterator for Frames<'_> {
                 return Some(Activation::Generated(frame));
             }
             // An anchor is set only while Java code is running, so there is an outer one for each.
-            self.outer_anchors_left = self.outer_anchors_left.checked_sub(1)?;
+            self.outer_anchors_left = self.outer_anchors_left.checked_sub(1).filter(|&left| left >= self.floor)?;
             let outer = self.local.outer_anchors.borrow()[self.outer_anchors_left];
             let stub = std::mem::replace(&mut self.anchor, outer) as *mut StubFrame;
             self.next = Frame::returning_through(self.local, StubFrame::return_slot(stub), Some(stub));
@@ -201,21 +216,43 @@ impl Thread {
         Frames::new(self.shared(), self.local())
     }
 
-    /// The methods that are active on this thread, innermost first, hidden ones included.
+    /// The frames of `Thread.currentThread()`, which for a virtual thread are not those of its carrier.
+    pub(super) fn own_span(&self) -> StackSpan {
+        StackSpan(self.local().continuations.virtual_thread_run().unwrap_or(0)..usize::MAX)
+    }
+
+    /// The methods that are active on the current Java thread, innermost first, hidden ones included.
     pub fn java_frames(&self) -> impl Iterator<Item = JavaFrame> {
-        self.frames().flat_map(Activation::java_frames)
+        self.java_frames_in(self.own_span())
+    }
+
+    pub fn java_frames_in(&self, span: StackSpan) -> impl Iterator<Item = JavaFrame> {
+        self.frames().within(span).flat_map(Activation::java_frames)
     }
 }
 
 impl Threads {
-    /// [`Thread::java_frames`] of each of `targets`, all at one moment. A thread that has ended has none.
+    /// The frames of the virtual thread with this id, if it is mounted, and else none.
+    pub fn java_frames_of_virtual(&self, caller: &mut Thread, id: u64) -> Vec<JavaFrame> {
+        let mut trace = Vec::new();
+        self.at_safepoint(caller, |stopped| {
+            if let Some(run) = stopped.local().continuations.virtual_thread_run().filter(|_| stopped.id() == id) {
+                trace.extend(stopped.frames().within(StackSpan(run..usize::MAX)).flat_map(Activation::java_frames));
+            }
+        });
+        trace
+    }
+
+    /// The frames of each of `targets`, all at one moment, without those of a virtual thread that it carries. A thread
+    /// that has ended has none.
     pub fn java_frames_of(&self, caller: &mut Thread, targets: &[&SharedThread]) -> Vec<Vec<JavaFrame>> {
         let mut traces = vec![Vec::new(); targets.len()];
         self.at_safepoint(caller, |stopped| {
             for (_, trace) in
                 targets.iter().zip(&mut traces).filter(|(target, _)| std::ptr::eq(**target, stopped.shared()))
             {
-                trace.extend(stopped.frames().flat_map(Activation::java_frames));
+                let own = StackSpan(0..stopped.local().continuations.virtual_thread_run().unwrap_or(usize::MAX));
+                trace.extend(stopped.frames().within(own).flat_map(Activation::java_frames));
             }
         });
         traces

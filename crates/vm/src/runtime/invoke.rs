@@ -108,15 +108,25 @@ impl Thread {
         // From here to the callee's own frame there is no safepoint, so the raw references stay good.
         let values = arguments.iter().map(|argument| (argument.kind(), argument.to_bits(self)));
         let mut call = OutgoingCall::new(method.entry() as usize, method.address(), values);
-        let shared = self.shared();
-        self.local().outer_anchors.borrow_mut().push(shared.anchor.load(Relaxed));
-        // SAFETY: the entry takes these arguments by the Java convention, and this is the running thread's own state.
-        unsafe { call.run(vm().stubs(), std::ptr::from_ref(shared).addr()) };
-        shared.anchor.store(self.local().outer_anchors.borrow_mut().pop().expect("pushed above"), Relaxed);
+        // SAFETY: the entry takes these arguments by the Java convention.
+        unsafe { self.run_java(&mut call) };
         self.check_exception()?;
         let result = method.descriptor().result().kind();
         // SAFETY: the method has returned a value of its result's kind, and no safepoint has passed since.
         Ok(unsafe { Value::from_bits(self, result, call.result(result)) })
+    }
+
+    /// Starts a new run of Java frames.
+    ///
+    /// # Safety
+    /// The call must be one of generated code, with the arguments that it takes.
+    #[inline]
+    pub(super) unsafe fn run_java(&mut self, call: &mut OutgoingCall) {
+        let shared = self.shared();
+        self.local().outer_anchors.borrow_mut().push(shared.anchor.load(Relaxed));
+        // SAFETY: the caller's contract, and this is the running thread's own state.
+        unsafe { call.run(vm().stubs(), std::ptr::from_ref(shared).addr()) };
+        shared.anchor.store(self.local().outer_anchors.borrow_mut().pop().expect("pushed above"), Relaxed);
     }
 
     /// Calls what the class of the first argument selects for `method`.

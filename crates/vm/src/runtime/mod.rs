@@ -1,16 +1,22 @@
 //! The crossings between generated code and the VM.
 
 mod calls;
+pub(crate) mod continuation;
 mod deoptimize;
+pub(crate) mod foreign;
 pub(crate) mod frames;
 mod implicit;
 pub(crate) mod invoke;
 pub(crate) mod linkers;
+mod locals;
 pub(crate) mod native;
 pub(crate) mod signals;
+mod stack_chunk;
 mod stub;
 mod tier_up;
 mod unwind;
+
+pub(crate) use stack_chunk::StackChunk;
 
 use crate::code::CodeKind;
 use crate::heap::barrier;

@@ -3,7 +3,7 @@
 use super::Thread;
 use crate::heap::{Obj, RootCell, Slot};
 use crate::memory::Region;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::ptr::NonNull;
 
@@ -14,12 +14,20 @@ const CAPACITY: usize = 1 << 22;
 pub(super) struct HandleStack {
     cells: Region,
     top: Cell<usize>,
+    frames: RefCell<Vec<LocalFrame>>,
+}
+
+/// Where a frame of JNI's local references starts.
+struct LocalFrame {
+    floor: HandleMark,
+    /// Whether native code has asked for it, as opposed to the call of a native method.
+    is_pushed: bool,
 }
 
 impl HandleStack {
     pub fn new() -> io::Result<Self> {
         let cells = Region::anywhere(CAPACITY * CELL_SIZE)?;
-        Ok(Self { top: Cell::new(cells.start()), cells })
+        Ok(Self { top: Cell::new(cells.start()), cells, frames: RefCell::default() })
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
@@ -104,15 +112,37 @@ impl Thread {
         stack.top.set(mark.0.clamp(stack.cells.start(), stack.top.get()));
     }
 
-    /// Releases the handle at `address`, if it is a live one of this thread, and reuses released cells above `floor`.
-    pub fn release_handle(&self, address: usize, floor: HandleMark) {
+    /// Runs the call of a native method in a new frame. Its handles last until the enclosing scope ends.
+    pub fn with_local_frame<R>(&mut self, call: impl FnOnce(&mut Self) -> R) -> R {
+        let depth = self.local().handles.frames.borrow().len();
+        self.local().handles.frames.borrow_mut().push(LocalFrame { floor: self.handle_mark(), is_pushed: false });
+        let result = call(self);
+        self.local().handles.frames.borrow_mut().truncate(depth);
+        result
+    }
+
+    pub fn push_local_frame(&self) {
+        self.local().handles.frames.borrow_mut().push(LocalFrame { floor: self.handle_mark(), is_pushed: true });
+    }
+
+    /// Releases the handles of the innermost frame, if it was pushed.
+    pub fn pop_local_frame(&self) {
+        if let Some(frame) = self.local().handles.frames.borrow_mut().pop_if(|frame| frame.is_pushed) {
+            self.release_handles(frame.floor);
+        }
+    }
+
+    /// Releases the handle at `address`, if it is a live one of this thread. Released cells at the top of the innermost
+    /// frame are used again.
+    pub fn release_handle(&self, address: usize) {
         let stack = &self.local().handles;
+        let floor = stack.frames.borrow().last().map_or(stack.cells.start(), |frame| frame.floor.0);
         let cell_at =
             |address: usize| Handle(NonNull::new(address as *mut RootCell).expect("inside the stack")).cell(self);
         if (stack.cells.start()..stack.top.get()).contains(&address) && address.is_multiple_of(CELL_SIZE) {
             cell_at(address).set(None);
         }
-        while stack.top.get() > floor.0.max(stack.cells.start()) && cell_at(stack.top.get() - CELL_SIZE).is_null() {
+        while stack.top.get() > floor && cell_at(stack.top.get() - CELL_SIZE).is_null() {
             stack.top.set(stack.top.get() - CELL_SIZE);
         }
     }

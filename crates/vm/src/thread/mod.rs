@@ -1,10 +1,12 @@
 //! Threads that run Java code or touch the heap.
 
+mod attach;
 mod handles;
 pub(crate) mod monitors;
 mod parker;
 mod safepoint;
 mod shared;
+mod unmounted;
 
 pub use handles::{Handle, HandleMark};
 pub use safepoint::Threads;
@@ -55,16 +57,24 @@ impl Thread {
         Ok(shared)
     }
 
-    fn run_attached(shared: &Arc<SharedThread>, stack_limit: usize, body: impl FnOnce(&mut Thread)) {
+    fn register(shared: &Arc<SharedThread>, stack_limit: usize) {
         shared.stack_limit.store(stack_limit, Relaxed);
         shared.poll_limit.store(stack_limit, Relaxed);
         CURRENT.set(Some(NonNull::from(&**shared)));
         vm().threads.add(Arc::clone(shared));
+    }
+
+    fn run_attached(shared: &Arc<SharedThread>, stack_limit: usize, body: impl FnOnce(&mut Thread)) {
+        Self::register(shared, stack_limit);
         shared.enter_running();
         // SAFETY: this is the thread's first token, and it is dropped before `shared`.
         let mut thread = unsafe { Self::from_shared(Arc::as_ptr(shared)) };
         body(&mut thread);
-        Mutator::release(&mut thread);
+        thread.unregister(shared);
+    }
+
+    fn unregister(mut self, shared: &Arc<SharedThread>) {
+        Mutator::release(&mut self);
         shared.leave_running(State::Safe);
         vm().threads.remove(shared);
         CURRENT.set(None);
@@ -81,7 +91,7 @@ impl Thread {
     /// Lets native code, which the VM has called through [`Thread::blocking`], call back into the VM.
     ///
     /// # Safety
-    /// The current thread must be inside `blocking`.
+    /// The current thread must be inside `blocking`, or have been attached by native code and not be running.
     pub unsafe fn reenter<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
         let shared = CURRENT.get().expect("the thread is attached");
         // SAFETY: `blocking` holds the outer token mutably, and the thread runs before this one is used.
@@ -177,6 +187,18 @@ impl Thread {
         self.shared.current_thread.set(Some(object));
         self.shared.carrier_thread.set(Some(object));
         self.local().monitor_owner.set(id);
+    }
+
+    /// Mounts a virtual thread, or goes back to its carrier. The locks that are held stay with the thread that was current.
+    pub fn set_current_object(&self, object: Obj<'_>, id: u64) {
+        self.inflate_stacked_locks();
+        self.shared.current_thread.set(Some(object));
+        self.local().monitor_owner.set(id);
+    }
+
+    /// The `threadId()` of `Thread.currentThread()`, or another unique number until there is one.
+    pub fn id(&self) -> u64 {
+        self.local().monitor_owner.get()
     }
 
     /// Makes `exception` pending.

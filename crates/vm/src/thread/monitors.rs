@@ -4,6 +4,7 @@
 //! the entries of one object are adjacent. The stubs do that much by themselves. Anything else *inflates* the lock to a
 //! [`Monitor`] in a side table, which lasts until a collection finds it idle.
 
+use super::unmounted::Unmounted;
 use super::{Handle, SharedThread, Thread};
 use crate::heap::{Obj, Root};
 use crate::lang::names;
@@ -20,43 +21,59 @@ use std::time::Instant;
 const SPINS: u32 = 100;
 
 #[derive(Copy, Clone, PartialEq, Eq)]
-enum Owner {
+pub(super) enum Owner {
     Nobody,
     /// Whichever thread has the object in its lock stack. That thread claims the monitor when it next comes by.
     InLockStack,
     Thread(u64),
 }
 
-struct MonitorState {
-    owner: Owner,
-    holds: usize,
-    waiting: VecDeque<Arc<SharedThread>>,
+/// A thread in `Object.wait`.
+pub(super) enum Waiter {
+    Mounted(Arc<SharedThread>),
+    /// A virtual thread, by its id.
+    Unmounted(u64),
 }
 
-struct Monitor {
+pub(super) struct MonitorState {
+    pub owner: Owner,
+    pub holds: usize,
+    pub waiting: VecDeque<Waiter>,
+    pub unmounted: Unmounted,
+}
+
+impl MonitorState {
+    pub fn try_take(&mut self, owner: Owner, holds: usize) -> bool {
+        let is_available = self.owner == Owner::Nobody || self.owner == owner;
+        if is_available {
+            self.owner = owner;
+            self.holds += holds;
+        }
+        is_available
+    }
+}
+
+pub(super) struct Monitor {
     object: Root,
-    state: Mutex<MonitorState>,
+    pub state: Mutex<MonitorState>,
     released: Condvar,
 }
 
 impl Monitor {
-    fn try_take(&self, owner: Owner, holds: usize) -> bool {
-        let mut state = self.state.lock();
-        let is_available = state.owner == Owner::Nobody || state.owner == owner;
-        if is_available {
-            state.owner = owner;
-            state.holds += holds;
+    fn spin(&self, owner: Owner, holds: usize) -> bool {
+        for _ in 0..SPINS {
+            if self.state.lock().try_take(owner, holds) {
+                return true;
+            }
+            std::hint::spin_loop();
         }
-        is_available
+        false
     }
 
     fn take(&self, thread: &mut Thread, holds: usize) {
         let owner = thread.as_owner();
-        for _ in 0..SPINS {
-            if self.try_take(owner, holds) {
-                return;
-            }
-            std::hint::spin_loop();
+        if self.state.lock().try_take(owner, holds) {
+            return;
         }
         let previous = vm().library.set_thread_status(thread, ThreadStatus::Blocked);
         thread.blocking(|| {
@@ -67,11 +84,13 @@ impl Monitor {
         vm().library.set_thread_status(thread, previous);
     }
 
-    fn release(&self, state: &mut MonitorState, holds: usize) {
+    pub fn release(&self, state: &mut MonitorState, holds: usize) {
         state.holds -= holds;
         if state.holds == 0 {
             state.owner = Owner::Nobody;
+            // One of each kind, as the virtual thread may be waiting for the carrier that the other one blocks.
             self.released.notify_one();
+            state.unmounted.wake_first();
         }
     }
 }
@@ -87,7 +106,8 @@ impl Monitors {
             // From here on the stubs leave the header alone, and `LOCKED` means nothing.
             let was_locked = object.header().fetch_or(INFLATED, AcqRel) & LOCKED != 0;
             let owner = if was_locked { Owner::InLockStack } else { Owner::Nobody };
-            let state = Mutex::new(MonitorState { owner, holds: 0, waiting: VecDeque::new() });
+            let state =
+                Mutex::new(MonitorState { owner, holds: 0, waiting: VecDeque::new(), unmounted: Unmounted::default() });
             Arc::new(Monitor { object: Root::new(object), state, released: Condvar::new() })
         }))
     }
@@ -95,7 +115,8 @@ impl Monitors {
     /// Drops the monitors that no thread owns or refers to. For the start of a collection.
     pub fn deflate_idle(&self) {
         self.0.lock().retain(|&address, monitor| {
-            let is_idle = Arc::strong_count(monitor) == 1 && monitor.state.lock().owner == Owner::Nobody;
+            let state = monitor.state.lock();
+            let is_idle = Arc::strong_count(monitor) == 1 && state.owner == Owner::Nobody && state.unmounted.is_empty();
             if is_idle {
                 // SAFETY: the key is the object's address, and the collection has moved nothing yet.
                 let object = unsafe { Obj::from_address(address) }.expect("a monitor has an object");
@@ -113,12 +134,36 @@ impl Monitors {
 }
 
 impl Thread {
-    fn as_owner(&self) -> Owner {
-        Owner::Thread(self.local().monitor_owner.get())
+    pub(super) fn as_owner(&self) -> Owner {
+        Owner::Thread(self.id())
     }
 
-    fn stacked_locks(&self) -> impl DoubleEndedIterator<Item = Obj<'_>> {
+    pub(crate) fn stacked_locks(&self) -> impl DoubleEndedIterator<Item = Obj<'_>> {
         self.shared.lock_stack[..self.shared.lock_count.load(Relaxed)].iter().filter_map(|cell| cell.get(self))
+    }
+
+    /// For a virtual thread that takes its locks to or from a carrier.
+    pub(crate) fn replace_lock_stack<'l>(&self, locks: impl Iterator<Item = Obj<'l>>) {
+        let count = locks.zip(&self.shared.lock_stack).map(|(object, entry)| entry.set(Some(object))).count();
+        self.shared.lock_count.store(count, Relaxed);
+    }
+
+    /// Empties the lock stack into monitors, which know their owner.
+    pub(super) fn inflate_stacked_locks(&self) {
+        while let Some(object) = self.stacked_locks().next() {
+            self.monitor_of(object);
+        }
+    }
+
+    /// For a thread that native code detaches.
+    pub(super) fn release_all_monitors(&self) {
+        self.inflate_stacked_locks();
+        for monitor in vm().monitors.0.lock().values() {
+            let state = &mut *monitor.state.lock();
+            if state.owner == self.as_owner() {
+                monitor.release(state, state.holds);
+            }
+        }
     }
 
     /// Takes up to `limit` entries of `object` out of the lock stack, and returns how many there were.
@@ -136,7 +181,7 @@ impl Thread {
     }
 
     /// The object's monitor, into which this thread's own entries in its lock stack are moved.
-    fn monitor_of(&self, object: Obj<'_>) -> Arc<Monitor> {
+    pub(super) fn monitor_of(&self, object: Obj<'_>) -> Arc<Monitor> {
         let monitor = vm().monitors.inflate(object);
         let holds = self.unstack(object, usize::MAX);
         if holds > 0 {
@@ -168,10 +213,19 @@ impl Thread {
         false
     }
 
-    /// `monitorenter`.
+    /// Takes the lock unless another thread holds it for more than a moment.
+    pub(super) fn try_lock(&self, object: Obj<'_>) -> bool {
+        self.try_stack_lock(object) || self.monitor_of(object).spin(self.as_owner(), 1)
+    }
+
+    pub(super) fn lock_blocking(&mut self, object: Handle) {
+        self.monitor_of(object.get(self)).take(self, 1);
+    }
+
+    /// `monitorenter`. A virtual thread blocks its carrier.
     pub fn lock(&mut self, object: Handle) {
-        if !self.try_stack_lock(object.get(self)) {
-            self.monitor_of(object.get(self)).take(self, 1);
+        if !self.try_lock(object.get(self)) {
+            self.lock_blocking(object);
         }
     }
 
@@ -200,14 +254,14 @@ impl Thread {
                 && self.monitor_of(object).state.lock().owner == self.as_owner()
     }
 
-    fn require_lock(&mut self, object: Handle) -> Result<()> {
+    pub(super) fn require_lock(&mut self, object: Handle) -> Result<()> {
         if self.holds_lock(object.get(self)) {
             return Ok(());
         }
         Err(self.throw_new(names::ILLEGAL_MONITOR_STATE, "current thread is not owner"))
     }
 
-    /// `Object.wait`.
+    /// `Object.wait`. A virtual thread blocks its carrier.
     pub fn wait(&mut self, object: Handle, deadline: Option<Instant>) -> Result<()> {
         self.require_lock(object)?;
         let library = vm().library;
@@ -219,7 +273,7 @@ impl Thread {
             let holds = {
                 let mut state = monitor.state.lock();
                 let holds = state.holds;
-                state.waiting.push_back(Arc::clone(&own));
+                state.waiting.push_back(Waiter::Mounted(Arc::clone(&own)));
                 monitor.release(&mut state, holds);
                 holds
             };
@@ -228,14 +282,17 @@ impl Thread {
                 let gives_up =
                     library.is_interrupted(self) || deadline.is_some_and(|deadline| deadline <= Instant::now());
                 let mut state = monitor.state.lock();
-                match state.waiting.iter().position(|waiter| Arc::ptr_eq(waiter, &own)) {
+                let is_own = |waiter: &Waiter| matches!(waiter, Waiter::Mounted(other) if Arc::ptr_eq(other, &own));
+                match state.waiting.iter().position(is_own) {
                     None => was_notified = true,
                     Some(index) if gives_up => _ = state.waiting.remove(index),
                     Some(_) => continue,
                 }
                 break;
             }
-            monitor.take(self, holds);
+            if !monitor.spin(self.as_owner(), holds) {
+                monitor.take(self, holds);
+            }
             library.set_thread_status(self, previous);
         }
         // A notification must not be lost to an interrupt, so the interrupt stays pending instead.
@@ -251,9 +308,13 @@ impl Thread {
         // Waiting inflates, so no thread waits for any other lock.
         if object.get(self).header().load(Relaxed) & INFLATED != 0 {
             let monitor = self.monitor_of(object.get(self));
-            let mut state = monitor.state.lock();
-            let count = count.min(state.waiting.len());
-            state.waiting.drain(..count).for_each(|waiter| waiter.wakeup.unpark());
+            let MonitorState { waiting, unmounted, .. } = &mut *monitor.state.lock();
+            for waiter in waiting.drain(..count.min(waiting.len())) {
+                match waiter {
+                    Waiter::Mounted(thread) => thread.wakeup.unpark(),
+                    Waiter::Unmounted(id) => unmounted.notify(self, id),
+                }
+            }
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use crate::heap::Slot;
 use crate::runtime::frames::Frames;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 /// Every attached thread.
@@ -16,6 +16,7 @@ pub struct Threads {
     resumed: Condvar,
     /// Held while the stopped threads are looked at, so that two collector threads take turns.
     inspection: Mutex<()>,
+    inspections: AtomicU64,
 }
 
 #[derive(Default)]
@@ -37,6 +38,11 @@ impl<'a> StoppedThread<'a> {
     pub fn local(&self) -> &'a LocalState {
         // SAFETY: the thread is stopped, and `for_each_stopped` admits one inspector at a time.
         unsafe { self.0.local() }
+    }
+
+    /// As [`Thread::id`].
+    pub fn id(&self) -> u64 {
+        self.local().monitor_owner.get()
     }
 
     pub fn frames(&self) -> Frames<'a> {
@@ -126,10 +132,16 @@ impl Threads {
         threads.iter().for_each(|thread| visit(&StoppedThread(thread)));
     }
 
+    /// How many times [`Threads::at_safepoint`] has run. It does not change while the caller is running.
+    pub(crate) fn inspections(&self) -> u64 {
+        self.inspections.load(Relaxed)
+    }
+
     /// Stops the world, visits every thread, the caller included, and lets them go on.
     pub(crate) fn at_safepoint(&self, caller: &mut Thread, visit: impl FnMut(&StoppedThread<'_>)) {
         caller.blocking(|| {
             self.stop_all();
+            self.inspections.fetch_add(1, Relaxed);
             self.for_each_stopped(visit);
             self.resume_all(0);
         });

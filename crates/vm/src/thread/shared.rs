@@ -3,6 +3,7 @@
 use super::handles::HandleStack;
 use super::parker::Parker;
 use crate::heap::{Mutator, RootCell};
+use crate::runtime::continuation::Continuations;
 use crate::vm;
 use longship_compiler::interface::layout::thread as layout;
 use std::cell::{Cell, RefCell};
@@ -80,6 +81,7 @@ pub(crate) struct LocalState {
     pub outer_anchors: RefCell<Vec<usize>>,
     /// The return addresses that were replaced to deoptimize a frame, each with the address of its slot.
     pub diverted_returns: RefCell<Vec<(usize, usize)>>,
+    pub continuations: Continuations,
     /// Words on their way into new frames, for a stub or an on-stack replacement to read.
     pub frame_image: RefCell<Vec<u64>>,
     /// Set while the thread makes an error that it has no room to make in the ordinary way.
@@ -116,6 +118,7 @@ impl SharedThread {
                 random: Cell::new(serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)),
                 outer_anchors: RefCell::default(),
                 diverted_returns: RefCell::default(),
+                continuations: Continuations::default(),
                 frame_image: RefCell::default(),
                 is_making_error: Cell::new(false),
             },

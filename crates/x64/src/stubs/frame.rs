@@ -34,10 +34,12 @@ pub enum StubCall {
     IterationLimit,
     /// Tier 0's `multianewarray`: the hub is the thread's first argument, and the lengths are on the expression stack.
     NewMultiArray,
+    /// In place of the frames of a continuation, which the VM has called.
+    EnterContinuation,
 }
 
 impl StubCall {
-    const OTHERS: [Self; 11] = [
+    const OTHERS: [Self; 12] = [
         Self::Native,
         Self::FirstCall,
         Self::SelectMethod,
@@ -49,6 +51,7 @@ impl StubCall {
         Self::InvocationLimit,
         Self::IterationLimit,
         Self::NewMultiArray,
+        Self::EnterContinuation,
     ];
     const FIRST_THROW: usize = RuntimeCall::ALL.len();
     const FIRST_OTHER: usize = Self::FIRST_THROW + ImplicitException::ALL.len();

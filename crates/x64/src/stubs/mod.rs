@@ -4,12 +4,15 @@ mod baseline_helpers;
 mod dispatch;
 mod fast_paths;
 mod frame;
+mod incoming;
 mod outgoing;
 mod transition;
 
 pub use dispatch::{Dispatchers, LinkerOffsets, invoke_basic, link_to_member};
 pub use frame::{Outcome, StubCall, StubFrame};
+pub use incoming::{CPlace, IncomingCall, IncomingHandler, incoming_function, incoming_stub};
 pub use outgoing::OutgoingCall;
+pub use transition::Endings;
 
 use crate::buffer::{Buffer, asm};
 use crate::convention::SharedStubs;
@@ -24,6 +27,7 @@ pub type Handler<Thread> = unsafe extern "C" fn(*const Thread, *mut StubFrame) -
 pub struct Stubs {
     pub shared: SharedStubs,
     pub dispatchers: Dispatchers,
+    pub endings: Endings,
     /// The entry of a method that has no code yet.
     pub first_call: u32,
     /// The return address of a call in a frame that is to deoptimize.
@@ -37,7 +41,7 @@ pub struct Stubs {
 
 impl Stubs {
     /// More than the stubs take.
-    pub const SIZE: usize = 4 << 10;
+    pub const SIZE: usize = 8 << 10;
 
     /// Makes the stubs for the address `base`. `native_handler` serves `StubCall::Native`, and `handler` the others.
     pub fn generate<T>(
@@ -67,6 +71,7 @@ impl Stubs {
                 invoke_interface: 0,
             },
             dispatchers: Dispatchers::default(),
+            endings: transition::emit_endings(&mut code, base),
             first_call: entry(StubCall::FirstCall),
             deoptimize_on_return: entry(StubCall::DeoptimizeOnReturn),
             square_root: base + code.here(),

@@ -1,7 +1,7 @@
 //! Calls from the VM to Java methods and C functions.
 
-use super::Stubs;
-use crate::buffer::{Buffer, Flag, asm};
+use super::{CPlace, Stubs};
+use crate::buffer::{Buffer, Flag, RAX, asm};
 use crate::convention::{ArgumentPlace, ArgumentPlaces, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS};
 use dynasmrt::DynasmApi;
 use longship_classfile::Kind;
@@ -13,14 +13,33 @@ const MAX_STACK_ARGUMENTS: usize = 258;
 
 #[derive(Default)]
 #[repr(C)]
-struct Registers {
+pub(super) struct Registers {
     target: usize,
-    /// The method cell on the way in, the result on the way out.
-    rax: u64,
-    integers: [u64; INTEGER_ARGUMENTS.len()],
-    floats: [u64; FLOAT_ARGUMENTS as usize],
-    stack: usize,
+    /// On the way in the method cell, or a variadic function's count of float registers. On the way out the result.
+    pub rax: u64,
+    pub integers: [u64; INTEGER_ARGUMENTS.len()],
+    pub floats: [u64; FLOAT_ARGUMENTS as usize],
+    /// The address of the stack arguments.
+    pub stack: usize,
     stack_count: usize,
+}
+
+impl Registers {
+    /// The offset of the third argument's register, in which C returns the second half of a structure.
+    pub const RDX: usize = offset_of!(Self, integers) + 2 * size_of::<u64>();
+
+    /// Panics for a place that is no register of a C call.
+    pub fn at(&mut self, register: CPlace) -> &mut u64 {
+        match register {
+            CPlace::Register(RAX) => &mut self.rax,
+            CPlace::Register(number) => {
+                let index = INTEGER_ARGUMENTS.iter().position(|&argument| argument == number);
+                &mut self.integers[index.expect("the register carries arguments")]
+            }
+            CPlace::FloatRegister(number) => &mut self.floats[usize::from(number)],
+            CPlace::Stack(_) => panic!("a stack slot is no register"),
+        }
+    }
 }
 
 /// A call with its arguments in place.
@@ -47,6 +66,21 @@ impl OutgoingCall {
         call
     }
 
+    /// A call of the C function at `target`, with the place and the raw bits of each argument.
+    pub fn placed(target: usize, arguments: impl Iterator<Item = (CPlace, u64)>) -> Self {
+        let mut call = Self { registers: Registers { target, ..Registers::default() }, stack: Vec::new() };
+        for (place, bits) in arguments {
+            if let CPlace::Stack(index) = place {
+                call.stack.resize(call.stack.len().max(index as usize + 1), 0);
+                call.stack[index as usize] = bits;
+            } else {
+                *call.registers.at(place) = bits;
+            }
+        }
+        assert!(call.stack.len() <= MAX_STACK_ARGUMENTS);
+        call
+    }
+
     /// Makes the call, with `thread` in the thread register. An exception ends it like a return.
     ///
     /// # Safety
@@ -63,6 +97,11 @@ impl OutgoingCall {
     /// The raw bits of the result.
     pub fn result(&self, kind: Kind) -> u64 {
         if kind.is_float() { self.registers.floats[0] } else { self.registers.rax }
+    }
+
+    /// The raw bits of one of the four registers in which C returns a result.
+    pub fn result_in(&mut self, register: CPlace) -> u64 {
+        *self.registers.at(register)
     }
 }
 
@@ -95,7 +134,9 @@ pub(super) fn emit(code: &mut Buffer) {
         ; add rsp, AREA
         ; pop rdi
         ; mov [rdi + offset_of!(Registers, rax) as i32], rax
+        ; mov [rdi + Registers::RDX as i32], rdx
         ; movq QWORD [rdi + FLOATS], xmm0
+        ; movq QWORD [rdi + FLOATS + 8], xmm1
         ; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
         ; ret
     );

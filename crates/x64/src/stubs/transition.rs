@@ -68,6 +68,29 @@ fn resume(code: &mut Buffer) {
     asm!(code; jmp r11);
 }
 
+/// The addresses at which a call of the VM can be made to end, on another stack than it began on.
+#[derive(Copy, Clone, Debug)]
+pub struct Endings {
+    /// With the stack pointer at a `StubFrame`.
+    pub restore_and_return: u32,
+    /// With the stack pointer at a return address.
+    pub only_return: u32,
+}
+
+/// Emits the `Endings` of code that is for the address `base`.
+pub(super) fn emit_endings(code: &mut Buffer, base: u32) -> Endings {
+    let restore_and_return = base + code.here();
+    restore_all_and_leave(code);
+    let only_return = base + code.here();
+    asm!(code; ret);
+    Endings { restore_and_return, only_return }
+}
+
+fn restore_all_and_leave(code: &mut Buffer) {
+    restore(code, all_integers(), 16);
+    leave(code);
+}
+
 /// Emits a stub for each `StubCall`, and returns their offsets by number.
 pub(super) fn emit(code: &mut Buffer, handler: usize, native_handler: usize) -> [u32; StubCall::COUNT] {
     let resumption = code.here();
@@ -75,8 +98,7 @@ pub(super) fn emit(code: &mut Buffer, handler: usize, native_handler: usize) -> 
     let common = code.here();
     save_and_call(code, all_integers(), 16, handler);
     code.jump_if(Flag::NotEqual, resumption);
-    restore(code, all_integers(), 16);
-    leave(code);
+    restore_all_and_leave(code);
     std::array::from_fn(|number| {
         code.align(16, 0xCC);
         let (start, call) = (code.here(), StubCall::from_number(number));

@@ -1,0 +1,81 @@
+//! The VM's half of `java.lang.foreign`.
+//!
+//! The library knows the C calling convention. It breaks each call down to primitives, and tells the VM where each goes.
+
+mod downcalls;
+mod upcalls;
+
+pub(crate) use downcalls::linker;
+
+use crate::natives::builtin::{NOTHING, builtin};
+use longship_vm::{CPlace, ClassKey, FieldKey, Handle, NativeMethod, Obj, Result, Thread, vm};
+
+static SCOPED_ACCESS: ClassKey = ClassKey::new("jdk/internal/misc/ScopedMemoryAccess");
+
+static STORAGE: ClassKey = ClassKey::new("jdk/internal/foreign/abi/VMStorage");
+static STORAGE_TYPE: FieldKey<i8> = FieldKey::new(&STORAGE, "type");
+static STORAGE_INDEX: FieldKey<i32> = FieldKey::new(&STORAGE, "indexOrOffset");
+
+pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+    Some(match (class.strip_prefix("jdk/internal/")?, name) {
+        ("vm/ForeignLinkerSupport", "isSupported0") => builtin(|_: &mut Thread| Ok(true)),
+        (
+            "foreign/abi/NativeEntryPoint" | "foreign/abi/UpcallLinker" | "foreign/abi/UpcallStubs",
+            "registerNatives",
+        ) => NOTHING,
+        ("foreign/abi/NativeEntryPoint", "makeDowncallStub") => builtin(downcalls::make),
+        ("foreign/abi/NativeEntryPoint", "freeDowncallStub0") => builtin(downcalls::free),
+        ("foreign/abi/UpcallLinker", "makeUpcallStub") => builtin(upcalls::make),
+        ("foreign/abi/UpcallStubs", "freeUpcallStub0") => builtin(upcalls::free),
+        ("misc/ScopedMemoryAccess", "closeScope0") => builtin(close_scope),
+        _ => return None,
+    })
+}
+
+/// The library has marked a shared arena's session closed, and frees its memory when this returns.
+fn close_scope(thread: &mut Thread, _this: Handle, session: Handle, _error: Handle) -> Result<()> {
+    vm().threads.wait_for_guarded_accesses(thread, SCOPED_ACCESS.loaded(), session);
+    Ok(())
+}
+
+/// Where a value of a foreign call goes, or what else it is for.
+#[derive(Copy, Clone, PartialEq, Eq)]
+enum Storage {
+    Place(CPlace),
+    Function,
+    /// The address of the memory for a result that takes several registers.
+    ResultBuffer,
+    /// The address of the memory for `errno`.
+    CapturedState,
+    /// To be added to the address of the array that comes before it, if that is not null.
+    Offset,
+}
+
+impl Storage {
+    fn of(storage: Option<Obj<'_>>) -> Self {
+        let Some(storage) = storage else { return Self::Offset };
+        match (STORAGE_TYPE.get(storage), STORAGE_INDEX.get(storage)) {
+            (0, number) => Self::Place(CPlace::Register(number as u8)),
+            (1, number) => Self::Place(CPlace::FloatRegister(number as u8)),
+            (3, offset) => Self::Place(CPlace::Stack(offset as u32 / 8)),
+            (4, 0) => Self::Function,
+            (4, 1) => Self::ResultBuffer,
+            (4, 2) => Self::CapturedState,
+            other => panic!("the library's linker uses no storage {other:?}"),
+        }
+    }
+
+    fn all_of(array: Obj<'_>) -> impl Iterator<Item = Self> {
+        (0..array.length()).map(move |index| Self::of(array.reference_element(index)))
+    }
+}
+
+/// The registers of a result, each with its offset in the buffer that is used when there are several.
+fn result_registers(storages: Obj<'_>) -> Box<[(CPlace, usize)]> {
+    let place = |end: &mut usize, storage| {
+        let Storage::Place(register) = storage else { panic!("a result is in registers") };
+        let size = if let CPlace::FloatRegister(_) = register { 16 } else { 8 };
+        Some((register, std::mem::replace(end, *end + size)))
+    };
+    Storage::all_of(storages).scan(0, place).collect()
+}

@@ -1,0 +1,319 @@
+//! Continuations: Java frames that leave their thread, and go on later, perhaps on another.
+//!
+//! A continuation is one run of frames, which [`Thread::run_continuation`] calls. To *freeze* it is to copy the run to a
+//! [`StackChunk`] and have that call return; to *thaw* it is to copy it back, under a new call. A later run on top of it
+//! *pins* it, as there are frames of the VM or of native code in between.
+
+use super::frames::{Activation, JavaFrame, StackSpan};
+use super::stack_chunk::{Header, MARKED, StackChunk};
+use super::stub::Stub;
+use crate::code::CodeKind;
+use crate::{ClassKey, FieldKey, Handle, Obj, Reference, Result, Thread, vm};
+use longship_classfile::Kind;
+use longship_x64::convention::ArgumentPlaces;
+use longship_x64::stubs::{Outcome, OutgoingCall, StubCall, StubFrame};
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+const WORD: usize = size_of::<usize>();
+
+/// How far thawed frames may reach into the stack that is kept for native code. They fitted on the last carrier, whose
+/// own frames may have been smaller.
+const STACK_ALLOWANCE: usize = 32 << 10;
+
+/// A chunk is used again unless it has this many times the room that is needed.
+const MAX_SLACK: usize = 4;
+
+pub static CONTINUATION: ClassKey = ClassKey::new("jdk/internal/vm/Continuation");
+static TAIL: FieldKey<Reference> = FieldKey::new(&CONTINUATION, "tail");
+
+/// Why a continuation cannot leave its thread.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Pinned {
+    CriticalSection,
+    Native,
+    /// It is no virtual thread, so the locks that it has taken are its carrier's.
+    Monitor,
+}
+
+/// How a continuation has left its thread.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Departure {
+    Finished,
+    Yielded,
+    /// For want of a monitor.
+    Blocked,
+    /// In `Object.wait`, for so many milliseconds, or for ever if they are 0.
+    Waiting(u64),
+}
+
+/// A continuation whose frames are on the stack.
+#[derive(Copy, Clone)]
+struct Mounted {
+    continuation: Handle,
+    is_virtual_thread: bool,
+    /// Whether it comes back from `Object.wait` only to be interrupted.
+    is_interrupted: bool,
+    /// The number of runs below its own.
+    run: usize,
+    /// The address of its oldest frame's return address.
+    base: usize,
+    outer_locks: usize,
+    pins: u32,
+    departure: Departure,
+}
+
+/// A thread's mounted continuations.
+#[derive(Default)]
+pub(crate) struct Continuations {
+    /// Outermost first.
+    mounted: RefCell<Vec<Mounted>>,
+    /// The address of the object, or 0, that the innermost one waits for, from when it is about to be frozen.
+    leaving: Cell<Option<usize>>,
+}
+
+impl Continuations {
+    fn innermost(&self) -> Option<Mounted> {
+        self.mounted.borrow().last().copied()
+    }
+
+    fn update<R>(&self, change: impl FnOnce(&mut Mounted) -> R) -> Option<R> {
+        self.mounted.borrow_mut().last_mut().map(change)
+    }
+
+    /// The first run of the virtual thread that is mounted.
+    pub fn virtual_thread_run(&self) -> Option<usize> {
+        self.mounted.borrow().iter().find(|mounted| mounted.is_virtual_thread).map(|mounted| mounted.run)
+    }
+}
+
+fn chunk_of(continuation: Obj<'_>) -> Option<StackChunk<'_>> {
+    TAIL.get(continuation).map(StackChunk::of)
+}
+
+/// The methods that are active in a continuation that is not mounted, innermost first.
+pub fn frozen_frames(continuation: Obj<'_>) -> Vec<JavaFrame> {
+    let Some(chunk) = chunk_of(continuation).filter(|chunk| !chunk.is_empty()) else { return Vec::new() };
+    let activations =
+        chunk.native().map(Activation::Native).into_iter().chain(chunk.frames().map(Activation::Generated));
+    activations.flat_map(Activation::java_frames).collect()
+}
+
+impl Thread {
+    /// Starts a continuation, or lets it go on, and returns when it leaves this thread. The caller has made sure that no
+    /// other thread runs it.
+    pub fn run_continuation(&mut self, continuation: Handle, is_virtual_thread: bool) -> Result<Departure> {
+        let mut is_interrupted = false;
+        if let Some(chunk) = chunk_of(continuation.get(self)) {
+            let top = (&raw const is_interrupted).addr() - chunk.stack().len();
+            if top < self.shared().stack_limit.load(Relaxed) - STACK_ALLOWANCE {
+                return Err(self.throw_stack_overflow());
+            }
+            if let Some(object) = chunk.monitor() {
+                let Some(was_notified) = self.take_awaited_monitor(object) else { return Ok(Departure::Blocked) };
+                is_interrupted = chunk.native().is_some() && !was_notified && vm().library.is_interrupted(self);
+            }
+        }
+        let mounted = Mounted {
+            continuation,
+            is_virtual_thread,
+            is_interrupted,
+            run: self.local().outer_anchors.borrow().len(),
+            base: 0,
+            outer_locks: self.stacked_locks().count(),
+            pins: 0,
+            departure: Departure::Finished,
+        };
+        self.local().continuations.mounted.borrow_mut().push(mounted);
+        let entry = vm().stubs().entry(StubCall::EnterContinuation);
+        // SAFETY: that stub takes no arguments.
+        unsafe { self.run_java(&mut OutgoingCall::new(entry as usize, 0, std::iter::empty())) };
+        let mounted = self.local().continuations.mounted.borrow_mut().pop().expect("pushed above");
+        self.check_exception().map(|()| mounted.departure)
+    }
+
+    /// What would keep the continuations from leaving, from the innermost to the one that `is_last` picks.
+    pub fn pinned(&self, is_last: impl Fn(Obj<'_>) -> bool) -> Option<Pinned> {
+        let mut runs = self.local().outer_anchors.borrow().len();
+        for mounted in self.local().continuations.mounted.borrow().iter().rev() {
+            if mounted.pins > 0 {
+                return Some(Pinned::CriticalSection);
+            } else if mounted.run + 1 != runs {
+                return Some(Pinned::Native);
+            } else if !mounted.is_virtual_thread && self.stacked_locks().count() > mounted.outer_locks {
+                return Some(Pinned::Monitor);
+            } else if is_last(mounted.continuation.get(self)) {
+                break;
+            }
+            runs = mounted.run;
+        }
+        None
+    }
+
+    /// Enters or leaves a critical section of the innermost continuation, if any. False if the count leaves its range.
+    pub fn change_pins(&self, change: i32) -> bool {
+        let change = |mounted: &mut Mounted| mounted.pins.checked_add_signed(change).map(|pins| mounted.pins = pins);
+        self.local().continuations.update(change).is_none_or(|changed| changed.is_some())
+    }
+
+    /// Has the innermost continuation leave when the current native method returns, unless it is pinned. For the
+    /// continuation that method then returns 0.
+    pub fn yield_continuation(&mut self) -> Result<Option<Pinned>> {
+        let pinned = self.pinned(|_| true);
+        if pinned.is_none() {
+            self.make_room_to_freeze()?;
+            self.depart(Departure::Yielded, None);
+        }
+        Ok(pinned)
+    }
+
+    /// Whether this is a virtual thread that can [`Thread::depart`] now. One that cannot must block its carrier.
+    pub(crate) fn prepare_to_unmount(&mut self) -> bool {
+        self.local().continuations.innermost().is_some_and(|mounted| mounted.is_virtual_thread)
+            && self.pinned(|_| true).is_none()
+            && self.make_room_to_freeze().map_err(|thrown| self.catch(thrown)).is_ok()
+    }
+
+    /// Has the innermost continuation frozen when the VM returns to it, which must come before any safepoint.
+    pub(crate) fn depart(&self, departure: Departure, monitor: Option<Obj<'_>>) {
+        self.local().continuations.update(|mounted| mounted.departure = departure);
+        self.local().continuations.leaving.set(Some(Obj::address_or_null(monitor)));
+    }
+
+    #[inline]
+    pub(super) fn is_departing(&self) -> bool {
+        self.local().continuations.leaving.get().is_some()
+    }
+
+    /// The innermost continuation, the part of the stack that it takes along, and the number of its locks.
+    fn to_freeze(&self) -> (Mounted, Range<usize>, usize) {
+        let mounted = self.local().continuations.innermost().expect("the library yields only in a continuation");
+        let stub = self.shared().anchor.load(Relaxed) as *const StubFrame;
+        // SAFETY: the continuation's run is the youngest, so the anchor is the frame of the stub that it has called.
+        let is_java_call = unsafe { &*stub }.call() == StubCall::Native;
+        let top = if is_java_call { StubFrame::return_slot(stub) } else { stub.addr() };
+        (mounted, top..mounted.base, if mounted.is_virtual_thread { self.stacked_locks().count() } else { 0 })
+    }
+
+    fn make_room_to_freeze(&mut self) -> Result<()> {
+        let (Mounted { continuation, .. }, stack, lock_count) = self.to_freeze();
+        let words = StackChunk::words_for(lock_count, stack.len());
+        let capacity = chunk_of(continuation.get(self)).map_or(0, StackChunk::capacity);
+        if !(words..words * MAX_SLACK).contains(&capacity) {
+            let chunk = StackChunk::allocate(self, words)?;
+            TAIL.set(continuation.get(self), chunk.get(self));
+        }
+        Ok(())
+    }
+
+    /// The frames down to the start of the innermost mounted continuation that `is_last` picks, or else all.
+    pub fn stack_span(&self, is_last: impl Fn(Obj<'_>) -> bool) -> StackSpan {
+        let mounted = self.local().continuations.mounted.borrow();
+        let last = mounted.iter().rfind(|mounted| is_last(mounted.continuation.get(self)));
+        StackSpan(last.map_or(0, |mounted| mounted.run)..self.local().outer_anchors.borrow().len())
+    }
+}
+
+/// Moves the frames of a continuation that is departing to its chunk.
+#[cold]
+pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
+    let (mounted, stack, lock_count) = thread.to_freeze();
+    let chunk = chunk_of(mounted.continuation.get(thread)).expect("room has been made");
+    let header = Header {
+        monitor: thread.local().continuations.leaving.take().expect("the continuation is departing"),
+        inspections: vm().threads.inspections(),
+        native: if let Departure::Waiting(_) = mounted.departure { stub.method().address() } else { 0 },
+        lock_count: lock_count as u16,
+        register_words: ((stub.return_slot() - stack.start) / WORD) as u16,
+    };
+    let mut has_marks = false;
+    for &(slot, pc) in thread.local().diverted_returns.borrow().iter().rev().take_while(|entry| entry.0 < stack.end) {
+        // SAFETY: the slot is a return address of these frames, which are not returned to where they are.
+        unsafe { (slot as *mut usize).write(pc | MARKED) };
+        has_marks = true;
+    }
+    // No count of inspections is that high, so thawing looks at each frame.
+    let header = if has_marks { Header { inspections: u64::MAX, ..header } } else { header };
+    // SAFETY: that is the stub's frame or its return address, and the whole run above it.
+    unsafe {
+        let words = std::slice::from_raw_parts(stack.start as *const usize, stack.len() / WORD);
+        chunk.fill(header, thread.stacked_locks(), words);
+    }
+    if mounted.is_virtual_thread {
+        thread.replace_lock_stack(std::iter::empty());
+    }
+    // SAFETY: the slot holds the return address of the call that `run_continuation` made.
+    unsafe { stub.resume_at(thread, (mounted.base as *const usize).read(), mounted.base + WORD, &[]) }
+}
+
+/// Serves `StubCall::EnterContinuation`. It reaches no safepoint.
+pub(super) fn enter(thread: &Thread, stub: Stub) -> Outcome {
+    let set_base = |mounted: &mut Mounted| {
+        mounted.base = stub.return_slot();
+        *mounted
+    };
+    let mounted = thread.local().continuations.update(set_base).expect("`run_continuation` has called the stub");
+    let continuation = mounted.continuation.get(thread);
+    if let Some(chunk) = chunk_of(continuation) {
+        return thaw(thread, stub, mounted, chunk);
+    }
+    let start = CONTINUATION.loaded().declared_method("enter".into(), "(Ljdk/internal/vm/Continuation;Z)V".into());
+    pass_object_and_zero(stub, continuation);
+    // SAFETY: the method's arguments are in their registers.
+    unsafe { stub.enter(thread, start.expect("the JDK has Continuation.enter"), mounted.base) }
+}
+
+/// Sets the arguments of `Continuation.enter` or `Object.wait0`.
+fn pass_object_and_zero(stub: Stub, object: Obj<'_>) {
+    let mut places = ArgumentPlaces::default();
+    for bits in [object.address() as u64, 0] {
+        // SAFETY: both places are registers.
+        stub.with(|registers| unsafe { registers.set_argument(0, places.next(Kind::Long), bits) });
+    }
+}
+
+fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) -> Outcome {
+    let (header, image, stubs) = (chunk.header(), chunk.stack(), vm().stubs());
+    let sp = mounted.base - image.len();
+    let mut diverted = Vec::new();
+    // Code that has become wrong has its frames marked at a safepoint, which cannot reach these.
+    if header.inspections != vm().threads.inspections() {
+        for frame in chunk.frames() {
+            if frame.is_marked || matches!(&frame.code.kind, CodeKind::Optimized(code) if !code.is_entrant()) {
+                let slot = frame.sp - WORD;
+                diverted.push((sp + (slot - image.start), frame.pc));
+                // SAFETY: the slot holds the frame's return address, which the walk has read.
+                unsafe { (slot as *mut usize).write(stubs.deoptimize_on_return as usize) };
+            }
+        }
+    }
+    if mounted.is_virtual_thread {
+        thread.replace_lock_stack(chunk.locks());
+    }
+    let pc = match chunk.native().zip(chunk.monitor()) {
+        // The method is called again, and throws at once.
+        Some((wait, object)) if mounted.is_interrupted => {
+            pass_object_and_zero(stub, object);
+            stub.with(|registers| registers.set_method_cell(wait.address()));
+            stubs.entry(StubCall::Native)
+        }
+        _ if header.register_words > 0 => stubs.endings.restore_and_return,
+        _ => {
+            stub.set_result(Kind::Int, 0);
+            stubs.endings.only_return
+        }
+    };
+    chunk.clear();
+    // SAFETY: the code at `pc` expects what the image starts with. The chunk stays as it is until the next safepoint.
+    let outcome = unsafe {
+        stub.resume_at(
+            thread,
+            pc as usize,
+            sp,
+            std::slice::from_raw_parts(image.start as *const u64, image.len() / WORD),
+        )
+    };
+    thread.local().diverted_returns.borrow_mut().extend(diverted.into_iter().rev());
+    outcome
+}

@@ -1,0 +1,142 @@
+//! Virtual threads that give up their carriers while they are blocked on a monitor or wait for it.
+//!
+//! The monitor keeps a record of each. The library's scheduler runs such a thread when it is asked to, and also at a
+//! timeout, at an interrupt or for no reason. Each time the thread tries for the monitor before it gets its frames back.
+
+use super::monitors::{MonitorState, Owner, Waiter};
+use super::{Handle, Thread};
+use crate::heap::{Obj, Root};
+use crate::{Departure, Result, vm};
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// The threads that the library has yet to be told to run.
+static UNBLOCKED: Mutex<Vec<Arc<Root>>> = Mutex::new(Vec::new());
+static SOME_UNBLOCKED: Condvar = Condvar::new();
+
+#[derive(Copy, Clone, PartialEq, Eq)]
+enum Stage {
+    /// Among the monitor's waiters. At the other stages it is among those that are entering.
+    Waiting,
+    Notified,
+    Blocked,
+}
+
+struct Record {
+    thread: Arc<Root>,
+    /// How many times it is to hold the monitor.
+    holds: usize,
+    stage: Stage,
+}
+
+/// The unmounted threads of one monitor, by id.
+#[derive(Default)]
+pub(super) struct Unmounted {
+    records: FxHashMap<u64, Record>,
+    entering: VecDeque<u64>,
+    /// Whether the first of `entering` is about to try. While the monitor is free it is.
+    is_first_woken: bool,
+}
+
+impl Unmounted {
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    fn add(&mut self, thread: &Thread, holds: usize, stage: Stage) {
+        let object = Arc::new(Root::new(thread.object().expect("a virtual thread has an object")));
+        self.records.insert(thread.id(), Record { thread: object, holds, stage });
+    }
+
+    fn record(&mut self, id: u64) -> &mut Record {
+        self.records.get_mut(&id).expect("the thread has left its carrier for this monitor")
+    }
+
+    /// For when the monitor has become free.
+    pub fn wake_first(&mut self) {
+        if let Some(&first) = self.entering.front().filter(|_| !self.is_first_woken) {
+            self.is_first_woken = true;
+            UNBLOCKED.lock().push(Arc::clone(&self.record(first).thread));
+            SOME_UNBLOCKED.notify_one();
+        }
+    }
+
+    /// For a thread that has been taken from the waiters by the monitor's owner.
+    pub fn notify(&mut self, owner: &Thread, id: u64) {
+        self.entering.push_back(id);
+        let record = self.record(id);
+        record.stage = Stage::Notified;
+        vm().library.notify_virtual_thread(record.thread.get(owner));
+    }
+}
+
+impl Thread {
+    /// `monitorenter` for generated code. A virtual thread departs instead of blocking, and comes back with the lock.
+    pub(crate) fn lock_or_depart(&mut self, object: Handle) {
+        if self.try_lock(object.get(self)) {
+            return;
+        }
+        if !self.prepare_to_unmount() {
+            return self.lock_blocking(object);
+        }
+        let monitor = self.monitor_of(object.get(self));
+        let mut state = monitor.state.lock();
+        if !state.try_take(self.as_owner(), 1) {
+            state.unmounted.add(self, 1, Stage::Blocked);
+            state.unmounted.entering.push_back(self.id());
+            self.depart(Departure::Blocked, Some(object.get(self)));
+        }
+    }
+
+    /// `Object.wait` as a native method, which must return at once: a virtual thread departs instead of blocking. No
+    /// milliseconds mean for ever.
+    pub fn wait_or_depart(&mut self, object: Handle, milliseconds: u64) -> Result<()> {
+        self.require_lock(object)?;
+        if vm().library.is_interrupted(self) || !self.prepare_to_unmount() {
+            let timeout = (milliseconds > 0).then(|| Duration::from_millis(milliseconds));
+            return self.wait(object, timeout.and_then(|timeout| Instant::now().checked_add(timeout)));
+        }
+        let monitor = self.monitor_of(object.get(self));
+        let mut state = monitor.state.lock();
+        let holds = state.holds;
+        state.unmounted.add(self, holds, Stage::Waiting);
+        state.waiting.push_back(Waiter::Unmounted(self.id()));
+        monitor.release(&mut state, holds);
+        self.depart(Departure::Waiting(milliseconds), Some(object.get(self)));
+        Ok(())
+    }
+
+    /// Tries for the monitor that this thread departed for. Once it has it, returns whether it had been notified.
+    pub(crate) fn take_awaited_monitor(&self, object: Obj<'_>) -> Option<bool> {
+        let (monitor, id) = (self.monitor_of(object), self.id());
+        let MonitorState { owner, holds, waiting, unmounted } = &mut *monitor.state.lock();
+        if unmounted.record(id).stage == Stage::Waiting {
+            let index = waiting.iter().position(|waiter| matches!(waiter, Waiter::Unmounted(other) if *other == id));
+            waiting.remove(index.expect("the stage says that it waits"));
+            unmounted.record(id).stage = Stage::Blocked;
+            unmounted.entering.push_back(id);
+        }
+        let is_first = unmounted.entering.front() == Some(&id);
+        unmounted.is_first_woken &= !is_first;
+        if *owner != Owner::Nobody {
+            return None;
+        }
+        let index = if is_first { Some(0) } else { unmounted.entering.iter().rposition(|&other| other == id) };
+        unmounted.entering.remove(index.expect("the stage says that it is entering"));
+        let record = unmounted.records.remove(&id).expect("it was read above");
+        (*owner, *holds) = (self.as_owner(), record.holds);
+        Some(record.stage == Stage::Notified)
+    }
+
+    /// Waits until some virtual threads should try for their monitors again. One may be named twice.
+    pub fn take_unblocked_threads(&mut self) -> Vec<Arc<Root>> {
+        self.blocking(|| {
+            let mut threads = UNBLOCKED.lock();
+            SOME_UNBLOCKED.wait_while(&mut threads, |threads| threads.is_empty());
+            std::mem::take(&mut *threads)
+        })
+    }
+}
