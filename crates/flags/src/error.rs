@@ -4,10 +4,14 @@
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages document the variants")]
 pub enum FlagError {
-    #[error("Unrecognized option: {0}")]
-    UnknownOption(String),
-    #[error("Unrecognized VM option '{0}'")]
-    UnknownVmOption(String),
+    #[error("Unrecognized option: {option}{}", suggest(.nearest))]
+    UnknownOption { option: String, nearest: Option<String> },
+    #[error("Unrecognized VM option '{name}'{}", suggest(.nearest))]
+    UnknownVmOption { name: String, nearest: Option<String> },
+    #[error("Unmatched quote in {0}")]
+    UnmatchedQuote(String),
+    #[error("Cannot read the file '{path}' of -XX:{flag}: {reason}")]
+    Unreadable { flag: &'static str, path: String, reason: String },
     #[error("Missing +/- setting for VM option '{0}'")]
     MissingSign(String),
     #[error("Unexpected +/- setting in VM option '{0}'")]
@@ -20,4 +24,8 @@ pub enum FlagError {
     InitialHeapAboveMaximum { initial: String, maximum: String },
     #[error("CompileCommand: An error occurred during parsing\nError: {reason}\nLine: '{line}'")]
     BadCompileCommand { line: String, reason: String },
+}
+
+fn suggest(nearest: &Option<String>) -> String {
+    nearest.as_ref().map(|spelling| format!("\nDid you mean '{spelling}'?")).unwrap_or_default()
 }

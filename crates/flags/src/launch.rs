@@ -8,40 +8,75 @@ use crate::Flags;
 /// One run of the VM, as the command line and the environment describe it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
+    /// The value of `java.home`: a folder with the library of a JDK 25, whose tools are Longship.
+    pub java_home: PathBuf,
+    /// What the command line asks for.
+    pub job: Job,
+}
+
+/// All that a command line says.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
     /// The VM options.
     pub flags: Flags,
-    /// The canonical path of a JDK 25.
-    pub java_home: PathBuf,
     /// The value of `java.class.path`, with wildcards expanded. Empty stands for the working directory.
     pub class_path: String,
-    /// What to do once the class library has booted.
-    pub action: Action,
+    /// What to print once the class library has booted, in order.
+    pub reports: Vec<Report>,
+    /// What to do after that, if anything.
+    pub action: Option<Action>,
+}
+
+/// Something that the class library prints about itself.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Report {
+    /// With the whole `-XshowSettings` option.
+    Settings(String),
+    /// `--show-resolved-modules`.
+    ResolvedModules,
+    /// `--list-modules`.
+    ObservableModules,
+    /// `--describe-module`, with the module's name.
+    Module(String),
+    /// `-version` and its kin.
+    Version {
+        /// Whether it goes to stderr rather than stdout.
+        to_stderr: bool,
+    },
 }
 
 /// What to do once the class library has booted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// `-version`: print the version on stderr.
-    Version,
-    /// `--version`: print the version on stdout.
-    VersionToStdout,
-    /// Run a class from the class path.
-    RunClass {
-        /// The main class, as it was typed.
-        name: String,
-        /// The program's arguments.
-        arguments: Vec<OsString>,
-    },
-    /// Run the main class that a jar's manifest names.
-    RunJar {
-        /// The jar, as it was typed.
-        path: String,
-        /// The program's arguments.
-        arguments: Vec<OsString>,
-    },
+    /// Run a program.
+    Run(Program),
+    /// `--dry-run`: only load its main class.
+    Load(Program),
     /// Optimizes every method of the targets.
     CompileTheWorld {
         /// Each is `modules:` with a list of names, or a jar or a folder that is also on the class path.
         targets: Vec<String>,
     },
+}
+
+/// A main class and its arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Program {
+    /// What `name` is the name of.
+    pub kind: ProgramKind,
+    /// As it was typed.
+    pub name: String,
+    /// The words after it.
+    pub arguments: Vec<OsString>,
+}
+
+/// How a command line names the main class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProgramKind {
+    /// A class on the class path.
+    Class,
+    /// A jar, whose manifest names it.
+    Jar,
+    /// `module` or `module/class`.
+    Module,
 }

@@ -55,6 +55,7 @@ fields! {
     u64 => |size| FlagValue::Number(Some(*size as f64)),
     usize => |count| FlagValue::Number(Some(*count as f64)),
     Option<u64> => |size| FlagValue::Number(size.map(|size| size as f64)),
+    Option<f64> => |factor| FlagValue::Number(*factor),
     Option<usize> => |count| FlagValue::Number(count.map(|count| count as f64)),
     Option<String> => |text| FlagValue::Text(text.clone().unwrap_or_default()),
     Vec<String> => |items| FlagValue::List(items.clone()),

@@ -1,33 +1,44 @@
 //! Matches VM options against the table.
 
 use crate::declaration::{Given, Outcome, Spelling};
+use crate::option_text::read_file;
 use crate::table::DECLARATIONS;
 use crate::values::{bad_value, format_size};
-use crate::{FlagError, Flags, Mode};
+use crate::{FlagError, Flags, IgnoredFlags, Mode, all_spellings, nearest, split_options};
 
 impl Flags {
     /// Reads VM options in order. Where two set the same flag, the later wins.
     pub fn parse(options: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, FlagError> {
-        let mut flags = Self::default();
-        for option in options {
-            let option = option.into();
-            flags.apply(&option)?;
+        let (mut flags, mut first_unknown) = (Self::default(), None);
+        for option in with_files_expanded(options.into_iter().map(Into::into))? {
+            if !flags.apply(&option)? {
+                first_unknown.get_or_insert_with(|| option.clone());
+            }
             flags.arguments.push(option);
+        }
+        if let Some(option) = first_unknown.filter(|_| !flags.ignore_unrecognized_vm_options) {
+            let nearest = nearest(&option, all_spellings());
+            return Err(match option.strip_prefix("-XX:") {
+                Some(body) => FlagError::UnknownVmOption { name: split_sign(body).1.to_owned(), nearest },
+                None => FlagError::UnknownOption { option, nearest },
+            });
         }
         flags.reconcile()?;
         Ok(flags)
     }
 
-    fn apply(&mut self, option: &str) -> Outcome {
+    /// Returns false if there is no such option.
+    fn apply(&mut self, option: &str) -> Result<bool, FlagError> {
         for form in DECLARATIONS.iter().flat_map(|declaration| declaration.forms) {
             if let Some(value) = form.spelling.value_in(option)? {
-                return (form.apply)(self, Given { option, value });
+                return (form.apply)(self, Given { option, value }).map(|()| true);
             }
         }
-        Err(match option.strip_prefix("-XX:") {
-            Some(body) => FlagError::UnknownVmOption(split_sign(body).1.to_owned()),
-            None => FlagError::UnknownOption(option.to_owned()),
-        })
+        let Some(group) = IgnoredFlags::containing(option) else { return Ok(false) };
+        if group.warns && !option.starts_with("-XX:-") {
+            self.unfulfilled.push(option.to_owned());
+        }
+        Ok(true)
     }
 
     /// Applies the rules that span flags, so that their order does not matter and the VM need not know them.
@@ -38,6 +49,11 @@ impl Flags {
         if self.mode == Mode::Compiled {
             self.background_compilation = false;
         }
+        if let Some(path) = &self.compile_command_file {
+            let text = read_file("CompileCommandFile", path)?;
+            let mut commands = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with('#'));
+            commands.try_for_each(|line| self.compile_commands.add(line))?;
+        }
         match (self.initial_heap_size, self.max_heap_size) {
             (Some(initial), Some(maximum)) if initial > maximum => {
                 Err(FlagError::InitialHeapAboveMaximum { initial: format_size(initial), maximum: format_size(maximum) })
@@ -45,6 +61,22 @@ impl Flags {
             _ => Ok(()),
         }
     }
+}
+
+/// Puts the options in the file of each `-XX:VMOptionsFile=` after that option.
+fn with_files_expanded(options: impl Iterator<Item = String>) -> Result<Vec<String>, FlagError> {
+    const FLAG: &str = "-XX:VMOptionsFile=";
+    let mut expanded = Vec::new();
+    for option in options {
+        let from_file = option.strip_prefix(FLAG).map(|path| split_options(&read_file("VMOptionsFile", path)?, path));
+        let from_file = from_file.transpose()?.unwrap_or_default();
+        if from_file.iter().any(|inner| inner.starts_with(FLAG)) {
+            return Err(bad_value(Given { option: &option, value: "" }, "A file of options may not name another."));
+        }
+        expanded.push(option);
+        expanded.extend(from_file);
+    }
+    Ok(expanded)
 }
 
 impl Spelling {

@@ -4,8 +4,8 @@ use crate::declaration::Spelling::{Prefix, Scoped, Setting, Switch, Word};
 use crate::declaration::declare_flags;
 use crate::values::{
     DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, count_up_to, factor, initial_heap_size, max_heap_size,
-    names, optional_count, phase, phases, profile_level, property, set, size, stack_size, stack_size_in_kib, switch,
-    text,
+    names, optional_count, optional_size, path, percentage, phase, phases, profile_level, property, repeated, set,
+    size, stack_size, stack_size_in_kib, switch, text, thread_count,
 };
 use crate::{Assertions, CompileCommands};
 
@@ -37,7 +37,52 @@ declare_flags! {
         Word("-disablesystemassertions") => |all, _| set(&mut all.system_default, false),
     }
 
-    /// The most that the heap may grow to, at least 2m. Without it the limit follows the machine's memory.
+    /// Folders of modules, and modules, separated by colons. -p is short for it.
+    module_path: Option<String> = None, { Prefix("--module-path=", "<path>") => path }
+
+    /// Modules that replace upgradeable ones of the JDK.
+    upgrade_module_path: Option<String> = None, { Prefix("--upgrade-module-path=", "<path>") => path }
+
+    /// Modules to resolve beside the main one, or ALL-DEFAULT, ALL-SYSTEM or ALL-MODULE-PATH. May be repeated.
+    add_modules: Vec<String> = Vec::new(), { Prefix("--add-modules=", "<module>,...") => repeated }
+
+    /// Hides every module but these and what they require.
+    limit_modules: Option<String> = None, { Prefix("--limit-modules=", "<module>,...") => text }
+
+    /// Makes a module read others, or ALL-UNNAMED. May be repeated.
+    add_reads: Vec<String> = Vec::new(), { Prefix("--add-reads=", "<module>=<target>,...") => repeated }
+
+    /// Exports a package to other modules, or to ALL-UNNAMED. May be repeated.
+    add_exports: Vec<String> = Vec::new(), { Prefix("--add-exports=", "<module>/<package>=<target>,...") => repeated }
+
+    /// Opens a package to reflection from other modules, or from ALL-UNNAMED. May be repeated.
+    add_opens: Vec<String> = Vec::new(), { Prefix("--add-opens=", "<module>/<package>=<target>,...") => repeated }
+
+    /// Looks for a module's classes and resources in these folders and jars first. May be repeated.
+    patch_modules: Vec<String> = Vec::new(), { Prefix("--patch-module=", "<module>=<path>") => repeated }
+
+    /// Folders and jars in which the boot loader looks for what no module of its own has. May be repeated.
+    boot_class_path: Vec<String> = Vec::new(), { Prefix("-Xbootclasspath/a:", "<path>") => repeated }
+
+    /// Lets these modules, or ALL-UNNAMED, call restricted methods without a warning. May be repeated.
+    enable_native_access: Vec<String> = Vec::new(), { Prefix("--enable-native-access=", "<module>,...") => repeated }
+
+    /// What happens when other modules do: allow, warn or deny.
+    illegal_native_access: Option<String> = None, { Prefix("--illegal-native-access=", "<mode>") => text }
+
+    /// What happens at a memory access through sun.misc.Unsafe: allow, warn, debug or deny.
+    unsafe_memory_access: Option<String> = None, { Prefix("--sun-misc-unsafe-memory-access=", "<mode>") => text }
+
+    /// Lets classes use the preview features of Java 25.
+    enable_preview: bool = false, { Word("--enable-preview") => |enabled, _| set(enabled, true) }
+
+    /// Whether finalize methods run.
+    finalization: bool = true, {
+        Word("--finalization=enabled") => |enabled, _| set(enabled, true),
+        Word("--finalization=disabled") => |enabled, _| set(enabled, false),
+    }
+
+    /// The most that the heap may grow to, from 2m to 28g. Without it, MaxRAMPercentage decides.
     max_heap_size: Option<u64> = None, {
         Prefix("-Xmx", "<size>") => max_heap_size,
         Setting("MaxHeapSize", "<size>") => max_heap_size,
@@ -47,6 +92,56 @@ declare_flags! {
     initial_heap_size: Option<u64> = None, {
         Prefix("-Xms", "<size>") => initial_heap_size,
         Setting("InitialHeapSize", "<size>") => initial_heap_size,
+    }
+
+    /// The memory that the percentages refer to. Without it, the machine's, or the container's limit if that is less.
+    max_ram: Option<u64> = None, { Setting("MaxRAM", "<size>") => optional_size }
+
+    /// The share of memory that the heap may grow to. Without it 25, but no more than 3840m.
+    max_ram_percentage: Option<f64> = None, {
+        Setting("MaxRAMPercentage", "<percent>") => |share, given| percentage(share.insert(0.0), given),
+    }
+
+    /// The share that the heap may grow to instead, where that share is under 128m.
+    min_ram_percentage: f64 = 50.0, { Setting("MinRAMPercentage", "<percent>") => percentage }
+
+    /// The share of memory that the heap starts with, unless -Xms is given.
+    initial_ram_percentage: f64 = 0.0, { Setting("InitialRAMPercentage", "<percent>") => percentage }
+
+    /// The most that direct buffers may hold together. Without it, as much as the heap.
+    max_direct_memory_size: Option<u64> = None, { Setting("MaxDirectMemorySize", "<size>") => optional_size }
+
+    /// Takes the limits on memory and processors from the process's control group.
+    use_container_support: bool = true, { Switch("UseContainerSupport") => switch }
+
+    /// The number of processors that the VM and the program plan for. Without it, those that the process may use.
+    active_processor_count: Option<usize> = None, { Setting("ActiveProcessorCount", "<count>") => thread_count }
+
+    /// The number of collector threads. Without it, one for each processor.
+    parallel_gc_threads: Option<usize> = None, { Setting("ParallelGCThreads", "<count>") => thread_count }
+
+    /// The most compiler threads. Without it, one for every two processors, up to 4.
+    ci_compiler_count: Option<usize> = None, { Setting("CICompilerCount", "<count>") => thread_count }
+
+    /// Makes System.gc() do nothing.
+    disable_explicit_gc: bool = false, { Switch("DisableExplicitGC") => switch }
+
+    /// A soft reference is kept for this many milliseconds after its last use, for each free megabyte of the heap.
+    soft_ref_lru_policy_ms_per_mb: usize = 1000, { Setting("SoftRefLRUPolicyMSPerMB", "<count>") => count }
+
+    /// Shell commands that run when the heap is first exhausted. %p stands for the process id. May be repeated.
+    on_out_of_memory_error: Vec<String> = Vec::new(), { Setting("OnOutOfMemoryError", "<command>") => repeated }
+
+    /// Ends the VM with status 3 when the heap is exhausted.
+    exit_on_out_of_memory_error: bool = false, { Switch("ExitOnOutOfMemoryError") => switch }
+
+    /// Ends the VM with a crash report when the heap is exhausted.
+    crash_on_out_of_memory_error: bool = false, { Switch("CrashOnOutOfMemoryError") => switch }
+
+    /// Leaves SIGHUP, SIGINT, SIGTERM and SIGQUIT alone, so they run no shutdown hook and print no thread dump.
+    reduce_signal_usage: bool = false, {
+        Switch("ReduceSignalUsage") => switch,
+        Word("-Xrs") => |reduced, _| set(reduced, true),
     }
 
     /// The stack size of a Java thread, from 144k to 1g. 0 stands for the default.
@@ -118,10 +213,23 @@ declare_flags! {
         Setting("CompileCommand", "<command>,<pattern>") => |commands, given| commands.add(given.value),
     }
 
+    /// A file with a compile command on each line. A line that starts with # is a comment.
+    compile_command_file: Option<String> = None, { Setting("CompileCommandFile", "<file>") => text }
+
+    /// A file of VM options, separated by white space, which take this option's place.
+    vm_options_file: Option<String> = None, { Setting("VMOptionsFile", "<file>") => text }
+
+    /// Passes over options that do not exist, wherever they stand.
+    ignore_unrecognized_vm_options: bool = false, { Switch("IgnoreUnrecognizedVMOptions") => switch }
+
+    /// Prints a warning on stderr for each option that asks for something that Longship does not have.
+    print_warnings: bool = true, { Switch("PrintWarnings") => switch }
+
     /// Prints a line on stdout for each garbage collection.
     log_gc: bool = false, {
         Word("-Xlog:gc") => |log, _| set(log, true),
         Word("-verbose:gc") => |log, _| set(log, true),
+        Switch("PrintGC") => switch,
     }
 
     /// Prints a line on stdout for each compilation. Optimized code is tier 4.

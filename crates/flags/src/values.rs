@@ -61,6 +61,30 @@ pub(crate) fn text(field: &mut Option<String>, given: Given<'_>) -> Outcome {
     }
 }
 
+pub(crate) fn repeated(field: &mut Vec<String>, given: Given<'_>) -> Outcome {
+    field.push(given.value.to_owned());
+    Ok(())
+}
+
+/// Takes any text, the empty one too.
+pub(crate) fn path(field: &mut Option<String>, given: Given<'_>) -> Outcome {
+    set(field, Some(given.value.into()))
+}
+
+/// HotSpot has -1 for "not set".
+pub(crate) fn thread_count(field: &mut Option<usize>, given: Given<'_>) -> Outcome {
+    if matches!(given.value, "-1" | "0") { set(field, None) } else { optional_count(field, given) }
+}
+
+pub(crate) fn percentage(field: &mut f64, given: Given<'_>) -> Outcome {
+    let share = given.value.parse().ok().filter(|share| (0.0..=100.0).contains(share));
+    set(field, share.ok_or_else(|| bad_value(given, "Expected a number from 0 to 100."))?)
+}
+
+pub(crate) fn optional_size(field: &mut Option<u64>, given: Given<'_>) -> Outcome {
+    size(field.insert(0), given)
+}
+
 /// A hyphen stands for a space, which a shell would need quoted.
 fn phase_name(word: &str) -> String {
     word.trim().replace('-', " ")

@@ -1,7 +1,10 @@
-//! The reference page lists exactly the flags of the table.
+//! The reference page lists exactly the flags of the tables. `UPDATE_EXPECT=1` rewrites it.
 
-#[test]
-fn the_reference_page_matches_the_table() {
+use std::fs;
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/flags.md");
+
+fn flags_table() -> String {
     let mut table = "| Flag | Default | Meaning |\n|---|---|---|\n".to_owned();
     for flag in longship_flags::help() {
         let spellings = flag.spellings.join("`, `");
@@ -9,7 +12,30 @@ fn the_reference_page_matches_the_table() {
         let description = flag.description.replace('*', "\\*");
         table += &format!("| `{spellings}` | {} | {description} |\n", flag.default.unwrap_or_default());
     }
-    // The blank line after it rules out rows left over at the end.
-    let is_current = include_str!("../../../docs/flags.md").contains(&format!("{table}\n"));
-    assert!(is_current, "replace the table of VM options in docs/flags.md with this one:\n\n{table}");
+    table
+}
+
+fn ignored_table() -> String {
+    let mut table = "| Topic | Warning | Options |\n|---|---|---|\n".to_owned();
+    for group in longship_flags::IGNORED_FLAGS {
+        let spellings = group.spellings().collect::<Vec<_>>().join("`, `");
+        table += &format!("| {} | {} | `{spellings}` |\n", group.topic, if group.warns { "yes" } else { "no" });
+    }
+    table
+}
+
+#[test]
+fn the_reference_page_matches_the_tables() {
+    let page = fs::read_to_string(PAGE).unwrap();
+    let mut current = page.clone();
+    for table in [flags_table(), ignored_table()] {
+        let start = current.find(table.lines().next().unwrap()).expect("the page has the table's heading");
+        let length = current[start..].find("\n\n").expect("a blank line ends the table") + 1;
+        current.replace_range(start..start + length, &table);
+    }
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
+        fs::write(PAGE, current).unwrap();
+    } else {
+        assert!(page == current, "docs/flags.md is out of date; run this test with UPDATE_EXPECT=1");
+    }
 }

@@ -101,3 +101,61 @@ fn errors_name_the_option() {
         assert!(error.starts_with(message), "{options}: {error}");
     }
 }
+
+#[test]
+fn a_misspelt_flag_is_refused_with_the_nearest_name() {
+    for (option, suggestion) in [
+        ("-XX:+UseG1Gc", Some("-XX:[+-]UseG1GC")),
+        ("-XX:MaxHeapSzie=1g", Some("-XX:MaxHeapSize=<size>")),
+        ("-XX:MaxRamPercentage=50", Some("-XX:MaxRAMPercentage=<percent>")),
+        ("-XX:MaxMetaspaceSize", Some("-XX:MaxMetaspaceSize=")),
+        ("--enable-previews", Some("--enable-preview")),
+        ("-XX:+Zzzzz", None),
+    ] {
+        let error = Flags::parse([option]).unwrap_err().to_string();
+        let expected = suggestion.map(|spelling| format!("Did you mean '{spelling}'?"));
+        assert_eq!(error.lines().nth(1), expected.as_deref(), "{error}");
+    }
+}
+
+#[test]
+fn unknown_flags_are_passed_over_on_request_but_bad_values_are_not() {
+    assert!(!parse("-XX:+Foo -Xfoo -XX:-Inline -XX:+IgnoreUnrecognizedVMOptions").inline);
+    assert!(Flags::parse(["-XX:+IgnoreUnrecognizedVMOptions", "-Xmx1Q"]).is_err());
+}
+
+#[test]
+fn only_an_ignored_flag_that_would_be_missed_is_unfulfilled() {
+    let flags = parse("-server -Xmn8m -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:-UseZGC -XX:+UseZGC -Xlog:class+load");
+    assert_eq!(flags.unfulfilled, ["-XX:+UseZGC", "-Xlog:class+load"]);
+}
+
+#[test]
+fn no_flag_both_acts_and_is_ignored() {
+    let mut names = std::collections::HashSet::new();
+    for spelling in longship_flags::all_spellings() {
+        assert!(names.insert(spelling.split("=<").next().unwrap().trim_end_matches('=').to_owned()), "{spelling}");
+    }
+}
+
+#[test]
+fn quotes_protect_white_space_in_a_text_of_options() {
+    let split = |text| longship_flags::split_options(text, "here").map_err(|error| error.to_string());
+    assert_eq!(split(" -Da='x \"y'\r\n\t\"-Db=c d\"\\ ").unwrap(), ["-Da=x \"y", "-Db=c d\\"]);
+    assert_eq!(split("-Da='x").unwrap_err(), "Unmatched quote in here");
+}
+
+#[test]
+fn files_of_commands_and_options_are_read_as_people_save_them() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let with_file = |flag: &str, text: &str| {
+        std::fs::write(&file, text).unwrap();
+        Flags::parse([format!("-XX:{flag}={}", file.path().display())])
+    };
+    let text = "\u{feff}# why\r\nexclude A.b \r\n\r\n  # more\r\nquiet\r\ndontinline,C::d";
+    let expected = parse("-XX:CompileCommand=exclude,A.b -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,C.d");
+    assert_eq!(with_file("CompileCommandFile", text).unwrap().compile_commands, expected.compile_commands);
+    assert_eq!(with_file("VMOptionsFile", "\u{feff}-Xint\r\n-Xmx8m\r\n").unwrap().max_heap_size, Some(8 << 20));
+    assert!(with_file("VMOptionsFile", "-XX:VMOptionsFile=x").unwrap_err().to_string().contains("may not name"));
+    assert!(Flags::parse(["-XX:CompileCommandFile=/absent"]).unwrap_err().to_string().contains("'/absent'"));
+}

@@ -3,7 +3,7 @@
 use crate::image::Image;
 use crate::natives::builtin::builtin;
 use crate::threads;
-use longship_flags::{Action, Launch, Mode};
+use longship_flags::Launch;
 use longship_vm::lang::{known, string};
 use longship_vm::{ClassKey, FieldKey, MethodKey, NativeMethod, Result, Thread, Thrown, vm};
 use std::path::Path;
@@ -37,7 +37,7 @@ fn started_with() -> &'static (Launch, Image) {
     STARTED_WITH.get().expect("the launch is recorded before the VM starts")
 }
 
-fn launch() -> &'static Launch {
+pub(crate) fn launch() -> &'static Launch {
     &started_with().0
 }
 
@@ -47,40 +47,6 @@ pub(crate) fn image() -> &'static Image {
 
 pub(crate) fn java_home() -> &'static Path {
     &launch().java_home
-}
-
-/// The system properties that come from the VM and the command line. A later one replaces an earlier one of its name.
-pub(crate) fn properties() -> Vec<(String, String)> {
-    let Launch { flags, java_home, class_path, action } = launch();
-    let library_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
-    let command = match action {
-        Action::RunClass { name: main, arguments } | Action::RunJar { path: main, arguments } => {
-            arguments.iter().fold(main.clone(), |command, argument| format!("{command} {}", argument.display()))
-        }
-        Action::Version | Action::VersionToStdout | Action::CompileTheWorld { .. } => String::new(),
-    };
-    let mode = match flags.mode {
-        Mode::Mixed => "mixed mode",
-        Mode::Interpreted => "interpreted mode",
-        Mode::Compiled => "compiled mode",
-    };
-    let own = [
-        ("java.home", java_home.display().to_string()),
-        ("sun.boot.library.path", java_home.join("lib").display().to_string()),
-        ("java.library.path", library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"),
-        ("java.class.path", class_path.clone()),
-        ("sun.java.command", command),
-        ("sun.java.launcher", "SUN_STANDARD".into()),
-        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
-        ("java.vm.specification.vendor", "Oracle Corporation".into()),
-        ("java.vm.specification.version", "25".into()),
-        ("java.vm.name", "Longship 64-Bit VM with the OpenJDK class library".into()),
-        ("java.vm.vendor", "The Longship contributors".into()),
-        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
-        ("java.vm.info", mode.into()),
-        ("jdk.debug", "release".into()),
-    ];
-    own.into_iter().map(|(name, value)| (name.into(), value)).chain(flags.properties.iter().cloned()).collect()
 }
 
 fn initialize(thread: &mut Thread, classes: &[&str]) -> Result<()> {

@@ -1,10 +1,13 @@
 //! The JDK's module image, read through its own `libjimage`.
 
+use crate::boot_path::BootPath;
+use crate::jvm::libraries::Library;
 use crate::natives::modules::boot_module_of;
 use longship_classfile::Name;
+use longship_flags::Flags;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 type Open = unsafe extern "C" fn(path: *const c_char, error: *mut i32) -> *mut c_void;
 type FindResource = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, *mut i64) -> i64;
@@ -26,41 +29,26 @@ pub(crate) struct Image {
     handle: usize,
     find_resource: FindResource,
     get_resource: GetResource,
-}
-
-fn c_path(path: PathBuf) -> Result<CString, String> {
-    CString::new(path.into_os_string().into_vec()).map_err(|error| error.to_string())
-}
-
-fn loader_error() -> String {
-    // SAFETY: this follows a failed `dlopen` or `dlsym` on the same thread, so there is a message.
-    unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned()
+    boot_path: BootPath,
 }
 
 impl Image {
-    pub fn open(java_home: &Path) -> Result<Self, String> {
-        let (library, modules) = (c_path(java_home.join("lib/libjimage.so"))?, c_path(java_home.join("lib/modules"))?);
+    pub fn open(java_home: &Path, flags: &Flags) -> Result<Self, String> {
+        let library = Library::open_file(&java_home.join("lib/libjimage.so"))?;
+        let modules = CString::new(java_home.join("lib/modules").into_os_string().into_vec());
+        let modules = modules.map_err(|error| error.to_string())?;
         // SAFETY: the JDK's library is trusted like the rest of it, and these are the types that it declares.
         unsafe {
-            let library = libc::dlopen(library.as_ptr(), libc::RTLD_LAZY);
-            if library.is_null() {
-                return Err(loader_error());
-            }
-            let symbol = |name: &CStr| {
-                Some(libc::dlsym(library, name.as_ptr())).filter(|found| !found.is_null()).ok_or_else(loader_error)
-            };
-            let open = std::mem::transmute::<*mut c_void, Open>(symbol(c"JIMAGE_Open")?);
-            let handle = open(modules.as_ptr(), &mut 0);
+            let handle = library.function::<Open>(c"JIMAGE_Open")?(modules.as_ptr(), &mut 0);
             if handle.is_null() {
                 return Err(format!("{} is not a module image", modules.to_string_lossy()));
             }
             Ok(Self {
                 handle: handle as usize,
-                for_each_resource: std::mem::transmute::<*mut c_void, ForEachResource>(symbol(
-                    c"JIMAGE_ResourceIterator",
-                )?),
-                find_resource: std::mem::transmute::<*mut c_void, FindResource>(symbol(c"JIMAGE_FindResource")?),
-                get_resource: std::mem::transmute::<*mut c_void, GetResource>(symbol(c"JIMAGE_GetResource")?),
+                for_each_resource: library.function(c"JIMAGE_ResourceIterator")?,
+                find_resource: library.function(c"JIMAGE_FindResource")?,
+                get_resource: library.function(c"JIMAGE_GetResource")?,
+                boot_path: BootPath::new(flags),
             })
         }
     }
@@ -97,9 +85,15 @@ impl Image {
 
     /// The class file of a boot class. Only `java.base` is visible until the module system has defined the others.
     pub fn class_bytes(&self, name: Name<'_>) -> Option<Vec<u8>> {
-        let package = Name(&name.0[..name.0.iter().rposition(|&byte| byte == b'/')?]);
-        let module = CString::new(boot_module_of(package).unwrap_or_else(|| "java.base".into())).ok()?;
-        let resource = CString::new([name.0, b".class"].concat()).ok()?;
+        let package = Name(&name.0[..name.0.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]);
+        let (owner, file) = (boot_module_of(package), CString::new([name.0, b".class"].concat()).ok()?);
+        let module = owner.as_deref().unwrap_or("java.base");
+        let in_module = self.boot_path.patched(module, &file).or_else(|| self.resource(module, &file));
+        in_module.or_else(|| self.boot_path.appended(&file).filter(|_| owner.is_none()))
+    }
+
+    fn resource(&self, module: &str, resource: &CStr) -> Option<Vec<u8>> {
+        let module = CString::new(module).ok()?;
         let (image, mut size) = (self.handle as *mut c_void, 0);
         // SAFETY: the image stays open and may be read from any thread, and the buffer has the size that it has named.
         unsafe {

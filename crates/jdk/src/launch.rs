@@ -3,28 +3,25 @@
 use crate::image::Image;
 use crate::library::Jdk;
 use crate::{boot, threads, world};
-use longship_flags::{Action, Launch};
+use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report};
 use longship_vm::lang::{known, names};
 use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Value, Vm};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 
 static HELPER: ClassKey = ClassKey::new("sun/launcher/LauncherHelper");
 static LOAD_MAIN: MethodKey = MethodKey::new(&HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
 static PLATFORM_STRING: MethodKey = MethodKey::new(&HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;");
+static SHOW_SETTINGS: MethodKey = MethodKey::new(&HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V");
+static SHOW_RESOLVED_MODULES: MethodKey = MethodKey::new(&HELPER, "showResolvedModules", "()V");
+static LIST_MODULES: MethodKey = MethodKey::new(&HELPER, "listModules", "()V");
+static DESCRIBE_MODULE: MethodKey = MethodKey::new(&HELPER, "describeModule", "(Ljava/lang/String;)V");
 static IS_STATIC_MAIN: FieldKey<bool> = FieldKey::new(&HELPER, "isStaticMain");
 static IS_NO_ARGUMENT_MAIN: FieldKey<bool> = FieldKey::new(&HELPER, "noArgMain");
 
 static VERSION_PROPS: ClassKey = ClassKey::new("java/lang/VersionProps");
 static PRINT_VERSION: MethodKey = MethodKey::new(&VERSION_PROPS, "print", "(Z)V");
-
-/// `LauncherHelper`'s numbers for where the main class comes from.
-#[derive(Copy, Clone)]
-enum LaunchMode {
-    Class = 1,
-    Jar = 2,
-}
 
 fn refuse(reason: impl Display) -> ! {
     eprintln!("Error occurred during initialization of VM\n{reason}");
@@ -33,12 +30,12 @@ fn refuse(reason: impl Display) -> ! {
 
 /// Starts the VM, does what the command line asks, and ends the process.
 pub fn run(launch: Launch) -> ! {
-    let image = Image::open(&launch.java_home).unwrap_or_else(|reason| refuse(reason));
-    let launch = boot::record(launch, image);
-    Vm::create(launch.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
+    let image = Image::open(&launch.java_home, &launch.job.flags).unwrap_or_else(|reason| refuse(reason));
+    let job = &boot::record(launch, image).job;
+    Vm::create(job.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
     // The process's first thread has a stack whose size cannot be chosen.
-    let main = Thread::spawn("main", launch.flags.thread_stack_size as usize, |thread| {
-        let status = run_to_end(thread, &launch.action);
+    let main = Thread::spawn("main", job.flags.thread_stack_size as usize, |thread| {
+        let status = run_to_end(thread, job);
         boot::halt(thread, status)
     });
     main.unwrap_or_else(|reason| refuse(format_args!("cannot start the main thread: {reason}")));
@@ -47,25 +44,50 @@ pub fn run(launch: Launch) -> ! {
     }
 }
 
-fn run_to_end(thread: &mut Thread, action: &Action) -> i32 {
+fn run_to_end(thread: &mut Thread, job: &Job) -> i32 {
     match thread.scope(boot::start) {
         Ok(true) => {}
         Ok(false) => return 1,
         Err(thrown) => refuse(boot::describe_exception(thread, thrown)),
     }
-    let outcome = thread.scope(|thread| match action {
-        Action::Version => PRINT_VERSION.call(thread, &[true.into()]).map(|_| true),
-        Action::VersionToStdout => PRINT_VERSION.call(thread, &[false.into()]).map(|_| true),
-        Action::RunClass { name, arguments } => run_main(thread, LaunchMode::Class, name, arguments).map(|_| true),
-        Action::RunJar { path, arguments } => run_main(thread, LaunchMode::Jar, path, arguments).map(|_| true),
-        Action::CompileTheWorld { targets } => world::compile_the_world(thread, targets),
-    });
+    let outcome = thread.scope(|thread| perform(thread, job));
     let status =
         outcome.map_err(|thrown| threads::report_uncaught(thread, thrown)).map_or(1, |succeeded| i32::from(!succeeded));
     if let Err(thrown) = boot::shut_down(thread) {
         threads::report_uncaught(thread, thrown);
     }
     status
+}
+
+/// Returns whether all went well.
+fn perform(thread: &mut Thread, job: &Job) -> Result<bool> {
+    for report in &job.reports {
+        print(thread, report, job)?;
+    }
+    match &job.action {
+        None => Ok(true),
+        Some(Action::Load(program)) => load_main_class(thread, program).map(|_| true),
+        Some(Action::Run(program)) => run_main(thread, program).map(|_| true),
+        Some(Action::CompileTheWorld { targets }) => world::compile_the_world(thread, targets),
+    }
+}
+
+fn print(thread: &mut Thread, report: &Report, job: &Job) -> Result<Value> {
+    match report {
+        Report::Version { to_stderr } => PRINT_VERSION.call(thread, &[(*to_stderr).into()]),
+        Report::ResolvedModules => SHOW_RESOLVED_MODULES.call(thread, &[]),
+        Report::ObservableModules => LIST_MODULES.call(thread, &[]),
+        Report::Module(name) => {
+            let name = thread.new_string(name)?;
+            DESCRIBE_MODULE.call(thread, &[name.into()])
+        }
+        Report::Settings(option) => {
+            let (option, flags) = (thread.new_string(option)?, &job.flags);
+            let [initial, max, stack] = [flags.initial_heap_size, flags.max_heap_size, Some(flags.thread_stack_size)]
+                .map(|size| Value::from(size.unwrap_or(0) as i64));
+            SHOW_SETTINGS.call(thread, &[true.into(), option.into(), initial, max, stack])
+        }
+    }
 }
 
 /// A word of the command line, decoded as the library decodes file names.
@@ -75,10 +97,19 @@ fn platform_string(thread: &mut Thread, word: &OsStr) -> Result<Option<Handle>> 
 }
 
 /// If the class or its `main` is not as it must be, `LauncherHelper` says so and exits.
-fn run_main(thread: &mut Thread, mode: LaunchMode, what: &str, arguments: &[OsString]) -> Result<Value> {
-    let what = platform_string(thread, what.as_ref())?;
-    let mirror = LOAD_MAIN.call(thread, &[true.into(), (mode as i32).into(), what.into()])?.reference();
-    let class = Class::of_mirror(mirror.ok_or_else(|| thread.throw_plain(names::NULL_POINTER))?.get(thread));
+fn load_main_class(thread: &mut Thread, program: &Program) -> Result<&'static Class> {
+    let launch_mode: i32 = match program.kind {
+        ProgramKind::Class => 1,
+        ProgramKind::Jar => 2,
+        ProgramKind::Module => 3,
+    };
+    let name = platform_string(thread, program.name.as_ref())?;
+    let mirror = LOAD_MAIN.call(thread, &[true.into(), launch_mode.into(), name.into()])?.reference();
+    Ok(Class::of_mirror(mirror.ok_or_else(|| thread.throw_plain(names::NULL_POINTER))?.get(thread)))
+}
+
+fn run_main(thread: &mut Thread, program: &Program) -> Result<Value> {
+    let (class, arguments) = (load_main_class(thread, program)?, &program.arguments);
     let helper = HELPER.loaded().mirror(thread);
     let (is_static, takes_arguments) = (IS_STATIC_MAIN.get(helper), !IS_NO_ARGUMENT_MAIN.get(helper));
     let find = |thread: &mut Thread, name: &str, descriptor: &str| {

@@ -1,6 +1,8 @@
 //! Internal to Longship: everything that knows the JDK 25 class library.
 
+mod argument_files;
 mod boot;
+mod boot_path;
 mod foreign;
 mod image;
 mod invoke;
@@ -9,7 +11,9 @@ mod jvm;
 mod launch;
 mod library;
 mod natives;
+mod properties;
 mod threads;
 mod world;
 
+pub use argument_files::{expand_words, needs_expansion};
 pub use launch::run;

@@ -13,10 +13,12 @@ const INSTALLED_HOME: &str = "longship/openjdk-25/lib/jvm";
 pub enum JdkError {
     #[error("Error: LONGSHIP_JDK is {0}, which is not the home of a JDK 25")]
     BadChoice(PathBuf),
+    #[error("Error: the JDK that {0} was made from is gone; make it again with `longship home`")]
+    Gone(PathBuf),
     #[error(
         "Error: no JDK 25 found. Longship runs the class library of a stock JDK 25.\n\
-         Run scripts/setup in Longship's source tree to get one. Or install one yourself (Temurin 25, or\n\
-         conda-forge's openjdk=25) and set LONGSHIP_JDK or JAVA_HOME to its home."
+         Install one (Temurin 25, or conda-forge's openjdk=25) and set LONGSHIP_JDK or JAVA_HOME to its home.\n\
+         In Longship's source tree, scripts/setup gets one."
     )]
     NotFound,
 }
@@ -32,16 +34,23 @@ pub struct JdkSearch {
     cache: Option<PathBuf>,
 }
 
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The user's cache directory. The XDG specification has a relative path ignored.
+pub fn cache_folder() -> Option<PathBuf> {
+    let absolute = |name| variable(name).filter(|path| path.is_absolute());
+    absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))
+}
+
 impl JdkSearch {
     pub fn from_environment() -> Self {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        // The XDG specification has a relative path ignored.
-        let xdg_cache = variable("XDG_CACHE_HOME").filter(|path| path.is_absolute());
         Self {
             chosen: variable("LONGSHIP_JDK"),
             java_home: variable("JAVA_HOME"),
             system_folders: SYSTEM_FOLDERS.map(PathBuf::from).into(),
-            cache: xdg_cache.or_else(|| Some(variable("HOME")?.join(".cache"))),
+            cache: cache_folder(),
         }
     }
 
@@ -65,9 +74,16 @@ fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
     entries
 }
 
-fn jdk_25_at(home: &Path) -> Option<PathBuf> {
-    let release = fs::read_to_string(home.join("release")).ok()?;
-    let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
+/// A value in a JDK's `release` file.
+pub fn release_entry(jdk: &Path, key: &str) -> Option<String> {
+    let release = fs::read_to_string(jdk.join("release")).ok()?;
+    release.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.trim_matches('"').to_owned()))
+}
+
+/// One of Longship's own homes stands for the JDK behind it.
+pub fn jdk_25_at(folder: &Path) -> Option<PathBuf> {
+    let home = crate::home::jdk_behind(folder).unwrap_or_else(|| folder.to_owned());
+    let version = release_entry(&home, "JAVA_VERSION")?;
     let feature_release = version.split(|c: char| !c.is_ascii_digit()).next()?;
     if feature_release == "25" && home.join("lib/modules").is_file() { home.canonicalize().ok() } else { None }
 }

@@ -3,8 +3,10 @@
 
 mod class_path;
 mod command_line;
+mod home;
 mod irtest;
 mod jdk_search;
+mod jdk_tools;
 mod tools;
 mod usage;
 
@@ -12,12 +14,16 @@ use std::env;
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use longship_flags::Launch;
+use longship_flags::{Job, Launch, split_options};
 
-use crate::command_line::Request;
-use crate::jdk_search::JdkSearch;
+use crate::command_line::{CommandLineError, Inherited, Request};
+use crate::jdk_search::{JdkError, JdkSearch, release_entry};
+use crate::jdk_tools::JdkTool;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
     launch().unwrap_or_else(|error| {
@@ -26,32 +32,87 @@ fn main() -> ExitCode {
     })
 }
 
-/// Returns only if the VM was not started.
-fn launch() -> Result<ExitCode, Box<dyn Error>> {
-    let words: Vec<OsString> = env::args_os().skip(1).collect();
-    // Only the first word can be a tool, so `longship -cp . replay` still runs a class of that name.
-    let request = match words.first().and_then(|word| word.to_str()) {
-        Some("ctw") => tools::compile_the_world(&words[1..])?,
-        Some("irtest") => return Ok(irtest::run(words[1..].to_vec())),
-        Some("replay") => return tools::replay(&words[1..]),
-        _ => command_line::parse(words.into_iter(), env::var_os("CLASSPATH"))?,
-    };
-    match request {
-        Request::Help => print_to(io::stderr(), &usage::text()),
-        Request::HelpToStdout => print_to(io::stdout(), &usage::text()),
-        Request::Nothing => {
-            print_to(io::stderr(), &usage::text());
-            return Ok(ExitCode::FAILURE);
-        }
-        Request::Run { flags, class_path, action } => {
-            let java_home = JdkSearch::from_environment().find()?;
-            for line in flags.compile_commands.echo() {
-                print_to(io::stdout(), &format!("{line}\n"));
-            }
-            longship_jdk::run(Launch { flags: *flags, java_home, class_path, action })
+/// Finds the JDK and `java.home` when they are needed, as `--help` and `replay` work without.
+struct Installation {
+    enclosing_home: Option<PathBuf>,
+}
+
+impl Installation {
+    fn jdk(&self) -> Result<PathBuf, JdkError> {
+        match &self.enclosing_home {
+            Some(home) => jdk_search::jdk_25_at(home).ok_or_else(|| JdkError::Gone(home.clone())),
+            None => JdkSearch::from_environment().find(),
         }
     }
+
+    fn java_home(&self) -> Outcome<PathBuf> {
+        let jdk = self.jdk()?;
+        Ok(self.enclosing_home.clone().map_or_else(|| home::private(&jdk), Ok)?)
+    }
+}
+
+/// Returns only if the VM was not started.
+fn launch() -> Outcome<ExitCode> {
+    let mut words = env::args_os();
+    let command = PathBuf::from(words.next().unwrap_or_default());
+    let (name, words): (_, Vec<_>) = (command.file_name().unwrap_or_default(), words.collect());
+    let installation = Installation { enclosing_home: home::enclosing(&command) };
+    // Only the first word can be a subcommand, so `longship -cp . replay` still runs a class of that name.
+    let subcommand = words.first().and_then(|word| word.to_str()).filter(|_| name != "java");
+    let request = match (JdkTool::named(name), subcommand) {
+        (Some(tool), _) => {
+            let words = tool.java_words(words, &installation.java_home()?, env::var_os("CLASSPATH"));
+            command_line::parse(words.into_iter(), inherited(None)?)?
+        }
+        (_, Some("ctw")) => tools::compile_the_world(&words[1..])?,
+        (_, Some("home")) => return tools::home(&words[1..], || installation.jdk()),
+        (_, Some("irtest")) => return Ok(irtest::run(words[1..].to_vec())),
+        (_, Some("replay")) => return tools::replay(&words[1..]),
+        _ => {
+            let needs_expansion = longship_jdk::needs_expansion(&words);
+            let words = if needs_expansion { longship_jdk::expand_words(&installation.jdk()?, words)? } else { words };
+            command_line::parse(words.into_iter(), inherited(env::var_os("CLASSPATH"))?)?
+        }
+    };
+    let answer = |to_stderr: bool, text: &str| {
+        if to_stderr { print_to(io::stderr(), text) } else { print_to(io::stdout(), text) }
+    };
+    match request {
+        Request::Help { to_stderr } => answer(to_stderr, &usage::text()),
+        Request::FullVersion { to_stderr } => {
+            let version = release_entry(&installation.jdk()?, "JAVA_RUNTIME_VERSION").unwrap_or_default();
+            let version = if to_stderr { format!("full version \"{version}\"") } else { version };
+            answer(to_stderr, &format!("openjdk {version}\n"));
+        }
+        Request::Nothing => {
+            answer(true, &usage::text());
+            return Ok(ExitCode::FAILURE);
+        }
+        Request::Run(job) => run(installation.java_home()?, *job),
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn inherited(class_path: Option<OsString>) -> Result<Inherited, CommandLineError> {
+    let options_in = |variable| -> Result<_, CommandLineError> {
+        let text = command_line::utf8(env::var_os(variable).unwrap_or_default())?;
+        if !text.is_empty() {
+            print_to(io::stderr(), &format!("Picked up {variable}: {text}\n"));
+        }
+        Ok(split_options(&text, variable)?)
+    };
+    let (first_options, last_options) = (options_in("JAVA_TOOL_OPTIONS")?, options_in("_JAVA_OPTIONS")?);
+    Ok(Inherited { class_path, first_options, last_options })
+}
+
+fn run(java_home: PathBuf, job: Job) -> ! {
+    for option in job.flags.unfulfilled.iter().filter(|_| job.flags.print_warnings) {
+        print_to(io::stderr(), &format!("Longship warning: {option} is not supported, and is ignored\n"));
+    }
+    for line in job.flags.compile_commands.echo() {
+        print_to(io::stdout(), &format!("{line}\n"));
+    }
+    longship_jdk::run(Launch { java_home, job })
 }
 
 /// Unlike `print!`, does not panic when the reader has gone, as in `longship --help | head -1`.

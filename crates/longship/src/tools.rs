@@ -1,13 +1,15 @@
-//! The command lines of `longship ctw` and `longship replay`.
+//! The command lines of `longship ctw`, `longship home` and `longship replay`.
 
 use std::error::Error;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use longship_flags::{Action, Flags};
+use longship_flags::{Action, Flags, Job};
 
 use crate::class_path::expand_wildcards;
 use crate::command_line::{CommandLineError, Request, parse_flags, utf8};
+use crate::jdk_search::JdkError;
 
 /// A tool's words. Options may come anywhere among the operands.
 struct Words {
@@ -38,7 +40,7 @@ fn asks_for_help(words: &[OsString]) -> bool {
 
 pub fn compile_the_world(words: &[OsString]) -> Result<Request, Box<dyn Error>> {
     if asks_for_help(words) {
-        return Ok(Request::HelpToStdout);
+        return Ok(Request::Help { to_stderr: false });
     }
     let Words { flags, class_path, operands: targets } = split(words)?;
     if targets.is_empty() {
@@ -46,7 +48,17 @@ pub fn compile_the_world(words: &[OsString]) -> Result<Request, Box<dyn Error>> 
     }
     let paths = targets.iter().filter(|target| !target.starts_with("modules:")).cloned();
     let class_path = paths.chain(class_path.as_deref().map(expand_wildcards)).collect::<Vec<_>>().join(":");
-    Ok(Request::Run { flags: Box::new(flags), class_path, action: Action::CompileTheWorld { targets } })
+    let action = Some(Action::CompileTheWorld { targets });
+    Ok(Request::Run(Box::new(Job { flags, class_path, reports: Vec::new(), action })))
+}
+
+pub fn home(words: &[OsString], jdk: impl Fn() -> Result<PathBuf, JdkError>) -> Result<ExitCode, Box<dyn Error>> {
+    match words {
+        _ if asks_for_help(words) => crate::print_to(std::io::stdout(), &crate::usage::text()),
+        [folder] if !folder.as_encoded_bytes().starts_with(b"-") => crate::home::create(folder.as_ref(), &jdk()?)?,
+        _ => return Err("Error: home needs exactly one folder".into()),
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 pub fn replay(words: &[OsString]) -> Result<ExitCode, Box<dyn Error>> {

@@ -6,6 +6,9 @@ const INDENT: &str = "        ";
 const LAUNCHER: &str = "\
 Usage: longship [options] <main class> [arguments...]
        longship [options] -jar <jar file> [arguments...]
+       longship [options] -m <module>[/<main class>] [arguments...]
+       longship [options] <source file> [arguments...]
+       longship home <folder>
        longship irtest [options] <file.java>...
        longship ctw [options] <modules:name,... | jar | folder>...
        longship replay [options] <replay file>
@@ -14,6 +17,7 @@ Longship runs Java programs on the class library of a stock JDK 25. It takes the
 one at LONGSHIP_JDK, else JAVA_HOME, else one in the system's JVM folders, else
 the one that scripts/setup installed.
 
+home makes a folder that serves as JAVA_HOME, in which every tool is Longship.
 irtest compiles and runs tests that assert on the optimizing compiler's graph.
 ctw optimizes every method of its targets without running them. replay repeats
 a recorded compilation, and needs neither the program nor a JDK.
@@ -23,10 +27,28 @@ Launcher options:
         Directories and jars to load classes from, separated by colons. dir/*
         stands for every jar in dir. Default: CLASSPATH, else the working
         directory.
-  -version, --version
-        Prints the version, on stderr or on stdout, and exits.
+  @<file>
+        Stands for the words in the file. --disable-@files ends that.
+  --source <release>
+        Runs a source file of any name, written for that release of Java.
+  --dry-run
+        Loads the main class, and exits.
+  --list-modules, -d <module>, --describe-module <module>, --validate-modules
+        Lists, describes or checks the modules that can be found, and exits.
+  --show-module-resolution
+        Prints why each module is resolved.
+  -XshowSettings[:all|locale|properties|security|system|vm]
+        Prints settings on stderr, and goes on.
+  -version, --version, -fullversion, --full-version
+        Prints the version, on stderr or (--) on stdout, and exits.
+  -showversion, --show-version
+        Prints the version, and goes on.
   -help, -h, -?, --help
         Prints this text, on stderr or (--help) on stdout, and exits.
+
+JAVA_TOOL_OPTIONS and then JDK_JAVA_OPTIONS come before the options, and
+_JAVA_OPTIONS after them. Many of HotSpot's tuning flags are accepted and
+ignored. The value of a module option may also be the next word.
 
 VM options (a size is in bytes, and may end in k, m, g or t):
 ";

@@ -12,6 +12,7 @@ mod library;
 mod log;
 mod machine;
 mod memory;
+mod resources;
 mod runtime;
 mod thread;
 
@@ -23,6 +24,7 @@ pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus};
 pub use longship_compiler::interface::Dispatch;
 pub use machine::{Vm, vm};
+pub use resources::Resources;
 pub use runtime::continuation::{CONTINUATION, Departure, Pinned, frozen_frames};
 pub use runtime::foreign::{CPlace, ForeignCall, FunctionFactory, IncomingCall};
 pub use runtime::frames::{JavaFrame, StackSpan};

@@ -6,7 +6,7 @@ use crate::jit::Jit;
 use crate::memory::metadata::Space;
 use crate::memory::{HUB_SPACE, METADATA_SPACE};
 use crate::thread::monitors::Monitors;
-use crate::{Heap, Library, Threads, lang, runtime};
+use crate::{Heap, Library, Resources, Threads, lang, runtime};
 use longship_flags::Flags;
 use longship_x64::stubs::Stubs;
 use std::io;
@@ -28,6 +28,7 @@ pub(crate) fn try_vm() -> Option<&'static Vm> {
 /// The state that all threads share.
 pub struct Vm {
     pub flags: Flags,
+    pub resources: Resources,
     pub classes: Classes,
     pub heap: Heap,
     pub threads: Threads,
@@ -46,10 +47,12 @@ impl Vm {
     pub fn create(flags: Flags, library: &'static dyn Library) -> io::Result<&'static Self> {
         let hubs = Box::leak(Box::new(Space::reserve("class space", HUB_SPACE)?));
         let metadata = Box::leak(Box::new(Space::reserve("metadata space", METADATA_SPACE)?));
+        let resources = Resources::new(&flags);
         let created = Self {
             started: Instant::now(),
             classes: Classes::new(hubs, metadata),
-            heap: Heap::new(&flags, metadata)?,
+            heap: Heap::new(&flags, resources.memory, metadata)?,
+            resources,
             threads: Threads::default(),
             library,
             monitors: Monitors::default(),

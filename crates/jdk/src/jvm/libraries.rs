@@ -4,14 +4,15 @@ use crate::jni::boundary::Text;
 use longship_vm::lang::names;
 use longship_vm::{Thread, fatal};
 use std::ffi::{CStr, CString, c_void};
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::ptr::NonNull;
 use std::sync::LazyLock;
 
 /// A handle from `dlopen` that has not been closed.
 #[derive(Copy, Clone)]
 #[repr(transparent)]
-struct Library(NonNull<c_void>);
+pub(crate) struct Library(NonNull<c_void>);
 
 // SAFETY: the dynamic loader lets any thread use a handle.
 unsafe impl Send for Library {}
@@ -28,12 +29,24 @@ impl Library {
         })
     }
 
+    pub fn open_file(path: &Path) -> Result<Self, String> {
+        Self::open(&CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?)
+    }
+
     /// One of the JDK's own libraries, without which the VM cannot go on.
-    fn open_from_jdk(file_name: &str) -> Self {
-        let path = crate::boot::java_home().join("lib").join(file_name);
-        let path = CString::new(path.into_os_string().into_vec()).map_err(|error| error.to_string());
-        path.and_then(|path| Self::open(&path))
+    pub fn open_from_jdk(file_name: &str) -> Self {
+        Self::open_file(&crate::boot::java_home().join("lib").join(file_name))
             .unwrap_or_else(|error| fatal(format_args!("cannot load {file_name}: {error}")))
+    }
+
+    /// # Safety
+    /// `F` must be the type of a pointer to the function.
+    pub unsafe fn function<F>(self, name: &CStr) -> Result<F, String> {
+        match self.symbol(name) {
+            0 => Err(format!("the JDK has no function {}", name.to_string_lossy())),
+            // SAFETY: the caller's contract.
+            address => Ok(unsafe { std::mem::transmute_copy(&address) }),
+        }
     }
 
     fn symbol(self, name: &CStr) -> usize {

@@ -60,7 +60,7 @@ missing! {
     JVM_GetMethodIxNameUTF JVM_GetMethodIxSignatureUTF JVM_GetMethodParameters JVM_GetMethodTypeAnnotations
     JVM_GetNanoTimeAdjustment JVM_GetNestHost JVM_GetNestMembers JVM_GetNextThreadIdOffset JVM_GetPermittedSubclasses
     JVM_GetPrimitiveArrayElement JVM_GetRandomSeedForDumping JVM_GetRecordComponents JVM_GetSimpleBinaryName
-    JVM_GetStackTrace JVM_GetSystemPackage JVM_GetSystemPackages JVM_GetVmArguments JVM_Halt
+    JVM_GetStackTrace JVM_GetSystemPackage JVM_GetSystemPackages JVM_Halt
     JVM_HasReferencePendingList JVM_HoldsLock JVM_IHashCode JVM_InitAgentProperties JVM_InitClassName
     JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_InitializeFromArchive JVM_InternString JVM_Interrupt
     JVM_InvokeMethod JVM_IsConstructorIx JVM_IsContinuationsSupported JVM_IsFinalizationEnabled

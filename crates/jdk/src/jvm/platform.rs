@@ -1,16 +1,26 @@
 //! What native libraries ask about the VM and the machine.
 
+use crate::boot;
 use crate::jni::boundary::{Env, Ref};
 use crate::natives::system;
+use crate::properties::properties;
 use longship_vm::lang::known::STRING;
+use longship_vm::vm;
 use std::ffi::c_char;
 
 /// The system properties that the VM and its command line set: each name, followed by its value.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetProperties(env: Env) -> Ref {
-    let texts: Vec<String> = crate::boot::properties().into_iter().flat_map(|(name, value)| [name, value]).collect();
+    let texts: Vec<String> = properties(boot::launch()).into_iter().flat_map(|(name, value)| [name, value]).collect();
     env.enter_for_value(|thread| {
         thread.new_reference_array(STRING.loaded(), texts, |thread, text| thread.new_string(&text).map(Some))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetVmArguments(env: Env) -> Ref {
+    env.enter_for_value(|thread| {
+        thread.new_reference_array(STRING.loaded(), &vm().flags.arguments, |thread, it| thread.new_string(it).map(Some))
     })
 }
 
@@ -31,18 +41,17 @@ extern "C" fn JVM_CurrentTimeMillis(_: Env, _class: Ref) -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    system::processor_count()
+    vm().resources.processors() as i32
 }
 
-/// The library then reports no container metrics.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
-    false
+    vm().flags.use_container_support
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsContainerized() -> bool {
-    false
+    vm().resources.is_containerized()
 }
 
 /// Paths need no conversion on Linux.

@@ -1,7 +1,7 @@
 //! What the library asks about optional parts of the VM, and the performance counters that it keeps regardless.
 
 use super::builtin::{FALSE, NOTHING, NULL, builtin};
-use longship_vm::{Handle, NativeMethod, Result, Thread};
+use longship_vm::{Handle, NativeMethod, Result, Thread, vm};
 use std::sync::atomic::AtomicI64;
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
@@ -12,7 +12,9 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("jdk/internal/misc/CDS", "initializeFromArchive" | "logLambdaFormInvoker") => NOTHING,
         ("jdk/internal/misc/CDS", "needsClassInitBarrier0") => FALSE,
         ("jdk/internal/misc/VM", "initialize") => NOTHING,
-        ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => FALSE,
+        ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => {
+            builtin(|_: &mut Thread| Ok(vm().flags.enable_preview))
+        }
         ("java/lang/ref/Finalizer", "isFinalizationEnabled") => FALSE,
         ("java/lang/NullPointerException", "getExtendedNPEMessage") => NULL,
         ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => NOTHING,

@@ -3,8 +3,6 @@
 use super::builtin::{NOTHING, builtin};
 use longship_vm::lang::known::CLONEABLE;
 use longship_vm::{Handle, NativeMethod, Result, Thread, vm};
-use std::num::NonZero;
-use std::sync::LazyLock;
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const NANOS_PER_MILLI: i64 = 1_000_000;
@@ -18,7 +16,9 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("java/lang/System", "nanoTime") => builtin(|_: &mut Thread| Ok(nano_time())),
         ("java/lang/System", "currentTimeMillis") => builtin(|_: &mut Thread| Ok(current_time_millis())),
         ("jdk/internal/misc/VM", "getNanoTimeAdjustment") => builtin(nanos_since),
-        ("java/lang/Runtime", "availableProcessors") => builtin(|_: &mut Thread, _: Handle| Ok(processor_count())),
+        ("java/lang/Runtime", "availableProcessors") => {
+            builtin(|_: &mut Thread, _: Handle| Ok(vm().resources.processors() as i32))
+        }
         ("java/lang/Runtime", "maxMemory") => builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.max_bytes() as i64)),
         ("java/lang/Runtime", "totalMemory") => {
             builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.committed_bytes() as i64))
@@ -73,17 +73,13 @@ fn nanos_since(_: &mut Thread, second: i64) -> Result<i64> {
     Ok(seconds.map_or(-1, |seconds| seconds * NANOS_PER_SECOND + now.tv_nsec))
 }
 
-pub(crate) fn processor_count() -> i32 {
-    // Asking reads the control group's files, and the library asks often.
-    static COUNT: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-    *COUNT as i32
-}
-
 fn free_memory(_: &mut Thread, _runtime: Handle) -> Result<i64> {
     Ok(vm().heap.committed_bytes().saturating_sub(vm().heap.used_bytes()) as i64)
 }
 
 fn collect(thread: &mut Thread, _runtime: Handle) -> Result<()> {
-    vm().heap.collect(thread);
+    if !vm().flags.disable_explicit_gc {
+        vm().heap.collect(thread);
+    }
     Ok(())
 }

@@ -30,6 +30,11 @@ fn a_bad_option_is_named() {
         ("-Xss100k Main", "Invalid thread stack size: -Xss100k"),
         ("-Xms64m -Xmx32m Main", "(-Xms64m) set to a larger value"),
         ("-XX:CompileCommand=exclude,A*B.c Main", "Line: 'exclude,A*B.c'"),
+        ("--add-open a/b=c Main", "Did you mean '--add-opens'?"),
+        ("-Xmx29g Main", "over the limit. Specify at most 28g."),
+        ("-p -m app", "-p requires module path specification"),
+        ("--source 25 -jar app.jar", "-jar is not allowed with --source"),
+        ("@/absent", "/absent"),
         ("-cp", "-cp requires class path specification"),
         ("-jar", "-jar requires jar file specification"),
     ] {
@@ -38,19 +43,9 @@ fn a_bad_option_is_named() {
 }
 
 #[test]
-fn what_is_not_built_is_refused_by_name() {
-    let directory = tempfile::tempdir().unwrap();
-    std::fs::write(directory.path().join("Main.java"), "void main() {}").unwrap();
-    for (line, name) in [
-        ("-p mods -m app/app.Main", "-p"),
-        ("--add-opens java.base/java.lang=ALL-UNNAMED Main", "--add-opens"),
-        ("--module=app", "--module=app"),
-        ("-javaagent:agent.jar Main", "-javaagent:agent.jar"),
-        ("-Xlog:class+load Main", "-Xlog:class+load"),
-        ("@options", "@options"),
-        ("Main.java", "Main.java"),
-    ] {
-        run(longship(line).current_dir(&directory)).fails_with(&format!(" {name} is not supported yet"));
+fn an_agent_is_refused_by_name() {
+    for line in ["-javaagent:agent.jar Main", "-XX:+IgnoreUnrecognizedVMOptions -javaagent:agent.jar Main"] {
+        run(&mut longship(line)).fails_with("cannot load agents: -javaagent:agent.jar");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod before_boot;
 mod failures;
+mod home;
 mod looking_inside;
 mod programs;
 mod support;

@@ -30,7 +30,7 @@ fn the_class_path_is_the_option_else_the_variable_else_the_working_directory() {
     assert_eq!(class_path("-cp absent:classes", "other"), "absent:classes\n");
     assert_eq!(class_path("", "classes"), "classes\n");
     let by_default = run(longship("Properties java.class.path").current_dir(program.directory().join("classes")));
-    assert_eq!(by_default.success().stdout, "\n");
+    assert_eq!(by_default.success().stdout, ".\n");
 }
 
 #[test]

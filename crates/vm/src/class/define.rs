@@ -80,8 +80,9 @@ impl Loader {
             message: error.message_for(expected.unwrap_or("<Unknown>".into())),
         })?;
         let name = file.name;
-        if file.version.is_preview() {
-            let message = format_args!("{name} needs preview features, which are not supported");
+        if file.version.is_preview() && !crate::vm().flags.enable_preview {
+            let message =
+                format_args!("Preview features are not enabled for {name}. Try running with '--enable-preview'");
             return Err(Fault::new(names::UNSUPPORTED_CLASS_VERSION, message));
         }
         if file.access.contains(AccessFlags::MODULE) {

@@ -42,10 +42,10 @@ pub struct Heap {
 
 impl Heap {
     /// Reserves what roots need. Objects can be made once [`Heap::start`] has returned.
-    pub(crate) fn new(flags: &Flags, metadata: &'static Space) -> io::Result<Self> {
+    pub(crate) fn new(flags: &Flags, memory: usize, metadata: &'static Space) -> io::Result<Self> {
         Ok(Self {
             mmtk: OnceLock::new(),
-            sizing: sizing::Sizing::new(flags)?,
+            sizing: sizing::Sizing::new(flags, memory)?,
             strong_roots: RootTable::new(metadata),
             weak_roots: RootTable::new(metadata),
             remembered: barrier::RememberedSet::new()?,

@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 const MIB: usize = 1 << 20;
+/// Where memory is too scarce for a heap of this size, `MinRAMPercentage` sizes it.
+const SMALL_HEAP: usize = 128 * MIB;
 const FIRST_NURSERY: usize = 8 * MIB;
 const LARGEST_NURSERY: usize = 512 * MIB;
 /// The nursery doubles while collecting it takes more than this share of the time.
@@ -42,18 +44,28 @@ struct History {
     pause_end: Instant,
 }
 
-fn physical_memory() -> usize {
-    // SAFETY: `sysconf` only reads a system setting.
-    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * libc::sysconf(libc::_SC_PAGESIZE) as usize }
+/// The initial and the maximum size of the heap, in a process that may use `memory` bytes.
+fn bounds(flags: &Flags, memory: usize) -> (usize, usize) {
+    let share = |percent: f64| (memory as f64 * percent / 100.0) as usize / MIB * MIB;
+    let by_memory = match flags.max_ram_percentage {
+        _ if share(flags.min_ram_percentage) < SMALL_HEAP => share(flags.min_ram_percentage).max(2 * MIB),
+        Some(percent) => share(percent).clamp(SMALL_HEAP, MAX_HEAP_SIZE),
+        None => share(25.0).clamp(SMALL_HEAP, SMALL_LAYOUT_SIZE),
+    };
+    let initial = flags.initial_heap_size.map(|size| size as usize);
+    let max = flags.max_heap_size.map_or(by_memory.max(initial.unwrap_or(0)), |size| size as usize);
+    (initial.unwrap_or(share(flags.initial_ram_percentage).min(max)), max)
 }
 
 impl Sizing {
-    pub fn new(flags: &Flags) -> io::Result<Self> {
-        let initial = flags.initial_heap_size.unwrap_or(0) as usize;
-        let default_max = || (physical_memory() / 4).min(SMALL_LAYOUT_SIZE).max(initial);
-        let max = flags.max_heap_size.map_or_else(default_max, |size| size as usize);
+    pub fn new(flags: &Flags, memory: usize) -> io::Result<Self> {
+        let (initial, max) = bounds(flags, memory);
         if max > MAX_HEAP_SIZE {
-            let message = format!("a heap of {} MB is over the limit of {} MB", max / MIB, MAX_HEAP_SIZE / MIB);
+            let message = format!(
+                "A heap of {} MB is over the limit. Specify at most {}g.",
+                max.div_ceil(MIB),
+                MAX_HEAP_SIZE >> 30
+            );
             return Err(io::Error::other(message));
         }
         let stress_interval = Some(flags.stress_gc_interval as usize).filter(|&bytes| bytes > 0);
@@ -173,5 +185,27 @@ impl GCTriggerPolicy<Binding> for Trigger {
 
     fn can_heap_size_grow(&self) -> bool {
         false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_heap_follows_memory_unless_flags_say_otherwise() {
+        for (options, memory, initial, max) in [
+            ("", 4096, 0, 1024),
+            ("", 65536, 0, 3840),
+            ("", 400, 0, 128),
+            ("", 128, 0, 64),
+            ("-Xms2g", 4096, 2048, 2048),
+            ("-XX:MaxRAMPercentage=75 -XX:InitialRAMPercentage=50", 8192, 4096, 6144),
+            ("-XX:MaxRAMPercentage=75", 65536, 0, 28 << 10),
+            ("-XX:MaxRAMPercentage=75 -XX:InitialRAMPercentage=50 -Xmx64m", 8192, 64, 64),
+        ] {
+            let flags = Flags::parse(options.split_whitespace()).unwrap();
+            assert_eq!(bounds(&flags, memory * MIB), (initial * MIB, max * MIB), "{options} in {memory} MB");
+        }
     }
 }

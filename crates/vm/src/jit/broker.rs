@@ -38,7 +38,7 @@ fn events(version: &Version) -> u32 {
 
 /// Half of the processors are left to the program.
 fn thread_limit() -> usize {
-    std::thread::available_parallelism().map_or(1, |count| (count.get() / 2).clamp(1, MAX_COMPILER_THREADS))
+    vm().flags.ci_compiler_count.unwrap_or_else(|| (vm().resources.processors() / 2).clamp(1, MAX_COMPILER_THREADS))
 }
 
 impl Broker {

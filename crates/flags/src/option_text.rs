@@ -1,0 +1,25 @@
+//! VM options that come as one text: in `JAVA_TOOL_OPTIONS`, `_JAVA_OPTIONS` or a file.
+
+use crate::FlagError;
+
+/// Splits at white space. Single or double quotes protect it, and there are no escapes. `source` is for messages.
+pub fn split_options(text: &str, source: &str) -> Result<Vec<String>, FlagError> {
+    let (mut options, mut current, mut open_quote) = (Vec::new(), None::<String>, None);
+    for character in text.chars() {
+        match open_quote {
+            Some(quote) if character == quote => open_quote = None,
+            None if matches!(character, '\'' | '"') => open_quote = Some(character),
+            None if character.is_ascii_whitespace() => options.extend(current.take()),
+            _ => current.get_or_insert_default().push(character),
+        }
+    }
+    options.extend(current);
+    if open_quote.is_some() { Err(FlagError::UnmatchedQuote(source.to_owned())) } else { Ok(options) }
+}
+
+/// The text of a file that the flag `flag` names.
+pub(crate) fn read_file(flag: &'static str, path: &str) -> Result<String, FlagError> {
+    let unreadable =
+        |error: std::io::Error| FlagError::Unreadable { flag, path: path.into(), reason: error.to_string() };
+    Ok(std::fs::read_to_string(path).map_err(unreadable)?.trim_start_matches('\u{feff}').to_owned())
+}

@@ -1,0 +1,69 @@
+//! The system properties that come from the VM and the command line.
+
+use longship_flags::{Action, Flags, Job, Launch, Mode};
+
+pub(crate) const VM_NAME: &str = "Longship 64-Bit VM with the OpenJDK class library";
+
+pub(crate) fn mode_name(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Mixed => "mixed mode",
+        Mode::Interpreted => "interpreted mode",
+        Mode::Compiled => "compiled mode",
+    }
+}
+
+/// A later property replaces an earlier one of its name.
+pub(crate) fn properties(launch: &Launch) -> Vec<(String, String)> {
+    let Launch { java_home, job: Job { flags, class_path, action, .. } } = launch;
+    let library_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
+    let command = match action {
+        Some(Action::Run(program) | Action::Load(program)) => {
+            program.arguments.iter().fold(program.name.clone(), |command, word| format!("{command} {}", word.display()))
+        }
+        Some(Action::CompileTheWorld { .. }) | None => String::new(),
+    };
+    let own = [
+        ("java.home", java_home.display().to_string()),
+        ("sun.boot.library.path", java_home.join("lib").display().to_string()),
+        ("java.library.path", library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"),
+        ("java.class.path", class_path.clone()),
+        ("sun.java.command", command),
+        ("sun.java.launcher", "SUN_STANDARD".into()),
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", "25".into()),
+        ("java.vm.name", VM_NAME.into()),
+        ("java.vm.vendor", "The Longship contributors".into()),
+        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
+        ("java.vm.info", mode_name(flags.mode).into()),
+        ("jdk.debug", "release".into()),
+    ];
+    let own = own.into_iter().map(|(name, value)| (name.into(), value));
+    own.chain(flags.properties.iter().cloned()).chain(of_options(flags)).collect()
+}
+
+/// The library learns of the options that it acts on through properties, most of which it then removes.
+fn of_options(flags: &Flags) -> impl Iterator<Item = (String, String)> {
+    let single = [
+        ("jdk.module.path", flags.module_path.clone()),
+        ("jdk.module.upgrade.path", flags.upgrade_module_path.clone()),
+        ("jdk.module.limitmods", flags.limit_modules.clone()),
+        ("jdk.module.illegal.native.access", flags.illegal_native_access.clone()),
+        ("sun.misc.unsafe.memory.access", flags.unsafe_memory_access.clone()),
+        ("jdk.boot.class.path.append", Some(flags.boot_class_path.join(":")).filter(|path| !path.is_empty())),
+        ("sun.nio.MaxDirectMemorySize", flags.max_direct_memory_size.map(|bytes| bytes.to_string())),
+        ("sun.management.compiler", (flags.mode != Mode::Interpreted).then(|| "Longship Optimizing Compiler".into())),
+    ];
+    let repeated = [
+        ("jdk.module.addmods", &flags.add_modules),
+        ("jdk.module.addreads", &flags.add_reads),
+        ("jdk.module.addexports", &flags.add_exports),
+        ("jdk.module.addopens", &flags.add_opens),
+        ("jdk.module.patch", &flags.patch_modules),
+        ("jdk.module.enable.native.access", &flags.enable_native_access),
+    ];
+    let numbered = repeated.into_iter().flat_map(|(name, values)| {
+        values.iter().enumerate().map(move |(index, value)| (format!("{name}.{index}"), value.clone()))
+    });
+    single.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).chain(numbered)
+}
