@@ -1,10 +1,10 @@
 //! What a compilation reports besides its code.
 
-use crate::interface::{Assumption, Options, Remark, RemarkSubject};
+use crate::interface::{Options, Remark, RemarkSubject};
 use crate::ir::{Graph, NodeId};
 
+#[derive(Default)]
 pub(crate) struct Findings {
-    pub assumptions: Vec<Assumption>,
     pub remarks: Vec<Remark>,
     pub parsed_bytes: u64,
     collects_remarks: bool,
@@ -12,18 +12,7 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub fn new(options: &Options) -> Self {
-        Self {
-            assumptions: Vec::new(),
-            remarks: Vec::new(),
-            parsed_bytes: 0,
-            collects_remarks: options.collect_remarks,
-        }
-    }
-
-    pub fn assume(&mut self, assumption: Assumption) {
-        if !self.assumptions.contains(&assumption) {
-            self.assumptions.push(assumption);
-        }
+        Self { remarks: Vec::new(), parsed_bytes: 0, collects_remarks: options.collect_remarks }
     }
 
     /// Records that something was done, or was not, at the instruction of the frame state `state`.

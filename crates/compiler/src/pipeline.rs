@@ -58,13 +58,14 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     pipeline.run("control expansion", lower::expand_control)?;
     pipeline.run("value expansion", lower::expand_values)?;
 
-    let Pipeline { editor, mut diagnostics, .. } = pipeline;
+    let Pipeline { mut editor, mut diagnostics, .. } = pipeline;
+    let assumptions = std::mem::take(&mut editor.assumptions);
     let (mut instruments, started) = (editor.instruments.clone(), Instant::now());
     let mut graph = editor.into_graph();
     let blocks = schedule::schedule(&mut graph, &mut instruments);
     diagnostics.phase_times.push(("scheduling", started.elapsed()));
     diagnostics.snapshots.extend(options.collect_snapshots.then(|| snapshot::take(&graph, vm, "scheduling", &blocks)));
-    let Findings { assumptions, remarks, parsed_bytes, .. } = findings;
+    let Findings { remarks, parsed_bytes, .. } = findings;
     let Instruments { fuel_used, last_rewrite, .. } = instruments;
     let diagnostics = Diagnostics { parsed_bytes, fuel_used, last_rewrite, ..diagnostics };
     let scheduled = Scheduled { graph, blocks, parameters, assumptions, remarks, diagnostics };

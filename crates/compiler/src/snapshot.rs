@@ -59,16 +59,16 @@ macro_rules! variant_name {
 fn kind(op: Op) -> &'static str {
     variant_name!(op, Op:
         Constant Thread Unused FrameState Parameter OsrValue Phi CaughtException Select Load Store Atomic WriteBarrier Fence
-        EntryPoll Poll NewInstance NewArray Runtime Call If Switch Return Unwind Trap Unreachable;
+        EntryPoll Poll NewInstance NewArray Runtime Kernel Consume FusedMultiplyAdd Call If Switch Return Unwind Trap Unreachable;
         Op::Unary(op) => variant_name!(op, UnaryOp:
             Negate Abs SquareRoot Floor Ceiling RoundToEven LeadingZeros TrailingZeros BitCount ReverseBytes),
         Op::Binary(op) => variant_name!(op, BinaryOp:
             Add Subtract Multiply Divide Remainder MultiplyHigh UnsignedMultiplyHigh And Or Xor ShiftLeft ShiftRight
-            UnsignedShiftRight RotateLeft),
+            UnsignedShiftRight RotateLeft ExtractBits DepositBits),
         Op::Convert(conversion) => variant_name!(conversion, Conversion:
             Numeric ZeroExtend ToByte ToShort Bits Compress Decompress),
         Op::Internal(op) => variant_name!(op, InternalOp:
-            Start Merge Loop Successor IfSubtype Cast HubOf MirrorOf ComponentOf ArrayLength Compare MonitorEnter
+            Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf ArrayLength Compare MonitorEnter
             MonitorExit Removed;
             InternalOp::FixedLoad(_) => "Load",
             InternalOp::Invoke(_) => "Call")
@@ -108,7 +108,7 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
             match access.alias {
                 Alias::Field(number) => format!("{}.{}", class(graph.field(number).holder), graph.field(number).name),
                 Alias::Element(_) => "[]".into(),
-                Alias::Immutable | Alias::Runtime | Alias::Any => String::new(),
+                Alias::Immutable | Alias::Runtime | Alias::OffHeap | Alias::Any => String::new(),
             }
         }
         Op::NewInstance { class: allocated, .. } => class(allocated),
@@ -121,6 +121,7 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
             format!("{call:?} {}", class_of_hub())
         }
         Op::Runtime(call) => format!("{call:?}"),
+        Op::Kernel(kernel, _) => format!("{kernel:?}"),
         Op::Fence(fence) => format!("{fence:?}"),
         _ => String::new(),
     }

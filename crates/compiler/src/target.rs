@@ -7,4 +7,10 @@ pub struct Target {
     pub has_bit_counts: bool,
     /// `UnaryOp::Floor`, `Ceiling` and `RoundToEven`.
     pub has_rounding: bool,
+    /// `Op::FusedMultiplyAdd`.
+    pub has_fma: bool,
+    /// `BinaryOp::ExtractBits` and `DepositBits`.
+    pub has_bit_gathering: bool,
+    /// The most bytes in a vector.
+    pub vector_bytes: u32,
 }

@@ -182,14 +182,14 @@ declare_flags! {
     /// Off, a method is optimized after four times as many calls, as on HotSpot. Tier 0 runs and profiles either way.
     tiered_compilation: bool = true, { Switch("TieredCompilation") => switch }
 
-    /// Records the classes that reach checkcast, instanceof and aastore. Off, only null is recorded there.
+    /// Shows the compiler the classes that reach checkcast, instanceof and aastore. Off, it sees only whether null did.
     type_profile_casts: bool = true, { Switch("TypeProfileCasts") => switch }
 
     /// Which classes are recorded for parameters, results and arguments, as three digits in that order: 0 none, 1 those
     /// of method handles and invokedynamic, 2 all.
     type_profile_level: usize = 111, { Setting("TypeProfileLevel", "<digits>") => profile_level }
 
-    /// How many classes are recorded at a call or a type test, from 0 to 8. More than 4 count as 4.
+    /// How many classes the compiler sees at a call or a type test, from 0 to 8. At most 4 are recorded.
     type_profile_width: usize = 4, { Setting("TypeProfileWidth", "<count>") => count_up_to::<8> }
 
     /// A method in which this many bets have failed makes no more on its profile.
@@ -306,7 +306,7 @@ declare_flags! {
     /// For testing: macros are expanded in random order.
     stress_macro_expansion: bool = false, { Switch("StressMacroExpansion") => switch }
 
-    /// For testing: even the smallest methods wait for their turn to be inlined, with value numbering after each.
+    /// For testing: even the smallest methods wait for their turn to be inlined.
     always_incremental_inline: bool = false, { Switch("AlwaysIncrementalInline") => switch }
 
     /// For testing: calls are bound and inlined in random order, and some are put off to a later round.

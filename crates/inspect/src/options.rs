@@ -10,6 +10,8 @@ pub fn options_from(flags: &Flags) -> Options {
     Options {
         verify: flags.verify_compiler || cfg!(debug_assertions),
         inline: flags.inline,
+        always_incremental_inline: flags.always_incremental_inline,
+        disabled_intrinsics: flags.disabled_intrinsics.clone(),
         collect_remarks: flags.print_inlining || flags.log_jit,
         collect_snapshots: writes_graphs
             || flags.print_ideal
@@ -22,6 +24,7 @@ pub fn options_from(flags: &Flags) -> Options {
             gcm: flags.stress_gcm,
             lcm: flags.stress_lcm,
             macro_expansion: flags.stress_macro_expansion,
+            incremental_inlining: flags.stress_incremental_inlining,
             unstable_if_traps: flags.stress_unstable_if_traps,
             bailout: flags.stress_bailout,
         },

@@ -14,12 +14,14 @@
 //! - An exception reaches a handler in `rax`, with `rsp` at the handler's frame.
 
 use longship_classfile::Kind;
-use longship_compiler::interface::RuntimeCall;
+use longship_compiler::interface::{Kernel, RuntimeCall};
 
 /// The thread register, `r15`.
 pub const THREAD: u8 = 15;
 /// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
 pub const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
+/// The general registers that a kernel destroys. It destroys every `xmm` register too.
+pub const KERNEL_SCRATCH: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
 /// The number of `xmm` registers that carry arguments.
 pub const FLOAT_ARGUMENTS: u8 = 8;
 
@@ -71,7 +73,23 @@ pub struct SharedStubs {
     pub invoke_interface: u32,
     /// To jump to in place of `ret`, with an exception in `rax`: throws it in the caller.
     pub unwind: u32,
+    /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.
+    pub kernels: u32,
 }
+
+impl SharedStubs {
+    pub(crate) const KERNEL_SLOT: u32 = 16;
+    pub(crate) const KERNEL_ADDRESS: u32 = 8;
+
+    /// Code that is a whole method, for a kernel that takes and gives just what the method does.
+    pub fn kernel(&self, kernel: Kernel) -> u32 {
+        self.kernels + Self::KERNEL_SLOT * kernel as u32
+    }
+}
+
+/// The start of a no-op that may follow a call, and that nothing else uses. Its other four bytes are the distance from its
+/// end to the call's handler, so that an exception gets there without the VM.
+pub(crate) const HANDLER_MARK: [u8; 4] = [0x41, 0x0f, 0x1f, 0x87];
 
 /// Moves code that was assembled for address 0 to `address`. Each relocation is the offset of a `rel32` field whose
 /// target is outside the code.

@@ -11,13 +11,16 @@ pub struct Cpu {
     pub bmi2: bool,
     /// Set only if the operating system saves the wide registers too.
     pub avx: bool,
+    pub avx2: bool,
     pub fma: bool,
+    /// The most bytes in a vector.
+    pub vector_bytes: u32,
 }
 
 impl Cpu {
     /// Whether generated code may use the instruction set that Linux calls `name`.
     pub fn has_feature(self, name: &str) -> bool {
-        let Self { sse41, popcnt, lzcnt, bmi1, bmi2, avx, fma } = self;
+        let Self { sse41, popcnt, lzcnt, bmi1, bmi2, avx, avx2, fma, .. } = self;
         let optional = [
             ("sse4_1", sse41),
             ("popcnt", popcnt),
@@ -25,6 +28,7 @@ impl Cpu {
             ("bmi1", bmi1),
             ("bmi2", bmi2),
             ("avx", avx),
+            ("avx2", avx2),
             ("fma", fma),
         ];
         // HotSpot's tests spell two of them its own way.
@@ -41,7 +45,23 @@ impl Cpu {
             bmi1: is_x86_feature_detected!("bmi1"),
             bmi2: is_x86_feature_detected!("bmi2"),
             avx: is_x86_feature_detected!("avx"),
+            avx2: is_x86_feature_detected!("avx2"),
             fma: is_x86_feature_detected!("fma"),
+            vector_bytes: if is_x86_feature_detected!("avx2") { 32 } else { 16 },
+        }
+    }
+
+    /// What is left under `-XX:UseAVX` and `-XX:MaxVectorSize`. Level 0 rules out every instruction with a VEX prefix.
+    pub fn limited(self, avx_level: usize, max_vector_bytes: usize) -> Self {
+        let (has_vex, avx2) = (avx_level >= 1, self.avx2 && avx_level >= 2);
+        Self {
+            bmi1: self.bmi1 && has_vex,
+            bmi2: self.bmi2 && has_vex,
+            avx: self.avx && has_vex,
+            avx2,
+            fma: self.fma && has_vex,
+            vector_bytes: max_vector_bytes.checked_ilog2().map_or(0, |log| 1 << log).min(if avx2 { 32 } else { 16 }),
+            ..self
         }
     }
 }

@@ -23,7 +23,7 @@ fn class_of(alias: Alias) -> Option<usize> {
     match alias {
         Alias::Element(storage) => Some(storage as usize),
         Alias::Field(number) => Some(ELEMENT_CLASSES + number as usize % (CLASS_LIMIT - ELEMENT_CLASSES)),
-        Alias::Immutable | Alias::Runtime | Alias::Any => None,
+        Alias::Immutable | Alias::Runtime | Alias::OffHeap | Alias::Any => None,
     }
 }
 

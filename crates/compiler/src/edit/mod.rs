@@ -2,12 +2,15 @@
 
 mod builder;
 mod control;
+mod speculation;
 
 pub(crate) use builder::{Builder, Join, Test};
 
 use crate::Target;
 use crate::instruments::Instruments;
-use crate::interface::{Bailout, ClassId, Constant, Dispatch, FieldInfo, MethodId, ObjectId, Origin, VmView};
+use crate::interface::{
+    Assumption, Bailout, ClassId, Constant, Dispatch, FieldInfo, MethodId, ObjectId, Origin, VmView,
+};
 use crate::ir::{
     Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Graph, InternalOp, NodeId, Op, Repr, SwitchId,
     SwitchTable, UnaryOp,
@@ -25,6 +28,7 @@ pub(crate) struct Editor<'a> {
     pub target: Target,
     /// The constant arrays that were found in `@Stable` fields.
     pub stable_arrays: FxHashSet<ObjectId>,
+    pub assumptions: Vec<Assumption>,
     pub instruments: Instruments,
     /// The most nodes that may be made, those that are removed again included, and the most bytes.
     pub limits: (usize, usize),
@@ -52,6 +56,7 @@ impl<'a> Editor<'a> {
             vm,
             target,
             stable_arrays: FxHashSet::default(),
+            assumptions: Vec::new(),
             instruments: Instruments::default(),
             limits: (usize::MAX, usize::MAX),
             graph,
@@ -147,14 +152,14 @@ impl<'a> Editor<'a> {
     /// Queues a node that has a new input. Rules look through any number of casts, so the news goes down such a chain.
     fn enqueue_rewired(&mut self, node: NodeId) {
         self.enqueue_changed(node);
-        if !self.is(node, InternalOp::Cast) {
+        if !self.is_cast(node) {
             return;
         }
         // A cast has one operand, so those below it form a tree. Only in dead code can that lead back to its root.
         let mut casts = vec![node];
         while let Some(cast) = casts.pop() {
             self.enqueue_changed(cast);
-            casts.extend(self.uses(cast).iter().filter(|&&user| user != node && self.is(user, InternalOp::Cast)));
+            casts.extend(self.uses(cast).iter().filter(|&&user| user != node && self.is_cast(user)));
         }
     }
 

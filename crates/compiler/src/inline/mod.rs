@@ -2,9 +2,12 @@
 //! one inlined method reveals binds the next call.
 
 mod binding;
+mod dispatch;
 mod intrinsics;
 mod policy;
+mod queue;
 mod replacement;
+mod trial;
 
 use crate::edit::Editor;
 use crate::findings::Findings;
@@ -12,10 +15,10 @@ use crate::interface::{Bailout, Dispatch, Options, RemarkSubject};
 use crate::opt;
 use crate::parse::{self, CallSite, Scope};
 use policy::Policy;
+use queue::Queue;
 use replacement::Call;
-use std::collections::BinaryHeap;
 
-/// How often the calls that cannot be bound yet get another chance after the memory and the tests have been optimized.
+/// How often the calls that wait get another chance after loads have been forwarded.
 const MAX_ROUNDS: u32 = 8;
 
 pub(crate) fn inline_calls(
@@ -26,99 +29,96 @@ pub(crate) fn inline_calls(
 ) -> Result<(), Bailout> {
     let policy = Policy::new(editor, options);
     let mut inliner =
-        Inliner { editor, findings, policy, queue: BinaryHeap::new(), unbound: Vec::new(), may_wait: true };
-    inliner.enqueue(calls, false);
-    for round in 1.. {
-        inliner.may_wait = round < MAX_ROUNDS;
-        while let Some(candidate) = inliner.queue.pop() {
-            if !inliner.editor.is_removed(candidate.site.node) {
-                inliner.visit(candidate.site, candidate.has_waited);
-                opt::simplify(inliner.editor);
-                inliner.editor.check_budget()?;
-            }
-        }
-        if !inliner.may_wait || !inliner.retry_unbound() {
+        Inliner { editor, findings, options, policy, queue: Queue::default(), parked: Vec::new(), may_wait: true };
+    inliner.enqueue(calls);
+    for _ in 0..MAX_ROUNDS {
+        inliner.drain()?;
+        if !inliner.wake_parked() {
             break;
         }
     }
+    inliner.may_wait = false;
+    inliner.wake_parked();
+    inliner.drain()?;
+    editor.forget_expectations();
     Ok(())
 }
 
-struct Candidate {
-    /// The bits of a positive number, which are ordered as it is.
-    priority: u64,
-    site: CallSite,
-    has_waited: bool,
+/// What a call is set aside for.
+#[derive(Copy, Clone, PartialEq, Eq)]
+enum Wait {
+    /// The next round, after which it is dealt with in any case.
+    Round,
+    /// Its callee to become known.
+    Callee,
+    /// Its arguments to become known well enough for an intrinsic.
+    Arguments,
 }
-
-impl Ord for Candidate {
-    /// Of equally good calls the older comes first.
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.priority.cmp(&other.priority).then(other.site.node.cmp(&self.site.node))
-    }
-}
-
-impl PartialOrd for Candidate {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Candidate {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Candidate {}
 
 struct Inliner<'i, 'a> {
     editor: &'i mut Editor<'a>,
     findings: &'i mut Findings,
+    options: &'i Options,
     policy: Policy,
-    queue: BinaryHeap<Candidate>,
-    /// The calls whose callee is unknown, each with whether its profile is still to be tried.
-    unbound: Vec<(CallSite, bool)>,
+    queue: Queue,
+    parked: Vec<(CallSite, Wait)>,
     may_wait: bool,
 }
 
 impl Inliner<'_, '_> {
-    fn enqueue(&mut self, calls: Vec<CallSite>, has_waited: bool) {
-        for site in calls.into_iter().filter(|site| !self.editor.is_removed(site.node)) {
+    fn enqueue(&mut self, calls: impl IntoIterator<Item = CallSite>) {
+        for site in calls {
+            if self.editor.is_removed(site.node) {
+                continue;
+            }
             let callee = self.editor.vm.method(Call::at(self.editor, site.node).invoke.method);
-            self.queue.push(Candidate { priority: policy::priority(&site, &callee).to_bits(), site, has_waited });
+            let priority = match self.options.stress.incremental_inlining {
+                true => self.editor.instruments.below(1 << 20) as f64,
+                false => self.policy.priority(&site, &callee),
+            };
+            self.queue.push(site, priority);
         }
     }
 
-    fn visit(&mut self, site: CallSite, has_waited: bool) {
+    fn drain(&mut self) -> Result<(), Bailout> {
+        while let Some(site) = self.queue.pop(self.editor) {
+            if self.may_wait && self.options.stress.incremental_inlining && self.editor.instruments.below(4) == 0 {
+                self.parked.push((site, Wait::Round));
+                continue;
+            }
+            self.visit(site);
+            opt::simplify(self.editor);
+            self.editor.check_budget()?;
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, site: CallSite) {
         let call = Call::at(self.editor, site.node);
+        let (callee, subject) = (self.editor.vm.method(call.invoke.method), RemarkSubject::Inline(call.invoke.method));
         self.editor.work_for(site.node);
         if binding::is_linker(self.editor.vm, call.invoke.method) {
             self.bind_linker(site, &call);
         } else if call.invoke.dispatch != Dispatch::Direct || site.receiver_check.is_some() {
-            self.bind_by_receiver(site, &call, has_waited);
+            self.bind_by_receiver(site, &call);
         } else if !self.editor.instruments.has_fuel() {
+            self.findings.remark(self.editor, call.state, subject, false, "out of fuel");
+        } else if let Some(intrinsic) = self.intrinsic(&site) {
             self.findings.remark(
                 self.editor,
                 call.state,
-                RemarkSubject::Inline(call.invoke.method),
-                false,
-                "out of fuel",
+                RemarkSubject::Intrinsic(call.invoke.method),
+                true,
+                "intrinsic",
             );
-        } else if intrinsics::expand(self.editor, &site, &call) {
             self.editor.burn_fuel("an intrinsic");
-            let subject = RemarkSubject::Intrinsic(call.invoke.method);
-            self.findings.remark(self.editor, call.state, subject, true, "intrinsic");
+            intrinsic.expand(self.editor, &call);
+        } else if self.may_wait && callee.is_trusted && callee.body.is_none() {
+            self.parked.push((site, Wait::Arguments));
         } else {
             let verdict = self.policy.decide(self.editor, &site, &call);
             let (Ok(reason) | Err(reason)) = verdict;
-            self.findings.remark(
-                self.editor,
-                call.state,
-                RemarkSubject::Inline(call.invoke.method),
-                verdict.is_ok(),
-                reason,
-            );
+            self.findings.remark(self.editor, call.state, subject, verdict.is_ok(), reason);
             if verdict.is_ok() {
                 self.editor.burn_fuel("inlining");
                 self.inline(&site, &call);
@@ -126,11 +126,15 @@ impl Inliner<'_, '_> {
         }
     }
 
+    fn intrinsic(&self, site: &CallSite) -> Option<intrinsics::Intrinsic> {
+        let call = Call::at(self.editor, site.node);
+        intrinsics::recognize(self.editor, site, &call, &self.options.disabled_intrinsics, !self.may_wait)
+    }
+
     fn inline(&mut self, site: &CallSite, call: &Call) {
-        let (method, caller) = (call.invoke.method, self.editor.frame(call.state).point);
         let scope = Scope {
-            method,
-            context: self.editor.vm.context(method, Some((caller.context, caller.position))),
+            method: call.invoke.method,
+            context: call.callee_context(self.editor),
             caller: Some(call.state),
             on_exception: call.invoke.on_exception,
             frequency: site.frequency,
@@ -138,22 +142,35 @@ impl Inliner<'_, '_> {
         let calls = call.replace(self.editor, |builder, exits| {
             parse::parse_inlined(builder, self.findings, exits, &scope, &call.arguments);
         });
-        self.enqueue(calls, false);
+        self.enqueue(calls);
     }
 
-    /// Tells whether there is more to do.
-    fn retry_unbound(&mut self) -> bool {
-        self.unbound.retain(|(site, _)| !self.editor.is_removed(site.node));
-        if self.unbound.iter().any(|(site, _)| binding::may_become_known(self.editor, site.node)) {
+    /// Queues the calls whose wait is over, and tells whether there is more to do.
+    fn wake_parked(&mut self) -> bool {
+        self.parked.retain(|(site, _)| !self.editor.is_removed(site.node));
+        let is_hopeful = |(site, wait): &(CallSite, Wait)| {
+            let call = Call::at(self.editor, site.node);
+            match wait {
+                Wait::Arguments => call.arguments.iter().any(|&it| binding::may_become_known(self.editor, it)),
+                Wait::Round | Wait::Callee => binding::may_be_bound_later(self.editor, &call),
+            }
+        };
+        if self.may_wait && self.parked.iter().any(is_hopeful) {
             opt::forward_loads(self.editor);
             opt::simplify(self.editor);
         }
-        let unbound =
-            std::mem::take(&mut self.unbound).into_iter().filter(|(site, _)| !self.editor.is_removed(site.node));
-        let (ready, rest): (Vec<_>, _) =
-            unbound.partition(|(site, is_waiting)| *is_waiting || binding::is_known(self.editor, site.node));
-        self.unbound = rest;
-        self.enqueue(ready.into_iter().map(|(site, _)| site).collect(), true);
+        for (site, wait) in std::mem::take(&mut self.parked) {
+            let is_over = || match wait {
+                Wait::Round => true,
+                Wait::Callee => binding::is_known(self.editor, site.node),
+                Wait::Arguments => !self.may_wait || self.intrinsic(&site).is_some(),
+            };
+            if self.editor.is_removed(site.node) || is_over() {
+                self.enqueue([CallSite { has_waited: true, ..site }]);
+            } else {
+                self.parked.push((site, wait));
+            }
+        }
         !self.queue.is_empty()
     }
 }

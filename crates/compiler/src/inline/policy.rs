@@ -1,16 +1,21 @@
 //! Which calls are worth inlining.
 
 use super::replacement::Call;
+use super::trial;
 use crate::edit::Editor;
-use crate::interface::{InlineHint, MethodInfo, Options};
+use crate::interface::{InlineHint, Kernel, MethodInfo, Options};
 use crate::parse::CallSite;
 
 /// A method of at most this many instructions is no larger than a call to it.
 const TRIVIAL_SIZE: usize = 8;
-/// The size that is inlined at a call which runs once for each entry of the compiled code. The limit grows with the
-/// square root of the frequency, up to `MAX_SIZE`.
-const SIZE_AT_UNIT_FREQUENCY: f64 = 150.0;
-const MAX_SIZE: f64 = 400.0;
+/// The size after optimization that is inlined at a call which runs once for each entry of the compiled code. The limit
+/// grows with the square root of the frequency, and at no frequency reaches `MAX_SIZE`.
+const SIZE_AT_UNIT_FREQUENCY: f64 = 120.0;
+const MAX_SIZE: f64 = 600.0;
+/// A method gets a trial if it has at most this many instructions for each unit of the limit,
+const MAX_EXPECTED_SHRINKAGE: f64 = 12.0;
+/// and until the trials of a compilation have parsed this many.
+const TRIAL_BUDGET: usize = 12_000;
 /// The nodes that inlining may add to those of the root method, and how many more that may be for methods that are
 /// trivial or must be inlined.
 const NODE_BUDGET: usize = 2500;
@@ -21,16 +26,16 @@ const MAX_FORCED_DEPTH: usize = 100;
 /// How many activations of one method a frame state may have.
 const MAX_RECURSION: usize = 2;
 
-/// The methods whose effect is that they are called.
-const MUST_BE_CALLED: [(&str, &str); 5] = [
-    ("java/lang/ref/Reference", "reachabilityFence"),
-    ("java/lang/ref/Reference", "get0"),
-    ("java/lang/ref/Reference", "refersTo0"),
-    ("jdk/internal/reflect/Reflection", "getCallerClass"),
-    ("java/lang/Thread", "ensureMaterializedForStackWalk"),
-];
+/// The methods whose bytecode must not run, even if their intrinsic is not used.
+fn must_be_called(class: &str, method: &MethodInfo) -> bool {
+    match class {
+        "java/lang/ref/Reference" => ["reachabilityFence", "get"].contains(&method.name.as_str()),
+        "java/lang/Math" => Kernel::for_math(&method.name, &method.descriptor).is_some(),
+        _ => false,
+    }
+}
 
-fn size(method: &MethodInfo) -> usize {
+pub(super) fn size(method: &MethodInfo) -> usize {
     method.body.as_ref().map_or(0, |body| body.instructions.len())
 }
 
@@ -38,36 +43,41 @@ fn is_forced(method: &MethodInfo) -> bool {
     matches!(method.inline_hint, InlineHint::ForcedByAnnotation | InlineHint::ForcedByCommand)
 }
 
-/// The calls saved for each instruction added, roughly. A virtual call is judged by the method that it names.
-pub(super) fn priority(site: &CallSite, callee: &MethodInfo) -> f64 {
-    site.frequency / (TRIVIAL_SIZE + if is_forced(callee) { 0 } else { size(callee) }) as f64
-}
-
 pub(super) struct Policy {
     is_enabled: bool,
+    hurries_trivial: bool,
     root_size: usize,
+    tried_instructions: usize,
 }
 
 impl Policy {
     pub fn new(editor: &Editor, options: &Options) -> Self {
-        Self { is_enabled: options.inline, root_size: editor.size() }
+        let hurries_trivial = !options.always_incremental_inline;
+        Self { is_enabled: options.inline, hurries_trivial, root_size: editor.size(), tried_instructions: 0 }
+    }
+
+    /// The calls saved for each instruction added, roughly. A virtual call is judged by the method that it names.
+    pub fn priority(&self, site: &CallSite, callee: &MethodInfo) -> f64 {
+        if self.hurries_trivial && (1..=TRIVIAL_SIZE).contains(&size(callee)) && site.receivers.is_none() {
+            return f64::INFINITY;
+        }
+        site.frequency / (TRIVIAL_SIZE + if is_forced(callee) { 0 } else { size(callee) }) as f64
     }
 
     /// Why a direct call is to be inlined, or why not.
-    pub fn decide(&self, editor: &Editor, site: &CallSite, call: &Call) -> Result<&'static str, &'static str> {
+    pub fn decide(&mut self, editor: &Editor, site: &CallSite, call: &Call) -> Result<&'static str, &'static str> {
         let callee = editor.vm.method(call.invoke.method);
         let refuse_if = |is_refused: bool, reason| if is_refused { Err(reason) } else { Ok(()) };
         refuse_if(callee.body.is_none(), "no bytecode")?;
         refuse_if(!self.is_enabled, "inlining is off")?;
         refuse_if(callee.inline_hint == InlineHint::ForbiddenByCommand, "disallowed by CompileCommand")?;
         refuse_if(callee.inline_hint == InlineHint::ForbiddenByAnnotation, "don't inline by annotation")?;
-        let is_named =
-            |&(class, name): &(&str, &str)| name == callee.name && class == editor.vm.class(callee.holder).name;
-        refuse_if(callee.is_trusted && MUST_BE_CALLED.iter().any(is_named), "the call itself is the effect")?;
+        let is_special = callee.is_trusted && must_be_called(&editor.vm.class(callee.holder).name, &callee);
+        refuse_if(is_special, "the call itself is the effect")?;
 
         let callers: Vec<_> = editor.frames(call.state).map(|frame| frame.point.method).collect();
-        let growth = (editor.size() + NODES_PER_INSTRUCTION * size(&callee)).saturating_sub(self.root_size);
-        refuse_if(growth > FORCED_NODE_BUDGET, "the graph is too large")?;
+        let growth = editor.size().saturating_sub(self.root_size);
+        refuse_if(growth + NODES_PER_INSTRUCTION * size(&callee) > FORCED_NODE_BUDGET, "the graph is too large")?;
         refuse_if(callers.len() > MAX_FORCED_DEPTH, "too deep")?;
         // The JDK's forced methods are shared by the links of a method-handle chain, which only looks like recursion.
         if callee.inline_hint == InlineHint::ForcedByAnnotation {
@@ -83,9 +93,19 @@ impl Policy {
         if size(&callee) <= TRIVIAL_SIZE {
             return Ok("trivial");
         }
-        let limit = MAX_SIZE.min(SIZE_AT_UNIT_FREQUENCY * site.frequency.sqrt());
-        refuse_if(size(&callee) as f64 > limit, "too large for how often it is called")?;
-        refuse_if(growth > NODE_BUDGET, "the budget is spent")?;
-        Ok("hot")
+        let wanted = (SIZE_AT_UNIT_FREQUENCY * site.frequency.sqrt()).max(1.0);
+        let room = NODE_BUDGET.saturating_sub(growth) / NODES_PER_INSTRUCTION;
+        refuse_if(room <= TRIVIAL_SIZE, "the budget is spent")?;
+        let limit = (wanted.recip().hypot(MAX_SIZE.recip()).recip()).min(room as f64);
+        // Optimization only shrinks a method, so one that fits as it is needs no trial.
+        if size(&callee) as f64 <= limit {
+            return Ok("hot");
+        }
+        let is_hopeless = limit <= TRIVIAL_SIZE as f64 || size(&callee) as f64 > MAX_EXPECTED_SHRINKAGE * limit;
+        refuse_if(is_hopeless, "too large for how often it is called")?;
+        self.tried_instructions += size(&callee);
+        refuse_if(self.tried_instructions > TRIAL_BUDGET, "the budget is spent")?;
+        refuse_if(trial::optimized_size(editor, call) as f64 > limit, "too large for how often it is called")?;
+        Ok("small after optimization")
     }
 }

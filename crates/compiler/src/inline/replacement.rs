@@ -1,7 +1,7 @@
 //! Puts other code in the place of a call.
 
 use crate::edit::{Builder, Editor, Test};
-use crate::interface::{Resume, Trap, TrapReason};
+use crate::interface::{ProfileContext, Resume, Trap, TrapReason};
 use crate::ir::{Definition, FramePoint, Graph, InternalOp, Invoke, NodeId, Op, Probability, Repr};
 use crate::parse::{CallSite, Exits};
 use crate::types::Type;
@@ -62,6 +62,11 @@ impl Call {
         exception.inspect(|&exception| exits.throws.add(exception, Some(exception)));
         exits.returns.add(builder.place, Some(call).filter(|&call| builder.repr(call) != Repr::None));
         call
+    }
+
+    pub fn callee_context(&self, editor: &Editor) -> ProfileContext {
+        let point = editor.frame(self.state).point;
+        editor.vm.context(self.invoke.method, Some((point.context, point.position)))
     }
 
     pub fn has_trapped(&self, editor: &Editor, reason: TrapReason) -> bool {

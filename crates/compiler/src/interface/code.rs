@@ -31,11 +31,13 @@ pub struct ImplicitNullCheck {
     pub null_offset: u32,
 }
 
-/// A fact about the loaded classes that the code relies on. The VM invalidates the code when it stops holding.
+/// A fact about the running program that the code relies on. The VM invalidates the code when it stops holding.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Assumption {
     /// `VmView::unique_target(receiver, method)` is `target`.
     UniqueTarget { receiver: ClassId, method: MethodId, target: MethodId },
+    /// `VmView::call_site_target(site)` is `target`.
+    CallSiteTarget { site: ObjectId, target: ObjectId },
 }
 
 /// A call during which the frame can be inspected, and after which it can be replaced by tier-0 frames.

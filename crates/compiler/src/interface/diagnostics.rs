@@ -20,6 +20,8 @@ pub struct Stress {
     pub lcm: bool,
     /// The order in which macros are expanded.
     pub macro_expansion: bool,
+    /// The order in which calls are bound and inlined.
+    pub incremental_inlining: bool,
     /// Traps at branches that are now and then taken although the bet holds. They keep the code.
     pub unstable_if_traps: bool,
     /// Some compilations give up between two phases, with [`Bailout::FORCED`](super::Bailout::FORCED).

@@ -49,7 +49,7 @@ pub mod header {
     }
 }
 
-/// Arrays and allocation. Memory between the thread's cursor and limit is already zero.
+/// Arrays and allocation. Memory between the thread's cursor and limit is already zero, and an object's padding stays so.
 pub mod object {
     use super::{Kind, storage_shift};
 
@@ -94,6 +94,8 @@ pub mod hub {
     pub const SECONDARY_HASH: u32 = 64;
     /// `u8`: 1 once the class is fully initialized. Reading it needs acquire ordering.
     pub const IS_INITIALIZED: u32 = 68;
+    /// `u8`: the log2 of an element's bytes, for an array.
+    pub const ELEMENT_SHIFT: u32 = 71;
     /// `[u32]`: the addresses of the method cells of the virtual methods.
     pub const VTABLE: u32 = 96;
 }
@@ -161,6 +163,9 @@ pub mod profile {
     /// A switch has a count for each case and then one for the default. A call has a count and, if it is virtual or an
     /// interface call, a type record.
     pub const COUNT_SIZE: u32 = 4;
+
+    /// A *class record* is one word: 0, then the hub of the first object, and this once another class has been seen.
+    pub const MANY_CLASSES: u32 = 1;
 
     pub const TYPE_NULL_SEEN: u32 = 0;
     pub const TYPE_OTHERS: u32 = 4;

@@ -6,6 +6,7 @@
 
 mod code;
 mod diagnostics;
+mod kernel;
 pub mod layout;
 mod profile;
 mod request;
@@ -14,6 +15,7 @@ mod view;
 
 pub use code::*;
 pub use diagnostics::*;
+pub use kernel::*;
 pub use profile::*;
 pub use request::*;
 pub use runtime_call::*;

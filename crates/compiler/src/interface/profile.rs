@@ -24,10 +24,18 @@ pub enum Profile {
     Call {
         count: u32,
         receivers: Option<TypeProfile>,
+        #[serde(default)]
+        arguments: SoleClasses,
+        /// The class of every object that was returned.
+        #[serde(default)]
+        result: Option<ClassId>,
     },
     /// The operand of `checkcast` and `instanceof`, or the value of `aastore`.
     TypeCheck(TypeProfile),
 }
+
+/// The arguments, by their index from the receiver on, whose objects have all been of one class.
+pub type SoleClasses = SmallVec<[(u8, ClassId); 2]>;
 
 /// The classes of the references that reached an instruction.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +45,18 @@ pub struct TypeProfile {
     pub classes: SmallVec<[(ClassId, u32); 4]>,
     /// How often the class was one that the record had no room for.
     pub others: u32,
+}
+
+impl TypeProfile {
+    /// The class of every object so far.
+    pub fn sole_class(&self) -> Option<ClassId> {
+        if let ([(class, _)], 0) = (&self.classes[..], self.others) { Some(*class) } else { None }
+    }
+
+    /// Whether the record proves that no object was of this class.
+    pub fn rules_out(&self, class: ClassId) -> bool {
+        self.others == 0 && !self.classes.is_empty() && self.classes.iter().all(|&(seen, _)| seen != class)
+    }
 }
 
 /// A bet that optimized code makes at an instruction.
@@ -64,4 +84,8 @@ pub enum TrapReason {
     UnexpectedException,
     /// An intrinsic met a case that it leaves to the method's own code.
     Intrinsic,
+    /// A class other than the one that the value had as an argument, a parameter or a result.
+    SpeculatedClass,
+    /// A range check that also stood for later ones.
+    WidenedRangeCheck,
 }

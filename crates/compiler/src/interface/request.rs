@@ -32,6 +32,10 @@ pub struct Options {
     /// Runs the verifiers, which never change the generated code.
     pub verify: bool,
     pub inline: bool,
+    /// Whether even the smallest methods wait for their turn to be inlined.
+    pub always_incremental_inline: bool,
+    /// Methods, as `name` or `Class.name`, that are not to be intrinsics.
+    pub disabled_intrinsics: Vec<String>,
     /// Fills `CompiledCode::remarks`.
     pub collect_remarks: bool,
     /// Fills `Diagnostics::snapshots` and `origins`.
@@ -53,6 +57,8 @@ impl Default for Options {
         Self {
             verify: cfg!(debug_assertions),
             inline: true,
+            always_incremental_inline: false,
+            disabled_intrinsics: Vec::new(),
             collect_remarks: false,
             collect_snapshots: false,
             stress: Stress::default(),

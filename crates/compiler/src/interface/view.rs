@@ -1,6 +1,6 @@
 //! The compiler's only window on the VM.
 
-use super::{Profile, ProfileContext, TrapReason};
+use super::{Profile, ProfileContext, SoleClasses, TrapReason};
 use longship_classfile::{AccessFlags, Body, Kind, Position};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -58,6 +58,9 @@ pub struct ClassInfo {
     pub size: u32,
     /// The value of `layout::hub::CHECK_OFFSET`.
     pub check_offset: u32,
+    /// Whether `Object.clone` of an instance does nothing but allocate and copy.
+    #[serde(default)]
+    pub is_plainly_cloneable: bool,
 }
 
 /// Whether calls to a method should be inlined, and who said so.
@@ -88,6 +91,9 @@ pub struct MethodInfo {
     pub is_trusted: bool,
     /// Whether it is a constructor that must publish its stores before it returns: its class has final fields.
     pub needs_constructor_fence: bool,
+    /// Whether it is an empty static method that a `blackhole` command names.
+    #[serde(default)]
+    pub is_blackhole: bool,
 }
 
 /// A resolved field. A static one lies in the `Class` object of its holder, [`VmView::mirror`].
@@ -105,6 +111,9 @@ pub struct FieldInfo {
     /// `@Stable`: a read from a constant object may be folded unless it gives zero or null, and so may reads of the
     /// elements of an array found there.
     pub is_stable: bool,
+    /// Whether it is `CallSite.target`, which [`VmView::call_site_target`] folds.
+    #[serde(default)]
+    pub is_call_site_target: bool,
 }
 
 /// How a call finds its callee.
@@ -142,6 +151,15 @@ pub enum KnownClass {
     PrimitiveArray(Kind),
 }
 
+/// The fields that intrinsics read.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum KnownField {
+    /// The `int` in a `Class` object that is the address of the hub.
+    MirrorHub,
+    ComponentType,
+    Referent,
+}
+
 /// Read-only access to the running VM. No question loads a class or runs Java code, and within one compilation a
 /// question always gets the same answer. An instruction is named by its method and position.
 ///
@@ -153,6 +171,9 @@ pub trait VmView {
     /// The class of arrays of `component`, if it exists yet.
     fn array_class(&self, component: ClassId) -> Option<ClassId>;
     fn method(&self, method: MethodId) -> Rc<MethodInfo>;
+    fn known_field(&self, field: KnownField) -> Option<Rc<FieldInfo>>;
+    /// The field at this offset in the instances of `class`, or else among its statics.
+    fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>>;
 
     /// The class that `new` instantiates, that a type check tests for, or that an array allocation makes (the array's
     /// class, not its component).
@@ -175,6 +196,8 @@ pub trait VmView {
     fn mirror(&self, class: ClassId) -> ObjectId;
     /// The class that a `Class` object stands for; `None` for any other object and for primitive types.
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId>;
+    /// The class of arrays of what a `Class` object stands for, be it primitive, if it exists yet.
+    fn array_class_for(&self, mirror: ObjectId) -> Option<ClassId>;
     fn object_class(&self, object: ObjectId) -> ClassId;
     fn array_length(&self, array: ObjectId) -> i32;
     /// The current value of a field of `object`; `None` if the object has no such field.
@@ -184,11 +207,15 @@ pub trait VmView {
     /// What `MethodHandle.invokeBasic` on this method handle calls, with the same arguments, or what a `linkTo…` method
     /// with this trailing `MemberName` calls, with the other arguments. The caller vouches for the callee's types.
     fn handle_target(&self, handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)>;
+    /// The target of a call site that seldom changes. Code that uses it must list `Assumption::CallSiteTarget`.
+    fn call_site_target(&self, site: ObjectId) -> Option<ObjectId>;
 
     /// The records that `method` uses when it is called from `caller`, or as the root of a compilation.
     fn context(&self, method: MethodId, caller: Option<(ProfileContext, Position)>) -> ProfileContext;
     /// How often tier 0 entered the method. `None` if it has no profile to trust: every path counts as reachable.
     fn invocations(&self, context: ProfileContext) -> Option<u32>;
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile>;
+    fn parameter_classes(&self, context: ProfileContext) -> SoleClasses;
+    /// Whether that bet has failed, or the method has lost too many others.
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool;
 }

@@ -1,6 +1,7 @@
 //! Memory accesses. An address is always base, index and offset at the access, so no interior pointer is ever a value.
 
 use super::{NodeId, Repr};
+use crate::interface::layout::{object, storage_shift};
 use longship_classfile::Kind;
 
 /// The form of a value in memory.
@@ -39,6 +40,11 @@ impl Storage {
         }
     }
 
+    /// An integer of 1, 2, 4 or 8 bytes.
+    pub(crate) fn of_size(size: u32) -> Self {
+        [Self::I8, Self::I16, Self::I32, Self::I64][size.ilog2() as usize]
+    }
+
     /// The representation of a value that is loaded or stored.
     pub fn repr(self) -> Repr {
         match self {
@@ -75,9 +81,13 @@ pub enum Alias {
     /// One field, by its number in the graph's table of fields.
     Field(u32),
     /// The elements of all arrays with this storage; `boolean[]` counts as `I8`.
+    ///
+    /// An access may cover several of them, and so have a wider storage.
     Element(Storage),
     /// The VM's own mutable words: headers and thread fields. Such loads stay where they are.
     Runtime,
+    /// Memory outside the heap. Such loads stay where they are.
+    OffHeap,
     /// It may be anywhere.
     Any,
 }
@@ -99,6 +109,19 @@ impl Access {
     /// An access without an index.
     pub(crate) fn at(storage: Storage, alias: Alias, offset: u32) -> Self {
         Self { storage, alias, offset: offset as i32, index_shift: None }
+    }
+
+    /// The access to an element of an array of this kind.
+    pub(crate) fn element(kind: Kind) -> Self {
+        let storage = Storage::of(if kind == Kind::Boolean { Kind::Byte } else { kind });
+        Self::at(storage, Alias::Element(storage), object::array_base(kind)).indexed(storage_shift(kind))
+    }
+
+    /// Whether it is the access to one element by its index.
+    pub(crate) fn is_element(self) -> bool {
+        self.alias == Alias::Element(self.storage)
+            && self.offset != 0
+            && self.index_shift == Some(self.storage.size().ilog2() as u8)
     }
 
     /// The same with an index that is shifted by `shift`.
@@ -140,4 +163,6 @@ pub enum Fence {
     StoreStore,
     /// Everything stays in order, even an earlier store and a later load.
     Full,
+    /// As `Acquire`, and tells the processor that the thread is spinning.
+    SpinWait,
 }

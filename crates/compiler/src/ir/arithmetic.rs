@@ -40,6 +40,9 @@ pub enum BinaryOp {
     And,
     Or,
     Xor,
+    /// `Integer.compress` and `expand`, with the mask on the right. Only with `Target::has_bit_gathering`.
+    ExtractBits,
+    DepositBits,
     /// The count of a shift or a rotation is an `Int`, taken modulo the width.
     ShiftLeft,
     ShiftRight,

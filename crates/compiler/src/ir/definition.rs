@@ -20,6 +20,7 @@ pub(crate) struct Definition {
 pub(crate) enum Edge {
     Control,
     Memory,
+    State,
     Operand(usize),
 }
 

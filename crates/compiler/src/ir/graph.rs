@@ -250,6 +250,7 @@ impl Graph {
         let old = match edge {
             Edge::Control => std::mem::replace(&mut definition.control, input),
             Edge::Memory => std::mem::replace(&mut definition.memory, input),
+            Edge::State => std::mem::replace(&mut definition.state, input),
             Edge::Operand(index) => {
                 Some(std::mem::replace(&mut definition.operands[index], input.expect("an operand is never absent")))
             }

@@ -1,7 +1,7 @@
 //! The operations that only the optimizer sees, and the properties of all operations that it works with.
 
 use super::{Access, Alias, Fence, OnException, Op};
-use crate::interface::{Dispatch, MethodId, RuntimeCall};
+use crate::interface::{ClassId, Dispatch, MethodId, RuntimeCall};
 
 /// How likely an edge is, from 0 to 1. It is kept as bits so that operations can be compared and hashed.
 #[derive(Copy, Clone, PartialEq, Eq, Hash)]
@@ -55,13 +55,18 @@ pub enum InternalOp {
     IfSubtype,
     /// `[value]`: the same value with the narrower type that it has from the control input on.
     Cast,
+    /// `[value]`: the same value with a speculative type. A profile has seen only objects of this class there, which
+    /// nothing has checked yet. None is left after inlining.
+    Expect(ClassId),
     /// A load that is fixed in the control flow: it is volatile, raw, or of a word that the VM changes.
     FixedLoad(Access),
     /// `[non-null object]`: the address of its class's hub.
     HubOf,
     /// `[hub]`: the `Class` object.
     MirrorOf,
-    /// `[hub of an array of references]`: the hub of its component class.
+    /// `[non-null Class object]`: the hub that it stands for, which is in the field at this offset.
+    HubOfMirror(u32),
+    /// `[hub]`: the hub of the component class for an array of references, else 0.
     ComponentOf,
     /// `[non-null array]`.
     ArrayLength,
@@ -94,10 +99,11 @@ impl Op {
         use InternalOp::*;
         match self {
             Self::Constant(_) | Self::Thread | Self::Unused | Self::FrameState(_) | Self::Phi | Self::Load(_) => false,
-            Self::Unary(_) | Self::Binary(_) | Self::Convert(_) | Self::Select(_) => false,
-            Self::Internal(op) => {
-                !matches!(op, Cast | HubOf | MirrorOf | ComponentOf | ArrayLength | Compare(_) | Removed)
-            }
+            Self::Unary(_) | Self::Binary(_) | Self::Convert(_) | Self::Select(_) | Self::FusedMultiplyAdd => false,
+            Self::Internal(op) => !matches!(
+                op,
+                Cast | Expect(_) | HubOf | HubOfMirror(_) | MirrorOf | ComponentOf | ArrayLength | Compare(_) | Removed
+            ),
             _ => true,
         }
     }
@@ -140,7 +146,8 @@ impl Op {
         use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit};
         match self {
             Self::Store(access) => Some(access.alias),
-            Self::Fence(Fence::StoreStore) => None,
+            Self::Fence(Fence::StoreStore) | Self::Kernel(_, Alias::Immutable) => None,
+            Self::Kernel(_, written) => Some(written),
             Self::Fence(_)
             | Self::Atomic(..)
             | Self::Call(..)

@@ -1,7 +1,7 @@
 //! The operations of the graph.
 
-use super::{Access, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, UnaryOp};
-use crate::interface::{ClassId, Constant, RuntimeCall, Trap};
+use super::{Access, Alias, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, UnaryOp};
+use crate::interface::{ClassId, Constant, Kernel, RuntimeCall, Trap};
 use longship_classfile::Kind;
 
 /// How a node's value is held.
@@ -115,6 +115,8 @@ pub enum Op {
     /// `[left, right, if true, if false]`. The results are integers or references, never floating point; the compared
     /// values may be anything.
     Select(Condition),
+    /// `[a, b, c]`: the floating-point `a * b + c`, rounded once. Only with `Target::has_fma`.
+    FusedMultiplyAdd,
 
     // Memory; see `Access` for the operands.
     Load(Access),
@@ -125,6 +127,8 @@ pub enum Op {
     /// `header::NEEDS_BARRIER`, calls `RuntimeCall::WriteBarrier`.
     WriteBarrier(Access),
     Fence(Fence),
+    /// `[values…]`: has them computed, and keeps their objects alive up to here. It makes no code.
+    Consume,
 
     // Calls and safepoints.
     /// With a state. Checks the stack, and calls `RuntimeCall::EntryPoll` if needed; an exception unwinds. It follows
@@ -144,6 +148,8 @@ pub enum Op {
     /// `[arguments…]`, with a state unless the call is a leaf; an exception deoptimizes. Arguments and the result, if
     /// the node has one, travel as raw bits. No argument is `Compressed`.
     Runtime(RuntimeCall),
+    /// `[arguments…]`, of which none is `Compressed`. It may read any memory, and writes only that of the alias class.
+    Kernel(Kernel, Alias),
     /// `[method cell: Long, arguments…]`, with a state. The cell is a constant for all but virtual calls. No argument
     /// is `Compressed`.
     Call(Linkage, OnException),

@@ -29,6 +29,7 @@ impl Graph {
             Op::Binary(op) => format!("{op:?}"),
             Op::Convert(conversion) => format!("{conversion:?}"),
             Op::NewInstance { size, .. } => format!("NewInstance({size})"),
+            Op::Kernel(kernel, _) => format!("Kernel({kernel:?})"),
             Op::Switch(switch) => format!("Switch{:?}", self.switch_table(switch).cases),
             Op::Trap(trap) => format!("Trap({:?})", trap.reason),
             Op::Internal(op) => format!("{op:?}"),

@@ -46,13 +46,39 @@ impl Graph {
         }
     }
 
+    /// If the node is a two-way branch with a trap straight on one side, the other side and the trap.
+    pub(crate) fn as_guard(&self, branch: NodeId) -> Option<(NodeId, NodeId)> {
+        matches!(self.op(branch), Op::If(_) | Op::Internal(InternalOp::IfSubtype)).then_some(())?;
+        let successors = self.successors(branch);
+        let mut sides = [0, 1].into_iter().map(|side| (successors[side], self.next(successors[1 - side])));
+        sides.find(|&(_, other)| matches!(self.op(other), Op::Trap(_)))
+    }
+
     pub(crate) fn phis(&self, region: NodeId) -> SmallVec<[NodeId; 8]> {
         self.uses(region).iter().copied().filter(|&user| matches!(self.op(user), Op::Phi)).collect()
     }
 
+    /// Whether the node only says more about its operand.
+    pub(crate) fn is_cast(&self, node: NodeId) -> bool {
+        matches!(self.op(node), Op::Internal(InternalOp::Cast | InternalOp::Expect(_)))
+    }
+
+    /// The casts from `node` up to its value.
+    pub(crate) fn casts(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&cast| self.operands(cast).first().copied())
+            .take_while(|&it| self.is_cast(it))
+    }
+
+    /// An integer as a value without casts, unless it is constant, and a constant that is added to it.
+    pub(crate) fn as_offset(&self, node: NodeId) -> (Option<NodeId>, i64) {
+        let node = self.uncast(node);
+        let (root, offset) = self.as_binary_by(node, BinaryOp::Add).unwrap_or((node, 0));
+        self.integer_constant(node).map_or((Some(self.uncast(root)), offset), |constant| (None, constant))
+    }
+
     /// The node that has the same value and is no cast.
     pub(crate) fn uncast(&self, mut node: NodeId) -> NodeId {
-        while matches!(self.op(node), Op::Internal(InternalOp::Cast)) {
+        while self.is_cast(node) {
             node = self.operands(node)[0];
         }
         node

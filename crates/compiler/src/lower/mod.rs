@@ -79,6 +79,7 @@ fn expand_value(editor: &mut Editor, node: NodeId) -> Option<NodeId> {
     Some(match editor.op(node) {
         Op::Internal(InternalOp::HubOf) => hubs::hub_of(editor, operand),
         Op::Internal(InternalOp::MirrorOf) => hubs::field(editor, operand, Storage::Reference, hub::MIRROR),
+        Op::Internal(InternalOp::HubOfMirror(offset)) => hubs::field(editor, operand, Storage::U32, offset),
         Op::Internal(InternalOp::ComponentOf) => hubs::field(editor, operand, Storage::U32, hub::COMPONENT),
         Op::Internal(InternalOp::ArrayLength) => {
             let op = Op::Load(Access::at(Storage::I32, Alias::Immutable, object::ARRAY_LENGTH));

@@ -24,6 +24,10 @@ pub(crate) struct CallSite {
     pub receiver_check: Option<ClassId>,
     /// Whether the arguments are just what the instruction pops, so that tier 0 can execute it again.
     pub can_reexecute: bool,
+    /// Whether it has been put off for a round already.
+    pub has_waited: bool,
+    /// Whether it comes behind the tests for its likely receivers.
+    pub has_plan: bool,
 }
 
 /// What comes out of the code that replaces a call.
@@ -63,16 +67,19 @@ impl Parser<'_, '_, '_> {
             self.initialize(vm.method(target.method).holder)?;
         }
         let mut arguments: SmallVec<[NodeId; 8]> = self.operands().collect();
+        let (count, receivers, classes, result_class) = match self.profile() {
+            Some(Profile::Call { count, receivers, arguments, result }) => (Some(count), receivers, arguments, result),
+            _ => Default::default(),
+        };
+        for (index, class) in classes {
+            arguments[usize::from(index)] = self.builder.expect(arguments[usize::from(index)], class);
+        }
         arguments.extend(target.appendix.map(|appendix| self.builder.constant(Constant::Object(appendix))));
         let invoke = Invoke { method: target.method, dispatch: target.dispatch, on_exception: self.exception_route() };
         self.finish(None);
         let state = self.capture(Resume::AfterCall);
         let (node, exception) = self.builder.invoke(invoke, &arguments, state);
 
-        let (count, receivers) = match self.profile() {
-            Some(Profile::Call { count, receivers }) => (Some(count), receivers),
-            _ => (None, None),
-        };
         let per_entry = count
             .zip(self.invocations)
             .map_or(UNPROFILED_FREQUENCY, |(count, all)| f64::from(count) / f64::from(all.max(1)));
@@ -82,6 +89,8 @@ impl Parser<'_, '_, '_> {
             receivers,
             receiver_check: target.receiver_check,
             can_reexecute: target.appendix.is_none(),
+            has_waited: false,
+            has_plan: false,
         });
         if let Some(exception) = exception {
             let normal = std::mem::replace(&mut self.builder.place, exception);
@@ -90,7 +99,8 @@ impl Parser<'_, '_, '_> {
             self.builder.place = normal;
         }
         if result != Kind::Void {
-            self.push(node);
+            let value = result_class.map_or(node, |class| self.builder.expect(node, class));
+            self.push(value);
         }
         Some(())
     }

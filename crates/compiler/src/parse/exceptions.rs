@@ -76,12 +76,13 @@ impl Parser<'_, '_, '_> {
 
     /// What is to become of an exception from a call at the current instruction.
     pub(super) fn exception_route(&self) -> OnException {
-        if self.method_lock.is_none() && self.body.handlers_at(self.position).next().is_none() {
-            self.scope.on_exception
-        } else if self.has_trapped(TrapReason::UnexpectedException) {
-            OnException::Catch
-        } else {
-            OnException::Deoptimize
+        let passes_on = self.method_lock.is_none() && self.body.handlers_at(self.position).next().is_none();
+        match (passes_on, self.has_trapped(TrapReason::UnexpectedException)) {
+            // An exception leaves the frame faster through code of its own than by the tables.
+            (true, true) if self.scope.on_exception == OnException::Unwind => OnException::Catch,
+            (true, _) => self.scope.on_exception,
+            (false, true) => OnException::Catch,
+            (false, false) => OnException::Deoptimize,
         }
     }
 

@@ -2,18 +2,13 @@
 
 use super::Parser;
 use crate::edit::{Builder, Test};
-use crate::interface::layout::{object, storage_shift};
+use crate::interface::layout::object;
 use crate::interface::{ClassId, FieldInfo, ImplicitException, KnownClass, RuntimeCall};
-use crate::ir::{Access, Alias, Condition, Definition, Fence, NodeId, Op, Repr, Storage};
+use crate::ir::{Access, Condition, Definition, Fence, NodeId, Op, Repr, Storage};
 use crate::rules;
 use crate::types::{Objects, Type};
 use longship_classfile::Kind;
 use std::rc::Rc;
-
-fn element_access(kind: Kind) -> Access {
-    let storage = Storage::of(kind);
-    Access::at(storage, Alias::Element(storage), object::array_base(kind)).indexed(storage_shift(kind))
-}
 
 impl Builder<'_, '_> {
     /// Allocates an instance of a class that needs no initialization.
@@ -95,7 +90,7 @@ impl Parser<'_, '_, '_> {
 
     pub(super) fn load_element(&mut self, kind: Kind) -> Option<()> {
         let (array, index) = self.element()?;
-        let value = self.builder.load(element_access(kind), &[array, index], Type::of_kind(kind), true);
+        let value = self.builder.load(Access::element(kind), &[array, index], Type::of_kind(kind), true);
         self.finish(Some(value));
         Some(())
     }
@@ -112,7 +107,7 @@ impl Parser<'_, '_, '_> {
             let masked = self.builder.narrowed_to(Kind::Boolean, value);
             value = self.builder.select(Condition::Equal, hubs, [masked, value]);
         }
-        self.builder.store(element_access(kind), &[array, value, index]);
+        self.builder.store(Access::element(kind), &[array, value, index]);
         self.finish(None);
         Some(())
     }
@@ -148,7 +143,7 @@ impl Parser<'_, '_, '_> {
         let list = self.allocate_array(Kind::Int, count)?;
         for (index, length) in lengths.into_iter().enumerate() {
             let index = self.builder.int(index as i32);
-            self.builder.store(element_access(Kind::Int), &[list, length, index]);
+            self.builder.store(Access::element(Kind::Int), &[list, length, index]);
         }
         let arguments = [self.builder.hub(class), list];
         let call = Definition::new(Op::Runtime(RuntimeCall::NewMultiArray), Repr::Reference, &arguments);

@@ -164,6 +164,11 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
                 (Definition::new(Op::Parameter(index as u32), reprs[index], &[]), self.parameter_type(index));
             self.slots[slot] = self.builder.append_typed(definition, ty);
         }
+        // An inlined method goes by its own call instead, whose record no other caller has added to.
+        for (index, class) in self.builder.vm.parameter_classes(self.scope.context) {
+            let slot = self.parameter_slots().nth(index.into()).expect("only a parameter has a record");
+            self.slots[slot] = self.builder.expect(self.slots[slot], class);
+        }
         let state = self.capture(Resume::Entry);
         self.builder.append(Op::EntryPoll, Repr::None, &[], Some(state));
         self.lock_method();

@@ -8,37 +8,62 @@ use crate::ir::{Alias, Condition, Definition, InternalOp, NodeId, Op, Repr};
 use crate::types::{Objects, Type};
 
 impl Parser<'_, '_, '_> {
-    /// The record of the current instruction, if any object has reached it.
+    /// The record of the current instruction, if anything has reached it.
     fn type_profile(&self) -> Option<TypeProfile> {
         match self.profile() {
-            Some(Profile::TypeCheck(profile)) if !profile.classes.is_empty() => Some(profile),
+            Some(Profile::TypeCheck(profile)) if profile != TypeProfile::default() => Some(profile),
             _ => None,
         }
     }
 
-    /// `value`, behind bets that it is not null and that it has the one class which the profile has seen.
+    /// The class to bet on, with the reason under which a failure is recorded.
+    fn likely_class(&self, value: NodeId, profile: &TypeProfile) -> Option<(ClassId, TrapReason)> {
+        let seen = profile.sole_class().filter(|&class| self.builder.may_expect(value, class));
+        let expected = self.builder.expected_class(value).filter(|&class| !profile.rules_out(class));
+        let expected = expected.filter(|_| !self.has_trapped(TrapReason::SpeculatedClass));
+        seen.map(|class| (class, TrapReason::UnexpectedClass)).or(expected.map(|it| (it, TrapReason::SpeculatedClass)))
+    }
+
+    /// `value`, behind bets on whether it is null and on its class.
     fn narrow_by_profile(&mut self, value: NodeId) -> Option<NodeId> {
-        let vm = self.builder.vm;
-        let (Some(profile), Some(objects)) = (self.type_profile(), self.builder.ty(value).objects()) else {
+        let (Some(profile), Some(_)) = (self.type_profile(), self.builder.ty(value).objects()) else {
             return Some(value);
         };
+        let mut narrowed = value;
         if self.builder.ty(value).may_be_null() {
-            let is_not_null = self.builder.is_not_null(value);
-            if profile.null_seen || !self.speculate(is_not_null, TrapReason::UnexpectedNull)? {
-                return Some(value);
+            let null = self.builder.null();
+            if profile.classes.is_empty() && profile.others == 0 {
+                let is_null = Test::Compare(Condition::Equal, value, null);
+                narrowed = if self.speculate(is_null, TrapReason::UnexpectedClass)? { null } else { value };
+            } else if !profile.null_seen
+                && self.speculate(Test::Compare(Condition::NotEqual, value, null), TrapReason::UnexpectedNull)?
+            {
+                narrowed = self.builder.cast(value, Type::non_null(Objects::ANY));
             }
         }
-        let mut object = self.builder.cast(value, Type::non_null(Objects::ANY));
-        if let ([(class, _)], 0) = (&profile.classes[..], profile.others)
-            && objects.intersection(Objects::exactly(*class), vm).is_some()
-        {
-            let has_class = self.builder.has_class(object, *class);
-            if self.speculate(has_class, TrapReason::UnexpectedClass)? {
-                object = self.builder.cast(object, Type::non_null(Objects::exactly(*class)));
+        if let Some((class, reason)) = self.likely_class(narrowed, &profile) {
+            let is_made = !self.has_trapped(reason);
+            self.unless_null(narrowed, |this, hub| {
+                let class = this.builder.hub(class);
+                this.speculate(Test::Compare(Condition::Equal, hub, class), reason).map(drop)
+            })?;
+            if is_made {
+                narrowed = self.builder.cast_nullable(narrowed, Objects::exactly(class));
             }
         }
-        self.refine(value, object);
-        Some(object)
+        self.refine(value, narrowed);
+        Some(narrowed)
+    }
+
+    /// Builds `check` for the hub of `value`, and a way around it for null.
+    fn unless_null(&mut self, value: NodeId, check: impl FnOnce(&mut Self, NodeId) -> Option<()>) -> Option<()> {
+        let (mut join, is_not_null) = (Join::default(), self.builder.is_not_null(value));
+        if self.builder.require(is_not_null, 0.9, &mut join, None).is_some() {
+            let object = self.builder.cast(value, Type::non_null(Objects::ANY));
+            let hub = self.builder.hub_of(object);
+            check(self, hub).inspect(|()| join.add(self.builder.place, None));
+        }
+        self.builder.merge(join).map(drop)
     }
 
     /// The class that the instruction tests for. If it is unresolved, control goes on only for null, which needs none.
@@ -61,15 +86,9 @@ impl Parser<'_, '_, '_> {
 
     /// Throws unless `value` is null or an instance of the class whose hub is `expected`.
     fn check_subtype(&mut self, value: NodeId, expected: NodeId, exception: ImplicitException) -> Option<()> {
-        let (mut join, is_not_null) = (Join::default(), self.builder.is_not_null(value));
-        if self.builder.require(is_not_null, 0.9, &mut join, None).is_some() {
-            let object = self.builder.cast(value, Type::non_null(Objects::ANY));
-            let hub = self.builder.hub_of(object);
-            if self.throw_unless(Test::Subtype(hub, expected), exception, &[hub, expected]).is_some() {
-                join.add(self.builder.place, None);
-            }
-        }
-        self.builder.merge(join).map(drop)
+        self.unless_null(value, |this, hub| {
+            this.throw_unless(Test::Subtype(hub, expected), exception, &[hub, expected])
+        })
     }
 
     pub(super) fn check_cast(&mut self) -> Option<()> {
@@ -129,6 +148,8 @@ impl Parser<'_, '_, '_> {
         }
         let hub = self.builder.hub_of(array);
         let component = self.builder.make(Definition::new(InternalOp::ComponentOf, Repr::Long, &[hub]));
+        let is_open = self.builder.hub_constant(component).is_some_and(|it| self.static_answer(value, it).is_none());
+        let value = if is_open { self.narrow_by_profile(value)? } else { value };
         self.check_subtype(value, component, ImplicitException::ArrayStore)
     }
 

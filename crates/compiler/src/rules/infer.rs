@@ -38,7 +38,10 @@ pub(crate) fn infer_with(
             let length = length.map_or(Objects::ANY.length, |length| (length.min() as i32, length.max() as i32));
             Some(Type::non_null(Objects { length, ..hub_class(0).map_or(Objects::ANY, Objects::exactly) }))
         }
-        Op::Internal(InternalOp::Cast) => Some(operand(0)),
+        Op::Internal(InternalOp::Cast | InternalOp::Expect(_)) => Some(operand(0)),
+        Op::Internal(InternalOp::HubOfMirror(_)) => {
+            operand(0).objects().and_then(|mirrors| vm.mirrored_class(mirrors.constant?)).map(Type::hub)
+        }
         Op::Internal(InternalOp::HubOf) => operand(0).objects().and_then(Objects::exact_class).map(Type::hub),
         Op::Internal(InternalOp::ComponentOf) => {
             hub_class(0).and_then(|class| vm.class(class).component?.class).map(Type::hub)

@@ -40,6 +40,12 @@ pub(crate) fn simplify_value(editor: &mut Editor, definition: &Definition, ty: T
             editor.with_fuel("folding a load", |editor| objects::load(editor, access, operands))
         }
         Op::Internal(InternalOp::Cast) => editor.ty(operands[0]).is_within(ty, editor.vm).then_some(operands[0]),
+        Op::Internal(InternalOp::Expect(class)) => (!editor.may_expect(operands[0], class)).then_some(operands[0]),
+        Op::Internal(InternalOp::HubOfMirror(_)) => editor.operand_of(editor.uncast(operands[0]), InternalOp::MirrorOf),
+        Op::Internal(InternalOp::HubOf) => {
+            let object = editor.uncast(operands[0]);
+            matches!(editor.op(object), Op::NewArray(_)).then(|| editor.operands(object)[0])
+        }
         Op::Internal(InternalOp::ArrayLength) => objects::array_length(editor, definition),
         _ => None,
     }

@@ -1,7 +1,7 @@
 //! Reads whose answer does not depend on when they happen.
 
 use crate::edit::Editor;
-use crate::interface::{ClassId, Constant, FieldInfo, ObjectId};
+use crate::interface::{Assumption, ClassId, Constant, FieldInfo, ObjectId};
 use crate::ir::{Access, Alias, Definition, NodeId, Op};
 use crate::types::Type;
 
@@ -12,7 +12,7 @@ pub(super) fn load(editor: &mut Editor, access: Access, operands: &[NodeId]) -> 
             let field = editor.field(number).clone();
             constant_field(editor, object, &field)?
         }
-        Alias::Element(_) if editor.stable_arrays.contains(&object) => {
+        Alias::Element(_) if access.is_element() && editor.stable_arrays.contains(&object) => {
             let index = editor.integer_constant(*operands.get(1)?)?;
             let value = editor.vm.read_element(object, index as i32).filter(|&value| !is_default(value))?;
             let component = editor.vm.class(editor.vm.object_class(object)).component;
@@ -24,8 +24,13 @@ pub(super) fn load(editor: &mut Editor, access: Access, operands: &[NodeId]) -> 
     Some(editor.constant(value))
 }
 
-/// The value of a field of a constant object, if it will never change.
+/// The value of a field of a constant object, if it will never change, or not without invalidating the code.
 pub(crate) fn constant_field(editor: &mut Editor, object: ObjectId, field: &FieldInfo) -> Option<Constant> {
+    if field.is_call_site_target {
+        let target = editor.vm.call_site_target(object)?;
+        editor.assume(Assumption::CallSiteTarget { site: object, target });
+        return Some(Constant::Object(target));
+    }
     if !field.is_constant && !field.is_stable {
         return None;
     }

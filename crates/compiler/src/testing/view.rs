@@ -60,6 +60,30 @@ impl VmView for FakeVm {
         self.fake_method(method).info.clone()
     }
 
+    /// There is no class library.
+    fn known_field(&self, _: KnownField) -> Option<Rc<FieldInfo>> {
+        None
+    }
+
+    fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> {
+        let is_there =
+            |it: &&Rc<FieldInfo>| (it.is_static, it.offset) == (is_static, offset) && self.is_subtype(class, it.holder);
+        self.fields.iter().find(is_there).cloned()
+    }
+
+    fn array_class_for(&self, mirror: ObjectId) -> Option<ClassId> {
+        self.array_class(self.mirrored_class(mirror)?)
+    }
+
+    /// No field is a call site's target.
+    fn call_site_target(&self, _: ObjectId) -> Option<ObjectId> {
+        None
+    }
+
+    fn parameter_classes(&self, _: ProfileContext) -> SoleClasses {
+        SoleClasses::new()
+    }
+
     fn class_at(&self, method: MethodId, at: Position) -> Option<ClassId> {
         let (instruction, name) = self.instruction(method, at)?;
         let class = self.class_named(name)?;

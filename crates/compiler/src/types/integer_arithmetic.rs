@@ -9,6 +9,11 @@ fn low_mask(bits: u32) -> u64 {
     !u64::MAX.checked_shl(bits).unwrap_or(0)
 }
 
+/// The rank and the position of each one bit.
+fn mask_bits(mask: u64) -> impl Iterator<Item = (usize, u32)> {
+    (0..u64::BITS).filter(move |position| mask >> position & 1 != 0).enumerate()
+}
+
 impl BinaryOp {
     /// The result for two sign-extended integers of this width; `None` for a division by zero.
     pub(crate) fn evaluate(self, a: i64, b: i64, bits: u32) -> Option<i64> {
@@ -26,6 +31,12 @@ impl BinaryOp {
             Self::And => a & b,
             Self::Or => a | b,
             Self::Xor => a ^ b,
+            Self::ExtractBits => {
+                mask_bits(unsigned(b)).fold(0, |all, (packed, spread)| all | (a >> spread & 1) << packed)
+            }
+            Self::DepositBits => {
+                mask_bits(unsigned(b)).fold(0, |all, (packed, spread)| all | (a >> packed & 1) << spread)
+            }
             Self::ShiftLeft => a << count,
             Self::ShiftRight => a >> count,
             Self::UnsignedShiftRight => (unsigned(a) >> count) as i64,
@@ -90,7 +101,9 @@ impl Integers {
                 Self::with_bits(known & !value, known & value, bits)
             }
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::UnsignedShiftRight => self.shift(op, other, bits),
-            BinaryOp::UnsignedMultiplyHigh | BinaryOp::RotateLeft => Self::full(bits),
+            BinaryOp::UnsignedMultiplyHigh | BinaryOp::RotateLeft | BinaryOp::ExtractBits | BinaryOp::DepositBits => {
+                Self::full(bits)
+            }
         }
     }
 

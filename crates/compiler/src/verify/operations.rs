@@ -33,7 +33,8 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
                 && operands.iter().all(|&it| it == repr)
         }
         (Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount), [Int | Long]) => repr == Int,
-        (Op::Unary(_) | Op::Internal(InternalOp::Cast), &[operand]) => operand == repr,
+        (Op::Unary(_) | Op::Internal(InternalOp::Cast | InternalOp::Expect(_)), &[operand]) => operand == repr,
+        (Op::FusedMultiplyAdd, &[a, b, c]) => [a, b, c] == [repr; 3] && repr.is_float(),
         (Op::Binary(op), &[left, right]) => left == repr && right == if op.is_shift() { Int } else { repr },
         (Op::Convert(conversion), &[from]) => match conversion {
             Conversion::Numeric => from != repr && [from, repr].iter().all(|it| it.is_integer() || it.is_float()),
@@ -52,7 +53,8 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
         }
         (Op::Atomic(AtomicOp::CompareExchange, access), _) => access_fits(access, &operands, 2),
         (Op::Store(access) | Op::Atomic(_, access), _) => access_fits(access, &operands, 1),
-        (Op::Runtime(_) | Op::Internal(InternalOp::Invoke(_)), arguments) | (Op::Call(..), [Long, arguments @ ..]) => {
+        (Op::Runtime(_) | Op::Kernel(..) | Op::Consume | Op::Internal(InternalOp::Invoke(_)), arguments)
+        | (Op::Call(..), [Long, arguments @ ..]) => {
             arguments.iter().all(|argument| !matches!(argument, Repr::None | Compressed))
         }
         (Op::FrameState(_), [.., Repr::None | Reference]) => {
@@ -65,7 +67,11 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
         (Op::Unwind, [Reference]) | (Op::Internal(InternalOp::IfSubtype), [Long, Long]) => true,
         (
             Op::Internal(
-                InternalOp::HubOf | InternalOp::ArrayLength | InternalOp::MonitorEnter | InternalOp::MonitorExit,
+                InternalOp::HubOf
+                | InternalOp::HubOfMirror(_)
+                | InternalOp::ArrayLength
+                | InternalOp::MonitorEnter
+                | InternalOp::MonitorExit,
             ),
             [Reference],
         ) => true,

@@ -133,6 +133,11 @@ questions! {
     known_class(class: KnownClass) -> ClassId = unanswerable();
     is_subtype(sub: ClassId, sup: ClassId) -> bool = sub == sup;
     array_class(component: ClassId) -> Option<ClassId> = None;
+    known_field(field: KnownField) -> Option<Rc<FieldInfo>> = None;
+    field_at_offset(class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> = None;
+    array_class_for(mirror: ObjectId) -> Option<ClassId> = None;
+    call_site_target(site: ObjectId) -> Option<ObjectId> = None;
+    parameter_classes(context: ProfileContext) -> SoleClasses = SoleClasses::new();
     class_at(method: MethodId, at: Position) -> Option<ClassId> = None;
     field_at(method: MethodId, at: Position) -> Option<Rc<FieldInfo>> = None;
     call_at(method: MethodId, at: Position) -> Option<CallTarget> = None;

@@ -9,7 +9,6 @@ use longship_vm::{
     Call, Class, ClassKey, Dispatch, Field, FieldKey, Handle, Method, MethodHints, NativeMethod, Obj, Reference,
     Result, Thread,
 };
-use std::sync::atomic::{Ordering, fence};
 
 /// The fields that are added to `MemberName`.
 pub(crate) const MEMBER_NAME_FIELDS: &[(&str, &str)] = &[("vm$target", "I"), ("vm$dispatcher", "I")];
@@ -32,9 +31,6 @@ pub(super) static FORM_ENTRY: FieldKey<Reference> = FieldKey::new(&LAMBDA_FORM, 
 static METHOD_TYPE: ClassKey = ClassKey::new("java/lang/invoke/MethodType");
 static RESULT_TYPE: FieldKey<Reference> = FieldKey::new(&METHOD_TYPE, "rtype");
 static PARAMETER_TYPES: FieldKey<Reference> = FieldKey::new(&METHOD_TYPE, "ptypes");
-
-static CALL_SITE: ClassKey = ClassKey::new("java/lang/invoke/CallSite");
-static CALL_SITE_TARGET: FieldKey<Reference> = FieldKey::new(&CALL_SITE, "target");
 
 static REFLECTED_FIELD: ClassKey = ClassKey::new("java/lang/reflect/Field");
 
@@ -246,11 +242,8 @@ fn vm_info(thread: &mut Thread, member: Handle) -> Result<Handle> {
     thread.new_reference_array(known::OBJECT.loaded(), [index, target], |_, element| Ok(element))
 }
 
-/// No compiled code takes a call site's target for a constant, so there is none to invalidate.
 fn set_call_site_target(thread: &mut Thread, site: Handle, target: Option<Handle>) -> Result<()> {
     let target = non_null(thread, target)?;
-    fence(Ordering::Release);
-    CALL_SITE_TARGET.set(site.get(thread), target.get(thread));
-    fence(Ordering::SeqCst);
+    thread.set_call_site_target(site, target);
     Ok(())
 }

@@ -65,6 +65,7 @@ const _: () = {
     assert!(offset_of!(Hub, secondary_mask) == hub::SECONDARY_MASK as usize);
     assert!(offset_of!(Hub, secondary_hash) == hub::SECONDARY_HASH as usize);
     assert!(offset_of!(Hub, is_initialized) == hub::IS_INITIALIZED as usize);
+    assert!(offset_of!(Hub, element_shift) == hub::ELEMENT_SHIFT as usize);
     assert!(size_of::<Hub>() == hub::VTABLE as usize);
 };
 

@@ -38,10 +38,7 @@ impl Linker for Links {
     }
 
     fn descriptor(&self, index: u16) -> MethodDescriptor<'static> {
-        let pool = self.version.method.class().pool();
-        let descriptor =
-            pool.member(index).map(|member| member.descriptor).or_else(|| Some(pool.dynamic(index)?.descriptor));
-        MethodDescriptor::new(descriptor.expect("decoding has checked the constant"))
+        super::class_records::call_descriptor(self.version.method, index)
     }
 
     fn takes_appendix(&self, at: Position) -> bool {
@@ -55,6 +52,10 @@ impl Linker for Links {
 
     fn profile_record(&self, at: Position) -> u32 {
         self.version.profile.record_offset(at)
+    }
+
+    fn class_records(&self, at: Option<Position>) -> &[baseline::ClassRecord] {
+        self.version.profile.class_records(at)
     }
 
     fn boolean_array_hub(&self) -> u32 {

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cache;
+mod class_records;
 mod links;
 mod profile;
 mod version;

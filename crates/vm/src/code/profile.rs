@@ -1,10 +1,12 @@
 //! The records that tier 0 fills in.
 
-use crate::Method;
+use super::class_records::ClassRecords;
 use crate::memory::metadata::low_address;
+use crate::{Method, vm};
 use longship_classfile::{Body, Instruction, InvokeKind, Position};
 use longship_compiler::interface::layout::profile as layout;
-use longship_compiler::interface::{ClassId, Profile, TrapReason, TypeProfile};
+use longship_compiler::interface::{ClassId, Profile, SoleClasses, TrapReason, TypeProfile};
+use longship_x64::baseline::ClassRecord;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
@@ -55,6 +57,7 @@ pub(crate) struct MethodProfile {
     words: &'static [AtomicU32],
     /// The offset of each position's record.
     records: Box<[u32]>,
+    classes: ClassRecords,
     traps: Mutex<FxHashSet<(Position, TrapReason)>>,
 }
 
@@ -67,8 +70,9 @@ impl MethodProfile {
             start
         };
         let records = body.positions().map(place).collect();
+        let classes = ClassRecords::new(method, body, &mut end);
         let words = method.class().loader().metadata().words(end as usize / size_of::<u32>());
-        let profile = Self { words, records, traps: Mutex::default() };
+        let profile = Self { words, records, classes, traps: Mutex::default() };
         profile.word(layout::METHOD).store(method.address(), Relaxed);
         profile
     }
@@ -90,6 +94,21 @@ impl MethodProfile {
         self.records[at.index()]
     }
 
+    pub fn class_records(&self, at: Option<Position>) -> &[ClassRecord] {
+        self.classes.at(at).0
+    }
+
+    fn sole_class(&self, record: &ClassRecord) -> Option<ClassId> {
+        Some(self.read(record.offset)).filter(|&hub| hub > layout::MANY_CLASSES).map(ClassId)
+    }
+
+    /// Of a call's arguments, or else of the method's parameters.
+    pub fn sole_classes(&self, at: Option<Position>) -> SoleClasses {
+        let (records, indices) = self.classes.at(at);
+        let arguments = records.iter().zip(indices).filter(|(record, _)| record.slot.is_some());
+        arguments.filter_map(|(record, &index)| Some((index, self.sole_class(record)?))).collect()
+    }
+
     fn word(&self, offset: u32) -> &AtomicU32 {
         &self.words[offset as usize / size_of::<u32>()]
     }
@@ -107,7 +126,8 @@ impl MethodProfile {
         self.word(counter as u32 + layout::COUNTER_LIMIT).store(self.count(counter).saturating_add(events), Relaxed);
     }
 
-    fn types(&self, record: u32) -> TypeProfile {
+    /// A type record, of whose classes only the `width` most frequent are told apart.
+    fn types(&self, record: u32, width: usize) -> TypeProfile {
         let rows = (0..layout::TYPE_ROW_COUNT).map(|row| record + layout::TYPE_ROWS + 8 * row);
         let mut profile = TypeProfile {
             null_seen: self.read(record + layout::TYPE_NULL_SEEN) != 0,
@@ -124,6 +144,8 @@ impl MethodProfile {
             }
         }
         profile.classes.sort_by_key(|&(_, count)| Reverse(count));
+        let rest = profile.classes.drain(width.min(profile.classes.len())..);
+        profile.others = rest.fold(profile.others, |others, (_, count)| others.saturating_add(count.max(1)));
         profile
     }
 
@@ -131,6 +153,7 @@ impl MethodProfile {
     pub fn snapshot(&self, body: &Body, at: Position) -> Option<Profile> {
         let record = self.record_offset(at);
         let count = |index: u32| self.read(record + index * layout::COUNT_SIZE);
+        let (width, shows_casts) = (vm().flags.type_profile_width, vm().flags.type_profile_casts);
         Some(match Record::of(body, at)? {
             Record::Branch => Profile::Branch {
                 taken: self.read(record + layout::BRANCH_TAKEN),
@@ -141,9 +164,15 @@ impl MethodProfile {
             }
             Record::Call { has_receivers } => Profile::Call {
                 count: count(0),
-                receivers: has_receivers.then(|| self.types(record + layout::COUNT_SIZE)),
+                receivers: has_receivers.then(|| self.types(record + layout::COUNT_SIZE, width)),
+                arguments: self.sole_classes(Some(at)),
+                result: self
+                    .class_records(Some(at))
+                    .iter()
+                    .find(|it| it.slot.is_none())
+                    .and_then(|it| self.sole_class(it)),
             },
-            Record::TypeCheck => Profile::TypeCheck(self.types(record)),
+            Record::TypeCheck => Profile::TypeCheck(self.types(record, if shows_casts { width } else { 0 })),
         })
     }
 
@@ -151,7 +180,16 @@ impl MethodProfile {
         self.traps.lock().insert((at, reason));
     }
 
+    /// Past a limit every bet counts as lost. An unresolved constant is no bet: its trap must go on invalidating.
     pub fn has_trapped(&self, at: Position, reason: TrapReason) -> bool {
-        self.traps.lock().contains(&(at, reason))
+        let (traps, flags) = (self.traps.lock(), &vm().flags);
+        let is_past_limit = match reason {
+            TrapReason::Unresolved => false,
+            TrapReason::SpeculatedClass => {
+                traps.iter().filter(|trap| trap.1 == reason).count() >= flags.per_method_spec_trap_limit
+            }
+            _ => traps.len() >= flags.per_method_trap_limit,
+        };
+        is_past_limit || traps.contains(&(at, reason))
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{Access, Obj, Primitive, Storable, barrier};
 use crate::class::{Class, Shape};
-use crate::{Thread, Value};
+use crate::{Thread, Value, vm};
 use longship_classfile::Kind;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use longship_compiler::interface::Kernel;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Why `System.arraycopy` fails.
 #[derive(Copy, Clone, Debug)]
@@ -108,16 +109,11 @@ impl<'t> Obj<'t> {
             return self.copy_checking_each(from, target, to, count);
         }
         let (base, shift) = (source_hub.size as usize, source_hub.element_shift);
-        let (from, to) = (self.address() + base + (from << shift), target.address() + base + (to << shift));
-        let bytes = count << shift;
+        let (from, to, bytes) = (base + (from << shift), base + (to << shift), count << shift);
         // SAFETY: both ranges are inside arrays of one kind, and every element fits the target.
-        unsafe {
-            if holds_references {
-                move_references(from, to, count);
-                barrier::after_store(target, to..to + bytes);
-            } else {
-                std::ptr::copy(from as *const u8, to as *mut u8, bytes);
-            }
+        unsafe { (vm().jit.copy_bytes)(self.address(), from, target.address(), to, bytes) };
+        if holds_references && bytes != 0 {
+            barrier::after_store(target, target.address() + to..target.address() + to + bytes);
         }
         Ok(())
     }
@@ -152,19 +148,13 @@ impl<'t> Obj<'t> {
     }
 }
 
-/// Like `memmove`, which may copy by bytes and so show another thread half of a reference.
+/// `Kernel::CopyArray`.
 ///
 /// # Safety
-/// Both ranges must be `count` elements of reference arrays.
-unsafe fn move_references(from: usize, to: usize, count: usize) {
-    // SAFETY: the caller's contract.
-    let (source, target) = unsafe {
-        (
-            std::slice::from_raw_parts(from as *const AtomicU32, count),
-            std::slice::from_raw_parts(to as *const AtomicU32, count),
-        )
-    };
-    let pairs = source.iter().zip(target);
-    let copy = |(from, to): (&AtomicU32, &AtomicU32)| to.store(from.load(Relaxed), Relaxed);
-    if to <= from { pairs.for_each(copy) } else { pairs.rev().for_each(copy) }
+/// The thread must be running, and both addresses must be objects'.
+pub(crate) unsafe extern "C" fn copy_array_kernel(source: usize, from: i32, target: usize, to: i32, count: i32) -> i64 {
+    // SAFETY: the caller's contract, and copying reaches no safepoint.
+    let [source, target] =
+        [source, target].map(|address| unsafe { Obj::from_address(address) }.expect("it is not null"));
+    source.copy_elements(from, target, to, count).map_or(Kernel::DECLINED, |()| 0)
 }

@@ -15,6 +15,7 @@ mod verify;
 
 pub use access::{Access, Primitive, Storable};
 pub use array::ArrayCopyError;
+pub(crate) use array::copy_array_kernel;
 pub use object::Obj;
 pub use roots::{Root, WeakRoot};
 

@@ -8,7 +8,7 @@ use crate::runtime::frames::Activation;
 use crate::{Method, Root, Thread, vm};
 use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, ObjectId, Site};
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -32,12 +32,10 @@ pub(crate) struct Compiled {
 impl Compiled {
     /// Puts the code in the cache and, if its assumptions still hold, lets calls reach it. The thread is running, so that no
     /// collection frees code meanwhile.
-    pub(super) fn install(
-        _running: &Thread,
-        task: Task,
-        Product { code, mut objects }: Product,
-    ) -> Result<(), Bailout> {
+    pub(super) fn install(thread: &Thread, task: Task, Product { code, mut objects }: Product) -> Result<(), Bailout> {
         task.version.tiering.installed(task.entry).inspect(|older| older.invalidate("not used"));
+        let by_id: FxHashMap<_, _> =
+            objects.iter().map(|root| (ObjectId(root.cell_address()), root.get(thread))).collect();
         let used: FxHashSet<ObjectId> = code.objects.into_iter().collect();
         objects.retain(|object| used.contains(&ObjectId(object.cell_address())));
         let (version, length) = (task.version, code.bytes.len());
@@ -60,11 +58,16 @@ impl Compiled {
 
         let _hierarchy = vm().classes.hierarchy_lock.lock();
         let mut is_entrant = compiled.is_entrant.lock();
-        *is_entrant = code.assumptions.iter().all(|&Assumption::UniqueTarget { receiver, method, target }| {
-            hierarchy::depend(class_of(receiver), method_of(method), method_of(target), &compiled)
+        *is_entrant = code.assumptions.iter().all(|&assumption| match assumption {
+            Assumption::UniqueTarget { receiver, method, target } => {
+                hierarchy::depend(class_of(receiver), method_of(method), method_of(target), &compiled)
+            }
+            Assumption::CallSiteTarget { site, target } => {
+                vm().jit.call_sites.depend(thread, by_id[&site], by_id[&target], &compiled)
+            }
         });
         if !*is_entrant {
-            report::not_entrant(task, "a class was loaded during the compilation");
+            report::not_entrant(task, "an assumption failed during the compilation");
             vm().code.retire(installed);
             version.tiering.start_over(version, task.entry);
             return Ok(());

@@ -1,6 +1,7 @@
 //! Tiering: which methods are optimized, when, and what becomes of their code.
 
 mod broker;
+mod call_sites;
 mod compilation;
 mod compiled;
 pub mod control;
@@ -21,6 +22,7 @@ use longship_compiler::interface::{ClassId, MethodId, Options, ProfileContext};
 use longship_flags::{Command, Flags};
 use longship_inspect::Printer;
 use longship_x64::cpu::Cpu;
+use longship_x64::kernels;
 use std::io;
 
 pub(crate) struct Jit {
@@ -28,6 +30,8 @@ pub(crate) struct Jit {
     pub events: events::Events,
     pub statistics: statistics::Statistics,
     pub cpu: Cpu,
+    pub copy_bytes: kernels::CopyBytes,
+    call_sites: call_sites::CallSites,
     broker: broker::Broker,
     options: Options,
     printer: Printer,
@@ -36,11 +40,14 @@ pub(crate) struct Jit {
 impl Jit {
     pub fn new(flags: &Flags) -> io::Result<Self> {
         longship_inspect::check_phase_names(flags).map_err(io::Error::other)?;
+        let cpu = Cpu::detect().limited(flags.use_avx, flags.max_vector_size);
         Ok(Self {
             policy: policy::Policy::new(flags),
             events: Default::default(),
             statistics: Default::default(),
-            cpu: Cpu::detect(),
+            cpu,
+            copy_bytes: kernels::copy_bytes(cpu),
+            call_sites: Default::default(),
             broker: Default::default(),
             options: longship_inspect::options_from(flags),
             printer: Printer::new(flags)?,

@@ -103,7 +103,7 @@ impl Policy {
         let scaled = |threshold: f64| (threshold * flags.compile_threshold_scaling).ceil() as u32;
         Self {
             mode: flags.mode,
-            invocations: scaled(INVOCATIONS),
+            invocations: scaled(INVOCATIONS * if flags.tiered_compilation { 1.0 } else { 4.0 }),
             invocations_with_loops: scaled(INVOCATIONS_WITH_LOOPS),
             events_with_loops: scaled(EVENTS_WITH_LOOPS),
             iterations: scaled(ITERATIONS),

@@ -2,7 +2,7 @@
 
 use crate::{ClassKey, FieldKey, Reference};
 
-static REFERENCE: ClassKey = ClassKey::new(super::names::REFERENCE);
+pub(crate) static REFERENCE: ClassKey = ClassKey::new(super::names::REFERENCE);
 
 pub static REFERENT: FieldKey<Reference> = FieldKey::new(&REFERENCE, "referent");
 pub(crate) static DISCOVERED: FieldKey<Reference> = FieldKey::new(&REFERENCE, "discovered");

@@ -6,7 +6,7 @@ use crate::class::Hub;
 use crate::heap::barrier;
 use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, vm};
 use longship_classfile::{Instruction, Kind};
-use longship_compiler::interface::{ImplicitException, Location, RuntimeCall};
+use longship_compiler::interface::{ImplicitException, Kernel, Location, RuntimeCall};
 use longship_x64::stubs::{Outcome, StubCall, StubFrame};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -180,6 +180,8 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         return Err(receiver_class(stub).missing_implementation(method).throw(thread));
     } else if is_square_root(method) {
         stubs.square_root
+    } else if let Some(kernel) = math_kernel(method) {
+        stubs.shared.kernel(kernel)
     } else {
         method.version().map_err(|fault| fault.throw(thread))?.baseline().start() as u32
     };
@@ -191,6 +193,11 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
 /// The library computes it bit by bit, and counts on the VM to use the processor's instruction in every tier.
 fn is_square_root(method: &Method) -> bool {
     method.name() == "sqrt" && method.class().name() == "java/lang/StrictMath"
+}
+
+fn math_kernel(method: &Method) -> Option<Kernel> {
+    let is_math = method.class().name() == "java/lang/Math" && method.class().loader().is_boot();
+    is_math.then(|| Kernel::for_math(&method.name().to_string(), &method.info().descriptor.to_string()))?
 }
 
 /// The operands of the `multianewarray` at which the calling tier-0 frame is.

@@ -1,10 +1,10 @@
 //! The template of the invoke instructions.
 
-use super::{LINK_DISPATCHER, LINK_EXTRA, Link, SiteState, Translator};
+use super::{ClassRecord, LINK_DISPATCHER, LINK_EXTRA, Link, SiteState, Translator};
 use crate::buffer::{R10, R11, RBX, RDI, asm};
 use crate::convention::{ArgumentPlace, ArgumentPlaces};
 use dynasmrt::DynasmApi;
-use longship_classfile::{FieldType, InvokeKind, Kind};
+use longship_classfile::{FieldType, InvokeKind, Kind, Position};
 use longship_compiler::interface::Dispatch;
 use longship_compiler::interface::layout::{hub, method_cell, profile};
 
@@ -18,6 +18,10 @@ impl Translator<'_> {
         if let Link::Later(link) = link {
             self.await_link(link);
         }
+        self.profile_arguments(
+            Some(self.position),
+            self.frame.operand(self.operands.depth - u32::from(argument_slots)),
+        );
         let appendix_place = self.pass_arguments(kind, index, argument_slots);
         if takes_appendix {
             self.pass_appendix(link, appendix_place);
@@ -53,10 +57,24 @@ impl Translator<'_> {
         }
         self.record_site(SiteState::During);
         self.code.load(RBX, self.frame.profile_base());
+        if let Some(&ClassRecord { slot: None, offset }) = self.linker.class_records(Some(self.position)).last() {
+            asm!(self.code; mov r11, rax; lea r10, [rbx + offset as i32]);
+            self.code.call_outside(self.stubs.baseline.profile_class);
+        }
         if result.is_float() {
             asm!(self.code; movq rax, xmm0);
         }
         self.push_result(result);
+    }
+
+    /// Fills the class records of the arguments, whose first is at this offset in the frame. Spares `rax`.
+    pub(super) fn profile_arguments(&mut self, at: Option<Position>, first: u32) {
+        for &ClassRecord { slot, offset } in self.linker.class_records(at) {
+            let Some(slot) = slot else { continue };
+            self.code.load(R11, first + self.frame.slot(slot.into()) - self.frame.slot(0));
+            asm!(self.code; lea r10, [rbx + offset as i32]);
+            self.code.call_outside(self.stubs.baseline.profile_class);
+        }
     }
 
     /// Pops the arguments into their places, sparing `rax`. Returns the place of one more reference.

@@ -69,7 +69,18 @@ pub trait Linker {
     fn takes_appendix(&self, at: Position) -> bool;
     /// The offset of the instruction's record from the profile base; see `layout::profile`.
     fn profile_record(&self, at: Position) -> u32;
+    /// The class records of a call, or else of the method's entry.
+    fn class_records(&self, at: Option<Position>) -> &[ClassRecord];
     fn boolean_array_hub(&self) -> u32;
+}
+
+/// A record of the class of one value; see `layout::profile::MANY_CLASSES`.
+#[derive(Copy, Clone, Debug)]
+pub struct ClassRecord {
+    /// The slot of an argument, counted from the first argument's. Absent for the result.
+    pub slot: Option<u16>,
+    /// From the profile base.
+    pub offset: u32,
 }
 
 /// What a synchronized method locks.
@@ -157,6 +168,8 @@ impl Translator<'_> {
         }
         asm!(self.code; mov ebx, self.source.profile_base as i32);
         self.code.store(self.frame.profile_base(), RBX);
+
+        self.profile_arguments(None, self.frame.slot(0));
 
         self.output.entry_poll = self.code.here();
         self.poll(RuntimeCall::EntryPoll, SiteState::Entry);

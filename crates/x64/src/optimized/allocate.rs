@@ -1,6 +1,6 @@
 //! Register allocation. This is the only file that knows regalloc2.
 
-use super::machine::{Class, Clobbers, Function, Instruction, Place, RSP, Role, Value};
+use super::machine::{Class, Function, Instruction, Place, RSP, Role, Value};
 use crate::convention::THREAD;
 use crate::cpu::Cpu;
 use longship_compiler::interface::{Bailout, Location};
@@ -73,6 +73,17 @@ fn operand(value: &Value, role: Role) -> Operand {
     Operand::new(virtual_register(value), constraint, kind, position)
 }
 
+/// regalloc2 wants no register both as a result and as a clobber.
+fn clobbers(instruction: &Instruction, operands: &[Operand]) -> PRegSet {
+    let mut clobbers: PRegSet = instruction.clobbers().locations().map(physical_register).collect();
+    for operand in operands {
+        if let (OperandKind::Def, OperandConstraint::FixedReg(result)) = (operand.kind(), operand.constraint()) {
+            clobbers.remove(result);
+        }
+    }
+    clobbers
+}
+
 fn apply(function: &mut Function, cpu: Cpu, problem: &Problem, output: &Output) {
     let first_spill_slot = function.stack_slots;
     function.stack_slots += output.num_spillslots as u32;
@@ -107,7 +118,6 @@ struct Problem {
     blocks: Vec<ProblemBlock>,
     instructions: Vec<ProblemInstruction>,
     operands: Vec<Operand>,
-    all_registers: PRegSet,
     value_count: usize,
 }
 
@@ -122,7 +132,7 @@ struct ProblemBlock {
 
 struct ProblemInstruction {
     operands: Range<usize>,
-    clobbers: Clobbers,
+    clobbers: PRegSet,
     /// For a terminator, the number of its successors.
     successors: Option<usize>,
 }
@@ -133,7 +143,6 @@ impl Problem {
             blocks: Vec::with_capacity(function.blocks.len()),
             instructions: Vec::new(),
             operands: Vec::new(),
-            all_registers: registers(RegClass::Int, 0..16) | registers(RegClass::Float, 0..16),
             value_count: function.value_count as usize,
         };
         for block in &mut function.blocks {
@@ -144,7 +153,7 @@ impl Problem {
                 instruction.visit_operands(cpu, |value, role| problem.operands.push(operand(value, role)));
                 problem.instructions.push(ProblemInstruction {
                     operands: start..problem.operands.len(),
-                    clobbers: instruction.clobbers(),
+                    clobbers: clobbers(instruction, &problem.operands[start..]),
                     successors: (index == last).then_some(block.successors.len()),
                 });
             }
@@ -223,21 +232,7 @@ impl regalloc2::Function for Problem {
     }
 
     fn inst_clobbers(&self, instruction: Inst) -> PRegSet {
-        match self.instructions[instruction.index()].clobbers {
-            Clobbers::Nothing => PRegSet::empty(),
-            Clobbers::Register(number) => PRegSet::empty().with(physical_register(Location::Register(number))),
-            Clobbers::All => {
-                let mut clobbers = self.all_registers;
-                for operand in self.inst_operands(instruction) {
-                    if let (OperandKind::Def, OperandConstraint::FixedReg(result)) =
-                        (operand.kind(), operand.constraint())
-                    {
-                        clobbers.remove(result);
-                    }
-                }
-                clobbers
-            }
-        }
+        self.instructions[instruction.index()].clobbers
     }
 
     fn spillslot_size(&self, _: RegClass) -> usize {

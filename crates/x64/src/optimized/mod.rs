@@ -26,7 +26,13 @@ pub fn compile(view: &dyn VmView, request: &Request, stubs: &SharedStubs, cpu: C
 
 /// The optional operations that the optimizer may use on this processor.
 pub fn target(cpu: Cpu) -> Target {
-    Target { has_bit_counts: cpu.popcnt && cpu.lzcnt && cpu.bmi1, has_rounding: cpu.sse41 }
+    Target {
+        has_bit_counts: cpu.popcnt && cpu.lzcnt && cpu.bmi1,
+        has_rounding: cpu.sse41,
+        has_fma: cpu.fma && cpu.avx,
+        has_bit_gathering: cpu.bmi2,
+        vector_bytes: cpu.vector_bytes,
+    }
 }
 
 /// Makes machine code from a graph that was optimized for [`target`]. `verify` checks the register allocation and the

@@ -3,7 +3,7 @@
 //! regalloc2 notices these only within a block, so in a loop with a call it stores an unchanged value again in every
 //! iteration. This runs before the reference maps are derived, which then cover both copies for as long as needed.
 
-use super::machine::{Clobbers, Function, Instruction, Role};
+use super::machine::{Function, Instruction, Role};
 use crate::cpu::Cpu;
 use longship_compiler::interface::Location;
 
@@ -70,11 +70,7 @@ impl Mirrors {
             }
             return true;
         }
-        match instruction.clobbers() {
-            Clobbers::Nothing => {}
-            Clobbers::Register(number) => *self.of_register(Location::Register(number)) = None,
-            Clobbers::All => *self = Self::default(),
-        }
+        instruction.clobbers().locations().for_each(|register| *self.of_register(register) = None);
         instruction.visit_operands(cpu, |value, role| {
             if !matches!(role, Role::Read(_) | Role::ReadLate(_)) {
                 *self.of_register(value.allocated()) = None;

@@ -15,6 +15,8 @@ pub(crate) struct BaselineHelpers {
     /// Enters the reference in `r11` in the type record at `r10`, and leaves its hub in `r11`, or 0 for null. Destroys
     /// nothing else.
     pub profile_type: u32,
+    /// Enters the reference in `r11` in the class record at `r10`, and destroys only `r11`.
+    pub profile_class: u32,
     /// Sets the zero flag if the hub in `r11` is a subtype of the one in `r9`, and keeps both.
     pub is_subtype: u32,
     /// Throws for the array in `rax` and the index in `ecx`.
@@ -45,6 +47,22 @@ fn profile_type(code: &mut Buffer) {
     asm!(code; inc DWORD [r10 + profile::TYPE_OTHERS as i32]; ret);
 }
 
+fn profile_class(code: &mut Buffer) {
+    asm!(code; test r11, r11);
+    let is_null = code.skip_if(Flag::Equal);
+    code.load_hub(R11, R11);
+    asm!(code; cmp r11d, [r10]);
+    let is_same = code.skip_if(Flag::Equal);
+    asm!(code; cmp DWORD [r10], profile::MANY_CLASSES as i32);
+    let has_many = code.skip_if(Flag::Equal);
+    let is_first = code.skip_if(Flag::Below);
+    asm!(code; mov r11d, profile::MANY_CLASSES as i32);
+    code.land(is_first);
+    asm!(code; mov [r10], r11d);
+    [is_null, is_same, has_many].into_iter().for_each(|skip| code.land(skip));
+    asm!(code; ret);
+}
+
 fn is_subtype(code: &mut Buffer) {
     const _: () = assert!(hub::SELF == 0);
     asm!(code; mov r10d, [r9 + hub::CHECK_OFFSET as i32]; cmp r9d, [r11 + r10]);
@@ -71,6 +89,7 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &Stubs) -> BaselineHelpe
     };
     BaselineHelpers {
         profile_type: stub(&profile_type),
+        profile_class: stub(&profile_class),
         is_subtype: stub(&is_subtype),
         throw_out_of_bounds: stub(&|code| {
             asm!(code

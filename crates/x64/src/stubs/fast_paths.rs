@@ -2,6 +2,7 @@
 
 use super::dispatch::probe_secondary_table;
 use crate::buffer::{Buffer, Flag, R10, R11, RAX, RCX, asm};
+use crate::convention::HANDLER_MARK;
 use dynasmrt::DynasmApi;
 use longship_compiler::interface::layout::{card, header, thread};
 
@@ -122,5 +123,16 @@ pub(super) fn is_secondary_subtype(code: &mut Buffer) -> u32 {
         ; pop r11; pop r10; pop rcx; pop rax
         ; ret
     );
+    start
+}
+
+/// Returns to the handler if the call has a `HANDLER_MARK`. A diverted return address has none. Going there by `ret` keeps
+/// the processor's stack of return addresses in step.
+pub(super) fn unwind(code: &mut Buffer, slow: u32) -> u32 {
+    code.align(16, 0xCC);
+    let start = code.here();
+    asm!(code; mov r11, [rsp]; cmp DWORD [r11], i32::from_le_bytes(HANDLER_MARK));
+    code.jump_if(Flag::NotEqual, slow);
+    asm!(code; mov r10d, [r11 + 4]; lea r11, [r11 + r10 + 8]; mov [rsp], r11; ret);
     start
 }

@@ -17,7 +17,7 @@ pub use transition::Endings;
 use crate::buffer::{Buffer, asm};
 use crate::convention::SharedStubs;
 use baseline_helpers::BaselineHelpers;
-use longship_compiler::interface::RuntimeCall;
+use longship_compiler::interface::{Kernel, RuntimeCall};
 
 /// A function of the VM that a stub calls with the thread and its own frame.
 pub type Handler<Thread> = unsafe extern "C" fn(*const Thread, *mut StubFrame) -> Outcome;
@@ -49,6 +49,7 @@ impl Stubs {
         handler: Handler<T>,
         native_handler: Handler<T>,
         card_table: usize,
+        kernel_address: impl Fn(Kernel) -> usize,
     ) -> (Self, Vec<u8>) {
         let mut code = Buffer::default();
         outgoing::emit(&mut code);
@@ -67,7 +68,8 @@ impl Stubs {
         let mut stubs = Self {
             shared: SharedStubs {
                 runtime_calls: RuntimeCall::ALL.map(|call| entry(StubCall::Runtime(call))),
-                unwind: entry(StubCall::Unwind),
+                unwind: base + fast_paths::unwind(&mut code, offsets[StubCall::Unwind.number()]),
+                kernels: base + outgoing::kernel_slots(&mut code, kernel_address),
                 invoke_interface: 0,
             },
             dispatchers: Dispatchers::default(),

@@ -2,9 +2,11 @@
 
 use super::{CPlace, Stubs};
 use crate::buffer::{Buffer, Flag, RAX, asm};
+use crate::convention::SharedStubs;
 use crate::convention::{ArgumentPlace, ArgumentPlaces, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS};
 use dynasmrt::DynasmApi;
 use longship_classfile::Kind;
+use longship_compiler::interface::Kernel;
 use std::mem::offset_of;
 
 /// The stub's frame has one size, as no register survives a Java call to restore the stack pointer from. This is room
@@ -140,4 +142,15 @@ pub(super) fn emit(code: &mut Buffer) {
         ; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
         ; ret
     );
+}
+
+/// Emits `SharedStubs::kernels`.
+pub(super) fn kernel_slots(code: &mut Buffer, address: impl Fn(Kernel) -> usize) -> u32 {
+    code.align(SharedStubs::KERNEL_SLOT as usize, 0xCC);
+    let start = code.here();
+    for &kernel in Kernel::ALL {
+        asm!(code; jmp QWORD [rip + 2]; ud2);
+        code.push_u64(address(kernel) as u64);
+    }
+    start
 }

@@ -1,20 +1,55 @@
 //! Library methods that become nodes of their own. Each is recognized by name, and only if the boot loader defined it.
 
+mod arrays;
+mod classes;
+mod hints;
+mod kernels;
 mod numbers;
 mod objects;
+mod strings;
 mod unsafe_access;
 
 use super::replacement::Call;
-use crate::edit::{Builder, Editor};
-use crate::interface::TrapReason;
-use crate::ir::NodeId;
+use crate::edit::{Builder, Editor, Join, Test};
+use crate::interface::{ClassId, MethodInfo, TrapReason};
+use crate::ir::{NodeId, Probability};
 use crate::parse::{CallSite, Exits};
+use crate::types::{Objects, Type};
+
+/// A direct call that may be to an intrinsic.
+struct Candidate<'c, 'a> {
+    editor: &'c Editor<'a>,
+    call: &'c Call,
+    method: &'c MethodInfo,
+    /// The holder, without `java/lang/`.
+    class: &'c str,
+    name: &'c str,
+    /// Whether tier 0 can make the call again, as an allocation needs.
+    can_reexecute: bool,
+    /// Whether, besides, no intrinsic has trapped here.
+    may_trap: bool,
+    /// Whether no more will be learnt of the arguments, so that a general expansion had better be made.
+    is_last_chance: bool,
+}
+
+impl Candidate<'_, '_> {
+    fn objects(&self, argument: usize) -> Option<Objects> {
+        self.editor.ty(self.call.arguments[argument]).objects()
+    }
+
+    /// The class that an argument stands for, if it is a constant `Class` object.
+    fn mirrored(&self, argument: usize) -> Option<ClassId> {
+        self.editor.vm.mirrored_class(self.editor.object_constant(self.call.arguments[argument])?)
+    }
+}
 
 /// What an intrinsic works with.
 struct Expansion<'x, 'e, 'a> {
     builder: &'x mut Builder<'e, 'a>,
     exits: &'x mut Exits,
     call: &'x Call,
+    /// The paths that are to make the call after all. Absent if they may trap instead.
+    declined: Option<Join>,
 }
 
 impl Expansion<'_, '_, '_> {
@@ -28,38 +63,97 @@ impl Expansion<'_, '_, '_> {
         None
     }
 
-    /// Leaves the case that `test` fails to the method's own code.
-    fn expect(&mut self, test: crate::edit::Test) -> Option<()> {
-        self.call.trap_unless(self.builder, test, TrapReason::Intrinsic)
+    /// Leaves the case that `test` fails to the method's own code. Nothing may have had an effect yet.
+    fn expect(&mut self, test: Test) -> Option<()> {
+        match &mut self.declined {
+            Some(declined) => self.builder.require(test, 1.0 - Probability::RARE, declined, None),
+            None => self.call.trap_unless(self.builder, test, TrapReason::Intrinsic),
+        }
+    }
+
+    /// An argument, which is expected not to be null.
+    fn object_argument(&mut self, index: usize) -> Option<NodeId> {
+        let value = self.argument(index);
+        let is_not_null = self.builder.is_not_null(value);
+        self.expect(is_not_null)?;
+        Some(self.builder.cast(value, Type::non_null(Objects::ANY)))
     }
 }
 
-enum Intrinsic {
+enum Kind {
+    Array(arrays::Operation),
+    Class(classes::Operation),
+    Hint(hints::Operation),
+    Kernel(kernels::Operation),
     Number(numbers::Operation),
     Object(objects::Operation),
+    String(strings::Operation),
     Unsafe(unsafe_access::Operation),
 }
 
-/// Replaces a direct call if it is to an intrinsic that applies, and tells whether it was.
-pub(super) fn expand(editor: &mut Editor, site: &CallSite, call: &Call) -> bool {
+/// An intrinsic that applies to a call.
+pub(super) struct Intrinsic {
+    kind: Kind,
+    may_trap: bool,
+}
+
+pub(super) fn recognize(
+    editor: &Editor,
+    site: &CallSite,
+    call: &Call,
+    disabled: &[String],
+    is_last_chance: bool,
+) -> Option<Intrinsic> {
     let method = editor.vm.method(call.invoke.method);
     if !method.is_trusted {
-        return false;
+        return method
+            .is_blackhole
+            .then_some(Intrinsic { kind: Kind::Hint(hints::Operation::Consume), may_trap: false });
     }
-    let class = editor.vm.class(method.holder);
+    let holder = editor.vm.class(method.holder);
+    let is_named = |name: &String| {
+        let (class, name) = name.rsplit_once('.').unwrap_or(("", name.trim_start_matches('_')));
+        name == method.name && (class.is_empty() || holder.name.rsplit('/').next() == Some(class))
+    };
     let may_trap = site.can_reexecute && !call.has_trapped(editor, TrapReason::Intrinsic);
-    let intrinsic = numbers::recognize(&class.name, &method, editor.target, may_trap)
-        .map(Intrinsic::Number)
-        .or_else(|| objects::recognize(editor, &class.name, &method, call, may_trap).map(Intrinsic::Object))
-        .or_else(|| unsafe_access::recognize(&class.name, &method).map(Intrinsic::Unsafe));
-    let Some(intrinsic) = intrinsic else { return false };
-    call.replace(editor, |builder, exits| {
-        let mut expansion = Expansion { builder, exits, call };
-        match intrinsic {
-            Intrinsic::Number(operation) => expansion.number(operation),
-            Intrinsic::Object(operation) => expansion.object(operation),
-            Intrinsic::Unsafe(operation) => expansion.unsafe_access(operation),
-        };
-    });
-    true
+    let candidate = Candidate {
+        editor,
+        call,
+        method: &method,
+        class: holder.name.strip_prefix("java/lang/").unwrap_or(&holder.name),
+        name: &method.name,
+        can_reexecute: site.can_reexecute,
+        may_trap,
+        is_last_chance,
+    };
+    let kind = (arrays::recognize(&candidate).map(Kind::Array))
+        .or_else(|| classes::recognize(&candidate).map(Kind::Class))
+        .or_else(|| hints::recognize(&candidate).map(Kind::Hint))
+        .or_else(|| kernels::recognize(&candidate).map(Kind::Kernel))
+        .or_else(|| numbers::recognize(&candidate).map(Kind::Number))
+        .or_else(|| objects::recognize(&candidate).map(Kind::Object))
+        .or_else(|| strings::recognize(&candidate).map(Kind::String))
+        .or_else(|| unsafe_access::recognize(&candidate).map(Kind::Unsafe))?;
+    (!disabled.iter().any(is_named)).then_some(Intrinsic { kind, may_trap })
+}
+
+impl Intrinsic {
+    pub fn expand(self, editor: &mut Editor, call: &Call) {
+        call.replace(editor, |builder, exits| {
+            let mut expansion = Expansion { builder, exits, call, declined: (!self.may_trap).then(Join::default) };
+            match self.kind {
+                Kind::Array(operation) => expansion.array(operation),
+                Kind::Class(operation) => expansion.class(operation),
+                Kind::Hint(operation) => expansion.hint(operation),
+                Kind::Kernel(operation) => expansion.kernel(operation),
+                Kind::Number(operation) => expansion.number(operation),
+                Kind::Object(operation) => expansion.object(operation),
+                Kind::String(operation) => expansion.string(operation),
+                Kind::Unsafe(operation) => expansion.unsafe_access(operation),
+            };
+            if expansion.declined.and_then(|declined| builder.merge(declined)).is_some() {
+                call.emit(builder, exits, call.invoke, &call.arguments);
+            }
+        });
+    }
 }

@@ -1,10 +1,8 @@
 //! `Math`, the bit operations of the box classes, and index checks.
 
-use super::Expansion;
-use crate::Target;
+use super::{Candidate, Expansion};
 use crate::edit::Test;
-use crate::interface::MethodInfo;
-use crate::ir::{BinaryOp, Condition, Conversion, NodeId, Repr, UnaryOp};
+use crate::ir::{BinaryOp, Condition, Conversion, Definition, NodeId, Op, Repr, UnaryOp};
 use crate::types::Type;
 
 #[derive(Copy, Clone)]
@@ -18,14 +16,17 @@ pub(super) enum Operation {
     Bits(Repr),
     /// Traps on overflow. The right operand is this constant, or else the second argument.
     Exact(BinaryOp, Option<i64>),
+    NegateExact,
+    FusedMultiplyAdd,
     CheckIndex,
 }
 
-pub(super) fn recognize(class: &str, method: &MethodInfo, target: Target, may_trap: bool) -> Option<Operation> {
+pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
     use Operation::*;
+    let (method, target, may_trap) = (candidate.method, candidate.editor.target, candidate.may_trap);
     let repr = Repr::of(method.result.kind);
     let is_uniform = method.parameters.iter().all(|parameter| parameter.kind == method.result.kind);
-    Some(match (class.strip_prefix("java/lang/").unwrap_or(class), method.name.as_str()) {
+    Some(match (candidate.class, candidate.name) {
         ("Math" | "StrictMath", name) if is_uniform => match name {
             "sqrt" => Unary(UnaryOp::SquareRoot),
             "floor" if target.has_rounding => Unary(UnaryOp::Floor),
@@ -42,6 +43,8 @@ pub(super) fn recognize(class: &str, method: &MethodInfo, target: Target, may_tr
             "multiplyExact" if may_trap => Exact(BinaryOp::Multiply, None),
             "incrementExact" if may_trap => Exact(BinaryOp::Add, Some(1)),
             "decrementExact" if may_trap => Exact(BinaryOp::Subtract, Some(1)),
+            "negateExact" if may_trap => NegateExact,
+            "fma" if target.has_fma => FusedMultiplyAdd,
             _ => return None,
         },
         ("Integer" | "Long", name) => match name {
@@ -49,6 +52,8 @@ pub(super) fn recognize(class: &str, method: &MethodInfo, target: Target, may_tr
             "numberOfTrailingZeros" if target.has_bit_counts => Unary(UnaryOp::TrailingZeros),
             "bitCount" if target.has_bit_counts => Unary(UnaryOp::BitCount),
             "reverseBytes" => Unary(UnaryOp::ReverseBytes),
+            "compress" if target.has_bit_gathering => Binary(BinaryOp::ExtractBits),
+            "expand" if target.has_bit_gathering => Binary(BinaryOp::DepositBits),
             "rotateLeft" => Binary(BinaryOp::RotateLeft),
             "rotateRight" => RotateRight,
             _ => return None,
@@ -83,6 +88,15 @@ impl Expansion<'_, '_, '_> {
                 let repr = builder.repr(first);
                 let right = constant.map_or(last, |constant| builder.integer(repr, constant));
                 self.exact(op, first, right)?
+            }
+            Operation::NegateExact => {
+                let repr = builder.repr(first);
+                let zero = builder.zero(repr);
+                self.exact(BinaryOp::Subtract, zero, first)?
+            }
+            Operation::FusedMultiplyAdd => {
+                let repr = builder.repr(first);
+                builder.make(Definition::new(Op::FusedMultiplyAdd, repr, &self.call.arguments))
             }
             Operation::CheckIndex => self.check_index(first, self.argument(1))?,
         };

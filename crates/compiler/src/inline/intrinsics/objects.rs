@@ -1,49 +1,43 @@
-//! What the library asks about objects, classes and threads.
+//! What the library asks about objects, references and threads.
 
-use super::super::replacement::Call;
-use super::Expansion;
-use crate::edit::{Editor, Join};
+use super::{Candidate, Expansion};
 use crate::interface::layout::{header, thread};
-use crate::interface::{ClassId, KnownClass, MethodInfo};
-use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Repr, Storage};
+use crate::interface::{ClassId, FieldInfo, Kernel, KnownClass, KnownField};
+use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
+use std::rc::Rc;
 
-#[derive(Copy, Clone)]
 pub(super) enum Operation {
     GetClass,
     IdentityHash,
     /// Reads the thread's root cell at this offset.
     CurrentThread(u32),
-    IsInstance(ClassId),
-    Cast(ClassId),
     Allocate(ClassId),
-    Answer(bool),
+    Clone(ClassId),
+    Referent(Rc<FieldInfo>),
+    RefersTo(Rc<FieldInfo>),
 }
 
-pub(super) fn recognize(
-    editor: &Editor,
-    class: &str,
-    method: &MethodInfo,
-    call: &Call,
-    may_trap: bool,
-) -> Option<Operation> {
+pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
     use Operation::*;
-    let vm = editor.vm;
-    let mirrored = |index: usize| vm.mirrored_class(editor.object_constant(call.arguments[index])?);
-    Some(match (class.strip_prefix("java/lang/").unwrap_or(class), method.name.as_str()) {
+    let vm = candidate.editor.vm;
+    Some(match (candidate.class, candidate.name) {
         ("Object", "getClass") => GetClass,
         ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
+        ("Object", "clone") if candidate.can_reexecute => {
+            Clone(candidate.objects(0)?.exact_class().filter(|&class| vm.class(class).is_plainly_cloneable)?)
+        }
         ("Thread", "currentThread") => CurrentThread(thread::CURRENT_THREAD),
         ("Thread", "currentCarrierThread") => CurrentThread(thread::CARRIER_THREAD),
-        ("Class", "isInstance") => IsInstance(mirrored(0)?),
-        ("Class", "cast") if may_trap => Cast(mirrored(0)?),
-        ("Class", "isAssignableFrom") => Answer(vm.is_subtype(mirrored(1)?, mirrored(0)?)),
-        ("invoke/MethodHandleImpl", "isCompileConstant") => Answer(editor.op(call.arguments[0]).is_leaf()),
-        ("jdk/internal/misc/Unsafe", "allocateInstance") if may_trap => Allocate(mirrored(1).filter(|&class| {
-            let info = vm.class(class);
-            let is_concrete = !info.is_abstract && !info.is_interface && info.component.is_none();
-            is_concrete && info.is_initialized && class != vm.known_class(KnownClass::Class)
-        })?),
+        ("ref/Reference", "get" | "get0") => Referent(vm.known_field(KnownField::Referent)?),
+        ("ref/Reference" | "ref/PhantomReference", "refersTo0") => RefersTo(vm.known_field(KnownField::Referent)?),
+        ("jdk/internal/misc/Unsafe", "allocateInstance") if candidate.may_trap => {
+            Allocate(candidate.mirrored(1).filter(|&class| {
+                let info = vm.class(class);
+                let is_concrete = !info.is_abstract && !info.is_interface && info.component.is_none();
+                is_concrete && info.is_initialized && class != vm.known_class(KnownClass::Class)
+            })?)
+        }
         _ => return None,
     })
 }
@@ -63,30 +57,35 @@ impl Expansion<'_, '_, '_> {
                 let base = builder.thread();
                 builder.fixed_load(Access::at(Storage::Reference, Alias::Runtime, offset), &[base], threads)
             }
-            Operation::IsInstance(class) => {
-                let hub = builder.hub(class);
-                builder.instance_of(arguments[1], hub, 0.5)?
-            }
-            Operation::Cast(class) => self.cast(self.argument(1), class)?,
             Operation::Allocate(class) => {
                 let state = self.call.state_before(builder);
                 builder.new_instance(class, state)
             }
-            Operation::Answer(answer) => builder.int(answer.into()),
+            Operation::Clone(class) => {
+                let state = self.call.state_before(builder);
+                let (copy, start) = (builder.new_instance(class, state), builder.long(header::SIZE.into()));
+                let size = builder.long((vm.class(class).size - header::SIZE).into());
+                builder.append(
+                    Op::Kernel(Kernel::CopyBytes, Alias::Any),
+                    Repr::None,
+                    &[arguments[0], start, copy, start, size],
+                    None,
+                );
+                copy
+            }
+            Operation::Referent(field) => self.referent(&field),
+            Operation::RefersTo(field) => {
+                let (referent, results) = (self.referent(&field), [1, 0].map(|answer| self.builder.int(answer)));
+                self.builder.select(Condition::Equal, [referent, arguments[1]], results)
+            }
         };
         self.give(Some(result))
     }
 
-    fn cast(&mut self, value: NodeId, class: ClassId) -> Option<NodeId> {
-        let (mut join, is_not_null) = (Join::default(), self.builder.is_not_null(value));
-        if self.builder.require(is_not_null, 0.9, &mut join, None).is_some() {
-            let object = self.builder.cast(value, Type::non_null(Objects::ANY));
-            let is_instance = self.builder.is_instance(object, class);
-            self.expect(is_instance).inspect(|()| join.add(self.builder.place, None));
-        }
-        self.builder.merge(join)?;
-        let objects = Objects::instances_of(self.builder.vm, class);
-        Some(self.builder.cast_nullable(value, objects))
+    /// The collector may clear it at any safepoint, so the load stays where it is.
+    fn referent(&mut self, field: &Rc<FieldInfo>) -> NodeId {
+        let access = Access::at(Storage::Compressed, self.builder.field_alias(field), field.offset);
+        self.builder.fixed_load(access, &self.call.arguments[..1], Type::full(Repr::Reference))
     }
 
     /// The method itself is called only to assign a hash.

@@ -1,10 +1,12 @@
-//! The accesses and fences of `Unsafe`. Nothing is known about where they point, so they stay in place and in order.
+//! The accesses and fences of `Unsafe`. One that can be seen to go to a field is an access to that field. The others
+//! stay in place and in order, and a store may change any memory that the base can have.
 
-use super::Expansion;
-use crate::interface::MethodInfo;
+use super::{Candidate, Expansion};
+use crate::interface::FieldInfo;
 use crate::ir::{Access, Alias, AtomicOp, Condition, Fence, NodeId, Op, Repr, Storage};
 use crate::types::Type;
 use longship_classfile::Kind;
+use std::rc::Rc;
 
 #[derive(Copy, Clone)]
 pub(super) enum Operation {
@@ -19,10 +21,8 @@ pub(super) enum Operation {
     CompareAndSet(Kind),
 }
 
-pub(super) fn recognize(class: &str, method: &MethodInfo) -> Option<Operation> {
-    if class != "jdk/internal/misc/Unsafe" {
-        return None;
-    }
+pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
+    let method = Some(candidate.method).filter(|_| candidate.class == "jdk/internal/misc/Unsafe")?;
     let kinds: Vec<_> = method.parameters.iter().skip(1).map(|parameter| parameter.kind).collect();
     let values = match (method.name.as_str(), &kinds[..]) {
         ("loadFence", []) => return Some(Operation::Fence(Fence::Acquire)),
@@ -62,7 +62,13 @@ impl Expansion<'_, '_, '_> {
             Operation::Get { kind, acquires } => {
                 let (access, operands) = self.raw_access(kind);
                 let ty = if kind == Kind::Boolean { Type::range(0, u8::MAX.into()) } else { Type::of_kind(kind) };
-                let value = self.builder.fixed_load(access, &operands, ty);
+                let value = match access.alias {
+                    Alias::Field(number) if !acquires => {
+                        let declared = Type::declared(self.builder.vm, self.builder.field(number).declared);
+                        self.builder.load(access, &operands, declared, true)
+                    }
+                    _ => self.builder.fixed_load(access, &operands, ty),
+                };
                 if acquires {
                     self.builder.fence(Fence::Acquire);
                 }
@@ -86,14 +92,30 @@ impl Expansion<'_, '_, '_> {
     }
 
     /// The access and its operands, from the arguments: the `Unsafe`, a base, an offset and any values.
-    fn raw_access(&self, kind: Kind) -> (Access, Vec<NodeId>) {
+    fn raw_access(&mut self, kind: Kind) -> (Access, Vec<NodeId>) {
         let (base, offset, values) = (self.argument(1), self.argument(2), &self.call.arguments[3..]);
-        let access = Access::at(Storage::of(kind), Alias::Any, 0);
+        let at = |alias, offset| Access::at(Storage::of(kind), alias, offset);
         if self.builder.is_null(base) && kind != Kind::Reference {
-            (access, [&[offset], values].concat())
-        } else {
-            (access.indexed(0), [&[base], values, &[offset]].concat())
+            return (at(Alias::OffHeap, 0), [&[offset], values].concat());
         }
+        if let Some(field) = self.field_at(base, offset).filter(|field| field.declared.kind == kind) {
+            return (at(self.builder.field_alias(&field), field.offset), [&[base], values].concat());
+        }
+        // With a null base the offset is an address, and then no memory of the heap changes.
+        let class = self.builder.ty(base).objects().and_then(|objects| objects.class);
+        let component = class.and_then(|class| self.builder.vm.class(class).component);
+        let alias = component.map_or(Alias::Any, |component| Access::element(component.kind).alias);
+        (at(alias, 0).indexed(0), [&[base], values, &[offset]].concat())
+    }
+
+    fn field_at(&self, base: NodeId, offset: NodeId) -> Option<Rc<FieldInfo>> {
+        let (vm, objects) = (self.builder.vm, self.builder.ty(base).objects()?);
+        let offset = self.builder.integer_constant(offset)?.try_into().ok()?;
+        let holder = objects.constant.and_then(|mirror| vm.mirrored_class(mirror));
+        let field = holder.and_then(|class| vm.field_at_offset(class, true, offset));
+        field
+            .or_else(|| vm.field_at_offset(objects.class?, false, offset))
+            .filter(|_| !self.builder.ty(base).may_be_null())
     }
 
     fn atomic(&mut self, kind: Kind, op: AtomicOp) -> NodeId {

@@ -1,8 +1,10 @@
 //! Classes, methods and fields in the compiler's terms.
 
 use super::class_id;
+use crate::class::Shape;
 use crate::jit::control::Directive;
 use crate::jit::has_command;
+use crate::lang::known;
 use crate::{Class, Field, Loader, Method, MethodHints};
 use longship_classfile::{AccessFlags, FieldType, Kind};
 use longship_compiler::interface::{ClassInfo, DeclaredType, FieldInfo, InlineHint, MethodInfo};
@@ -11,6 +13,8 @@ use std::sync::Arc;
 
 /// From this class file version on, only `<clinit>` may write a static final field.
 const STRICT_FINALS_VERSION: u16 = 53;
+
+const RETURN: u8 = 0xB1;
 
 fn type_of(class: &Class) -> DeclaredType {
     DeclaredType { kind: class.kind(), class: (class.kind() == Kind::Reference).then(|| class_id(class)) }
@@ -31,7 +35,18 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
         component: class.component().map(type_of),
         size: class.hub().size,
         check_offset: class.hub().check_offset,
+        is_plainly_cloneable: is_plainly_cloneable(class),
     }
+}
+
+/// The collector must be told of a copy that has a finalizer.
+fn is_plainly_cloneable(class: &'static Class) -> bool {
+    let has_finalizer = |class: &'static Class| {
+        class.superclass().is_some() && class.declared_method("finalize".into(), "()V".into()).is_some()
+    };
+    class.hub().shape == Shape::Instance
+        && known::CLONEABLE.if_loaded().is_some_and(|cloneable| class.is_subtype_of(cloneable))
+        && !class.ancestry().any(has_finalizer)
 }
 
 fn inline_hint(method: &Method) -> InlineHint {
@@ -69,6 +84,10 @@ pub(super) fn of_method(method: &'static Method) -> MethodInfo {
         inline_hint: inline_hint(method),
         is_trusted: class.loader().is_boot(),
         needs_constructor_fence: method.is_constructor() && class.fields().iter().any(is_final_field),
+        is_blackhole: has_command(Command::Blackhole, method)
+            && method.is_static()
+            && !method.is_synchronized()
+            && method.info().code.as_ref().is_some_and(|code| code.bytes == [RETURN]),
     }
 }
 
@@ -90,6 +109,22 @@ fn may_be_reassigned(field: &Field) -> bool {
         })
 }
 
+/// Whether a final field of the library is one that reflection cannot open and the library never writes again.
+fn is_sealed_off(field: &Field) -> bool {
+    const PACKAGES: [&str; 4] =
+        ["java/lang/invoke", "jdk/internal/reflect", "jdk/internal/foreign", "jdk/internal/foreign/layout"];
+    const VALUES: [&str; 9] = ["String", "Boolean", "Character", "Byte", "Short", "Integer", "Long", "Float", "Double"];
+    let name = field.class().name().to_string();
+    match name.rsplit_once('/').unwrap_or_default() {
+        // A call site's target is final only in name.
+        ("java/lang/invoke", "CallSite") => false,
+        ("java/lang", "Class") => ["componentType", "modifiers", "primitive"].iter().any(|&it| field.name() == it),
+        ("java/lang", class) => VALUES.contains(&class),
+        ("java/util/concurrent/atomic", class) => class.contains("FieldUpdater"),
+        (package, _) => PACKAGES.contains(&package),
+    }
+}
+
 fn is_constant(field: &Field, is_holder_initialized: bool) -> bool {
     let (class, is_boot) = (field.class(), field.class().loader().is_boot());
     if !field.access().contains(AccessFlags::FINAL) {
@@ -99,10 +134,7 @@ fn is_constant(field: &Field, is_holder_initialized: bool) -> bool {
         let is_standard_stream = is_boot && class.name() == "java/lang/System";
         is_holder_initialized && !is_standard_stream && !may_be_reassigned(field)
     } else {
-        // Reflection cannot open these. A call site's target is final only in name.
-        let is_sealed_off = class.name() == "java/lang/String"
-            || class.package() == "java/lang/invoke" && class.name() != "java/lang/invoke/CallSite";
-        field.is_trusted_final() || is_boot && is_sealed_off
+        field.is_trusted_final() || is_boot && is_sealed_off(field)
     }
 }
 
@@ -116,5 +148,6 @@ pub(super) fn of_field(field: &'static Field, is_holder_initialized: bool) -> Fi
         is_volatile: field.is_volatile(),
         is_constant: is_constant(field, is_holder_initialized),
         is_stable: field.is_stable(),
+        is_call_site_target: field.name() == "target" && field.class().name() == "java/lang/invoke/CallSite",
     }
 }

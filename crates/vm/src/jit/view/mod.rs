@@ -8,12 +8,12 @@ mod facts;
 use super::{class_of, method_of, method_of_context};
 use crate::class::{Loaded, hierarchy};
 use crate::code::{Counter, Operand};
-use crate::lang::{known, mirror};
-use crate::{Class, Method, Obj, Root, Thread, Value, vm};
+use crate::lang::{known, mirror, reference};
+use crate::{Class, Field, Method, Obj, Root, Thread, Value, vm};
 use longship_classfile::{Instruction, Kind, Position};
 use longship_compiler::interface::{
-    CallTarget, ClassId, ClassInfo, Constant, Dispatch, FieldInfo, KnownClass, MethodId, MethodInfo, ObjectId, Profile,
-    ProfileContext, TrapReason, VmView,
+    CallTarget, ClassId, ClassInfo, Constant, Dispatch, FieldInfo, KnownClass, KnownField, MethodId, MethodInfo,
+    ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, VmView,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -58,13 +58,15 @@ pub(super) struct View {
     array_classes: Memo<ClassId, Option<ClassId>>,
     methods: Memo<MethodId, Rc<MethodInfo>>,
     operands: Memo<(MethodId, Position), Option<Operand>>,
-    fields: Memo<*const crate::Field, Rc<FieldInfo>>,
+    fields: Memo<*const Field, Rc<FieldInfo>>,
     catch_classes: Memo<(MethodId, u16), Option<ClassId>>,
     unique_targets: Memo<(ClassId, MethodId), Option<MethodId>>,
     mirrors: Memo<ClassId, ObjectId>,
     field_values: Memo<(ObjectId, ClassId, u32), Option<Constant>>,
     elements: Memo<(ObjectId, i32), Option<Constant>>,
     handle_targets: Memo<ObjectId, Option<(MethodId, Dispatch)>>,
+    call_site_targets: Memo<ObjectId, Option<ObjectId>>,
+    parameter_classes: Memo<ProfileContext, SoleClasses>,
     invocations: Memo<ProfileContext, Option<u32>>,
     profiles: Memo<(ProfileContext, Position), Option<Profile>>,
     traps: Memo<(ProfileContext, Position, TrapReason), bool>,
@@ -125,6 +127,11 @@ impl View {
         }
     }
 
+    fn field(&self, field: &'static Field) -> Rc<FieldInfo> {
+        let is_initialized = self.class(class_id(field.class())).is_initialized;
+        self.fields.get(field, || Rc::new(facts::of_field(field, is_initialized)))
+    }
+
     fn operand(&self, method: MethodId, at: Position) -> Option<Operand> {
         self.operands.get((method, at), || method_of(method).decoded_version().peek(at))
     }
@@ -162,9 +169,22 @@ impl VmView for View {
     }
 
     fn field_at(&self, method: MethodId, at: Position) -> Option<Rc<FieldInfo>> {
-        let Operand::Field(field) = self.operand(method, at)? else { return None };
-        let is_initialized = self.class(class_id(field.class())).is_initialized;
-        Some(self.fields.get(field, || Rc::new(facts::of_field(field, is_initialized))))
+        if let Operand::Field(field) = self.operand(method, at)? { Some(self.field(field)) } else { None }
+    }
+
+    fn known_field(&self, field: KnownField) -> Option<Rc<FieldInfo>> {
+        let (class, name) = match field {
+            KnownField::MirrorHub => (known::CLASS.loaded(), mirror::HUB_FIELD),
+            KnownField::ComponentType => (known::CLASS.loaded(), "componentType"),
+            KnownField::Referent => (reference::REFERENCE.loaded(), "referent"),
+        };
+        class.fields().iter().find(|field| field.name() == name).map(|field| self.field(field))
+    }
+
+    fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> {
+        let holders = class_of(class).ancestry().take(if is_static { 1 } else { usize::MAX });
+        let mut fields = holders.flat_map(|holder| holder.fields());
+        fields.find(|field| field.is_static() == is_static && field.offset() == offset).map(|field| self.field(field))
     }
 
     fn call_at(&self, method: MethodId, at: Position) -> Option<CallTarget> {
@@ -212,6 +232,10 @@ impl VmView for View {
             .map(class_id)
     }
 
+    fn array_class_for(&self, mirror: ObjectId) -> Option<ClassId> {
+        self.array_class(self.with_object(mirror, |_, object| mirror::try_class_of(object)).map(class_id)?)
+    }
+
     fn object_class(&self, object: ObjectId) -> ClassId {
         self.with_object(object, |_, object| class_id(object.class()))
     }
@@ -248,6 +272,14 @@ impl VmView for View {
         })
     }
 
+    fn call_site_target(&self, site: ObjectId) -> Option<ObjectId> {
+        self.call_site_targets.get(site, || {
+            self.with_object(site, |thread, site| {
+                vm().jit.call_sites.steady_target(thread, site).map(|target| self.object_id(thread, target))
+            })
+        })
+    }
+
     fn context(&self, method: MethodId, _caller: Option<(ProfileContext, Position)>) -> ProfileContext {
         ProfileContext(method_of(method).decoded_version().profile.base())
     }
@@ -264,6 +296,11 @@ impl VmView for View {
         let version = method_of_context(context).decoded_version();
         self.invocations(context)?;
         self.profiles.get((context, at), || version.profile.snapshot(&version.body, at))
+    }
+
+    fn parameter_classes(&self, context: ProfileContext) -> SoleClasses {
+        let classes = |_| self.parameter_classes.get(context, || super::profile_of(context).sole_classes(None));
+        self.invocations(context).map(classes).unwrap_or_default()
     }
 
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool {

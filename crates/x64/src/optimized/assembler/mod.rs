@@ -141,6 +141,11 @@ impl Assembler {
         self.field(Field::External(address));
     }
 
+    /// The distance from the end of this field.
+    pub fn distance_to(&mut self, label: Label) {
+        self.field(Field::Relative(label));
+    }
+
     /// An entry of a jump table.
     pub fn distance(&mut self, from: Label, to: Label) {
         self.field(Field::Distance { from, to });

@@ -42,6 +42,12 @@ impl Emitter<'_> {
         self.vector(packed(FloatOp::Xor as u8), false, register, Some(register), Operand::Register(register));
     }
 
+    /// `result` holds the addend.
+    pub(super) fn fused_multiply_add(&mut self, width: Width, result: Value, left: Value, right: Source) {
+        let (vfmadd231, right) = ((Prefix::X66, Map::X0F38, 0xb9), self.operand(right));
+        self.assembler.vex(vfmadd231, width == Width::W64, result.register(), left.register(), right);
+    }
+
     pub(super) fn float_arithmetic(&mut self, op: FloatOp, width: Width, result: Value, left: Value, right: Source) {
         let opcode = if matches!(op, FloatOp::And | FloatOp::Xor) { packed(op as u8) } else { scalar(width, op as u8) };
         let right = self.operand(right);

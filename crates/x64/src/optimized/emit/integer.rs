@@ -112,6 +112,11 @@ impl Emitter<'_> {
         self.assembler.vex((Prefix::None, Map::X0F38, 0xf2), wide, result.register(), inverted.register(), other);
     }
 
+    pub(super) fn gather_bits(&mut self, deposits: bool, width: Width, result: Value, input: Value, mask: Source) {
+        let (opcode, mask) = ((if deposits { Prefix::XF2 } else { Prefix::XF3 }, Map::X0F38, 0xf5), self.operand(mask));
+        self.assembler.vex(opcode, width == Width::W64, result.register(), input.register(), mask);
+    }
+
     pub(super) fn shift_by_immediate(&mut self, op: ShiftOp, width: Width, result: u8, input: u8, count: u8) {
         if op == ShiftOp::RotateLeft && self.cpu.bmi2 {
             let rorx = (Prefix::XF2, Map::X0F3A, 0xf0);

@@ -13,6 +13,7 @@ use super::machine::{Address, Function, Instruction, RSP, Role, Safepoint, Sourc
 use crate::convention::SharedStubs;
 use crate::cpu::Cpu;
 use longship_compiler::interface::{CompiledCode, Diagnostics, ExceptionAction, ImplicitNullCheck, Location, Origin};
+use longship_compiler::ir;
 use rustc_hash::FxHashMap;
 
 const LOOP_ALIGNMENT: u32 = 32;
@@ -142,6 +143,9 @@ impl<'s> Emitter<'s> {
             Unary { op, width, result, .. } => self.unary(op, width, result.register()),
             Bits { op, width, result, input } => self.bits(op, width, result.register(), input.register()),
             AndNot { width, result, inverted, other } => self.and_not(width, result, inverted, other),
+            GatherBits { deposits, width, result, input, mask } => {
+                self.gather_bits(deposits, width, result, input, mask)
+            }
             ShiftByImmediate { op, width, result, input, count } => {
                 self.shift_by_immediate(op, width, result.register(), input.register(), count);
             }
@@ -152,6 +156,7 @@ impl<'s> Emitter<'s> {
             }
 
             FloatArithmetic { op, width, result, left, right } => self.float_arithmetic(op, width, result, left, right),
+            FusedMultiplyAdd { width, result, left, right, .. } => self.fused_multiply_add(width, result, left, right),
             FloatUnary { op, width, result, input } => self.float_unary(op, width, result.register(), input.register()),
             IntegerToFloat { from, to, result, input } => self.integer_to_float(from, to, result.register(), input),
             FloatToInteger { from, to, result, input } => {
@@ -165,13 +170,15 @@ impl<'s> Emitter<'s> {
             Exchange { adds, width, result, address, .. } => {
                 self.exchange(adds, width, memory(address), result.register())
             }
-            Fence { is_full: true } => self.full_fence(),
-            Fence { is_full: false } => {}
+            Fence(ir::Fence::Full) => self.full_fence(),
+            Fence(ir::Fence::SpinWait) => self.assembler.bytes(&[0xf3, 0x90]), // pause
+            Fence(_) | Consume(_) => {}
             WriteBarrier { object, slot } => self.write_barrier(object, slot),
 
             Poll { call, safepoint } => self.poll(call, safepoint),
             Allocate(allocation) => self.allocate(*allocation),
             RuntimeCall { call, safepoint } => self.runtime_call(call, safepoint),
+            Kernel { kernel, .. } => self.kernel(kernel),
             Call(call) => self.call(*call),
 
             Jump { .. } => self.go_to(self.successors[0]),

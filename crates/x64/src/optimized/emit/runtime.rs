@@ -1,14 +1,14 @@
 //! Calls, and the fast paths that fall back on the runtime: polls, allocation and the write barrier.
 
 use super::{Catcher, Emitter, PendingSite, memory};
-use crate::convention::THREAD;
+use crate::convention::{HANDLER_MARK, SharedStubs, THREAD};
 use crate::optimized::assembler::{Memory, Operand};
 use crate::optimized::machine::{
     Address, Allocation, ArithmeticOp, CAUGHT_EXCEPTION, Call, Elements, Flag, OnException, RAX, RSP, Safepoint,
     ShiftOp, Source, Width,
 };
-use longship_compiler::interface::RuntimeCall;
 use longship_compiler::interface::layout::{header, hub, method_cell, object, thread};
+use longship_compiler::interface::{Kernel, RuntimeCall};
 
 fn thread_field(offset: u32) -> Operand {
     Operand::based(THREAD, offset as i32)
@@ -38,9 +38,16 @@ impl Emitter<'_> {
                     emitter.assembler.jump(handler);
                 });
                 self.site(call.safepoint, Catcher::Handler(landing));
+                self.assembler.bytes(&HANDLER_MARK);
+                self.assembler.distance_to(landing);
                 self.go_to(self.successors[0]);
             }
         }
+    }
+
+    pub(super) fn kernel(&mut self, kernel: Kernel) {
+        let address = Address::absolute((self.stubs.kernel(kernel) + SharedStubs::KERNEL_ADDRESS) as i32);
+        self.assembler.primary(Width::W32, 0xff, 2, memory(address)); // call
     }
 
     pub(super) fn runtime_call(&mut self, call: RuntimeCall, safepoint: Option<Box<Safepoint>>) {

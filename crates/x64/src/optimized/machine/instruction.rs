@@ -1,7 +1,8 @@
 //! The instructions. Most are one x86 instruction; the others are sequences that the allocator must not break up.
 
 use super::{Address, Flag, Safepoint, Source, Value, Width};
-use longship_compiler::interface::{Location, RuntimeCall};
+use longship_compiler::interface::{Kernel, Location, RuntimeCall};
+use longship_compiler::ir::Fence;
 
 #[derive(Debug)]
 pub enum Instruction {
@@ -101,6 +102,14 @@ pub enum Instruction {
         inverted: Value,
         other: Source,
     },
+    /// `pdep` or `pext`; BMI2.
+    GatherBits {
+        deposits: bool,
+        width: Width,
+        result: Value,
+        input: Value,
+        mask: Source,
+    },
     ShiftByImmediate {
         op: ShiftOp,
         width: Width,
@@ -136,6 +145,13 @@ pub enum Instruction {
         result: Value,
         left: Value,
         right: Source,
+    },
+    FusedMultiplyAdd {
+        width: Width,
+        result: Value,
+        left: Value,
+        right: Source,
+        addend: Value,
     },
     /// `width` is the input's.
     FloatUnary {
@@ -178,10 +194,9 @@ pub enum Instruction {
         address: Address,
         input: Value,
     },
-    /// Only a full fence takes an instruction on x86, but no access moves across any.
-    Fence {
-        is_full: bool,
-    },
+    /// Few fences take an instruction on x86, but no access moves across any.
+    Fence(Fence),
+    Consume(Vec<Value>),
     WriteBarrier {
         object: Address,
         slot: Address,
@@ -196,6 +211,12 @@ pub enum Instruction {
     RuntimeCall {
         call: RuntimeCall,
         safepoint: Option<Box<Safepoint>>,
+    },
+    /// No value is passed twice.
+    Kernel {
+        kernel: Kernel,
+        arguments: Vec<(Value, Location)>,
+        result: Option<Value>,
     },
     /// With a handler it is a terminator, and the handler is successor 1.
     Call(Box<Call>),
@@ -407,6 +428,7 @@ impl Instruction {
                 | Self::Poll { .. }
                 | Self::Allocate(_)
                 | Self::RuntimeCall { .. }
+                | Self::Kernel { .. }
                 | Self::Call(_)
         )
     }

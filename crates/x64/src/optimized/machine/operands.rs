@@ -1,6 +1,7 @@
 //! The values that each instruction reads and writes, and where it needs them.
 
-use super::{Address, Class, Instruction, OnException, RAX, RCX, RDX, ShiftOp, Source, Test, Value};
+use super::{Address, Class, Instruction, OnException, RAX, RCX, RDX, RSP, ShiftOp, Source, Test, Value};
+use crate::convention::{KERNEL_SCRATCH, THREAD};
 use crate::cpu::Cpu;
 use longship_compiler::interface::Location;
 
@@ -33,7 +34,21 @@ pub enum Place {
 pub enum Clobbers {
     Nothing,
     Register(u8),
+    /// Those that the C convention lets a callee destroy.
+    Scratch,
     All,
+}
+
+impl Clobbers {
+    pub fn locations(self) -> impl Iterator<Item = Location> {
+        let is_destroyed = move |location: &Location| match (self, location) {
+            (Self::Register(number), _) => *location == Location::Register(number),
+            (Self::Scratch, Location::Register(number)) => KERNEL_SCRATCH.contains(number),
+            _ => ![RSP, THREAD].map(Location::Register).contains(location),
+        };
+        let numbers = if self == Self::Nothing { 0..0 } else { 0..16 };
+        numbers.flat_map(|it| [Location::Register(it), Location::FloatRegister(it)]).filter(is_destroyed)
+    }
 }
 
 fn fixed(register: u8) -> Place {
@@ -130,7 +145,8 @@ impl Instruction {
             | Self::FloatUnary { result, input, .. }
             | Self::FloatToInteger { result, input, .. }
             | Self::Transfer { result, input, .. } => visitor.transform(input, result, true),
-            Self::AndNot { result, inverted, other, .. } => {
+            Self::AndNot { result, inverted, other, .. }
+            | Self::GatherBits { result, input: inverted, mask: other, .. } => {
                 visitor.transform(inverted, result, true);
                 visitor.source(other);
             }
@@ -154,6 +170,20 @@ impl Instruction {
             Self::FloatArithmetic { result, left, right, .. } => {
                 visitor.transform(left, result, cpu.avx);
                 visitor.source(right);
+            }
+            Self::FusedMultiplyAdd { result, left, right, addend, .. } => {
+                visitor.transform(addend, result, false);
+                visitor.read(left);
+                visitor.source(right);
+            }
+            Self::Consume(values) => values.iter_mut().for_each(|it| visitor.visit(it, Role::Read(Place::Anywhere))),
+            Self::Kernel { arguments, result, .. } => {
+                for (value, location) in arguments {
+                    visitor.visit(value, Role::Read(Place::Fixed(*location)));
+                }
+                if let Some(result) = result {
+                    visitor.visit(result, Role::Write(result_place(*result)));
+                }
             }
             Self::CompareExchange { result, address, expected, new, .. } => {
                 visitor.visit(expected, Role::Read(fixed(RAX)));
@@ -200,7 +230,7 @@ impl Instruction {
             }
             Self::Return(Some(value)) | Self::Unwind(value) => visitor.visit(value, Role::Read(result_place(*value))),
             Self::Copy { .. }
-            | Self::Fence { .. }
+            | Self::Fence(_)
             | Self::Poll { .. }
             | Self::RuntimeCall { .. }
             | Self::Jump { .. }
@@ -216,6 +246,7 @@ impl Instruction {
     pub fn clobbers(&self) -> Clobbers {
         match self {
             Self::Call(_) => Clobbers::All,
+            Self::Kernel { .. } => Clobbers::Scratch,
             Self::MultiplyHigh { .. } | Self::Divide { wants_remainder: true, .. } => Clobbers::Register(RAX),
             Self::Divide { wants_remainder: false, .. } => Clobbers::Register(RDX),
             _ => Clobbers::Nothing,

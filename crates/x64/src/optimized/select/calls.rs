@@ -7,7 +7,7 @@ use crate::optimized::machine::{
 };
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::{object, storage_shift, thread};
-use longship_compiler::interface::{self, ClassId, Constant, FrameDescription, Location, RuntimeCall, Trap};
+use longship_compiler::interface::{self, ClassId, Constant, FrameDescription, Kernel, Location, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
 use rustc_hash::FxHashMap;
 
@@ -123,6 +123,27 @@ impl Selector<'_> {
         if self.values[node.index()].is_some() {
             self.read_word(node, Address::thread(thread::RESULT));
         }
+    }
+
+    pub(super) fn kernel(&mut self, node: NodeId, kernel: Kernel) {
+        let (mut places, mut arguments) = (ArgumentPlaces::default(), Vec::<(Value, Location)>::new());
+        for &argument in self.graph.operands(node) {
+            let location = next_place(&mut places, self.graph.repr(argument)).expect("a kernel has few arguments");
+            let value = self.value(argument);
+            arguments.push((
+                if arguments.iter().any(|other| other.0 == value) { self.copy(value) } else { value },
+                location,
+            ));
+        }
+        let result = self.values[node.index()].is_some().then(|| self.result(node));
+        self.push(Instruction::Kernel { kernel, arguments, result });
+    }
+
+    pub(super) fn consume(&mut self, node: NodeId) {
+        let graph = self.graph;
+        let computed = graph.operands(node).iter().filter(|&&operand| !matches!(graph.op(operand), Op::Constant(_)));
+        let values = computed.map(|&operand| self.value(operand)).collect();
+        self.push(Instruction::Consume(values));
     }
 
     pub(super) fn poll(&mut self, node: NodeId, call: RuntimeCall) {

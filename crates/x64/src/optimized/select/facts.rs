@@ -15,6 +15,7 @@ pub fn has_effect(op: Op) -> bool {
             | Op::Binary(_)
             | Op::Convert(_)
             | Op::Select(_)
+            | Op::FusedMultiplyAdd
             | Op::Load(_)
     )
 }

@@ -38,6 +38,13 @@ impl Selector<'_> {
         self.push(Instruction::FloatArithmetic { op, width, result, left, right });
     }
 
+    pub(super) fn fused_multiply_add(&mut self, node: NodeId) {
+        let [left, right, addend] = self.operands(node);
+        let (width, result, addend) = (self.width(node), self.result(node), self.value(addend));
+        let (left, right) = (self.value(left), self.register_or_memory(right));
+        self.push(Instruction::FusedMultiplyAdd { width, result, left, right, addend });
+    }
+
     /// A cast from or to floating point.
     pub(super) fn convert_float(&mut self, node: NodeId, input: NodeId) {
         let (from, to, result) = (self.width(input), self.width(node), self.result(node));

@@ -67,6 +67,16 @@ impl Selector<'_> {
                 let wants_remainder = op == BinaryOp::Remainder;
                 self.push(Instruction::Divide { wants_remainder, may_overflow, width, result, left, right });
             }
+            BinaryOp::ExtractBits | BinaryOp::DepositBits => {
+                let (input, mask) = (self.value(left), self.register_or_memory(right));
+                self.push(Instruction::GatherBits {
+                    deposits: op == BinaryOp::DepositBits,
+                    width,
+                    result,
+                    input,
+                    mask,
+                });
+            }
             BinaryOp::ShiftLeft => self.shift(node, ShiftOp::Left, left, right),
             BinaryOp::ShiftRight => self.shift(node, ShiftOp::Right, left, right),
             BinaryOp::UnsignedShiftRight => self.shift(node, ShiftOp::UnsignedRight, left, right),

@@ -16,7 +16,7 @@ use crate::cpu::Cpu;
 use facts::Facts;
 use longship_compiler::Scheduled;
 use longship_compiler::interface::{ObjectId, RuntimeCall};
-use longship_compiler::ir::{Fence, Graph, NodeId, Op, Repr};
+use longship_compiler::ir::{Graph, NodeId, Op, Repr};
 
 /// Returns the machine IR and the objects that it mentions.
 pub fn select(scheduled: &Scheduled, cpu: Cpu) -> (Function, Vec<ObjectId>) {
@@ -112,7 +112,10 @@ impl Selector<'_> {
             Op::Store(access) => self.store(node, access.storage),
             Op::Atomic(op, access) => self.atomic(node, op, access.storage),
             Op::WriteBarrier(_) => self.write_barrier(node),
-            Op::Fence(fence) => self.push(Instruction::Fence { is_full: fence == Fence::Full }),
+            Op::Fence(fence) => self.push(Instruction::Fence(fence)),
+            Op::Consume => self.consume(node),
+            Op::Kernel(kernel, _) => self.kernel(node, kernel),
+            Op::FusedMultiplyAdd => self.fused_multiply_add(node),
             Op::EntryPoll => self.poll(node, RuntimeCall::EntryPoll),
             Op::Poll => self.poll(node, RuntimeCall::Poll),
             Op::NewInstance { class, size } => self.new_instance(node, class, size),

@@ -1,0 +1,148 @@
+//! Tests for the likely classes of a receiver, each with a direct call. They are the call's inline cache.
+
+use super::replacement::Call;
+use crate::edit::{Builder, Editor, Join};
+use crate::interface::{ClassId, Dispatch, MethodId, TrapReason};
+use crate::ir::{Invoke, Probability};
+use crate::parse::{CallSite, Exits, share};
+use crate::types::{Objects, Type};
+
+/// If some receivers must take the general call anyway, a class is tested for only if it has this share,
+const MIN_SHARE: f64 = 0.1;
+/// and all such classes together have this.
+const MIN_COVERAGE: f64 = 0.6;
+/// Classes with one target share a call to it, and so lose their exact types, if it has more instructions than this.
+const MAX_REPEATED_SIZE: usize = 30;
+
+/// A receiver class that is worth a test.
+struct Guess {
+    class: ClassId,
+    target: MethodId,
+    count: f64,
+}
+
+pub(super) struct Plan {
+    guesses: Vec<Guess>,
+    /// How often the receiver has had any other class.
+    others: f64,
+    /// The bet that it has no other, and whether that is made.
+    pub bet: (TrapReason, bool),
+}
+
+impl Plan {
+    /// By the site's profile or, where other callers have added to that, by the receiver's speculative type.
+    pub fn new(editor: &Editor, site: &CallSite, call: &Call) -> Self {
+        let (vm, receiver, invoke) = (editor.vm, call.arguments[0], call.invoke);
+        let (profile, holder) = (site.receivers.clone().unwrap_or_default(), vm.method(invoke.method).holder);
+        let guess = |&(class, count): &(ClassId, u32)| {
+            let is_legal =
+                [holder].into_iter().chain(site.receiver_check).all(|required| vm.is_subtype(class, required));
+            let select = || {
+                if invoke.dispatch == Dispatch::Direct { Some(invoke.method) } else { vm.select(class, invoke.method) }
+            };
+            Some(Guess { class, target: is_legal.then(select)??, count: count.into() })
+        };
+        if let Some(class) = editor.expected_class(receiver)
+            && profile.sole_class().is_none()
+            && !profile.rules_out(class)
+            && !call.has_trapped(editor, TrapReason::SpeculatedClass)
+            && let Some(guess) = guess(&(class, 100))
+        {
+            let others = if site.can_reexecute { 0.0 } else { 1.0 };
+            return Self { guesses: vec![guess], others, bet: (TrapReason::SpeculatedClass, site.can_reexecute) };
+        }
+        // The type rules out some receivers of other callers.
+        let objects = editor.ty(receiver).objects().unwrap_or(Objects::ANY);
+        let possible =
+            profile.classes.iter().filter(|&&(class, _)| objects.intersection(Objects::exactly(class), vm).is_some());
+        let total = possible.clone().map(|&(_, count)| f64::from(count)).sum::<f64>() + f64::from(profile.others);
+        let mut guesses: Vec<_> = possible.filter_map(guess).collect();
+        let covered = |guesses: &[Guess]| guesses.iter().map(|guess| guess.count).sum::<f64>();
+        if profile.others != 0 {
+            guesses.retain(|guess| guess.count >= MIN_SHARE * total);
+            guesses.truncate(if covered(&guesses) >= MIN_COVERAGE * total { usize::MAX } else { 0 });
+        }
+        let others = total - covered(&guesses);
+        let may_trap = !guesses.is_empty() && others == 0.0 && !call.has_trapped(editor, TrapReason::UnexpectedClass);
+        Self { guesses, others, bet: (TrapReason::UnexpectedClass, may_trap) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.guesses.is_empty()
+    }
+
+    /// Receivers of other classes get the original call, or a trap.
+    pub fn build(&self, builder: &mut Builder, exits: &mut Exits, site: &CallSite, call: &Call) {
+        let total = self.guesses.iter().map(|guess| guess.count).sum::<f64>() + self.others;
+        let emit = |builder: &mut Builder, exits: &mut Exits, invoke, ty, count: f64| {
+            let mut arguments = call.arguments.clone();
+            arguments[0] = builder.cast(arguments[0], ty);
+            let node = call.emit(builder, exits, invoke, &arguments);
+            let frequency = if self.is_empty() { site.frequency } else { site.frequency * count / total.max(1.0) };
+            let (receivers, receiver_check) = (None, None);
+            exits.calls.push(CallSite {
+                node,
+                frequency,
+                receivers,
+                receiver_check,
+                has_waited: true,
+                has_plan: true,
+                ..*site
+            });
+        };
+        let mut ways = Vec::new();
+        if let Some(objects) =
+            self.test_classes(builder, &mut ways, call, total).and_then(|()| self.check_others(builder, site, call))
+        {
+            emit(builder, exits, call.invoke, Type::non_null(objects), self.others);
+        }
+        for Way { target, paths, ty, count } in ways {
+            builder.merge(paths);
+            emit(builder, exits, Invoke { method: target, dispatch: Dispatch::Direct, ..call.invoke }, ty, count);
+        }
+    }
+
+    /// Goes on where the receiver has none of the classes.
+    fn test_classes(&self, builder: &mut Builder, ways: &mut Vec<Way>, call: &Call, mut remaining: f64) -> Option<()> {
+        for (index, &Guess { class, target, count }) in self.guesses.iter().enumerate() {
+            let is_last_way = self.bet.1 && index + 1 == self.guesses.len();
+            let probability = if is_last_way { 1.0 - Probability::NEVER } else { share(count, remaining) };
+            remaining -= count;
+            let has_class = builder.has_class(call.arguments[0], class);
+            let [matches, differs] = builder.branch(has_class, probability);
+            if let Some(place) = matches {
+                let is_large = super::policy::size(&builder.vm.method(target)) > MAX_REPEATED_SIZE;
+                let shared = ways.iter().position(|way| is_large && way.target == target).unwrap_or_else(|| {
+                    ways.push(Way { target, paths: Join::default(), ty: Type::Empty, count: 0.0 });
+                    ways.len() - 1
+                });
+                let way = &mut ways[shared];
+                way.paths.add(place, None);
+                way.ty = way.ty.union(Type::non_null(Objects::exactly(class)), builder.vm);
+                way.count += count;
+            }
+            builder.enter(differs)?;
+        }
+        Some(())
+    }
+
+    /// What the other receivers are, if they do not trap.
+    fn check_others(&self, builder: &mut Builder, site: &CallSite, call: &Call) -> Option<Objects> {
+        if let (reason, true) = self.bet {
+            call.trap(builder, reason);
+            return None;
+        }
+        let Some(class) = site.receiver_check else { return Some(Objects::ANY) };
+        let is_instance = builder.is_instance(call.arguments[0], class);
+        call.trap_unless(builder, is_instance, TrapReason::ClassCast)?;
+        Some(Objects::instances_of(builder.vm, class))
+    }
+}
+
+/// The paths to one direct call.
+struct Way {
+    target: MethodId,
+    paths: Join,
+    ty: Type,
+    count: f64,
+}

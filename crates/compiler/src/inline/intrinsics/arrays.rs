@@ -1,0 +1,241 @@
+//! Making, copying, filling and comparing arrays.
+
+use super::kernels::MIN_VECTOR_BYTES;
+use super::{Candidate, Expansion};
+use crate::edit::Test;
+use crate::interface::layout::{object, storage_shift};
+use crate::interface::{ClassId, Kernel, KnownClass, KnownField};
+use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
+use crate::types::{Objects, Type};
+use longship_classfile::Kind;
+
+/// A copy of a constant size up to this is two loads and two stores.
+const MAX_INLINE_COPY: i64 = 16;
+
+#[derive(Copy, Clone)]
+pub(super) enum Operation {
+    /// With the kind of both arrays' elements, if that is known.
+    Copy(Option<Kind>),
+    Clone(Kind),
+    Fill(Kind),
+    Length,
+    New(ClassId),
+    /// An array of the class that this `Class` object stands for, whose component type is the argument.
+    NewLike(NodeId),
+    Mismatch(i64),
+}
+
+/// Elements from an index on.
+#[derive(Copy, Clone)]
+pub(super) struct Elements {
+    pub array: NodeId,
+    pub index: NodeId,
+}
+
+impl Candidate<'_, '_> {
+    fn element_kind(&self, argument: usize) -> Option<Kind> {
+        Some(self.editor.vm.class(self.objects(argument)?.class?).component?.kind)
+    }
+
+    /// The `Class` object whose `getComponentType()` an argument is.
+    fn array_mirror(&self, argument: usize) -> Option<NodeId> {
+        let load = self.editor.uncast(self.call.arguments[argument]);
+        let Op::Load(Access { alias: Alias::Field(number), .. }) = self.editor.op(load) else { return None };
+        let is_component = *self.editor.field(number) == *self.editor.vm.known_field(KnownField::ComponentType)?;
+        is_component.then(|| self.editor.operands(load)[0])
+    }
+}
+
+pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
+    use Operation::*;
+    let Candidate { editor, call, can_reexecute, is_last_chance, .. } = *candidate;
+    let has_vectors = editor.target.vector_bytes >= MIN_VECTOR_BYTES;
+    Some(match (candidate.class, candidate.name) {
+        ("System", "arraycopy") => {
+            let kind = candidate.element_kind(0).filter(|&kind| candidate.element_kind(2) == Some(kind));
+            (kind.is_some() || is_last_chance).then_some(Copy(kind))?
+        }
+        ("Object", "clone") if can_reexecute => Clone(candidate.element_kind(0)?),
+        ("java/util/Arrays", "fill") if has_vectors => {
+            let (kind, value) = (candidate.method.parameters.last()?.kind, *call.arguments.last()?);
+            // Null needs neither a store check nor a barrier.
+            (kind != Kind::Reference || editor.is_null(value)).then_some(Fill(kind))?
+        }
+        ("reflect/Array", "getLength") => candidate.element_kind(0).map(|_| Length)?,
+        ("reflect/Array", "newArray") if can_reexecute => match editor.object_constant(call.arguments[0]) {
+            Some(mirror) => New(editor.vm.array_class_for(mirror)?),
+            None => NewLike(candidate.array_mirror(0)?),
+        },
+        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch") if has_vectors => {
+            Mismatch(editor.integer_constant(call.arguments[5]).filter(|shift| (0..=3).contains(shift))?)
+        }
+        _ => return None,
+    })
+}
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn array(&mut self, operation: Operation) -> Option<()> {
+        let result = match operation {
+            Operation::Copy(kind) => self.array_copy(kind).map(|()| None)?,
+            Operation::Clone(kind) => Some(self.clone_array(kind)),
+            Operation::Fill(kind) => self.fill(kind).map(|()| None)?,
+            Operation::Length => self.object_argument(0).map(|array| Some(self.builder.array_length(array)))?,
+            Operation::New(class) => {
+                let (component, hub) = (self.builder.vm.class(class).component, self.builder.hub(class));
+                Some(self.new_array_of_given_length(component.expect("it is an array class").kind, hub)?)
+            }
+            Operation::NewLike(mirror) => Some(self.new_array_like(mirror)?),
+            Operation::Mismatch(shift) => Some(self.mismatch(shift)?),
+        };
+        self.give(result)
+    }
+
+    pub(super) fn expect_not_negative(&mut self, values: &[NodeId]) -> Option<()> {
+        let builder = &mut *self.builder;
+        let doubtful: Vec<_> = values.iter().copied().filter(|&value| builder.integers(value).min() < 0).collect();
+        let Some(signs) = doubtful.into_iter().reduce(|a, b| builder.binary(BinaryOp::Or, a, b)) else {
+            return Some(());
+        };
+        let test = builder.compare_with(Condition::GreaterOrEqual, signs, 0);
+        self.expect(test)
+    }
+
+    /// None of the three is negative, so the sum cannot wrap as an unsigned number.
+    pub(super) fn expect_within(&mut self, index: NodeId, count: NodeId, length: NodeId) -> Option<()> {
+        let end = self.builder.binary(BinaryOp::Add, index, count);
+        self.expect(Test::Compare(Condition::BelowOrEqual, end, length))
+    }
+
+    /// The bytes of a number of elements, which is not negative.
+    fn size_of(&mut self, kind: Kind, count: NodeId) -> NodeId {
+        let count = self.builder.convert(Conversion::ZeroExtend, count, Repr::Long);
+        self.builder.binary_by(BinaryOp::ShiftLeft, count, storage_shift(kind).into())
+    }
+
+    fn offset_of(&mut self, kind: Kind, index: NodeId) -> NodeId {
+        let size = self.size_of(kind, index);
+        self.builder.binary_by(BinaryOp::Add, size, object::array_base(kind).into())
+    }
+
+    fn array_copy(&mut self, kind: Option<Kind>) -> Option<()> {
+        let arguments = self.checked_arguments()?;
+        let Some(kind) = kind.filter(|&kind| kind != Kind::Reference) else {
+            let written = kind.map_or(Alias::Any, |kind| Access::element(kind).alias);
+            return self.call_kernel(Kernel::CopyArray, written, &arguments).map(drop);
+        };
+        let (ends, count) =
+            ([0, 2].map(|at| Elements { array: arguments[at], index: arguments[at + 1] }), arguments[4]);
+        self.expect_not_negative(&[ends[0].index, ends[1].index, count])?;
+        for Elements { array, index } in ends {
+            let length = self.builder.array_length(array);
+            self.expect_within(index, count, length)?;
+        }
+        self.copy_elements(kind, ends, count);
+        Some(())
+    }
+
+    /// Copies from the first elements to the second, which are of the kind, with no check and no barrier.
+    pub(super) fn copy_elements(&mut self, kind: Kind, [source, target]: [Elements; 2], count: NodeId) {
+        let (size, alias) = (self.size_of(kind, count), Access::element(kind).alias);
+        let [from, to] = [source, target].map(|it| self.offset_of(kind, it.index));
+        let builder = &mut *self.builder;
+        match builder.integer_constant(size) {
+            Some(0) => {}
+            Some(size @ 1..=MAX_INLINE_COPY) if kind != Kind::Reference => {
+                // Two parts, which may overlap, cover it. Both are read before either is written.
+                let storage = Storage::of_size(size.min(8) as u32);
+                let mut parts = vec![0, size as u32 - storage.size()];
+                parts.dedup();
+                let access = |offset| Access::at(storage, alias, offset).indexed(0);
+                let load =
+                    |&offset| builder.fixed_load(access(offset), &[source.array, from], Type::full(storage.repr()));
+                let values: Vec<_> = parts.iter().map(load).collect();
+                for (offset, value) in parts.into_iter().zip(values) {
+                    builder.store(access(offset), &[target.array, value, to]);
+                }
+            }
+            _ => {
+                let arguments = [source.array, from, target.array, to, size];
+                builder.append(Op::Kernel(Kernel::CopyBytes, alias), Repr::None, &arguments, None);
+            }
+        }
+    }
+
+    fn new_array(&mut self, kind: Kind, hub: NodeId, length: NodeId) -> NodeId {
+        let state = self.call.state_before(self.builder);
+        self.builder.append(Op::NewArray(kind), Repr::Reference, &[hub, length], Some(state))
+    }
+
+    /// A new object needs no barrier.
+    fn clone_array(&mut self, kind: Kind) -> NodeId {
+        let original = self.argument(0);
+        let (hub, length, index) =
+            (self.builder.hub_of(original), self.builder.array_length(original), self.builder.int(0));
+        let copy = self.new_array(kind, hub, length);
+        self.copy_elements(kind, [original, copy].map(|array| Elements { array, index }), length);
+        let alike = self.builder.ty(original).objects().map_or(Objects::ANY, |it| Objects { constant: None, ..it });
+        self.builder.cast(copy, Type::non_null(alike))
+    }
+
+    /// The method's own exception has the method in its stack trace.
+    fn new_array_of_given_length(&mut self, kind: Kind, hub: NodeId) -> Option<NodeId> {
+        let length = self.argument(1);
+        self.expect_not_negative(&[length])?;
+        Some(self.new_array(kind, hub, length))
+    }
+
+    fn new_array_like(&mut self, mirror: NodeId) -> Option<NodeId> {
+        let (vm, builder) = (self.builder.vm, &mut *self.builder);
+        let hub = builder.hub_of_mirror(mirror).expect("a VM that knows one field of `Class` knows the other");
+        let component = builder.make(Definition::new(InternalOp::ComponentOf, Repr::Long, &[hub]));
+        let holds_references = builder.compare_with(Condition::NotEqual, component, 0);
+        self.expect(holds_references)?;
+        let array = self.new_array_of_given_length(Kind::Reference, hub)?;
+        let arrays = vm.array_class(vm.known_class(KnownClass::Object)).map(|class| Objects::instances_of(vm, class));
+        Some(self.builder.cast_nullable(array, arrays.unwrap_or(Objects::ANY)))
+    }
+
+    fn fill(&mut self, kind: Kind) -> Option<()> {
+        let array = self.object_argument(0)?;
+        let length = self.builder.array_length(array);
+        let (start, count, value) = match self.call.arguments[1..] {
+            [start, end, value] => {
+                self.expect(Test::Compare(Condition::BelowOrEqual, end, length))?;
+                self.expect(Test::Compare(Condition::BelowOrEqual, start, end))?;
+                (start, self.builder.binary(BinaryOp::Subtract, end, start), value)
+            }
+            _ => (self.builder.int(0), length, self.argument(1)),
+        };
+        let arguments = [array, self.offset_of(kind, start), self.size_of(kind, count), self.repeated(kind, value)];
+        self.builder.append(Op::Kernel(Kernel::Fill, Access::element(kind).alias), Repr::None, &arguments, None);
+        Some(())
+    }
+
+    /// A `long` that is all copies of an element.
+    fn repeated(&mut self, kind: Kind, value: NodeId) -> NodeId {
+        let builder = &mut *self.builder;
+        let bits = match kind {
+            Kind::Reference => return builder.long(0),
+            Kind::Long => return value,
+            Kind::Double => return builder.convert(Conversion::Bits, value, Repr::Long),
+            Kind::Float => builder.convert(Conversion::Bits, value, Repr::Int),
+            _ => builder.narrowed_to(kind, value),
+        };
+        let (wide, mask) =
+            (builder.convert(Conversion::ZeroExtend, bits, Repr::Long), (1 << (8 << storage_shift(kind))) - 1);
+        let element = builder.binary_by(BinaryOp::And, wide, mask);
+        builder.binary_by(BinaryOp::Multiply, element, (u64::MAX / mask as u64) as i64)
+    }
+
+    /// The method may leave a tail for its caller to compare, and says so with the complement of its length: here -1.
+    fn mismatch(&mut self, shift: i64) -> Option<NodeId> {
+        self.expect_not_negative(&[self.argument(4)])?;
+        let (builder, mut arguments) = (&mut *self.builder, self.call.arguments[..5].to_vec());
+        let count = builder.convert(Conversion::ZeroExtend, arguments[4], Repr::Long);
+        arguments[4] = builder.binary_by(BinaryOp::ShiftLeft, count, shift);
+        let offset = builder.append(Op::Kernel(Kernel::Mismatch, Alias::Immutable), Repr::Long, &arguments, None);
+        let index = builder.binary_by(BinaryOp::ShiftRight, offset, shift);
+        let index = builder.convert(Conversion::Numeric, index, Repr::Int);
+        Some(builder.cast(index, Type::range(-1, i32::MAX.into())))
+    }
+}

@@ -1,0 +1,101 @@
+//! The methods that are one call of a kernel.
+
+use super::{Candidate, Expansion};
+use crate::interface::Kernel::{self, *};
+use crate::ir::{Alias, Condition, Conversion, NodeId, Op, Repr, Storage};
+use crate::types::Type;
+use longship_classfile::Kind;
+use smallvec::SmallVec;
+
+/// The narrowest vectors that a kernel can work with.
+pub(super) const MIN_VECTOR_BYTES: u32 = 16;
+
+const READS: Alias = Alias::Immutable;
+const BYTES: Alias = Alias::Element(Storage::I8);
+const CHARS: Alias = Alias::Element(Storage::U16);
+const INTS: Alias = Alias::Element(Storage::I32);
+
+#[derive(Copy, Clone)]
+pub(super) enum Operation {
+    /// Takes the method's arguments and gives its result, whatever they are.
+    Total(Kernel),
+    /// Takes the method's arguments, and then the constant if there is one.
+    Arrays(Kernel, Alias, Option<i32>),
+    /// Takes the arguments with these indices, of which the last is the method's result.
+    Product(Kernel, &'static [usize]),
+}
+
+pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
+    use Operation::*;
+    let (descriptor, target) = (candidate.method.descriptor.as_str(), candidate.editor.target);
+    let has_vectors = target.vector_bytes >= MIN_VECTOR_BYTES;
+    Some(match (candidate.class, candidate.name, descriptor) {
+        ("Math", "fma", _) if target.has_fma => return None,
+        ("Math", name, _) => Total(Kernel::for_math(name, descriptor)?),
+        ("java/math/BigInteger", name, _) => match name {
+            "implMultiplyToLen" => Product(Multiply, &[0, 1, 2, 3, 4]),
+            "implSquareToLen" => Product(Multiply, &[0, 1, 0, 1, 2]),
+            "implMontgomeryMultiply" => Product(MontgomeryMultiply, &[0, 1, 2, 3, 4, 5]),
+            "implMontgomerySquare" => Product(MontgomeryMultiply, &[0, 0, 1, 2, 3, 4]),
+            _ => return None,
+        },
+        _ if !has_vectors => return None,
+        ("StringLatin1", "indexOfChar", _) => Arrays(IndexOfByte, READS, None),
+        ("StringUTF16", "indexOfChar", _) => Arrays(IndexOfChar, READS, None),
+        ("StringLatin1", "indexOf", "([BI[BII)I") => Arrays(SearchBytes, READS, None),
+        ("StringUTF16", "indexOfUnsafe", _) => Arrays(SearchChars, READS, None),
+        ("StringUTF16", "indexOfLatin1Unsafe", _) => Arrays(SearchBytesInChars, READS, None),
+        ("StringLatin1", "inflate", "([BI[CII)V") => Arrays(Inflate, CHARS, None),
+        ("StringLatin1", "inflate", "([BI[BII)V") => Arrays(Inflate, BYTES, None),
+        ("StringUTF16", "compress", "([CI[BII)I" | "([BI[BII)I")
+        | ("StringCoding" | "sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", _) => {
+            Arrays(Compress, BYTES, Some(0xff))
+        }
+        ("StringCoding", "implEncodeAsciiArray", _) => Arrays(Compress, BYTES, Some(0x7f)),
+        ("StringCoding", "countPositives", "([BII)I") => Arrays(CountPositives, READS, None),
+        ("jdk/internal/util/ArraysSupport", "vectorizedHashCode", _) => Arrays(Hash, READS, None),
+        _ => return None,
+    })
+}
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn kernel(&mut self, operation: Operation) -> Option<()> {
+        let result = self.builder.vm.method(self.call.invoke.method).result.kind;
+        let value = match operation {
+            Operation::Total(kernel) => {
+                self.builder.append(Op::Kernel(kernel, READS), Repr::of(result), &self.call.arguments, None)
+            }
+            Operation::Arrays(kernel, written, constant) => {
+                let mut arguments = self.checked_arguments()?;
+                arguments.extend(constant.map(|constant| self.builder.int(constant)));
+                let status = self.call_kernel(kernel, written, &arguments)?;
+                let value = self.builder.convert(Conversion::Numeric, status, Repr::Int);
+                if kernel == Hash { value } else { self.builder.cast(value, Type::range(-1, i32::MAX.into())) }
+            }
+            Operation::Product(kernel, indices) => {
+                let given = self.checked_arguments()?;
+                let arguments: SmallVec<[_; 6]> = indices.iter().map(|&index| given[index]).collect();
+                self.call_kernel(kernel, INTS, &arguments)?;
+                arguments[indices.len() - 1]
+            }
+        };
+        self.give((result != Kind::Void).then_some(value))
+    }
+
+    /// The arguments, of which none is expected to be null.
+    pub(super) fn checked_arguments(&mut self) -> Option<SmallVec<[NodeId; 6]>> {
+        let arguments = self.call.arguments.iter().enumerate();
+        let check = |(index, &value)| match self.builder.repr(value) {
+            Repr::Reference => self.object_argument(index),
+            _ => Some(value),
+        };
+        arguments.map(check).collect()
+    }
+
+    /// Calls a kernel that may decline.
+    pub(super) fn call_kernel(&mut self, kernel: Kernel, written: Alias, arguments: &[NodeId]) -> Option<NodeId> {
+        let status = self.builder.append(Op::Kernel(kernel, written), Repr::Long, arguments, None);
+        let is_done = self.builder.compare_with(Condition::NotEqual, status, Kernel::DECLINED);
+        self.expect(is_done).map(|()| status)
+    }
+}

@@ -1,0 +1,82 @@
+//! The parts of `String` that are more than one call of a kernel.
+
+use super::arrays::Elements;
+use super::kernels::MIN_VECTOR_BYTES;
+use super::{Candidate, Expansion};
+use crate::edit::Test;
+use crate::interface::Kernel;
+use crate::interface::layout::object;
+use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, NodeId, Op, Repr, Storage};
+use crate::types::Type;
+use longship_classfile::Kind;
+
+#[derive(Copy, Clone)]
+pub(super) enum Operation {
+    GetChar,
+    PutChar,
+    GetChars,
+    Equals,
+}
+
+pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
+    Some(match (candidate.class, candidate.name) {
+        ("StringUTF16", "getChar") => Operation::GetChar,
+        ("StringUTF16", "putChar") => Operation::PutChar,
+        ("StringUTF16", "getChars") => Operation::GetChars,
+        ("StringLatin1", "equals") if candidate.editor.target.vector_bytes >= MIN_VECTOR_BYTES => Operation::Equals,
+        _ => return None,
+    })
+}
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn string(&mut self, operation: Operation) -> Option<()> {
+        let arguments = self.checked_arguments()?;
+        // The library checks the index before it calls these.
+        let char_in_bytes = Access { alias: Alias::Element(Storage::I8), ..Access::element(Kind::Char) };
+        let builder = &mut *self.builder;
+        match (operation, &arguments[..]) {
+            (Operation::GetChar, operands) => {
+                let char = builder.load(char_in_bytes, operands, Type::of_kind(Kind::Char), true);
+                self.give(Some(char))
+            }
+            (Operation::PutChar, &[bytes, index, char]) => {
+                builder.store(char_in_bytes, &[bytes, char, index]);
+                self.give(None)
+            }
+            (Operation::GetChars, &[bytes, from, end, chars, to]) => {
+                let (count, size) = (builder.binary(BinaryOp::Subtract, end, from), builder.array_length(bytes));
+                let lengths = [builder.binary_by(BinaryOp::ShiftRight, size, 1), builder.array_length(chars)];
+                self.expect_not_negative(&[from, end, to, count])?;
+                self.expect_within(from, count, lengths[0])?;
+                self.expect_within(to, count, lengths[1])?;
+                self.copy_elements(
+                    Kind::Char,
+                    [Elements { array: bytes, index: from }, Elements { array: chars, index: to }],
+                    count,
+                );
+                self.give(None)
+            }
+            (_, arrays) => self.equals([arrays[0], arrays[1]]),
+        }
+    }
+
+    /// One word holds the length and the first bytes, or padding, and settles most comparisons without a call.
+    fn equals(&mut self, arrays: [NodeId; 2]) -> Option<()> {
+        const REST: u32 = object::ARRAY_LENGTH + 8;
+        let (builder, returns) = (&mut *self.builder, &mut self.exits.returns);
+        let (no, yes) = (builder.int(0), builder.int(1));
+        let word = Access::at(Storage::I64, Alias::Element(Storage::I8), object::ARRAY_LENGTH);
+        let [first, second] = arrays.map(|array| builder.fixed_load(word, &[array], Type::full(Repr::Long)));
+        builder.require(Test::Compare(Condition::Equal, first, second), 0.5, returns, Some(no))?;
+        let length = builder.convert(Conversion::Numeric, first, Repr::Int);
+        let rest = builder.binary_by(BinaryOp::Subtract, length, (REST - object::array_base(Kind::Byte)).into());
+        let has_more = builder.compare_with(Condition::Greater, rest, 0);
+        builder.require(has_more, 0.7, returns, Some(yes))?;
+        let (offset, size) = (builder.long(REST.into()), builder.convert(Conversion::ZeroExtend, rest, Repr::Long));
+        let arguments = [arrays[0], offset, arrays[1], offset, size];
+        let mismatch = builder.append(Op::Kernel(Kernel::Mismatch, Alias::Immutable), Repr::Long, &arguments, None);
+        let is_equal = builder.compare_with(Condition::Less, mismatch, 0);
+        builder.require(is_equal, 0.9, returns, Some(no))?;
+        self.give(Some(yes))
+    }
+}

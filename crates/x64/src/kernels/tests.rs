@@ -1,0 +1,35 @@
+//! The kernels that trust their caller. `tests/conformance/jit/Kernels.java` compares the others with HotSpot.
+
+use super::bytes;
+use super::vector::{Avx, Sse, Vector};
+
+fn every_size_and_overlap<V: Vector>() {
+    let original: Vec<u8> = (0..=255).collect();
+    for size in 0..140 {
+        for (from, to) in (0..70).flat_map(|offset| [(35, offset), (offset, 35)]) {
+            let (mut expected, mut actual) = (original.clone(), original.clone());
+            expected.copy_within(from..from + size, to);
+            let base = actual.as_mut_ptr();
+            // SAFETY: both ranges end below 256.
+            unsafe { bytes::copy::<V>(base.add(from), base.add(to), size) };
+            assert_eq!(actual, expected, "{size} bytes from {from} to {to}");
+
+            expected[to..to + size].fill(7);
+            // SAFETY: as above.
+            unsafe { bytes::fill::<V>(actual.as_mut_ptr().add(to), size, u64::from_le_bytes([7; 8])) };
+            assert_eq!(actual, expected, "{size} bytes at {to}");
+
+            let mut other = original.clone();
+            other[2 * to] ^= 0x80;
+            assert_eq!(bytes::mismatch::<V>(&original[..size], &other), Some(2 * to).filter(|&at| at < size));
+        }
+    }
+}
+
+#[test]
+fn copies_fills_and_comparisons_touch_just_their_range() {
+    every_size_and_overlap::<Sse<16>>();
+    if is_x86_feature_detected!("avx2") {
+        every_size_and_overlap::<Avx>();
+    }
+}
