@@ -16,6 +16,10 @@ pub const PHASES: &[(&str, bool)] = &[
     ("load forwarding", true),
     ("invariant guards", true),
     ("dominated tests", true),
+    ("split branches", true),
+    ("range check widening", true),
+    ("store elimination", true),
+    ("store merging", true),
     ("selects", true),
     ("poll removal", true),
     ("control expansion", false),
@@ -48,11 +52,15 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         let has_forwarded = pipeline.run_optional("load forwarding", opt::forward_loads)?;
         let has_hoisted =
             pipeline.run_optional("invariant guards", |editor| opt::hoist_invariant_guards(editor, &mut findings))?;
-        if !pipeline.run_optional("dominated tests", opt::eliminate_dominated_tests)? && !has_forwarded && !has_hoisted
-        {
+        let has_decided = pipeline.run_optional("dominated tests", opt::eliminate_dominated_tests)?;
+        let has_split = pipeline.run_optional("split branches", opt::split_branches)?;
+        if !(has_forwarded || has_hoisted || has_decided || has_split) {
             break;
         }
     }
+    pipeline.run_optional("range check widening", |editor| opt::widen_range_checks(editor, &mut findings))?;
+    pipeline.run_optional("store elimination", opt::eliminate_stores)?;
+    pipeline.run_optional("store merging", opt::merge_adjacent_stores)?;
     pipeline.run_optional("selects", opt::convert_diamonds)?;
     pipeline.run_optional("poll removal", opt::remove_needless_polls)?;
     pipeline.run("control expansion", lower::expand_control)?;

@@ -1,7 +1,8 @@
 //! Changes to the control flow. Code is removed as soon as it becomes unreachable, so no rule ever sees a dead cycle.
 
-use super::Editor;
-use crate::ir::{Definition, Edge, Graph, InternalOp, NodeId, NodeTable, Op, Repr};
+use super::{Builder, Editor, Test};
+use crate::interface::Trap;
+use crate::ir::{Definition, Edge, Graph, InternalOp, NodeId, NodeTable, Op, Probability, Repr};
 use crate::types::Type;
 
 impl Editor<'_> {
@@ -16,6 +17,21 @@ impl Editor<'_> {
     /// Takes a fixed node without users of its value out of the control flow.
     pub fn bypass(&mut self, node: NodeId) {
         self.replace_fixed(node, None, self.previous(node));
+    }
+
+    /// Adds a branch after `place` that traps unless `test` gives `holds`, and returns where control goes on.
+    pub fn insert_guard(&mut self, place: NodeId, (test, holds): (Test, bool), trap: Trap, state: NodeId) -> NodeId {
+        let stub = self.add(Definition::new(InternalOp::Start, Repr::None, &[]), Type::Void);
+        self.move_follower(place, stub);
+        let mut builder = Builder::at(self, place);
+        builder.append_typed(test.definition(), Type::Void);
+        let probability = if holds { 1.0 - Probability::NEVER } else { Probability::NEVER };
+        let successors = builder.add_successors(&[probability, 1.0 - probability]);
+        let [passes, fails] = [!holds, holds].map(|side| successors[usize::from(side)]);
+        builder.place = fails;
+        builder.trap(trap, state);
+        self.replace_fixed(stub, None, passes);
+        passes
     }
 
     /// Replaces a branch by its successor with this index.

@@ -1,13 +1,14 @@
-//! Tests a reference that a loop does not change before the loop, so that the loads through it can leave the loop too.
+//! Makes a guard on values that a loop does not change before the loop, so that the loads behind it can leave the loop too.
 //!
 //! This is a bet, since the loop may never get to the guard. It is recorded at the loop's header, where the trap goes on.
 //! The guard inside is left to the removal of dominated tests.
 
+use super::facts::ClassTest;
 use crate::analysis::Cfg;
-use crate::edit::{Builder, Editor, Test};
+use crate::edit::{Editor, Test};
 use crate::findings::Findings;
 use crate::interface::{RemarkSubject, Trap, TrapReason};
-use crate::ir::{Condition, Definition, Graph, InternalOp, NodeId, Op, Probability};
+use crate::ir::{Condition, Definition, Edge, Graph, InternalOp, NodeId, Op};
 use crate::types::{Objects, Type};
 use rustc_hash::FxHashMap;
 
@@ -16,29 +17,56 @@ const MIN_SHARE: f64 = 0.25;
 /// How many nodes are looked at to find that a value is invariant.
 const MAX_STEPS: u32 = 40;
 
-/// A branch that traps unless `object` is of the type `ty`.
+/// A branch that traps unless its test gives `holds`.
 #[derive(Copy, Clone)]
 struct Guard {
     test: Test,
+    holds: bool,
     reason: TrapReason,
-    object: NodeId,
-    ty: Type,
+    /// Where control goes on.
+    passes: NodeId,
 }
 
 impl Guard {
-    fn at(editor: &Editor, branch: NodeId) -> Option<Self> {
-        let test = Test::of(editor.definition(branch))?;
-        let Op::Trap(Trap { reason, invalidates: true }) = editor.op(editor.next(editor.successors(branch)[1])) else {
-            return None;
+    fn at(graph: &Graph, branch: NodeId) -> Option<Self> {
+        let (passes, trap) = graph.as_guard(branch)?;
+        let Op::Trap(Trap { reason, invalidates: true }) = graph.op(trap) else { return None };
+        Some(Self {
+            test: Test::of(graph.definition(branch))?,
+            holds: graph.successor_edge(passes)?.0 == 0,
+            reason,
+            passes,
+        })
+    }
+
+    /// The reference that it proves something of, and what.
+    fn proof(self, editor: &Editor) -> Option<(NodeId, Type)> {
+        match (self.test, ClassTest::of(editor, self.test)) {
+            (_, Some((test, outcome))) => (outcome == self.holds).then(|| (test.object, test.proven_type(editor))),
+            (Test::Compare(condition, value, null), _) if editor.is_null(null) => {
+                (self.holds == (condition == Condition::NotEqual)).then_some((value, Type::non_null(Objects::ANY)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether this guard is all that a load or a division needs. One that is merely pinned behind it may also rely on
+    /// tests that have been removed.
+    fn suffices_for(self, graph: &Graph, node: NodeId) -> bool {
+        let (Test::Compare(condition, left, right), true, &[first, second]) =
+            (self.test, self.holds, graph.operands(node))
+        else {
+            return false;
         };
-        let owner = |hub| editor.operand_of(hub, InternalOp::HubOf);
-        let (object, objects) = match test {
-            Test::Compare(Condition::NotEqual, value, null) if editor.is_null(null) => (value, Objects::ANY),
-            Test::Compare(Condition::Equal, hub, class) => (owner(hub)?, Objects::exactly(editor.hub_constant(class)?)),
-            Test::Subtype(hub, class) => (owner(hub)?, Objects::instances_of(editor.vm, editor.hub_constant(class)?)),
-            _ => return None,
+        let is_length = || {
+            graph.operand_of(right, InternalOp::ArrayLength).is_some_and(|it| graph.uncast(it) == graph.uncast(first))
         };
-        Some(Self { test, reason, object, ty: Type::non_null(objects) })
+        graph.uncast(second) == graph.uncast(left)
+            && match graph.op(node) {
+                Op::Load(access) => access.is_element() && condition == Condition::Below && is_length(),
+                Op::Binary(_) => condition == Condition::NotEqual && graph.integer_constant(right) == Some(0),
+                _ => false,
+            }
     }
 }
 
@@ -53,7 +81,10 @@ pub(crate) fn hoist_invariant_guards(editor: &mut Editor, findings: &mut Finding
     let mut progress = false;
     for block in cfg.flow.blocks().filter(|&block| cfg.flow.loop_header[block].is_some()) {
         let Some(guard) = Guard::at(hoister.editor, cfg.last(block)) else { continue };
-        if hoister.editor.ty(guard.object).is_within(guard.ty, hoister.editor.vm) {
+        if guard
+            .proof(hoister.editor)
+            .is_some_and(|(object, ty)| hoister.editor.ty(object).is_within(ty, hoister.editor.vm))
+        {
             continue;
         }
         let mut headers: Vec<_> = cfg.flow.loops_around(block).collect();
@@ -107,7 +138,9 @@ impl Hoister<'_, '_> {
     }
 
     fn hoist(&mut self, guard: Guard, header: usize) -> Option<()> {
-        let state = self.is_invariant(guard.object, header, &mut 0).then(|| self.entry_state(header))??;
+        let is_invariant =
+            guard.test.definition().operands.iter().all(|&operand| self.is_invariant(operand, header, &mut 0));
+        let state = is_invariant.then(|| self.entry_state(header))??;
         let Op::FrameState(point) = state.op else { return None };
         let (state, is_new) = (
             self.editor.add(state, Type::Void),
@@ -119,33 +152,28 @@ impl Hoister<'_, '_> {
         self.editor.work_for(self.cfg.head(header));
         self.editor.burn_fuel("moving a guard");
 
-        let region = self.cfg.head(header);
-        let entry = self.editor.operands(region)[0];
-        let mut builder = Builder::at(self.editor, entry);
-        builder.append_typed(guard.test.definition(), Type::Void);
-        let successors = builder.add_successors(&[1.0 - Probability::NEVER, Probability::NEVER]);
-        builder.place = successors[1];
-        builder.trap(Trap { reason: guard.reason, invalidates: true }, state);
-        builder.set_operand(region, 0, successors[0]);
-        self.added.insert(successors[0], self.cfg.flow.dominator[header]);
-        let proven = self.editor.cast_at(successors[0], guard.object, guard.ty);
-        self.replace_casts(guard.object, proven, header);
+        let (entry, trap) =
+            (self.editor.operands(self.cfg.head(header))[0], Trap { reason: guard.reason, invalidates: true });
+        let passes = self.editor.insert_guard(entry, (guard.test, guard.holds), trap, state);
+        self.added.insert(passes, self.cfg.flow.dominator[header]);
+        self.free_dependents(guard, passes);
         Some(())
     }
 
-    /// Frees what depends on the casts in the loop, so that the guards on that can follow in the same run.
-    fn replace_casts(&mut self, object: NodeId, proven: NodeId, header: usize) {
-        let (graph, vm): (&Graph, _) = (self.editor, self.editor.vm);
-        let is_inside =
-            |place| self.cfg.try_point(place).is_some_and(|point| self.cfg.flow.dominates(header, point.block));
-        let is_implied = |&user: &NodeId| {
-            graph.is(user, InternalOp::Cast)
-                && is_inside(graph.previous(user))
-                && graph.ty(proven).is_within(graph.ty(user), vm)
-        };
-        for cast in graph.uses(object).iter().copied().filter(is_implied).collect::<Vec<_>>() {
-            if !self.editor.is_removed(cast) {
-                self.editor.replace(cast, proven);
+    /// Moves what has waited for the guard up to `place`, so that the guards on that can follow in the same run.
+    fn free_dependents(&mut self, guard: Guard, place: NodeId) {
+        let editor = &mut *self.editor;
+        let proof = guard.proof(editor).map(|(object, ty)| (editor.uncast(object), editor.cast_at(place, object, ty)));
+        for node in editor.uses(guard.passes).to_vec() {
+            let is_implied = |&(object, proven): &(NodeId, NodeId)| {
+                editor.is_cast(node)
+                    && editor.uncast(node) == object
+                    && editor.ty(proven).is_within(editor.ty(node), editor.vm)
+            };
+            if let Some((_, proven)) = proof.filter(is_implied) {
+                editor.replace(node, proven);
+            } else if editor.control(node) == Some(guard.passes) && guard.suffices_for(editor, node) {
+                editor.set_input(node, Edge::Control, Some(place));
             }
         }
     }
