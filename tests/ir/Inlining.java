@@ -86,6 +86,16 @@ class Inlining {
     }
 
     @Setup
+    static Object[] fourShapes(SetupInfo info) {
+        return new Object[] {SHAPES[info.invocationCounter() % 4]};
+    }
+
+    @Setup
+    static Object[] mostlyOneShape(SetupInfo info) {
+        return new Object[] {SHAPES[info.invocationCounter() % 5 == 4 ? info.invocationCounter() % SHAPES.length : 0]};
+    }
+
+    @Setup
     static Object[] allShapes(SetupInfo info) {
         return new Object[] {SHAPES[info.invocationCounter() % SHAPES.length]};
     }
@@ -109,7 +119,7 @@ class Inlining {
     @Arguments(values = Argument.RANDOM_EACH)
     @IR(counts = {IRNode.CALL_OF_METHOD, "scrambled", "1"}, failOn = {IRNode.CALL_OF_METHOD, "scrambledInLine"})
     static int aRareCallOnlyByForce(int x) {
-        return (x & 127) == 0 ? scrambled(x) + scrambledInLine(x) : 0;
+        return (x & 255) == 0 ? scrambled(x) + scrambledInLine(x) : 0;
     }
 
     @Test
@@ -137,6 +147,63 @@ class Inlining {
     @IR(failOn = IRNode.CALL, counts = {IRNode.CLASS_CHECK_TRAP, "1"})
     static int byAProfileOfTwoClasses(Shape shape) {
         return shape.corners();
+    }
+
+    @Test
+    @Arguments(setup = "fourShapes")
+    @IR(failOn = IRNode.CALL, counts = {IRNode.CLASS_CHECK_TRAP, "1"})
+    @FailsWith("-XX:TypeProfileWidth=2")
+    static int byAProfileOfFourClasses(Shape shape) {
+        return shape.corners();
+    }
+
+    @Test
+    @Arguments(setup = "mostlyOneShape")
+    @IR(counts = {IRNode.DYNAMIC_CALL, "1", IRNode.CMP_L, ">= 1"}, failOn = {IRNode.STATIC_CALL, IRNode.CLASS_CHECK_TRAP})
+    static int theCommonClassBeforeAGeneralCall(Shape shape) {
+        return shape.corners();
+    }
+
+    static int fibonacci(int n) {
+        return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.CALL, "4"})
+    static int recursion(int n) {
+        return fibonacci(n & 7);
+    }
+
+    /** About 600 bytes, of which a constant leaves a few. */
+    static long mixed(int rounds, long x) {
+        if (rounds > 0) {
+            x = (x ^ x >>> 11) * 1001 + (x << 2 | x >>> 7) * 3001 - (x >> 20) * (x & 255) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 12) * 1003 + (x << 3 | x >>> 7) * 3003 - (x >> 21) * (x & 511) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 13) * 1005 + (x << 4 | x >>> 7) * 3005 - (x >> 22) * (x & 767) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 14) * 1007 + (x << 5 | x >>> 7) * 3007 - (x >> 23) * (x & 1023) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 15) * 1009 + (x << 6 | x >>> 7) * 3009 - (x >> 24) * (x & 1279) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 16) * 1011 + (x << 7 | x >>> 7) * 3011 - (x >> 25) * (x & 1535) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 17) * 1013 + (x << 8 | x >>> 7) * 3013 - (x >> 26) * (x & 1791) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 18) * 1015 + (x << 9 | x >>> 7) * 3015 - (x >> 27) * (x & 2047) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 19) * 1017 + (x << 10 | x >>> 7) * 3017 - (x >> 28) * (x & 2303) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 20) * 1019 + (x << 11 | x >>> 7) * 3019 - (x >> 29) * (x & 2559) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 21) * 1021 + (x << 12 | x >>> 7) * 3021 - (x >> 30) * (x & 2815) + (x >>> 3 ^ x << 9);
+            x = (x ^ x >>> 22) * 1023 + (x << 13 | x >>> 7) * 3023 - (x >> 31) * (x & 3071) + (x >>> 3 ^ x << 9);
+        }
+        return x + 1;
+    }
+
+    @DontInline
+    static long mixedAsAsked(int rounds, long x) {
+        return mixed(rounds, x);
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(failOn = {IRNode.CALL_OF_METHOD, "mixed"})
+    static long aLargeMethodThatIsSmallHere(long x) {
+        return mixed(0, x) + mixedAsAsked(1, x);
     }
 
     @Test

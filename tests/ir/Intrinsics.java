@@ -1,3 +1,6 @@
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.longship.ir.*;
 
@@ -6,6 +9,7 @@ import org.longship.ir.*;
 @FailsWith("-XX:CompilerFuel=0")
 class Intrinsics {
     static final AtomicInteger COUNTER = new AtomicInteger();
+    static final WeakReference<Object> WEAK = new WeakReference<>(COUNTER);
 
     @Test
     @Arguments(values = Argument.RANDOM_EACH)
@@ -68,6 +72,62 @@ class Intrinsics {
     @IR(failOn = {IRNode.CALL, IRNode.LOAD})
     static Class<?> theClassOfAnObject(Object object) {
         return object.getClass();
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.COMPRESS_BITS, "1", IRNode.EXPAND_BITS, "1"}, applyIfCPUFeature = {"bmi2", "true"})
+    static long gatheredBits(int x, long y) {
+        return Integer.compress(x, (int) y) + Long.expand(y, x);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.FMA_D, "1", IRNode.FMA_F, "1"}, failOn = IRNode.CALL, applyIfCPUFeature = {"fma", "true"})
+    static double fused(double x, float y) {
+        return Math.fma(x, y, 3.0) + Math.fma(y, y, 2f);
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.KERNEL, "4"}, failOn = IRNode.CALL)
+    static double elementaryFunctions(double x) {
+        return Math.sin(x) + Math.log(Math.exp(x)) + Math.pow(x, 3);
+    }
+
+    @Test
+    @Arguments(values = {Argument.NUMBER_42, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.CMP_UL, "1"}, failOn = IRNode.CALL)
+    static long aCheckedIndex(long index, int length) {
+        return Objects.checkIndex(index, 100L + (length & 7));
+    }
+
+    @Test
+    @Arguments(values = {Argument.DEFAULT, Argument.BOOLEAN_TOGGLE_FIRST_TRUE})
+    @IR(counts = {IRNode.SUBTYPE_CHECK, ">= 2"}, failOn = IRNode.CALL)
+    static boolean questionsToAnUnknownClass(Object object, boolean which) {
+        Class<?> type = which ? int.class : Object.class;
+        return type.isInstance(object) ^ type.isAssignableFrom(Runnable.class);
+    }
+
+    @Test
+    @IR(failOn = {IRNode.CALL, IRNode.LOAD, IRNode.IF})
+    static boolean questionsToAConstantClass() {
+        return String[].class.isArray() && !Runnable.class.isPrimitive() && Integer.class.getSuperclass() == Number.class;
+    }
+
+    @Test
+    @IR(counts = {IRNode.LOAD_OF_FIELD, "referent", "2"}, failOn = IRNode.CALL)
+    static boolean aWeakReference() {
+        return WEAK.refersTo(WEAK.get());
+    }
+
+    @Test
+    @Arguments(values = Argument.DEFAULT)
+    @IR(counts = {IRNode.BLACKHOLE, "1", IRNode.MEMBAR, "1"}, failOn = IRNode.CALL)
+    static void hints(Object object) {
+        Thread.onSpinWait();
+        Reference.reachabilityFence(object);
     }
 
     @Test

@@ -79,4 +79,31 @@ class LoadForwarding {
     static int notOfAVolatileField(Point point) {
         return point.version + point.version;
     }
+
+    @Test
+    @Arguments(values = {Argument.DEFAULT, Argument.RANDOM_EACH})
+    @IR(failOn = IRNode.LOAD)
+    @FailsWith("-XX:DisablePhases=load forwarding")
+    static int throughAMerge(Point point, int value) {
+        point.y = 0;
+        if (value > 0) {
+            anything();
+            point.x = value;
+        } else {
+            point.x = -value;
+        }
+        return point.x;
+    }
+
+    @Test
+    @Arguments(values = {Argument.DEFAULT, Argument.NUMBER_42})
+    @IR(failOn = IRNode.LOAD)
+    @FailsWith("-XX:DisablePhases=load forwarding")
+    static int aroundALoop(Point point, int trips) {
+        point.x = 1;
+        for (int i = 0; i < trips; i++) {
+            point.x = 31 * point.x + i;
+        }
+        return point.x;
+    }
 }

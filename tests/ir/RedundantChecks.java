@@ -58,4 +58,25 @@ class RedundantChecks {
         }
         return sum + counter.step;
     }
+
+    @Test
+    @Arguments(setup = "arrayAndIndex")
+    @IR(counts = {IRNode.RANGE_CHECK_TRAP, "1", IRNode.LOAD_I, "1"})
+    @FailsWith("-XX:DisablePhases=invariant guards")
+    static int anInvariantElementIsLoadedBeforeTheLoop(int[] values, int index) {
+        int sum = 0;
+        for (int i = 0; i < index + 20; i++) {
+            sum = 31 * sum + values[index];
+        }
+        return sum + values[index];
+    }
+
+    @Test
+    @Arguments(setup = "arrayAndIndex")
+    @IR(counts = {IRNode.RANGE_CHECK_TRAP, "2"})
+    @FailsWith("-XX:DisablePhases=range check widening")
+    static int neighboursNeedTwoChecks(int[] values, int index) {
+        int i = index / 3 + 1;
+        return values[i] + values[i - 1] + values[i + 1] + values[i + 2];
+    }
 }

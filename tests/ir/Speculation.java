@@ -95,6 +95,36 @@ class Speculation {
         expect(-1, aCheckThatHasFailed(values, 1));
     }
 
+    static final Object[] TEXTS = {"one", "two", null};
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.CLASS_CHECK_TRAP, "1"}, failOn = {IRNode.SUBTYPE_CHECK, IRNode.DYNAMIC_CALL})
+    @FailsWith("-XX:-TypeProfileCasts")
+    static boolean aTypeTestThatSawOneClassAndNull(int which) {
+        return TEXTS[Math.floorMod(which, 3)] instanceof CharSequence;
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(failOn = IRNode.SUBTYPE_CHECK)
+    @FailsWith("-XX:-TypeProfileCasts")
+    static Object anArrayStoreThatSawOneClass(int which) {
+        Object[] sequences = new CharSequence[1];
+        sequences[0] = TEXTS[which & 1];
+        return sequences;
+    }
+
+    @Test
+    @Arguments(values = Argument.FALSE)
+    @IR(failOn = IRNode.STORE)
+    @FailsWith("-XX:PerMethodTrapLimit=0")
+    static void noBetPastTheLimit(boolean isRare) {
+        if (isRare) {
+            rare = 2;
+        }
+    }
+
     static void expect(int expected, int actual) {
         if (actual != expected) {
             throw new AssertionError(actual + " is not " + expected);

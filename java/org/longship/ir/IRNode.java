@@ -132,6 +132,10 @@ public final class IRNode {
     public static final String COUNT_TRAILING_ZEROS_L = "IRNode.COUNT_TRAILING_ZEROS_L";
     public static final String REVERSE_BYTES_I = "IRNode.REVERSE_BYTES_I";
     public static final String REVERSE_BYTES_L = "IRNode.REVERSE_BYTES_L";
+    public static final String COMPRESS_BITS = "IRNode.COMPRESS_BITS";
+    public static final String EXPAND_BITS = "IRNode.EXPAND_BITS";
+    public static final String FMA_F = "IRNode.FMA_F";
+    public static final String FMA_D = "IRNode.FMA_D";
 
     // Conversions
 
@@ -194,6 +198,12 @@ public final class IRNode {
     /** One that is dispatched on its receiver. */
     public static final String DYNAMIC_CALL = "IRNode.DYNAMIC_CALL";
     public static final String DYNAMIC_CALL_OF_METHOD = "IRNode.DYNAMIC_CALL_OF_METHOD";
+    /** A call of one of the VM's routines for intrinsics, which is no {@link #CALL}. */
+    public static final String KERNEL = "IRNode.KERNEL";
+    /** Followed by the name of the routine, such as {@code CopyBytes}, as {@code -XX:+PrintIdeal} shows it. */
+    public static final String KERNEL_OF = "IRNode.KERNEL_OF";
+    /** What is left of a {@code blackhole} method or of {@code reachabilityFence}. */
+    public static final String BLACKHOLE = "IRNode.BLACKHOLE";
 
     // Locks and barriers
 
@@ -215,6 +225,8 @@ public final class IRNode {
     public static final String RANGE_CHECK_TRAP = "IRNode.RANGE_CHECK_TRAP";
     /** For a failed cast, or a class that the profile does not have. */
     public static final String CLASS_CHECK_TRAP = "IRNode.CLASS_CHECK_TRAP";
+    /** Those of them that bet on the class of an argument, a parameter or a result. */
+    public static final String SPECULATE_CLASS_CHECK_TRAP = "IRNode.SPECULATE_CLASS_CHECK_TRAP";
     public static final String DIV_BY_ZERO_TRAP = "IRNode.DIV_BY_ZERO_TRAP";
     /** For a case that an intrinsic leaves to the method's own code. */
     public static final String INTRINSIC_TRAP = "IRNode.INTRINSIC_TRAP";

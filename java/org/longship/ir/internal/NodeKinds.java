@@ -89,6 +89,9 @@ final class NodeKinds {
         defineFamily("LSHIFT", kind("ShiftLeft"), "IL", Node::value);
         defineFamily("RSHIFT", kind("ShiftRight"), "IL", Node::value);
         defineFamily("URSHIFT", kind("UnsignedShiftRight"), "IL", Node::value);
+        define("COMPRESS_BITS", kind("ExtractBits"));
+        define("EXPAND_BITS", kind("DepositBits"));
+        defineFamily("FMA", kind("FusedMultiplyAdd"), "FD", Node::value);
         define("ROTATE_LEFT", kind("RotateLeft"));
         defineFamily("POPCOUNT", kind("BitCount"), "IL", Node::operand);
         defineFamily("COUNT_LEADING_ZEROS", kind("LeadingZeros"), "IL", Node::operand);
@@ -126,14 +129,18 @@ final class NodeKinds {
             define(name, call);
             defineNamed(name + "_OF_METHOD", call, Names::whole);
         });
+        define("KERNEL", kind("Kernel"));
+        defineNamed("KERNEL_OF", kind("Kernel"), Names::whole);
+        define("BLACKHOLE", kind("Consume"));
     }
 
     private static void defineTraps() {
         define("TRAP", kind("Trap"));
         define("UNSTABLE_IF_TRAP", trap("Unreached"));
         define("NULL_CHECK_TRAP", trap("NullCheck", "UnexpectedNull"));
-        define("RANGE_CHECK_TRAP", trap("RangeCheck"));
-        define("CLASS_CHECK_TRAP", trap("ClassCast", "UnexpectedClass"));
+        define("RANGE_CHECK_TRAP", trap("RangeCheck", "WidenedRangeCheck"));
+        define("CLASS_CHECK_TRAP", trap("ClassCast", "UnexpectedClass", "SpeculatedClass"));
+        define("SPECULATE_CLASS_CHECK_TRAP", trap("SpeculatedClass"));
         define("DIV_BY_ZERO_TRAP", trap("DivisionByZero"));
         define("INTRINSIC_TRAP", trap("Intrinsic"));
         define("UNLOADED_TRAP", trap("Unresolved"));
