@@ -1,6 +1,9 @@
 //! The registers of a thread that a signal has interrupted.
 
+use iced_x86::{Decoder, DecoderOptions, Mnemonic, Register};
 use libc::{REG_RIP, REG_RSP, ucontext_t};
+use std::arch::naked_asm;
+use std::cell::Cell;
 
 /// The address of the interrupted instruction.
 pub fn pc(context: &ucontext_t) -> usize {
@@ -27,4 +30,82 @@ pub unsafe fn call(context: &mut ucontext_t, target: usize, return_address: usiz
     // SAFETY: the caller's contract. The kernel keeps its own frame clear of the 128 bytes below the stack pointer.
     unsafe { (*sp as *mut usize).write(return_address) };
     jump(context, target);
+}
+
+/// Makes the thread go on after the interrupted instruction. If that is a load into a general register, it gives 0,
+/// which lies in whatever range the compiler has assumed.
+///
+/// # Safety
+/// The instruction must be one of generated code.
+pub unsafe fn skip_access(context: &mut ucontext_t) {
+    use libc::{REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+    use libc::{REG_RAX, REG_RBP, REG_RBX, REG_RCX, REG_RDI, REG_RDX, REG_RSI};
+    const LONGEST_INSTRUCTION: usize = 15;
+    const BY_NUMBER: [i32; 16] = [
+        REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI, REG_R8, REG_R9, REG_R10, REG_R11,
+        REG_R12, REG_R13, REG_R14, REG_R15,
+    ];
+    // SAFETY: the code cache is readable, and an access is never the last thing in it.
+    let bytes = unsafe { std::slice::from_raw_parts(pc(context) as *const u8, LONGEST_INSTRUCTION) };
+    let instruction = Decoder::new(64, bytes, DecoderOptions::NONE).decode();
+    if let Mnemonic::Mov | Mnemonic::Movzx | Mnemonic::Movsx | Mnemonic::Movsxd = instruction.mnemonic() {
+        let target = instruction.op0_register() as usize;
+        let mut numbers = [Register::EAX, Register::RAX].into_iter().map(|first| target.wrapping_sub(first as usize));
+        if let Some(&register) = numbers.find_map(|number| BY_NUMBER.get(number)) {
+            context.uc_mcontext.gregs[register as usize] = 0;
+        }
+    }
+    jump(context, pc(context) + instruction.len());
+}
+
+/// The way out of a piece of Rust code that may fault. It holds the stack pointer to go back to, or 0.
+#[derive(Default)]
+pub struct Recovery(Cell<usize>);
+
+impl Recovery {
+    pub const fn new() -> Self {
+        Self(Cell::new(0))
+    }
+
+    /// Runs `body`, and gives `None` if a signal handler abandons it.
+    ///
+    /// # Safety
+    /// Where `body` faults, it must own nothing that has a destructor.
+    #[inline]
+    pub unsafe fn attempt<R: Copy, F: Fn() -> R>(&self, body: F) -> Option<R> {
+        extern "C" fn run<R, F: Fn() -> R>(work: &mut (F, Option<R>)) {
+            work.1 = Some(work.0());
+        }
+        let mut work = (body, None);
+        // SAFETY: `run` takes this argument, and the caller vouches for its frames.
+        unsafe { call_with_way_out((&raw mut work).cast(), run::<R, F> as *const (), self.0.as_ptr()) };
+        work.1
+    }
+
+    /// Makes the interrupted thread leave its attempt, if it is in one.
+    pub fn abandon(&self, context: &mut ucontext_t) -> bool {
+        let is_attempting = self.0.get() != 0;
+        if is_attempting {
+            context.uc_mcontext.gregs[REG_RSP as usize] = self.0.get() as i64;
+            jump(context, way_out as *const () as usize);
+        }
+        is_attempting
+    }
+}
+
+/// Saves what a callee must preserve, and the stack pointer in `recovery`, for [`way_out`].
+#[unsafe(naked)]
+unsafe extern "C" fn call_with_way_out(argument: *mut (), function: *const (), recovery: *mut usize) {
+    naked_asm!(
+        "push rbx; push rbp; push r12; push r13; push r14; push r15; push rdx",
+        "mov [rdx], rsp",
+        "call rsi",
+        "jmp {}",
+        sym way_out,
+    )
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn way_out() {
+    naked_asm!("pop rdx", "mov qword ptr [rdx], 0", "pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx", "ret")
 }

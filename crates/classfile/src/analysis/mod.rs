@@ -6,6 +6,7 @@
 mod bit_set;
 mod blocks;
 mod liveness;
+mod locks;
 mod slot_kinds;
 
 pub use bit_set::BitSet;

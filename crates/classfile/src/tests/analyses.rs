@@ -40,3 +40,18 @@ fn longs_take_two_slots() {
     assert_eq!(live(&body)[0], [0]);
     assert_eq!(frames(&body), ["J.|", "J.|J.", "J.|J.I", "J.|IJ.I", ".I|IJ."]);
 }
+
+#[test]
+fn locks_must_be_paired_on_every_path() {
+    let pairs = |code: &[u8], handlers: &[[u16; 4]]| {
+        let body = decode("(Ljava/lang/Object;)V", CodeSpec { handlers, ..CodeSpec::new(2, 1, code) }).unwrap();
+        body.pairs_its_locks(|handler| handler.catch_type.is_none())
+    };
+    // aload_0, monitorenter, aload_0, arraylength, pop, aload_0, monitorexit, return; handler: aload_0, monitorexit, athrow
+    let block = [0x2A, 0xC2, 0x2A, 0xBE, 0x57, 0x2A, 0xC3, 0xB1, 0x2A, 0xC3, 0xBF];
+    assert!(pairs(&block, &[[2, 7, 8, 0], [8, 10, 8, 0]]));
+    assert!(!pairs(&block, &[]), "an exception leaves the lock held");
+    assert!(!pairs(&[0x2A, 0xC2, 0xB1], &[]), "a return leaves it held");
+    assert!(!pairs(&[0x2A, 0xC3, 0xB1], &[]), "it was never taken");
+    assert!(!pairs(&[0x2A, 0xC2, 0xA7, 0xFF, 0xFE], &[]), "a loop takes it again and again");
+}

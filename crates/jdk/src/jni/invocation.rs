@@ -4,8 +4,9 @@ use super::boundary::{Env, Out, Ref, Text};
 use super::table::{Function, env_address};
 use crate::threads;
 use jni_sys::{
-    JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
-    JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21, JNI_VERSION_24,
+    JNI_EDETACHED, JNI_EEXIST, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4,
+    JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21,
+    JNI_VERSION_24,
 };
 use longship_vm::Thread;
 
@@ -57,6 +58,18 @@ extern "C" fn JNI_GetCreatedJavaVMs(machines: Out<JavaVm>, capacity: i32, count:
     }
     count.set(1);
     JNI_OK
+}
+
+/// Only code that this VM has loaded can find the function, and a process has one VM.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM(_machine: Out<JavaVm>, _env: Out<usize>, _arguments: usize) -> i32 {
+    JNI_EEXIST
+}
+
+/// Of a `JavaVMInitArgs` it reads the version, and there are no defaults to fill in.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(&version: &i32) -> i32 {
+    if version != JNI_VERSION_1_1 && is_supported_version(version) { JNI_OK } else { JNI_ERR }
 }
 
 /// The launcher owns the VM's life.

@@ -65,6 +65,13 @@ fn place(thread: &Thread, base: Option<Handle>, offset: i64) -> *mut u8 {
     base.map_or(0, |base| base.get(thread).address()).wrapping_add(offset as usize) as *mut u8
 }
 
+/// Runs an access that owns nothing. Outside the heap it may be to a mapped file that has become too short.
+#[inline]
+fn guarded<R: Copy>(thread: &mut Thread, is_in_heap: bool, access: impl Fn() -> R) -> Result<R> {
+    // SAFETY: the accesses in this file use only pointers and numbers.
+    if is_in_heap { Ok(access()) } else { unsafe { thread.access_mapped(access) } }
+}
+
 /// A plain access may be unaligned. An aligned one is a single instruction, so a volatile one needs only the fences.
 fn get<T: Primitive, const VOLATILE: bool>(
     thread: &mut Thread,
@@ -74,14 +81,14 @@ fn get<T: Primitive, const VOLATILE: bool>(
 ) -> Result<T> {
     let place = place(thread, base, offset);
     // SAFETY: the library vouches for a value of this size there.
-    let bits = unsafe {
+    let bits = guarded(thread, base.is_some(), || unsafe {
         match size_of::<T>() {
             1 => place.read().into(),
             2 => place.cast::<u16>().read_unaligned().into(),
             4 => place.cast::<u32>().read_unaligned().into(),
             _ => place.cast::<u64>().read_unaligned(),
         }
-    };
+    })?;
     if VOLATILE {
         fence(Acquire);
     }
@@ -98,8 +105,9 @@ fn put<T: Primitive, const VOLATILE: bool>(
     if VOLATILE {
         fence(Release);
     }
+    let place = place(thread, base, offset);
     // SAFETY: the library vouches for a value of this size there.
-    unsafe { place(thread, base, offset).cast::<T>().write_unaligned(value) };
+    guarded(thread, base.is_some(), || unsafe { place.cast::<T>().write_unaligned(value) })?;
     if VOLATILE {
         fence(SeqCst);
     }
@@ -116,16 +124,18 @@ fn compare_and_exchange<T: Primitive>(
     value: T,
 ) -> Result<T> {
     let (place, expected, value) = (place(thread, base, offset), expected.to_stored(), value.to_stored());
-    let seen = if size_of::<T>() == size_of::<u32>() {
-        // SAFETY: the library vouches for an aligned `int` there.
-        let cell = unsafe { AtomicU32::from_ptr(place.cast()) };
-        cell.compare_exchange(expected as u32, value as u32, SeqCst, SeqCst).unwrap_or_else(|seen| seen).into()
-    } else {
-        // SAFETY: the library vouches for an aligned `long` there.
-        let cell = unsafe { AtomicU64::from_ptr(place.cast()) };
-        cell.compare_exchange(expected, value, SeqCst, SeqCst).unwrap_or_else(|seen| seen)
+    let exchange = || {
+        if size_of::<T>() == size_of::<u32>() {
+            // SAFETY: the library vouches for an aligned `int` there.
+            let cell = unsafe { AtomicU32::from_ptr(place.cast()) };
+            cell.compare_exchange(expected as u32, value as u32, SeqCst, SeqCst).unwrap_or_else(|seen| seen).into()
+        } else {
+            // SAFETY: the library vouches for an aligned `long` there.
+            let cell = unsafe { AtomicU64::from_ptr(place.cast()) };
+            cell.compare_exchange(expected, value, SeqCst, SeqCst).unwrap_or_else(|seen| seen)
+        }
     };
-    Ok(T::from_bits(seen))
+    guarded(thread, base.is_some(), exchange).map(T::from_bits)
 }
 
 fn compare_and_set<T: Primitive + Eq>(
@@ -219,9 +229,9 @@ fn free(_: &mut Thread, _: Handle, address: i64) -> Result<()> {
 }
 
 fn fill(thread: &mut Thread, _: Handle, base: Option<Handle>, offset: i64, size: i64, value: i8) -> Result<()> {
+    let place = place(thread, base, offset);
     // SAFETY: the library vouches for that many bytes there, none of them part of a reference.
-    unsafe { place(thread, base, offset).write_bytes(value as u8, size as usize) };
-    Ok(())
+    guarded(thread, base.is_some(), || unsafe { place.write_bytes(value as u8, size as usize) })
 }
 
 fn copy(
@@ -233,9 +243,9 @@ fn copy(
     to: i64,
     size: i64,
 ) -> Result<()> {
+    let (from, to) = (place(thread, source, from), place(thread, target, to));
     // SAFETY: the library vouches for that many bytes at both places, none of them part of a reference.
-    unsafe { place(thread, source, from).copy_to(place(thread, target, to), size as usize) };
-    Ok(())
+    guarded(thread, source.is_some() && target.is_some(), || unsafe { from.copy_to(to, size as usize) })
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]

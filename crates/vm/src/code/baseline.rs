@@ -70,6 +70,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         body: &version.body,
         result: method.descriptor().result().kind(),
         lock: method.is_synchronized().then_some(if method.is_static() { mirror } else { MethodLock::Receiver }),
+        pairs_its_locks: version.pairs_its_locks,
         profile_base: version.profile.base(),
     };
     let mut links = Links { version, records: Vec::new() };

@@ -11,6 +11,8 @@ use std::sync::{Arc, OnceLock};
 pub(crate) struct Version {
     pub method: &'static Method,
     pub body: Arc<Body>,
+    /// If not, the method stays in tier 0, which checks its locking as it runs.
+    pub pairs_its_locks: bool,
     pub profile: MethodProfile,
     pub tiering: Tiering,
     /// Sorted by position.
@@ -43,8 +45,10 @@ impl Method {
 impl Version {
     fn new(method: &'static Method, body: Body) -> Self {
         let is_dynamic = |&at: &Position| matches!(body[at], Instruction::Invoke { kind: InvokeKind::Dynamic, .. });
+        let is_throwable = |index| method.class().pool().class_name(index).is_some_and(|name| name == names::THROWABLE);
         let version = Self {
             method,
+            pairs_its_locks: body.pairs_its_locks(|handler| handler.catch_type.is_none_or(is_throwable)),
             profile: MethodProfile::new(method, &body),
             tiering: Tiering::default(),
             dynamic_sites: body.positions().filter(is_dynamic).map(|at| (at, DynamicSite::default())).collect(),

@@ -132,6 +132,7 @@ impl Policy {
 
     fn may_compile(&self, version: &Version) -> bool {
         self.mode != Mode::Interpreted
+            && version.pairs_its_locks
             && is_selected(version.method)
             && !version.tiering.has_directive(Directive::DontCompile)
     }

@@ -1,7 +1,7 @@
 //! What the VM does when a stub calls it.
 
 use super::stub::Stub;
-use super::{continuation, deoptimize, implicit, native, tier_up, unwind};
+use super::{continuation, deoptimize, implicit, mapping_faults, native, tier_up, unpaired_locks, unwind};
 use crate::class::Hub;
 use crate::heap::barrier;
 use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, vm};
@@ -105,6 +105,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
             let array = thread.new_multi_array(words.class(0), &lengths)?;
             thread.shared().result.store(address(thread, array), Relaxed);
         }
+        StubCall::CheckLocks => unpaired_locks::check(thread, stub)?,
         StubCall::EnterContinuation => return Ok(continuation::enter(thread, stub)),
         StubCall::Native => unreachable!("native methods have a handler of their own"),
     }
@@ -142,7 +143,7 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         }
         RuntimeCall::Poll | RuntimeCall::EntryPoll => {
             thread.poll();
-            return Ok(0);
+            return mapping_faults::deliver(thread, stub).map(|()| 0);
         }
         RuntimeCall::InitializeClass => return words.class(0).initialize(thread).map(|()| 0),
         RuntimeCall::MonitorEnter => {

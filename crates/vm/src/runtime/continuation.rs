@@ -33,7 +33,7 @@ static TAIL: FieldKey<Reference> = FieldKey::new(&CONTINUATION, "tail");
 pub enum Pinned {
     CriticalSection,
     Native,
-    /// It is no virtual thread, so the locks that it has taken are its carrier's.
+    /// It holds locks that cannot go with it: it is no virtual thread, or a frame does not pair them.
     Monitor,
 }
 
@@ -141,7 +141,9 @@ impl Thread {
                 return Some(Pinned::CriticalSection);
             } else if mounted.run + 1 != runs {
                 return Some(Pinned::Native);
-            } else if !mounted.is_virtual_thread && self.stacked_locks().count() > mounted.outer_locks {
+            } else if self.local().unpaired_locks.has_any_below(mounted.base)
+                || !mounted.is_virtual_thread && self.stacked_locks().count() > mounted.outer_locks
+            {
                 return Some(Pinned::Monitor);
             } else if is_last(mounted.continuation.get(self)) {
                 break;

@@ -9,11 +9,13 @@ mod implicit;
 pub(crate) mod invoke;
 pub(crate) mod linkers;
 mod locals;
+mod mapping_faults;
 pub(crate) mod native;
 pub(crate) mod signals;
 mod stack_chunk;
 mod stub;
 mod tier_up;
+pub(crate) mod unpaired_locks;
 mod unwind;
 
 pub(crate) use stack_chunk::StackChunk;

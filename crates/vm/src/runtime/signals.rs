@@ -1,4 +1,5 @@
-//! Faults: a null reference in generated code becomes an exception, and anything else is a crash.
+//! Faults: a null reference in generated code becomes an exception, as does a mapped file that is too short. Anything
+//! else is a crash.
 
 use crate::code::CodeKind;
 use crate::crash::{self, Interruption};
@@ -29,7 +30,7 @@ pub(crate) fn install() -> io::Result<()> {
     Ok(())
 }
 
-/// Takes no lock and allocates nothing on the way back to Java code.
+/// Takes no lock and allocates nothing on the way to a `NullPointerException`.
 extern "C" fn on_fault(number: c_int, info: *mut siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes both for the length of the handler, and each of these signals has an address.
     let (address, context) = unsafe { ((*info).si_addr().addr(), &mut *context.cast::<ucontext_t>()) };
@@ -49,6 +50,9 @@ extern "C" fn on_fault(number: c_int, info: *mut siginfo_t, context: *mut c_void
             }
             CodeKind::Stub(_) => {}
         }
+    }
+    if number == SIGBUS && super::mapping_faults::recover(context, code) {
+        return;
     }
     let (_, name) = FAULTS.into_iter().find(|&(fault, _)| fault == number).expect("the handler is for these signals");
     let at = Interruption { pc, sp: signal::sp(context) };

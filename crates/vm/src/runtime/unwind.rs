@@ -1,8 +1,8 @@
 //! Carrying an exception to its handler.
 
-use super::deoptimize;
 use super::frames::Frame;
 use super::stub::Stub;
+use super::{deoptimize, unpaired_locks};
 use crate::code::{Baseline, CodeKind};
 use crate::{Class, Handle, Obj, Thread, vm};
 use longship_classfile::Kind;
@@ -98,10 +98,14 @@ pub(super) fn throw(thread: &mut Thread, stub: Stub, mut exception: Handle) -> O
                             frame.sp,
                         );
                     }
-                    Search::NeedsLoading => {
+                    Search::NotHere if unpaired_locks::are_in_order(thread, &frame) => {
+                        release_method_lock(thread, &frame, code)
+                    }
+                    Search::NotHere if frame.registers.is_some() => exception = unpaired_locks::abandon(thread, &frame),
+                    // What is left to do may reach a safepoint, so the frame is made the youngest first.
+                    Search::NotHere | Search::NeedsLoading => {
                         return resume_with(thread, exception, vm().stubs().shared.unwind as usize, return_slot);
                     }
-                    Search::NotHere => release_method_lock(thread, &frame, code),
                 }
             }
             CodeKind::Optimized(code) => match code.site(frame.offset()).on_exception {

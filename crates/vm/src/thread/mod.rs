@@ -105,7 +105,7 @@ impl Thread {
     /// Looks at the current thread, if it is attached, in whatever state it is.
     ///
     /// # Safety
-    /// `look` must not touch the heap, and no other token of the thread may be used afterwards.
+    /// `look` must not touch the heap. If it touches the thread's local state, no other token may be used afterwards.
     pub(crate) unsafe fn peek_current<R>(look: impl FnOnce(&Thread) -> R) -> Option<R> {
         // SAFETY: the caller's contract.
         CURRENT.get().map(|shared| look(&unsafe { Self::from_shared(shared.as_ptr()) }))

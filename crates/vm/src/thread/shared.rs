@@ -4,13 +4,14 @@ use super::handles::HandleStack;
 use super::parker::Parker;
 use crate::heap::{Mutator, RootCell};
 use crate::runtime::continuation::Continuations;
+use crate::runtime::unpaired_locks::UnpairedLocks;
 use crate::vm;
 use longship_compiler::interface::layout::thread as layout;
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
 #[derive(Copy, Clone, PartialEq, Eq)]
@@ -42,6 +43,8 @@ pub struct SharedThread {
     stress_counter: AtomicU64,
 
     state: AtomicU8,
+    /// Whether an access in optimized code has faulted, and its error is yet to be thrown.
+    has_mapping_fault: AtomicBool,
     /// Wakes the thread from `sleep` and `wait`.
     pub(super) wakeup: Parker,
     /// The permit of `LockSupport.park`.
@@ -82,6 +85,7 @@ pub(crate) struct LocalState {
     /// The return addresses that were replaced to deoptimize a frame, each with the address of its slot.
     pub diverted_returns: RefCell<Vec<(usize, usize)>>,
     pub continuations: Continuations,
+    pub unpaired_locks: UnpairedLocks,
     /// Words on their way into new frames, for a stub or an on-stack replacement to read.
     pub frame_image: RefCell<Vec<u64>>,
     /// Set while the thread makes an error that it has no room to make in the ordinary way.
@@ -107,6 +111,7 @@ impl SharedThread {
             stack_limit: AtomicUsize::default(),
             stress_counter: AtomicU64::default(),
             state: AtomicU8::new(State::Safe as u8),
+            has_mapping_fault: AtomicBool::new(false),
             wakeup: Parker::default(),
             permit: Parker::default(),
             mutator: Mutator::default(),
@@ -119,6 +124,7 @@ impl SharedThread {
                 outer_anchors: RefCell::default(),
                 diverted_returns: RefCell::default(),
                 continuations: Continuations::default(),
+                unpaired_locks: UnpairedLocks::default(),
                 frame_image: RefCell::default(),
                 is_making_error: Cell::new(false),
             },
@@ -139,8 +145,24 @@ impl SharedThread {
         self.poll_limit.store(usize::MAX, SeqCst);
     }
 
+    /// The limit for polls while no safepoint is wanted. Every poll fails while there is an error to throw.
+    fn own_poll_limit(&self) -> usize {
+        if self.has_mapping_fault() { usize::MAX - 1 } else { self.stack_limit.load(Relaxed) }
+    }
+
     pub(super) fn let_go(&self) {
-        self.poll_limit.store(self.stack_limit.load(Relaxed), Release);
+        self.poll_limit.store(self.own_poll_limit(), Release);
+    }
+
+    pub(crate) fn has_mapping_fault(&self) -> bool {
+        self.has_mapping_fault.load(Relaxed)
+    }
+
+    /// Only the thread itself calls this, while it is running.
+    pub(crate) fn set_mapping_fault(&self, has_fault: bool) {
+        let before = self.own_poll_limit();
+        self.has_mapping_fault.store(has_fault, Relaxed);
+        _ = self.poll_limit.compare_exchange(before, self.own_poll_limit(), SeqCst, SeqCst);
     }
 
     pub(super) fn is_safe(&self) -> bool {

@@ -96,6 +96,7 @@ pub struct Source<'a> {
     pub body: &'a Body,
     pub result: Kind,
     pub lock: Option<MethodLock>,
+    pub pairs_its_locks: bool,
     pub profile_base: u32,
 }
 
@@ -261,6 +262,12 @@ impl Translator<'_> {
         }
         // Deoptimization resumes past the count, so that it always makes progress before the next replacement.
         self.output.add_position(self.code.here(), self.operands.cached_widths());
+        if !self.source.pairs_its_locks
+            && matches!(body[position], Instruction::MonitorEnter | Instruction::MonitorExit | Instruction::Return(_))
+        {
+            self.flush();
+            self.call_with_site(StubCall::CheckLocks, SiteState::Before);
+        }
         self.template(body[position]);
         debug_assert!(body[position].falls_through() || self.operands.is_flushed());
     }

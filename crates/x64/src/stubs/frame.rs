@@ -34,12 +34,14 @@ pub enum StubCall {
     IterationLimit,
     /// Tier 0's `multianewarray`: the hub is the thread's first argument, and the lengths are on the expression stack.
     NewMultiArray,
+    /// Tier 0 is about to lock, unlock or return in a method that is not known to pair its locks.
+    CheckLocks,
     /// In place of the frames of a continuation, which the VM has called.
     EnterContinuation,
 }
 
 impl StubCall {
-    const OTHERS: [Self; 12] = [
+    const OTHERS: [Self; 13] = [
         Self::Native,
         Self::FirstCall,
         Self::SelectMethod,
@@ -51,6 +53,7 @@ impl StubCall {
         Self::InvocationLimit,
         Self::IterationLimit,
         Self::NewMultiArray,
+        Self::CheckLocks,
         Self::EnterContinuation,
     ];
     const FIRST_THROW: usize = RuntimeCall::ALL.len();

@@ -51,7 +51,9 @@ fn is_plainly_cloneable(class: &'static Class) -> bool {
 
 fn inline_hint(method: &Method) -> InlineHint {
     let is_directed = |directive| method.version.get().is_some_and(|version| version.tiering.has_directive(directive));
-    let is_forbidden = has_command(Command::DontInline, method) || has_command(Command::Exclude, method);
+    let is_forbidden = has_command(Command::DontInline, method)
+        || has_command(Command::Exclude, method)
+        || method.version.get().is_some_and(|version| !version.pairs_its_locks);
     if is_forbidden || is_directed(Directive::DontInline) || is_directed(Directive::DontCompile) {
         InlineHint::ForbiddenByCommand
     } else if has_command(Command::Inline, method) || is_directed(Directive::ForceInline) {
