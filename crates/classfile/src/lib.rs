@@ -3,7 +3,7 @@
 //! [`ClassFile`] borrows from the bytes it was parsed from. [`Body`] is a method's code in the form that the
 //! compilers read, and borrows nothing. [`Liveness`] and [`SlotKinds`] analyse a body on demand.
 //!
-//! Nothing here checks the types that instructions operate on: that is the verifier's job.
+//! Only [`verify`] checks the types that instructions operate on.
 
 #![forbid(unsafe_code)]
 
@@ -24,6 +24,7 @@ mod pool;
 mod reader;
 #[cfg(test)]
 mod tests;
+mod verify;
 
 pub use access::AccessFlags;
 pub use analysis::{BitSet, Frame, Liveness, SlotKinds};
@@ -39,3 +40,4 @@ pub use error::{BytecodeError, FormatError, FormatErrorKind};
 pub use kind::Kind;
 pub use name::{Name, encode_modified_utf8};
 pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, ReferenceKind};
+pub use verify::{ClassName, Hierarchy, LoadFailed, Rejection, verify};

@@ -9,6 +9,7 @@ mod subroutines;
 use std::ops::Index;
 
 pub use self::instruction::{BinaryOp, Condition, Instruction, InvokeKind, Operands, Position, StackOp};
+pub(crate) use self::opcodes::Decoder;
 use crate::{BytecodeError, Kind};
 
 /// A method's code, free of `jsr` and `ret`.

@@ -8,7 +8,7 @@ use crate::reader::{Reader, Truncated};
 use crate::{Code, Constant, ConstantPool, FieldType, Kind};
 
 /// What is wrong with the current instruction.
-pub(super) struct Fault(pub &'static str);
+pub(crate) struct Fault(pub &'static str);
 
 impl From<Truncated> for Fault {
     fn from(_: Truncated) -> Self {
@@ -45,18 +45,22 @@ const CONDITIONS: [Condition; 6] = {
 };
 
 /// The targets that it produces hold bytecode indices, to be resolved once all instructions are known.
-pub(super) struct Decoder<'c> {
+pub(crate) struct Decoder<'c> {
     code: &'c Code<'c>,
     pool: &'c ConstantPool<'c>,
     reader: Reader<'c>,
     pub switches: Vec<Switch>,
     /// The `jsr` and `ret` instructions by ascending bytecode index. They are decoded as `Goto`.
-    pub subroutine_ops: Vec<(u16, SubroutineOp)>,
+    pub(super) subroutine_ops: Vec<(u16, SubroutineOp)>,
 }
 
 impl<'c> Decoder<'c> {
     pub fn new(code: &'c Code<'c>, pool: &'c ConstantPool<'c>) -> Self {
         Decoder { code, pool, reader: Reader::new(code.bytes), switches: Vec::new(), subroutine_ops: Vec::new() }
+    }
+
+    pub fn has_met_subroutine(&self) -> bool {
+        !self.subroutine_ops.is_empty()
     }
 
     #[inline]
