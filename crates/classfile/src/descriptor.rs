@@ -52,6 +52,13 @@ impl<'a> FieldType<'a> {
         self.0.0.strip_prefix(b"[").map(|rest| FieldType(Name(rest)))
     }
 
+    /// The type as Java source spells it: `java.lang.String[]`.
+    pub fn java_name(self) -> String {
+        let element = FieldType(Name(&self.0.0[self.dimensions()..]));
+        element.class_name().map_or_else(|| element.kind().java_name().into(), Name::dotted)
+            + &"[]".repeat(self.dimensions())
+    }
+
     /// The number of array dimensions, 0 for other types.
     pub fn dimensions(self) -> usize {
         self.0.0.iter().take_while(|&&byte| byte == b'[').count()

@@ -27,7 +27,7 @@ mod tests;
 mod verify;
 
 pub use access::AccessFlags;
-pub use analysis::{BitSet, Frame, Liveness, SlotKinds};
+pub use analysis::{BitSet, Frame, Liveness, SlotKinds, describe_null_fault};
 pub use annotations::annotation_types;
 pub use bytecode::{BinaryOp, Body, Condition, Handler, Instruction, InvokeKind, Operands, Position, StackOp, Switch};
 pub use class::{

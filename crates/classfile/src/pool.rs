@@ -235,8 +235,9 @@ impl<'a> ConstantPool<'a> {
         Some((slots, result.kind()))
     }
 
+    /// The entry's tag, which for an unusable entry is none of those in the specification.
     #[inline]
-    pub(crate) fn tag(&self, index: u16) -> Option<u8> {
+    pub fn tag(&self, index: u16) -> Option<u8> {
         self.entry(index).map(|(tag, _)| tag)
     }
 

@@ -153,6 +153,9 @@ declare_flags! {
     /// The most frames that an exception's stack trace records. 0 records them all.
     max_java_stack_trace_depth: usize = 1024, { Setting("MaxJavaStackTraceDepth", "<count>") => count }
 
+    /// Has a NullPointerException say what could not be done and which expression was null.
+    show_code_details_in_exception_messages: bool = true, { Switch("ShowCodeDetailsInExceptionMessages") => switch }
+
     /// The address space reserved for machine code, from 2m to 512m.
     reserved_code_cache_size: u64 = 240 * MIB, { Setting("ReservedCodeCacheSize", "<size>") => code_cache_size }
 

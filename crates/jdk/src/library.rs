@@ -1,19 +1,12 @@
 //! The JDK 25 class library, as the VM asks for it.
 
-use crate::{boot, invoke, natives, threads};
+use crate::{boot, invoke, jvm, natives, threads};
 use longship_classfile::Name;
-use longship_vm::lang::{known, string};
 use longship_vm::{
-    Class, ClassKey, Definition, Dispatch, FieldKey, Handle, Library, Linked, Method, NativeMethod, Obj, Reference,
-    Result, Thread, ThreadStatus,
+    Class, Definition, Dispatch, Fault, Handle, Library, Linked, Method, NativeMethod, Obj, Result, Thread,
+    ThreadStatus,
 };
 use std::borrow::Cow;
-
-static MODULE: ClassKey = ClassKey::new("java/lang/Module");
-static CLASS_LOADER: ClassKey = ClassKey::new("java/lang/ClassLoader");
-static MODULE_OF_CLASS: FieldKey<Reference> = FieldKey::new(&known::CLASS, "module");
-static MODULE_NAME: FieldKey<Reference> = FieldKey::new(&MODULE, "name");
-static LOADER_NAME_AND_ID: FieldKey<Reference> = FieldKey::new(&CLASS_LOADER, "nameAndId");
 
 pub(crate) struct Jdk;
 
@@ -61,12 +54,8 @@ impl Library for Jdk {
         invoke::target_of(object).map(|call| (call.method, call.dispatch))
     }
 
-    fn describe_origin(&self, thread: &Thread, class: &'static Class) -> String {
-        let module =
-            MODULE_OF_CLASS.get(class.element_type().mirror(thread)).and_then(|module| MODULE_NAME.get(module));
-        let module = module.map_or("unnamed module".into(), |name| format!("module {}", string::to_text(name)));
-        let loader = class.loader().object(thread).and_then(|loader| LOADER_NAME_AND_ID.get(loader));
-        format!("{module} of loader {}", loader.map_or("'bootstrap'".into(), string::to_text))
+    fn verify_by_inference(&self, thread: &mut Thread, class: &'static Class) -> Result<Option<Fault>> {
+        jvm::old_verifier::verify(thread, class)
     }
 
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()> {

@@ -16,7 +16,10 @@ mod resources;
 mod runtime;
 mod thread;
 
-pub use class::{Call, Class, Classes, Definition, Fault, Field, Linked, Loader, Method, MethodHints, Strength};
+pub use class::{
+    Audience, Call, Class, Classes, Definition, Fault, Field, Linked, Loader, Method, MethodHints, Module,
+    ModuleDescription, Modules, Strength,
+};
 pub use crash::fatal;
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
 pub use jit::control;

@@ -1,6 +1,6 @@
 //! What the VM needs from the code that knows the class library.
 
-use crate::{Class, Definition, Dispatch, Handle, Linked, Method, NativeMethod, Obj, Result, Thread};
+use crate::{Class, Definition, Dispatch, Fault, Handle, Linked, Method, NativeMethod, Obj, Result, Thread};
 use longship_classfile::Name;
 use std::borrow::Cow;
 
@@ -45,8 +45,8 @@ pub trait Library: Sync {
     /// What a call through this `MethodHandle` or `MemberName` reaches.
     fn handle_target(&self, object: Obj<'_>) -> Option<(&'static Method, Dispatch)>;
 
-    /// Where a class is from, as error messages put it: `module java.base of loader 'bootstrap'`.
-    fn describe_origin(&self, thread: &Thread, class: &'static Class) -> String;
+    /// Verifies a class that has no stack maps to go by (JVMS 4.10.2), and returns what is wrong with it.
+    fn verify_by_inference(&self, thread: &mut Thread, class: &'static Class) -> Result<Option<Fault>>;
 
     /// Records the current stack in a `Throwable`, without running Java code.
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()>;

@@ -7,9 +7,11 @@ mod bit_set;
 mod blocks;
 mod liveness;
 mod locks;
+mod null_fault;
 mod slot_kinds;
 
 pub use bit_set::BitSet;
 pub(crate) use blocks::count_edges;
 pub use liveness::Liveness;
+pub use null_fault::describe_null_fault;
 pub use slot_kinds::{Frame, SlotKinds};

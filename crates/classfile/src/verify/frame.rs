@@ -105,7 +105,10 @@ impl Checker<'_> {
     pub(super) fn bad_operand<T>(&self, headline: &'static str, slots: usize, wanted: &str) -> Checked<T> {
         let index = self.frame.stack.len() - slots;
         let found = self.types.describe(self.frame.stack[index]);
-        ill_typed_because(headline, format!("Type {found} (current frame, stack[{index}]) is not assignable to {wanted}"))
+        ill_typed_because(
+            headline,
+            format!("Type {found} (current frame, stack[{index}]) is not assignable to {wanted}"),
+        )
     }
 
     #[inline]

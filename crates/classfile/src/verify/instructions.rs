@@ -103,7 +103,11 @@ impl Checker<'_> {
             Type::PrimitiveArray(element, 1) => element == kind || (element, kind) == (Kind::Boolean, Kind::Byte),
             _ => kind == Kind::Reference && array.is_array(),
         })?;
-        Ok(if kind == Kind::Reference { array.reference_component().unwrap_or(Type::Null) } else { Type::of_kind(kind) })
+        Ok(if kind == Kind::Reference {
+            array.reference_component().unwrap_or(Type::Null)
+        } else {
+            Type::of_kind(kind)
+        })
     }
 
     fn check_return(&mut self, kind: Kind) -> Checked {

@@ -110,13 +110,16 @@ impl<'a> Checker<'a> {
 
     fn call_special(&mut self, member: MemberRef<'a>) -> Checked {
         let (holder, name) = (self.class_constant(member.class), self.class.pool.class_name(member.class));
-        let is_direct = name == self.class.super_class || name.is_some_and(|name| self.class.interfaces.contains(&name));
+        let is_direct =
+            name == self.class.super_class || name.is_some_and(|name| self.class.interfaces.contains(&name));
         if holder != self.own && !is_direct {
             if !self.types.is_assignable(self.own, holder)? {
                 return ill_typed("Bad invokespecial instruction: current class isn't assignable to reference class.");
             }
             if member.is_interface || self.types.is_interface(holder)? {
-                return ill_typed("Bad invokespecial instruction: interface method to invoke is not in a direct superinterface.");
+                return ill_typed(
+                    "Bad invokespecial instruction: interface method to invoke is not in a direct superinterface.",
+                );
             }
         }
         self.pop(self.own).map(drop)

@@ -116,7 +116,9 @@ impl<'a> Checker<'a> {
             frame.locals.push(if frame.is_this_uninitialized { Type::UninitializedThis } else { self.own });
         }
         let descriptor = MethodDescriptor::new(method.descriptor);
-        descriptor.parameters().for_each(|parameter| push_slots(&mut frame.locals, self.types.of_descriptor(parameter)));
+        descriptor
+            .parameters()
+            .for_each(|parameter| push_slots(&mut frame.locals, self.types.of_descriptor(parameter)));
         self.result = self.types.of_descriptor(descriptor.result());
     }
 
@@ -144,14 +146,21 @@ impl<'a> Checker<'a> {
             if let Some(bci) = self.inside_instruction([handler.start, handler.end, handler.target]) {
                 return malformed(format!("Illegal exception table pc {bci}"));
             }
-            let exception = handler.catch_type.and_then(|index| self.types.of_constant(index)).unwrap_or(Type::THROWABLE);
+            let exception =
+                handler.catch_type.and_then(|index| self.types.of_constant(index)).unwrap_or(Type::THROWABLE);
             if !self.types.is_assignable(exception, Type::THROWABLE)? {
-                return ill_typed(format!("Catch type is not a subclass of Throwable in exception handler {}", handler.target));
+                return ill_typed(format!(
+                    "Catch type is not a subclass of Throwable in exception handler {}",
+                    handler.target
+                ));
             }
             let covered = handler.start..handler.end;
             self.catchers.push(Catcher { covered, target: handler.target, exception, accepted: None });
         }
-        match code.local_variables().find_map(|local| self.inside_instruction([local.start, local.start + local.length])) {
+        match code
+            .local_variables()
+            .find_map(|local| self.inside_instruction([local.start, local.start + local.length]))
+        {
             Some(bci) => malformed(format!("Illegal local variable table pc {bci}")),
             None => self.charge(self.catchers.len() * self.instructions.len()),
         }
@@ -179,7 +188,9 @@ impl<'a> Checker<'a> {
         if stack.len() != declared.stack.len() {
             return Ok(Some("Current frame's stack size doesn't match stackmap.".into()));
         }
-        for (part, current, wanted) in [("locals", &self.frame.locals[..], declared.locals), ("stack", stack, declared.stack)] {
+        for (part, current, wanted) in
+            [("locals", &self.frame.locals[..], declared.locals), ("stack", stack, declared.stack)]
+        {
             for (slot, &to) in self.map.types[wanted].iter().enumerate() {
                 let from = current.get(slot).copied().unwrap_or(Type::Top);
                 if !self.types.is_assignable(from, to)? {
@@ -216,7 +227,10 @@ impl<'a> Checker<'a> {
                 return ill_typed(format!("Expecting a stackmap frame at branch target {target}"));
             };
             if let Some(reason) = self.mismatch(frame, Some(exception))? {
-                return ill_typed_because(format!("Stack map does not match the one at exception handler {target}"), reason);
+                return ill_typed_because(
+                    format!("Stack map does not match the one at exception handler {target}"),
+                    reason,
+                );
             }
         }
         Ok(())

@@ -74,8 +74,8 @@ impl Checker<'_> {
                 247.. => reader.u16()?,
             };
             match tag {
-                248..251 => locals = self.map.chop(locals, 251 - tag)?,
-                252..255 => {
+                248..=250 => locals = self.map.chop(locals, 251 - tag)?,
+                252..=254 => {
                     let start = if locals.end == self.map.types.len() { locals.start } else { self.map.types.len() };
                     if start != locals.start {
                         self.map.types.extend_from_within(locals);
@@ -99,7 +99,12 @@ impl Checker<'_> {
                 return ill_typed("StackMapTable error: bad offset");
             }
             let is_this_uninitialized = [&locals, &stack].iter().any(|slots| self.map.has_uninitialized_this(slots));
-            self.map.frames.push(DeclaredFrame { bci: bci as u16, locals: locals.clone(), stack, is_this_uninitialized });
+            self.map.frames.push(DeclaredFrame {
+                bci: bci as u16,
+                locals: locals.clone(),
+                stack,
+                is_this_uninitialized,
+            });
             next_bci = bci + 1;
         }
         if reader.rest.is_empty() { Ok(()) } else { bad_format("wrong attribute size") }
@@ -118,7 +123,9 @@ impl Checker<'_> {
                 6 => Type::UninitializedThis,
                 7 => self.types.of_constant(reader.u16()?).map_or_else(|| bad_format("bad class index"), Ok)?,
                 8 => match reader.u16()? {
-                    bci if matches!(self.instruction_at(bci.into()), Some(Instruction::New(_))) => Type::Uninitialized(bci),
+                    bci if matches!(self.instruction_at(bci.into()), Some(Instruction::New(_))) => {
+                        Type::Uninitialized(bci)
+                    }
                     _ => return bad_format("bad offset for Uninitialized"),
                 },
                 _ => return bad_format("bad verification type"),

@@ -32,12 +32,13 @@ static LINK_METHOD: MethodKey = MethodKey::new(
     "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
 );
 
-fn mirror_of(thread: &mut Thread, user: &Class, field_type: FieldType<'_>) -> Result<Handle> {
-    Ok(user.loader().load_type(thread, field_type)?.mirror_handle(thread))
+fn mirror_of(thread: &mut Thread, user: &'static Class, field_type: FieldType<'_>) -> Result<Handle> {
+    let class = user.loader().load_type(thread, field_type)?;
+    user.check_access_to(thread, class).map(|()| class.mirror_handle(thread))
 }
 
 /// The `MethodType` of a method descriptor, or the `Class` of a field descriptor, as `user` sees it.
-fn type_of(thread: &mut Thread, user: &Class, descriptor: Name<'_>) -> Result<Value> {
+fn type_of(thread: &mut Thread, user: &'static Class, descriptor: Name<'_>) -> Result<Value> {
     if !descriptor.0.starts_with(b"(") {
         return mirror_of(thread, user, FieldType::new(descriptor)).map(Value::from);
     }
@@ -52,7 +53,13 @@ fn type_of(thread: &mut Thread, user: &Class, descriptor: Name<'_>) -> Result<Va
 
 fn method_handle(thread: &mut Thread, class: &'static Class, kind: ReferenceKind, reference: u16) -> Result<Value> {
     let member = class.pool().member(reference).expect("the pool is checked");
-    let holder = class.resolve_class(thread, member.class)?.mirror_handle(thread);
+    let holder = class.resolve_class(thread, member.class)?;
+    if member.descriptor.0.starts_with(b"(") && member.is_interface != holder.is_interface() {
+        let message =
+            format!("Inconsistent constant pool data in classfile for class {class}: method {holder}.{}", member.name);
+        return Err(thread.throw_new(names::INCOMPATIBLE_CLASS_CHANGE, message));
+    }
+    let holder = holder.mirror_handle(thread);
     let (name, member_type) = (thread.intern_name(member.name)?, type_of(thread, class, member.descriptor)?);
     let caller = class.mirror_handle(thread);
     LINK_HANDLE.call(thread, &[caller.into(), (kind as i32).into(), holder.into(), name.into(), member_type])
@@ -119,12 +126,6 @@ pub(crate) fn link_polymorphic_call(
     descriptor: Name<'_>,
 ) -> Result<Linked> {
     if linkers::is_linker(method) {
-        // They take their arguments on trust, so only the library's own code may call them.
-        if !caller.is_in_package_of(method.class()) {
-            return Err(
-                thread.throw_new(names::ILLEGAL_ACCESS, format_args!("class {caller} tried to access method {method}"))
-            );
-        }
         return Ok(Linked { method: linkers::specialize(thread, method, descriptor)?, appendix: None });
     }
     let (name, call_type) = (thread.intern_name(method.name())?, type_of(thread, caller, descriptor)?);

@@ -194,11 +194,12 @@ fn resolve(
     let Some((named, name, descriptor)) = parts() else {
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "nothing to resolve"));
     };
+    named.link(thread)?;
     let (name, descriptor) = (Name(&name), Name(&descriptor));
     let is = |kind: ReferenceKind| flags >> REFERENCE_KIND_SHIFT & 0xF == kind as i32;
     let resolved = if flags & IS_FIELD != 0 {
         let is_setter = is(ReferenceKind::PutField) || is(ReferenceKind::PutStatic);
-        named.find_field(name, descriptor).map(|field| describe_field(thread, object, field, is_setter))
+        named.find_field(name, descriptor).map(|field| describe_field(thread, member.get(thread), field, is_setter))
     } else {
         let kinds = [
             (ReferenceKind::InvokeStatic, InvokeKind::Static),

@@ -75,7 +75,7 @@ pub(super) enum RefType {
 impl Ref {
     const TAG_MASK: usize = 3;
 
-    pub(super) fn local(thread: &Thread, object: Option<Obj<'_>>) -> Self {
+    pub(crate) fn local(thread: &Thread, object: Option<Obj<'_>>) -> Self {
         object.map_or(Self(0), |object| Self(thread.handle(object).address() | RefType::Local as usize))
     }
 
@@ -111,7 +111,7 @@ impl Ref {
         non_null(thread, handle)
     }
 
-    pub(super) fn class(self, thread: &mut Thread) -> Result<&'static Class> {
+    pub(crate) fn class(self, thread: &mut Thread) -> Result<&'static Class> {
         let class = self.object(thread).map(Class::of_mirror);
         non_null(thread, class)
     }

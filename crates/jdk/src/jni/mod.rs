@@ -22,3 +22,4 @@ mod table;
 pub(crate) use buffers::{direct_buffer_range, new_direct_buffer};
 pub(crate) use invocation::is_supported_version;
 pub(crate) use linking::link;
+pub(crate) use table::env_address;

@@ -31,7 +31,7 @@ unsafe extern "C" {
 }
 
 /// The `JNIEnv *` that native code is given.
-pub(super) fn env_address() -> usize {
+pub(crate) fn env_address() -> usize {
     static ENV: LazyLock<Box<[Function; SLOTS]>> = LazyLock::new(|| Box::new(build()));
     std::ptr::from_ref::<Box<_>>(&ENV).expose_provenance()
 }

@@ -61,6 +61,14 @@ pub(crate) fn libjava_symbol(name: &str) -> Option<usize> {
     Some(LIBJAVA.symbol(&CString::new(name).ok()?)).filter(|&address| address != 0)
 }
 
+/// The address of a function that one of the JDK's libraries must have.
+pub(super) fn jdk_symbol(file_name: &str, name: &CStr) -> *const c_void {
+    match Library::open_from_jdk(file_name).symbol(name) {
+        0 => fatal(format_args!("{file_name} has no function {}", name.to_string_lossy())),
+        address => std::ptr::with_exposed_provenance(address),
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadZipLibrary() -> Library {
     Library::open_from_jdk("libzip.so")

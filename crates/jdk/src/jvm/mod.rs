@@ -4,6 +4,7 @@
 
 pub(crate) mod libraries;
 mod missing;
+pub(crate) mod old_verifier;
 mod platform;
 mod raw_monitors;
 mod signals;

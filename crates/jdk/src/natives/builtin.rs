@@ -198,6 +198,3 @@ pub(crate) const NOTHING: NativeMethod = &|_, _| Ok(Value::Void);
 
 /// A `boolean` method that always answers no, whatever its parameters.
 pub(crate) const FALSE: NativeMethod = &|_, _| Ok(false.into());
-
-/// A method that always returns null, whatever its parameters.
-pub(crate) const NULL: NativeMethod = &|_, _| Ok(Value::Reference(None));

@@ -183,10 +183,7 @@ fn define_for_lookup(
     let nest_host = (is_hidden && flags & NESTMATE_CLASS != 0).then(|| lookup.nest_host(thread)).transpose()?;
     let definition = Definition { is_hidden, nest_host, protection_domain, class_data, ..Definition::default() };
     let class = define(thread, loader, name, bytes, &definition)?;
-    if initialize {
-        class.initialize(thread)?;
-    }
-    Ok(class)
+    if initialize { class.initialize(thread) } else { class.link(thread) }.map(|()| class)
 }
 
 fn assertion_directives(thread: &mut Thread) -> Result<Handle> {

@@ -1,6 +1,6 @@
 //! What the library asks about optional parts of the VM, and the performance counters that it keeps regardless.
 
-use super::builtin::{FALSE, NOTHING, NULL, builtin};
+use super::builtin::{FALSE, NOTHING, builtin};
 use longship_vm::{Handle, NativeMethod, Result, Thread, vm};
 use std::sync::atomic::AtomicI64;
 
@@ -16,7 +16,6 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
             builtin(|_: &mut Thread| Ok(vm().flags.enable_preview))
         }
         ("java/lang/ref/Finalizer", "isFinalizationEnabled") => FALSE,
-        ("java/lang/NullPointerException", "getExtendedNPEMessage") => NULL,
         ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => NOTHING,
         ("jdk/internal/perf/Perf", "createLong") => builtin(create_counter),
         _ => return None,

@@ -212,6 +212,7 @@ fn is_shown(access: AccessFlags, public_only: bool) -> bool {
 }
 
 fn declared_fields(thread: &mut Thread, class: &'static Class, public_only: bool) -> Result<Handle> {
+    class.link(thread)?;
     let shown = class.fields().iter().filter(|field| field.info().is_some() && is_shown(field.access(), public_only));
     let component = FIELD.load(thread)?;
     thread.new_reference_array(component, shown.collect::<Vec<_>>(), |thread, field| new_field(thread, field).map(Some))
@@ -227,11 +228,13 @@ fn executables(
 }
 
 fn declared_methods(thread: &mut Thread, class: &'static Class, public_only: bool) -> Result<Handle> {
+    class.link(thread)?;
     let is_wanted = |method: &&Method| !method.name().0.starts_with(b"<") && is_shown(method.access(), public_only);
     executables(thread, &METHOD, class.methods().iter().filter(is_wanted))
 }
 
 fn declared_constructors(thread: &mut Thread, class: &'static Class, public_only: bool) -> Result<Handle> {
+    class.link(thread)?;
     let is_wanted = |method: &&Method| method.is_constructor() && is_shown(method.access(), public_only);
     executables(thread, &CONSTRUCTOR, class.methods().iter().filter(is_wanted))
 }

@@ -2,7 +2,8 @@
 
 use super::builtin::{builtin, non_null};
 use super::class_loader::CLASS_LOADER;
-use super::{mirror, modules};
+use super::mirror;
+use longship_classfile::describe_null_fault;
 use longship_vm::lang::known::THROWABLE;
 use longship_vm::{
     ClassKey, FieldKey, Handle, JavaFrame, Method, MethodHints, NativeMethod, Reference, Result, Thread, vm,
@@ -12,6 +13,9 @@ use smallvec::SmallVec;
 /// The line numbers that `StackTraceElement` gives a meaning.
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
+
+/// Set in the first word of a backtrace if the frame that threw is a hidden one, and so is not that word's.
+const THROWN_ABOVE: i64 = 1 << 16;
 
 static BACKTRACE: FieldKey<Reference> = FieldKey::new(&THROWABLE, "backtrace");
 static DEPTH: FieldKey<i32> = FieldKey::new(&THROWABLE, "depth");
@@ -31,6 +35,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
         ("java/lang/Throwable", "fillInStackTrace") => builtin(fill_in_if_possible),
         ("java/lang/StackTraceElement", "initStackTraceElements") => builtin(describe_backtrace),
+        ("java/lang/NullPointerException", "getExtendedNPEMessage") => builtin(null_pointer_message),
         _ => return None,
     })
 }
@@ -56,8 +61,12 @@ pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Res
         limit => limit,
     };
     let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
-    let frames = frames.skip_while(|frame| is_own(frame, "<init>")).filter(is_visible);
-    let words: SmallVec<[i64; 64]> = frames.take(limit).map(encode).collect();
+    let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
+    let is_thrown_above = frames.peek().is_some_and(|frame| !is_visible(frame));
+    let mut words: SmallVec<[i64; 64]> = frames.filter(is_visible).take(limit).map(encode).collect();
+    if let Some(first) = words.first_mut().filter(|_| is_thrown_above) {
+        *first |= THROWN_ABOVE;
+    }
     let backtrace = thread.new_array_from(&words)?;
     BACKTRACE.set(throwable.get(thread), backtrace.get(thread));
     DEPTH.set(throwable.get(thread), words.len() as i32);
@@ -70,6 +79,17 @@ fn fill_in_if_possible(thread: &mut Thread, this: Handle, _dummy: i32) -> Result
         thread.catch(thrown);
     }
     Ok(this)
+}
+
+fn null_pointer_message(thread: &mut Thread, this: Handle) -> Result<Option<Handle>> {
+    let backtrace = BACKTRACE.get(this.get(thread)).filter(|_| vm().flags.show_code_details_in_exception_messages);
+    let first = backtrace.and_then(|words| words.elements::<i64>().next()).filter(|word| word & THROWN_ABOVE == 0);
+    let message = first.and_then(|word| {
+        // SAFETY: as in `describe_backtrace`.
+        let method = unsafe { Method::at((word >> 32) as u32) };
+        describe_null_fault(method.info(), method.class().pool(), word as u16)
+    });
+    message.map(|message| thread.new_string(&message)).transpose()
 }
 
 fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, _depth: i32) -> Result<()> {
@@ -99,9 +119,9 @@ pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame]) ->
 }
 
 pub(super) fn describe(thread: &mut Thread, element: Handle, method: &'static Method, bci: u16) -> Result<()> {
-    let (class, module) = (method.class(), modules::named_module_of(method.class()));
-    let module_name = module.as_ref().map(|module| module.name.as_str());
-    let module_version = module.as_ref().and_then(|module| module.version.as_deref());
+    let (class, module) = (method.class(), method.class().module());
+    let module_name = module.description().map(|module| module.name.as_str());
+    let module_version = module.description().and_then(|module| module.version.as_deref());
     let texts = [
         (&CLASS_NAME, Some(mirror::name(thread, class)?)),
         (&METHOD_NAME, Some(thread.intern_name(method.name())?)),

@@ -101,6 +101,7 @@ impl Class {
             fields: &[],
             methods: &[],
             layout: Default::default(),
+            is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),
             family: Default::default(),

@@ -1,10 +1,11 @@
 //! What an invoke instruction calls.
 
+use super::access::Member;
 use super::constants::{Resolution, Resolved};
 use super::{Class, Fault, Method, lookup};
 use crate::lang::names;
 use crate::{Dispatch, Result, Root, Thread, vm};
-use longship_classfile::InvokeKind;
+use longship_classfile::{ClassFile, InvokeKind, MemberRef, Name};
 
 /// What the library links a dynamic or signature-polymorphic call to.
 pub struct Linked {
@@ -85,37 +86,51 @@ impl DynamicSite {
 impl Class {
     /// Whether a call of the method constant at `index` will pass an appendix, which can be told without resolving it.
     pub(crate) fn call_takes_appendix(&self, index: u16) -> bool {
-        let reference = self.member_ref(index);
-        let class = self.pool().class_name(reference.class).filter(|&name| lookup::has_polymorphic_methods(name));
-        let is_polymorphic = |class: &'static Class| {
-            class.find_method(reference.name, reference.descriptor).is_ok_and(Method::is_signature_polymorphic)
+        let (reference, boot) = (self.member_ref(index), vm().classes.boot_loader());
+        let has_such_method = |class: &&str| {
+            boot.find_loaded((*class).into()).is_some_and(|class| class.polymorphic_method(reference.name).is_some())
         };
         let is_linker = reference.name == "invokeBasic" || reference.name.0.starts_with(b"linkTo");
-        class.is_some_and(|name| !is_linker && vm().classes.boot_loader().find_loaded(name).is_some_and(is_polymorphic))
+        // Both classes are sealed, and their subclasses are all in their package.
+        let class = self.pool().class_name(reference.class).filter(|name| name.0.starts_with(b"java/lang/invoke/"));
+        class.is_some_and(|class| {
+            !is_linker && lookup::POLYMORPHIC_CLASSES.iter().any(has_such_method) && is_polymorphic_in(class, reference)
+        })
     }
 
     pub(crate) fn peek_call(&'static self, kind: InvokeKind, index: u16) -> Option<Call> {
-        let named = self.peek_class(self.member_ref(index).class)?;
-        let method = self.link_method(index, named).ok()?;
+        let (named, Member::Method(method)) = self.peek_member(index)? else { return None };
         let call = Call::link(kind, named, method, Some(self)).ok()?;
         if method.is_signature_polymorphic() { Call::of_linked(self.resolution(index).get()?) } else { Some(call) }
     }
 
     pub(crate) fn resolve_call(&'static self, thread: &mut Thread, kind: InvokeKind, index: u16) -> Result<Call> {
         let reference = self.member_ref(index);
-        let named = self.resolve_class(thread, reference.class)?;
-        let method = self.link_method(index, named).map_err(|fault| fault.throw(thread))?;
+        let (named, Member::Method(method)) = self.resolve_member(thread, index)? else {
+            unreachable!("the constant is a method")
+        };
         let call = Call::link(kind, named, method, Some(self)).map_err(|fault| fault.throw(thread))?;
         if !method.is_signature_polymorphic() {
             return Ok(call);
         }
         let link = |thread: &mut Thread| vm().library.link_polymorphic_call(thread, self, method, reference.descriptor);
         let resolved = self.resolution(index).get_or_resolve(thread, |thread| link(thread).map(Resolved::Linked))?;
-        let call = Call::of_linked(resolved).expect("the call is linked");
-        if call.appendix.is_some() && !self.call_takes_appendix(index) {
-            let message = format_args!("Longship does not support calling {method} through its subclass {named}");
-            return Err(thread.throw_new(names::INTERNAL, message));
-        }
-        Ok(call)
+        Ok(Call::of_linked(resolved).expect("the call is linked"))
     }
+}
+
+/// Whether a reference through this boot class means a signature-polymorphic method. Nothing may be loaded to tell, so a
+/// class that is not loaded yet is read from its file.
+fn is_polymorphic_in(class: Name<'_>, reference: MemberRef<'_>) -> bool {
+    if let Some(class) = vm().classes.boot_loader().find_loaded(class) {
+        return class.find_method(reference.name, reference.descriptor).is_ok_and(Method::is_signature_polymorphic);
+    }
+    let bytes = vm().library.boot_class_bytes(class).unwrap_or_default();
+    ClassFile::parse_trusted(&bytes).is_ok_and(|file| {
+        let is_declared = file
+            .methods
+            .iter()
+            .any(|method| (method.name, method.descriptor) == (reference.name, reference.descriptor));
+        !is_declared && file.super_class.is_some_and(|superclass| is_polymorphic_in(superclass, reference))
+    })
 }

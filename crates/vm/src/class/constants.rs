@@ -3,7 +3,9 @@
 //! Each kind of constant has a `resolve_` function, which may load classes and throw, and a `peek_` function for the
 //! compilers, which answers only if neither is needed.
 
-use super::{Class, Fault, Field, Linked, Method};
+use super::access::Member;
+use super::origin::Origin;
+use super::{Class, Fault, Field, Linked};
 use crate::lang::{boxing, names};
 use crate::{Result, Root, Thread, Thrown, Value, vm};
 use longship_classfile::{Constant, ConstantPool, FieldType, Kind, MemberRef};
@@ -20,8 +22,7 @@ pub(crate) enum Loaded {
 /// The outcome of a resolution. Whichever thread records one first decides for all.
 pub(super) enum Resolved {
     Class(&'static Class),
-    Field(&'static Field),
-    Method(&'static Method),
+    Member(Member),
     Linked(Linked),
     Loaded(Loaded),
     /// The `LinkageError` that every later attempt throws again.
@@ -93,7 +94,7 @@ impl Class {
         let resolved = resolution.get().or_else(|| {
             let name = self.pool().class_name(index)?;
             let class = if self.is_own_constant(index) { self } else { self.loader.find_loaded(name)? };
-            Some(resolution.record(Resolved::Class(class)))
+            Origin::Class(self).barrier_to(class).is_none().then(|| resolution.record(Resolved::Class(class)))
         });
         if let Resolved::Class(class) = resolved? { Some(class) } else { None }
     }
@@ -111,20 +112,12 @@ impl Class {
     pub fn resolve_class(&'static self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
         if self.peek_class(index).is_none() {
             let name = self.pool().class_name(index).expect("the constant is a class");
-            self.resolution(index)
-                .get_or_resolve(thread, |thread| self.loader.load(thread, name).map(Resolved::Class))?;
+            self.resolution(index).get_or_resolve(thread, |thread| {
+                let class = self.loader.load(thread, name)?;
+                self.check_access_to(thread, class).map(|()| Resolved::Class(class))
+            })?;
         }
         Ok(self.peek_class(index).expect("the class is resolved"))
-    }
-
-    fn link_field(&'static self, index: u16, class: &'static Class) -> std::result::Result<&'static Field, Fault> {
-        if let Some(Resolved::Field(field)) = self.resolution(index).get() {
-            return Ok(field);
-        }
-        let reference = self.member_ref(index);
-        let field = class.find_field(reference.name, reference.descriptor)?;
-        self.resolution(index).record(Resolved::Field(field));
-        Ok(field)
     }
 
     fn require_static(field: &'static Field, is_static: bool) -> std::result::Result<&'static Field, Fault> {
@@ -136,9 +129,51 @@ impl Class {
         Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message))
     }
 
+    /// The member that the constant at `index` names in `class`.
+    fn find_member(&self, index: u16, class: &'static Class) -> std::result::Result<Member, Fault> {
+        let MemberRef { name, descriptor, is_interface, .. } = self.member_ref(index);
+        if !descriptor.0.starts_with(b"(") {
+            return class.find_field(name, descriptor).map(Member::Field);
+        }
+        if is_interface != class.is_interface() {
+            let (found, expected) = if is_interface { ("class", "interface") } else { ("interface", "class") };
+            let message = format_args!("Found {found} {class}, but {expected} was expected");
+            return Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message));
+        }
+        class.find_method(name, descriptor).map(Member::Method)
+    }
+
+    /// A signature-polymorphic method is not recorded, as its constant's place is for what the library links it to.
+    fn record_member(&self, index: u16, member: Member) -> Member {
+        if !matches!(member, Member::Method(method) if method.is_signature_polymorphic()) {
+            self.resolution(index).record(Resolved::Member(member));
+        }
+        member
+    }
+
+    /// The class that the member constant at `index` names, and the member.
+    pub(super) fn peek_member(&'static self, index: u16) -> Option<(&'static Class, Member)> {
+        let named = self.peek_class(self.member_ref(index).class)?;
+        if let Some(&Resolved::Member(member)) = self.resolution(index).get() {
+            return Some((named, member));
+        }
+        let member = self.find_member(index, named).ok().filter(|&member| self.is_admitted(named, member))?;
+        Some((named, self.record_member(index, member)))
+    }
+
+    pub(super) fn resolve_member(&'static self, thread: &mut Thread, index: u16) -> Result<(&'static Class, Member)> {
+        let named = self.resolve_class(thread, self.member_ref(index).class)?;
+        if let Some(&Resolved::Member(member)) = self.resolution(index).get() {
+            return Ok((named, member));
+        }
+        let member = self.find_member(index, named).map_err(|fault| fault.throw(thread))?;
+        self.admit(thread, named, member)?;
+        Ok((named, self.record_member(index, member)))
+    }
+
     pub(crate) fn peek_field(&'static self, index: u16, is_static: bool) -> Option<&'static Field> {
-        let class = self.peek_class(self.member_ref(index).class)?;
-        self.link_field(index, class).and_then(|field| Self::require_static(field, is_static)).ok()
+        let (_, Member::Field(field)) = self.peek_member(index)? else { return None };
+        Self::require_static(field, is_static).ok()
     }
 
     pub(crate) fn resolve_field(
@@ -147,32 +182,10 @@ impl Class {
         index: u16,
         is_static: bool,
     ) -> Result<&'static Field> {
-        let class = self.resolve_class(thread, self.member_ref(index).class)?;
-        let field = self.link_field(index, class).and_then(|field| Self::require_static(field, is_static));
-        field.map_err(|fault| fault.throw(thread))
-    }
-
-    /// The method that the constant at `index` names in `class`. A signature-polymorphic one is not recorded, as its
-    /// constant's place is for what the library links it to.
-    pub(super) fn link_method(
-        &'static self,
-        index: u16,
-        class: &'static Class,
-    ) -> std::result::Result<&'static Method, Fault> {
-        if let Some(Resolved::Method(method)) = self.resolution(index).get() {
-            return Ok(method);
-        }
-        let reference = self.member_ref(index);
-        if reference.is_interface != class.is_interface() {
-            let (found, expected) = if class.is_interface() { ("interface", "class") } else { ("class", "interface") };
-            let message = format_args!("Found {found} {class}, but {expected} was expected");
-            return Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message));
-        }
-        let method = class.find_method(reference.name, reference.descriptor)?;
-        if !method.is_signature_polymorphic() {
-            self.resolution(index).record(Resolved::Method(method));
-        }
-        Ok(method)
+        let (_, Member::Field(field)) = self.resolve_member(thread, index)? else {
+            unreachable!("the constant is a field")
+        };
+        Self::require_static(field, is_static).map_err(|fault| fault.throw(thread))
     }
 
     /// A string, method type, method handle or dynamic constant that has been resolved.
@@ -213,24 +226,5 @@ impl Class {
                 _ => Value::Reference(None),
             },
         })
-    }
-
-    /// The host of the class's nest: the class itself if it claims none, or one that does not accept it (JVMS 5.4.4).
-    pub fn nest_host(&'static self, thread: &mut Thread) -> Result<&'static Class> {
-        if let Some(host) = self.nest_host.get() {
-            return Ok(host);
-        }
-        let claim = self.file().and_then(|file| file.nest_host).filter(|_| !self.is_hidden());
-        let claimed = match claim.map(|index| self.resolve_class(thread, index)).transpose() {
-            Ok(claimed) => claimed,
-            Err(thrown) => thread.catch_only(thrown, names::LINKAGE_ERROR).map(|_| None)?,
-        };
-        let accepts = |host: &&Class| {
-            let lists_member = |file: &longship_classfile::ClassFile<'_>| {
-                file.nest_members.iter().any(|index| file.pool.class_name(index) == Some(self.name))
-            };
-            host.is_in_package_of(self) && host.file().is_some_and(lists_member)
-        };
-        Ok(self.nest_host.get_or_init(|| claimed.filter(accepts).unwrap_or(self)))
     }
 }

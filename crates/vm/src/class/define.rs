@@ -2,22 +2,18 @@
 
 use super::hub::{Hub, HubPlan, Shape, Strength};
 use super::layout::{Layout, Packer, Statics};
+use super::origin::Origin;
+use super::supertypes::DirectSupertypes;
 use super::tables::{Inherited, Supertypes, VtablePlan};
 use super::{Class, Fault, Field, Form, Loader, Method, hierarchy};
 use crate::lang::{mirror, names};
 use crate::{Handle, Result, Thread, vm};
 use longship_classfile::{AccessFlags, ClassFile, FieldType, Kind, Name};
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::sync::OnceLock;
 
 /// The field of a `ClassLoader` that holds the address of its [`Loader`].
 pub(super) const LOADER_ADDRESS_FIELD: &str = "vm$loader";
-
-thread_local! {
-    /// The classes whose supertypes this thread is loading.
-    static UNDER_WAY: RefCell<Vec<(*const Loader, Name<'static>)>> = const { RefCell::new(Vec::new()) };
-}
 
 /// How a class comes to be defined.
 #[derive(Default)]
@@ -41,31 +37,33 @@ impl Loader {
         bytes: Cow<'static, [u8]>,
         definition: &Definition,
     ) -> Result<&'static Class> {
-        let file = self.parse(expected, bytes, definition).map_err(|fault| fault.throw(thread))?;
-        let (superclass, interfaces) = self.load_supertypes(thread, file)?;
+        let file = self.parse(thread, expected, bytes, definition).map_err(|fault| fault.throw(thread))?;
+        let DirectSupertypes { superclass, interfaces } = self.load_supertypes(thread, file, definition.is_hidden)?;
         let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
         let class = Builder { loader: self, file, superclass, definition }.build(base_name, interfaces);
         let class = class.map_err(|fault| fault.throw(thread))?;
         vm().classes.give_mirror(thread, class, definition)?;
         hierarchy::add(thread, class);
-        let winner = if definition.is_hidden { class } else { *self.known.write().entry(class.name).or_insert(class) };
+        let winner = if definition.is_hidden { class } else { self.record(thread, class)? };
         if winner == class {
             self.defined.lock().push(class);
         } else if !definition.is_from_image {
-            return Err(self.duplicate(class.name).throw(thread));
+            return Err(self.duplicate(thread, winner).throw(thread));
         }
         Ok(winner)
     }
 
-    fn duplicate(&self, name: Name<'_>) -> Fault {
-        Fault::new(
-            names::LINKAGE_ERROR,
-            format_args!("loader attempted duplicate class definition for {}.", name.dotted()),
-        )
+    fn duplicate(&self, thread: &Thread, first: &'static Class) -> Fault {
+        let sort = first.sort();
+        let (loader, origin) = (self.describe(thread), Origin::Class(first).describe(thread));
+        let message =
+            format_args!("loader {loader} attempted duplicate {sort} definition for {first}. ({first} is in {origin})");
+        Fault::new(names::LINKAGE_ERROR, message)
     }
 
     fn parse(
         &self,
+        thread: &Thread,
         expected: Option<Name<'_>>,
         bytes: Cow<'static, [u8]>,
         definition: &Definition,
@@ -93,8 +91,8 @@ impl Loader {
             if let Some(expected) = expected.filter(|&expected| expected != name) {
                 return Err(Fault::new(names::NO_CLASS_DEF_FOUND, format_args!("{expected} (wrong name: {name})")));
             }
-            if !definition.is_from_image && self.find_loaded(name).is_some() {
-                return Err(self.duplicate(name));
+            if let Some(first) = self.find_loaded(name).filter(|_| !definition.is_from_image) {
+                return Err(self.duplicate(thread, first));
             }
         }
         if name.0.starts_with(b"java/") && !self.is_builtin() {
@@ -103,25 +101,6 @@ impl Loader {
             return Err(Fault::new(names::SECURITY, format_args!("Prohibited package name: {package}")));
         }
         Ok(Box::leak(Box::new(file)))
-    }
-
-    fn load_supertypes(
-        &'static self,
-        thread: &mut Thread,
-        file: &'static ClassFile<'static>,
-    ) -> Result<(Option<&'static Class>, Box<[&'static Class]>)> {
-        let key = (std::ptr::from_ref(self), file.name);
-        if UNDER_WAY.with_borrow(|classes| classes.contains(&key)) {
-            return Err(thread.throw_new(names::CLASS_CIRCULARITY, file.name));
-        }
-        UNDER_WAY.with_borrow_mut(|classes| classes.push(key));
-        let mut load = || {
-            let interfaces = file.interfaces.iter().map(|&name| self.load(thread, name)).collect::<Result<_>>()?;
-            Ok((file.super_class.map(|name| self.load(thread, name)).transpose()?, interfaces))
-        };
-        let loaded = load();
-        UNDER_WAY.with_borrow_mut(Vec::pop);
-        loaded
     }
 }
 
@@ -158,7 +137,6 @@ impl Builder<'_> {
         interfaces: Box<[&'static Class]>,
     ) -> std::result::Result<&'static Class, Fault> {
         let (file, metadata) = (self.file, self.loader.metadata());
-        self.check_supertypes(&interfaces)?;
         let is_interface = file.access.contains(AccessFlags::INTERFACE);
         let vtable_plan = if is_interface { VtablePlan::for_interface(&file.methods) } else { self.plan_vtable()? };
         let (planned_fields, layout) = self.lay_out_fields();
@@ -197,6 +175,7 @@ impl Builder<'_> {
             fields: metadata.put_all(fields),
             methods,
             layout,
+            is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),
             family: Default::default(),
@@ -207,40 +186,9 @@ impl Builder<'_> {
         Ok(class)
     }
 
-    fn is_in_own_package(&self, other: &Class) -> bool {
-        let name = self.file.name.0;
-        let package = &name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)];
-        std::ptr::eq(self.loader, other.loader) && other.package().0 == package
-    }
-
-    fn check_supertypes(&self, interfaces: &[&'static Class]) -> std::result::Result<(), Fault> {
-        let refuse = |problem: &str, supertype: &Class| {
-            let message = format_args!("class {} {problem} {supertype}", self.file.name.dotted());
-            Err(Fault::new(names::INCOMPATIBLE_CLASS_CHANGE, message))
-        };
-        if let Some(superclass) = self.superclass {
-            if superclass.is_interface() {
-                return refuse("cannot extend the interface", superclass);
-            }
-            if superclass.access.contains(AccessFlags::FINAL) {
-                return refuse("cannot inherit from final class", superclass);
-            }
-        }
-        if let Some(class) = interfaces.iter().find(|class| !class.is_interface()) {
-            return refuse("cannot implement the class", class);
-        }
-        for supertype in self.superclass.iter().chain(interfaces) {
-            let Some(file) = supertype.file() else { continue };
-            let is_permitted = |index| file.pool.class_name(index) == Some(self.file.name);
-            if file.permitted_subclasses.is_some_and(|permitted| !permitted.iter().any(is_permitted)) {
-                return refuse("cannot inherit from sealed", supertype);
-            }
-        }
-        Ok(())
-    }
-
     fn plan_vtable(&self) -> std::result::Result<VtablePlan, Fault> {
-        VtablePlan::for_class(self.superclass, &self.file.methods, |other| self.is_in_own_package(other)).map_err(
+        let origin = Origin::Planned(self.loader, self.file.name);
+        VtablePlan::for_class(self.superclass, &self.file.methods, |other| origin.is_in_package_of(other)).map_err(
             |overridden| {
                 let (name, signature) = (self.file.name.dotted(), overridden.java_signature());
                 Fault::new(

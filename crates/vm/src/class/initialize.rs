@@ -38,6 +38,7 @@ impl Class {
     }
 
     fn initialize_slowly(&'static self, thread: &mut Thread) -> Result<()> {
+        self.link(thread)?;
         let Initialization { state, ended, failure } = &self.initialization;
         let own = State::UnderWay(std::ptr::from_ref(thread.shared()).addr());
         let found = thread.blocking(|| {

@@ -1,15 +1,17 @@
 //! Class loaders: which class a name means.
 
-use super::{Class, Definition};
+use super::constraints::Constraints;
+use super::{Class, Definition, Modules};
 use crate::lang::names;
 use crate::memory::metadata::{Arena, Space};
-use crate::{ClassKey, FieldKey, Handle, MethodKey, Obj, Result, Root, Thread, vm};
+use crate::{ClassKey, FieldKey, Handle, MethodKey, Obj, Reference, Result, Root, Thread, vm};
 use longship_classfile::{FieldType, Kind, Name};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
-static CLASS_LOADER: ClassKey = ClassKey::new("java/lang/ClassLoader");
+pub(super) static CLASS_LOADER: ClassKey = ClassKey::new("java/lang/ClassLoader");
 static LOAD_CLASS: MethodKey = MethodKey::new(&CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
+static PARALLEL_LOCKS: FieldKey<Reference> = FieldKey::new(&CLASS_LOADER, "parallelLockMap");
 static LOADER_ADDRESS: FieldKey<i64> = FieldKey::new(&CLASS_LOADER, super::define::LOADER_ADDRESS_FIELD);
 
 /// The VM's side of a class loader. It owns the metadata of the classes that it defines.
@@ -20,6 +22,8 @@ pub struct Loader {
     /// The classes that this loader has defined or initiated the loading of. Never held across a safepoint.
     pub(super) known: RwLock<FxHashMap<Name<'static>, &'static Class>>,
     pub(super) defined: Mutex<Vec<&'static Class>>,
+    pub modules: Modules,
+    pub(super) constraints: Constraints,
     pub(super) hubs: Arena,
     metadata: Arena,
 }
@@ -33,6 +37,8 @@ impl Loader {
             is_builtin: object.is_none_or(|object| object.class().loader().is_boot() && is_platform(object)),
             known: RwLock::default(),
             defined: Mutex::default(),
+            modules: Modules::default(),
+            constraints: Constraints::default(),
             hubs: Arena::new(hubs),
             metadata: Arena::new(metadata),
         }))
@@ -106,7 +112,7 @@ impl Loader {
             return component.map(|component| component.array_class(thread)).transpose();
         }
         thread.scope(|thread| match &self.object {
-            Some(object) => self.ask_java(thread, object.handle(thread), name),
+            Some(object) => self.ask_java_in_turn(thread, object.handle(thread), name),
             None => {
                 let Some(bytes) = vm().library.boot_class_bytes(name) else { return Ok(None) };
                 self.define(thread, Some(name), bytes, &Definition { is_from_image: true, ..Definition::default() })
@@ -115,12 +121,27 @@ impl Loader {
         })
     }
 
+    /// A loader that has not registered as parallel capable may count on being asked for one class at a time.
+    fn ask_java_in_turn(
+        &'static self,
+        thread: &mut Thread,
+        loader: Handle,
+        name: Name<'_>,
+    ) -> Result<Option<&'static Class>> {
+        if PARALLEL_LOCKS.get(loader.get(thread)).is_some() {
+            return self.ask_java(thread, loader, name);
+        }
+        thread.lock(loader);
+        let class = self.find_loaded(name).map_or_else(|| self.ask_java(thread, loader, name), |class| Ok(Some(class)));
+        thread.unlock(loader.get(thread));
+        class
+    }
+
     fn ask_java(&'static self, thread: &mut Thread, loader: Handle, name: Name<'_>) -> Result<Option<&'static Class>> {
         let dotted = thread.new_string_utf16(&super::dotted_utf16(name))?;
         let mirror = LOAD_CLASS.call_virtual(thread, &[loader.into(), dotted.into()])?.reference();
         let class = mirror.map(|mirror| Class::of_mirror(mirror.get(thread))).filter(|class| class.name() == name);
-        // Whichever class was recorded first is the answer for good (JVMS 5.3.2).
-        Ok(class.map(|class| *self.known.write().entry(class.name()).or_insert(class)))
+        class.map(|class| self.record(thread, class)).transpose()
     }
 
     /// Loads a class that other code names, and throws `NoClassDefFoundError` if there is none.

@@ -13,18 +13,9 @@ pub(super) fn has_polymorphic_methods(class: Name<'_>) -> bool {
     POLYMORPHIC_CLASSES.iter().any(|&name| class == name)
 }
 
-/// A type as Java source spells it.
-fn java_type(field_type: FieldType<'_>) -> String {
-    match (field_type.component(), field_type.class_name()) {
-        (Some(component), _) => java_type(component) + "[]",
-        (None, Some(name)) => name.dotted(),
-        (None, None) => field_type.kind().java_name().into(),
-    }
-}
-
 pub(super) fn java_signature(class: &Class, name: Name<'_>, descriptor: MethodDescriptor<'_>) -> String {
-    let parameters: Vec<_> = descriptor.parameters().map(java_type).collect();
-    format!("{} {class}.{name}({})", java_type(descriptor.result()), parameters.join(", "))
+    let parameters: Vec<_> = descriptor.parameters().map(FieldType::java_name).collect();
+    format!("{} {class}.{name}({})", descriptor.result().java_name(), parameters.join(", "))
 }
 
 impl Class {
@@ -36,7 +27,7 @@ impl Class {
     /// Field resolution.
     pub fn find_field(&'static self, name: Name<'_>, descriptor: Name<'_>) -> Result<&'static Field, Fault> {
         self.search_fields(name, descriptor, &mut Vec::new()).ok_or_else(|| {
-            let field_type = java_type(FieldType::new(descriptor));
+            let field_type = FieldType::new(descriptor).java_name();
             Fault::new(
                 names::NO_SUCH_FIELD,
                 format_args!("Class {self} does not have member field '{field_type} {name}'"),
@@ -84,7 +75,7 @@ impl Class {
         })
     }
 
-    fn polymorphic_method(&self, name: Name<'_>) -> Option<&'static Method> {
+    pub(super) fn polymorphic_method(&self, name: Name<'_>) -> Option<&'static Method> {
         let candidates = if has_polymorphic_methods(self.name) { self.methods } else { &[] };
         candidates.iter().find(|method| method.name() == name && method.is_signature_polymorphic())
     }
@@ -114,9 +105,16 @@ impl Class {
     }
 
     pub(crate) fn missing_implementation(&self, method: &Method) -> Fault {
-        let signature = method.java_signature();
-        let message =
-            format_args!("Receiver class {self} does not define or inherit an implementation of '{signature}'.");
+        let (holder, descriptor) = (method.class(), method.descriptor());
+        let parameters: Vec<_> = descriptor.parameters().map(FieldType::java_name).collect();
+        let modifier = if method.is_abstract() { "abstract " } else { "" };
+        let sort = holder.sort();
+        let signature =
+            format!("{modifier}{} {}({})", descriptor.result().java_name(), method.name(), parameters.join(", "));
+        let message = format_args!(
+            "Receiver class {self} does not define or inherit an implementation of the resolved method '{signature}' of \
+             {sort} {holder}."
+        );
         Fault::new(names::ABSTRACT_METHOD, message)
     }
 

@@ -1,18 +1,24 @@
 //! Classes: loading, layout, linking and initialization.
 
+mod access;
 mod arrays;
 mod calls;
 mod constants;
+mod constraints;
 mod define;
 mod field;
 pub(crate) mod hierarchy;
 mod hub;
 mod initialize;
 mod layout;
+mod link;
 mod loader;
 mod lookup;
 mod method;
+mod modules;
+mod origin;
 mod registry;
+mod supertypes;
 mod tables;
 
 pub use calls::{Call, Linked};
@@ -21,6 +27,7 @@ pub use field::Field;
 pub use hub::Strength;
 pub use loader::Loader;
 pub use method::{Method, MethodHints};
+pub use modules::{Audience, Module, ModuleDescription, Modules};
 pub use registry::Classes;
 
 pub(crate) use calls::DynamicSite;
@@ -31,6 +38,7 @@ use crate::{Handle, Obj, Thread, Thrown};
 use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
 use std::fmt;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 /// A loaded class, interface, array class or primitive type.
 pub struct Class {
@@ -45,6 +53,7 @@ pub struct Class {
     fields: &'static [Field],
     methods: &'static [Method],
     layout: layout::Layout,
+    is_linked: AtomicBool,
     initialization: initialize::Initialization,
     constants: constants::Cache,
     family: hierarchy::Family,
@@ -103,8 +112,7 @@ impl Class {
 
     /// The package's name with slashes; an array's is its element type's.
     pub fn package(&self) -> Name<'static> {
-        let name = self.element_type().name.0;
-        Name(&name[..name.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
+        origin::package_of(self.element_type().name)
     }
 
     /// Whether the two are in one run-time package.

@@ -35,11 +35,11 @@ impl Version {
     pub fn peek(&'static self, at: Position) -> Option<Operand> {
         let class = self.method.class();
         Some(match self.body[at] {
-            Instruction::GetField { index, .. } | Instruction::PutField { index, .. } => {
-                Operand::Field(class.peek_field(index, false)?)
-            }
-            Instruction::GetStatic { index, .. } | Instruction::PutStatic { index, .. } => {
-                Operand::Field(class.peek_field(index, true)?)
+            Instruction::GetField { index, .. } => Operand::Field(class.peek_field(index, false)?),
+            Instruction::GetStatic { index, .. } => Operand::Field(class.peek_field(index, true)?),
+            Instruction::PutField { index, .. } | Instruction::PutStatic { index, .. } => {
+                let field = class.peek_field(index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
+                self.method.check_write(field).ok().map(|()| Operand::Field(field))?
             }
             Instruction::Invoke { kind: InvokeKind::Dynamic, .. } => Operand::Call(self.dynamic_site(at).peek()?),
             Instruction::Invoke { kind, index, .. } => Operand::Call(class.peek_call(kind, index)?),
@@ -61,11 +61,12 @@ impl Version {
     pub fn resolve(&'static self, thread: &mut Thread, at: Position) -> Result<Operand> {
         let class = self.method.class();
         match self.body[at] {
-            Instruction::GetField { index, .. } | Instruction::PutField { index, .. } => {
-                _ = class.resolve_field(thread, index, false)?
-            }
-            Instruction::GetStatic { index, .. } | Instruction::PutStatic { index, .. } => {
-                _ = class.resolve_field(thread, index, true)?
+            Instruction::GetField { index, .. } => _ = class.resolve_field(thread, index, false)?,
+            Instruction::GetStatic { index, .. } => _ = class.resolve_field(thread, index, true)?,
+            Instruction::PutField { index, .. } | Instruction::PutStatic { index, .. } => {
+                let field =
+                    class.resolve_field(thread, index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
+                self.method.check_write(field).map_err(|fault| fault.throw(thread))?;
             }
             Instruction::Invoke { kind: InvokeKind::Dynamic, index, .. } => {
                 _ = self.dynamic_site(at).resolve(thread, class, index)?

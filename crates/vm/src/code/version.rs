@@ -21,13 +21,16 @@ pub(crate) struct Version {
 }
 
 impl Method {
-    /// The current version, decoded at the first request. Fails if the method has no code, or code that makes no sense.
+    /// The current version, decoded at the first request. Fails if the method has no code, or code that is not verified.
     pub(crate) fn version(&'static self) -> Result<&'static Version, Fault> {
         if let Some(version) = self.version.get() {
             return Ok(version);
         }
         if self.info().code.is_none() {
             return Err(Fault { class: names::ABSTRACT_METHOD, message: format!("'{}'", self.java_signature()) });
+        }
+        if !self.class().is_linked() {
+            return Err(Fault { class: names::VERIFY, message: format!("{} has not been verified", self.class()) });
         }
         let body = Body::decode(self.info(), self.class().pool()).map_err(|error| Fault {
             class: names::VERIFY,

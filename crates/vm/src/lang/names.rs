@@ -15,6 +15,7 @@ pub const ARRAY_INDEX_OUT_OF_BOUNDS: &str = "java/lang/ArrayIndexOutOfBoundsExce
 pub const ARRAY_STORE: &str = "java/lang/ArrayStoreException";
 pub const CLASS_CAST: &str = "java/lang/ClassCastException";
 pub const CLASS_CIRCULARITY: &str = "java/lang/ClassCircularityError";
+pub const CLASS_FORMAT: &str = "java/lang/ClassFormatError";
 pub const CLASS_NOT_FOUND: &str = "java/lang/ClassNotFoundException";
 pub const ERROR: &str = "java/lang/Error";
 pub const EXCEPTION_IN_INITIALIZER: &str = "java/lang/ExceptionInInitializerError";

@@ -4,18 +4,11 @@ use super::calls::Words;
 use super::stub::Stub;
 use crate::code::CodeKind;
 use crate::lang::names;
-use crate::{Class, Handle, Result, Thread, Thrown, vm};
+use crate::{Class, Handle, Result, Thread, Thrown};
 use longship_compiler::interface::ImplicitException;
 
 fn cast_message(thread: &Thread, from: &'static Class, to: &'static Class) -> String {
-    let (from_origin, to_origin) =
-        (vm().library.describe_origin(thread, from), vm().library.describe_origin(thread, to));
-    let origins = if from_origin == to_origin {
-        format!("{from} and {to} are in {to_origin}")
-    } else {
-        format!("{from} is in {from_origin}; {to} is in {to_origin}")
-    };
-    format!("class {from} cannot be cast to class {to} ({origins})")
+    format!("class {from} cannot be cast to class {to} ({})", from.describe_origins(thread, to))
 }
 
 pub(super) fn create(thread: &mut Thread, exception: ImplicitException, details: Words) -> Result<Handle> {

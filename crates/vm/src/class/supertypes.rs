@@ -1,0 +1,111 @@
+//! Loading the direct supertypes of a class that is being defined, and checking that it may have them (JVMS 5.3.5).
+
+use super::access::Barrier;
+use super::origin::Origin;
+use super::{Class, Loader};
+use crate::lang::names;
+use crate::{Result, Thread};
+use longship_classfile::{AccessFlags, ClassFile, Name};
+use std::cell::RefCell;
+use std::sync::Arc;
+
+thread_local! {
+    /// The classes whose supertypes this thread is loading.
+    static UNDER_WAY: RefCell<Vec<(*const Loader, Name<'static>)>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) struct DirectSupertypes {
+    pub superclass: Option<&'static Class>,
+    pub interfaces: Box<[&'static Class]>,
+}
+
+impl Loader {
+    pub(super) fn load_supertypes(
+        &'static self,
+        thread: &mut Thread,
+        file: &'static ClassFile<'static>,
+        is_hidden: bool,
+    ) -> Result<DirectSupertypes> {
+        // No name finds a hidden class, so it cannot be part of a cycle.
+        let key = (std::ptr::from_ref(self), if is_hidden { Name::default() } else { file.name });
+        if !is_hidden && UNDER_WAY.with_borrow(|classes| classes.contains(&key)) {
+            return Err(thread.throw_new(names::CLASS_CIRCULARITY, file.name));
+        }
+        UNDER_WAY.with_borrow_mut(|classes| classes.push(key));
+        let mut load = || {
+            let interfaces = file.interfaces.iter().map(|&name| self.load(thread, name)).collect::<Result<_>>()?;
+            Ok(DirectSupertypes {
+                superclass: file.super_class.map(|name| self.load(thread, name)).transpose()?,
+                interfaces,
+            })
+        };
+        let loaded: Result<_> = load();
+        UNDER_WAY.with_borrow_mut(Vec::pop);
+        let (loaded, subtype) = (loaded?, Subtype { file, origin: Origin::Planned(self, file.name), is_hidden });
+        loaded.superclass.map_or(Ok(()), |superclass| subtype.check(thread, superclass, false))?;
+        loaded.interfaces.iter().try_for_each(|interface| subtype.check(thread, interface, true))?;
+        Ok(loaded)
+    }
+}
+
+struct Subtype {
+    file: &'static ClassFile<'static>,
+    origin: Origin,
+    is_hidden: bool,
+}
+
+impl Subtype {
+    fn check(&self, thread: &mut Thread, supertype: &'static Class, as_interface: bool) -> Result<()> {
+        if let Some(message) = self.incompatibility(thread, supertype, as_interface) {
+            return Err(thread.throw_new(names::INCOMPATIBLE_CLASS_CHANGE, message));
+        }
+        let (origin, Some(barrier)) = (self.origin, self.origin.barrier_to(supertype)) else { return Ok(()) };
+        let message = if barrier == Barrier::NotPublic {
+            let role = match (as_interface, supertype.is_abstract()) {
+                (true, _) => "superinterface",
+                (false, true) => "abstract superclass",
+                (false, false) => "superclass",
+            };
+            format!(
+                "class {origin} cannot access its {role} {supertype} ({})",
+                origin.describe_with(thread, Origin::Class(supertype))
+            )
+        } else {
+            let check = if as_interface { "superinterface" } else { "superclass access" };
+            format!("{check} check failed: {}", origin.explain(thread, barrier, supertype))
+        };
+        Err(thread.throw_new(names::ILLEGAL_ACCESS, message))
+    }
+
+    fn incompatibility(&self, thread: &Thread, supertype: &'static Class, as_interface: bool) -> Option<String> {
+        let origin = self.origin;
+        if as_interface && !supertype.is_interface() {
+            let origins = origin.describe_with(thread, Origin::Class(supertype));
+            return Some(format!(
+                "class {origin} can not implement {supertype}, because it is not an interface ({origins})"
+            ));
+        }
+        if !as_interface && supertype.is_interface() {
+            return Some(format!("class {origin} has interface {supertype} as super class"));
+        }
+        if supertype.access.contains(AccessFlags::FINAL) {
+            return Some(format!("class {origin} cannot inherit from final class {supertype}"));
+        }
+        let (pool, permitted) = (supertype.pool(), supertype.file()?.permitted_subclasses?);
+        if !Arc::ptr_eq(&origin.module(), &supertype.module()) {
+            Some(format!(
+                "Failed same module check: subclass {origin} is in another module than sealed class {supertype}"
+            ))
+        } else if !self.file.access.contains(AccessFlags::PUBLIC) && !origin.is_in_package_of(supertype) {
+            Some(format!(
+                "Failed same package check: non-public subclass {origin} is in another package than sealed class {supertype}"
+            ))
+        } else if self.is_hidden || !permitted.iter().any(|index| pool.class_name(index) == Some(self.file.name)) {
+            Some(format!(
+                "Failed listed permitted subclass check: class {origin} is not a permitted subclass of {supertype}"
+            ))
+        } else {
+            None
+        }
+    }
+}
