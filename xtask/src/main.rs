@@ -15,7 +15,7 @@ use std::process::ExitCode;
 enum Task {
     /// Compares tier 0 and optimized code with HotSpot's interpreter, on generated Java programs
     Fuzz(fuzz::Options),
-    /// Feeds damaged class files to the parser, the decoder and the analyses
+    /// Feeds damaged class files to the class-file crate, and has the VM define, verify and run others
     FuzzClassfile(classfile::Options),
 }
 

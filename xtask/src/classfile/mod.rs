@@ -1,13 +1,16 @@
-//! `cargo xtask fuzz-classfile`: no damaged class file may make the class-file crate panic or take long.
+//! `cargo xtask fuzz-classfile`: no damaged class file may make the class-file crate panic or take long, or crash the VM.
 
 mod layout;
 mod mutate;
+mod on_vm;
 
 use crate::{Tally, locations};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use layout::Layout;
-use longship_classfile::{Body, ClassFile, Liveness, SlotKinds, annotation_types};
+use longship_classfile::{
+    Body, ClassFile, ClassName, Hierarchy, Liveness, LoadFailed, MemberRef, Name, SlotKinds, annotation_types, verify,
+};
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -28,10 +31,19 @@ pub struct Options {
     /// The seed of the first input. Each later one has the next number
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// How many inputs to try
+    /// How many inputs to give to the class-file crate
     #[arg(long, default_value_t = 100_000)]
     count: u64,
-    /// A folder of valid class files to mutate, instead of the JDK's
+    /// How many other inputs the VM is to define, verify and run
+    #[arg(long, default_value_t = 10_000)]
+    vm_count: u64,
+    /// The Longship executable
+    #[arg(long, default_value_os_t = locations::cargo_target().join("debug/longship"))]
+    vm: PathBuf,
+    /// More flags for the VM, separated by spaces
+    #[arg(long, default_value = "", allow_hyphen_values = true)]
+    flags: String,
+    /// A folder of valid class files to mutate for the crate, instead of the JDK's
     #[arg(long)]
     corpus: Option<PathBuf>,
     /// Where failing inputs are saved
@@ -48,7 +60,16 @@ enum Stage {
 }
 
 pub fn run(options: &Options) -> Result<Tally> {
-    let end = options.seed.checked_add(options.count).context("the seed is too large")?;
+    options.seed.checked_add(options.count.max(options.vm_count)).context("the seed is too large")?;
+    let mut tally = if options.count > 0 { run_in_process(options)? } else { Tally::default() };
+    if options.vm_count > 0 {
+        on_vm::run(options, options.seed..options.seed + options.vm_count, &mut tally)?;
+    }
+    Ok(tally)
+}
+
+fn run_in_process(options: &Options) -> Result<Tally> {
+    let end = options.seed + options.count;
     let corpus = options.corpus.as_deref().map_or_else(jdk_corpus, read_corpus)?;
     ensure!(!corpus.is_empty(), "there are no class files to mutate");
     let input = move |seed| {
@@ -116,7 +137,31 @@ fn exercise(bytes: &[u8]) -> Stage {
             }
         }
     }
-    checked.map_or(Stage::RefusedByParser, |_| stage)
+    checked.map_or(Stage::RefusedByParser, |class| {
+        _ = black_box(verify(&class, &mut Permissive));
+        stage
+    })
+}
+
+/// Lets any class stand for any other, so that the verifier gets as far as it can.
+struct Permissive;
+
+impl Hierarchy for Permissive {
+    fn is_hidden(&self) -> bool {
+        false
+    }
+
+    fn is_interface(&mut self, _: ClassName<'_>) -> Result<bool, LoadFailed> {
+        Ok(false)
+    }
+
+    fn is_subclass(&mut self, _: ClassName<'_>, _: ClassName<'_>) -> Result<bool, LoadFailed> {
+        Ok(true)
+    }
+
+    fn is_protected_elsewhere(&self, _: Name<'_>, _: MemberRef<'_>) -> bool {
+        true
+    }
 }
 
 fn analyse(body: &Body) {
