@@ -17,7 +17,7 @@ mod runtime;
 mod thread;
 
 pub use class::{
-    Audience, Call, Class, Classes, Definition, Fault, Field, Linked, Loader, Method, MethodHints, Module,
+    Audience, Call, Class, Classes, Definition, Fault, Field, Held, Linked, Loader, Method, MethodHints, Module,
     ModuleDescription, Modules, Strength,
 };
 pub use crash::fatal;

@@ -3,7 +3,7 @@
 use super::{NATIVES, linkers, target_of};
 use longship_classfile::{Constant, DynamicRef, FieldType, MethodDescriptor, Name, ReferenceKind};
 use longship_vm::lang::{boxing, known, names};
-use longship_vm::{Class, Handle, Linked, Method, MethodKey, Result, Root, Thread, Value};
+use longship_vm::{Class, Handle, Linked, Method, MethodKey, Result, Thread, Value};
 
 static FIND_TYPE: MethodKey = MethodKey::new(
     &NATIVES,
@@ -104,19 +104,19 @@ pub(crate) fn resolve_constant(thread: &mut Thread, class: &'static Class, index
 }
 
 /// Calls a method that takes a box for the appendix after `arguments`, and returns the adapter's `MemberName`.
-fn link_with(thread: &mut Thread, link: &MethodKey, arguments: [Value; 5]) -> Result<Linked> {
+fn link_with(thread: &mut Thread, caller: &Class, link: &MethodKey, arguments: [Value; 5]) -> Result<Linked> {
     let appendix = thread.new_reference_array(known::OBJECT.loaded(), [()], |_, ()| Ok(None))?;
     let member = link.call(thread, &[&arguments[..], &[appendix.into()]].concat())?.reference();
     let adapter = member.and_then(|member| target_of(member.get(thread)));
-    match adapter.zip(appendix.get(thread).reference_element(0).map(Root::new)) {
-        Some((adapter, appendix)) => Ok(Linked { method: adapter.method, appendix: Some(appendix) }),
+    match adapter.zip(appendix.get(thread).reference_element(0)) {
+        Some((adapter, appendix)) => Ok(Linked::to_adapter(caller, adapter.method, appendix)),
         None => Err(thread.throw_new(names::INTERNAL, "the library linked a call without an adapter and an appendix")),
     }
 }
 
 pub(crate) fn link_call_site(thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Linked> {
     let arguments = bootstrap_arguments(thread, caller, index)?;
-    link_with(thread, &LINK_CALL_SITE, arguments)
+    link_with(thread, caller, &LINK_CALL_SITE, arguments)
 }
 
 pub(crate) fn link_polymorphic_call(
@@ -129,7 +129,7 @@ pub(crate) fn link_polymorphic_call(
         return Ok(Linked { method: linkers::specialize(thread, method, descriptor)?, appendix: None });
     }
     let (name, call_type) = (thread.intern_name(method.name())?, type_of(thread, caller, descriptor)?);
-    let (caller, holder) = (caller.mirror_handle(thread), method.class().mirror_handle(thread));
+    let (mirror, holder) = (caller.mirror_handle(thread), method.class().mirror_handle(thread));
     let kind = ReferenceKind::InvokeVirtual as i32;
-    link_with(thread, &LINK_METHOD, [caller.into(), kind.into(), holder.into(), name.into(), call_type])
+    link_with(thread, caller, &LINK_METHOD, [mirror.into(), kind.into(), holder.into(), name.into(), call_type])
 }

@@ -13,6 +13,7 @@ use longship_vm::{
 /// The flags of `ClassLoader.defineClass0`.
 const NESTMATE_CLASS: i32 = 1;
 const HIDDEN_CLASS: i32 = 2;
+const STRONG_LOADER_LINK: i32 = 4;
 
 pub(crate) static CLASS_LOADER: ClassKey = ClassKey::new("java/lang/ClassLoader");
 
@@ -181,7 +182,9 @@ fn define_for_lookup(
     let bytes = bytes_of(thread, array, start, length)?;
     let is_hidden = flags & HIDDEN_CLASS != 0;
     let nest_host = (is_hidden && flags & NESTMATE_CLASS != 0).then(|| lookup.nest_host(thread)).transpose()?;
-    let definition = Definition { is_hidden, nest_host, protection_domain, class_data, ..Definition::default() };
+    let is_weak = is_hidden && flags & STRONG_LOADER_LINK == 0;
+    let definition =
+        Definition { is_hidden, is_weak, nest_host, protection_domain, class_data, ..Definition::default() };
     let class = define(thread, loader, name, bytes, &definition)?;
     if initialize { class.initialize(thread) } else { class.link(thread) }.map(|()| class)
 }

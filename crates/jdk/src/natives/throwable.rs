@@ -1,12 +1,13 @@
 //! Stack traces. A `Throwable` records a `long[]` with one word for each frame, and most are never looked at again.
+//! If a frame's class could be unloaded, it records an `Object[]` of those words and then the mirrors that they need.
 
 use super::builtin::{builtin, non_null};
 use super::class_loader::CLASS_LOADER;
 use super::mirror;
 use longship_classfile::describe_null_fault;
-use longship_vm::lang::known::THROWABLE;
+use longship_vm::lang::known::{OBJECT, THROWABLE};
 use longship_vm::{
-    ClassKey, FieldKey, Handle, JavaFrame, Method, MethodHints, NativeMethod, Reference, Result, Thread, vm,
+    ClassKey, FieldKey, Handle, JavaFrame, Method, MethodHints, NativeMethod, Obj, Reference, Result, Thread, vm,
 };
 use smallvec::SmallVec;
 
@@ -63,11 +64,21 @@ pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Res
     let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
     let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
     let is_thrown_above = frames.peek().is_some_and(|frame| !is_visible(frame));
-    let mut words: SmallVec<[i64; 64]> = frames.filter(is_visible).take(limit).map(encode).collect();
+    let (mut words, mut unloadable) = (SmallVec::<[i64; 64]>::new(), Vec::new());
+    for frame in frames.filter(is_visible).take(limit) {
+        words.push(encode(frame));
+        unloadable.extend(Some(frame.method.class()).filter(|class| class.is_unloadable()));
+    }
+    unloadable.dedup();
     if let Some(first) = words.first_mut().filter(|_| is_thrown_above) {
         *first |= THROWN_ABOVE;
     }
-    let backtrace = thread.new_array_from(&words)?;
+    let mut backtrace = thread.new_array_from(&words)?;
+    if !unloadable.is_empty() {
+        let mirrors = unloadable.iter().map(|class| class.mirror_handle(thread));
+        let elements: Vec<_> = std::iter::once(backtrace).chain(mirrors).collect();
+        backtrace = thread.new_reference_array(OBJECT.loaded(), elements, |_, element| Ok(Some(element)))?;
+    }
     BACKTRACE.set(throwable.get(thread), backtrace.get(thread));
     DEPTH.set(throwable.get(thread), words.len() as i32);
     Ok(())
@@ -81,9 +92,17 @@ fn fill_in_if_possible(thread: &mut Thread, this: Handle, _dummy: i32) -> Result
     Ok(this)
 }
 
+fn words_of(backtrace: Obj<'_>) -> Vec<i64> {
+    let has_mirrors = backtrace.class().component() == Some(OBJECT.loaded());
+    if has_mirrors { backtrace.reference_element(0).expect("the words come first") } else { backtrace }
+        .elements()
+        .collect()
+}
+
 fn null_pointer_message(thread: &mut Thread, this: Handle) -> Result<Option<Handle>> {
     let backtrace = BACKTRACE.get(this.get(thread)).filter(|_| vm().flags.show_code_details_in_exception_messages);
-    let first = backtrace.and_then(|words| words.elements::<i64>().next()).filter(|word| word & THROWN_ABOVE == 0);
+    let first =
+        backtrace.and_then(|backtrace| words_of(backtrace).first().copied()).filter(|word| word & THROWN_ABOVE == 0);
     let message = first.and_then(|word| {
         // SAFETY: as in `describe_backtrace`.
         let method = unsafe { Method::at((word >> 32) as u32) };
@@ -93,7 +112,7 @@ fn null_pointer_message(thread: &mut Thread, this: Handle) -> Result<Option<Hand
 }
 
 fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, _depth: i32) -> Result<()> {
-    let words: Vec<i64> = backtrace.get(thread).elements().collect();
+    let words = words_of(backtrace.get(thread));
     if words.len() != elements.get(thread).length() {
         return Err(thread.throw_plain("java/lang/IndexOutOfBoundsException"));
     }
@@ -101,7 +120,7 @@ fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, 
         thread.scope(|thread| {
             let element = thread.nullable_handle(elements.get(thread).reference_element(index));
             let element = non_null(thread, element)?;
-            // SAFETY: the library passes only the array that `fill_in_stack_trace` made, and methods are never freed.
+            // SAFETY: the library passes only the array that `fill_in_stack_trace` made, which keeps its methods.
             let method = unsafe { Method::at((word >> 32) as u32) };
             describe(thread, element, method, word as u16)
         })
@@ -110,6 +129,7 @@ fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, 
 
 /// A `StackTraceElement[]` of the frames that are not hidden.
 pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame]) -> Result<Handle> {
+    frames.iter().for_each(|frame| frame.method.class().keep_in_scope(thread));
     let (class, visible) =
         (ELEMENT.initialized(thread)?, frames.iter().copied().filter(is_visible).collect::<Vec<_>>());
     thread.new_reference_array(class, visible, |thread, frame| {

@@ -27,6 +27,7 @@ impl Class {
         if self.name.0.iter().take_while(|&&byte| byte == b'[').count() == MAX_DIMENSIONS {
             return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Array has too many dimensions"));
         }
+        let _pin = self.pin();
         // An array is a subtype of the arrays of all its component's supertypes.
         let parent = self.supertypes.parent.map(|parent| parent.array_class(thread)).transpose()?;
         let others = self.supertypes.secondary.iter().map(|hub| hub.class()).filter(|&class| class != self);
@@ -34,7 +35,7 @@ impl Class {
         let class = self.new_array_class(parent.unwrap_or(known::OBJECT.loaded()), &others);
         vm().classes.give_mirror(thread, class, &Definition::default())?;
         Ok(self.array_class.get_or_init(|| {
-            self.loader.defined.lock().push(class);
+            self.owner.classes.lock().push(class);
             class
         }))
     }
@@ -52,8 +53,9 @@ impl Class {
             references: &[],
             component: Some(self),
             vtable_length: object_class.supertypes.vtable.len(),
+            keeps_owners: self.is_unloadable(),
         };
-        let hub = Hub::new(&self.loader.hubs, self.loader.metadata(), &plan);
+        let hub = Hub::new(self.owner, &plan);
         // SAFETY: this is the length that the hub was made with.
         let vtable = unsafe { hub.vtable(plan.vtable_length) };
         for (entry, inherited) in vtable.iter().zip(object_class.supertypes.vtable) {
@@ -65,11 +67,12 @@ impl Class {
             Form::Defined { .. } => [b"[L", self.name.0, b";"].concat(),
         };
         Self::without_file(Self {
+            owner: self.owner,
             superclass: Some(object_class),
             interfaces: interfaces.into(),
             access: self.access & AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
             supertypes: Supertypes { parent: Some(parent), secondary: inherited.into_secondary(hub), vtable },
-            ..Self::bare(hub, Name(name.leak()), self.loader, Form::Array { component: self })
+            ..Self::bare(hub, Name(self.metadata().keep(name)), self.loader, Form::Array { component: self })
         })
     }
 
@@ -83,8 +86,9 @@ impl Class {
             references: &[],
             component: None,
             vtable_length: 0,
+            keeps_owners: false,
         };
-        let hub = Hub::new(&loader.hubs, loader.metadata(), &plan);
+        let hub = Hub::new(loader.owner, &plan);
         Self::without_file(Self::bare(hub, kind.java_name().into(), loader, Form::Primitive(kind)))
     }
 
@@ -93,6 +97,7 @@ impl Class {
             hub,
             name,
             loader,
+            owner: loader.owner,
             access: AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
             form,
             superclass: None,
@@ -112,7 +117,7 @@ impl Class {
 
     /// Gives the class its place. It has nothing to initialize.
     fn without_file(class: Self) -> &'static Self {
-        let class = class.loader.metadata().put(class);
+        let class = class.metadata().put(class);
         class.hub.set_class(class);
         class.hub.is_initialized.store(true, Relaxed);
         class

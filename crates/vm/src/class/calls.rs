@@ -4,14 +4,22 @@ use super::access::Member;
 use super::constants::{Resolution, Resolved};
 use super::{Class, Fault, Method, lookup};
 use crate::lang::names;
-use crate::{Dispatch, Result, Root, Thread, vm};
+use crate::{Dispatch, Held, Obj, Result, Thread, vm};
 use longship_classfile::{ClassFile, InvokeKind, MemberRef, Name};
 
 /// What the library links a dynamic or signature-polymorphic call to.
 pub struct Linked {
     pub method: &'static Method,
     /// Passed after the call's own arguments.
-    pub appendix: Option<Root>,
+    pub appendix: Option<Held>,
+}
+
+impl Linked {
+    /// A link to an adapter, which from now on lasts as long as `caller`, as does its appendix.
+    pub fn to_adapter(caller: &Class, method: &'static Method, appendix: Obj<'_>) -> Self {
+        caller.owner.need(method.class().owner);
+        Self { method, appendix: Some(caller.hold(appendix)) }
+    }
 }
 
 /// A resolved call.
@@ -21,7 +29,7 @@ pub struct Call {
     pub dispatch: Dispatch,
     /// An interface that the receiver must implement, beyond what the dispatch itself checks.
     pub receiver_check: Option<&'static Class>,
-    pub(crate) appendix: Option<&'static Root>,
+    pub(crate) appendix: Option<&'static Held>,
 }
 
 impl Call {
@@ -76,7 +84,7 @@ impl DynamicSite {
     }
 
     pub fn resolve(&'static self, thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Call> {
-        self.0.get_or_resolve(thread, |thread| {
+        self.0.get_or_resolve(thread, caller, |thread| {
             vm().library.link_call_site(thread, caller, index).map(Resolved::Linked)
         })?;
         Ok(self.peek().expect("the call site is linked"))
@@ -114,7 +122,8 @@ impl Class {
             return Ok(call);
         }
         let link = |thread: &mut Thread| vm().library.link_polymorphic_call(thread, self, method, reference.descriptor);
-        let resolved = self.resolution(index).get_or_resolve(thread, |thread| link(thread).map(Resolved::Linked))?;
+        let resolved =
+            self.resolution(index).get_or_resolve(thread, self, |thread| link(thread).map(Resolved::Linked))?;
         Ok(Call::of_linked(resolved).expect("the call is linked"))
     }
 }

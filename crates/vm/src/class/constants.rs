@@ -7,14 +7,14 @@ use super::access::Member;
 use super::origin::Origin;
 use super::{Class, Fault, Field, Linked};
 use crate::lang::{boxing, names};
-use crate::{Result, Root, Thread, Thrown, Value, vm};
+use crate::{Held, Result, Thread, Thrown, Value, vm};
 use longship_classfile::{Constant, ConstantPool, FieldType, Kind, MemberRef};
 use std::sync::OnceLock;
 
 /// The value that `ldc` pushes for a constant that had to be resolved.
 pub(crate) enum Loaded {
     Null,
-    Object(Root),
+    Object(Held),
     /// The raw bits of a dynamic constant of primitive type.
     Primitive(u64),
 }
@@ -26,7 +26,7 @@ pub(super) enum Resolved {
     Linked(Linked),
     Loaded(Loaded),
     /// The `LinkageError` that every later attempt throws again.
-    Failed(Root),
+    Failed(Held),
 }
 
 /// The place for one outcome.
@@ -46,20 +46,20 @@ impl Resolution {
     pub(super) fn get_or_resolve(
         &self,
         thread: &mut Thread,
+        user: &Class,
         resolve: impl FnOnce(&mut Thread) -> Result<Resolved>,
     ) -> Result<&Resolved> {
         let resolved = match self.get() {
             Some(resolved) => resolved,
-            None => {
-                self.record(thread.scope(|thread| resolve(thread).or_else(|thrown| Self::failure(thread, thrown)))?)
-            }
+            None => self
+                .record(thread.scope(|thread| resolve(thread).or_else(|thrown| Self::failure(thread, user, thrown)))?),
         };
         if let Resolved::Failed(error) = resolved { Err(thread.throw(error.handle(thread))) } else { Ok(resolved) }
     }
 
-    fn failure(thread: &mut Thread, thrown: Thrown) -> Result<Resolved> {
+    fn failure(thread: &mut Thread, user: &Class, thrown: Thrown) -> Result<Resolved> {
         let error = thread.catch_only(thrown, names::LINKAGE_ERROR)?;
-        Ok(Resolved::Failed(Root::new(error.get(thread))))
+        Ok(Resolved::Failed(user.hold(error.get(thread))))
     }
 }
 
@@ -112,7 +112,7 @@ impl Class {
     pub fn resolve_class(&'static self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
         if self.peek_class(index).is_none() {
             let name = self.pool().class_name(index).expect("the constant is a class");
-            self.resolution(index).get_or_resolve(thread, |thread| {
+            self.resolution(index).get_or_resolve(thread, self, |thread| {
                 let class = self.loader.load(thread, name)?;
                 self.check_access_to(thread, class).map(|()| Resolved::Class(class))
             })?;
@@ -205,7 +205,7 @@ impl Class {
         };
         Ok(Resolved::Loaded(match object.map(|object| object.get(thread)) {
             None => Loaded::Null,
-            Some(object) if self.constant_kind(index) == Kind::Reference => Loaded::Object(Root::new(object)),
+            Some(object) if self.constant_kind(index) == Kind::Reference => Loaded::Object(self.hold(object)),
             Some(object) => Loaded::Primitive(
                 boxing::unbox(thread, object).expect("a primitive constant is boxed").1.to_bits(thread),
             ),
@@ -220,11 +220,13 @@ impl Class {
             Constant::Float(value) => value.into(),
             Constant::Double(value) => value.into(),
             Constant::Class(_) => self.resolve_class(thread, index)?.mirror_handle(thread).into(),
-            _ => match self.resolution(index).get_or_resolve(thread, |thread| self.load_constant(thread, index))? {
-                Resolved::Loaded(Loaded::Object(object)) => object.handle(thread).into(),
-                Resolved::Loaded(Loaded::Primitive(bits)) => Value::primitive(self.constant_kind(index), *bits),
-                _ => Value::Reference(None),
-            },
+            _ => {
+                match self.resolution(index).get_or_resolve(thread, self, |thread| self.load_constant(thread, index))? {
+                    Resolved::Loaded(Loaded::Object(object)) => object.handle(thread).into(),
+                    Resolved::Loaded(Loaded::Primitive(bits)) => Value::primitive(self.constant_kind(index), *bits),
+                    _ => Value::Reference(None),
+                }
+            }
         })
     }
 }

@@ -136,6 +136,7 @@ impl Loader {
             }
             *group.class.lock() = identity(class);
         }
+        self.owner.need(class.owner);
         self.known.write().insert(class.name, class);
         Ok(class)
     }

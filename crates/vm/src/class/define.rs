@@ -5,7 +5,7 @@ use super::layout::{Layout, Packer, Statics};
 use super::origin::Origin;
 use super::supertypes::DirectSupertypes;
 use super::tables::{Inherited, Supertypes, VtablePlan};
-use super::{Class, Fault, Field, Form, Loader, Method, hierarchy};
+use super::{Class, Fault, Field, Form, Loader, Method, Owner, hierarchy};
 use crate::lang::{mirror, names};
 use crate::{Handle, Result, Thread, vm};
 use longship_classfile::{AccessFlags, ClassFile, FieldType, Kind, Name};
@@ -22,6 +22,8 @@ pub struct Definition {
     pub is_from_image: bool,
     /// No name finds the class.
     pub is_hidden: bool,
+    /// The hidden class is unloaded as soon as it is unreachable, although its loader may not be.
+    pub is_weak: bool,
     /// The nest that a hidden class joins.
     pub nest_host: Option<&'static Class>,
     pub protection_domain: Option<Handle>,
@@ -37,17 +39,22 @@ impl Loader {
         bytes: Cow<'static, [u8]>,
         definition: &Definition,
     ) -> Result<&'static Class> {
-        let file = self.parse(thread, expected, bytes, definition).map_err(|fault| fault.throw(thread))?;
+        let owner = if definition.is_weak { vm().classes.owners.add(true) } else { self.owner };
+        let _pin = owner.pin();
+        owner.need(self.owner);
+        definition.nest_host.inspect(|host| owner.need(host.owner));
+        vm().classes.owners.weigh(thread, owner, bytes.len());
+        let file = self.parse(thread, owner, expected, bytes, definition).map_err(|fault| fault.throw(thread))?;
         let DirectSupertypes { superclass, interfaces } = self.load_supertypes(thread, file, definition.is_hidden)?;
         let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
-        let class = Builder { loader: self, file, superclass, definition }.build(base_name, interfaces);
+        let class = Builder { loader: self, owner, file, superclass, definition }.build(base_name, interfaces);
         let class = class.map_err(|fault| fault.throw(thread))?;
         vm().classes.give_mirror(thread, class, definition)?;
+        class.keep_in_scope(thread);
+        owner.classes.lock().push(class);
         hierarchy::add(thread, class);
         let winner = if definition.is_hidden { class } else { self.record(thread, class)? };
-        if winner == class {
-            self.defined.lock().push(class);
-        } else if !definition.is_from_image {
+        if winner != class && !definition.is_from_image {
             return Err(self.duplicate(thread, winner).throw(thread));
         }
         Ok(winner)
@@ -64,13 +71,14 @@ impl Loader {
     fn parse(
         &self,
         thread: &Thread,
+        owner: &Owner,
         expected: Option<Name<'_>>,
         bytes: Cow<'static, [u8]>,
         definition: &Definition,
     ) -> std::result::Result<&'static ClassFile<'static>, Fault> {
         let bytes = match bytes {
             Cow::Borrowed(bytes) => bytes,
-            Cow::Owned(bytes) => bytes.leak(),
+            Cow::Owned(bytes) => owner.metadata.keep(bytes),
         };
         let parsed = if self.is_builtin() { ClassFile::parse_trusted(bytes) } else { ClassFile::parse(bytes) };
         let file = parsed.map_err(|error| Fault {
@@ -100,13 +108,14 @@ impl Loader {
             let package = package.rsplit_once('.').map_or("", |(package, _)| package);
             return Err(Fault::new(names::SECURITY, format_args!("Prohibited package name: {package}")));
         }
-        Ok(Box::leak(Box::new(file)))
+        Ok(owner.metadata.put(file))
     }
 }
 
 /// Builds a class once its supertypes are loaded. Needs no thread and touches no heap.
 struct Builder<'a> {
     loader: &'static Loader,
+    owner: &'static Owner,
     file: &'static ClassFile<'static>,
     superclass: Option<&'static Class>,
     definition: &'a Definition,
@@ -136,7 +145,7 @@ impl Builder<'_> {
         base_name: Name<'_>,
         interfaces: Box<[&'static Class]>,
     ) -> std::result::Result<&'static Class, Fault> {
-        let (file, metadata) = (self.file, self.loader.metadata());
+        let (file, metadata) = (self.file, &self.owner.metadata);
         let is_interface = file.access.contains(AccessFlags::INTERFACE);
         let vtable_plan = if is_interface { VtablePlan::for_interface(&file.methods) } else { self.plan_vtable()? };
         let (planned_fields, layout) = self.lay_out_fields();
@@ -150,8 +159,9 @@ impl Builder<'_> {
             references: &layout.references,
             component: None,
             vtable_length: vtable_plan.length,
+            keeps_owners: self.keeps_owners(),
         };
-        let hub = Hub::new(&self.loader.hubs, metadata, &hub_plan);
+        let hub = Hub::new(self.owner, &hub_plan);
         let methods = file.methods.iter().zip(&vtable_plan.indices).map(|(info, &index)| Method::new(hub, info, index));
         let methods = metadata.put_all(methods);
         // SAFETY: this is the length that the hub was made with.
@@ -162,11 +172,13 @@ impl Builder<'_> {
             Field { holder: hub, info: file.fields.get(index), name, descriptor, access, offset }
         });
         let is_hidden = self.definition.is_hidden;
-        let hidden_name = || Name([base_name.0, format!("+{:#018x}", hub.address()).as_bytes()].concat().leak());
+        let hidden_name =
+            || Name(metadata.keep([base_name.0, format!("+{:#018x}", hub.address()).as_bytes()].concat()));
         let class = metadata.put(Class {
             hub,
             name: if is_hidden { hidden_name() } else { file.name },
             loader: self.loader,
+            owner: self.owner,
             access: file.access,
             form: Form::Defined { file, is_hidden },
             superclass: self.superclass,
@@ -201,6 +213,12 @@ impl Builder<'_> {
 
     fn boot_name(&self) -> Option<&'static [u8]> {
         (self.loader.is_boot() && !self.definition.is_hidden).then_some(self.file.name.0)
+    }
+
+    fn keeps_owners(&self) -> bool {
+        self.owner.is_unloadable
+            || matches!(self.boot_name(), Some(b"java/lang/Class" | b"java/lang/ClassLoader"))
+            || self.superclass.is_some_and(|superclass| superclass.hub.keeps_owners)
     }
 
     fn shape(&self) -> Shape {

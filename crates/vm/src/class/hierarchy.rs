@@ -16,11 +16,19 @@ struct Dependent {
     code: Weak<Compiled>,
 }
 
-/// Both lists change only under `Classes::hierarchy_lock`.
+/// Both lists change only under `Classes::hierarchy_lock` or in a collection. They keep no class alive, so only a
+/// running thread may read them.
 #[derive(Default)]
 pub(super) struct Family {
     subclasses: Mutex<Vec<&'static Class>>,
     dependents: Mutex<Vec<Dependent>>,
+}
+
+impl Family {
+    pub fn forget_dead_classes(&self) {
+        self.subclasses.lock().retain(|class| !class.is_dead());
+        self.dependents.lock().retain(|it| !it.method.class().is_dead() && !it.target.class().is_dead());
+    }
 }
 
 /// Makes a new class known to the analysis, and invalidates the code that it contradicts, running frames included.

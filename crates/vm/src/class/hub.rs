@@ -1,13 +1,12 @@
 //! The part of a class that generated code and the collector read.
 
-use super::Class;
+use super::{Class, Owner};
 use crate::heap::RootCell;
-use crate::memory::metadata::{Arena, low_address};
+use crate::memory::metadata::low_address;
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::{hub, object, storage_shift};
 use std::mem::offset_of;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
 
 pub(super) const DISPLAY_DEPTH: usize = hub::DISPLAY_DEPTH as usize;
 
@@ -51,7 +50,9 @@ pub(crate) struct Hub {
     pub element_shift: u8,
     /// Bit `i` is set if an instance has a reference at offset `4 * i`. Covers instances of up to 256 bytes.
     pub reference_bits: u64,
-    class: OnceLock<&'static Class>,
+    class: AtomicPtr<Class>,
+    /// Whether an instance may keep classes from being unloaded: its own, or those that it is the mirror or loader of.
+    pub(super) keeps_owners: bool,
 }
 
 const _: () = {
@@ -84,10 +85,11 @@ pub(super) struct HubPlan<'a> {
     pub references: &'a [u32],
     pub component: Option<&'static Class>,
     pub vtable_length: usize,
+    pub keeps_owners: bool,
 }
 
 impl Hub {
-    pub(super) fn new(hubs: &Arena, metadata: &Arena, plan: &HubPlan<'_>) -> &'static Self {
+    pub(super) fn new(Owner { hubs, metadata, .. }: &Owner, plan: &HubPlan<'_>) -> &'static Self {
         let place = hubs.reserve(size_of::<Self>() + plan.vtable_length * size_of::<u32>(), 1 << hub::ALIGN_SHIFT);
         let address = place as u32;
         let mut display = [0; DISPLAY_DEPTH];
@@ -122,7 +124,8 @@ impl Hub {
             element,
             element_shift: storage_shift(element) as u8,
             reference_bits: plan.references.iter().map(bit).sum(),
-            class: OnceLock::new(),
+            class: AtomicPtr::default(),
+            keeps_owners: plan.keeps_owners,
         };
         // SAFETY: the reservation is aligned, large enough, unshared and never unmapped.
         unsafe {
@@ -143,11 +146,12 @@ impl Hub {
     }
 
     pub fn class(&self) -> &'static Class {
-        self.class.get().expect("a hub gets its class before anyone sees it")
+        // SAFETY: `set_class` has stored a reference, before the class was published.
+        unsafe { self.class.load(Relaxed).as_ref() }.expect("a hub gets its class before anyone sees it")
     }
 
     pub(super) fn set_class(&self, class: &'static Class) {
-        self.class.get_or_init(|| class);
+        self.class.store(std::ptr::from_ref(class).cast_mut(), Relaxed);
     }
 
     pub fn is_array(&self) -> bool {

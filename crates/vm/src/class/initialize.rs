@@ -2,7 +2,7 @@
 
 use super::Class;
 use crate::lang::{known, names};
-use crate::{Handle, Result, Root, Thread, Thrown};
+use crate::{Handle, Held, Result, Thread, Thrown};
 use longship_classfile::Constant;
 use parking_lot::{Condvar, Mutex};
 use std::sync::OnceLock;
@@ -23,7 +23,7 @@ pub(super) struct Initialization {
     state: Mutex<State>,
     ended: Condvar,
     /// What later attempts report as their cause.
-    failure: OnceLock<Root>,
+    failure: OnceLock<Held>,
 }
 
 impl Class {
@@ -128,7 +128,7 @@ impl Class {
     fn remember_cause(&'static self, thread: &mut Thread, exception: Handle) {
         if self.initialization.failure.get().is_none() {
             match thread.describe_initialization_failure(exception) {
-                Ok(cause) => _ = self.initialization.failure.set(Root::new(cause.get(thread))),
+                Ok(cause) => _ = self.initialization.failure.set(self.hold(cause.get(thread))),
                 Err(thrown) => _ = thread.catch(thrown),
             }
         }

@@ -1,10 +1,10 @@
 //! Class loaders: which class a name means.
 
 use super::constraints::Constraints;
-use super::{Class, Definition, Modules};
+use super::unloading::Owners;
+use super::{Class, Definition, Held, Modules, Owner};
 use crate::lang::names;
-use crate::memory::metadata::{Arena, Space};
-use crate::{ClassKey, FieldKey, Handle, MethodKey, Obj, Reference, Result, Root, Thread, vm};
+use crate::{ClassKey, FieldKey, Handle, MethodKey, Obj, Reference, Result, Thread, vm};
 use longship_classfile::{FieldType, Kind, Name};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -14,34 +14,39 @@ static LOAD_CLASS: MethodKey = MethodKey::new(&CLASS_LOADER, "loadClass", "(Ljav
 static PARALLEL_LOCKS: FieldKey<Reference> = FieldKey::new(&CLASS_LOADER, "parallelLockMap");
 static LOADER_ADDRESS: FieldKey<i64> = FieldKey::new(&CLASS_LOADER, super::define::LOADER_ADDRESS_FIELD);
 
-/// The VM's side of a class loader. It owns the metadata of the classes that it defines.
+/// The VM's side of a class loader.
 pub struct Loader {
     /// Absent for the boot loader.
-    object: Option<Root>,
+    object: Option<Held>,
     is_builtin: bool,
     /// The classes that this loader has defined or initiated the loading of. Never held across a safepoint.
     pub(super) known: RwLock<FxHashMap<Name<'static>, &'static Class>>,
-    pub(super) defined: Mutex<Vec<&'static Class>>,
     pub modules: Modules,
     pub(super) constraints: Constraints,
-    pub(super) hubs: Arena,
-    metadata: Arena,
+    /// Has the loader itself, and all that it defines but weak hidden classes.
+    pub(super) owner: &'static Owner,
 }
 
 impl Loader {
-    pub(super) fn new(object: Option<Obj<'_>>, hubs: &'static Space, metadata: &'static Space) -> &'static Self {
-        let is_platform =
-            |object: Obj<'_>| object.class().name() == "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
-        Box::leak(Box::new(Self {
-            object: object.map(Root::new),
-            is_builtin: object.is_none_or(|object| object.class().loader().is_boot() && is_platform(object)),
+    pub(super) fn new(object: Option<Obj<'_>>, owners: &Owners) -> &'static Self {
+        let is = |name: &str| {
+            object.is_some_and(|object| object.class().loader().is_boot() && object.class().name() == name)
+        };
+        let is_builtin = object.is_none() || is("jdk/internal/loader/ClassLoaders$PlatformClassLoader");
+        let owner = owners.add(!is_builtin && !is("jdk/internal/loader/ClassLoaders$AppClassLoader"));
+        owner.metadata.put(Self {
+            object: object.map(|object| owner.hold(object)),
+            is_builtin,
             known: RwLock::default(),
-            defined: Mutex::default(),
             modules: Modules::default(),
             constraints: Constraints::default(),
-            hubs: Arena::new(hubs),
-            metadata: Arena::new(metadata),
-        }))
+            owner,
+        })
+    }
+
+    /// The owner of the classes that `object` has defined, if it is a `ClassLoader` that the VM has met.
+    pub(super) fn owner_of(object: Obj<'_>) -> Option<&'static Owner> {
+        (CLASS_LOADER.has_instance(object) && LOADER_ADDRESS.get(object) != 0).then(|| Self::of(Some(object)).owner)
     }
 
     /// The loader of a `ClassLoader` object; the boot loader for null.
@@ -51,10 +56,10 @@ impl Loader {
         if LOADER_ADDRESS.get(object) == 0 {
             let _only_one = CREATION.lock();
             if LOADER_ADDRESS.get(object) == 0 {
-                LOADER_ADDRESS.set(object, std::ptr::from_ref(vm().classes.new_loader(object)) as i64);
+                LOADER_ADDRESS.set(object, std::ptr::from_ref(Self::new(Some(object), &vm().classes.owners)) as i64);
             }
         }
-        // SAFETY: Java code cannot see the field, and only the lines above write it.
+        // SAFETY: Java code cannot see the field, and only the lines above write it. A reachable object keeps its loader.
         unsafe { &*(LOADER_ADDRESS.get(object) as *const Self) }
     }
 
@@ -72,13 +77,9 @@ impl Loader {
         self.is_builtin
     }
 
-    pub(crate) fn metadata(&self) -> &Arena {
-        &self.metadata
-    }
-
-    /// Every class that this loader has defined, array classes and hidden classes included.
+    /// Every class that this loader has defined, array classes included, but for weak hidden classes.
     pub fn defined_classes(&self) -> Vec<&'static Class> {
-        self.defined.lock().clone()
+        self.owner.classes.lock().clone()
     }
 
     /// The class that this name already means here. An array's name is its descriptor.

@@ -72,7 +72,7 @@ impl Method {
     pub(crate) fn specialize(&self, descriptor: Name<'_>, entry: u32) -> &'static Self {
         let descriptor = Name(Box::leak(descriptor.0.into()));
         let info = Box::leak(Box::new(MethodInfo { descriptor, ..self.info.clone() }));
-        let method = self.class().loader().metadata().put(Self::new(self.class().hub(), info, NOT_DISPATCHED));
+        let method = self.class().metadata().put(Self::new(self.class().hub(), info, NOT_DISPATCHED));
         method.set_entry(entry);
         method
     }
@@ -211,7 +211,7 @@ impl Method {
     /// Sets the implementation of a native method or, with `None`, has the next call link it anew.
     pub fn bind_native(&self, native: Option<NativeMethod>) {
         // A call may still be reading the old binding, so it stays with the loader's metadata.
-        let binding = native.map(|native| self.class().loader().metadata().put(native));
+        let binding = native.map(|native| self.class().metadata().put(native));
         self.native.store(binding.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut(), Ordering::Release);
     }
 

@@ -17,9 +17,11 @@ mod lookup;
 mod method;
 mod modules;
 mod origin;
+mod owner;
 mod registry;
 mod supertypes;
 mod tables;
+mod unloading;
 
 pub use calls::{Call, Linked};
 pub use define::Definition;
@@ -28,11 +30,13 @@ pub use hub::Strength;
 pub use loader::Loader;
 pub use method::{Method, MethodHints};
 pub use modules::{Audience, Module, ModuleDescription, Modules};
+pub use owner::Held;
 pub use registry::Classes;
 
 pub(crate) use calls::DynamicSite;
 pub(crate) use constants::Loaded;
 pub(crate) use hub::{Hub, Shape};
+pub(crate) use owner::{Owner, Pin};
 
 use crate::{Handle, Obj, Thread, Thrown};
 use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
@@ -45,6 +49,7 @@ pub struct Class {
     hub: &'static Hub,
     name: Name<'static>,
     loader: &'static Loader,
+    owner: &'static Owner,
     access: AccessFlags,
     form: Form,
     superclass: Option<&'static Class>,

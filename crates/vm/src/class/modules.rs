@@ -1,7 +1,7 @@
 //! Run-time modules: which one a package is in, which others it reads, and to which it exports (JVMS 5.3.6).
 
-use super::{Class, Loader};
-use crate::{Obj, Root, Thread, vm};
+use super::{Class, Held, Loader};
+use crate::{Obj, Thread, vm};
 use longship_classfile::Name;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
@@ -22,7 +22,7 @@ pub struct ModuleDescription {
 /// A named module, or the unnamed one of a loader.
 #[derive(Default)]
 pub struct Module {
-    named: Option<(ModuleDescription, Root)>,
+    named: Option<(ModuleDescription, Held)>,
     reads: Audience,
 }
 
@@ -139,7 +139,8 @@ impl Loader {
                 "Package {package} for module {name} is already in another module, {other}, defined to the class loader"
             ));
         }
-        let module = Arc::new(Module { named: Some((description, Root::new(object))), reads: Audience::default() });
+        let module =
+            Arc::new(Module { named: Some((description, self.owner.hold(object))), reads: Audience::default() });
         let package = |name| (name, Package { module: Arc::clone(&module), exports: Audience::default() });
         known.extend(packages.into_iter().map(package));
         named.insert(name, module);

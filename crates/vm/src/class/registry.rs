@@ -1,10 +1,11 @@
 //! The classes that the VM starts from.
 
 use super::lookup::POLYMORPHIC_CLASSES;
+use super::unloading::Owners;
 use super::{Class, Definition, Loader};
 use crate::lang::{mirror, names};
 use crate::memory::metadata::Space;
-use crate::{Obj, Result, Thread};
+use crate::{Result, Thread};
 use longship_classfile::Kind;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
@@ -14,8 +15,7 @@ const KINDS: [Kind; 9] =
 
 /// The boot loader, and the classes that the VM itself needs.
 pub struct Classes {
-    hubs: &'static Space,
-    metadata: &'static Space,
+    pub(crate) owners: Owners,
     boot: &'static Loader,
     /// By `Kind`.
     primitives: [OnceLock<&'static Class>; Kind::Void as usize + 1],
@@ -27,10 +27,10 @@ pub struct Classes {
 
 impl Classes {
     pub(crate) fn new(hubs: &'static Space, metadata: &'static Space) -> Self {
+        let owners = Owners::new(hubs, metadata);
         Self {
-            hubs,
-            metadata,
-            boot: Loader::new(None, hubs, metadata),
+            boot: Loader::new(None, &owners),
+            owners,
             primitives: Default::default(),
             without_mirrors: Mutex::new(Some(Vec::new())),
             hierarchy_lock: Mutex::default(),
@@ -72,18 +72,13 @@ impl Classes {
         mirror::create(thread, class, definition)
     }
 
-    /// Whether a hub starts at this aligned address, as far as its first word can tell.
-    pub(crate) fn has_hub_at(&self, address: u32) -> bool {
-        // SAFETY: the space is mapped, and a hub starts with its own address.
-        self.hubs.contains(address as usize) && unsafe { (address as usize as *const u32).read() } == address
+    /// How many classes have been unloaded, without array classes.
+    pub fn unloaded_count(&self) -> usize {
+        self.owners.unloaded_classes()
     }
 
     pub fn boot_loader(&self) -> &'static Loader {
         self.boot
-    }
-
-    pub(super) fn new_loader(&self, object: Obj<'_>) -> &'static Loader {
-        Loader::new(Some(object), self.hubs, self.metadata)
     }
 
     /// A primitive type or `void`. Panics for `Kind::Reference`.

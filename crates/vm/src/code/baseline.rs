@@ -30,7 +30,7 @@ impl Linker for Links {
         match version.peek(at).filter(|&operand| version.awaited_class(at, operand).is_none()) {
             Some(operand) => Link::Known(version.link_value(operand)),
             None => {
-                let record = version.method.class().loader().metadata().put(LinkRecord::default());
+                let record = version.method.class().metadata().put(LinkRecord::default());
                 self.records.push((at, record));
                 Link::Later(low_address(record))
             }

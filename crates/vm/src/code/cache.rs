@@ -105,7 +105,7 @@ impl CodeCache {
         unsafe { std::slice::from_raw_parts(code.start() as *const u8, length.min(code.range.len())) }
     }
 
-    /// Has optimized code freed once a collection finds no frame in it. No call may be able to enter it.
+    /// Has code freed once a collection finds no frame in it. No call may be able to enter it.
     pub fn retire(&self, code: &'static Code) {
         self.retired.lock().push(code);
     }

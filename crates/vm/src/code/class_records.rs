@@ -79,6 +79,10 @@ impl ClassRecords {
         *end += COUNT_SIZE;
     }
 
+    pub fn all(&self) -> &[ClassRecord] {
+        &self.records
+    }
+
     pub fn at(&self, place: Option<Position>) -> (&[ClassRecord], &[u8]) {
         let range = self.places.partition_point(|&it| it < place)..self.places.partition_point(|&it| it <= place);
         (&self.records[range.clone()], &self.indices[range])

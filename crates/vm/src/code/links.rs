@@ -108,7 +108,7 @@ impl Version {
     /// The constant in the form that tier 0 uses.
     pub(super) fn link_value(&self, operand: Operand) -> LinkValue {
         let plain = |value| LinkValue { value, extra: 0, dispatch: Dispatch::Direct };
-        let word_with = |bits: u64| plain(low_address(self.method.class().loader().metadata().put(bits)));
+        let word_with = |bits: u64| plain(low_address(self.method.class().metadata().put(bits)));
         match operand {
             Operand::Class(class) => plain(class.hub().address()),
             Operand::Mirror(class) => plain(low_address(&class.hub().mirror)),

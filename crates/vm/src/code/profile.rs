@@ -71,7 +71,7 @@ impl MethodProfile {
         };
         let records = body.positions().map(place).collect();
         let classes = ClassRecords::new(method, body, &mut end);
-        let words = method.class().loader().metadata().words(end as usize / size_of::<u32>());
+        let words = method.class().metadata().words(end as usize / size_of::<u32>());
         let profile = Self { words, records, classes, traps: Mutex::default() };
         profile.word(layout::METHOD).store(method.address(), Relaxed);
         profile
@@ -174,6 +174,27 @@ impl MethodProfile {
             },
             Record::TypeCheck => Profile::TypeCheck(self.types(record, if shows_casts { width } else { 0 })),
         })
+    }
+
+    /// Takes the hubs that are about to be freed out of the records. The world must be stopped.
+    pub fn forget_classes(&self, body: &Body, is_dead: impl Fn(u32) -> bool) {
+        let forget = |offset| {
+            let is_dead = self.read(offset) > layout::MANY_CLASSES && is_dead(self.read(offset));
+            is_dead.then(|| self.word(offset).store(0, Relaxed)).is_some()
+        };
+        for at in body.positions() {
+            let record = match Record::of(body, at) {
+                Some(Record::Call { has_receivers: true }) => self.record_offset(at) + layout::COUNT_SIZE,
+                Some(Record::TypeCheck) => self.record_offset(at),
+                _ => continue,
+            };
+            for row in
+                (0..layout::TYPE_ROW_COUNT).map(|row| record + layout::TYPE_ROWS + 8 * row).filter(|&row| forget(row))
+            {
+                self.word(row + layout::COUNT_SIZE).store(0, Relaxed);
+            }
+        }
+        self.classes.all().iter().for_each(|record| _ = forget(record.offset));
     }
 
     pub fn record_trap(&self, at: Position, reason: TrapReason) {

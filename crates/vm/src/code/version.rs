@@ -67,6 +67,11 @@ impl Version {
         &self.dynamic_sites[index.expect("the instruction is an invokedynamic")].1
     }
 
+    /// For when the class is unloaded.
+    pub fn retire_baseline(&self) {
+        self.baseline.get().inspect(|code| vm().code.retire(code));
+    }
+
     /// The tier-0 code, made at the first request. That loads no class and reaches no safepoint.
     pub fn baseline(&'static self) -> &'static Code {
         self.baseline.get_or_init(|| baseline::translate(self))

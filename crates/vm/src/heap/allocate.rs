@@ -21,6 +21,8 @@ impl Thread {
                 shared.allocation_cursor.store(cursor + size, Relaxed);
                 cursor
             } else {
+                // Generated code may have passed only the hub, and let go of the mirror that it came from.
+                let _pin = class.pin();
                 binding::allocate(self, size)
             };
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.

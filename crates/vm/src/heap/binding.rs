@@ -229,6 +229,7 @@ impl Scanning<Self> for Binding {
         }
         let visit = &mut |slot| visitor.visit_slot(slot);
         scan::strong_slots(object, visit);
+        vm().classes.owners.scan(object, visit);
         vm().heap.references.scan(object, visit);
     }
 
@@ -245,7 +246,11 @@ impl Scanning<Self> for Binding {
         if !is_nursery {
             vm().code.forget_frozen_frames();
         }
-        let mut slots = heap.strong_roots.slots(is_nursery);
+        let mut slots = Vec::new();
+        if !is_nursery {
+            vm().classes.owners.start_collection(&mut |slot| slots.push(slot));
+        }
+        slots.extend(heap.strong_roots.slots(is_nursery));
         slots.push(heap.references.pending.slot());
         // Draining restores header bits, so it comes before any object can be forwarded.
         heap.remembered.drain(&mut |slot| {
@@ -283,6 +288,7 @@ impl Collection<Self> for Binding {
     fn resume_mutators(_: VMWorkerThread) {
         vm().monitors.follow_moved_objects();
         vm().code.free_unused();
+        vm().classes.owners.end_collection();
         verify(Moment::AfterCollection);
         vm().threads.end_collection();
     }

@@ -46,6 +46,8 @@ struct Cells {
     all: Vec<&'static RootCell>,
     recent: Vec<&'static RootCell>,
     free: Vec<&'static RootCell>,
+    /// Cells that are not among `all`, and were set since the last collection.
+    adopted: Vec<&'static RootCell>,
 }
 
 impl RootTable {
@@ -77,6 +79,13 @@ impl RootTable {
         cells.recent.push(cell);
     }
 
+    /// Sets a cell that lies elsewhere, and keeps it current until its object is old. Full collections leave it to its
+    /// owner.
+    pub fn adopt_while_young(&self, cell: &'static RootCell, object: Obj<'_>) {
+        cell.set(Some(object));
+        self.cells.lock().adopted.push(cell);
+    }
+
     /// A cell may be dropped during a collection, which would then write to it again. So it keeps its object until the
     /// next collection starts or it is reused, and both of those happen while no collector is at work.
     fn release(&self, cell: &'static RootCell) {
@@ -95,6 +104,7 @@ impl RootTable {
         let mut cells = self.cells.lock();
         cells.free.iter().for_each(|cell| cell.set(None));
         let mut recent = std::mem::take(&mut cells.recent);
+        recent.append(&mut cells.adopted);
         recent.sort_unstable_by_key(|cell| low_address(*cell));
         recent.dedup_by_key(|cell| low_address(*cell));
         let chosen = if is_nursery { &recent } else { &cells.all };
@@ -152,6 +162,14 @@ impl WeakRoot {
     /// The object, unless it has been collected.
     pub fn get<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
         self.0.get(thread)
+    }
+
+    pub(crate) fn is_cleared(&self) -> bool {
+        self.0.is_null()
+    }
+
+    pub(crate) fn slot(&self) -> Slot {
+        self.0.slot()
     }
 
     /// As [`Root::cell_address`]. The word becomes 0 when the object is collected.

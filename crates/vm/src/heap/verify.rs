@@ -31,7 +31,7 @@ fn object_at<'a>(address: usize) -> Result<Obj<'a>, &'static str> {
     if word & header::FORWARDING != 0 {
         return Err("has been forwarded");
     }
-    let names_class = vm().classes.has_hub_at(((word >> header::CLASS_SHIFT) as u32) << hub::ALIGN_SHIFT);
+    let names_class = vm().classes.owners.has_hub_at(((word >> header::CLASS_SHIFT) as u32) << hub::ALIGN_SHIFT);
     if names_class { Ok(candidate) } else { Err("has no class") }
 }
 
@@ -95,6 +95,7 @@ pub(super) fn verify(moment: Moment) {
         Walk { moment, remembered: heap.remembered.objects(), seen: FxHashSet::default(), pending: Vec::new() };
     let mut roots =
         [heap.strong_roots.live_slots(), heap.weak_roots.live_slots(), vec![heap.references.pending.slot()]].concat();
+    roots.extend(vm().classes.owners.slots());
     vm().threads.for_each_stopped(|thread| thread.visit_roots(&mut |slot| roots.push(slot)));
     roots.into_iter().for_each(|slot| walk.visit(None, slot));
     while let Some(address) = walk.pending.pop() {

@@ -1,6 +1,7 @@
 //! The compile queue and the threads that work it off.
 
 use super::{Task, control};
+use crate::class::Pin;
 use crate::code::{Counter, Version};
 use crate::{Thread, vm};
 use longship_compiler::interface::Entry;
@@ -15,6 +16,7 @@ struct Queued {
     task: Task,
     /// The method's events when it was queued.
     events: u32,
+    _class: Option<Pin>,
     /// Dropped when the task is over, which wakes a thread that waits for it.
     _waiter: Option<SyncSender<()>>,
 }
@@ -56,7 +58,12 @@ impl Broker {
             return version.tiering.start_over(version, entry);
         }
         let task = Task::new(version, entry);
-        queue.tasks.push(Queued { task, events: events(version), _waiter: waiter });
+        queue.tasks.push(Queued {
+            task,
+            events: events(version),
+            _class: version.method.class().pin(),
+            _waiter: waiter,
+        });
         drop(queue);
         self.has_work.notify_one();
         if let Some(ended) = ended {

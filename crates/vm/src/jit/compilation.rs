@@ -1,9 +1,10 @@
 //! One run of the optimizing compiler, with all that flags ask to know of it.
 
+use super::dependents::{Pins, Seen};
 use super::view::{Profiles, View};
 use super::{Compiled, has_command, method_of, report};
 use crate::code::Version;
-use crate::{Root, Thread, crash, vm};
+use crate::{Thread, crash, vm};
 use longship_compiler::interface::{Bailout, CompiledCode, Entry, MethodId, Request, Snapshot, VmView};
 use longship_flags::Command;
 use longship_inspect::replay::Recorder;
@@ -25,7 +26,8 @@ pub(crate) struct Task {
 /// Code, with the roots behind every object that its compilation has seen.
 pub(super) struct Product {
     pub code: CompiledCode,
-    pub objects: Vec<Root>,
+    pub objects: Vec<Seen>,
+    pub pins: Pins,
 }
 
 impl Task {
@@ -52,7 +54,7 @@ impl Task {
         wants_snapshots: bool,
     ) -> Result<Product, Bailout> {
         let request = self.request(wants_snapshots);
-        let (outcome, objects) = View::open(thread, profiles, |view| {
+        let (outcome, objects, pins) = View::open(thread, self.version.method, profiles, |view| {
             let _current = vm().jit.events.begin(self);
             report::started(self);
             let started = Instant::now();
@@ -73,7 +75,7 @@ impl Task {
             Err(Bailout(reason)) if vm().flags.abort_vm_on_compilation_failure && reason != Bailout::FORCED => {
                 crate::fatal(format_args!("the compilation of {:?} failed: {reason}", self.version.method))
             }
-            outcome => outcome.map(|code| Product { code, objects }),
+            outcome => outcome.map(|code| Product { code, objects, pins }),
         }
     }
 

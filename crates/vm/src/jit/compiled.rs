@@ -1,11 +1,12 @@
 //! Optimized code, from its installation to its end.
 
 use super::compilation::Product;
+use super::dependents::Dependencies;
 use super::{Task, class_of, method_of, report};
 use crate::class::hierarchy;
 use crate::code::CodeKind;
 use crate::runtime::frames::Activation;
-use crate::{Method, Root, Thread, vm};
+use crate::{Method, Thread, vm};
 use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, ObjectId, Site};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,8 +20,7 @@ pub(crate) struct Compiled {
     frame_size: u32,
     sites: Vec<Site>,
     null_checks: Vec<ImplicitNullCheck>,
-    /// The cells that the code reads.
-    _objects: Vec<Root>,
+    pub dependencies: Dependencies,
     /// Held while the code is made reachable or unreachable, so that the two never cross.
     is_entrant: Mutex<bool>,
     /// Whether a collection has met a frame since this was last asked.
@@ -32,7 +32,11 @@ pub(crate) struct Compiled {
 impl Compiled {
     /// Puts the code in the cache and, if its assumptions still hold, lets calls reach it. The thread is running, so that no
     /// collection frees code meanwhile.
-    pub(super) fn install(thread: &Thread, task: Task, Product { code, mut objects }: Product) -> Result<(), Bailout> {
+    pub(super) fn install(
+        thread: &Thread,
+        task: Task,
+        Product { code, mut objects, pins }: Product,
+    ) -> Result<(), Bailout> {
         task.version.tiering.installed(task.entry).inspect(|older| older.invalidate("not used"));
         let by_id: FxHashMap<_, _> =
             objects.iter().map(|root| (ObjectId(root.cell_address()), root.get(thread))).collect();
@@ -46,7 +50,7 @@ impl Compiled {
             frame_size: code.frame_size,
             sites: code.sites,
             null_checks: code.null_checks,
-            _objects: objects,
+            dependencies: Dependencies::new(objects, &pins),
             is_entrant: Mutex::new(false),
             is_active: AtomicBool::new(false),
             is_frozen: AtomicBool::new(false),
@@ -54,6 +58,7 @@ impl Compiled {
         let installed = vm().code.install(code.bytes, &code.relocations, CodeKind::Optimized(Arc::clone(&compiled)));
         let installed = installed.ok_or_else(|| Bailout("the code cache is full".into()))?;
         compiled.start.get_or_init(|| installed.start());
+        vm().jit.dependents.add(&compiled);
         report::assembly(task, vm().code.bytes(installed, length), installed.start(), &code.diagnostics);
 
         let _hierarchy = vm().classes.hierarchy_lock.lock();

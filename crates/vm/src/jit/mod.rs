@@ -5,6 +5,7 @@ mod call_sites;
 mod compilation;
 mod compiled;
 pub mod control;
+mod dependents;
 mod events;
 mod policy;
 pub(crate) mod report;
@@ -28,6 +29,7 @@ use std::io;
 pub(crate) struct Jit {
     pub policy: policy::Policy,
     pub events: events::Events,
+    pub dependents: dependents::Dependents,
     pub statistics: statistics::Statistics,
     pub cpu: Cpu,
     pub copy_bytes: kernels::CopyBytes,
@@ -44,6 +46,7 @@ impl Jit {
         Ok(Self {
             policy: policy::Policy::new(flags),
             events: Default::default(),
+            dependents: Default::default(),
             statistics: Default::default(),
             cpu,
             copy_bytes: kernels::copy_bytes(cpu),

@@ -2,6 +2,7 @@
 
 use super::Region;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
@@ -16,13 +17,15 @@ pub(crate) struct Space {
     name: &'static str,
     region: Region,
     top: AtomicUsize,
+    /// The starts of the chunks that arenas have given back, by size. They are zeroed.
+    free: Mutex<FxHashMap<usize, Vec<usize>>>,
 }
 
 impl Space {
     const CHUNK_ALIGNMENT: usize = 64;
 
     pub fn reserve(name: &'static str, range: Range<usize>) -> io::Result<Self> {
-        Ok(Self { name, top: AtomicUsize::new(range.start), region: Region::at(range)? })
+        Ok(Self { name, top: AtomicUsize::new(range.start), region: Region::at(range)?, free: Mutex::default() })
     }
 
     /// Whether `address` is in the part that has been given out.
@@ -30,8 +33,12 @@ impl Space {
         (self.region.start()..self.top.load(Ordering::Relaxed).min(self.region.end())).contains(&address)
     }
 
+    /// Chunks come in four sizes for each power of two, so that one which is given back soon fits another request.
     fn take(&self, size: usize) -> Range<usize> {
-        let size = size.next_multiple_of(Self::CHUNK_ALIGNMENT);
+        let size = size.next_multiple_of((size.next_power_of_two() / 8).max(Self::CHUNK_ALIGNMENT));
+        if let Some(start) = self.free.lock().get_mut(&size).and_then(Vec::pop) {
+            return start..start + size;
+        }
         let start = self.top.fetch_add(size, Ordering::Relaxed);
         if start + size > self.region.end() {
             crate::fatal(format_args!("the {} is full", self.name));
@@ -40,10 +47,46 @@ impl Space {
     }
 }
 
-/// The metadata of one owner, such as a class loader. Values in it are never dropped or moved.
+/// The metadata of one owner, such as a class loader. Values in it never move, and are dropped with it. They are lent as
+/// `&'static`, so an arena may be dropped only once nothing can reach them.
 pub(crate) struct Arena {
     space: &'static Space,
-    free: Mutex<(Range<usize>, usize)>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    free: Range<usize>,
+    chunk_size: usize,
+    chunks: Vec<Range<usize>>,
+    to_drop: Vec<Values>,
+}
+
+/// A slice whose type has been erased.
+struct Values {
+    start: usize,
+    count: usize,
+    drop: unsafe fn(usize, usize),
+}
+
+/// # Safety
+/// There must be `count` values of type `T` at `start`, which nothing uses again.
+unsafe fn drop_values<T>(start: usize, count: usize) {
+    // SAFETY: the caller's contract.
+    unsafe { std::ptr::slice_from_raw_parts_mut(start as *mut T, count).drop_in_place() }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        let State { chunks, to_drop, .. } = std::mem::take(self.state.get_mut());
+        // SAFETY: `put_all` has written these values, and whoever drops the arena has seen that they are out of reach.
+        to_drop.into_iter().rev().for_each(|values| unsafe { (values.drop)(values.start, values.count) });
+        for chunk in chunks {
+            // SAFETY: the chunk is this arena's own.
+            unsafe { (chunk.start as *mut u8).write_bytes(0, chunk.len()) };
+            self.space.free.lock().entry(chunk.len()).or_default().push(chunk.start);
+        }
+    }
 }
 
 impl Arena {
@@ -51,19 +94,21 @@ impl Arena {
     const CHUNK_SIZES: Range<usize> = 1 << 10..64 << 10;
 
     pub fn new(space: &'static Space) -> Self {
-        Self { space, free: Mutex::new((0..0, Self::CHUNK_SIZES.start)) }
+        Self { space, state: Mutex::new(State { chunk_size: Self::CHUNK_SIZES.start, ..State::default() }) }
     }
 
     /// The address of `size` zeroed bytes that nothing else uses.
     pub fn reserve(&self, size: usize, alignment: usize) -> usize {
         assert!(alignment <= Space::CHUNK_ALIGNMENT);
-        let (free, chunk_size) = &mut *self.free.lock();
+        let State { free, chunk_size, chunks, .. } = &mut *self.state.lock();
         let mut start = free.start.next_multiple_of(alignment);
         if start == 0 || start + size > free.end {
+            let chunk = self.space.take(size.max(*chunk_size));
+            chunks.push(chunk.clone());
             if size >= *chunk_size {
-                return self.space.take(size).start;
+                return chunk.start;
             }
-            *free = self.space.take(*chunk_size);
+            *free = chunk;
             *chunk_size = (*chunk_size * 2).min(Self::CHUNK_SIZES.end);
             start = free.start;
         }
@@ -71,11 +116,11 @@ impl Arena {
         start
     }
 
-    pub fn put<T>(&self, value: T) -> &'static T {
+    pub fn put<T: Send>(&self, value: T) -> &'static T {
         &self.put_all(std::iter::once(value))[0]
     }
 
-    pub fn put_all<T>(&self, values: impl ExactSizeIterator<Item = T>) -> &'static [T] {
+    pub fn put_all<T: Send>(&self, values: impl ExactSizeIterator<Item = T>) -> &'static [T] {
         let capacity = values.len();
         let start = self.reserve(capacity * size_of::<T>(), align_of::<T>()) as *mut T;
         let mut written = 0;
@@ -84,8 +129,16 @@ impl Arena {
             unsafe { start.add(written).write(value) };
             written += 1;
         }
+        if std::mem::needs_drop::<T>() && written > 0 {
+            self.state.lock().to_drop.push(Values { start: start.addr(), count: written, drop: drop_values::<T> });
+        }
         // SAFETY: exactly these values were written, and the space is never unmapped.
         unsafe { std::slice::from_raw_parts(start, written) }
+    }
+
+    /// Takes over bytes that need no low address.
+    pub fn keep(&self, bytes: Vec<u8>) -> &'static [u8] {
+        self.put(bytes).as_slice()
     }
 
     /// Zeroed words, aligned to 8 bytes.
@@ -112,5 +165,17 @@ mod tests {
             assert!(taken.iter().all(|other| other.end <= start || start + size <= other.start));
             taken.push(start..start + size);
         }
+    }
+
+    #[test]
+    fn a_dropped_arena_drops_its_values_and_gives_back_zeroed_memory() {
+        let space = Box::leak(Box::new(Space::reserve("test space", 0x1100_0000..0x1200_0000).unwrap()));
+        let (arena, shared) = (Arena::new(space), std::sync::Arc::new(()));
+        let address = low_address(arena.put(shared.clone()));
+        drop(arena);
+        assert_eq!(std::sync::Arc::strong_count(&shared), 1);
+        let arena = Arena::new(space);
+        let words = arena.words(2);
+        assert_eq!((low_address(words), words[0].load(Ordering::Relaxed)), (address, 0));
     }
 }

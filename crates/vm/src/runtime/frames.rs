@@ -127,6 +127,7 @@ pub(crate) enum Activation {
 impl Activation {
     /// Shows the collector the references, and keeps the code from being freed.
     pub fn visit_roots(&self, visit: &mut impl FnMut(Slot)) {
+        self.keep_classes(visit);
         let Self::Generated(frame) = self else { return };
         let mut visit = |reference| visit(frame.reference_slot(reference));
         match &frame.code.kind {
@@ -138,6 +139,17 @@ impl Activation {
                 code.site(frame.offset()).references.iter().copied().for_each(visit);
             }
             CodeKind::Stub(_) => {}
+        }
+    }
+
+    fn keep_classes(&self, visit: &mut impl FnMut(Slot)) {
+        match self {
+            Self::Native(method) => method.class().owner().reach(visit),
+            Self::Generated(frame) => match &frame.code.kind {
+                CodeKind::Baseline(code) => code.method().class().owner().reach(visit),
+                CodeKind::Optimized(code) => code.dependencies.reach(visit),
+                CodeKind::Stub(_) => {}
+            },
         }
     }
 
@@ -234,27 +246,31 @@ impl Thread {
 impl Threads {
     /// The frames of the virtual thread with this id, if it is mounted, and else none.
     pub fn java_frames_of_virtual(&self, caller: &mut Thread, id: u64) -> Vec<JavaFrame> {
-        let mut trace = Vec::new();
+        let (mut trace, mut pins) = (Vec::new(), Vec::new());
         self.at_safepoint(caller, |stopped| {
             if let Some(run) = stopped.local().continuations.virtual_thread_run().filter(|_| stopped.id() == id) {
                 trace.extend(stopped.frames().within(StackSpan(run..usize::MAX)).flat_map(Activation::java_frames));
+                pins.extend(trace.iter().filter_map(|frame| frame.method.class().pin()));
             }
         });
+        trace.iter().for_each(|frame| frame.method.class().keep_in_scope(caller));
         trace
     }
 
     /// The frames of each of `targets`, all at one moment, without those of a virtual thread that it carries. A thread
     /// that has ended has none.
     pub fn java_frames_of(&self, caller: &mut Thread, targets: &[&SharedThread]) -> Vec<Vec<JavaFrame>> {
-        let mut traces = vec![Vec::new(); targets.len()];
+        let (mut traces, mut pins) = (vec![Vec::new(); targets.len()], Vec::new());
         self.at_safepoint(caller, |stopped| {
             for (_, trace) in
                 targets.iter().zip(&mut traces).filter(|(target, _)| std::ptr::eq(**target, stopped.shared()))
             {
                 let own = StackSpan(0..stopped.local().continuations.virtual_thread_run().unwrap_or(usize::MAX));
                 trace.extend(stopped.frames().within(own).flat_map(Activation::java_frames));
+                pins.extend(trace.iter().filter_map(|frame| frame.method.class().pin()));
             }
         });
+        traces.iter().flatten().for_each(|frame| frame.method.class().keep_in_scope(caller));
         traces
     }
 }

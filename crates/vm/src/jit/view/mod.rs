@@ -5,15 +5,16 @@
 
 mod facts;
 
+use super::dependents::{Pins, Seen};
 use super::{class_of, method_of, method_of_context};
 use crate::class::{Loaded, hierarchy};
 use crate::code::{Counter, Operand};
 use crate::lang::{known, mirror, reference};
-use crate::{Class, Field, Method, Obj, Root, Thread, Value, vm};
+use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_classfile::{Instruction, Kind, Position};
 use longship_compiler::interface::{
     CallTarget, ClassId, ClassInfo, Constant, Dispatch, FieldInfo, KnownClass, KnownField, MethodId, MethodInfo,
-    ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, VmView,
+    ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, TypeProfile, VmView,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -52,7 +53,8 @@ pub(super) enum Profiles {
 #[derive(Default)]
 pub(super) struct View {
     shown: Profiles,
-    objects: RefCell<FxHashMap<ObjectId, Root>>,
+    objects: RefCell<FxHashMap<ObjectId, Seen>>,
+    pins: RefCell<Pins>,
     objects_by_hash: RefCell<FxHashMap<i32, SmallVec<[ObjectId; 1]>>>,
     classes: Memo<ClassId, Rc<ClassInfo>>,
     array_classes: Memo<ClassId, Option<ClassId>>,
@@ -80,12 +82,43 @@ fn method_id(method: &Method) -> MethodId {
     MethodId(method.address())
 }
 
+fn profiled_classes(profile: &Option<Profile>) -> Vec<ClassId> {
+    let rows = |types: &TypeProfile| types.classes.iter().map(|row| row.0).collect::<Vec<_>>();
+    match profile {
+        Some(Profile::TypeCheck(types)) => rows(types),
+        Some(Profile::Call { receivers, arguments, result, count: _ }) => {
+            receivers.iter().flat_map(rows).chain(arguments.iter().map(|argument| argument.1)).chain(*result).collect()
+        }
+        Some(Profile::Branch { .. } | Profile::Switch { .. }) | None => Vec::new(),
+    }
+}
+
 impl View {
-    /// Runs `compile` with a new view. Returns its result and the roots behind every `ObjectId` that it was given.
-    pub fn open<R>(thread: &mut Thread, profiles: Profiles, compile: impl FnOnce(&Self) -> R) -> (R, Vec<Root>) {
+    /// Runs `compile` with a new view. Returns its result, and what keeps the objects and classes that it has seen alive.
+    pub fn open<R>(
+        thread: &mut Thread,
+        root: &Method,
+        profiles: Profiles,
+        compile: impl FnOnce(&Self) -> R,
+    ) -> (R, Vec<Seen>, Pins) {
         let view = Self { shown: profiles, ..Self::default() };
+        view.pin(root.class());
         let result = thread.blocking(|| compile(&view));
-        (result, view.objects.into_inner().into_values().collect())
+        (result, view.objects.into_inner().into_values().collect(), view.pins.into_inner())
+    }
+
+    /// Whatever is found through an object, a profile or the hierarchy must be pinned before the thread stops running.
+    fn pin(&self, class: &Class) {
+        self.pins.borrow_mut().add(class);
+    }
+
+    /// Reads from a profile, and pins the classes in the answer.
+    fn with_classes<R>(&self, read: impl FnOnce() -> R, classes: impl FnOnce(&R) -> Vec<ClassId>) -> R {
+        self.running(|_| {
+            let answer = read();
+            classes(&answer).into_iter().for_each(|class| self.pin(class_of(class)));
+            answer
+        })
     }
 
     fn running<R>(&self, question: impl FnOnce(&Thread) -> R) -> R {
@@ -104,7 +137,8 @@ impl View {
         let (mut objects, mut by_hash) = (self.objects.borrow_mut(), self.objects_by_hash.borrow_mut());
         let same_hash = by_hash.entry(object.identity_hash(thread)).or_default();
         same_hash.iter().copied().find(|id| objects[id].get(thread) == object).unwrap_or_else(|| {
-            let root = Root::new(object);
+            self.pin(mirror::try_class_of(object).unwrap_or(object.class()));
+            let root = Seen::new(object);
             let id = ObjectId(root.cell_address());
             objects.insert(id, root);
             same_hash.push(id);
@@ -112,7 +146,7 @@ impl View {
         })
     }
 
-    fn root_id(&self, root: &Root) -> ObjectId {
+    fn root_id(&self, root: &Held) -> ObjectId {
         self.running(|thread| self.object_id(thread, root.get(thread)))
     }
 
@@ -218,8 +252,10 @@ impl VmView for View {
     }
 
     fn unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
-        self.unique_targets
-            .get((receiver, method), || hierarchy::unique_target(class_of(receiver), method_of(method)).map(method_id))
+        let search = |_: &Thread| {
+            hierarchy::unique_target(class_of(receiver), method_of(method)).inspect(|it| self.pin(it.class()))
+        };
+        self.unique_targets.get((receiver, method), || self.running(search).map(method_id))
     }
 
     fn mirror(&self, class: ClassId) -> ObjectId {
@@ -266,8 +302,9 @@ impl VmView for View {
 
     fn handle_target(&self, handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)> {
         self.handle_targets.get(handle_or_member, || {
-            let (method, dispatch) =
-                self.with_object(handle_or_member, |_, object| vm().library.handle_target(object))?;
+            let (method, dispatch) = self.with_object(handle_or_member, |_, object| {
+                vm().library.handle_target(object).inspect(|(method, _)| self.pin(method.class()))
+            })?;
             Some((method_id(method), dispatch))
         })
     }
@@ -295,11 +332,19 @@ impl VmView for View {
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile> {
         let version = method_of_context(context).decoded_version();
         self.invocations(context)?;
-        self.profiles.get((context, at), || version.profile.snapshot(&version.body, at))
+        self.profiles
+            .get((context, at), || self.with_classes(|| version.profile.snapshot(&version.body, at), profiled_classes))
     }
 
     fn parameter_classes(&self, context: ProfileContext) -> SoleClasses {
-        let classes = |_| self.parameter_classes.get(context, || super::profile_of(context).sole_classes(None));
+        let classes = |_| {
+            self.parameter_classes.get(context, || {
+                self.with_classes(
+                    || super::profile_of(context).sole_classes(None),
+                    |sole| sole.iter().map(|it| it.1).collect(),
+                )
+            })
+        };
         self.invocations(context).map(classes).unwrap_or_default()
     }
 

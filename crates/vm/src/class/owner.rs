@@ -1,0 +1,180 @@
+//! What is unloaded as a whole: the classes of a loader, or one hidden class that its loader does not keep.
+//!
+//! Metadata is `&'static` in name only. It lasts as long as its owner, and a full collection keeps an owner that has:
+//! - a reachable instance or mirror of one of its classes, or a reachable `ClassLoader`;
+//! - a frame of one of its methods, or of code that was compiled with knowledge of its classes;
+//! - a [`Pin`];
+//! - another owner that is kept and [needs](Owner::need) it.
+//!
+//! Code that holds a class across a safepoint must be sure of one of these. A handle to the mirror is the usual way.
+
+use super::Class;
+use crate::heap::{RootCell, Slot};
+use crate::memory::metadata::{Arena, Space, low_address};
+use crate::{Handle, Obj, Thread, vm};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+/// The locks are taken only by running threads and by the collector.
+pub(crate) struct Owner {
+    pub(super) is_unloadable: bool,
+    /// False from the start of a full collection until that reaches the owner.
+    is_reached: AtomicBool,
+    pins: AtomicUsize,
+    /// An estimate of the bytes that unloading would free.
+    pub(super) weight: AtomicUsize,
+    /// The references that are strong while the owner is reachable.
+    cells: Mutex<Vec<&'static RootCell>>,
+    /// The owners of the metadata that this one's points to, by address.
+    needed: Mutex<FxHashMap<usize, &'static Owner>>,
+    pub(super) classes: Mutex<Vec<&'static Class>>,
+    pub(super) metadata: Arena,
+    pub(super) hubs: Arena,
+}
+
+impl Owner {
+    pub(super) fn new(hubs: &'static Space, metadata: &'static Space, is_unloadable: bool) -> Self {
+        Self {
+            is_unloadable,
+            is_reached: AtomicBool::new(true),
+            pins: AtomicUsize::new(0),
+            weight: AtomicUsize::new(0),
+            cells: Mutex::default(),
+            needed: Mutex::default(),
+            classes: Mutex::default(),
+            metadata: Arena::new(metadata),
+            hubs: Arena::new(hubs),
+        }
+    }
+
+    /// Has `other` last as long as this owner does.
+    pub(super) fn need(&self, other: &'static Owner) {
+        if other.is_unloadable && !std::ptr::eq(self, other) {
+            self.needed.lock().insert(std::ptr::from_ref(other).addr(), other);
+        }
+    }
+
+    /// Sets a cell in this owner's memory, whose object then lives as long as the owner.
+    pub fn adopt(&self, cell: &'static RootCell, object: Obj<'_>) {
+        if self.is_unloadable {
+            self.cells.lock().push(cell);
+            vm().heap.strong_roots.adopt_while_young(cell, object);
+        } else {
+            vm().heap.strong_roots.adopt(cell, object);
+        }
+    }
+
+    pub(super) fn hold(&self, object: Obj<'_>) -> Held {
+        let cell = self.metadata.put(RootCell::default());
+        self.adopt(cell, object);
+        Held(cell)
+    }
+
+    /// The owner must be alive, and either the caller is running or the owner has another pin.
+    pub(super) fn pin(&'static self) -> Option<Pin> {
+        self.is_unloadable.then(|| {
+            self.pins.fetch_add(1, Ordering::Relaxed);
+            Pin(self)
+        })
+    }
+
+    /// Forgets that the owner was reached, and returns whether it is kept regardless.
+    pub(super) fn start_collection(&self) -> bool {
+        self.is_reached.store(false, Ordering::Relaxed);
+        !self.is_unloadable || self.pins.load(Ordering::Acquire) > 0
+    }
+
+    pub fn is_reached(&self) -> bool {
+        self.is_reached.load(Ordering::Relaxed)
+    }
+
+    /// Keeps this owner and all that it needs, and shows the collector their references. Outside a full collection every
+    /// owner has been reached, so this does nothing.
+    #[inline]
+    pub fn reach(&'static self, visit: &mut impl FnMut(Slot)) {
+        if !self.is_reached() {
+            self.reach_anew(visit);
+        }
+    }
+
+    #[cold]
+    fn reach_anew(&'static self, visit: &mut dyn FnMut(Slot)) {
+        let mut pending = vec![self];
+        while let Some(owner) = pending.pop() {
+            if !owner.is_reached.swap(true, Ordering::Relaxed) {
+                owner.slots().into_iter().for_each(&mut *visit);
+                pending.extend(owner.needed.lock().values());
+            }
+        }
+    }
+
+    pub(super) fn slots(&self) -> Vec<Slot> {
+        self.cells.lock().iter().map(|cell| cell.slot()).collect()
+    }
+}
+
+/// Keeps an owner from being unloaded.
+pub(crate) struct Pin(&'static Owner);
+
+impl Pin {
+    pub fn owner(&self) -> &'static Owner {
+        self.0
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        self.0.pins.fetch_sub(1, Ordering::Release);
+    }
+}
+
+/// A reference from metadata to an object. Unlike a [`Root`](crate::Root), it does not keep a class from being unloaded.
+pub struct Held(&'static RootCell);
+
+impl Held {
+    pub fn get<'t>(&self, thread: &'t Thread) -> Obj<'t> {
+        self.0.get(thread).expect("a held object is not null")
+    }
+
+    pub fn handle(&self, thread: &Thread) -> Handle {
+        thread.handle(self.get(thread))
+    }
+
+    /// The address of the word that holds the object's address, for generated code.
+    pub(crate) fn cell_address(&self) -> u32 {
+        low_address(self.0)
+    }
+}
+
+impl Class {
+    pub(crate) fn owner(&self) -> &'static Owner {
+        self.owner
+    }
+
+    /// Memory that lasts as long as the class.
+    pub(crate) fn metadata(&self) -> &'static Arena {
+        &self.owner.metadata
+    }
+
+    pub fn is_unloadable(&self) -> bool {
+        self.owner.is_unloadable
+    }
+
+    /// Keeps `object` alive for as long as the class is.
+    pub fn hold(&self, object: Obj<'_>) -> Held {
+        self.owner.hold(object)
+    }
+
+    /// `None` for a class that is never unloaded. See [`Owner::pin`].
+    pub(crate) fn pin(&self) -> Option<Pin> {
+        self.owner.pin()
+    }
+
+    /// Keeps the class until the thread's handle scope ends.
+    pub fn keep_in_scope(&self, thread: &Thread) {
+        if self.is_unloadable() {
+            self.mirror_handle(thread);
+        }
+    }
+}
