@@ -36,7 +36,7 @@ pub unsafe fn call(context: &mut ucontext_t, target: usize, return_address: usiz
 /// which lies in whatever range the compiler has assumed.
 ///
 /// # Safety
-/// The instruction must be one of generated code.
+/// The code must be sound whatever the access gives.
 pub unsafe fn skip_access(context: &mut ucontext_t) {
     use libc::{REG_R8, REG_R9, REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
     use libc::{REG_RAX, REG_RBP, REG_RBX, REG_RCX, REG_RDI, REG_RDX, REG_RSI};
@@ -45,7 +45,7 @@ pub unsafe fn skip_access(context: &mut ucontext_t) {
         REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI, REG_R8, REG_R9, REG_R10, REG_R11,
         REG_R12, REG_R13, REG_R14, REG_R15,
     ];
-    // SAFETY: the code cache is readable, and an access is never the last thing in it.
+    // SAFETY: code is readable, and an access is never the last thing in its mapping.
     let bytes = unsafe { std::slice::from_raw_parts(pc(context) as *const u8, LONGEST_INSTRUCTION) };
     let instruction = Decoder::new(64, bytes, DecoderOptions::NONE).decode();
     if let Mnemonic::Mov | Mnemonic::Movzx | Mnemonic::Movsx | Mnemonic::Movsxd = instruction.mnemonic() {

@@ -34,10 +34,13 @@ public class VanishingMemory {
 
         try (FileChannel file = FileChannel.open(Path.of("mapped"), StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             ByteBuffer buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 14);
-            for (int i = 0; i < 20_000; i++) sink += sum(buffer);
+            ByteBuffer zeros = ByteBuffer.allocate(200), start = buffer.slice(0, 200);
+            for (int i = 0; i < 20_000; i++) sink += sum(buffer) + start.mismatch(zeros);
             Thread.sleep(200);
             file.truncate(0);
             p("cut short", fault(() -> sink += sum(buffer)), fault(() -> buffer.putLong(8, 1)), fault(() -> buffer.get(0, new byte[1000])));
+            // HotSpot dies of this one in optimized code.
+            if (!System.getProperty("java.vm.name").contains("Longship") || fault(() -> sink += start.mismatch(zeros)).endsWith("InternalError")) p("compared");
         }
     }
 }

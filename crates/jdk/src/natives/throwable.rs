@@ -46,10 +46,18 @@ fn encode(frame: JavaFrame) -> i64 {
     i64::from(frame.method.address()) << 32 | i64::from(frame.bci().unwrap_or(0))
 }
 
-pub(super) fn is_visible(&JavaFrame { method, position }: &JavaFrame) -> bool {
+pub(crate) fn is_visible(&JavaFrame { method, position }: &JavaFrame) -> bool {
     // The library takes these two for glue that has no frame.
     let is_glue = || method.class().loader().is_boot() && matches!(method.name().0, b"enterSpecial" | b"linkToNative");
     !(method.hints().contains(MethodHints::HIDDEN) || position.is_none() && is_glue())
+}
+
+/// The most frames that a stack trace has.
+pub(crate) fn depth_limit() -> usize {
+    match vm().flags.max_java_stack_trace_depth {
+        0 => usize::MAX,
+        limit => limit,
+    }
 }
 
 /// Records the current stack, from the frame that is making `throwable`. Runs no Java code.
@@ -57,15 +65,11 @@ pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Res
     let class = throwable.get(thread).class();
     let is_own =
         |frame: &JavaFrame, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
-    let limit = match vm().flags.max_java_stack_trace_depth {
-        0 => usize::MAX,
-        limit => limit,
-    };
     let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
     let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
     let is_thrown_above = frames.peek().is_some_and(|frame| !is_visible(frame));
     let (mut words, mut unloadable) = (SmallVec::<[i64; 64]>::new(), Vec::new());
-    for frame in frames.filter(is_visible).take(limit) {
+    for frame in frames.filter(is_visible).take(depth_limit()) {
         words.push(encode(frame));
         unloadable.extend(Some(frame.method.class()).filter(|class| class.is_unloadable()));
     }

@@ -4,7 +4,7 @@ use super::lifecycle::{self, MAIN_THREAD_ID, shared_of};
 use super::virtual_threads::{self, VIRTUAL_THREAD};
 use super::{ID, is_interrupted, scoped_values, set_status, take_interrupt};
 use crate::natives::builtin::builtin;
-use crate::natives::throwable::stack_trace_elements;
+use crate::natives::throwable::{depth_limit, is_visible, stack_trace_elements};
 use longship_vm::lang::{known, names};
 use longship_vm::{ClassKey, Handle, JavaFrame, NativeMethod, Result, Thread, ThreadStatus, vm};
 use std::sync::atomic::AtomicI64;
@@ -145,7 +145,7 @@ fn stack_trace(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
     } else {
         frames_of(thread, &[Some(target)]).pop().flatten()
     };
-    elements(thread, frames)
+    elements(thread, frames.map(|frames| frames.into_iter().filter(is_visible).take(depth_limit()).collect()))
 }
 
 fn stack_traces(thread: &mut Thread, targets: Handle) -> Result<Handle> {

@@ -5,9 +5,16 @@ use super::frames::{Activation, Frame};
 use crate::code::CodeKind;
 use crate::{Class, Handle, Method, Obj, Root, SharedThread, Thread, Threads, jit};
 use longship_compiler::interface::{Constant, Location, Value};
+use longship_x64::stubs::{StubCall, StubFrame};
 use std::time::Duration;
 
 impl Frame {
+    fn is_optimized_and_between_calls(&self) -> bool {
+        // SAFETY: the stub's frame is right below this one.
+        let is_runtime_call = |stub: *mut StubFrame| matches!(unsafe { &*stub }.call(), StubCall::Runtime(_));
+        matches!(self.code.kind, CodeKind::Optimized(_)) && self.registers.is_some_and(is_runtime_call)
+    }
+
     /// The JVM slots and the contents of the live references in the methods that `is_wanted` picks, innermost first.
     fn references_in(&self, is_wanted: impl Fn(&Method) -> bool) -> Vec<(usize, usize)> {
         let mut found = Vec::new();
@@ -53,7 +60,7 @@ impl Threads {
     /// it in a variable and then do what it guards.
     ///
     /// A thread that is inside one is left to finish. Optimized code may have made one test serve many accesses, though
-    /// never across a call, so a frame that is stopped between calls deoptimizes.
+    /// never across a Java call, so a frame that is stopped between calls deoptimizes.
     pub fn wait_for_guarded_accesses(&self, caller: &mut Thread, accessor: &'static Class, guard: Handle) {
         const LONGEST_PAUSE: Duration = Duration::from_millis(10);
         let (guard, own) = (Root::new(guard.get(caller)), std::ptr::from_ref(caller.shared()));
@@ -65,12 +72,9 @@ impl Threads {
                 if thread == own || suspects.as_ref().is_some_and(|suspects| !suspects.contains(&thread)) {
                     return;
                 }
-                let youngest = stopped.frames().next().and_then(Activation::generated);
-                if let Some(frame) = youngest.filter(|frame| matches!(frame.code.kind, CodeKind::Optimized(_))) {
-                    frame.mark(stopped.local());
-                }
-                let frames = stopped.frames().filter_map(Activation::generated);
-                let mut held = frames.flat_map(|frame| frame.references_in(|method| method.class() == accessor));
+                let frames = || stopped.frames().filter_map(Activation::generated);
+                frames().filter(Frame::is_optimized_and_between_calls).for_each(|frame| frame.mark(stopped.local()));
+                let mut held = frames().flat_map(|frame| frame.references_in(|method| method.class() == accessor));
                 if held.any(|(_, address)| address == guard.slot().get()) {
                     inside.push(thread);
                 }

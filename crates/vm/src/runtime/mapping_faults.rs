@@ -1,13 +1,14 @@
 //! Accesses to a mapped file that has been cut short. They raise `SIGBUS`, and throw `InternalError` as on HotSpot.
 //!
-//! The VM's own accesses throw at once. Optimized code has no frame state at an access, so it goes on without it, and
-//! the thread throws at its next poll.
+//! The VM's own accesses throw at once. Optimized code and its kernels have no frame state at an access, so they go on
+//! without it, and the thread throws at its next poll.
 
 use super::stub::Stub;
-use crate::code::{Code, CodeKind};
+use crate::code::CodeKind;
 use crate::lang::names;
 use crate::{Result, Thread, Thrown};
 use libc::ucontext_t;
+use longship_compiler::interface::layout::REFERENCE_SHIFT;
 use longship_x64::signal::{self, Recovery};
 
 thread_local! {
@@ -30,17 +31,28 @@ impl Thread {
     }
 }
 
-/// Lets a thread go on after a `SIGBUS` in `code`, or outside generated code. False if it must not.
-pub(super) fn recover(context: &mut ucontext_t, code: Option<&Code>) -> bool {
-    match code.map(|code| &code.kind) {
-        None => RECOVERY.with(|recovery| recovery.abandon(context)),
-        // SAFETY: the thread is in the middle of an instruction of this code, and nothing here touches the heap.
-        Some(CodeKind::Optimized(_)) => unsafe {
-            signal::skip_access(context);
-            Thread::peek_current(|thread| thread.shared().set_mapping_fault(true)).is_some()
-        },
-        Some(CodeKind::Baseline(_) | CodeKind::Stub(_)) => false,
+/// Lets a thread go on after a `SIGBUS` at `address`. False if it must not.
+pub(super) fn recover(context: &mut ucontext_t, address: usize) -> bool {
+    let put_off = |thread: &Thread| {
+        let is_ours = thread.shared().is_running();
+        if is_ours {
+            thread.shared().set_mapping_fault(true);
+        }
+        is_ours
+    };
+    // The heap and all that lies below it is no file's.
+    if address >> (u32::BITS + REFERENCE_SHIFT) == 0 {
+        return false;
+    } else if RECOVERY.with(|recovery| recovery.abandon(context)) {
+        return true;
     }
+    // SAFETY: `put_off` touches neither the heap nor the local state.
+    let is_put_off = unsafe { Thread::peek_current(put_off) } == Some(true);
+    if is_put_off {
+        // SAFETY: a running thread that has no way out is in optimized code, or in a kernel that it has called.
+        unsafe { signal::skip_access(context) };
+    }
+    is_put_off
 }
 
 /// Throws at a poll what [`recover`] has put off. Optimized code expects no exception there, so it deoptimizes first.

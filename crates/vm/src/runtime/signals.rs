@@ -51,7 +51,7 @@ extern "C" fn on_fault(number: c_int, info: *mut siginfo_t, context: *mut c_void
             CodeKind::Stub(_) => {}
         }
     }
-    if number == SIGBUS && super::mapping_faults::recover(context, code) {
+    if number == SIGBUS && super::mapping_faults::recover(context, address) {
         return;
     }
     let (_, name) = FAULTS.into_iter().find(|&(fault, _)| fault == number).expect("the handler is for these signals");

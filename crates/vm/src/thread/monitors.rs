@@ -2,7 +2,7 @@
 //!
 //! An uncontended lock is the header's `LOCKED` bit and one entry in the owner's lock stack for each time it was taken;
 //! the entries of one object are adjacent. The stubs do that much by themselves. Anything else *inflates* the lock to a
-//! [`Monitor`] in a side table, which lasts until a collection finds it idle.
+//! [`Monitor`] in a side table, which lasts until a collection finds it idle or it has long been uncontended.
 
 use super::unmounted::Unmounted;
 use super::{Handle, SharedThread, Thread};
@@ -19,6 +19,9 @@ use std::time::Instant;
 
 /// How often a thread looks at a held lock again before it blocks.
 const SPINS: u32 = 100;
+
+/// After so many releases with no contention, an idle monitor is dropped, which lets the stubs take over again.
+const QUIET_RELEASES: u32 = 128;
 
 #[derive(Copy, Clone, PartialEq, Eq)]
 pub(super) enum Owner {
@@ -40,6 +43,7 @@ pub(super) struct MonitorState {
     pub holds: usize,
     pub waiting: VecDeque<Waiter>,
     pub unmounted: Unmounted,
+    quiet_releases: u32,
 }
 
 impl MonitorState {
@@ -48,6 +52,8 @@ impl MonitorState {
         if is_available {
             self.owner = owner;
             self.holds += holds;
+        } else {
+            self.quiet_releases = 0;
         }
         is_available
     }
@@ -60,6 +66,19 @@ pub(super) struct Monitor {
 }
 
 impl Monitor {
+    /// Gives the lock back to the object's header unless a thread owns the monitor or refers to it. The table is locked,
+    /// and its reference is the caller's.
+    fn deflate_if_idle(self: &Arc<Self>, object: Obj<'_>) -> bool {
+        // Whoever else has a reference may change the state until it drops that, so the count is read first.
+        let is_unshared = Arc::strong_count(self) == 1;
+        let state = self.state.lock();
+        let is_idle = is_unshared && state.owner == Owner::Nobody && state.unmounted.is_empty();
+        if is_idle {
+            object.header().fetch_and(!(INFLATED | LOCKED), Release);
+        }
+        is_idle
+    }
+
     fn spin(&self, owner: Owner, holds: usize) -> bool {
         for _ in 0..SPINS {
             if self.state.lock().try_take(owner, holds) {
@@ -106,8 +125,13 @@ impl Monitors {
             // From here on the stubs leave the header alone, and `LOCKED` means nothing.
             let was_locked = object.header().fetch_or(INFLATED, AcqRel) & LOCKED != 0;
             let owner = if was_locked { Owner::InLockStack } else { Owner::Nobody };
-            let state =
-                Mutex::new(MonitorState { owner, holds: 0, waiting: VecDeque::new(), unmounted: Unmounted::default() });
+            let state = Mutex::new(MonitorState {
+                owner,
+                holds: 0,
+                waiting: VecDeque::new(),
+                unmounted: Unmounted::default(),
+                quiet_releases: 0,
+            });
             Arc::new(Monitor { object: Root::new(object), state, released: Condvar::new() })
         }))
     }
@@ -115,15 +139,16 @@ impl Monitors {
     /// Drops the monitors that no thread owns or refers to. For the start of a collection.
     pub fn deflate_idle(&self) {
         self.0.lock().retain(|&address, monitor| {
-            let state = monitor.state.lock();
-            let is_idle = Arc::strong_count(monitor) == 1 && state.owner == Owner::Nobody && state.unmounted.is_empty();
-            if is_idle {
-                // SAFETY: the key is the object's address, and the collection has moved nothing yet.
-                let object = unsafe { Obj::from_address(address) }.expect("a monitor has an object");
-                object.header().fetch_and(!(INFLATED | LOCKED), Relaxed);
-            }
-            !is_idle
+            // SAFETY: the key is the object's address, and the collection has moved nothing yet.
+            !monitor.deflate_if_idle(unsafe { Obj::from_address(address) }.expect("a monitor has an object"))
         });
+    }
+
+    fn deflate(&self, object: Obj<'_>) {
+        let mut table = self.0.lock();
+        if table.get(&object.address()).is_some_and(|monitor| monitor.deflate_if_idle(object)) {
+            table.remove(&object.address());
+        }
     }
 
     /// For the end of a collection.
@@ -240,11 +265,18 @@ impl Thread {
         }
         let monitor = self.monitor_of(object);
         let mut state = monitor.state.lock();
-        let is_owner = state.owner == self.as_owner();
-        if is_owner {
-            monitor.release(&mut state, 1);
+        if state.owner != self.as_owner() {
+            return false;
         }
-        is_owner
+        monitor.release(&mut state, 1);
+        state.quiet_releases += u32::from(state.holds == 0);
+        if state.quiet_releases == QUIET_RELEASES {
+            state.quiet_releases = 0;
+            drop(state);
+            drop(monitor);
+            vm().monitors.deflate(object);
+        }
+        true
     }
 
     /// `Thread.holdsLock`.

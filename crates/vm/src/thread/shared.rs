@@ -169,6 +169,10 @@ impl SharedThread {
         self.state.load(SeqCst) == State::Safe as u8
     }
 
+    pub(crate) fn is_running(&self) -> bool {
+        self.state.load(Relaxed) == State::Running as u8
+    }
+
     pub(super) fn leave_running(&self, state: State) {
         self.state.store(state as u8, Release);
     }

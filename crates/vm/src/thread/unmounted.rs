@@ -112,7 +112,7 @@ impl Thread {
     /// Tries for the monitor that this thread departed for. Once it has it, returns whether it had been notified.
     pub(crate) fn take_awaited_monitor(&self, object: Obj<'_>) -> Option<bool> {
         let (monitor, id) = (self.monitor_of(object), self.id());
-        let MonitorState { owner, holds, waiting, unmounted } = &mut *monitor.state.lock();
+        let MonitorState { owner, holds, waiting, unmounted, .. } = &mut *monitor.state.lock();
         if unmounted.record(id).stage == Stage::Waiting {
             let index = waiting.iter().position(|waiter| matches!(waiter, Waiter::Unmounted(other) if *other == id));
             waiting.remove(index.expect("the stage says that it waits"));
