@@ -38,9 +38,7 @@ public class VanishingMemory {
             for (int i = 0; i < 20_000; i++) sink += sum(buffer) + start.mismatch(zeros);
             Thread.sleep(200);
             file.truncate(0);
-            p("cut short", fault(() -> sink += sum(buffer)), fault(() -> buffer.putLong(8, 1)), fault(() -> buffer.get(0, new byte[1000])));
-            // HotSpot dies of this one in optimized code.
-            if (!System.getProperty("java.vm.name").contains("Longship") || fault(() -> sink += start.mismatch(zeros)).endsWith("InternalError")) p("compared");
+            p("cut short", fault(() -> sink += sum(buffer)), fault(() -> buffer.putLong(8, 1)), fault(() -> buffer.get(0, new byte[1000])), fault(() -> sink += start.mismatch(zeros)));
         }
     }
 }

@@ -30,8 +30,8 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("Continuation", "enterSpecial") => builtin(enter),
         ("Continuation", "doYield") => builtin(|thread: &mut Thread| thread.yield_continuation().map(reason)),
         ("Continuation", "isPinned0") => builtin(pinned),
-        ("Continuation", "pin") => builtin(|thread: &mut Thread| change_pins(thread, 1, "Pin overflow")),
-        ("Continuation", "unpin") => builtin(|thread: &mut Thread| change_pins(thread, -1, "Not pinned")),
+        ("Continuation", "pin") => builtin(|thread: &mut Thread| change_pins(thread, 1, "pin overflow")),
+        ("Continuation", "unpin") => builtin(|thread: &mut Thread| change_pins(thread, -1, "pin underflow")),
         ("java/lang/Thread", "setCurrentThread") => builtin(set_current_thread),
         ("java/lang/VirtualThread", "takeVirtualThreadListToUnblock") => builtin(take_unblocked),
         // These only tell a debugger or a flight recorder, and there is neither.

@@ -33,7 +33,7 @@ static TAIL: FieldKey<Reference> = FieldKey::new(&CONTINUATION, "tail");
 pub enum Pinned {
     CriticalSection,
     Native,
-    /// It holds locks that cannot go with it: it is no virtual thread, or a frame does not pair them.
+    /// A frame holds a lock and does not pair its locks, so it is known by its address.
     Monitor,
 }
 
@@ -59,7 +59,6 @@ struct Mounted {
     run: usize,
     /// The address of its oldest frame's return address.
     base: usize,
-    outer_locks: usize,
     pins: u32,
     departure: Departure,
 }
@@ -115,13 +114,14 @@ impl Thread {
                 is_interrupted = chunk.native().is_some() && !was_notified && vm().library.is_interrupted(self);
             }
         }
+        // The lock stack comes and goes with the continuation.
+        self.inflate_stacked_locks();
         let mounted = Mounted {
             continuation,
             is_virtual_thread,
             is_interrupted,
             run: self.local().outer_anchors.borrow().len(),
             base: 0,
-            outer_locks: self.stacked_locks().count(),
             pins: 0,
             departure: Departure::Finished,
         };
@@ -141,9 +141,7 @@ impl Thread {
                 return Some(Pinned::CriticalSection);
             } else if mounted.run + 1 != runs {
                 return Some(Pinned::Native);
-            } else if self.local().unpaired_locks.has_any_below(mounted.base)
-                || !mounted.is_virtual_thread && self.stacked_locks().count() > mounted.outer_locks
-            {
+            } else if self.local().unpaired_locks.has_any_below(mounted.base) {
                 return Some(Pinned::Monitor);
             } else if is_last(mounted.continuation.get(self)) {
                 break;
@@ -195,7 +193,7 @@ impl Thread {
         // SAFETY: the continuation's run is the youngest, so the anchor is the frame of the stub that it has called.
         let is_java_call = unsafe { &*stub }.call() == StubCall::Native;
         let top = if is_java_call { StubFrame::return_slot(stub) } else { stub.addr() };
-        (mounted, top..mounted.base, if mounted.is_virtual_thread { self.stacked_locks().count() } else { 0 })
+        (mounted, top..mounted.base, self.stacked_locks().count())
     }
 
     fn make_room_to_freeze(&mut self) -> Result<()> {
@@ -242,9 +240,7 @@ pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
         let words = std::slice::from_raw_parts(stack.start as *const usize, stack.len() / WORD);
         chunk.fill(header, thread.stacked_locks(), words);
     }
-    if mounted.is_virtual_thread {
-        thread.replace_lock_stack(std::iter::empty());
-    }
+    thread.replace_lock_stack(std::iter::empty());
     // SAFETY: the slot holds the return address of the call that `run_continuation` made.
     unsafe { stub.resume_at(thread, (mounted.base as *const usize).read(), mounted.base + WORD, &[]) }
 }
@@ -290,9 +286,7 @@ fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) ->
             }
         }
     }
-    if mounted.is_virtual_thread {
-        thread.replace_lock_stack(chunk.locks());
-    }
+    thread.replace_lock_stack(chunk.locks());
     let pc = match chunk.native().zip(chunk.monitor()) {
         // The method is called again, and throws at once.
         Some((wait, object)) if mounted.is_interrupted => {

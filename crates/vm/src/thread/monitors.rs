@@ -167,14 +167,14 @@ impl Thread {
         self.shared.lock_stack[..self.shared.lock_count.load(Relaxed)].iter().filter_map(|cell| cell.get(self))
     }
 
-    /// For a virtual thread that takes its locks to or from a carrier.
+    /// For a continuation that takes its locks to or from a thread.
     pub(crate) fn replace_lock_stack<'l>(&self, locks: impl Iterator<Item = Obj<'l>>) {
         let count = locks.zip(&self.shared.lock_stack).map(|(object, entry)| entry.set(Some(object))).count();
         self.shared.lock_count.store(count, Relaxed);
     }
 
     /// Empties the lock stack into monitors, which know their owner.
-    pub(super) fn inflate_stacked_locks(&self) {
+    pub(crate) fn inflate_stacked_locks(&self) {
         while let Some(object) = self.stacked_locks().next() {
             self.monitor_of(object);
         }
