@@ -1,5 +1,5 @@
 // java: -Xmx256m -Djdk.virtualThreadScheduler.parallelism=2
-// What happens around the frames of an unmounted virtual thread: collections, invalidated code, overflow, great numbers.
+// What happens around the frames of an unmounted virtual thread: collections, invalidated code, unloading, overflow, great numbers.
 import module java.base;
 
 public class FrozenFrames {
@@ -18,6 +18,14 @@ public class FrozenFrames {
     }
     static int yieldAtTheLimit(int n) { try { return yieldAtTheLimit(n + 1); } catch (StackOverflowError e) { if (n % 200 != 0) throw e; Thread.yield(); return 1; } }
     static Object garbage;
+    public static class Guest { public static int run(Runnable pause) { pause.run(); return 7; } }
+    static WeakReference<ClassLoader> guestLoader;
+    /** Only its own frame refers to the class. */
+    static int runGuest() throws Throwable {
+        ClassLoader loader = new URLClassLoader(new URL[] {FrozenFrames.class.getProtectionDomain().getCodeSource().getLocation()}, null);
+        guestLoader = new WeakReference<>(loader);
+        return (int) MethodHandles.publicLookup().findStatic(loader.loadClass("FrozenFrames$Guest"), "run", MethodType.methodType(int.class, Runnable.class)).invokeExact(PAUSES[3]);
+    }
 
     public static void main(String[] args) throws Exception {
         for (int i = 0; i < 30_000; i++) around(3, PAUSES[i % 3]);
@@ -33,6 +41,14 @@ public class FrozenFrames {
         for (int i = 0; i < 30_000; i++) around(3, PAUSES[i % 3]);
         RESUME.release();
         p("invalidated while frozen", frozen.get());
+
+        thread = Thread.startVirtualThread(() -> { try { p("guest", runGuest()); } catch (Throwable e) { p("guest", e); } });
+        PARKED.acquire();
+        while (thread.getState() != Thread.State.WAITING) Thread.sleep(1);
+        System.gc();
+        p("a frozen frame keeps its class", guestLoader.get() != null);
+        RESUME.release();
+        thread.join();
 
         Thread.startVirtualThread(() -> { ScopedValue.where(DEPTH, 0).run(() -> bindForever(0)); p("bindings after overflows", wrong, DEPTH.isBound()); }).join();
         Thread.startVirtualThread(() -> p("a full stack", yieldAtTheLimit(0))).join();

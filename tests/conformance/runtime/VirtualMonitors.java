@@ -61,6 +61,9 @@ public class VirtualMonitors {
 
         all(16, id -> () -> { for (int i = 0; i < 2000; i++) add(i); });
         p("synchronized method", total);
+        total = 0;
+        all(4, id -> () -> { for (int i = 0; i < 100_000; i++) synchronized (LOCK) { long seen = total; if (i % 1000 == id) Thread.yield(); total = seen + 1; } });
+        p("contended now and then", total);
         double[] sums = new double[12];
         all(sums.length, id -> () -> { for (int i = 0; i < 5000; i++) { sums[id] += mix(id, i, LOCK); if (id == 0 && i % 1000 == 0) System.gc(); } });
         p("registers", sums);
