@@ -73,9 +73,11 @@ pub(super) unsafe extern "C" fn release_chars(_: Env, _text: Ref, buffer: *mut u
 
 fn units_in(env: &Env, text: Ref, start: i32, count: i32) -> Option<Vec<u16>> {
     env.try_enter(|thread| {
-        let units = units_of(thread, text)?;
-        let part = ((start | count) >= 0).then(|| units.get(start as usize..start as usize + count as usize)).flatten();
-        part.map(<[u16]>::to_vec).ok_or_else(|| thread.throw_plain("java/lang/StringIndexOutOfBoundsException"))
+        let text = text.handle(thread)?.get(thread);
+        if (start | count) < 0 || start as usize + count as usize > string::length(text) {
+            return Err(thread.throw_plain("java/lang/StringIndexOutOfBoundsException"));
+        }
+        Ok(string::utf16_region(text, start as usize, count as usize))
     })
 }
 

@@ -58,9 +58,16 @@ pub fn length(string: Obj<'_>) -> usize {
 
 /// The UTF-16 units of a `String`.
 pub fn to_utf16(string: Obj<'_>) -> Vec<u16> {
-    match Encoded::of_object(string) {
-        Encoded { coder: LATIN1, bytes } => bytes.into_iter().map(u16::from).collect(),
-        Encoded { bytes, .. } => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+    utf16_region(string, 0, length(string))
+}
+
+/// `count` of them from `start`. Panics if there are not that many.
+pub fn utf16_region(string: Obj<'_>, start: usize, count: usize) -> Vec<u16> {
+    let coder = CODER.get(string);
+    let bytes = VALUE.get(string).map_or_else(Vec::new, |value| value.bytes(start << coder, count << coder));
+    match coder {
+        LATIN1 => bytes.into_iter().map(u16::from).collect(),
+        _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
     }
 }
 
