@@ -18,6 +18,14 @@ pub enum FlagValue {
 }
 
 impl Flags {
+    /// The names of all `-XX` flags that act.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        DECLARATIONS.iter().flat_map(|declaration| declaration.forms).filter_map(|form| match form.spelling {
+            Spelling::Switch(name) | Spelling::Setting(name, _) => Some(name),
+            _ => None,
+        })
+    }
+
     /// The value of `-XX:name`, or `None` if there is no such flag or no value can express it.
     pub fn value_of(&self, name: &str) -> Option<FlagValue> {
         let is_named = |spelling| matches!(spelling, Spelling::Switch(own) | Spelling::Setting(own, _) if own == name);

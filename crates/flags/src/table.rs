@@ -156,7 +156,7 @@ declare_flags! {
     /// Has a NullPointerException say what could not be done and which expression was null.
     show_code_details_in_exception_messages: bool = true, { Switch("ShowCodeDetailsInExceptionMessages") => switch }
 
-    /// The address space reserved for machine code, from 2m to 512m.
+    /// The most that optimized code may take, from 64k to 2g. More than 384m counts as 384m.
     reserved_code_cache_size: u64 = 240 * MIB, { Setting("ReservedCodeCacheSize", "<size>") => code_cache_size }
 
     /// -Xmixed optimizes hot methods. -Xint keeps every method in tier 0. -Xcomp optimizes each method on

@@ -118,7 +118,7 @@ pub(crate) fn initial_heap_size(field: &mut Option<u64>, given: Given<'_>) -> Ou
 }
 
 pub(crate) fn code_cache_size(field: &mut u64, given: Given<'_>) -> Outcome {
-    set(field, size_within(given, "code cache size", 1, 2 * MIB..=512 * MIB)?)
+    set(field, size_within(given, "code cache size", 1, 64 * KIB..=2 * GIB)?)
 }
 
 pub(crate) fn stack_size(field: &mut u64, given: Given<'_>) -> Outcome {

@@ -94,7 +94,7 @@ fn errors_name_the_option() {
         ("-Xmx1m", "Invalid maximum heap size: -Xmx1m\nToo small. Specify at least 2m."),
         ("-Xss143k", "Invalid thread stack size: -Xss143k\nToo small. Specify at least 144k."),
         ("-Xss2g", "Invalid thread stack size: -Xss2g\nToo large. Specify at most 1g."),
-        ("-XX:ReservedCodeCacheSize=513m", "Invalid code cache size: -XX:ReservedCodeCacheSize=513m\nToo large"),
+        ("-XX:ReservedCodeCacheSize=3g", "Invalid code cache size: -XX:ReservedCodeCacheSize=3g\nToo large"),
         ("-Xms2g -Xmx1g", "Initial heap size (-Xms2g) set to a larger value than the maximum heap size (-Xmx1g)"),
     ] {
         let error = Flags::parse(options.split(' ')).unwrap_err().to_string();

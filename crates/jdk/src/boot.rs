@@ -74,6 +74,7 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
     thread.prepare_errors()?;
     // The library takes for granted that these have published their internals to each other.
     initialize(thread, &["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Reference"])?;
+    crate::jvm::signals::start(thread)?;
     INIT_PHASE_1.call(thread, &[])?;
     // These initialize each other, so two threads that started from different ones could deadlock.
     initialize(

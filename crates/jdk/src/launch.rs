@@ -1,6 +1,7 @@
 //! Running a program from start to exit status.
 
 use crate::image::Image;
+use crate::launcher_library::check_jar;
 use crate::library::Jdk;
 use crate::{boot, threads, world};
 use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report};
@@ -30,6 +31,13 @@ fn refuse(reason: impl Display) -> ! {
 
 /// Starts the VM, does what the command line asks, and ends the process.
 pub fn run(launch: Launch) -> ! {
+    if let Some(Action::Run(program) | Action::Load(program)) = &launch.job.action
+        && program.kind == ProgramKind::Jar
+        && let Err(reason) = check_jar(&launch.java_home, &program.name)
+    {
+        eprintln!("Error: {reason}");
+        std::process::exit(1);
+    }
     let image = Image::open(&launch.java_home, &launch.job.flags).unwrap_or_else(|reason| refuse(reason));
     let job = &boot::record(launch, image).job;
     Vm::create(job.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));

@@ -1,6 +1,5 @@
 //! Internal to Longship: everything that knows the JDK 25 class library.
 
-mod argument_files;
 mod boot;
 mod boot_path;
 mod foreign;
@@ -9,11 +8,13 @@ mod invoke;
 mod jni;
 mod jvm;
 mod launch;
+mod launcher_library;
 mod library;
+mod management;
 mod natives;
 mod properties;
 mod threads;
 mod world;
 
-pub use argument_files::{expand_words, needs_expansion};
 pub use launch::run;
+pub use launcher_library::{expand_words, needs_expansion};

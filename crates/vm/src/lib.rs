@@ -12,6 +12,7 @@ mod library;
 mod log;
 mod machine;
 mod memory;
+mod monitoring;
 mod resources;
 mod runtime;
 mod thread;
@@ -22,11 +23,13 @@ pub use class::{
 };
 pub use crash::fatal;
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
+pub use heap::{Collection, Occupancy};
 pub use jit::control;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus};
 pub use longship_compiler::interface::Dispatch;
 pub use machine::{Vm, vm};
+pub use monitoring::SpaceUsage;
 pub use resources::Resources;
 pub use runtime::continuation::{CONTINUATION, Departure, Pinned, frozen_frames};
 pub use runtime::foreign::{CPlace, ForeignCall, FunctionFactory, IncomingCall};
@@ -34,6 +37,7 @@ pub use runtime::frames::{JavaFrame, StackSpan};
 pub use runtime::invoke::Value;
 pub use runtime::linkers::LinkerOffsets;
 pub use runtime::native::{Arguments, NativeMethod};
+pub use thread::{Activity, Contention, IS_TIMING_WAITS, StoppedWorld};
 pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads};
 
 /// Proof that an exception is pending on the current thread. [`Thread::catch`] takes the exception.

@@ -29,6 +29,7 @@ const MAX_RECURSION: usize = 2;
 /// The methods whose bytecode must not run, even if their intrinsic is not used.
 fn must_be_called(class: &str, method: &MethodInfo) -> bool {
     match class {
+        "java/lang/Object" => method.finalizer.is_some(),
         "java/lang/ref/Reference" => ["reachabilityFence", "get"].contains(&method.name.as_str()),
         "java/lang/Math" => Kernel::for_math(&method.name, &method.descriptor).is_some(),
         _ => false,

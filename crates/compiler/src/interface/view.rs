@@ -94,6 +94,9 @@ pub struct MethodInfo {
     /// Whether it is an empty static method that a `blackhole` command names.
     #[serde(default)]
     pub is_blackhole: bool,
+    /// `Object.finalize`, if this is `Object`'s constructor. It must be called for an object in which that is not empty.
+    #[serde(default)]
+    pub finalizer: Option<MethodId>,
 }
 
 /// A resolved field. A static one lies in the `Class` object of its holder, [`VmView::mirror`].

@@ -185,6 +185,7 @@ impl FakeVm {
                 .find(|(modifier, _)| has(modifier))
                 .map_or(InlineHint::None, |(_, hint)| hint),
             is_trusted: class.starts_with("java/") || class.starts_with("jdk/"),
+            finalizer: None,
             needs_constructor_fence: name == "<init>"
                 && self.fields.iter().any(|it| it.holder == holder && it.is_constant),
         };

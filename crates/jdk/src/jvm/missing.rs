@@ -9,7 +9,7 @@ use longship_vm::{Thread, fatal};
 ///
 /// # Safety
 /// Only native code may call it.
-unsafe fn fail(function: &str) -> usize {
+pub(crate) unsafe fn fail(function: &str) -> usize {
     let message = format!("{function} is not implemented in Longship");
     if !Thread::is_attached() {
         fatal(format_args!("{message}"));
@@ -52,7 +52,6 @@ missing! {
     JVM_GetClassFileVersion JVM_GetClassInterfaces
     JVM_GetClassSignature JVM_GetClassTypeAnnotations JVM_GetDeclaredClasses JVM_GetDeclaringClass
     JVM_GetEnclosingMethodInfo JVM_GetExtendedNPEMessage JVM_GetFieldTypeAnnotations
-    JVM_GetManagement
     JVM_GetMethodParameters JVM_GetMethodTypeAnnotations
     JVM_GetNanoTimeAdjustment JVM_GetNestHost JVM_GetNestMembers JVM_GetNextThreadIdOffset JVM_GetPermittedSubclasses
     JVM_GetPrimitiveArrayElement JVM_GetRandomSeedForDumping JVM_GetRecordComponents JVM_GetSimpleBinaryName

@@ -3,8 +3,8 @@
 //! A native method that would only forward to one of these is a builtin instead, so few are ever called.
 
 pub(crate) mod libraries;
-mod missing;
+pub(crate) mod missing;
 pub(crate) mod old_verifier;
 mod platform;
 mod raw_monitors;
-mod signals;
+pub(crate) mod signals;

@@ -1,9 +1,9 @@
 //! Signals that Java code handles. The handler only counts a signal, and a daemon thread tells the library of it.
 
 use crate::jni::boundary::Text;
+use crate::management::print_thread_dump;
 use libc::{SIG_ERR, SIG_IGN, sighandler_t};
-use longship_vm::{ClassKey, MethodKey, Thread};
-use parking_lot::Mutex;
+use longship_vm::{ClassKey, MethodKey, Result, Thread, vm};
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::SeqCst};
 
 /// What the library passes in place of a function to have a signal dispatched to it.
@@ -46,7 +46,9 @@ fn dispatch_forever(thread: &mut Thread) {
         for (signal, pending) in (0_i32..).zip(&PENDING) {
             for _ in 0..pending.swap(0, SeqCst) {
                 thread.scope(|thread| {
-                    if let Err(thrown) = DISPATCH.call(thread, &[signal.into()]) {
+                    if signal == libc::SIGQUIT && !vm().flags.reduce_signal_usage {
+                        print_thread_dump(thread);
+                    } else if let Err(thrown) = DISPATCH.call(thread, &[signal.into()]) {
                         let class = thread.catch(thrown).get(thread).class();
                         eprintln!("Longship warning: {class} occurred while dispatching signal {signal}");
                     }
@@ -56,23 +58,23 @@ fn dispatch_forever(thread: &mut Thread) {
     }
 }
 
-/// Returns false, with an exception pending, if the dispatcher cannot start.
-///
-/// # Safety
-/// Only a native method may call it.
-unsafe fn ensure_dispatcher() -> bool {
-    static IS_RUNNING: Mutex<bool> = Mutex::new(false);
-    let mut is_running = IS_RUNNING.lock();
-    if !*is_running {
-        let semaphore = Box::into_raw(Box::<libc::sem_t>::new_uninit()).cast();
-        // SAFETY: there is room for a semaphore, which never moves.
-        unsafe { libc::sem_init(semaphore, 0, 0) };
+/// Readies the dispatcher and the VM's own handlers. The library installs its handlers afterwards.
+pub(crate) fn start(thread: &mut Thread) -> Result<()> {
+    // Unlike ignoring a signal, this is not passed on to child processes. The call that has caused it fails instead.
+    extern "C" fn overlook(_: i32) {}
+    let semaphore = Box::into_raw(Box::<libc::sem_t>::new_uninit()).cast();
+    // SAFETY: there is room for a semaphore, which never moves, and both functions do only what a signal handler may.
+    unsafe {
+        libc::sem_init(semaphore, 0, 0);
         ARRIVALS.store(semaphore, SeqCst);
-        let spawn = |thread: &mut Thread| crate::threads::spawn_daemon(thread, "Signal Dispatcher", dispatch_forever);
-        // SAFETY: the VM calls a native method inside `blocking`.
-        *is_running = unsafe { Thread::reenter(|thread| thread.scope(spawn)) }.is_ok();
+        for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
+            exchange_handler(signal, Some(overlook as *const () as sighandler_t));
+        }
+        if !vm().flags.reduce_signal_usage {
+            exchange_handler(libc::SIGQUIT, Some(count_signal as *const () as sighandler_t));
+        }
     }
-    *is_running
+    crate::threads::spawn_daemon(thread, "Signal Dispatcher", dispatch_forever)
 }
 
 /// The signal's handler, before it is replaced with `replacement` if there is one. `SIG_ERR` if that is not allowed.
@@ -105,18 +107,15 @@ extern "C" fn JVM_FindSignal(name: Text) -> i32 {
 /// Returns the handler that the signal had, or `SIG_ERR`.
 ///
 /// # Safety
-/// Only a native method may call it, and `handler` must be `JAVA_HANDLER` or fit [`exchange_handler`].
+/// `handler` must be `JAVA_HANDLER` or fit [`exchange_handler`].
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_RegisterSignal(signal: i32, handler: sighandler_t) -> sighandler_t {
-    if RESERVED.contains(&signal) || !(1..SIGNAL_LIMIT as i32).contains(&signal) {
+    let is_withheld = if vm().flags.reduce_signal_usage { SHUTDOWN.contains(&signal) } else { signal == libc::SIGQUIT };
+    if is_withheld || RESERVED.contains(&signal) || !(1..SIGNAL_LIMIT as i32).contains(&signal) {
         return SIG_ERR;
     }
     if must_stay_ignored(signal) {
         return SIG_IGN;
-    }
-    // SAFETY: the caller is a native method.
-    if handler == JAVA_HANDLER && !unsafe { ensure_dispatcher() } {
-        return SIG_ERR;
     }
     let counter = count_signal as *const () as sighandler_t;
     // SAFETY: `count_signal` does only what a signal handler may, and the caller vouches for any other.

@@ -15,7 +15,9 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => {
             builtin(|_: &mut Thread| Ok(vm().flags.enable_preview))
         }
-        ("java/lang/ref/Finalizer", "isFinalizationEnabled") => FALSE,
+        ("java/lang/ref/Finalizer", "isFinalizationEnabled") => builtin(|_: &mut Thread| Ok(vm().flags.finalization)),
+        // It only feeds statistics, which are not kept.
+        ("java/lang/ref/Finalizer", "reportComplete") => NOTHING,
         ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => NOTHING,
         ("jdk/internal/perf/Perf", "createLong") => builtin(create_counter),
         _ => return None,

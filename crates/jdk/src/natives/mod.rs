@@ -29,6 +29,7 @@ const FINDERS: &[Finder] = &[
     crate::threads::find,
     crate::invoke::find,
     crate::boot::find,
+    crate::management::find,
     crate::foreign::find,
     arrays::find,
     class::find,

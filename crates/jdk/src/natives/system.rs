@@ -21,7 +21,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         }
         ("java/lang/Runtime", "maxMemory") => builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.max_bytes() as i64)),
         ("java/lang/Runtime", "totalMemory") => {
-            builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.committed_bytes() as i64))
+            builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.occupancy().committed as i64))
         }
         ("java/lang/Runtime", "freeMemory") => builtin(free_memory),
         ("java/lang/Runtime", "gc") => builtin(collect),
@@ -74,7 +74,8 @@ fn nanos_since(_: &mut Thread, second: i64) -> Result<i64> {
 }
 
 fn free_memory(_: &mut Thread, _runtime: Handle) -> Result<i64> {
-    Ok(vm().heap.committed_bytes().saturating_sub(vm().heap.used_bytes()) as i64)
+    let heap = vm().heap.occupancy();
+    Ok((heap.committed - heap.used()) as i64)
 }
 
 fn collect(thread: &mut Thread, _runtime: Handle) -> Result<()> {

@@ -46,6 +46,14 @@ pub(super) fn all_alive(thread: &Thread) -> Vec<Handle> {
     ALIVE.read().values().map(|alive| alive.object.handle(thread)).collect()
 }
 
+pub(super) fn with_alive<R>(
+    thread: &Thread,
+    ids: impl std::ops::RangeBounds<i64>,
+    look: impl Fn(Obj<'_>, &Arc<SharedThread>) -> R,
+) -> Vec<R> {
+    ALIVE.read().range(ids).map(|(_, alive)| look(alive.object.get(thread), &alive.shared)).collect()
+}
+
 fn set_alive(object: Obj<'_>, is_alive: bool, status: i32) {
     STATUS.set(holder(object), status);
     EETOP.set(object, is_alive.into());
@@ -66,6 +74,7 @@ pub(super) fn adopt(thread: &mut Thread, group: Handle, name: Option<Handle>, is
     thread.set_object(object, ID.get(object) as u64);
     set_alive(object, true, status_bits(ThreadStatus::Runnable));
     ALIVE.write().insert(ID.get(object), Alive { object: Root::new(object), shared: thread.share() });
+    crate::management::note_thread_started(ALIVE.read().len());
     Ok(())
 }
 
@@ -154,6 +163,7 @@ fn launch(
     });
     if let Ok(shared) = spawned {
         alive.insert(id, Alive { object: Root::new(object), shared });
+        crate::management::note_thread_started(alive.len());
         return Ok(());
     }
     drop(alive);

@@ -1,12 +1,14 @@
 //! `java.lang.Thread` on the VM's threads and continuations.
 
 mod attached;
+mod facts;
 mod lifecycle;
 mod natives;
 mod scoped_values;
 mod virtual_threads;
 
 pub(crate) use attached::{attach, attach_until_exit, detach};
+pub(crate) use facts::{PlatformThread, ThreadFacts};
 pub(crate) use lifecycle::{adopt_for_shutdown, adopt_main, end_main_and_wait, report_uncaught, spawn_daemon};
 pub(crate) use natives::find;
 pub(crate) use scoped_values::forget as forget_scoped_values;
@@ -54,6 +56,7 @@ pub(crate) fn set_status(thread: &Thread, status: ThreadStatus) -> ThreadStatus 
     let previous = holder.and_then(|holder| STATUS_BITS.iter().find(|(_, bits)| *bits == STATUS.get(holder)));
     let Some((holder, &(previous, _))) = holder.zip(previous) else { return ThreadStatus::Runnable };
     STATUS.set(holder, status_bits(status));
+    thread.statistics().note_status(previous, status);
     previous
 }
 

@@ -67,3 +67,17 @@ fn an_excluded_method_is_not_optimized() {
     assert!(log.starts_with("CompileCommand: exclude Hot.mix bool exclude = true\n"), "{log}");
     assert!(!is_optimized(&log, "mix") && is_optimized(&log, "fold"), "{log}");
 }
+
+#[test]
+fn a_program_outlives_a_full_code_cache() {
+    let options =
+        "-Xbatch -XX:CompileThresholdScaling=0.05 -XX:+AbortVMOnCompilationFailure -XX:ReservedCodeCacheSize=64k";
+    let outcome = Program::compile("Crowded").run(&format!("{options} Crowded")).success();
+    assert_eq!((outcome.stdout.as_str(), outcome.stderr.matches("the code cache is full").count()), ("4498500\n", 1));
+}
+
+#[test]
+fn a_flag_that_would_be_missed_gets_one_warning() {
+    let outcome = Program::compile("Echo").run("-XX:+UseG1GC -XX:+UseZGC Echo").success();
+    assert_eq!(outcome.stderr, "Longship warning: -XX:+UseZGC is not supported, and is ignored\n");
+}

@@ -226,7 +226,8 @@ impl Builder<'_> {
             Some(b"java/lang/Class") => Shape::Mirror,
             Some(b"jdk/internal/vm/StackChunk") => Shape::StackChunk,
             Some(b"java/lang/ref/SoftReference") => Shape::Reference(Strength::Soft),
-            Some(b"java/lang/ref/WeakReference" | b"java/lang/ref/FinalReference") => Shape::Reference(Strength::Weak),
+            Some(b"java/lang/ref/WeakReference") => Shape::Reference(Strength::Weak),
+            Some(b"java/lang/ref/FinalReference") => Shape::Reference(Strength::Final),
             Some(b"java/lang/ref/PhantomReference") => Shape::Reference(Strength::Phantom),
             _ => self.superclass.map_or(Shape::Instance, |class| class.hub.shape),
         }

@@ -15,6 +15,8 @@ pub(super) const DISPLAY_DEPTH: usize = hub::DISPLAY_DEPTH as usize;
 pub enum Strength {
     Soft,
     Weak,
+    /// Holds an object that has a finalizer, until that has run.
+    Final,
     Phantom,
 }
 

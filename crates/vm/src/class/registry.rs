@@ -9,6 +9,7 @@ use crate::{Result, Thread};
 use longship_classfile::Kind;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const KINDS: [Kind; 9] =
     [Kind::Boolean, Kind::Byte, Kind::Char, Kind::Short, Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Void];
@@ -23,6 +24,7 @@ pub struct Classes {
     without_mirrors: Mutex<Option<Vec<&'static Class>>>,
     /// Held while a class joins the hierarchy, and while code that depends on the hierarchy is installed.
     pub(crate) hierarchy_lock: Mutex<()>,
+    loaded_count: AtomicUsize,
 }
 
 impl Classes {
@@ -34,6 +36,7 @@ impl Classes {
             primitives: Default::default(),
             without_mirrors: Mutex::new(Some(Vec::new())),
             hierarchy_lock: Mutex::default(),
+            loaded_count: AtomicUsize::new(0),
         }
     }
 
@@ -65,6 +68,7 @@ impl Classes {
         class: &'static Class,
         definition: &Definition,
     ) -> Result<()> {
+        self.loaded_count.fetch_add(class.file().is_some().into(), Relaxed);
         if let Some(waiting) = &mut *self.without_mirrors.lock() {
             waiting.push(class);
             return Ok(());
@@ -75,6 +79,11 @@ impl Classes {
     /// How many classes have been unloaded, without array classes.
     pub fn unloaded_count(&self) -> usize {
         self.owners.unloaded_classes()
+    }
+
+    /// How many classes have ever been made from class files, and how many of them have been unloaded.
+    pub fn counts(&self) -> (usize, usize) {
+        (self.loaded_count.load(Relaxed), self.owners.unloaded_classes())
     }
 
     pub fn boot_loader(&self) -> &'static Loader {

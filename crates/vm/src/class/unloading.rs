@@ -61,10 +61,15 @@ impl Owners {
         let weight = CLASS_WEIGHT + WEIGHT_PER_BYTE * file_size;
         owner.weight.fetch_add(weight, Relaxed);
         let growth = self.new_weight.fetch_add(weight, Relaxed);
-        let is_due = growth > MIN_GROWTH && growth > self.kept_weight.load(Relaxed).max(vm().heap.used_bytes() / 4);
+        let is_due =
+            growth > MIN_GROWTH && growth > self.kept_weight.load(Relaxed).max(vm().heap.occupancy().used() / 4);
         if is_due && self.new_weight.swap(0, Relaxed) > MIN_GROWTH {
             vm().heap.collect(thread);
         }
+    }
+
+    pub fn spaces(&self) -> [&Space; 2] {
+        [self.hubs, self.metadata]
     }
 
     pub fn unloaded_classes(&self) -> usize {

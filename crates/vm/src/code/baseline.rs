@@ -71,14 +71,15 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         result: method.descriptor().result().kind(),
         lock: method.is_synchronized().then_some(if method.is_static() { mirror } else { MethodLock::Receiver }),
         pairs_its_locks: version.pairs_its_locks,
+        finalizer_check: method.finalizer_check(),
         profile_base: version.profile.base(),
     };
     let mut links = Links { version, records: Vec::new() };
     let (tables, bytes, relocations) = baseline::translate(&source, &mut links, vm().stubs());
     let code = Baseline { version, tables, links: links.records, reference_maps: Mutex::default() };
-    vm().code.install(bytes, &relocations, CodeKind::Baseline(code)).unwrap_or_else(|| {
-        crate::fatal(format_args!("the code cache has no room for {method}; raise -XX:ReservedCodeCacheSize"))
-    })
+    vm().code
+        .install(bytes, &relocations, CodeKind::Baseline(code))
+        .unwrap_or_else(|| crate::fatal(format_args!("the code cache has no room for {method}")))
 }
 
 impl Baseline {

@@ -1,18 +1,34 @@
 //! The code cache: one reservation that never moves.
+//!
+//! There is no interpreter to fall back on, so `ReservedCodeCacheSize` bounds only optimized code, and tier 0 has the rest.
 
 use super::{Code, CodeKind};
 use crate::memory::{CODE_SPACE, Region};
+use crate::{SpaceUsage, Thread, vm};
 use longship_x64::convention::relocate;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering, Ordering::Relaxed};
 
 /// Code starts at a multiple of this, and takes whole segments.
 const SEGMENT: usize = 64;
 
+/// The most that optimized code may take, whatever the flag says.
+const MAX_OPTIMIZED_SIZE: usize = 384 << 20;
+/// Kept for deoptimization, and for the library's code that reports a full cache.
+const RESERVE: usize = 32 << 20;
+
 pub(crate) struct CodeCache {
+    used: AtomicUsize,
+    /// The part of `used` that is optimized code, and the most that it may be.
+    optimized: AtomicUsize,
+    optimized_limit: usize,
+    /// Set from when optimized code finds no room until some is freed.
+    is_full: AtomicBool,
+    /// The bytes retired since the last collection.
+    newly_retired: AtomicUsize,
     region: Region,
     /// For each segment, a pointer to the code in it. Reading it takes no lock, so a signal handler may.
     owners: Region,
@@ -42,9 +58,14 @@ impl FreeList {
 }
 
 impl CodeCache {
-    pub fn new(size: usize) -> io::Result<Self> {
-        let range = CODE_SPACE.start..CODE_SPACE.start + size.next_multiple_of(SEGMENT).min(CODE_SPACE.len());
+    pub fn new(optimized_limit: usize) -> io::Result<Self> {
+        let range = CODE_SPACE;
         Ok(Self {
+            used: AtomicUsize::new(0),
+            optimized: AtomicUsize::new(0),
+            optimized_limit: optimized_limit.min(MAX_OPTIMIZED_SIZE),
+            is_full: AtomicBool::new(false),
+            newly_retired: AtomicUsize::new(0),
             owners: Region::anywhere(range.len() / SEGMENT * size_of::<usize>())?,
             free: Mutex::new(FreeList([(range.start, range.end)].into())),
             region: Region::executable_at(range)?,
@@ -73,6 +94,56 @@ impl CodeCache {
         unsafe { self.owner(pc)?.load(Ordering::Acquire).as_ref() }
     }
 
+    fn take(&self, size: usize, kind: &CodeKind) -> Option<Range<usize>> {
+        let mut free = self.free.lock();
+        let is_optimized = matches!(kind, CodeKind::Optimized(_));
+        let is_allowed = !is_optimized || self.optimized.load(Relaxed) + size <= self.optimized_limit && !self.is_low();
+        let Some(range) = is_allowed.then(|| free.take(size)).flatten() else {
+            self.note_full();
+            return None;
+        };
+        self.used.fetch_add(size, Relaxed);
+        self.optimized.fetch_add(if is_optimized { size } else { 0 }, Relaxed);
+        Some(range)
+    }
+
+    fn give_back(&self, code: &Code) {
+        self.set_owner(code.range.clone(), std::ptr::null());
+        self.free.lock().give_back(code.range.clone());
+        self.used.fetch_sub(code.range.len(), Relaxed);
+        if let CodeKind::Optimized(_) = code.kind {
+            self.optimized.fetch_sub(code.range.len(), Relaxed);
+        }
+        self.is_full.store(false, Relaxed);
+    }
+
+    fn note_full(&self) {
+        static WARNING: std::sync::Once = std::sync::Once::new();
+        self.is_full.store(true, Relaxed);
+        if vm().flags.print_warnings {
+            WARNING.call_once(|| {
+                eprintln!("Longship warning: the code cache is full, so hot code may stay slow; raise -XX:ReservedCodeCacheSize")
+            });
+        }
+    }
+
+    /// Whether nothing but the reserve is left.
+    pub fn is_low(&self) -> bool {
+        self.used.load(Relaxed) + RESERVE > CODE_SPACE.len()
+    }
+
+    /// Whether it is worth optimizing a method. If the cache is full and much of it is retired, that is freed first.
+    pub fn make_room(&self, thread: &mut Thread) -> bool {
+        if self.is_full.load(Relaxed) && self.newly_retired.load(Relaxed) > self.optimized_limit / 8 {
+            vm().heap.collect(thread);
+        }
+        !self.is_full.load(Relaxed)
+    }
+
+    pub fn usage(&self) -> SpaceUsage {
+        SpaceUsage { used: self.used.load(Relaxed), max: CODE_SPACE.len() }
+    }
+
     /// Takes `size` bytes and fills them with what `assemble` makes for their address. `None` if the cache is full.
     pub fn install_with(
         &self,
@@ -80,7 +151,7 @@ impl CodeCache {
         kind: CodeKind,
         assemble: impl FnOnce(u32) -> Vec<u8>,
     ) -> Option<&'static Code> {
-        let range = self.free.lock().take(size.next_multiple_of(SEGMENT))?;
+        let range = self.take(size.next_multiple_of(SEGMENT), &kind)?;
         let bytes = assemble(range.start as u32);
         assert!(bytes.len() <= size);
         // SAFETY: the range was free, so nothing runs in it.
@@ -107,6 +178,7 @@ impl CodeCache {
 
     /// Has code freed once a collection finds no frame in it. No call may be able to enter it.
     pub fn retire(&self, code: &'static Code) {
+        self.newly_retired.fetch_add(code.range.len(), Relaxed);
         self.retired.lock().push(code);
     }
 
@@ -121,11 +193,11 @@ impl CodeCache {
 
     /// For the end of a collection, which has walked every stack.
     pub fn free_unused(&self) {
+        self.newly_retired.store(0, Relaxed);
         self.retired.lock().retain(|&code| {
             let is_active = matches!(&code.kind, CodeKind::Optimized(compiled) if compiled.take_active_mark());
             if !is_active {
-                self.set_owner(code.range.clone(), std::ptr::null());
-                self.free.lock().give_back(code.range.clone());
+                self.give_back(code);
                 // SAFETY: `install_with` leaked the box. No frame is in the code, and a thread keeps no other reference
                 // to retired code across a safepoint.
                 drop(unsafe { Box::from_raw(std::ptr::from_ref(code).cast_mut()) });

@@ -27,7 +27,7 @@ impl Thread {
             };
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
         let Some(object) = (unsafe { Obj::from_address(address) }) else {
-            return Err(self.throw_out_of_memory("Java heap space"));
+            return Err(self.throw_heap_exhausted("Java heap space"));
         };
         object.header().store(header::initial(class.hub().address()), Release);
         Ok(object)
@@ -49,7 +49,7 @@ impl Thread {
             return Err(self.throw_new(names::NEGATIVE_ARRAY_SIZE, length));
         };
         if count > MAX_ARRAY_LENGTH {
-            return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
+            return Err(self.throw_heap_exhausted("Requested array size exceeds VM limit"));
         }
         let array = self.allocate(class, hub.array_size(count))?;
         // SAFETY: an array has its length here, and no one else has seen this one.
@@ -125,6 +125,9 @@ impl Thread {
         };
         // A new object needs no barrier.
         copy.get(self).copy_contents_from(original.get(self));
+        if !class.hub().is_array() {
+            self.register_for_finalization(copy)?;
+        }
         Ok(copy)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! MMTk's own barrier and reference processing are unused: see `barrier` and `references`.
 
+use super::buffer::Tally;
 use super::slot::{address_of, reference_at};
 use super::verify::{Moment, verify};
 use super::{Obj, Slot, scan, sizing};
@@ -18,6 +19,7 @@ use mmtk::util::{Address, ObjectReference, OpaquePointer, VMMutatorThread, VMThr
 use mmtk::vm::slot::UnimplementedMemorySlice;
 use mmtk::vm::*;
 use mmtk::{AllocationSemantics, MMTK, MMTKBuilder, memory_manager};
+use parking_lot::Mutex;
 use std::cell::UnsafeCell;
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
@@ -81,7 +83,10 @@ pub(super) fn create(max_bytes: usize) -> Box<MMTK<Binding>> {
 
 /// A thread's allocators, made at its first allocation. Only that thread uses them, or the collector while it is stopped.
 #[derive(Default)]
-pub(crate) struct Mutator(UnsafeCell<Option<Box<mmtk::Mutator<Binding>>>>);
+pub(crate) struct Mutator {
+    allocators: UnsafeCell<Option<Box<mmtk::Mutator<Binding>>>>,
+    pub(super) tally: Mutex<Tally>,
+}
 
 // SAFETY: the thread and the collector take turns, and the safepoint protocol orders the turns.
 unsafe impl Sync for Mutator {}
@@ -91,13 +96,14 @@ impl Mutator {
     /// It must be the caller's turn, and the result must be gone before the turn ends.
     unsafe fn get(&self) -> Option<&'static mut mmtk::Mutator<Binding>> {
         // SAFETY: the caller's contract.
-        unsafe { (*self.0.get()).as_deref_mut() }
+        unsafe { (*self.allocators.get()).as_deref_mut() }
     }
 
     /// Gives the allocators back, as the thread's last act while it is running.
     pub fn release(thread: &mut Thread) {
+        thread.shared().close_tally();
         // SAFETY: the thread is running, so it is its turn.
-        if let Some(mut mutator) = unsafe { (*thread.shared().mutator.0.get()).take() } {
+        if let Some(mut mutator) = unsafe { (*thread.shared().mutator.allocators.get()).take() } {
             memory_manager::destroy_mutator(&mut mutator);
         }
     }
@@ -110,7 +116,7 @@ pub(super) fn mutator_thread(thread: &mut Thread) -> VMMutatorThread {
     WORKERS.call_once(|| memory_manager::initialize_collection(mmtk, VMThread::UNINITIALIZED));
     let name = VMMutatorThread(VMThread(OpaquePointer::from_address(Address::from_ref(shared))));
     // SAFETY: the thread is running, so it is its turn.
-    unsafe { (*shared.mutator.0.get()).get_or_insert_with(|| memory_manager::bind_mutator(mmtk, name)) };
+    unsafe { (*shared.mutator.allocators.get()).get_or_insert_with(|| memory_manager::bind_mutator(mmtk, name)) };
     name
 }
 
@@ -127,6 +133,7 @@ pub(super) fn allocate(thread: &mut Thread, size: usize) -> usize {
         let address = memory_manager::alloc(mutator, size, ALIGNMENT, 0, AllocationSemantics::Los);
         if let Some(object) = ObjectReference::from_raw_address(address) {
             memory_manager::post_alloc(mutator, object, size, AllocationSemantics::Los);
+            shared.count_allocation(size);
         }
         return address.as_usize();
     }
@@ -135,8 +142,8 @@ pub(super) fn allocate(thread: &mut Thread, size: usize) -> usize {
     let allocator =
         unsafe { mutator.allocator_impl_mut_for_semantic::<BumpAllocator<Binding>>(AllocationSemantics::Default) };
     let rest_of_block = std::mem::take(&mut allocator.bump_pointer);
-    shared.allocation_cursor.store(rest_of_block.cursor.as_usize(), Relaxed);
-    shared.allocation_limit.store(rest_of_block.limit.as_usize(), Relaxed);
+    shared.replace_buffer(rest_of_block.cursor.as_usize()..rest_of_block.limit.as_usize());
+    shared.count_allocation(if address.is_zero() { 0 } else { size });
     address.as_usize()
 }
 
@@ -262,9 +269,19 @@ impl Scanning<Self> for Binding {
         hand_over(&slots, &mut factory);
     }
 
-    fn process_weak_refs(_: &mut GCWorker<Self>, _: impl ObjectTracerContext<Self>) -> bool {
-        vm().heap.references.process(vm().heap.weak_roots.slots(is_nursery_collection()));
-        false
+    fn process_weak_refs(worker: &mut GCWorker<Self>, tracing: impl ObjectTracerContext<Self>) -> bool {
+        let heap = &vm().heap;
+        let finalizable = heap.references.find_finalizable();
+        if finalizable.is_empty() {
+            heap.references.finish(heap.weak_roots.slots(is_nursery_collection()));
+            return false;
+        }
+        tracing.with_tracer(worker, |tracer| {
+            for slot in finalizable {
+                slot.set(reference_at(slot.get()).map_or(0, |object| address_of(tracer.trace_object(object))));
+            }
+        });
+        true
     }
 
     fn notify_initial_thread_scan_complete(_: bool, _: VMWorkerThread) {}
@@ -281,7 +298,7 @@ impl Collection<Self> for Binding {
         vm().threads.stop_all();
         verify(Moment::BeforeCollection);
         vm().monitors.deflate_idle();
-        vm().threads.for_each_stopped(|thread| thread.discard_allocation_buffer());
+        vm().threads.for_each_stopped(|thread| thread.shared().replace_buffer(0..0));
         Self::mutators().for_each(visit);
     }
 
@@ -289,6 +306,7 @@ impl Collection<Self> for Binding {
         vm().monitors.follow_moved_objects();
         vm().code.free_unused();
         vm().classes.owners.end_collection();
+        vm().heap.references.advance_soft_clock(vm().heap.max_bytes() - vm().heap.occupancy().used());
         verify(Moment::AfterCollection);
         vm().threads.end_collection();
     }

@@ -5,6 +5,10 @@ mod allocate;
 mod array;
 pub(crate) mod barrier;
 mod binding;
+mod buffer;
+mod exhaustion;
+mod finalization;
+mod journal;
 mod object;
 mod references;
 mod roots;
@@ -12,14 +16,17 @@ mod scan;
 mod sizing;
 mod slot;
 mod verify;
+mod walk;
 
 pub use access::{Access, Primitive, Storable};
 pub use array::ArrayCopyError;
 pub(crate) use array::copy_array_kernel;
+pub use journal::{Collection, Occupancy};
 pub use object::Obj;
 pub use roots::{Root, WeakRoot};
 
 pub(crate) use binding::Mutator;
+pub(crate) use buffer::allocated_by;
 pub(crate) use roots::{RootCell, RootTable};
 pub(crate) use slot::Slot;
 
@@ -30,11 +37,13 @@ use longship_flags::Flags;
 use mmtk::MMTK;
 use std::io;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 /// The collector and its state.
 pub struct Heap {
     mmtk: OnceLock<Box<MMTK<Binding>>>,
     sizing: sizing::Sizing,
+    pub journal: journal::Journal,
     pub(crate) strong_roots: RootTable,
     pub(crate) weak_roots: RootTable,
     remembered: barrier::RememberedSet,
@@ -47,6 +56,7 @@ impl Heap {
         Ok(Self {
             mmtk: OnceLock::new(),
             sizing: sizing::Sizing::new(flags, memory)?,
+            journal: Default::default(),
             strong_roots: RootTable::new(metadata),
             weak_roots: RootTable::new(metadata),
             remembered: barrier::RememberedSet::new()?,
@@ -69,13 +79,18 @@ impl Heap {
         self.sizing.max_bytes()
     }
 
-    /// The bytes that the heap may fill before it next grows.
-    pub fn committed_bytes(&'static self) -> usize {
-        self.sizing.committed_bytes().max(self.used_bytes())
+    /// The size that the heap has started with.
+    pub fn initial_bytes(&self) -> usize {
+        self.sizing.initial_bytes()
     }
 
-    pub fn used_bytes(&'static self) -> usize {
-        mmtk::memory_manager::used_bytes(self.mmtk())
+    pub fn occupancy(&'static self) -> Occupancy {
+        self.sizing.occupancy(mmtk::memory_manager::used_bytes(self.mmtk()))
+    }
+
+    /// Whether each collection is printed. The management beans can change that.
+    pub fn is_logged(&self) -> &AtomicBool {
+        &self.sizing.is_logged
     }
 
     /// Collects the whole heap, as `System.gc()` does.

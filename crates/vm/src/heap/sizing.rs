@@ -1,6 +1,7 @@
 //! When to collect, and how large the nursery and the heap may grow.
 
 use super::binding::{Binding, MAX_HEAP_SIZE, SMALL_LAYOUT_SIZE, SPACE_EXTENT};
+use super::{Collection, Occupancy};
 use crate::vm;
 use longship_flags::Flags;
 use mmtk::MMTK;
@@ -9,7 +10,7 @@ use mmtk::util::constants::BYTES_IN_PAGE;
 use mmtk::util::heap::{GCTriggerPolicy, SpaceStats};
 use parking_lot::Mutex;
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 const MIB: usize = 1 << 20;
@@ -30,7 +31,10 @@ pub(super) struct Sizing {
     next_collection: AtomicUsize,
     /// The allocations that wait for the current collection, and must fit after it.
     waiting: AtomicUsize,
+    /// What the last collection has left.
+    old: AtomicUsize,
     history: Mutex<History>,
+    pub is_logged: AtomicBool,
 }
 
 struct History {
@@ -38,7 +42,7 @@ struct History {
     nursery: usize,
     /// The next collection is a full one once the old objects take more than this.
     full_threshold: usize,
-    used_before: usize,
+    before: Occupancy,
     was_requested: bool,
     pause_start: Instant,
     pause_end: Instant,
@@ -77,11 +81,13 @@ impl Sizing {
             stress_interval,
             next_collection: AtomicUsize::new(nursery),
             waiting: AtomicUsize::new(0),
+            old: AtomicUsize::new(0),
+            is_logged: AtomicBool::new(flags.log_gc),
             history: Mutex::new(History {
                 collections: 0,
                 nursery,
                 full_threshold: LEAST_GROWTH.max(initial / 2),
-                used_before: 0,
+                before: Occupancy::default(),
                 was_requested: false,
                 pause_start: now,
                 pause_end: now,
@@ -93,8 +99,15 @@ impl Sizing {
         self.max
     }
 
-    pub fn committed_bytes(&self) -> usize {
-        self.next_collection.load(Relaxed).max(self.initial).min(self.max)
+    pub fn initial_bytes(&self) -> usize {
+        self.initial
+    }
+
+    pub fn occupancy(&self, used: usize) -> Occupancy {
+        let used = used.min(self.max);
+        let old = self.old.load(Relaxed).min(used);
+        let committed = self.next_collection.load(Relaxed).max(self.initial).clamp(used, self.max);
+        Occupancy { young: used - old, old, committed }
     }
 
     /// Sizes the next cycle, and returns whether it should end in a full collection.
@@ -103,6 +116,7 @@ impl Sizing {
         let pause_share = (now - history.pause_start).as_secs_f64() / (now - history.pause_end).as_secs_f64();
         history.pause_end = now;
         history.collections += 1;
+        self.old.store(used, Relaxed);
         if was_full {
             history.full_threshold = (used + used.max(LEAST_GROWTH)).max(self.initial / 2);
         } else if self.stress_interval.is_none() && pause_share > TOLERATED_PAUSE_SHARE {
@@ -144,7 +158,7 @@ impl GCTriggerPolicy<Binding> for Trigger {
     fn on_pause_start(&self, mmtk: &'static MMTK<Binding>) {
         let mut history = sizing().history.lock();
         history.pause_start = Instant::now();
-        history.used_before = used_bytes(mmtk.get_plan());
+        history.before = sizing().occupancy(used_bytes(mmtk.get_plan()));
         history.was_requested = mmtk.is_user_triggered_collection();
     }
 
@@ -156,17 +170,19 @@ impl GCTriggerPolicy<Binding> for Trigger {
         if sizing().plan_next_cycle(&mut history, was_full, used) {
             plan.force_full_heap_collection();
         }
-        if vm().flags.log_gc {
-            crate::log::gc(format_args!(
-                "GC({number}) Pause {} ({}) {}M->{}M({}M) {:.3}ms",
-                if was_full { "Full" } else { "Young" },
-                if history.was_requested { "System.gc()" } else { "Allocation Failure" },
-                history.used_before / MIB,
-                used / MIB,
-                sizing().committed_bytes() / MIB,
-                (history.pause_end - history.pause_start).as_secs_f64() * 1e3,
-            ));
+        let collection = Collection {
+            number,
+            ordinal: 0,
+            is_full: was_full,
+            cause: if history.was_requested { "System.gc()" } else { "Allocation Failure" },
+            pause: history.pause_start - vm().started..history.pause_end - vm().started,
+            before: history.before,
+            after: sizing().occupancy(used),
+        };
+        if sizing().is_logged.load(Relaxed) {
+            crate::log::gc(format_args!("{collection}"));
         }
+        vm().heap.journal.add(collection);
     }
 
     fn is_heap_full(&self, plan: &dyn Plan<VM = Binding>) -> bool {

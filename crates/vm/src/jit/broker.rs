@@ -47,6 +47,9 @@ impl Broker {
     /// Queues a compilation, and waits for it unless compilation is in the background.
     pub fn submit(&'static self, thread: &mut Thread, version: &'static Version, entry: Entry) {
         static THREAD_LIMIT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(thread_limit);
+        if !vm().code.make_room(thread) {
+            return version.tiering.start_over(version, entry);
+        }
         let (waiter, ended) = (!vm().flags.background_compilation).then(|| sync_channel(0)).unzip();
         let mut queue = self.queue.lock();
         if queue.idle_threads == 0 && queue.threads < *THREAD_LIMIT {

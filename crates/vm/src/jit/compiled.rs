@@ -56,7 +56,11 @@ impl Compiled {
             is_frozen: AtomicBool::new(false),
         });
         let installed = vm().code.install(code.bytes, &code.relocations, CodeKind::Optimized(Arc::clone(&compiled)));
-        let installed = installed.ok_or_else(|| Bailout("the code cache is full".into()))?;
+        let Some(installed) = installed else {
+            report::not_entrant(task, "the code cache is full");
+            version.tiering.start_over(version, task.entry);
+            return Ok(());
+        };
         compiled.start.get_or_init(|| installed.start());
         vm().jit.dependents.add(&compiled);
         report::assembly(task, vm().code.bytes(installed, length), installed.start(), &code.diagnostics);

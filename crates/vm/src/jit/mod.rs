@@ -95,5 +95,6 @@ fn has_command(command: Command, method: &Method) -> bool {
 fn is_selected(method: &Method) -> bool {
     let is_left_out =
         vm().flags.compile_commands.has(Command::CompileOnly) && !has_command(Command::CompileOnly, method);
-    !is_left_out && !has_command(Command::Exclude, method)
+    // Only tier 0 registers finalizers.
+    !is_left_out && !has_command(Command::Exclude, method) && method.finalizer_to_check().is_none()
 }

@@ -22,6 +22,10 @@ struct Totals {
 }
 
 impl Statistics {
+    pub fn time(&self) -> Duration {
+        self.0.lock().time
+    }
+
     /// Counts a compilation, which has no code if it bailed out.
     pub(super) fn add(&self, task: Task, code: Option<&CompiledCode>, time: Duration) {
         let mut totals = self.0.lock();

@@ -33,6 +33,12 @@ impl Space {
         (self.region.start()..self.top.load(Ordering::Relaxed).min(self.region.end())).contains(&address)
     }
 
+    pub fn usage(&self) -> crate::SpaceUsage {
+        let (start, end) = (self.region.start(), self.region.end());
+        let free: usize = self.free.lock().iter().map(|(size, starts)| size * starts.len()).sum();
+        crate::SpaceUsage { used: self.top.load(Ordering::Relaxed).min(end) - start - free, max: end - start }
+    }
+
     /// Chunks come in four sizes for each power of two, so that one which is given back soon fits another request.
     fn take(&self, size: usize) -> Range<usize> {
         let size = size.next_multiple_of((size.next_power_of_two() / 8).max(Self::CHUNK_ALIGNMENT));

@@ -100,6 +100,10 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         }
         StubCall::InvocationLimit => return Ok(tier_up::at_entry(thread, stub)),
         StubCall::IterationLimit => return Ok(tier_up::in_loop(thread, stub)),
+        StubCall::RegisterFinalizer => {
+            let object = thread.handle(words.object(thread, 0));
+            thread.register_for_finalization(object)?;
+        }
         StubCall::NewMultiArray => {
             let lengths = stacked_lengths(thread, stub);
             let array = thread.new_multi_array(words.class(0), &lengths)?;
@@ -183,6 +187,10 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         stubs.square_root
     } else if let Some(kernel) = math_kernel(method) {
         stubs.shared.kernel(kernel)
+    } else if !method.class().loader().is_boot() && vm().code.is_low() {
+        // Unloading may make room. If it does, the arguments are stale, and so only a later call gains by it.
+        vm().heap.collect(thread);
+        return Err(thread.throw_out_of_memory("Out of space in the code cache"));
     } else {
         method.version().map_err(|fault| fault.throw(thread))?.baseline().start() as u32
     };

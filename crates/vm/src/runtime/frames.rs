@@ -164,7 +164,7 @@ impl Activation {
 
 /// A part of a thread's stack: some of its runs, counted from the oldest.
 #[derive(Clone, Debug)]
-pub struct StackSpan(pub(super) Range<usize>);
+pub struct StackSpan(pub(crate) Range<usize>);
 
 /// A thread's frames, youngest first.
 pub(crate) struct Frames<'a> {
@@ -265,8 +265,7 @@ impl Threads {
             for (_, trace) in
                 targets.iter().zip(&mut traces).filter(|(target, _)| std::ptr::eq(**target, stopped.shared()))
             {
-                let own = StackSpan(0..stopped.local().continuations.virtual_thread_run().unwrap_or(usize::MAX));
-                trace.extend(stopped.frames().within(own).flat_map(Activation::java_frames));
+                trace.extend(stopped.own_frames().flat_map(Activation::java_frames));
                 pins.extend(trace.iter().filter_map(|frame| frame.method.class().pin()));
             }
         });

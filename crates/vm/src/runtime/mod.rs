@@ -5,6 +5,7 @@ pub(crate) mod continuation;
 mod deoptimize;
 pub(crate) mod foreign;
 pub(crate) mod frames;
+mod held_locks;
 mod implicit;
 pub(crate) mod invoke;
 pub(crate) mod linkers;

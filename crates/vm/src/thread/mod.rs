@@ -2,15 +2,19 @@
 
 mod attach;
 mod handles;
+mod inspection;
 pub(crate) mod monitors;
 mod parker;
 mod safepoint;
 mod shared;
+mod statistics;
 mod unmounted;
 
 pub use handles::{Handle, HandleMark};
+pub use inspection::{Activity, StoppedWorld};
 pub use safepoint::Threads;
 pub use shared::SharedThread;
+pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};
 
 pub(crate) use shared::LocalState;
 
@@ -60,6 +64,7 @@ impl Thread {
     fn register(shared: &Arc<SharedThread>, stack_limit: usize) {
         shared.stack_limit.store(stack_limit, Relaxed);
         shared.poll_limit.store(stack_limit, Relaxed);
+        shared.statistics.note_start();
         CURRENT.set(Some(NonNull::from(&**shared)));
         vm().threads.add(Arc::clone(shared));
     }
@@ -118,6 +123,10 @@ impl Thread {
 
     pub(crate) fn shared(&self) -> &'static SharedThread {
         self.shared
+    }
+
+    pub fn statistics(&self) -> &ThreadStatistics {
+        &self.shared.statistics
     }
 
     /// The part of this thread that others may hold.

@@ -6,7 +6,7 @@
 
 use super::unmounted::Unmounted;
 use super::{Handle, SharedThread, Thread};
-use crate::heap::{Obj, Root};
+use crate::heap::{Obj, Root, Slot};
 use crate::lang::names;
 use crate::{Result, ThreadStatus, vm};
 use longship_compiler::interface::layout::header::{INFLATED, LOCKED};
@@ -95,11 +95,13 @@ impl Monitor {
             return;
         }
         let previous = vm().library.set_thread_status(thread, ThreadStatus::Blocked);
+        thread.local().awaited.set(Some(self.object.slot()));
         thread.blocking(|| {
             let mut state = self.state.lock();
             self.released.wait_while(&mut state, |state| state.owner != Owner::Nobody);
             (state.owner, state.holds) = (owner, holds);
         });
+        thread.local().awaited.set(None);
         vm().library.set_thread_status(thread, previous);
     }
 
@@ -149,6 +151,11 @@ impl Monitors {
         if table.get(&object.address()).is_some_and(|monitor| monitor.deflate_if_idle(object)) {
             table.remove(&object.address());
         }
+    }
+
+    /// Shows `visit` the root of each monitor's object, and the monitor's owner.
+    pub(super) fn for_each_owner(&self, mut visit: impl FnMut(Slot, Owner)) {
+        self.0.lock().values().for_each(|monitor| visit(monitor.object.slot(), monitor.state.lock().owner));
     }
 
     /// For the end of a collection.
@@ -302,6 +309,7 @@ impl Thread {
             let (monitor, own) = (self.monitor_of(object.get(self)), self.share());
             let status = if deadline.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting };
             let previous = library.set_thread_status(self, status);
+            self.local().awaited.set(Some(monitor.object.slot()));
             let holds = {
                 let mut state = monitor.state.lock();
                 let holds = state.holds;
@@ -325,6 +333,7 @@ impl Thread {
             if !monitor.spin(self.as_owner(), holds) {
                 monitor.take(self, holds);
             }
+            self.local().awaited.set(None);
             library.set_thread_status(self, previous);
         }
         // A notification must not be lost to an interrupt, so the interrupt stays pending instead.

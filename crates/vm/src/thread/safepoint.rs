@@ -3,7 +3,7 @@
 use super::shared::{LocalState, State};
 use super::{SharedThread, Thread};
 use crate::heap::Slot;
-use crate::runtime::frames::Frames;
+use crate::runtime::frames::{Frames, StackSpan};
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -40,6 +40,11 @@ impl<'a> StoppedThread<'a> {
         unsafe { self.0.local() }
     }
 
+    /// Without those of a virtual thread that it carries.
+    pub fn own_frames(&self) -> Frames<'a> {
+        self.frames().within(StackSpan(0..self.local().continuations.virtual_thread_run().unwrap_or(usize::MAX)))
+    }
+
     /// As [`Thread::id`].
     pub fn id(&self) -> u64 {
         self.local().monitor_owner.get()
@@ -47,11 +52,6 @@ impl<'a> StoppedThread<'a> {
 
     pub fn frames(&self) -> Frames<'a> {
         Frames::new(self.0, self.local())
-    }
-
-    pub fn discard_allocation_buffer(&self) {
-        self.0.allocation_cursor.store(0, Relaxed);
-        self.0.allocation_limit.store(0, Relaxed);
     }
 
     pub fn visit_roots(&self, visit: &mut impl FnMut(Slot)) {
@@ -139,11 +139,22 @@ impl Threads {
 
     /// Stops the world, visits every thread, the caller included, and lets them go on.
     pub(crate) fn at_safepoint(&self, caller: &mut Thread, visit: impl FnMut(&StoppedThread<'_>)) {
+        self.while_stopped(caller, || self.for_each_stopped(visit));
+    }
+
+    pub(super) fn while_stopped<R>(&self, caller: &mut Thread, body: impl FnOnce() -> R) -> R {
         caller.blocking(|| {
             self.stop_all();
             self.inspections.fetch_add(1, Relaxed);
-            self.for_each_stopped(visit);
+            let result = body();
             self.resume_all(0);
-        });
+            result
+        })
+    }
+
+    /// The bytes that all threads have allocated, those that have ended included.
+    pub fn allocated_bytes(&self) -> u64 {
+        let threads = self.registry.lock().threads.clone();
+        crate::heap::allocated_by(&threads)
     }
 }

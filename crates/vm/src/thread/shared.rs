@@ -2,7 +2,8 @@
 
 use super::handles::HandleStack;
 use super::parker::Parker;
-use crate::heap::{Mutator, RootCell};
+use super::statistics::ThreadStatistics;
+use crate::heap::{Mutator, RootCell, Slot};
 use crate::runtime::continuation::Continuations;
 use crate::runtime::unpaired_locks::UnpairedLocks;
 use crate::vm;
@@ -50,6 +51,7 @@ pub struct SharedThread {
     /// The permit of `LockSupport.park`.
     pub(super) permit: Parker,
     pub(crate) mutator: Mutator,
+    pub statistics: ThreadStatistics,
     local: LocalState,
 }
 
@@ -79,6 +81,8 @@ pub(crate) struct LocalState {
     pub(super) handles: HandleStack,
     pub(super) critical_regions: Cell<u32>,
     pub(super) monitor_owner: Cell<u64>,
+    /// The root of the monitor that the thread is blocked on or waits in.
+    pub(super) awaited: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
     /// The anchors of the runs of Java frames that lie under calls from the VM into Java, oldest first.
     pub outer_anchors: RefCell<Vec<usize>>,
@@ -115,11 +119,13 @@ impl SharedThread {
             wakeup: Parker::default(),
             permit: Parker::default(),
             mutator: Mutator::default(),
+            statistics: ThreadStatistics::new(),
             local: LocalState {
                 handles: HandleStack::new()?,
                 critical_regions: Cell::new(0),
                 // Java's thread ids are positive, so this one is unique until the thread has an object.
                 monitor_owner: Cell::new(serial.wrapping_neg()),
+                awaited: Cell::new(None),
                 random: Cell::new(serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)),
                 outer_anchors: RefCell::default(),
                 diverted_returns: RefCell::default(),

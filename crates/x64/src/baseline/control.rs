@@ -104,6 +104,9 @@ impl Translator<'_> {
         } else {
             self.pop(kind)
         }
+        if let Some(check) = self.source.finalizer_check {
+            self.check_finalizer(check);
+        }
         if self.source.lock.is_some() {
             self.code.load(RCX, self.frame.lock());
             self.unlock(RCX);

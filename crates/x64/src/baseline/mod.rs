@@ -97,7 +97,15 @@ pub struct Source<'a> {
     pub result: Kind,
     pub lock: Option<MethodLock>,
     pub pairs_its_locks: bool,
+    pub finalizer_check: Option<FinalizerCheck>,
     pub profile_base: u32,
+}
+
+/// Has a constructor end by telling the VM of its receiver, unless the word at `offset` in its hub is `inherited`.
+#[derive(Copy, Clone)]
+pub struct FinalizerCheck {
+    pub offset: u32,
+    pub inherited: u32,
 }
 
 /// Translates a method. Returns its description, its code and the code's relocations.

@@ -1,7 +1,7 @@
 //! The templates that touch the heap.
 
 use super::{FIRST_ARGUMENT, LINK_EXTRA, Link, RESULT, SECOND_ARGUMENT, SiteState, Translator, VOLATILE_FIELD};
-use crate::buffer::{Flag, R11, RAX, RDX, Skip, asm};
+use crate::buffer::{Flag, R11, RAX, RCX, RDX, Skip, asm};
 use crate::stubs::StubCall;
 use dynasmrt::DynasmApi;
 use longship_classfile::Kind;
@@ -242,6 +242,16 @@ impl Translator<'_> {
         asm!(self.code; mov esi, [BYTE rdx + hub::SIZE as i8]);
         self.allocate(RuntimeCall::NewInstance);
         self.push_result(Kind::Reference);
+    }
+
+    pub(super) fn check_finalizer(&mut self, check: super::FinalizerCheck) {
+        self.code.load(RCX, self.frame.slot(0));
+        self.code.load_hub(RDX, RCX);
+        asm!(self.code; cmp DWORD [rdx + check.offset as i32], check.inherited as i32);
+        let has_none = self.code.skip_if(Flag::Equal);
+        asm!(self.code; mov [BYTE r15 + FIRST_ARGUMENT], rcx);
+        self.call_with_site(StubCall::RegisterFinalizer, SiteState::Before);
+        self.code.land(has_none);
     }
 
     pub(super) fn new_array(&mut self, element: Kind) {

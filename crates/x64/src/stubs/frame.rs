@@ -36,12 +36,14 @@ pub enum StubCall {
     NewMultiArray,
     /// Tier 0 is about to lock, unlock or return in a method that is not known to pair its locks.
     CheckLocks,
+    /// Tier 0 has constructed the object in the thread's first argument, which may have a finalizer.
+    RegisterFinalizer,
     /// In place of the frames of a continuation, which the VM has called.
     EnterContinuation,
 }
 
 impl StubCall {
-    const OTHERS: [Self; 13] = [
+    const OTHERS: [Self; 14] = [
         Self::Native,
         Self::FirstCall,
         Self::SelectMethod,
@@ -54,6 +56,7 @@ impl StubCall {
         Self::IterationLimit,
         Self::NewMultiArray,
         Self::CheckLocks,
+        Self::RegisterFinalizer,
         Self::EnterContinuation,
     ];
     const FIRST_THROW: usize = RuntimeCall::ALL.len();

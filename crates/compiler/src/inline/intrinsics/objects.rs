@@ -2,12 +2,15 @@
 
 use super::{Candidate, Expansion};
 use crate::interface::layout::{header, thread};
-use crate::interface::{ClassId, FieldInfo, Kernel, KnownClass, KnownField};
+use crate::interface::{Assumption, ClassId, FieldInfo, Kernel, KnownClass, KnownField};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
+use longship_classfile::Instruction;
 use std::rc::Rc;
 
 pub(super) enum Operation {
+    /// `Object`'s constructor, for an object that has no finalizer as long as the assumption holds.
+    Construct(Option<Assumption>),
     GetClass,
     IdentityHash,
     /// Reads the thread's root cell at this offset.
@@ -22,6 +25,7 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
     use Operation::*;
     let vm = candidate.editor.vm;
     Some(match (candidate.class, candidate.name) {
+        ("Object", "<init>") => construct(candidate)?,
         ("Object", "getClass") => GetClass,
         ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
         ("Object", "clone") if candidate.can_reexecute => {
@@ -42,11 +46,25 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
     })
 }
 
+fn construct(candidate: &Candidate) -> Option<Operation> {
+    let (vm, method, objects) = (candidate.editor.vm, candidate.method.finalizer?, candidate.objects(0)?);
+    let receiver = objects.class?;
+    let target = if objects.is_exact { vm.select(receiver, method) } else { vm.unique_target(receiver, method) }?;
+    let is_empty =
+        vm.method(target).body.as_ref().is_some_and(|body| matches!(body.instructions[..], [Instruction::Return(_)]));
+    let assumption = (!objects.is_exact).then_some(Assumption::UniqueTarget { receiver, method, target });
+    is_empty.then_some(Operation::Construct(assumption))
+}
+
 impl Expansion<'_, '_, '_> {
     pub(super) fn object(&mut self, operation: Operation) -> Option<()> {
         let (builder, arguments) = (&mut *self.builder, &self.call.arguments);
         let vm = builder.vm;
         let result = match operation {
+            Operation::Construct(assumption) => {
+                assumption.inspect(|&assumption| builder.assume(assumption));
+                return self.give(None);
+            }
             Operation::GetClass => {
                 let hub = builder.hub_of(arguments[0]);
                 builder.make(Definition::new(InternalOp::MirrorOf, Repr::Reference, &[hub]))

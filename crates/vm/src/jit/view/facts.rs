@@ -7,7 +7,7 @@ use crate::jit::has_command;
 use crate::lang::known;
 use crate::{Class, Field, Loader, Method, MethodHints};
 use longship_classfile::{AccessFlags, FieldType, Kind};
-use longship_compiler::interface::{ClassInfo, DeclaredType, FieldInfo, InlineHint, MethodInfo};
+use longship_compiler::interface::{ClassInfo, DeclaredType, FieldInfo, InlineHint, MethodId, MethodInfo};
 use longship_flags::Command;
 use std::sync::Arc;
 
@@ -41,12 +41,9 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
 
 /// The collector must be told of a copy that has a finalizer.
 fn is_plainly_cloneable(class: &'static Class) -> bool {
-    let has_finalizer = |class: &'static Class| {
-        class.superclass().is_some() && class.declared_method("finalize".into(), "()V".into()).is_some()
-    };
     class.hub().shape == Shape::Instance
         && known::CLONEABLE.if_loaded().is_some_and(|cloneable| class.is_subtype_of(cloneable))
-        && !class.ancestry().any(has_finalizer)
+        && !class.has_finalizer()
 }
 
 fn inline_hint(method: &Method) -> InlineHint {
@@ -86,6 +83,7 @@ pub(super) fn of_method(method: &'static Method) -> MethodInfo {
         inline_hint: inline_hint(method),
         is_trusted: class.loader().is_boot(),
         needs_constructor_fence: method.is_constructor() && class.fields().iter().any(is_final_field),
+        finalizer: method.finalizer_to_check().map(|finalize| MethodId(finalize.address())),
         is_blackhole: has_command(Command::Blackhole, method)
             && method.is_static()
             && !method.is_synchronized()

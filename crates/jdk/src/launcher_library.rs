@@ -1,4 +1,4 @@
-//! `@argfiles` and `JDK_JAVA_OPTIONS`, read by the library of the JDK's own launcher so that they mean just the same.
+//! `@argfiles`, `JDK_JAVA_OPTIONS` and manifests, read by the library of the JDK's own launcher so that they mean the same.
 
 use crate::jvm::libraries::Library;
 use std::ffi::{CStr, CString, OsStr, OsString, c_char};
@@ -24,7 +24,7 @@ pub fn needs_expansion(words: &[OsString]) -> bool {
 /// Puts the variable's words first, and replaces each `@file` before the main class. On a mistake in either, the library
 /// names it and ends the process.
 pub fn expand_words(jdk: &Path, words: Vec<OsString>) -> Result<Vec<OsString>, String> {
-    let library = Library::open_file(&jdk.join("lib/libjli.so"))?;
+    let library = open(jdk)?;
     // SAFETY: these are the types that the library declares. It keeps no pointer to a word, and each list that it returns
     // has `length` C strings, which are never freed.
     unsafe {
@@ -53,4 +53,26 @@ pub fn expand_words(jdk: &Path, words: Vec<OsString>) -> Result<Vec<OsString>, S
         }
         Ok(expanded)
     }
+}
+
+/// Checks that a jar can be opened and has a manifest that can be read, and fails in `java`'s words.
+pub(crate) fn check_jar(java_home: &Path, jar: &str) -> Result<(), String> {
+    type Visitor = extern "C" fn(name: *const c_char, value: *const c_char, context: usize);
+    extern "C" fn ignore(_: *const c_char, _: *const c_char, _: usize) {}
+    let path = CString::new(jar).map_err(|error| error.to_string())?;
+    // SAFETY: this is the type that the library declares, and it only reads the file.
+    let status = unsafe {
+        let read: unsafe extern "C" fn(*const c_char, Visitor, usize) -> i32 =
+            open(java_home)?.function(c"JLI_ManifestIterate")?;
+        read(path.as_ptr(), ignore, 0)
+    };
+    match status {
+        0 => Ok(()),
+        -1 => Err(format!("Unable to access jarfile {jar}")),
+        _ => Err(format!("Invalid or corrupt jarfile {jar}")),
+    }
+}
+
+fn open(jdk: &Path) -> Result<Library, String> {
+    Library::open_file(&jdk.join("lib/libjli.so"))
 }

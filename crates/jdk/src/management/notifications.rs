@@ -1,0 +1,113 @@
+//! Telling listeners of collections, and of the old generation's crossing a threshold. Only a collection changes that
+//! generation, so one thread looks after each.
+
+use super::memory::{self, COLLECTOR, Manager, Pool};
+use crate::natives::builtin::builtin;
+use crate::threads::{report_uncaught, spawn_daemon};
+use longship_vm::{ClassKey, Collection, Handle, MethodKey, NativeMethod, Occupancy, Result, Root, Thread, vm};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
+
+static SENSOR: ClassKey = ClassKey::new("sun/management/Sensor");
+static TRIGGER: MethodKey = MethodKey::new(&SENSOR, "trigger", "(ILjava/lang/management/MemoryUsage;)V");
+static CLEAR: MethodKey = MethodKey::new(&SENSOR, "clear", "(I)V");
+static GET_BUILDER: MethodKey =
+    MethodKey::new(&COLLECTOR, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;");
+static NOTIFY: MethodKey = MethodKey::new(
+    &COLLECTOR,
+    "createGCNotification",
+    "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V",
+);
+
+struct Threshold {
+    sensor: OnceLock<Root>,
+    /// 0 turns it off.
+    bytes: AtomicI64,
+    is_exceeded: AtomicBool,
+}
+
+/// Reports once each time that use rises past it.
+static USAGE: Threshold = Threshold::new();
+/// Reports after every full collection that leaves as much.
+static AFTER_COLLECTION: Threshold = Threshold::new();
+/// Whether the collectors have listeners, the young one first.
+static HAS_LISTENERS: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+
+pub(super) fn find(name: &str) -> Option<NativeMethod> {
+    let set_sensor = |threshold: &'static Threshold| {
+        builtin(move |thread: &mut Thread, _pool: Handle, sensor: Handle| {
+            threshold.sensor.get_or_init(|| Root::new(sensor.get(thread)));
+            ensure_watcher(thread)
+        })
+    };
+    let set_bytes = |threshold: &'static Threshold| {
+        builtin(move |_: &mut Thread, _pool: Handle, _previous: i64, bytes: i64| {
+            threshold.bytes.store(bytes, Relaxed);
+            Ok(())
+        })
+    };
+    Some(match name {
+        "setPoolUsageSensor" => set_sensor(&USAGE),
+        "setPoolCollectionSensor" => set_sensor(&AFTER_COLLECTION),
+        "setUsageThreshold0" => set_bytes(&USAGE),
+        "setCollectionThreshold0" => set_bytes(&AFTER_COLLECTION),
+        "setNotificationEnabled" => builtin(|thread: &mut Thread, _: Handle, collector: Handle, is_enabled: bool| {
+            HAS_LISTENERS[usize::from(memory::is_full_collector(collector.get(thread)))].store(is_enabled, Relaxed);
+            ensure_watcher(thread)
+        }),
+        _ => return None,
+    })
+}
+
+fn ensure_watcher(thread: &mut Thread) -> Result<()> {
+    static IS_RUNNING: AtomicBool = AtomicBool::new(false);
+    if IS_RUNNING.swap(true, Relaxed) {
+        return Ok(());
+    }
+    let mut next = vm().heap.journal.last().map_or(0, |last| last.number + 1);
+    let watch = move |thread: &mut Thread| loop {
+        let collection = vm().heap.journal.wait_for(thread, next);
+        next = collection.number + 1;
+        thread.scope(|thread| report(thread, &collection).unwrap_or_else(|thrown| report_uncaught(thread, thrown)));
+    };
+    spawn_daemon(thread, "Notification Thread", watch).inspect_err(|_| IS_RUNNING.store(false, Relaxed))
+}
+
+fn report(thread: &mut Thread, collection: &Collection) -> Result<()> {
+    USAGE.check(thread, collection.after, false)?;
+    if collection.is_full {
+        AFTER_COLLECTION.check(thread, collection.after, true)?;
+    }
+    if !HAS_LISTENERS[usize::from(collection.is_full)].load(Relaxed) {
+        return Ok(());
+    }
+    let (manager, action) = match collection.is_full {
+        true => (Manager::FullCollector, "end of major GC"),
+        false => (Manager::YoungCollector, "end of minor GC"),
+    };
+    let bean = manager.bean(thread)?;
+    let builder = GET_BUILDER.call(thread, &[bean.into()])?.reference().expect("a collector has a builder");
+    let info = memory::describe(thread, builder, collection)?;
+    let (name, action) = (thread.new_string(manager.name())?, thread.new_string(action)?);
+    let (time, cause) = (crate::natives::system::current_time_millis(), thread.new_string(collection.cause)?);
+    NOTIFY.call(thread, &[bean.into(), time.into(), name.into(), action.into(), cause.into(), info.into()]).map(drop)
+}
+
+impl Threshold {
+    const fn new() -> Self {
+        Self { sensor: OnceLock::new(), bytes: AtomicI64::new(0), is_exceeded: AtomicBool::new(false) }
+    }
+
+    fn check(&self, thread: &mut Thread, heap: Occupancy, repeats: bool) -> Result<()> {
+        let Some(sensor) = self.sensor.get().map(|sensor| sensor.handle(thread)) else { return Ok(()) };
+        let is_exceeded = (1..=heap.old as i64).contains(&self.bytes.load(Relaxed));
+        let was_exceeded = self.is_exceeded.swap(is_exceeded, Relaxed);
+        if is_exceeded && (repeats || !was_exceeded) {
+            let usage = Pool::Old.usage(heap).to_java(thread)?;
+            TRIGGER.call(thread, &[sensor.into(), 1.into(), usage.into()])?;
+        } else if was_exceeded && !is_exceeded {
+            CLEAR.call(thread, &[sensor.into(), 0.into()])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! The thread dump that `SIGQUIT` prints, in HotSpot's format. It allocates no object, so it works when the heap is full.
+
+use super::snapshot::{self, Snapshot};
+use crate::properties::{VM_NAME, mode_name};
+use crate::threads::{PlatformThread, ThreadFacts};
+use longship_vm::{Class, JavaFrame, Root, Thread, ThreadStatus, vm};
+use std::fmt::{self, Write as _};
+use std::io::Write as _;
+
+pub(crate) fn print_thread_dump(thread: &mut Thread) {
+    let snapshots = snapshot::take(thread, PlatformThread::all(thread), false);
+    let mut dump = Dump { thread, text: String::new() };
+    dump.write(&snapshots).expect("a string takes any text");
+    let text = dump.text;
+    _ = thread.blocking(|| std::io::stdout().write_all(text.as_bytes()));
+}
+
+struct Dump<'t> {
+    thread: &'t Thread,
+    text: String,
+}
+
+fn local_time() -> String {
+    let mut text = [0u8; 32];
+    // SAFETY: all zeroes is a time, and each call writes only to what it is given, within its size.
+    let length = unsafe {
+        let mut parts: libc::tm = std::mem::zeroed();
+        libc::localtime_r(&libc::time(std::ptr::null_mut()), &mut parts);
+        libc::strftime(text.as_mut_ptr().cast(), text.len(), c"%Y-%m-%d %H:%M:%S".as_ptr(), &parts)
+    };
+    String::from_utf8_lossy(&text[..length]).into_owned()
+}
+
+fn source_of(frame: &JavaFrame) -> String {
+    let (method, class) = (frame.method, frame.method.class());
+    let module = class.module().description().map(|module| match &module.version {
+        Some(version) => format!("{}@{version}/", module.name),
+        None => format!("{}/", module.name),
+    });
+    let line = method.info().code.as_ref().zip(frame.bci()).and_then(|(code, bci)| code.line_at(bci));
+    let place = match (class.file().and_then(|file| file.source_file), line) {
+        _ if method.is_native() => "Native Method".to_owned(),
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        (Some(file), None) => file.to_string(),
+        (None, _) => "Unknown Source".to_owned(),
+    };
+    module.unwrap_or_default() + &place
+}
+
+/// The phrase in a thread's first line, and its state.
+fn state_of(snapshot: &Snapshot) -> (&'static str, String) {
+    let is_in = |name: &str| snapshot.frames.first().is_some_and(|frame| frame.method.name() == name);
+    let state = match snapshot.status {
+        ThreadStatus::Runnable => return ("runnable", "RUNNABLE".into()),
+        ThreadStatus::Blocked => return ("waiting for monitor entry", "BLOCKED (on object monitor)".into()),
+        ThreadStatus::Waiting => "WAITING",
+        ThreadStatus::TimedWaiting => "TIMED_WAITING",
+    };
+    match &snapshot.awaited {
+        Some(awaited) if awaited.is_monitor => ("in Object.wait()", format!("{state} (on object monitor)")),
+        _ if is_in("park") => ("waiting on condition", format!("{state} (parking)")),
+        _ => ("waiting on condition", format!("{state} (sleeping)")),
+    }
+}
+
+impl Dump<'_> {
+    fn name_of(&self, snapshot: &Snapshot) -> String {
+        ThreadFacts(snapshot.thread.object.get(self.thread)).name()
+    }
+
+    fn describe(&self, object: &Root) -> String {
+        let object = object.get(self.thread);
+        let is_mirror = object.class().name() == "java/lang/Class";
+        let subject = if is_mirror { format!(" for {}", Class::of_mirror(object)) } else { String::new() };
+        format!("<{:#018x}> (a {}{subject})", object.address(), object.class())
+    }
+
+    fn write(&mut self, snapshots: &[Snapshot]) -> fmt::Result {
+        let (version, mode) = (env!("CARGO_PKG_VERSION"), mode_name(vm().flags.mode));
+        writeln!(self.text, "{}\nFull thread dump {VM_NAME} ({version} {mode}):\n", local_time())?;
+        for snapshot in snapshots {
+            self.write_heading(snapshot)?;
+            self.write_stack(snapshot)?;
+            writeln!(self.text)?;
+        }
+        let deadlocks = snapshot::deadlocks(snapshots, true);
+        deadlocks.iter().try_for_each(|cycle| self.write_deadlock(cycle))?;
+        if !deadlocks.is_empty() {
+            writeln!(self.text, "Found {} deadlock{}.\n", deadlocks.len(), if deadlocks.len() > 1 { "s" } else { "" })?;
+        }
+        let heap = vm().heap.occupancy();
+        let [max, committed, used] = [vm().heap.max_bytes(), heap.committed, heap.used()].map(|bytes| bytes >> 10);
+        writeln!(self.text, "Heap\n GenImmix heap   total reserved {max}K, committed {committed}K, used {used}K\n")
+    }
+
+    fn write_heading(&mut self, snapshot: &Snapshot) -> fmt::Result {
+        let PlatformThread { id, object, shared, is_daemon } = &snapshot.thread;
+        let (name, priority) = (self.name_of(snapshot), ThreadFacts(object.get(self.thread)).priority());
+        let (statistics, daemon) = (&shared.statistics, if *is_daemon { "daemon " } else { "" });
+        let (native_id, age) = (statistics.native_id(), statistics.age().as_secs_f64());
+        let cpu = statistics.cpu_time(false).unwrap_or_default().as_secs_f64() * 1e3;
+        let (address, (phrase, state)) = (std::sync::Arc::as_ptr(shared).addr(), state_of(snapshot));
+        write!(self.text, "\"{name}\" #{id} [{native_id}] {daemon}prio={priority} os_prio=0 cpu={cpu:.2}ms ")?;
+        writeln!(self.text, "elapsed={age:.2}s tid={address:#018x} nid={native_id} {phrase}  [{:#018x}]", 0)?;
+        writeln!(self.text, "   java.lang.Thread.State: {state}")
+    }
+
+    fn write_stack(&mut self, snapshot: &Snapshot) -> fmt::Result {
+        for (index, frame) in snapshot.frames.iter().enumerate() {
+            writeln!(self.text, "\tat {}.{}({})", frame.method.class(), frame.method.name(), source_of(frame))?;
+            if let Some(awaited) = snapshot.awaited.as_ref().filter(|_| index == 0) {
+                let verb = match (awaited.is_monitor, snapshot.status) {
+                    (true, ThreadStatus::Blocked) => "waiting to lock",
+                    (true, _) => "waiting on",
+                    (false, _) => "parking to wait for ",
+                };
+                writeln!(self.text, "\t- {verb} {}", self.describe(&awaited.object))?;
+            }
+            for (object, _) in snapshot.monitors.iter().filter(|(_, holder)| holder.unwrap_or(0) == index) {
+                writeln!(self.text, "\t- locked {}", self.describe(object))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_deadlock(&mut self, cycle: &[&Snapshot]) -> fmt::Result {
+        writeln!(self.text, "Found one Java-level deadlock:\n=============================")?;
+        for (&waiter, &holder) in cycle.iter().zip(cycle.iter().cycle().skip(1)) {
+            let awaited = waiter.awaited.as_ref().expect("a deadlocked thread waits for something");
+            let verb = if awaited.is_monitor { "to lock monitor" } else { "for ownable synchronizer" };
+            let (name, object, holder) = (self.name_of(waiter), self.describe(&awaited.object), self.name_of(holder));
+            writeln!(self.text, "\"{name}\":\n  waiting {verb} {object},\n  which is held by \"{holder}\"\n")?;
+        }
+        writeln!(self.text, "Java stack information for the threads listed above:\n{}", "=".repeat(51))?;
+        for snapshot in cycle {
+            writeln!(self.text, "\"{}\":", self.name_of(snapshot))?;
+            self.write_stack(snapshot)?;
+        }
+        writeln!(self.text)
+    }
+}
