@@ -14,11 +14,7 @@ pub struct IgnoredFlags {
 
 /// Every option that is accepted and ignored. The first group that matches decides.
 pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
-    IgnoredFlags {
-        topic: "Choice of VM",
-        warns: false,
-        patterns: "-server -client -Xdebug -Xverify:remote UnlockCommercialFeatures",
-    },
+    IgnoredFlags { topic: "Choice of VM", warns: false, patterns: "-server -client -Xdebug UnlockCommercialFeatures" },
     IgnoredFlags {
         topic: "Choice of collector",
         warns: false,
@@ -85,7 +81,7 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
     IgnoredFlags {
         topic: "Checks and hooks",
         warns: true,
-        patterns: "-Xcheck:jni -Xverify:all -Xverify:none -noverify -splash:* OnError=",
+        patterns: "-Xcheck:jni -Xverify:none -noverify -splash:* OnError=",
     },
 ];
 

@@ -153,6 +153,12 @@ declare_flags! {
     /// The most frames that an exception's stack trace records. 0 records them all.
     max_java_stack_trace_depth: usize = 1024, { Setting("MaxJavaStackTraceDepth", "<count>") => count }
 
+    /// -Xverify:all verifies the JDK's own classes as well as the application's.
+    verify_all: bool = false, {
+        Word("-Xverify:remote") => |all, _| set(all, false),
+        Word("-Xverify:all") => |all, _| set(all, true),
+    }
+
     /// Has a NullPointerException say what could not be done and which expression was null.
     show_code_details_in_exception_messages: bool = true, { Switch("ShowCodeDetailsInExceptionMessages") => switch }
 

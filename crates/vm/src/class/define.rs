@@ -39,6 +39,10 @@ impl Loader {
         bytes: Cow<'static, [u8]>,
         definition: &Definition,
     ) -> Result<&'static Class> {
+        // The JDK's classes go on loading, for the sake of handling the error.
+        if !definition.is_from_image {
+            vm().classes.owners.check_room(thread)?;
+        }
         let owner = if definition.is_weak { vm().classes.owners.add(true) } else { self.owner };
         let _pin = owner.pin();
         owner.need(self.owner);

@@ -18,7 +18,8 @@ impl Class {
     /// Links the class after its supertypes. Threads that race each do the work, which has the same outcome for all. A
     /// failure is not recorded, so the next attempt starts over.
     pub fn link(&'static self, thread: &mut Thread) -> Result<()> {
-        let Some(file) = self.file().filter(|_| !self.is_linked()) else { return Ok(()) };
+        let is_trusted = self.loader.is_builtin() && !vm().flags.verify_all;
+        let Some(file) = self.file().filter(|_| !is_trusted && !self.is_linked.load(Acquire)) else { return Ok(()) };
         thread.check_stack()?;
         self.superclass.iter().chain(&self.interfaces).try_for_each(|supertype| supertype.link(thread))?;
         thread.scope(|thread| self.verify(thread, file).and_then(|()| self.constrain_overriding(thread)))?;

@@ -76,11 +76,6 @@ impl Classes {
         mirror::create(thread, class, definition)
     }
 
-    /// How many classes have been unloaded, without array classes.
-    pub fn unloaded_count(&self) -> usize {
-        self.owners.unloaded_classes()
-    }
-
     /// How many classes have ever been made from class files, and how many of them have been unloaded.
     pub fn counts(&self) -> (usize, usize) {
         (self.loaded_count.load(Relaxed), self.owners.unloaded_classes())

@@ -3,7 +3,7 @@
 use super::{Class, Hub, Loader, Owner, Shape};
 use crate::heap::Slot;
 use crate::memory::metadata::Space;
-use crate::{Obj, Thread, vm};
+use crate::{Obj, Result, Thread, vm};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -72,6 +72,15 @@ impl Owners {
         [self.hubs, self.metadata]
     }
 
+    /// Throws `OutOfMemoryError` unless there is room for another class, and for the methods of the present ones to run.
+    pub(super) fn check_room(&self, thread: &mut Thread) -> Result<()> {
+        let is_short = || self.spaces().map(Space::usage).iter().any(|usage| usage.max - usage.used < usage.max / 16);
+        if is_short() {
+            vm().heap.collect(thread);
+        }
+        if is_short() { Err(thread.throw_out_of_memory("Metaspace")) } else { Ok(()) }
+    }
+
     pub fn unloaded_classes(&self) -> usize {
         self.unloaded_classes.load(Relaxed)
     }
@@ -114,7 +123,7 @@ impl Owners {
         if !self.is_collecting.swap(false, Relaxed) {
             return;
         }
-        vm().jit.dependents.invalidate_dead();
+        vm().jit.forget_dead_classes();
         let mut all = self.all.lock();
         let dead: Vec<_> = all.extract_if(.., |owner| !owner.is_reached()).collect();
         self.kept_weight.store(all.iter().map(|owner| owner.weight.load(Relaxed)).sum(), Relaxed);

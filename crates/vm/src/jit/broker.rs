@@ -1,7 +1,6 @@
 //! The compile queue and the threads that work it off.
 
 use super::{Task, control};
-use crate::class::Pin;
 use crate::code::{Counter, Version};
 use crate::{Thread, vm};
 use longship_compiler::interface::Entry;
@@ -16,7 +15,6 @@ struct Queued {
     task: Task,
     /// The method's events when it was queued.
     events: u32,
-    _class: Option<Pin>,
     /// Dropped when the task is over, which wakes a thread that waits for it.
     _waiter: Option<SyncSender<()>>,
 }
@@ -61,12 +59,7 @@ impl Broker {
             return version.tiering.start_over(version, entry);
         }
         let task = Task::new(version, entry);
-        queue.tasks.push(Queued {
-            task,
-            events: events(version),
-            _class: version.method.class().pin(),
-            _waiter: waiter,
-        });
+        queue.tasks.push(Queued { task, events: events(version), _waiter: waiter });
         drop(queue);
         self.has_work.notify_one();
         if let Some(ended) = ended {
@@ -74,22 +67,32 @@ impl Broker {
         }
     }
 
-    /// The task whose method has run the most while it waited.
-    fn next(&self) -> Queued {
+    fn wait_for_task(&self) {
         let mut queue = self.queue.lock();
         queue.idle_threads += 1;
         self.has_work.wait_while(&mut queue, |queue| queue.tasks.is_empty());
         queue.idle_threads -= 1;
+    }
+
+    /// Drops the tasks of classes that are being unloaded.
+    pub fn forget_dead_classes(&self) {
+        self.queue.lock().tasks.retain(|queued| queued.task.version.method.class().owner().is_reached());
+    }
+
+    /// The task whose method has run the most while it waited. The queue keeps no class alive, so the thread must go on
+    /// running until the compilation has pinned it.
+    fn next(&self, _running: &Thread) -> Option<Queued> {
+        let mut queue = self.queue.lock();
         let candidates = queue.tasks.iter().enumerate().take(CHOICE_WINDOW).rev();
-        let (hottest, _) = candidates
-            .max_by_key(|(_, queued)| events(queued.task.version).wrapping_sub(queued.events))
-            .expect("not empty");
-        queue.tasks.remove(hottest)
+        let (hottest, _) =
+            candidates.max_by_key(|(_, queued)| events(queued.task.version).wrapping_sub(queued.events))?;
+        Some(queue.tasks.remove(hottest))
     }
 
     fn work(&self, thread: &mut Thread) {
         loop {
-            let queued = thread.blocking(|| self.next());
+            thread.blocking(|| self.wait_for_task());
+            let Some(queued) = self.next(thread) else { continue };
             // A failure has been reported and recorded.
             _ = queued.task.run(thread, false);
         }

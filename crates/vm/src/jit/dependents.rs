@@ -93,8 +93,7 @@ impl Dependents {
         }
     }
 
-    /// For the end of a full collection, before any owner is freed.
-    pub fn invalidate_dead(&self) {
+    pub(super) fn invalidate_dead(&self) {
         self.0.lock().retain(|code| {
             let Some(code) = code.upgrade() else { return false };
             let is_alive = code.dependencies.is_reached.swap(true, Relaxed) || code.dependencies.are_alive();

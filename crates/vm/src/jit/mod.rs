@@ -40,6 +40,12 @@ pub(crate) struct Jit {
 }
 
 impl Jit {
+    /// For the end of a full collection, before any class is freed.
+    pub fn forget_dead_classes(&self) {
+        self.broker.forget_dead_classes();
+        self.dependents.invalidate_dead();
+    }
+
     pub fn new(flags: &Flags) -> io::Result<Self> {
         longship_inspect::check_phase_names(flags).map_err(io::Error::other)?;
         let cpu = Cpu::detect().limited(flags.use_avx, flags.max_vector_size);

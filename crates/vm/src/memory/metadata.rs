@@ -97,7 +97,7 @@ impl Drop for Arena {
 
 impl Arena {
     /// Chunks double from the first size to the last, so that a loader with one class stays small.
-    const CHUNK_SIZES: Range<usize> = 1 << 10..64 << 10;
+    const CHUNK_SIZES: Range<usize> = 256..64 << 10;
 
     pub fn new(space: &'static Space) -> Self {
         Self { space, state: Mutex::new(State { chunk_size: Self::CHUNK_SIZES.start, ..State::default() }) }
