@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::attributes::{Attribute, Common, Owner};
+use super::attributes::{Attribute, Common, Owner, take_rest};
 use super::{Parser, Result, Spelling, list};
 use crate::error::require;
 use crate::pool::tag;
@@ -30,7 +30,13 @@ impl<'a> Parser<'_, 'a> {
                 Attribute::NestHost => class.nest_host = Some(self.tagged(r.u16()?, tag::CLASS)?),
                 Attribute::NestMembers => class.nest_members = Some(self.class_list(r)?),
                 Attribute::PermittedSubclasses => class.permitted_subclasses = Some(self.class_list(r)?),
-                Attribute::InnerClasses => class.inner_classes = self.inner_classes(r)?,
+                Attribute::InnerClasses => {
+                    class.inner_classes = self.inner_classes(r)?;
+                    if self.version.major < 49 {
+                        // HotSpot does not hold class files of that time to the attribute's length.
+                        take_rest(r);
+                    }
+                }
                 Attribute::Record => class.record_components = Some(list(r, |r| self.record_component(r))?),
                 Attribute::BootstrapMethods => class.bootstrap_methods = list(r, |r| self.bootstrap_method(r))?,
                 Attribute::EnclosingMethod => {

@@ -139,20 +139,37 @@ impl<'a> Parser<'_, 'a> {
         require!((1..=0xFFFF).contains(&length), "Invalid method Code length {length}");
         let bytes = reader.bytes(length as usize)?;
         let mut code = Code { max_stack, max_locals, bytes, exception_table: reader.table(8)?, ..Code::default() };
+        let mut generic_locals = Cow::default();
         self.attributes(reader, Owner::Code, |attribute, contents| {
             match attribute {
                 Attribute::StackMapTable => code.stack_map_table = Some(take_rest(contents)),
                 Attribute::LineNumberTable => append(&mut code.line_number_table, contents.table(4)?),
                 Attribute::LocalVariableTable => append(&mut code.local_variable_table, contents.table(10)?),
-                Attribute::LocalVariableTypeTable => _ = contents.table(10)?,
+                Attribute::LocalVariableTypeTable => append(&mut generic_locals, contents.table(10)?),
                 _ => {}
             }
             Ok(())
         })?;
         if self.is_checked() {
             self.check_code_tables(&code)?;
+            self.check_generic_locals(&code, &generic_locals)?;
         }
         Ok(code)
+    }
+
+    /// Each row of a `LocalVariableTypeTable` gives the signature of a row of the `LocalVariableTable`. Without
+    /// that table it means nothing, and HotSpot does not read it.
+    fn check_generic_locals(&self, code: &Code<'a>, table: &[u8]) -> Result<()> {
+        if table.is_empty() || code.local_variable_table.is_empty() {
+            return Ok(());
+        }
+        let declared: HashSet<_> = code.local_variables().map(|it| [it.start, it.length, it.name, it.slot]).collect();
+        for [start, length, name, signature, slot] in rows(table) {
+            let key = [start, length, name, slot];
+            let (name, _) = (self.spelled(name, Spelling::FieldName)?, self.utf8(signature)?);
+            require!(declared.contains(&key), "LVTT entry for '{name}' does not match any LVT entry");
+        }
+        Ok(())
     }
 
     fn check_code_tables(&self, code: &Code<'a>) -> Result<()> {
