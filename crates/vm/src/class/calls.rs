@@ -5,7 +5,7 @@ use super::constants::{Resolution, Resolved};
 use super::{Class, Fault, Method, lookup};
 use crate::lang::names;
 use crate::{Dispatch, Held, Obj, Result, Thread, vm};
-use longship_classfile::{ClassFile, InvokeKind, MemberRef, Name};
+use longship_classfile::InvokeKind;
 
 /// What the library links a dynamic or signature-polymorphic call to.
 pub struct Linked {
@@ -94,16 +94,11 @@ impl DynamicSite {
 impl Class {
     /// Whether a call of the method constant at `index` will pass an appendix, which can be told without resolving it.
     pub(crate) fn call_takes_appendix(&self, index: u16) -> bool {
-        let (reference, boot) = (self.member_ref(index), vm().classes.boot_loader());
-        let has_such_method = |class: &&str| {
-            boot.find_loaded((*class).into()).is_some_and(|class| class.polymorphic_method(reference.name).is_some())
-        };
+        let reference = self.member_ref(index);
+        let class = self.pool().class_name(reference.class).filter(|&name| lookup::has_polymorphic_methods(name));
+        let is_polymorphic = |class: &'static Class| class.polymorphic_method(reference.name).is_some();
         let is_linker = reference.name == "invokeBasic" || reference.name.0.starts_with(b"linkTo");
-        // Both classes are sealed, and their subclasses are all in their package.
-        let class = self.pool().class_name(reference.class).filter(|name| name.0.starts_with(b"java/lang/invoke/"));
-        class.is_some_and(|class| {
-            !is_linker && lookup::POLYMORPHIC_CLASSES.iter().any(has_such_method) && is_polymorphic_in(class, reference)
-        })
+        class.is_some_and(|name| !is_linker && vm().classes.boot_loader().find_loaded(name).is_some_and(is_polymorphic))
     }
 
     pub(crate) fn peek_call(&'static self, kind: InvokeKind, index: u16) -> Option<Call> {
@@ -126,20 +121,4 @@ impl Class {
             self.resolution(index).get_or_resolve(thread, self, |thread| link(thread).map(Resolved::Linked))?;
         Ok(Call::of_linked(resolved).expect("the call is linked"))
     }
-}
-
-/// Whether a reference through this boot class means a signature-polymorphic method. Nothing may be loaded to tell, so a
-/// class that is not loaded yet is read from its file.
-fn is_polymorphic_in(class: Name<'_>, reference: MemberRef<'_>) -> bool {
-    if let Some(class) = vm().classes.boot_loader().find_loaded(class) {
-        return class.find_method(reference.name, reference.descriptor).is_ok_and(Method::is_signature_polymorphic);
-    }
-    let bytes = vm().library.boot_class_bytes(class).unwrap_or_default();
-    ClassFile::parse_trusted(&bytes).is_ok_and(|file| {
-        let is_declared = file
-            .methods
-            .iter()
-            .any(|method| (method.name, method.descriptor) == (reference.name, reference.descriptor));
-        !is_declared && file.super_class.is_some_and(|superclass| is_polymorphic_in(superclass, reference))
-    })
 }

@@ -63,7 +63,9 @@ impl Class {
                 |method: &&Method| method.access().contains(AccessFlags::PUBLIC) && !method.is_static();
             declared(self).or_else(|| declared(known::OBJECT.loaded()).filter(is_public_instance))
         } else {
-            self.ancestry().find_map(|class| class.polymorphic_method(name).or_else(|| declared(class)))
+            // As on HotSpot, a signature-polymorphic method is found only through the class that declares it.
+            let plain = || self.ancestry().find_map(declared).filter(|method| !method.is_signature_polymorphic());
+            self.polymorphic_method(name).or_else(plain)
         };
         let inherited = || {
             let candidates = self.maximally_specific(name, descriptor);
