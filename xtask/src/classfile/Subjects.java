@@ -21,6 +21,7 @@ public class Subjects {
         return true;
     }
 
+    @SuppressWarnings("fallthrough")
     public static class Numbers implements IntFunction<Object> {
         static final long BIG = 1L << 40;
         static double total;
