@@ -118,22 +118,24 @@ fn load(thread: &mut Thread, names: &[String], progress: &mut Progress) -> Resul
     for (index, name) in names.iter().enumerate() {
         progress.show("Loading class", index + 1, names.len());
         let encoded = longship_classfile::encode_modified_utf8(name.encode_utf16());
-        thread.scope(|thread| match loader.load(thread, Name(&encoded)) {
-            Ok(class) => {
-                control::resolve_everything(thread, class);
-                loaded += 1;
-                methods.extend(
-                    class
-                        .methods()
-                        .iter()
-                        .filter(|method| method.info().code.is_some() && control::is_selected(method)),
-                );
+        thread.scope(|thread| {
+            match loader.load(thread, Name(&encoded)).and_then(|class| class.link(thread).map(|()| class)) {
+                Ok(class) => {
+                    control::resolve_everything(thread, class);
+                    loaded += 1;
+                    methods.extend(
+                        class
+                            .methods()
+                            .iter()
+                            .filter(|method| method.info().code.is_some() && control::is_selected(method)),
+                    );
+                }
+                // A jar often has classes for libraries that are optional.
+                Err(thrown) => progress.say(format_args!(
+                    "SKIPPED {name}: {}",
+                    boot::describe_exception(thread, thrown).lines().next().unwrap_or_default()
+                )),
             }
-            // A jar often has classes for libraries that are optional.
-            Err(thrown) => progress.say(format_args!(
-                "SKIPPED {name}: {}",
-                boot::describe_exception(thread, thrown).lines().next().unwrap_or_default()
-            )),
         });
     }
     Ok((loaded, methods))

@@ -13,9 +13,9 @@ const STRICT_FINALS_VERSION: u16 = 53;
 /// Why a class is out of reach.
 #[derive(Copy, Clone, PartialEq, Eq)]
 pub(super) enum Barrier {
-    NotPublic,
-    NotRead,
-    NotExported,
+    PackagePrivate,
+    UnreadModule,
+    ConcealedPackage,
 }
 
 impl Origin {
@@ -25,15 +25,15 @@ impl Origin {
             return None;
         }
         if !class.access.contains(AccessFlags::PUBLIC) {
-            return Some(Barrier::NotPublic);
+            return Some(Barrier::PackagePrivate);
         }
         let (from, to) = (self.module(), class.module());
         if Arc::ptr_eq(&from, &to) {
             None
         } else if !from.can_read(&to) {
-            Some(Barrier::NotRead)
+            Some(Barrier::UnreadModule)
         } else {
-            (!class.loader.modules.is_exported(class.package(), &from)).then_some(Barrier::NotExported)
+            (!class.loader.modules.is_exported(class.package(), &from)).then_some(Barrier::ConcealedPackage)
         }
     }
 
@@ -41,14 +41,14 @@ impl Origin {
         let class = class.element_type();
         let (from, to) = (self.describe_module(thread), Origin::Class(class).describe_module(thread));
         let reason = match barrier {
-            Barrier::NotPublic => {
+            Barrier::PackagePrivate => {
                 return format!(
                     "failed to access class {class} from class {self} ({})",
                     Origin::Class(class).describe_with(thread, self)
                 );
             }
-            Barrier::NotRead => format!("{from} does not read {to}"),
-            Barrier::NotExported => format!("{to} does not export {} to {from}", class.package().dotted()),
+            Barrier::UnreadModule => format!("{from} does not read {to}"),
+            Barrier::ConcealedPackage => format!("{to} does not export {} to {from}", class.package().dotted()),
         };
         format!("class {self} (in {from}) cannot access class {class} (in {to}) because {reason}")
     }

@@ -60,7 +60,7 @@ impl Subtype {
             return Err(thread.throw_new(names::INCOMPATIBLE_CLASS_CHANGE, message));
         }
         let (origin, Some(barrier)) = (self.origin, self.origin.barrier_to(supertype)) else { return Ok(()) };
-        let message = if barrier == Barrier::NotPublic {
+        let message = if barrier == Barrier::PackagePrivate {
             let role = match (as_interface, supertype.is_abstract()) {
                 (true, _) => "superinterface",
                 (false, true) => "abstract superclass",

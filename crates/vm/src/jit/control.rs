@@ -66,7 +66,6 @@ pub fn resolve_everything(thread: &mut Thread, class: &'static Class) {
     let mut attempt = |step: &mut dyn FnMut(&mut Thread) -> crate::Result<()>| {
         thread.scope(|thread| _ = step(thread).map_err(|thrown| thread.catch(thrown)));
     };
-    attempt(&mut |thread| class.link(thread));
     for field in class.fields() {
         attempt(&mut |thread| class.loader().load_type(thread, field.field_type()).map(drop));
     }
