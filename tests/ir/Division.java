@@ -43,4 +43,13 @@ class Division {
     static long aDivisorThatIsNeverZero(long x, long y) {
         return x % (y | 1);
     }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.NUMBER_MINUS_42})
+    @IR(counts = {IRNode.DIV_L, "1", IRNode.UDIV_L, "1", IRNode.UDIV_I, "1"}, failOn = IRNode.MOD)
+    @FailsWith("-XX:DisablePhases=shared divisions")
+    static long aRemainderFromItsQuotient(long x, long y) {
+        long signed = x % y ^ x / y;
+        return signed + (Long.divideUnsigned(x, y) ^ Long.remainderUnsigned(x, y)) + Integer.divideUnsigned((int) x, (int) y);
+    }
 }

@@ -82,7 +82,7 @@ class Handles {
 
     @Test
     @Arguments(values = Argument.RANDOM_EACH)
-    @IR(failOn = IRNode.CALL)
+    @IR(failOn = {IRNode.CALL, IRNode.SWITCH})
     static int aPatternSwitch(int which) {
         return switch (SHAPES[which & 1]) {
             case Square(int side) -> side * side;

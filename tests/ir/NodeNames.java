@@ -22,7 +22,7 @@ class NodeNames {
         IRNode.DIV, "1", IRNode.DIV_I, "1", IRNode.MOD, "1", IRNode.MOD_I, "1", IRNode.NEG, "1", IRNode.NEG_I, "1"
     })
     static int[] intArithmetic(int x, int y) {
-        return new int[] {x + y, x - y, x * y, x / (y | 1), x % (y | 1), -x};
+        return new int[] {x + y, x - y, x * y, x / (y | 1), y % (x | 1), -x};
     }
 
     @Test
@@ -32,7 +32,7 @@ class NodeNames {
         IRNode.DIV, "1", IRNode.DIV_L, "1", IRNode.MOD, "1", IRNode.MOD_L, "1", IRNode.NEG, "1", IRNode.NEG_L, "1"
     })
     static long[] longArithmetic(long x, long y) {
-        return new long[] {x + y, x - y, x * y, x / (y | 1), x % (y | 1), -x};
+        return new long[] {x + y, x - y, x * y, x / (y | 1), y % (x | 1), -x};
     }
 
     @Test

@@ -38,14 +38,16 @@ class Speculation {
             case 0 -> 17;
             case 1 -> 4;
             case 2 -> 23;
-            case 3 -> key * rare;
+            case 3 -> 5;
+            case 4 -> 41;
+            case 5 -> key * rare;
             default -> -1;
         };
     }
 
     @Run(test = "aCaseThatWasNeverTaken")
-    static void takeThreeCases(RunInfo info) {
-        aCaseThatWasNeverTaken(RunInfo.getRandom().nextInt(3));
+    static void takeFiveCases(RunInfo info) {
+        aCaseThatWasNeverTaken(RunInfo.getRandom().nextInt(5));
         if (!info.isWarmUp()) {
             TestFramework.assertCompiled(info.getTest());
             expect(-1, aCaseThatWasNeverTaken(9));

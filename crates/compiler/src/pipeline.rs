@@ -1,6 +1,6 @@
 //! The phases, in order.
 
-use crate::edit::Editor;
+use crate::edit::{Builder, Editor};
 use crate::findings::Findings;
 use crate::instruments::Instruments;
 use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
@@ -18,6 +18,7 @@ pub const PHASES: &[(&str, bool)] = &[
     ("dominated tests", true),
     ("split branches", true),
     ("range check widening", true),
+    ("shared divisions", true),
     ("store elimination", true),
     ("store merging", true),
     ("selects", true),
@@ -40,8 +41,11 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     editor.limits = (options.node_limit, options.memory_limit);
     let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default() };
 
-    let (calls, parameters) =
-        pipeline.run("parsing", |editor| parse::parse_root(editor, &mut findings, request.method, request.entry))?;
+    let prologue = |builder: &mut Builder, arguments: &[_], state| {
+        inline::begin_with_intrinsic(builder, options, arguments, state)
+    };
+    let (calls, parameters) = pipeline
+        .run("parsing", |editor| parse::parse_root(editor, &mut findings, request.method, request.entry, prologue))?;
     assert!(!options.panics, "CICrashAt asks for this panic");
     pipeline.run("inlining", |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
     let graph = &pipeline.editor;
@@ -59,6 +63,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         }
     }
     pipeline.run_optional("range check widening", |editor| opt::widen_range_checks(editor, &mut findings))?;
+    pipeline.run_optional("shared divisions", opt::share_divisions)?;
     pipeline.run_optional("store elimination", opt::eliminate_stores)?;
     pipeline.run_optional("store merging", opt::merge_adjacent_stores)?;
     pipeline.run_optional("selects", opt::convert_diamonds)?;

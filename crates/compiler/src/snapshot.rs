@@ -63,7 +63,7 @@ fn kind(op: Op) -> &'static str {
         Op::Unary(op) => variant_name!(op, UnaryOp:
             Negate Abs SquareRoot Floor Ceiling RoundToEven LeadingZeros TrailingZeros BitCount ReverseBytes),
         Op::Binary(op) => variant_name!(op, BinaryOp:
-            Add Subtract Multiply Divide Remainder MultiplyHigh UnsignedMultiplyHigh And Or Xor ShiftLeft ShiftRight
+            Add Subtract Multiply Divide UnsignedDivide Remainder MultiplyHigh UnsignedMultiplyHigh And Or Xor ShiftLeft ShiftRight
             UnsignedShiftRight RotateLeft ExtractBits DepositBits),
         Op::Convert(conversion) => variant_name!(conversion, Conversion:
             Numeric ZeroExtend ToByte ToShort Bits Compress Decompress),

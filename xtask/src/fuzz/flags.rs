@@ -36,6 +36,17 @@ const OPTIONAL: &[(u32, &[&str])] = &[
     (30, &["-XX:+StressMacroExpansion"]),
     (20, &["-XX:+StressUnstableIfTraps"]),
     (8, &["-XX:+StressBailout"]),
+    (25, &["-XX:+AlwaysIncrementalInline"]),
+    (30, &["-XX:+StressIncrementalInlining"]),
+    (
+        50,
+        &["-XX:TypeProfileLevel=222", "-XX:TypeProfileLevel=222", "-XX:TypeProfileLevel=20", "-XX:TypeProfileLevel=0"],
+    ),
+    (15, &["-XX:TypeProfileWidth=0", "-XX:TypeProfileWidth=1", "-XX:TypeProfileWidth=2"]),
+    (10, &["-XX:-TypeProfileCasts"]),
+    (12, &["-XX:PerMethodTrapLimit=0", "-XX:PerMethodTrapLimit=2"]),
+    (8, &["-XX:PerMethodSpecTrapLimit=0", "-XX:PerMethodSpecTrapLimit=1"]),
+    (20, &["-XX:UseAVX=0", "-XX:UseAVX=1", "-XX:MaxVectorSize=8"]),
 ];
 
 pub fn random(seed: u64) -> Vec<String> {

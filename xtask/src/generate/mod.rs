@@ -7,6 +7,7 @@
 //! which is false in the early rounds. Code is then optimized on a profile that later turns out wrong.
 
 mod expressions;
+mod idioms;
 mod literals;
 mod loops;
 mod members;

@@ -12,6 +12,10 @@ const STATEMENT_SHAPES: &[Shape<(), Block>] = &[
     (9, |g, ()| g.aliased_accesses()),
     (1, |g, ()| g.bulk_operation().map(|it| vec![it])),
     (1, |g, ()| g.rotation()),
+    (3, |g, ()| g.neighbouring_stores()),
+    (4, |g, ()| g.merged_then_tested()),
+    (3, |g, ()| g.stores_on_both_paths()),
+    (1, |g, ()| Some(g.quotient_and_remainder())),
     (4, |g, ()| g.jump().map(|it| vec![it])),
     (10, |g, ()| g.nested(Generator::branch)),
     (12, |g, ()| g.nested(Generator::short_loop)),
@@ -74,12 +78,12 @@ impl Generator {
         made.map(|statement| vec![statement])
     }
 
-    fn value(&mut self, ty: Type) -> Expr {
+    pub(super) fn value(&mut self, ty: Type) -> Expr {
         let depth = self.random.u32(1..=3);
         self.expression(ty, depth)
     }
 
-    fn declare(&mut self, value: Expr) -> (Statement, Expr) {
+    pub(super) fn declare(&mut self, value: Expr) -> (Statement, Expr) {
         let variable = self.variable("v", value.ty);
         self.method.locals.push(Local { variable: variable.clone(), is_assignable: true });
         let read = variable.read();
@@ -160,8 +164,13 @@ impl Generator {
         self.try_spend(4 * MAX_LENGTH)?;
         let ty @ Type::Array(&element) = self.array_type() else { unreachable!() };
         let array = self.leaf(ty);
-        let (pattern, operands) = match self.random.u8(..3) {
+        let (pattern, operands) = match self.random.u8(..5) {
             0 => ("java.util.Arrays.fill(@, @)", vec![array, self.leaf(element)]),
+            3 => ("System.arraycopy(@, 1, @, @ & 3, 3)", vec![array, self.leaf(ty), self.leaf(Type::Int)]),
+            4 => {
+                let copy = Expr::new(ty, "java.util.Arrays.copyOf(@, 8 + (@ & 7))", [array, self.leaf(Type::Int)]);
+                return Some(Statement::assign(self.assignable(ty, 0)?, "=", copy));
+            }
             1 => return Some(Statement::assign(self.assignable(ty, 0)?, "=", Expr::new(ty, "@.clone()", [array]))),
             _ => {
                 let (from, to, count) = (self.leaf(Type::Int), self.leaf(Type::Int), self.leaf(Type::Int));

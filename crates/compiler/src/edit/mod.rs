@@ -353,6 +353,11 @@ impl Editor<'_> {
         self.binary(op, left, right)
     }
 
+    pub fn remainder_from(&mut self, quotient: NodeId, dividend: NodeId, divisor: NodeId) -> NodeId {
+        let product = self.binary(BinaryOp::Multiply, quotient, divisor);
+        self.binary(BinaryOp::Subtract, dividend, product)
+    }
+
     pub fn convert(&mut self, conversion: Conversion, operand: NodeId, to: Repr) -> NodeId {
         self.make(Definition::new(Op::Convert(conversion), to, &[operand]))
     }

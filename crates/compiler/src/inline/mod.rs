@@ -9,6 +9,8 @@ mod queue;
 mod replacement;
 mod trial;
 
+pub(crate) use intrinsics::begin_with_intrinsic;
+
 use crate::edit::Editor;
 use crate::findings::Findings;
 use crate::interface::{Bailout, Dispatch, Options, RemarkSubject};
@@ -128,7 +130,7 @@ impl Inliner<'_, '_> {
 
     fn intrinsic(&self, site: &CallSite) -> Option<intrinsics::Intrinsic> {
         let call = Call::at(self.editor, site.node);
-        intrinsics::recognize(self.editor, site, &call, &self.options.disabled_intrinsics, !self.may_wait)
+        intrinsics::recognize(self.editor, site.can_reexecute, &call, &self.options.disabled_intrinsics, !self.may_wait)
     }
 
     fn inline(&mut self, site: &CallSite, call: &Call) {

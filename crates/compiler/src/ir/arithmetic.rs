@@ -34,6 +34,7 @@ pub enum BinaryOp {
     Divide,
     /// Integers only from here on. The divisor is never zero. `MIN % -1` is 0.
     Remainder,
+    UnsignedDivide,
     /// `Long` only: the high 64 bits of the product.
     MultiplyHigh,
     UnsignedMultiplyHigh,

@@ -12,6 +12,12 @@ impl<T: Clone> NodeTable<T> {
         Self(vec![initial; graph.node_count()])
     }
 
+    /// Sets an entry, be it that of a node which is younger than the table.
+    pub fn insert(&mut self, node: NodeId, value: T) {
+        self.0.resize(self.0.len().max(node.index() + 1), value.clone());
+        self[node] = value;
+    }
+
     /// The entry, unless the node is younger than the table.
     pub fn get(&self, node: NodeId) -> Option<&T> {
         self.0.get(node.index())

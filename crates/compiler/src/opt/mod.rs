@@ -3,6 +3,7 @@
 mod adjacent_stores;
 mod conditions;
 mod constants;
+mod divisions;
 mod facts;
 mod invariant_guards;
 mod loads;
@@ -18,6 +19,7 @@ mod worklist;
 pub(crate) use adjacent_stores::merge_adjacent_stores;
 pub(crate) use conditions::eliminate_dominated_tests;
 pub(crate) use constants::propagate_constants;
+pub(crate) use divisions::share_divisions;
 pub(crate) use invariant_guards::hoist_invariant_guards;
 pub(crate) use loads::forward_loads;
 pub(crate) use polls::remove_needless_polls;

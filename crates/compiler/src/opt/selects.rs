@@ -55,7 +55,7 @@ fn charge(graph: &Graph, value: NodeId, budget: &mut u32) -> Option<()> {
         return Some(());
     }
     let cost = match op {
-        Op::Binary(BinaryOp::Divide | BinaryOp::Remainder) => return None,
+        Op::Binary(BinaryOp::Divide | BinaryOp::UnsignedDivide | BinaryOp::Remainder) => return None,
         Op::Binary(BinaryOp::Multiply) | Op::Load(_) | Op::Convert(Conversion::Numeric) => 2,
         _ => 1,
     };

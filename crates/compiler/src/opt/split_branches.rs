@@ -1,7 +1,7 @@
 //! Split-if: a path into a merge on which the following test is decided goes straight to that side of it.
 //!
 //! The merge then no longer dominates what follows, so each of its phis gets a *version* for each block that the test
-//! immediately dominates: the two sides, and the merges in which those meet again. The floating nodes between a phi and a
+//! immediately dominates: its sides, and the merges in which those meet again. The floating nodes between a phi and a
 //! use are copied for the version that the use lies under.
 
 use super::facts::Facts;
@@ -37,25 +37,30 @@ pub(crate) fn split_branches(editor: &mut Editor) -> bool {
     progress
 }
 
-/// The outcome of the test after a merge for each path into it, if it is known for any.
-fn outcomes(editor: &Editor, merge: NodeId) -> Option<Vec<Option<bool>>> {
-    let test = editor.is(merge, InternalOp::Merge).then(|| Test::of(editor.definition(editor.next(merge))))??;
+/// For each path into a merge, the successor that it takes at the branch which follows, if that is known for any.
+fn outcomes(editor: &Editor, merge: NodeId) -> Option<Vec<Option<u32>>> {
+    let branch = editor.is(merge, InternalOp::Merge).then(|| editor.definition(editor.next(merge)))?;
+    (Test::of(branch).is_some() || matches!(branch.op, Op::Switch(_))).then_some(())?;
     let (phis, mut facts) = (editor.phis(merge), Facts::default());
     let outcome = |(index, &end): (usize, &NodeId)| {
         facts.forget_since(0);
         let path: Vec<_> = std::iter::successors(Some(end), |&node| editor.control(node)).take(MAX_PATH).collect();
         path.iter().rev().for_each(|&place| facts.learn_from_edge(editor, place));
         phis.iter().for_each(|&phi| facts.learn_type(editor, phi, facts.type_of(editor, editor.operands(phi)[index])));
+        if let Op::Switch(table) = branch.op {
+            let key = facts.type_of(editor, branch.operands[0]).integers()?.as_constant()?;
+            return Some(
+                editor.switch_table(table).cases.iter().find(|case| i64::from(case.0) == key).map_or(0, |case| case.1),
+            );
+        }
         let on_path = |value| {
             Some(editor.uncast(value)).filter(|it| phis.contains(it)).map_or(value, |phi| editor.operands(phi)[index])
         };
-        facts.decide(
-            editor,
-            match test {
-                Test::Compare(condition, left, right) => Test::Compare(condition, on_path(left), on_path(right)),
-                Test::Subtype(..) => test,
-            },
-        )
+        let test = match Test::of(branch)? {
+            Test::Compare(condition, left, right) => Test::Compare(condition, on_path(left), on_path(right)),
+            test => test,
+        };
+        facts.decide(editor, test).map(|holds| u32::from(!holds))
     };
     let outcomes: Vec<_> = editor.operands(merge).iter().enumerate().map(outcome).collect();
     outcomes.iter().any(Option::is_some).then_some(outcomes)
@@ -138,13 +143,13 @@ impl Plan {
 }
 
 /// Returns the merges that it adds.
-fn split(editor: &mut Editor, merge: NodeId, outcomes: &[Option<bool>]) -> Option<Vec<NodeId>> {
+fn split(editor: &mut Editor, merge: NodeId, outcomes: &[Option<u32>]) -> Option<Vec<NodeId>> {
     let (plan, phis) = (Plan::new(editor, merge)?, editor.phis(merge));
     let (mut copies, mut sides) = (FxHashMap::default(), Vec::new());
-    for (successor, holds) in editor.successors(editor.next(merge)).into_iter().zip([true, false]) {
+    for (successor, number) in editor.successors(editor.next(merge)).into_iter().zip(0..) {
         // What comes through the test is first, and then the paths that now go around it.
         let inputs = |graph: &Graph, node: NodeId, through: NodeId| -> Vec<NodeId> {
-            let around = graph.operands(node).iter().zip(outcomes).filter(|(_, outcome)| **outcome == Some(holds));
+            let around = graph.operands(node).iter().zip(outcomes).filter(|(_, outcome)| **outcome == Some(number));
             [through].into_iter().chain(around.map(|(&input, _)| input)).collect()
         };
         let edge = editor.add(editor.definition(successor).clone(), Type::Void);

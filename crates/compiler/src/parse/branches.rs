@@ -1,13 +1,16 @@
 //! Conditional branches and switches. A way that the profile has never seen taken becomes a trap.
 
 use super::Parser;
-use crate::edit::Test;
+use crate::edit::{Join, Test};
 use crate::interface::layout::thread;
 use crate::interface::{Profile, Resume, Trap, TrapReason};
 use crate::ir::{Access, Alias, BinaryOp, Condition, NodeId, Op, Probability, Repr, Storage, SwitchTable};
 use crate::types::{Objects, Type};
 use longship_classfile::{Condition as Opcode, Operands, Position, Switch};
 use rustc_hash::FxHashMap;
+
+/// A switch with no more cases than this, after pruning, is a row of tests.
+const MAX_CASES_AS_TESTS: usize = 4;
 
 impl Parser<'_, '_, '_> {
     pub(super) fn branch(&mut self, opcode: Opcode, operands: Operands, target: Position) -> Option<()> {
@@ -128,25 +131,56 @@ impl Parser<'_, '_, '_> {
         };
         way_to(switch.default, default_count);
         let cases = switch.cases.iter().zip(counts).map(|(&(key, target), count)| (key, way_to(target, count)));
-        let cases = cases.filter(|&(_, way)| way != 0).collect();
+        let cases: Vec<_> = cases.filter(|&(_, way)| way != 0).collect();
 
         let total: f64 = ways.iter().map(|way| way.1).sum();
-        let probability =
-            |&(target, count): &(Option<_>, _)| target.map_or(Probability::NEVER, |_| share(count, total));
-        let probabilities: Vec<_> = ways.iter().map(probability).collect();
-        let table = self.builder.add_switch(SwitchTable { cases });
-        self.builder.append(Op::Switch(table), Repr::None, &[key], None);
-        let places = self.builder.add_successors(&probabilities);
-        if let Some(&trap) = numbers.get(&None) {
-            self.builder.place = places[trap];
+        let places = if cases.len() <= MAX_CASES_AS_TESTS {
+            self.test_each_case(key, cases, &ways)
+        } else {
+            let probability =
+                |&(target, count): &(Option<_>, _)| target.map_or(Probability::NEVER, |_| share(count, total));
+            let probabilities: Vec<_> = ways.iter().map(probability).collect();
+            let table = self.builder.add_switch(SwitchTable { cases });
+            self.builder.append(Op::Switch(table), Repr::None, &[key], None);
+            self.builder.add_successors(&probabilities).into_iter().map(Some).collect()
+        };
+        if let Some(&trap) = numbers.get(&None)
+            && self.builder.enter(places[trap]).is_some()
+        {
             self.trap(TrapReason::Unreached);
         }
         self.finish(None);
         for (place, (target, _)) in places.into_iter().zip(ways) {
-            self.builder.place = place;
-            target.and_then(|target| self.jump(target));
+            self.builder.enter(place).and(target).and_then(|target| self.jump(target));
         }
         None
+    }
+
+    /// Tests for the cases one by one, the commonest first, and returns the place of each way if it can be reached.
+    fn test_each_case(
+        &mut self,
+        key: NodeId,
+        mut cases: Vec<(i32, u32)>,
+        ways: &[(Option<Position>, f64)],
+    ) -> Vec<Option<NodeId>> {
+        let shares: Vec<_> =
+            (0..ways.len() as u32).map(|way| cases.iter().filter(|case| case.1 == way).count()).collect();
+        let count = |way: u32| ways[way as usize].1 / shares[way as usize] as f64;
+        cases.sort_by(|a, b| count(b.1).total_cmp(&count(a.1)));
+        let mut remaining: f64 = ways.iter().map(|way| way.1).sum();
+        let mut joins: Vec<_> = ways.iter().map(|_| Join::default()).collect();
+        let defaults = cases.iter().enumerate().try_for_each(|(index, &(value, way))| {
+            let probability = match (ways[way as usize].0, ways[0].0) {
+                (None, _) => Probability::NEVER,
+                (_, None) if index + 1 == cases.len() => 1.0 - Probability::NEVER,
+                _ => share(count(way), remaining),
+            };
+            remaining -= count(way);
+            let matches = self.builder.compare_with(Condition::Equal, key, value.into());
+            self.builder.divert(matches, probability, &mut joins[way as usize], None)
+        });
+        defaults.inspect(|()| joins[0].add(self.builder.place, None));
+        joins.into_iter().map(|join| self.builder.merge(join).map(|_| self.builder.place)).collect()
     }
 }
 

@@ -39,22 +39,28 @@ pub(crate) struct Scope {
     pub frequency: f64,
 }
 
-/// Builds the root method. Returns its calls and what its code is called with.
+/// Builds the root method. Returns its calls and what its code is called with. `prologue` may add code in front of the
+/// bytecode, given the arguments and the state at the entry.
 pub(crate) fn parse_root(
     editor: &mut Editor,
     findings: &mut Findings,
     method: MethodId,
     entry: Entry,
+    prologue: impl FnOnce(&mut Builder, &[NodeId], NodeId) -> Option<()>,
 ) -> (Vec<CallSite>, Vec<Repr>) {
     let (info, context) = (editor.vm.method(method), editor.vm.context(method, None));
     let scope = Scope { method, context, caller: None, on_exception: OnException::Unwind, frequency: 1.0 };
     let (mut builder, mut exits) = (Builder::at(editor, Graph::START), Exits::default());
     let mut parser = Parser::new(&mut builder, findings, &mut exits, &scope, &info, entry);
-    let parameters = match entry {
-        Entry::Method => parser.enter_by_call(),
-        Entry::OnStackReplacement(position) => parser.enter_from_buffer(position),
+    let (parameters, begins) = match entry {
+        Entry::Method => {
+            (parser.body.entry_kinds.iter().map(|&kind| Repr::of(kind)).collect(), parser.enter_by_call(prologue))
+        }
+        Entry::OnStackReplacement(position) => (parser.enter_from_buffer(position), Some(())),
     };
-    parser.run();
+    if begins.is_some() {
+        parser.run();
+    }
     (exits.calls, parameters)
 }
 
@@ -157,11 +163,10 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
         }
     }
 
-    fn enter_by_call(&mut self) -> Vec<Repr> {
-        let reprs: Vec<_> = self.body.entry_kinds.iter().map(|&kind| Repr::of(kind)).collect();
+    fn enter_by_call(&mut self, prologue: impl FnOnce(&mut Builder, &[NodeId], NodeId) -> Option<()>) -> Option<()> {
         for (index, slot) in self.parameter_slots().enumerate() {
-            let (definition, ty) =
-                (Definition::new(Op::Parameter(index as u32), reprs[index], &[]), self.parameter_type(index));
+            let definition = Definition::new(Op::Parameter(index as u32), Repr::of(self.body.entry_kinds[index]), &[]);
+            let ty = self.parameter_type(index);
             self.slots[slot] = self.builder.append_typed(definition, ty);
         }
         // An inlined method goes by its own call instead, whose record no other caller has added to.
@@ -171,8 +176,10 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
         }
         let state = self.capture(Resume::Entry);
         self.builder.append(Op::EntryPoll, Repr::None, &[], Some(state));
+        let arguments: Vec<_> = self.parameter_slots().map(|slot| self.slots[slot]).collect();
+        prologue(self.builder, &arguments, state)?;
         self.lock_method();
-        reprs
+        Some(())
     }
 
     /// No stack check is needed: the frame takes the place of one that has passed its own.

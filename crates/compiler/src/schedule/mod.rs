@@ -3,6 +3,7 @@
 mod local;
 mod placement;
 mod scheduled;
+mod sinking;
 mod text;
 
 pub(crate) use placement::floating_postorder;
@@ -11,6 +12,8 @@ pub use scheduled::*;
 use crate::analysis::{Cfg, MemoryDefinitions};
 use crate::instruments::Instruments;
 use crate::ir::{Edge, Graph, InternalOp, NodeId, Op};
+
+const RARE_SHARE: f64 = 0.05;
 
 /// Schedules a graph in which every node is needed, and strips it of all that only the optimizer understands.
 pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments) -> Vec<Block> {
@@ -47,6 +50,8 @@ pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments) -> Vec<
             loop_depth: cfg.flow.loops_around(block).count() as u32,
             is_loop_header: cfg.flow.retreating_edges(block).next().is_some(),
             is_cold: is_cold[block],
+            is_rare: frequencies[block]
+                < RARE_SHARE * cfg.flow.loop_header[block].map_or(1.0, |header| frequencies[header]),
         }
     };
     let mut blocks: Vec<_> = layout.iter().map(describe).collect();

@@ -1,6 +1,7 @@
 //! Global code motion. A floating node goes as late as its uses allow, and from there out of the loops that its inputs
 //! do not change in. A load never goes below a point where its memory is killed.
 
+use super::sinking;
 use crate::analysis::{Cfg, MemoryDefinitions};
 use crate::instruments::Instruments;
 use crate::ir::{Graph, NodeId, NodeTable, Op};
@@ -33,13 +34,13 @@ pub(crate) fn floating_postorder(graph: &Graph) -> Vec<NodeId> {
 }
 
 pub(super) fn place(
-    graph: &Graph,
+    graph: &mut Graph,
     cfg: &Cfg,
     memory: &MemoryDefinitions,
     frequencies: &[f64],
     instruments: &mut Instruments,
 ) -> Placement {
-    let floating = floating_postorder(graph);
+    let ordered = floating_postorder(graph);
     let mut blocks = NodeTable::new(graph, 0);
     for (block, nodes) in cfg.nodes.iter().enumerate() {
         nodes.iter().copied().chain(graph.phis(nodes[0])).for_each(|node| blocks[node] = block);
@@ -49,20 +50,21 @@ pub(super) fn place(
     for call in graph.find_all(|op| op.is_java_call() && op.is_branch()) {
         earliest[call] = cfg.block(graph.successors(call)[0]);
     }
-    let definition_for = |node| match (graph.op(node), graph.definition(node).memory) {
+    let definition_for = |graph: &Graph, node| match (graph.op(node), graph.definition(node).memory) {
         (Op::Load(access), Some(place)) => Some((memory.after(place, access.alias), access.alias)),
         _ => None,
     };
-    for &node in &floating {
+    for &node in &ordered {
         let definition = graph.definition(node);
         let inputs = definition.operands.iter().copied().chain(definition.state).chain(definition.control);
-        let inputs = inputs.chain(definition_for(node).map(|(definition, _)| definition));
+        let inputs = inputs.chain(definition_for(graph, node).map(|(definition, _)| definition));
         earliest[node] = inputs.map(|input| earliest[input]).max().unwrap_or(0);
     }
     let flow = &cfg.flow;
-    for &node in floating.iter().rev() {
+    let mut floating = Vec::with_capacity(ordered.len());
+    for &node in ordered.iter().rev() {
         let mut block = latest(graph, cfg, &blocks, node);
-        if let Some((definition, alias)) = definition_for(node) {
+        if let Some((definition, alias)) = definition_for(graph, node) {
             while block != earliest[node] && memory.at_entry(block, alias) != definition {
                 block = flow.dominator[block];
             }
@@ -83,7 +85,13 @@ pub(super) fn place(
             }
         }
         blocks[node] = block;
+        floating.push(node);
+        for (copy, block) in sinking::repeat_at_uses(graph, cfg, frequencies, &blocks, node) {
+            blocks.insert(copy, block);
+            floating.extend((copy != node).then_some(copy));
+        }
     }
+    floating.reverse();
     Placement { blocks, floating }
 }
 

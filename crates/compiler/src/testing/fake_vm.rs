@@ -80,6 +80,7 @@ impl FakeVm {
         let superclass = classes.first().copied().or(self.class_named(OBJECT));
         let depth = std::iter::successors(superclass, |&class| self.class(class).superclass).count() as u32;
         let info = ClassInfo {
+            is_plainly_cloneable: false,
             name: name.into(),
             superclass,
             is_interface: has("interface"),
@@ -105,6 +106,7 @@ impl FakeVm {
             let component = self.declared_type(name.strip_prefix('[')?);
             let element = component.class.map(|class| self.class(class));
             let info = ClassInfo {
+                is_plainly_cloneable: false,
                 name: name.into(),
                 superclass: self.class_named(OBJECT),
                 is_interface: false,
@@ -142,6 +144,7 @@ impl FakeVm {
         }
         let (is_volatile, is_constant, is_stable) = (has("volatile"), has("final"), has("stable"));
         let field = Rc::new(FieldInfo {
+            is_call_site_target: false,
             holder,
             name: name.into(),
             offset,
@@ -173,6 +176,7 @@ impl FakeVm {
         let hints = [("forced", InlineHint::ForcedByAnnotation), ("uninlined", InlineHint::ForbiddenByAnnotation)];
         let assembly = (!code.is_empty()).then(|| assembler::assemble(access, descriptor, code));
         let info = MethodInfo {
+            is_blackhole: false,
             holder,
             name: name.into(),
             descriptor: descriptor.into(),

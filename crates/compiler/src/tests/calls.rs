@@ -20,7 +20,12 @@ fn profiled_call(vm: &mut FakeVm, receivers: &[(&str, u32)]) -> MethodId {
     vm.set_profile(
         method,
         "call",
-        Profile::Call { count: 1000, receivers: Some(TypeProfile { classes, ..Default::default() }) },
+        Profile::Call {
+            count: 1000,
+            receivers: Some(TypeProfile { classes, ..Default::default() }),
+            arguments: Default::default(),
+            result: None,
+        },
     );
     method
 }
@@ -184,13 +189,13 @@ fn a_constant_member_name_is_inlined_through() {
 }
 
 #[test]
-fn a_reachability_fence_stays_a_call() {
+fn a_reachability_fence_keeps_its_argument() {
     let mut vm = FakeVm::new();
     let fence = "java/lang/ref/Reference.reachabilityFence(Ljava/lang/Object;)V";
     vm.define_class("java/lang/ref/Reference", &[]);
     vm.define_method(&format!("static forced {fence}"), "return");
     let method = vm.define_method("T.f()V", &format!("aload 0 invokestatic {fence} return"));
-    assert_eq!(count(&compile(&vm, method), "Call"), 1);
+    assert_eq!(count(&compile(&vm, method), "Consume"), 1);
 }
 
 #[test]

@@ -127,12 +127,18 @@ fn unreached_cases_share_a_trap() {
     expect![[r#"
         b0:
           v0 = Parameter(0).Int
-          Switch[(1, 1), (2, 2), (3, 1)] v0 -> b3 b2 b1
+          If(Equal) v0 2 -> b1 b2
         b1:
           Return 20
         b2:
+          If(Equal) v0 1 -> b3 b4
+        b3: -> b6
+        b4:
+          If(Equal) v0 3 -> b5 b7
+        b5: -> b6
+        b6: from b3 b5
           Return 10
-        b3: cold
+        b7: cold
           Trap(Unreached)
     "#]]
     .assert_eq(&compile(&vm, method).to_string());

@@ -76,21 +76,22 @@ fn only_a_load_that_the_loop_does_not_kill_leaves_it() {
         "(I)V",
         code,
         expect![[r#"
-        b0:
-          v0 = Parameter(0).Int
-          v1 = Load I32+32 object@3145728 -> b1
-        b1: from b0 b2
-          v2 = Phi.Int v0 v5
-          Poll
-          v3 = Load I32+36 object@3145728
-          v4 = Add.Int v1 v3
-          Store I32+36 object@3145728 v4
-          v5 = Add.Int v2 -1
-          If(Greater) v5 0 -> b2 b3
-        b2: -> b1
-        b3:
-          Return
-    "#]],
+            b0:
+              v0 = Parameter(0).Int
+              v1 = Load I32+32 object@3145728
+              v2 = Load I32+36 object@3145728 -> b1
+            b1: from b0 b2
+              v3 = Phi.Int v0 v6
+              v4 = Phi.Int v2 v5
+              Poll
+              v5 = Add.Int v1 v4
+              Store I32+36 object@3145728 v5
+              v6 = Add.Int v3 -1
+              If(Greater) v6 0 -> b2 b3
+            b2: -> b1
+            b3:
+              Return
+        "#]],
     );
 }
 

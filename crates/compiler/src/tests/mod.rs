@@ -14,7 +14,12 @@ use expect_test::Expect;
 
 fn compile_at(vm: &FakeVm, method: MethodId, entry: Entry) -> Scheduled {
     let options = Options { verify: true, collect_remarks: true, ..Options::default() };
-    optimize(vm, &Request { method, entry, options }, &Target { has_bit_counts: true, has_rounding: true }).unwrap()
+    optimize(
+        vm,
+        &Request { method, entry, options },
+        &Target { has_bit_counts: true, has_rounding: true, ..Target::default() },
+    )
+    .unwrap()
 }
 
 fn compile(vm: &FakeVm, method: MethodId) -> Scheduled {

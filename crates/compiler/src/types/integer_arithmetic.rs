@@ -23,7 +23,8 @@ impl BinaryOp {
             Self::Add => a.wrapping_add(b),
             Self::Subtract => a.wrapping_sub(b),
             Self::Multiply => a.wrapping_mul(b),
-            Self::Divide | Self::Remainder if b == 0 => return None,
+            Self::Divide | Self::Remainder | Self::UnsignedDivide if b == 0 => return None,
+            Self::UnsignedDivide => (unsigned(a) / unsigned(b)) as i64,
             Self::Divide => a.wrapping_div(b),
             Self::Remainder => a.wrapping_rem(b),
             Self::MultiplyHigh => ((i128::from(a) * i128::from(b)) >> bits) as i64,
@@ -101,9 +102,11 @@ impl Integers {
                 Self::with_bits(known & !value, known & value, bits)
             }
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::UnsignedShiftRight => self.shift(op, other, bits),
-            BinaryOp::UnsignedMultiplyHigh | BinaryOp::RotateLeft | BinaryOp::ExtractBits | BinaryOp::DepositBits => {
-                Self::full(bits)
-            }
+            BinaryOp::UnsignedDivide
+            | BinaryOp::UnsignedMultiplyHigh
+            | BinaryOp::RotateLeft
+            | BinaryOp::ExtractBits
+            | BinaryOp::DepositBits => Self::full(bits),
         }
     }
 

@@ -5,7 +5,6 @@ use crate::class::{Class, Shape};
 use crate::{Thread, Value, vm};
 use longship_classfile::Kind;
 use longship_compiler::interface::Kernel;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Why `System.arraycopy` fails.
 #[derive(Copy, Clone, Debug)]
@@ -120,13 +119,17 @@ impl<'t> Obj<'t> {
 
     /// The arrays are of different classes, so they do not overlap.
     fn copy_checking_each(self, from: usize, target: Obj<'t>, to: usize, count: usize) -> Result<(), ArrayCopyError> {
-        let component = target.class().component().expect("an array has a component");
-        for index in 0..count {
-            let element = self.reference_element(from + index);
-            if let Some(misfit) = element.filter(|element| !element.is_instance_of(component)) {
+        let component = target.class().component().expect("an array has a component").hub();
+        let (from, to) =
+            (self.elements_offset(Kind::Reference, from, count), target.elements_offset(Kind::Reference, to, count));
+        for offset in (0..count).map(|index| index * size_of::<u32>()) {
+            // SAFETY: `elements_offset` has checked the kind and the bounds.
+            let element: Option<Obj<'t>> = unsafe { self.load(from + offset, Access::Plain) };
+            if let Some(misfit) = element.filter(|element| !element.hub().is_subtype_of(component)) {
                 return Err(ArrayCopyError::Element(misfit.class()));
             }
-            target.set_element(to + index, element);
+            // SAFETY: likewise, and the element fits.
+            unsafe { target.store(to + offset, element, Access::Plain) };
         }
         Ok(())
     }
@@ -135,16 +138,9 @@ impl<'t> Obj<'t> {
     pub(super) fn copy_contents_from(self, original: Obj<'t>) {
         let size = self.size();
         assert!(std::ptr::eq(self.hub(), original.hub()) && size == original.size());
-        for offset in (size_of::<u64>()..size).step_by(size_of::<u64>()) {
-            // SAFETY: both objects are this large and have one layout. Whole words keep a racing store from tearing.
-            let (from, to) = unsafe {
-                (
-                    &*((original.address() + offset) as *const AtomicU64),
-                    &*((self.address() + offset) as *const AtomicU64),
-                )
-            };
-            to.store(from.load(Relaxed), Relaxed);
-        }
+        let start = size_of::<u64>();
+        // SAFETY: both objects are this large and have one layout.
+        unsafe { (vm().jit.copy_bytes)(original.address(), start, self.address(), start, size - start) };
     }
 }
 

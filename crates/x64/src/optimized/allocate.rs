@@ -166,7 +166,7 @@ impl Problem {
                     Instruction::Jump { arguments } => arguments.iter().map(virtual_register).collect(),
                     _ => Vec::new(),
                 },
-                is_cold: block.is_cold,
+                is_cold: block.is_cold || block.is_rare,
             });
         }
         for (id, block) in function.blocks.iter().enumerate() {

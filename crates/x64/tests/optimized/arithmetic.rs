@@ -29,10 +29,16 @@ pub fn storage_of(repr: Repr) -> Storage {
 /// Each operation with its representation, that of its second operand, and whether that may be zero.
 fn binary_ops() -> Vec<(BinaryOp, Repr, Repr, bool)> {
     let integers = [Repr::Int, Repr::Long].into_iter().flat_map(|repr| INTEGER_OPS.map(|op| (op, repr)));
+    let integers = integers.chain([(UnsignedDivide, Repr::Int), (UnsignedDivide, Repr::Long)]);
     let floats = [Repr::Float, Repr::Double].into_iter().flat_map(|repr| FLOAT_OPS.map(|op| (op, repr)));
     let ops = integers.chain(floats).chain([(MultiplyHigh, Repr::Long), (UnsignedMultiplyHigh, Repr::Long)]);
     ops.map(|(op, repr)| {
-        (op, repr, if op.is_shift() { Repr::Int } else { repr }, repr.is_float() || !matches!(op, Divide | Remainder))
+        (
+            op,
+            repr,
+            if op.is_shift() { Repr::Int } else { repr },
+            repr.is_float() || !matches!(op, Divide | UnsignedDivide | Remainder),
+        )
     })
     .collect()
 }

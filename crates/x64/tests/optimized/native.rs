@@ -139,6 +139,7 @@ impl Memory {
 
     pub fn stubs(self) -> SharedStubs {
         SharedStubs {
+            kernels: 0,
             runtime_calls: RuntimeCall::ALL.map(|call| self.stub(Exit::Runtime(call)) as u32),
             invoke_interface: self.stub(Exit::Interface) as u32,
             unwind: self.stub(Exit::Unwind) as u32,

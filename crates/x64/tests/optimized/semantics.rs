@@ -77,6 +77,8 @@ pub fn binary(op: BinaryOp, repr: Repr, left: u64, right: u64) -> u64 {
         BinaryOp::Subtract => left.wrapping_sub(right),
         BinaryOp::Multiply => left.wrapping_mul(right),
         BinaryOp::Divide => signed_left.wrapping_div(signed_right) as u64,
+        BinaryOp::UnsignedDivide => truncate(repr, left) / truncate(repr, right),
+        BinaryOp::ExtractBits | BinaryOp::DepositBits => unimplemented!("the conformance cases cover {op:?}"),
         BinaryOp::Remainder => signed_left.wrapping_rem(signed_right) as u64,
         BinaryOp::MultiplyHigh => ((i128::from(signed_left) * i128::from(signed_right)) >> 64) as u64,
         BinaryOp::UnsignedMultiplyHigh => ((u128::from(left) * u128::from(right)) >> 64) as u64,

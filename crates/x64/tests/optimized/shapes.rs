@@ -13,7 +13,8 @@ use longship_x64::optimized::generate;
 
 /// Shows the code up to its last `ret`.
 fn check_listing(scheduled: Scheduled, expected: Expect) {
-    let cpu = Cpu { sse41: true, popcnt: true, lzcnt: true, bmi1: true, bmi2: true, avx: true, fma: true };
+    let cpu =
+        Cpu { sse41: true, popcnt: true, lzcnt: true, bmi1: true, bmi2: true, avx: true, fma: true, ..Cpu::default() };
     let code = generate(scheduled, &SharedStubs::default(), cpu, true).unwrap();
     let listing = disassemble(&code.bytes, 0);
     expected.assert_eq(&listing[..listing.rfind("ret\n").unwrap() + "ret\n".len()]);

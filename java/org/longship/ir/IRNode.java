@@ -79,6 +79,8 @@ public final class IRNode {
     public static final String MUL_L = "IRNode.MUL_L";
     public static final String MUL_F = "IRNode.MUL_F";
     public static final String MUL_D = "IRNode.MUL_D";
+    public static final String UDIV_I = "IRNode.UDIV_I";
+    public static final String UDIV_L = "IRNode.UDIV_L";
     public static final String MUL_HI_L = "IRNode.MUL_HI_L";
     public static final String UMUL_HI_L = "IRNode.UMUL_HI_L";
     public static final String DIV = "IRNode.DIV";

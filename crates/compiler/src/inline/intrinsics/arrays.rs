@@ -22,7 +22,7 @@ pub(super) enum Operation {
     New(ClassId),
     /// An array of the class that this `Class` object stands for, whose component type is the argument.
     NewLike(NodeId),
-    Mismatch(i64),
+    Mismatch,
 }
 
 /// Elements from an index on.
@@ -66,9 +66,7 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
             Some(mirror) => New(editor.vm.array_class_for(mirror)?),
             None => NewLike(candidate.array_mirror(0)?),
         },
-        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch") if has_vectors => {
-            Mismatch(editor.integer_constant(call.arguments[5]).filter(|shift| (0..=3).contains(shift))?)
-        }
+        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch") if has_vectors => Mismatch,
         _ => return None,
     })
 }
@@ -85,7 +83,7 @@ impl Expansion<'_, '_, '_> {
                 Some(self.new_array_of_given_length(component.expect("it is an array class").kind, hub)?)
             }
             Operation::NewLike(mirror) => Some(self.new_array_like(mirror)?),
-            Operation::Mismatch(shift) => Some(self.mismatch(shift)?),
+            Operation::Mismatch => Some(self.mismatch()?),
         };
         self.give(result)
     }
@@ -228,13 +226,14 @@ impl Expansion<'_, '_, '_> {
     }
 
     /// The method may leave a tail for its caller to compare, and says so with the complement of its length: here -1.
-    fn mismatch(&mut self, shift: i64) -> Option<NodeId> {
+    fn mismatch(&mut self) -> Option<NodeId> {
+        let shift = self.argument(5);
         self.expect_not_negative(&[self.argument(4)])?;
         let (builder, mut arguments) = (&mut *self.builder, self.call.arguments[..5].to_vec());
         let count = builder.convert(Conversion::ZeroExtend, arguments[4], Repr::Long);
-        arguments[4] = builder.binary_by(BinaryOp::ShiftLeft, count, shift);
+        arguments[4] = builder.binary(BinaryOp::ShiftLeft, count, shift);
         let offset = builder.append(Op::Kernel(Kernel::Mismatch, Alias::Immutable), Repr::Long, &arguments, None);
-        let index = builder.binary_by(BinaryOp::ShiftRight, offset, shift);
+        let index = builder.binary(BinaryOp::ShiftRight, offset, shift);
         let index = builder.convert(Conversion::Numeric, index, Repr::Int);
         Some(builder.cast(index, Type::range(-1, i32::MAX.into())))
     }

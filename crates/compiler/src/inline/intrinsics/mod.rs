@@ -11,9 +11,9 @@ mod unsafe_access;
 
 use super::replacement::Call;
 use crate::edit::{Builder, Editor, Join, Test};
-use crate::interface::{ClassId, MethodInfo, TrapReason};
-use crate::ir::{NodeId, Probability};
-use crate::parse::{CallSite, Exits};
+use crate::interface::{ClassId, Dispatch, MethodInfo, Options, TrapReason};
+use crate::ir::{Invoke, NodeId, OnException, Op, Probability, Repr};
+use crate::parse::Exits;
 use crate::types::{Objects, Type};
 
 /// A direct call that may be to an intrinsic.
@@ -99,7 +99,7 @@ pub(super) struct Intrinsic {
 
 pub(super) fn recognize(
     editor: &Editor,
-    site: &CallSite,
+    can_reexecute: bool,
     call: &Call,
     disabled: &[String],
     is_last_chance: bool,
@@ -115,14 +115,14 @@ pub(super) fn recognize(
         let (class, name) = name.rsplit_once('.').unwrap_or(("", name.trim_start_matches('_')));
         name == method.name && (class.is_empty() || holder.name.rsplit('/').next() == Some(class))
     };
-    let may_trap = site.can_reexecute && !call.has_trapped(editor, TrapReason::Intrinsic);
+    let may_trap = can_reexecute && !call.has_trapped(editor, TrapReason::Intrinsic);
     let candidate = Candidate {
         editor,
         call,
         method: &method,
         class: holder.name.strip_prefix("java/lang/").unwrap_or(&holder.name),
         name: &method.name,
-        can_reexecute: site.can_reexecute,
+        can_reexecute,
         may_trap,
         is_last_chance,
     };
@@ -140,20 +140,50 @@ pub(super) fn recognize(
 impl Intrinsic {
     pub fn expand(self, editor: &mut Editor, call: &Call) {
         call.replace(editor, |builder, exits| {
-            let mut expansion = Expansion { builder, exits, call, declined: (!self.may_trap).then(Join::default) };
-            match self.kind {
-                Kind::Array(operation) => expansion.array(operation),
-                Kind::Class(operation) => expansion.class(operation),
-                Kind::Hint(operation) => expansion.hint(operation),
-                Kind::Kernel(operation) => expansion.kernel(operation),
-                Kind::Number(operation) => expansion.number(operation),
-                Kind::Object(operation) => expansion.object(operation),
-                Kind::String(operation) => expansion.string(operation),
-                Kind::Unsafe(operation) => expansion.unsafe_access(operation),
-            };
-            if expansion.declined.and_then(|declined| builder.merge(declined)).is_some() {
+            if self.build(builder, exits, call).is_some() {
                 call.emit(builder, exits, call.invoke, &call.arguments);
             }
         });
     }
+
+    /// Goes on where the method's own code is needed.
+    fn build(self, builder: &mut Builder, exits: &mut Exits, call: &Call) -> Option<()> {
+        let mut expansion = Expansion { builder, exits, call, declined: (!self.may_trap).then(Join::default) };
+        match self.kind {
+            Kind::Array(operation) => expansion.array(operation),
+            Kind::Class(operation) => expansion.class(operation),
+            Kind::Hint(operation) => expansion.hint(operation),
+            Kind::Kernel(operation) => expansion.kernel(operation),
+            Kind::Number(operation) => expansion.number(operation),
+            Kind::Object(operation) => expansion.object(operation),
+            Kind::String(operation) => expansion.string(operation),
+            Kind::Unsafe(operation) => expansion.unsafe_access(operation),
+        };
+        let declined = expansion.declined?;
+        builder.merge(declined).map(drop)
+    }
+}
+
+/// Starts the code of a bulk method with its intrinsic, for the callers that are not optimized themselves. Goes on where
+/// its bytecode is needed. `state` is that of the method's entry.
+pub(crate) fn begin_with_intrinsic(
+    builder: &mut Builder,
+    options: &Options,
+    arguments: &[NodeId],
+    state: NodeId,
+) -> Option<()> {
+    let method = builder.frame(state).point.method;
+    let invoke = Invoke { method, dispatch: Dispatch::Direct, on_exception: OnException::Unwind };
+    let call = Call { node: builder.place, invoke, arguments: arguments.into(), state };
+    let intrinsic = recognize(builder, false, &call, &options.disabled_intrinsics, true).filter(|it| {
+        matches!(it.kind, Kind::Array(_) | Kind::Kernel(_) | Kind::String(_)) && builder.instruments.has_fuel()
+    });
+    let Some(intrinsic) = intrinsic else { return Some(()) };
+    builder.burn_fuel("an intrinsic");
+    let mut exits = Exits::default();
+    let declined = intrinsic.build(builder, &mut exits, &call).map(|()| builder.place);
+    if let Some(result) = builder.merge(exits.returns) {
+        builder.append(Op::Return, Repr::None, result.as_slice(), None);
+    }
+    builder.enter(declined)
 }

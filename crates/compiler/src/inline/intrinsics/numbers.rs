@@ -17,6 +17,9 @@ pub(super) enum Operation {
     /// Traps on overflow. The right operand is this constant, or else the second argument.
     Exact(BinaryOp, Option<i64>),
     NegateExact,
+    UnsignedDivision {
+        wants_remainder: bool,
+    },
     FusedMultiplyAdd,
     CheckIndex,
 }
@@ -54,6 +57,10 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
             "reverseBytes" => Unary(UnaryOp::ReverseBytes),
             "compress" if target.has_bit_gathering => Binary(BinaryOp::ExtractBits),
             "expand" if target.has_bit_gathering => Binary(BinaryOp::DepositBits),
+            // For a constant divisor the method's own code comes down to a multiplication.
+            "divideUnsigned" | "remainderUnsigned" if !candidate.editor.op(candidate.call.arguments[1]).is_leaf() => {
+                UnsignedDivision { wants_remainder: name == "remainderUnsigned" }
+            }
             "rotateLeft" => Binary(BinaryOp::RotateLeft),
             "rotateRight" => RotateRight,
             _ => return None,
@@ -97,6 +104,16 @@ impl Expansion<'_, '_, '_> {
             Operation::FusedMultiplyAdd => {
                 let repr = builder.repr(first);
                 builder.make(Definition::new(Op::FusedMultiplyAdd, repr, &self.call.arguments))
+            }
+            Operation::UnsignedDivision { wants_remainder } => {
+                let is_divisor = builder.compare_with(Condition::NotEqual, last, 0);
+                self.expect(is_divisor)?;
+                let builder = &mut *self.builder;
+                let division =
+                    Definition::new(Op::Binary(BinaryOp::UnsignedDivide), builder.repr(first), &[first, last]);
+                let division = division.after(builder.place);
+                let quotient = builder.make(division);
+                if wants_remainder { builder.remainder_from(quotient, first, last) } else { quotient }
             }
             Operation::CheckIndex => self.check_index(first, self.argument(1))?,
         };

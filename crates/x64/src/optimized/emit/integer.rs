@@ -82,6 +82,11 @@ impl Emitter<'_> {
         self.assembler.bind(done);
     }
 
+    pub(super) fn divide_unsigned(&mut self, width: Width, divisor: u8) {
+        self.load_immediate(RDX, 0);
+        self.assembler.primary(width, 0xf7, 6, Operand::Register(divisor)); // div
+    }
+
     pub(super) fn unary(&mut self, op: UnaryOp, width: Width, register: u8) {
         match op {
             UnaryOp::Not => self.assembler.primary(width, 0xf7, 2, Operand::Register(register)),

@@ -139,6 +139,7 @@ impl<'s> Emitter<'s> {
                 self.multiply_by_immediate(width, result, left, right)
             }
             MultiplyHigh { is_signed, right, .. } => self.multiply_high(is_signed, right),
+            Divide { is_signed: false, width, right, .. } => self.divide_unsigned(width, right.register()),
             Divide { may_overflow, width, right, .. } => self.divide(width, right.register(), may_overflow),
             Unary { op, width, result, .. } => self.unary(op, width, result.register()),
             Bits { op, width, result, input } => self.bits(op, width, result.register(), input.register()),

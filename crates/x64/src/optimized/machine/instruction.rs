@@ -74,8 +74,9 @@ pub enum Instruction {
         left: Value,
         right: Source,
     },
-    /// Java's `/` or `%`. The operands are different values.
+    /// Java's `/` or `%`, or their unsigned kin. The operands are different values.
     Divide {
+        is_signed: bool,
         wants_remainder: bool,
         may_overflow: bool,
         width: Width,

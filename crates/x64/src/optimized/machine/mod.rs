@@ -27,6 +27,7 @@ pub struct Block {
     pub successors: Vec<BlockId>,
     pub frequency: f64,
     pub is_cold: bool,
+    pub is_rare: bool,
     /// What the terminator was made for.
     pub exit_origin: Option<Origin>,
 }

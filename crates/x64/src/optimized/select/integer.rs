@@ -61,11 +61,12 @@ impl Selector<'_> {
                 let (left, right) = (self.value(left), self.register_or_memory(right));
                 self.push(Instruction::MultiplyHigh { is_signed: op == BinaryOp::MultiplyHigh, result, left, right });
             }
-            BinaryOp::Divide | BinaryOp::Remainder => {
-                let may_overflow = self.graph.integer_constant(right).is_none_or(|divisor| divisor == -1);
+            BinaryOp::Divide | BinaryOp::UnsignedDivide | BinaryOp::Remainder => {
+                let is_signed = op != BinaryOp::UnsignedDivide;
+                let may_overflow = is_signed && self.graph.integer_constant(right).is_none_or(|divisor| divisor == -1);
                 let (left, right) = self.distinct_values(left, right);
                 let wants_remainder = op == BinaryOp::Remainder;
-                self.push(Instruction::Divide { wants_remainder, may_overflow, width, result, left, right });
+                self.push(Instruction::Divide { is_signed, wants_remainder, may_overflow, width, result, left, right });
             }
             BinaryOp::ExtractBits | BinaryOp::DepositBits => {
                 let (input, mask) = (self.value(left), self.register_or_memory(right));

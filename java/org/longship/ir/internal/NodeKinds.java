@@ -79,6 +79,7 @@ final class NodeKinds {
         defineFamily("NEG", kind("Negate"), "ILFD", Node::value);
         defineFamily("ABS", kind("Abs"), "FD", Node::value);
         defineFamily("SQRT", kind("SquareRoot"), "D", Node::value);
+        defineFamily("UDIV", kind("UnsignedDivide"), "IL", Node::value);
         define("MUL_HI_L", kind("MultiplyHigh"));
         define("UMUL_HI_L", kind("UnsignedMultiplyHigh"));
         define("ROUND_DOUBLE_MODE", kind("Floor", "Ceiling", "RoundToEven"));
