@@ -6,6 +6,7 @@
 
 mod analysis;
 mod edit;
+mod escape;
 mod findings;
 mod inline;
 mod instruments;

@@ -4,8 +4,8 @@ use crate::edit::{Builder, Editor};
 use crate::findings::Findings;
 use crate::instruments::Instruments;
 use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
-use crate::ir::InternalOp;
-use crate::{Scheduled, Target, inline, lower, opt, parse, schedule, snapshot, verify};
+use crate::ir::{InternalOp, Op};
+use crate::{Scheduled, Target, escape, inline, lower, opt, parse, schedule, snapshot, verify};
 use std::time::Instant;
 
 /// Each phase in order, and whether `Options::disabled_phases` may name it. Flags use these names.
@@ -17,6 +17,8 @@ pub const PHASES: &[(&str, bool)] = &[
     ("invariant guards", true),
     ("dominated tests", true),
     ("split branches", true),
+    ("escape analysis", true),
+    ("lock merging", true),
     ("range check widening", true),
     ("shared divisions", true),
     ("store elimination", true),
@@ -30,6 +32,8 @@ pub const PHASES: &[(&str, bool)] = &[
 
 /// How often loads and tests are optimized in turn, while each gives the other more to do.
 const MAX_SCALAR_ROUNDS: usize = 3;
+/// How often escape analysis runs, while what folds after it keeps more from escaping.
+const MAX_ESCAPE_ROUNDS: usize = 5;
 /// Under `Stress::bailout`, a compilation gives up after about one phase in this many.
 const PHASES_PER_FORCED_BAILOUT: usize = 100;
 
@@ -52,16 +56,28 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     if graph.has_irreducible_loops || !graph.find_all(|op| op == InternalOp::Loop.into()).is_empty() {
         pipeline.run_optional("constant propagation", opt::propagate_constants)?;
     }
-    for _ in 0..MAX_SCALAR_ROUNDS {
-        let has_forwarded = pipeline.run_optional("load forwarding", opt::forward_loads)?;
-        let has_hoisted =
-            pipeline.run_optional("invariant guards", |editor| opt::hoist_invariant_guards(editor, &mut findings))?;
-        let has_decided = pipeline.run_optional("dominated tests", opt::eliminate_dominated_tests)?;
-        let has_split = pipeline.run_optional("split branches", opt::split_branches)?;
-        if !(has_forwarded || has_hoisted || has_decided || has_split) {
+    let makes_objects =
+        |editor: &Editor| options.eliminate_allocations && !editor.find_all(Op::makes_object).is_empty();
+    for _ in 0..MAX_ESCAPE_ROUNDS {
+        if !makes_objects(&pipeline.editor) {
+            break;
+        }
+        pipeline.run_scalar_round(&mut findings, false)?;
+        if !pipeline
+            .run_optional("escape analysis", |editor| escape::analyze_escapes(editor, &mut findings, options))?
+        {
             break;
         }
     }
+    if options.eliminate_locks {
+        pipeline.run_optional("lock merging", opt::merge_locks)?;
+    }
+    for _ in 0..MAX_SCALAR_ROUNDS {
+        if !pipeline.run_scalar_round(&mut findings, true)? {
+            break;
+        }
+    }
+    findings.remark_on_allocations(&pipeline.editor, options);
     pipeline.run_optional("range check widening", |editor| opt::widen_range_checks(editor, &mut findings))?;
     pipeline.run_optional("shared divisions", opt::share_divisions)?;
     pipeline.run_optional("store elimination", opt::eliminate_stores)?;
@@ -117,6 +133,16 @@ impl Pipeline<'_> {
             return Err(Bailout(Bailout::FORCED.into()));
         }
         Ok(result)
+    }
+
+    /// Tells whether anything has changed.
+    fn run_scalar_round(&mut self, findings: &mut Findings, through_regions: bool) -> Result<bool, Bailout> {
+        let has_forwarded =
+            self.run_optional("load forwarding", |editor| opt::forward_loads(editor, through_regions))?;
+        let has_hoisted =
+            self.run_optional("invariant guards", |editor| opt::hoist_invariant_guards(editor, findings))?;
+        let has_decided = self.run_optional("dominated tests", opt::eliminate_dominated_tests)?;
+        Ok(self.run_optional("split branches", opt::split_branches)? || has_forwarded || has_hoisted || has_decided)
     }
 
     /// A phase that is left out counts as one that has found nothing to do.

@@ -38,7 +38,7 @@ fn view(graph: &Graph, vm: &dyn VmView, node: NodeId) -> NodeView {
         label: graph.describe(node),
         ty: if op.is_leaf() { String::new() } else { describe_type(graph.ty(node), graph.repr(node), vm) },
         category: match op {
-            Op::FrameState(_) => Category::State,
+            _ if op.is_state() => Category::State,
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::WriteBarrier(_) | Op::Fence(_) => Category::Memory,
             Op::Parameter(_) | Op::OsrValue(_) => Category::Data,
             _ if op.is_fixed() => Category::Control,
@@ -58,7 +58,7 @@ macro_rules! variant_name {
 
 fn kind(op: Op) -> &'static str {
     variant_name!(op, Op:
-        Constant Thread Unused FrameState Parameter OsrValue Phi CaughtException Select Load Store Atomic WriteBarrier Fence
+        Constant Thread Unused FrameState VirtualObject SameObject ElidedLocks Parameter OsrValue Phi CaughtException Select Load Store Atomic WriteBarrier Fence
         EntryPoll Poll NewInstance NewArray Runtime Kernel Consume FusedMultiplyAdd Call If Switch Return Unwind Trap Unreachable;
         Op::Unary(op) => variant_name!(op, UnaryOp:
             Negate Abs SquareRoot Floor Ceiling RoundToEven LeadingZeros TrailingZeros BitCount ReverseBytes),
@@ -70,6 +70,8 @@ fn kind(op: Op) -> &'static str {
         Op::Internal(op) => variant_name!(op, InternalOp:
             Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf ArrayLength Compare MonitorEnter
             MonitorExit Removed;
+            InternalOp::Box(_) => "NewInstance",
+            InternalOp::Publish => "Fence",
             InternalOp::FixedLoad(_) => "Load",
             InternalOp::Invoke(_) => "Call")
     )
@@ -111,7 +113,7 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
                 Alias::Immutable | Alias::Runtime | Alias::OffHeap | Alias::Any => String::new(),
             }
         }
-        Op::NewInstance { class: allocated, .. } => class(allocated),
+        Op::NewInstance { class: allocated, .. } | Op::Internal(InternalOp::Box(allocated)) => class(allocated),
         Op::NewArray(_) => class_of_hub(),
         Op::Internal(InternalOp::Invoke(invoke)) => call((invoke.method, invoke.dispatch)),
         Op::Call(..) => graph.callees.get(&node).copied().map(call).unwrap_or_default(),

@@ -80,6 +80,6 @@ mod tests {
         assert_eq!(flags.value_of("MaxHeapSize"), Some(FlagValue::Number(Some(4_194_304.0))));
         assert_eq!(flags.value_of("CompilerFuel"), Some(FlagValue::Number(None)));
         assert_eq!(flags.value_of("DisablePhases"), Some(FlagValue::List(vec!["selects".to_owned()])));
-        assert_eq!(flags.value_of("DoEscapeAnalysis"), None);
+        assert_eq!(flags.value_of("NoSuchFlag"), None);
     }
 }

@@ -207,6 +207,15 @@ declare_flags! {
     /// The same for bets on the classes of parameters, results and arguments.
     per_method_spec_trap_limit: usize = 5000, { Setting("PerMethodSpecTrapLimit", "<count>") => count }
 
+    /// Finds out where objects escape, for the next two flags.
+    do_escape_analysis: bool = true, { Switch("DoEscapeAnalysis") => switch }
+
+    /// Keeps an object in registers up to where it escapes.
+    eliminate_allocations: bool = true, { Switch("EliminateAllocations") => switch }
+
+    /// Drops the locks on such objects, and merges nested and adjacent locks on any.
+    eliminate_locks: bool = true, { Switch("EliminateLocks") => switch }
+
     /// Leaves the methods with these names, such as arraycopy or String.equals, to their own code. May be repeated.
     disabled_intrinsics: Vec<String> = Vec::new(), { Setting("DisableIntrinsic", "<method>,...") => names }
 

@@ -12,6 +12,9 @@ pub fn options_from(flags: &Flags) -> Options {
         inline: flags.inline,
         always_incremental_inline: flags.always_incremental_inline,
         disabled_intrinsics: flags.disabled_intrinsics.clone(),
+        eliminate_allocations: flags.do_escape_analysis && flags.eliminate_allocations,
+        eliminate_locks: flags.eliminate_locks,
+        may_defer_allocations: true,
         collect_remarks: flags.print_inlining || flags.log_jit,
         collect_snapshots: writes_graphs
             || flags.print_ideal

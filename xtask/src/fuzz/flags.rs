@@ -44,6 +44,7 @@ const OPTIONAL: &[(u32, &[&str])] = &[
     ),
     (15, &["-XX:TypeProfileWidth=0", "-XX:TypeProfileWidth=1", "-XX:TypeProfileWidth=2"]),
     (10, &["-XX:-TypeProfileCasts"]),
+    (10, &["-XX:-DoEscapeAnalysis", "-XX:-EliminateLocks"]),
     (12, &["-XX:PerMethodTrapLimit=0", "-XX:PerMethodTrapLimit=2"]),
     (8, &["-XX:PerMethodSpecTrapLimit=0", "-XX:PerMethodSpecTrapLimit=1"]),
     (20, &["-XX:UseAVX=0", "-XX:UseAVX=1", "-XX:MaxVectorSize=8"]),

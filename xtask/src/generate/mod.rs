@@ -6,6 +6,7 @@
 //! Most of what can fail or surprise (a null, a short array, a new receiver class) hides behind a *rare* condition,
 //! which is false in the early rounds. Code is then optimized on a profile that later turns out wrong.
 
+mod escapes;
 mod expressions;
 mod idioms;
 mod literals;

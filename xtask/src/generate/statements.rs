@@ -14,6 +14,8 @@ const STATEMENT_SHAPES: &[Shape<(), Block>] = &[
     (1, |g, ()| g.rotation()),
     (3, |g, ()| g.neighbouring_stores()),
     (4, |g, ()| g.merged_then_tested()),
+    (7, |g, ()| g.local_objects()),
+    (2, |g, ()| g.boxes()),
     (3, |g, ()| g.stores_on_both_paths()),
     (1, |g, ()| Some(g.quotient_and_remainder())),
     (4, |g, ()| g.jump().map(|it| vec![it])),

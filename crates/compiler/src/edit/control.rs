@@ -19,19 +19,27 @@ impl Editor<'_> {
         self.replace_fixed(node, None, self.previous(node));
     }
 
-    /// Adds a branch after `place` that traps unless `test` gives `holds`, and returns where control goes on.
-    pub fn insert_guard(&mut self, place: NodeId, (test, holds): (Test, bool), trap: Trap, state: NodeId) -> NodeId {
+    /// Builds code between `place` and what follows it. Returns the place at its end too.
+    pub fn insert_after<T>(&mut self, place: NodeId, build: impl FnOnce(&mut Builder) -> T) -> (T, NodeId) {
         let stub = self.add(Definition::new(InternalOp::Start, Repr::None, &[]), Type::Void);
         self.move_follower(place, stub);
         let mut builder = Builder::at(self, place);
-        builder.append_typed(test.definition(), Type::Void);
-        let probability = if holds { 1.0 - Probability::NEVER } else { Probability::NEVER };
-        let successors = builder.add_successors(&[probability, 1.0 - probability]);
-        let [passes, fails] = [!holds, holds].map(|side| successors[usize::from(side)]);
-        builder.place = fails;
-        builder.trap(trap, state);
-        self.replace_fixed(stub, None, passes);
-        passes
+        let (result, end) = (build(&mut builder), builder.place);
+        self.replace_fixed(stub, None, end);
+        (result, end)
+    }
+
+    /// Adds a branch after `place` that traps unless `test` gives `holds`, and returns where control goes on.
+    pub fn insert_guard(&mut self, place: NodeId, (test, holds): (Test, bool), trap: Trap, state: NodeId) -> NodeId {
+        let guard = |builder: &mut Builder| {
+            builder.append_typed(test.definition(), Type::Void);
+            let probability = if holds { 1.0 - Probability::NEVER } else { Probability::NEVER };
+            let successors = builder.add_successors(&[probability, 1.0 - probability]);
+            builder.place = successors[usize::from(holds)];
+            builder.trap(trap, state);
+            builder.place = successors[usize::from(!holds)];
+        };
+        self.insert_after(place, guard).1
     }
 
     /// Replaces a branch by its successor with this index.

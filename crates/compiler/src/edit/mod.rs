@@ -12,8 +12,8 @@ use crate::interface::{
     Assumption, Bailout, ClassId, Constant, Dispatch, FieldInfo, MethodId, ObjectId, Origin, VmView,
 };
 use crate::ir::{
-    Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Graph, InternalOp, NodeId, Op, Repr, SwitchId,
-    SwitchTable, UnaryOp,
+    Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Graph, InternalOp, NodeId, Op, Repr, Shape,
+    ShapeId, SwitchId, SwitchTable, UnaryOp,
 };
 use crate::rules;
 use crate::types::Type;
@@ -144,7 +144,7 @@ impl<'a> Editor<'a> {
     /// Queues a node whose inputs have changed, and its users, since rules look two levels deep.
     fn enqueue_changed(&mut self, node: NodeId) {
         self.enqueue(node);
-        if !self.op(node).is_fixed() && !matches!(self.op(node), Op::FrameState(_)) {
+        if !self.op(node).is_fixed() && !self.op(node).is_state() {
             self.enqueue_uses(node);
         }
     }
@@ -248,6 +248,23 @@ impl<'a> Editor<'a> {
         self.replace_fixed(old, Some(new), new);
     }
 
+    /// Gives the users of a node's value another one, and leaves it in its place.
+    pub fn replace_value(&mut self, old: NodeId, new: NodeId) {
+        for user in self.uses(old).to_vec() {
+            if let Some(index) =
+                self.operands(user).iter().position(|&it| it == old).filter(|_| !self.op(user).is_region())
+            {
+                self.set_operand(user, index, new);
+            }
+        }
+    }
+
+    /// Cuts a fixed node that is about to go off from its operands and its state.
+    pub fn drop_inputs(&mut self, node: NodeId) {
+        (0..self.operands(node).len()).for_each(|index| self.set_operand(node, index, self.unused));
+        self.set_input(node, Edge::State, None);
+    }
+
     /// Removes a fixed node. `value` takes over its value, and `place` its place in the control flow.
     pub fn replace_fixed(&mut self, old: NodeId, value: Option<NodeId>, place: NodeId) {
         for user in self.graph.redirect_uses(old, value.unwrap_or(self.unused), place) {
@@ -264,6 +281,16 @@ impl<'a> Editor<'a> {
 
     pub fn add_switch(&mut self, table: SwitchTable) -> SwitchId {
         self.graph.add_switch(table)
+    }
+
+    pub fn add_shape(&mut self, shape: Shape) -> ShapeId {
+        self.graph.add_shape(shape)
+    }
+
+    /// The first of this many identities for virtual objects.
+    pub fn reserve_identities(&mut self, count: u32) -> u32 {
+        self.graph.identity_count += count;
+        self.graph.identity_count - count
     }
 
     pub fn field_alias(&mut self, field: &Rc<FieldInfo>) -> Alias {

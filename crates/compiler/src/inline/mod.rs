@@ -14,8 +14,8 @@ pub(crate) use intrinsics::begin_with_intrinsic;
 use crate::edit::Editor;
 use crate::findings::Findings;
 use crate::interface::{Bailout, Dispatch, Options, RemarkSubject};
-use crate::opt;
 use crate::parse::{self, CallSite, Scope};
+use crate::{escape, opt};
 use policy::Policy;
 use queue::Queue;
 use replacement::Call;
@@ -147,9 +147,8 @@ impl Inliner<'_, '_> {
         self.enqueue(calls);
     }
 
-    /// Queues the calls whose wait is over, and tells whether there is more to do.
-    fn wake_parked(&mut self) -> bool {
-        self.parked.retain(|(site, _)| !self.editor.is_removed(site.node));
+    /// Whether some parked call waits for a value that is read from a new object.
+    fn has_hope(&self) -> bool {
         let is_hopeful = |(site, wait): &(CallSite, Wait)| {
             let call = Call::at(self.editor, site.node);
             match wait {
@@ -157,8 +156,17 @@ impl Inliner<'_, '_> {
                 Wait::Round | Wait::Callee => binding::may_be_bound_later(self.editor, &call),
             }
         };
-        if self.may_wait && self.parked.iter().any(is_hopeful) {
-            opt::forward_loads(self.editor);
+        self.may_wait && self.parked.iter().filter(|(site, _)| !self.editor.is_removed(site.node)).any(is_hopeful)
+    }
+
+    /// Queues the calls whose wait is over, and tells whether there is more to do.
+    fn wake_parked(&mut self) -> bool {
+        if self.has_hope() {
+            opt::forward_loads(self.editor, false);
+            opt::simplify(self.editor);
+        }
+        // Unlike forwarding, this follows an object's fields past calls and merges.
+        if self.has_hope() && escape::analyze_escapes(self.editor, self.findings, self.options) {
             opt::simplify(self.editor);
         }
         for (site, wait) in std::mem::take(&mut self.parked) {

@@ -4,6 +4,7 @@ use super::replacement::Call;
 use super::trial;
 use crate::edit::Editor;
 use crate::interface::{InlineHint, Kernel, MethodInfo, Options};
+use crate::ir::{Graph, NodeId, Op};
 use crate::parse::CallSite;
 
 /// A method of at most this many instructions is no larger than a call to it.
@@ -12,6 +13,8 @@ const TRIVIAL_SIZE: usize = 8;
 /// grows with the square root of the frequency, and at no frequency reaches `MAX_SIZE`.
 const SIZE_AT_UNIT_FREQUENCY: f64 = 120.0;
 const MAX_SIZE: f64 = 600.0;
+/// How much larger a method may be if inlining it may keep an argument from being allocated.
+const NEW_OBJECT_BONUS: f64 = 2.5;
 /// A method gets a trial if it has at most this many instructions for each unit of the limit,
 const MAX_EXPECTED_SHRINKAGE: f64 = 12.0;
 /// and until the trials of a compilation have parsed this many.
@@ -44,9 +47,15 @@ fn is_forced(method: &MethodInfo) -> bool {
     matches!(method.inline_hint, InlineHint::ForcedByAnnotation | InlineHint::ForcedByCommand)
 }
 
+fn is_new_object(graph: &Graph, value: NodeId) -> bool {
+    let (value, is_new) = (graph.uncast(value), |node| graph.op(graph.uncast(node)).makes_object());
+    is_new(value) || graph.op(value) == Op::Phi && graph.operands(value).iter().any(|&input| is_new(input))
+}
+
 pub(super) struct Policy {
     is_enabled: bool,
     hurries_trivial: bool,
+    removes_allocations: bool,
     root_size: usize,
     tried_instructions: usize,
 }
@@ -54,7 +63,13 @@ pub(super) struct Policy {
 impl Policy {
     pub fn new(editor: &Editor, options: &Options) -> Self {
         let hurries_trivial = !options.always_incremental_inline;
-        Self { is_enabled: options.inline, hurries_trivial, root_size: editor.size(), tried_instructions: 0 }
+        Self {
+            is_enabled: options.inline,
+            hurries_trivial,
+            removes_allocations: options.eliminate_allocations,
+            root_size: editor.size(),
+            tried_instructions: 0,
+        }
     }
 
     /// The calls saved for each instruction added, roughly. A virtual call is judged by the method that it names.
@@ -94,7 +109,9 @@ impl Policy {
         if size(&callee) <= TRIVIAL_SIZE {
             return Ok("trivial");
         }
-        let wanted = (SIZE_AT_UNIT_FREQUENCY * site.frequency.sqrt()).max(1.0);
+        let takes_new_object = call.arguments.iter().any(|&argument| is_new_object(editor, argument));
+        let bonus = if takes_new_object && self.removes_allocations { NEW_OBJECT_BONUS } else { 1.0 };
+        let wanted = (bonus * SIZE_AT_UNIT_FREQUENCY * site.frequency.sqrt()).max(1.0);
         let room = NODE_BUDGET.saturating_sub(growth) / NODES_PER_INSTRUCTION;
         refuse_if(room <= TRIVIAL_SIZE, "the budget is spent")?;
         let limit = (wanted.recip().hypot(MAX_SIZE.recip()).recip()).min(room as f64);

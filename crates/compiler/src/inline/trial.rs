@@ -13,6 +13,7 @@ fn cost(op: Op) -> usize {
     match op {
         Op::Internal(Invoke(_) | IfSubtype) => 3,
         Op::NewInstance { .. } | Op::NewArray(_) | Op::Switch(_) => 5,
+        Op::Internal(Publish) => 0,
         Op::Internal(MonitorEnter | MonitorExit) => 12,
         Op::FrameState(_) | Op::Trap(_) | Op::Phi | Op::Parameter(_) | Op::Return | Op::Unreachable => 0,
         Op::Internal(Start | Merge | Loop | Successor(..) | Cast | Expect(_) | Removed) => 0,

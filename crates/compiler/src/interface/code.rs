@@ -1,6 +1,7 @@
 //! What a compilation hands back.
 
-use super::{ClassId, Constant, Diagnostics, MethodId, ObjectId, ProfileContext, TrapReason};
+use super::{ClassId, Constant, Diagnostics, MethodId, ObjectId, Origin, ProfileContext, TrapReason};
+use crate::ir::Storage;
 use longship_classfile::Position;
 
 /// Machine code with everything that the VM needs to run it, collect around it and undo it.
@@ -20,6 +21,8 @@ pub struct CompiledCode {
     /// Every object whose cell the code or a site reads.
     pub objects: Vec<ObjectId>,
     pub assumptions: Vec<Assumption>,
+    /// Whether it has a `RuntimeCall::NewDeferred`.
+    pub defers_allocations: bool,
     pub remarks: Vec<Remark>,
     pub diagnostics: Diagnostics,
 }
@@ -48,6 +51,10 @@ pub struct Site {
     pub references: Box<[ReferenceLocation]>,
     /// The Java frames, outermost first. All but the last are in the middle of a call.
     pub frames: Box<[FrameDescription]>,
+    /// The objects that the frames name and that the code has not allocated.
+    pub objects: Box<[VirtualObject]>,
+    /// The objects that the frames have locked and the code has not, once for each lock and in order.
+    pub elided_locks: Box<[Value]>,
     /// How the last frame goes on in tier 0.
     pub resume: Resume,
     pub on_exception: ExceptionAction,
@@ -99,6 +106,27 @@ pub struct FrameDescription {
     pub method_lock: Value,
 }
 
+/// What kind of object a virtual one is.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ObjectForm {
+    Instance,
+    /// With its length.
+    Array(i32),
+    /// What `valueOf` gives for its only field; see `VmView::box_cache`.
+    Box,
+}
+
+/// An object that deoptimization makes.
+#[derive(Clone, Debug)]
+pub struct VirtualObject {
+    pub class: ClassId,
+    pub form: ObjectForm,
+    /// Unless it is null, the object has escaped after all, and this is it.
+    pub existing: Value,
+    /// Each with its offset and form. All else is zero.
+    pub fields: Box<[(u32, Storage, Value)]>,
+}
+
 /// The content of a JVM slot.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -107,6 +135,8 @@ pub enum Value {
     /// Raw bits; of a 32-bit value only the low half counts.
     Primitive(Location),
     Reference(ReferenceLocation),
+    /// By its index in `Site::objects`.
+    Virtual(u32),
 }
 
 /// Where a value is during a call. Registers are named only at runtime calls, which save them.
@@ -139,10 +169,22 @@ pub struct Remark {
     pub reason: &'static str,
 }
 
+/// Where and why an object escapes.
+#[derive(Copy, Clone, Debug)]
+pub(crate) struct Escape {
+    pub at: Option<Origin>,
+    pub reason: &'static str,
+}
+
 /// What a remark is about.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum RemarkSubject {
     Inline(MethodId),
     Intrinsic(MethodId),
     Speculation(TrapReason),
+    /// It is done if the object is never allocated. The class is absent unless it is constant.
+    Allocation {
+        class: Option<ClassId>,
+        escapes_at: Option<Origin>,
+    },
 }

@@ -36,6 +36,10 @@ pub struct Options {
     pub always_incremental_inline: bool,
     /// Methods, as `name` or `Class.name`, that are not to be intrinsics.
     pub disabled_intrinsics: Vec<String>,
+    pub eliminate_allocations: bool,
+    pub eliminate_locks: bool,
+    /// Whether an object may be allocated later than its `new`, where no `OutOfMemoryError` can be thrown.
+    pub may_defer_allocations: bool,
     /// Fills `CompiledCode::remarks`.
     pub collect_remarks: bool,
     /// Fills `Diagnostics::snapshots` and `origins`.
@@ -59,6 +63,9 @@ impl Default for Options {
             inline: true,
             always_incremental_inline: false,
             disabled_intrinsics: Vec::new(),
+            eliminate_allocations: true,
+            eliminate_locks: true,
+            may_defer_allocations: true,
             collect_remarks: false,
             collect_snapshots: false,
             stress: Stress::default(),

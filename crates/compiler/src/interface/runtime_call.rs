@@ -19,6 +19,11 @@ pub enum RuntimeCall {
     NewInstance,
     /// `(array hub, length) -> array`. Throws for a negative length.
     NewArray,
+    /// `(hub, length if it is an array) -> object`, of at most `MAX_INLINE_SIZE`. A leaf: it takes the memory even if a
+    /// collection is due, which then waits for the next poll.
+    NewDeferred,
+    /// `(object that no other thread can reach)`: locks it. A leaf.
+    LockNew,
     /// `(array hub, int[] of lengths) -> array`.
     NewMultiArray,
     /// `(non-null object)`. Never throws. A frame that deoptimizes here already holds the lock.
@@ -43,12 +48,14 @@ pub enum RuntimeCall {
 
 impl RuntimeCall {
     /// Every call, in the order of the discriminants.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 17] = [
         Self::Poll,
         Self::EntryPoll,
         Self::InitializeClass,
         Self::NewInstance,
         Self::NewArray,
+        Self::NewDeferred,
+        Self::LockNew,
         Self::NewMultiArray,
         Self::MonitorEnter,
         Self::MonitorExit,
@@ -65,7 +72,9 @@ impl RuntimeCall {
     pub const fn is_leaf(self) -> bool {
         matches!(
             self,
-            Self::MonitorExit
+            Self::NewDeferred
+                | Self::LockNew
+                | Self::MonitorExit
                 | Self::WriteBarrier
                 | Self::IsSecondarySubtype
                 | Self::FloatRemainder

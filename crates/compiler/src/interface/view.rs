@@ -201,6 +201,8 @@ pub trait VmView {
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId>;
     /// The class of arrays of what a `Class` object stands for, be it primitive, if it exists yet.
     fn array_class_for(&self, mirror: ObjectId) -> Option<ClassId>;
+    /// The array of the boxes that `valueOf` of this class hands out again, and the value of its first.
+    fn box_cache(&self, class: ClassId) -> Option<(ObjectId, i32)>;
     fn object_class(&self, object: ObjectId) -> ClassId;
     fn array_length(&self, array: ObjectId) -> i32;
     /// The current value of a field of `object`; `None` if the object has no such field.

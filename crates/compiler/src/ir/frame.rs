@@ -1,7 +1,7 @@
 //! Frame states: what tier 0 needs in order to take over.
 
-use super::{Graph, NodeId, Op};
-use crate::interface::{MethodId, ProfileContext, Resume};
+use super::{Access, Graph, NodeId, Op};
+use crate::interface::{ClassId, MethodId, ObjectForm, ProfileContext, Resume};
 use longship_classfile::Position;
 
 /// The place that an [`Op::FrameState`] describes.
@@ -14,9 +14,22 @@ pub struct FramePoint {
     pub resume: Resume,
 }
 
+/// The index of a [`Shape`] in its graph.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ShapeId(pub(crate) u32);
+
+/// The class of a virtual object, and the parts of it that may not be zero.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub class: ClassId,
+    pub form: ObjectForm,
+    /// The offset of an element's access is that of the element.
+    pub slots: Vec<Access>,
+}
+
 /// One Java frame of a frame state.
 ///
-/// A value is [`Op::Unused`] for a dead slot, an [`Op::Constant`], or any other node with a value, `Compressed` ones
+/// A value is [`Op::Unused`] for a dead slot, an [`Op::Constant`], a virtual object, or any other node with a value, `Compressed` ones
 /// included.
 #[derive(Copy, Clone, Debug)]
 pub struct Frame<'g> {

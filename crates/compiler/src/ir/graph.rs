@@ -1,6 +1,6 @@
 //! The nodes and their edges.
 
-use super::{Address, Alias, Definition, Edge, InternalOp, Op, Repr, SwitchId, SwitchTable};
+use super::{Address, Alias, Definition, Edge, InternalOp, Op, Repr, Shape, ShapeId, SwitchId, SwitchTable};
 use crate::interface::{Constant, Dispatch, FieldInfo, MethodId, Origin};
 use crate::types::Type;
 use rustc_hash::FxHashMap;
@@ -49,6 +49,9 @@ pub struct Graph {
     pub(crate) callees: FxHashMap<NodeId, (MethodId, Dispatch)>,
     removed_count: usize,
     switches: Vec<SwitchTable>,
+    shapes: Vec<Shape>,
+    /// The identities that virtual objects have been given.
+    pub(crate) identity_count: u32,
     /// By `Alias::Field`.
     fields: Vec<Rc<FieldInfo>>,
     /// Whether a cycle may lack a `Loop` that dominates it.
@@ -115,6 +118,10 @@ impl Graph {
     pub fn accessed_values(&self, node: NodeId) -> &[NodeId] {
         let operands = self.operands(node);
         &operands[1..operands.len() - usize::from(self.address(node).index.is_some())]
+    }
+
+    pub fn shape(&self, shape: ShapeId) -> &Shape {
+        &self.shapes[shape.0 as usize]
     }
 
     pub fn switch_table(&self, switch: SwitchId) -> &SwitchTable {
@@ -187,6 +194,8 @@ impl Graph {
             callees: FxHashMap::default(),
             removed_count: 0,
             switches: Vec::new(),
+            shapes: Vec::new(),
+            identity_count: 0,
             fields: Vec::new(),
             has_irreducible_loops: false,
         };
@@ -207,6 +216,14 @@ impl Graph {
     pub(crate) fn add_switch(&mut self, table: SwitchTable) -> SwitchId {
         self.switches.push(table);
         SwitchId(self.switches.len() as u32 - 1)
+    }
+
+    pub(crate) fn add_shape(&mut self, shape: Shape) -> ShapeId {
+        let index = self.shapes.iter().position(|known| *known == shape).unwrap_or_else(|| {
+            self.shapes.push(shape);
+            self.shapes.len() - 1
+        });
+        ShapeId(index as u32)
     }
 
     pub(crate) fn field_alias(&mut self, field: &Rc<FieldInfo>) -> Alias {

@@ -74,6 +74,10 @@ pub enum InternalOp {
     Compare(i8),
     /// `[arguments…]`, with a state. A receiver is not null.
     Invoke(Invoke),
+    /// `[primitive]`: `valueOf` of this class, which has a cache. It has a state if a `NewInstance` would.
+    Box(ClassId),
+    /// `[object]`: the `StoreStore` fence at the end of its constructor.
+    Publish,
     /// `[non-null object]`, with a state.
     MonitorEnter,
     /// `[non-null object]`: 0 if the thread did not own the monitor, else 1.
@@ -94,11 +98,21 @@ impl Op {
         matches!(self, Self::Constant(_) | Self::Thread | Self::Unused)
     }
 
+    /// Whether it is a frame state or a part of one, and so makes no code.
+    pub fn is_state(self) -> bool {
+        matches!(self, Self::FrameState(_) | Self::VirtualObject { .. } | Self::SameObject(_) | Self::ElidedLocks)
+    }
+
+    pub(crate) fn makes_object(self) -> bool {
+        matches!(self, Self::NewInstance { .. } | Self::NewArray(_) | Self::Internal(InternalOp::Box(_)))
+    }
+
     /// Whether it is part of the control flow.
     pub(crate) fn is_fixed(self) -> bool {
         use InternalOp::*;
         match self {
-            Self::Constant(_) | Self::Thread | Self::Unused | Self::FrameState(_) | Self::Phi | Self::Load(_) => false,
+            Self::Constant(_) | Self::Thread | Self::Unused | Self::Phi | Self::Load(_) => false,
+            _ if self.is_state() => false,
             Self::Unary(_) | Self::Binary(_) | Self::Convert(_) | Self::Select(_) | Self::FusedMultiplyAdd => false,
             Self::Internal(op) => !matches!(
                 op,
@@ -132,10 +146,10 @@ impl Op {
         matches!(self, Self::Call(..) | Self::Internal(InternalOp::Invoke(_)))
     }
 
-    /// Whether it needs a frame state.
+    /// Whether it needs a frame state. One that makes an object may have one or not.
     pub(crate) fn is_safepoint(self) -> bool {
         match self {
-            Self::EntryPoll | Self::Poll | Self::NewInstance { .. } | Self::NewArray(_) | Self::Trap(_) => true,
+            Self::EntryPoll | Self::Poll | Self::Trap(_) => true,
             Self::Runtime(call) => !call.is_leaf(),
             _ => self.is_java_call() || self == InternalOp::MonitorEnter.into(),
         }

@@ -1,6 +1,8 @@
 //! The operations of the graph.
 
-use super::{Access, Alias, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, UnaryOp};
+use super::{
+    Access, Alias, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, ShapeId, UnaryOp,
+};
 use crate::interface::{ClassId, Constant, Kernel, RuntimeCall, Trap};
 use longship_classfile::Kind;
 
@@ -97,6 +99,15 @@ pub enum Op {
     Unused,
     /// `[slots…, method lock]`, with the caller's frame as its state; see [`Graph::frames`](super::Graph::frames).
     FrameState(FramePoint),
+    /// `[the real object or null, a value for each slot…]`, in a frame state: an object that has not been allocated.
+    VirtualObject {
+        shape: ShapeId,
+        identity: u32,
+    },
+    /// Another mention of the virtual object with this identity, in the same state or its callers.
+    SameObject(u32),
+    /// `[method lock, objects…]`, in the place of a frame's method lock: the objects are locked too, though not really.
+    ElidedLocks,
 
     // First in their blocks.
     /// The argument with this index in `Scheduled::parameters`. Unused ones may be missing.
@@ -137,7 +148,8 @@ pub enum Op {
     /// With a state. Calls `RuntimeCall::Poll` if a safepoint is wanted.
     Poll,
     /// With a state. Bumps the thread's cursor by `size`, at most `MAX_INLINE_SIZE`, and writes the header, or else
-    /// calls `RuntimeCall::NewInstance`; an exception deoptimizes.
+    /// calls `RuntimeCall::NewInstance`; an exception deoptimizes. Without a state it calls
+    /// `RuntimeCall::NewDeferred` instead, as does a `NewArray`.
     NewInstance {
         class: ClassId,
         size: u32,

@@ -26,7 +26,7 @@ pub(super) fn add_write_barrier(editor: &mut Editor, node: NodeId) {
 fn is_new(graph: &Graph, object: NodeId, place: NodeId) -> bool {
     let object = graph.uncast(object);
     let mut path = std::iter::successors(Some(place), |&node| graph.control(node)).take(MAX_STEPS_TO_ALLOCATION);
-    graph.is_allocation(object) && path.find(|&node| graph.op(node).is_safepoint()) == Some(object)
+    graph.is_allocation(object) && path.find(|&node| node == object || graph.state(node).is_some()) == Some(object)
 }
 
 /// Brings an access into its final form.

@@ -1,6 +1,7 @@
 //! Macro expansion: rewrites every operation that a back end does not know in terms of those that it does.
 
 mod accesses;
+mod boxes;
 mod division;
 mod hubs;
 mod monitors;
@@ -9,7 +10,7 @@ use crate::edit::{Builder, Editor};
 use crate::interface::Dispatch;
 use crate::interface::layout::{hub, object};
 use crate::ir::{
-    Access, Alias, BinaryOp, Condition, Definition, InternalOp, Invoke, Linkage, NodeId, Op, Repr, Storage,
+    Access, Alias, BinaryOp, Condition, Definition, Fence, InternalOp, Invoke, Linkage, NodeId, Op, Repr, Storage,
 };
 
 /// Expands the fixed nodes, in terms of floating macros too.
@@ -23,6 +24,12 @@ pub(crate) fn expand_control(editor: &mut Editor) {
         match editor.op(node) {
             Op::Internal(InternalOp::Invoke(invoke)) => expand_call(editor, node, invoke),
             Op::Internal(InternalOp::IfSubtype) => hubs::expand_subtype_test(editor, node),
+            Op::Internal(InternalOp::Box(class)) => boxes::expand(editor, node, class),
+            Op::Internal(InternalOp::Publish) => {
+                let mut builder = Builder::instead_of(editor, node);
+                builder.fence(Fence::StoreStore);
+                builder.finish(node, None);
+            }
             Op::Internal(InternalOp::MonitorEnter) => monitors::expand_enter(editor, node),
             Op::Internal(InternalOp::MonitorExit) => monitors::expand_exit(editor, node),
             _ => {}

@@ -74,7 +74,7 @@ impl Propagation<'_, '_> {
     }
 
     fn enqueue(&mut self, node: NodeId) {
-        if !matches!(self.editor.op(node), Op::FrameState(_)) && !std::mem::replace(&mut self.is_queued[node], true) {
+        if !self.editor.op(node).is_state() && !std::mem::replace(&mut self.is_queued[node], true) {
             self.worklist.push_back(node);
         }
     }

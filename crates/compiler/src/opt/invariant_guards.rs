@@ -8,7 +8,7 @@ use crate::analysis::Cfg;
 use crate::edit::{Editor, Test};
 use crate::findings::Findings;
 use crate::interface::{RemarkSubject, Trap, TrapReason};
-use crate::ir::{Condition, Definition, Edge, Graph, InternalOp, NodeId, Op};
+use crate::ir::{Condition, Edge, Graph, InternalOp, NodeId, Op};
 use crate::types::{Objects, Type};
 use rustc_hash::FxHashMap;
 
@@ -117,35 +117,34 @@ impl Hoister<'_, '_> {
     }
 
     /// The state of the loop's poll as it is on entry.
-    fn entry_state(&self, header: usize) -> Option<Definition> {
+    fn entry_state(&mut self, header: usize) -> Option<NodeId> {
         let (graph, region): (&Graph, _) = (self.editor, self.cfg.head(header));
         let poll = graph.next(region);
         let state = graph.state(poll).filter(|_| graph.op(poll) == Op::Poll && graph.is(region, InternalOp::Loop))?;
-        let mut state = graph.definition(state).clone();
-        for slot in &mut state.operands {
-            *slot = graph.uncast(*slot);
-            if graph.op(*slot) == Op::Phi && graph.previous(*slot) == region {
-                *slot = graph.operands(*slot)[0];
-            } else if !self.is_invariant(*slot, header, &mut 0) {
-                return None;
-            }
+        self.on_entry(state, header)
+    }
+
+    fn on_entry(&mut self, node: NodeId, header: usize) -> Option<NodeId> {
+        let node = self.editor.uncast(node);
+        if self.editor.op(node) == Op::Phi && self.editor.previous(node) == self.cfg.head(header) {
+            return Some(self.editor.operands(node)[0]);
         }
-        let callers = std::iter::successors(state.state, |&caller| graph.state(caller));
-        callers
-            .flat_map(|caller| graph.operands(caller))
-            .all(|&slot| self.is_invariant(slot, header, &mut 0))
-            .then_some(state)
+        if !self.editor.op(node).is_state() {
+            return self.is_invariant(node, header, &mut 0).then_some(node);
+        }
+        let mut definition = self.editor.definition(node).clone();
+        for input in definition.state.iter_mut().chain(&mut definition.operands) {
+            *input = self.on_entry(*input, header)?;
+        }
+        Some(if definition == *self.editor.definition(node) { node } else { self.editor.add(definition, Type::Void) })
     }
 
     fn hoist(&mut self, guard: Guard, header: usize) -> Option<()> {
         let is_invariant =
             guard.test.definition().operands.iter().all(|&operand| self.is_invariant(operand, header, &mut 0));
         let state = is_invariant.then(|| self.entry_state(header))??;
-        let Op::FrameState(point) = state.op else { return None };
-        let (state, is_new) = (
-            self.editor.add(state, Type::Void),
-            !self.editor.vm.has_trapped(point.context, point.position, guard.reason),
-        );
+        let point = self.editor.frame(state).point;
+        let is_new = !self.editor.vm.has_trapped(point.context, point.position, guard.reason);
         let why = if is_new { "the test is the same on every iteration" } else { "it has failed before this loop" };
         self.findings.remark(self.editor, state, RemarkSubject::Speculation(guard.reason), is_new, why);
         (is_new && self.editor.instruments.has_fuel()).then_some(())?;

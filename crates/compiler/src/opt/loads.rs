@@ -12,7 +12,9 @@ use smallvec::SmallVec;
 const MAX_REMEMBERED_LOADS: usize = 16;
 
 /// Tells whether any load was removed.
-pub(crate) fn forward_loads(editor: &mut Editor) -> bool {
+///
+/// A phi of references hides from escape analysis that they are one object, so `through_regions` is for after that.
+pub(crate) fn forward_loads(editor: &mut Editor, through_regions: bool) -> bool {
     let loads = editor.find_all(|op| matches!(op, Op::Load(_) | Op::Internal(InternalOp::ArrayLength)));
     if loads.is_empty() {
         return false;
@@ -21,7 +23,7 @@ pub(crate) fn forward_loads(editor: &mut Editor) -> bool {
     let writes = Writes::new(editor, &cfg);
     let mut forwarder = Forwarder { editor, cfg: &cfg, writes, known: FxHashMap::default() };
     let progress = loads.iter().fold(false, |progress, &load| forwarder.visit_with_fuel(load) | progress);
-    forwarder.forward_through_regions(&loads) | progress
+    through_regions && forwarder.forward_through_regions(&loads) || progress
 }
 
 /// What a load reads: an object, and a location in it after its last write, unless it is an array's length.

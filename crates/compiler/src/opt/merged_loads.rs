@@ -68,7 +68,7 @@ impl Forwarder<'_, '_> {
         // Only then is it the same location on all paths.
         let has_address = |region| address.block != cfg.block(region) && cfg.dominates(address, cfg.point(region));
         has_address(region).then_some(())?;
-        let users = graph.uses(load).iter().filter(|&&user| !matches!(graph.op(user), Op::FrameState(_)));
+        let users = graph.uses(load).iter().filter(|&&user| !graph.op(user).is_state());
         let uses: Vec<Point> =
             users.map(|&user| cfg.try_point(user).unwrap_or_else(|| earliest.of(graph, user))).collect();
         let frequency =

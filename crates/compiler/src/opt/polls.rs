@@ -2,7 +2,7 @@
 
 use crate::analysis::Cfg;
 use crate::edit::Editor;
-use crate::ir::{BinaryOp, Graph, InternalOp, NodeId, Op};
+use crate::ir::{BinaryOp, Graph, NodeId, Op};
 use crate::types::Integers;
 
 /// An innermost loop that goes round at most this often needs no poll.
@@ -14,16 +14,20 @@ pub(crate) fn remove_needless_polls(editor: &mut Editor) {
     if editor.find_all(|op| op.is_java_call() || (op.is_safepoint() && matches!(op, Op::Runtime(_)))).is_empty() {
         needless = editor.find_all(|op| op == Op::EntryPoll);
     }
-    let polls = editor.find_all(|op| op == Op::Poll);
+    let mut polls = editor.find_all(|op| op == Op::Poll);
     if !polls.is_empty() && !editor.has_irreducible_loops {
         let cfg = Cfg::new(editor);
         let mut has_inner_loop = vec![false; cfg.nodes.len()];
         let headers = cfg.flow.blocks().filter(|&block| cfg.flow.is_loop_header(block));
         headers.filter_map(|header| cfg.flow.outer_loop[header]).for_each(|outer| has_inner_loop[outer] = true);
+        // A loop's own poll comes first in it. Any other is left from a loop that has lost its back edges.
+        polls.sort_by_key(|&poll| cfg.point(poll));
+        let mut is_polled = vec![false; cfg.nodes.len()];
         needless.extend(polls.into_iter().filter(|&poll| {
-            // A poll comes right after its loop's header, unless that has lost its back edges.
-            let header = editor.previous(poll);
-            !editor.is(header, InternalOp::Loop) || (!has_inner_loop[cfg.block(header)] && is_short(editor, header))
+            cfg.flow.loop_header[cfg.block(poll)].is_none_or(|header| {
+                std::mem::replace(&mut is_polled[header], true)
+                    || !has_inner_loop[header] && is_short(editor, cfg.head(header))
+            })
         }));
     }
     for poll in needless {

@@ -211,7 +211,7 @@ impl Copier<'_, '_> {
                 .for_each(|input| *input = self.copy(*input, version));
             self.editor.work_for(node);
             match (definition.op, self.editor.ty(node)) {
-                (Op::FrameState(_), ty) => self.editor.add(definition, ty),
+                (op, ty) if op.is_state() => self.editor.add(definition, ty),
                 (_, ty) => self.editor.make_typed(definition, ty),
             }
         };

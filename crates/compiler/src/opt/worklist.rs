@@ -26,7 +26,7 @@ pub(crate) fn simplify(editor: &mut Editor) {
             let count = narrowings.entry(node).or_insert(0);
             *count += u32::from(*count < MAX_PHI_NARROWINGS && retype(editor, node));
             apply_rules(editor, node);
-        } else if !matches!(op, Op::FrameState(_)) {
+        } else if !op.is_state() {
             retype(editor, node);
             apply_rules(editor, node);
         }

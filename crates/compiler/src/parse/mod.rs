@@ -75,6 +75,7 @@ pub(crate) fn parse_inlined(
     let info = builder.vm.method(scope.method);
     let mut parser = Parser::new(builder, findings, exits, scope, &info, Entry::Method);
     parser.set_parameters(arguments);
+    parser.receiver = arguments.first().copied();
     parser.lock_method();
     parser.run();
 }
@@ -94,6 +95,8 @@ struct Parser<'p, 'e, 'a> {
     /// The exceptions that no handler of the method catches.
     uncaught: crate::edit::Join,
     method_lock: Option<NodeId>,
+    /// The first argument of an inlined method.
+    receiver: Option<NodeId>,
 
     block: usize,
     position: Position,
@@ -122,6 +125,7 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             invocations: builder.vm.invocations(scope.context),
             uncaught: crate::edit::Join::default(),
             method_lock: None,
+            receiver: None,
             block: 0,
             position: blocks.start(0),
             slots: vec![builder.unused(); body.max_locals.into()],
@@ -319,7 +323,10 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             self.unlock(lock)?;
         }
         if self.info.needs_constructor_fence {
-            self.builder.fence(Fence::StoreStore);
+            match self.receiver {
+                Some(object) => drop(self.builder.append(InternalOp::Publish, Repr::None, &[object], None)),
+                None => self.builder.fence(Fence::StoreStore),
+            }
         }
         match self.scope.caller {
             Some(_) => self.exits.returns.add(self.builder.place, result),

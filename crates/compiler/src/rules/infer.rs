@@ -32,7 +32,9 @@ pub(crate) fn infer_with(
         Op::Convert(conversion) => convert(conversion, operand(0), graph.repr(operands[0]), *repr),
         Op::Select(condition) => Some(select(graph, vm, condition, operands, type_of)),
         Op::Load(access) => load(vm, access, operand(0)),
-        Op::NewInstance { class, .. } => Some(Type::non_null(Objects::exactly(class))),
+        Op::NewInstance { class, .. } | Op::Internal(InternalOp::Box(class)) => {
+            Some(Type::non_null(Objects::exactly(class)))
+        }
         Op::NewArray(_) => {
             let length = operand(1).integers().and_then(|length| length.clamped(0, i64::MAX));
             let length = length.map_or(Objects::ANY.length, |length| (length.min() as i32, length.max() as i32));

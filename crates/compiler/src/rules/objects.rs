@@ -2,10 +2,15 @@
 
 use crate::edit::Editor;
 use crate::interface::{Assumption, ClassId, Constant, FieldInfo, ObjectId};
-use crate::ir::{Access, Alias, Definition, NodeId, Op};
+use crate::ir::{Access, Alias, Definition, InternalOp, NodeId, Op};
 use crate::types::Type;
 
 pub(super) fn load(editor: &mut Editor, access: Access, operands: &[NodeId]) -> Option<NodeId> {
+    let base = editor.uncast(operands[0]);
+    if let (Op::Internal(InternalOp::Box(class)), Alias::Field(number)) = (editor.op(base), access.alias) {
+        return (editor.field(number).holder == class)
+            .then(|| editor.as_stored(access.storage, editor.operands(base)[0]));
+    }
     let object = editor.object_constant(operands[0])?;
     let value = match access.alias {
         Alias::Field(number) => {

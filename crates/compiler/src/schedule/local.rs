@@ -103,7 +103,7 @@ impl Orderer<'_> {
         self.stack.push((root, false));
         while let Some((node, has_its_inputs)) = self.stack.pop() {
             if has_its_inputs {
-                self.order.extend(Some(node).filter(|&node| !matches!(self.graph.op(node), Op::FrameState(_))));
+                self.order.extend(Some(node).filter(|&node| !self.graph.op(node).is_state()));
             } else if self.is_pending[node] && self.placement.blocks[node] == self.block {
                 self.is_pending[node] = false;
                 self.stack.push((node, true));

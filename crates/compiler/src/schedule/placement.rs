@@ -77,7 +77,7 @@ pub(super) fn place(
         // A state costs nothing in itself, and keeps its values alive from wherever it is.
         let mut outside = block;
         while let Some(header) = flow.loop_header[outside].filter(|&header| earliest[node] < header)
-            && !matches!(graph.op(node), Op::FrameState(_))
+            && !graph.op(node).is_state()
         {
             outside = flow.dominator[header];
             if frequencies[outside] < frequencies[block] {

@@ -65,6 +65,10 @@ impl VmView for FakeVm {
         None
     }
 
+    fn box_cache(&self, _: ClassId) -> Option<(ObjectId, i32)> {
+        None
+    }
+
     fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> {
         let is_there =
             |it: &&Rc<FieldInfo>| (it.is_static, it.offset) == (is_static, offset) && self.is_subtype(class, it.holder);

@@ -15,7 +15,11 @@ pub(super) fn check(graph: &Graph, node: NodeId) -> Outcome {
     };
     require(type_fits, node, "has a type of another representation")?;
     let has_state = graph.state(node).is_some_and(|state| matches!(graph.op(state), Op::FrameState(_)));
-    require(has_state == op.is_safepoint() || matches!(op, Op::FrameState(_)), node, "has the wrong frame state")?;
+    require(
+        has_state == op.is_safepoint() || matches!(op, Op::FrameState(_)) || op.makes_object(),
+        node,
+        "has the wrong frame state",
+    )?;
     require(operands_fit(graph, node), node, "has the wrong operands")
 }
 
@@ -57,9 +61,13 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
         | (Op::Call(..), [Long, arguments @ ..]) => {
             arguments.iter().all(|argument| !matches!(argument, Repr::None | Compressed))
         }
-        (Op::FrameState(_), [.., Repr::None | Reference]) => {
-            graph.operands(node).iter().all(|&it| graph.repr(it) != Repr::None || graph.op(it) == Op::Unused)
+        (Op::FrameState(_), [.., Repr::None | Reference]) | (Op::VirtualObject { .. } | Op::ElidedLocks, [_, ..]) => {
+            graph
+                .operands(node)
+                .iter()
+                .all(|&it| graph.repr(it) != Repr::None || graph.op(it) == Op::Unused || graph.op(it).is_state())
         }
+        (Op::SameObject(_), []) | (Op::Internal(InternalOp::Box(_)), [Int | Long]) => true,
         (Op::Internal(InternalOp::Compare(_)), &[left, right]) => left == right,
         (Op::NewArray(_), [Long, Int])
         | (Op::Switch(_), [Int])
@@ -70,6 +78,7 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
                 InternalOp::HubOf
                 | InternalOp::HubOfMirror(_)
                 | InternalOp::ArrayLength
+                | InternalOp::Publish
                 | InternalOp::MonitorEnter
                 | InternalOp::MonitorExit,
             ),

@@ -54,8 +54,14 @@ fn check_order(Scheduled { graph, blocks, .. }: &Scheduled) -> Outcome {
                 let mut paths = block.predecessors.iter().zip(graph.operands(node));
                 paths.all(|(predecessor, &value)| is_available(value, predecessor.index(), usize::MAX))
             } else {
-                let mut users = std::iter::successors(Some(node), |&user| graph.state(user));
-                users.all(|user| graph.operands(user).iter().all(|&value| is_available(value, id, index)))
+                let mut pending = vec![node];
+                let mut inputs = std::iter::from_fn(|| {
+                    let next = pending.pop()?;
+                    pending
+                        .extend(graph.definition(next).inputs().filter(|_| next == node || graph.op(next).is_state()));
+                    Some(next)
+                });
+                inputs.all(|value| value == node || graph.op(value).is_state() || is_available(value, id, index))
             };
             require(holds, node, "comes before one of its inputs")?;
         }

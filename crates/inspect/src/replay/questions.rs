@@ -136,6 +136,7 @@ questions! {
     known_field(field: KnownField) -> Option<Rc<FieldInfo>> = None;
     field_at_offset(class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> = None;
     array_class_for(mirror: ObjectId) -> Option<ClassId> = None;
+    box_cache(class: ClassId) -> Option<(ObjectId, i32)> = None;
     call_site_target(site: ObjectId) -> Option<ObjectId> = None;
     parameter_classes(context: ProfileContext) -> SoleClasses = SoleClasses::new();
     class_at(method: MethodId, at: Position) -> Option<ClassId> = None;

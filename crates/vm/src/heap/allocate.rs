@@ -5,32 +5,49 @@ use crate::class::{Class, Shape};
 use crate::lang::names;
 use crate::thread::{Handle, Thread};
 use crate::{Primitive, Result, vm};
-use longship_compiler::interface::layout::{header, object};
+use longship_compiler::interface::layout::{REFERENCE_SHIFT, header, object};
+use longship_compiler::ir::Storage;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 /// The longest array, as on HotSpot.
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
 impl Thread {
+    /// Takes memory from the thread's buffer, if it fits.
+    fn bump(&self, size: usize) -> Option<usize> {
+        let (shared, cursor) = (self.shared(), self.shared().allocation_cursor.load(Relaxed));
+        (size <= object::MAX_INLINE_SIZE as usize && cursor + size <= shared.allocation_limit.load(Relaxed))
+            .then_some(())?;
+        shared.allocation_cursor.store(cursor + size, Relaxed);
+        Some(cursor)
+    }
+
     /// A zeroed object of `size` bytes with its header.
     pub(crate) fn allocate(&mut self, class: &Class, size: usize) -> Result<Obj<'_>> {
-        let shared = self.shared();
-        let cursor = shared.allocation_cursor.load(Relaxed);
-        let address =
-            if size <= object::MAX_INLINE_SIZE as usize && cursor + size <= shared.allocation_limit.load(Relaxed) {
-                shared.allocation_cursor.store(cursor + size, Relaxed);
-                cursor
-            } else {
-                // Generated code may have passed only the hub, and let go of the mirror that it came from.
-                let _pin = class.pin();
-                binding::allocate(self, size)
-            };
+        let address = self.bump(size).unwrap_or_else(|| binding::allocate(self, size));
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
         let Some(object) = (unsafe { Obj::from_address(address) }) else {
             return Err(self.throw_heap_exhausted("Java heap space"));
         };
         object.header().store(header::initial(class.hub().address()), Release);
         Ok(object)
+    }
+
+    /// A small instance, or an array of this length, made without a safepoint. The heap may go past its limit for it.
+    pub(crate) fn new_object_at_once(&self, class: &Class, length: i32) -> Obj<'_> {
+        let hub = class.hub();
+        let size = if hub.is_array() { hub.array_size(length as usize) } else { hub.size as usize };
+        assert!(size <= object::MAX_INLINE_SIZE as usize);
+        let address = self.bump(size).unwrap_or_else(|| binding::allocate_at_once(self, size));
+        // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
+        let object = unsafe { Obj::from_address(address) }
+            .unwrap_or_else(|| crate::fatal(format_args!("the heap has no more address space")));
+        object.header().store(header::initial(hub.address()), Release);
+        if hub.is_array() {
+            // SAFETY: an array has its length here, and no one else has seen this one.
+            unsafe { object.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
+        }
+        object
     }
 
     /// An instance with every field zero. The caller has seen to it that the class is concrete and initialized.
@@ -129,5 +146,21 @@ impl Thread {
             self.register_for_finalization(copy)?;
         }
         Ok(copy)
+    }
+}
+
+impl Obj<'_> {
+    /// Stores the low bits of a number, or the reference with this address.
+    ///
+    /// # Safety
+    /// The object must be new, with no safepoint since, and have such a field or element at `offset`.
+    pub(crate) unsafe fn initialize(self, offset: u32, storage: Storage, bits: u64) {
+        let bytes = (if storage == Storage::Compressed { bits >> REFERENCE_SHIFT } else { bits }).to_le_bytes();
+        // SAFETY: the caller's contract. A new object needs no barrier.
+        unsafe {
+            bytes
+                .as_ptr()
+                .copy_to_nonoverlapping((self.address() + offset as usize) as *mut u8, storage.size() as usize)
+        };
     }
 }

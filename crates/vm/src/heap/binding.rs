@@ -10,7 +10,7 @@ use crate::thread::{SharedThread, Thread};
 use crate::vm;
 use longship_compiler::interface::layout::{REFERENCE_SHIFT, header, object};
 use mmtk::scheduler::GCWorker;
-use mmtk::util::alloc::{AllocationError, BumpAllocator};
+use mmtk::util::alloc::{AllocationError, AllocationOptions, BumpAllocator};
 use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};
 use mmtk::util::heap::GCTriggerPolicy;
 use mmtk::util::heap::vm_layout::VMLayout;
@@ -110,7 +110,7 @@ impl Mutator {
 }
 
 /// MMTk's name for the thread, which may then ask for a collection.
-pub(super) fn mutator_thread(thread: &mut Thread) -> VMMutatorThread {
+pub(super) fn mutator_thread(thread: &Thread) -> VMMutatorThread {
     static WORKERS: Once = Once::new();
     let (mmtk, shared) = (vm().heap.mmtk(), thread.shared());
     WORKERS.call_once(|| memory_manager::initialize_collection(mmtk, VMThread::UNINITIALIZED));
@@ -137,7 +137,22 @@ pub(super) fn allocate(thread: &mut Thread, size: usize) -> usize {
         }
         return address.as_usize();
     }
-    let address = memory_manager::alloc(mutator, size, ALIGNMENT, 0, AllocationSemantics::Default);
+    allocate_young(thread, size, AllocationOptions::default())
+}
+
+/// A collection that is due is asked for, and starts once the thread polls.
+pub(super) fn allocate_at_once(thread: &Thread, size: usize) -> usize {
+    allocate_young(
+        thread,
+        size,
+        AllocationOptions { allow_overcommit: true, at_safepoint: false, allow_oom_call: false },
+    )
+}
+
+fn allocate_young(thread: &Thread, size: usize, options: AllocationOptions) -> usize {
+    let (mutator, shared) = (Binding::mutator(mutator_thread(thread)), thread.shared());
+    let address =
+        memory_manager::alloc_with_options(mutator, size, ALIGNMENT, 0, AllocationSemantics::Default, options);
     // SAFETY: GenImmix allocates into its nursery with a bump allocator.
     let allocator =
         unsafe { mutator.allocator_impl_mut_for_semantic::<BumpAllocator<Binding>>(AllocationSemantics::Default) };

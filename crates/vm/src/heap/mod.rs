@@ -75,6 +75,10 @@ impl Heap {
     }
 
     /// The most that the heap may hold, in bytes.
+    pub(crate) fn is_nearly_full(&self) -> bool {
+        self.sizing.is_nearly_full()
+    }
+
     pub fn max_bytes(&self) -> usize {
         self.sizing.max_bytes()
     }

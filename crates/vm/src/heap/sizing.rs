@@ -33,6 +33,7 @@ pub(super) struct Sizing {
     waiting: AtomicUsize,
     /// What the last collection has left.
     old: AtomicUsize,
+    is_nearly_full: AtomicBool,
     history: Mutex<History>,
     pub is_logged: AtomicBool,
 }
@@ -83,6 +84,7 @@ impl Sizing {
             waiting: AtomicUsize::new(0),
             old: AtomicUsize::new(0),
             is_logged: AtomicBool::new(flags.log_gc),
+            is_nearly_full: AtomicBool::new(false),
             history: Mutex::new(History {
                 collections: 0,
                 nursery,
@@ -93,6 +95,11 @@ impl Sizing {
                 pause_end: now,
             }),
         })
+    }
+
+    /// Whether the last full collection has left so little room that the next may not make enough.
+    pub fn is_nearly_full(&self) -> bool {
+        self.is_nearly_full.load(Relaxed)
     }
 
     pub fn max_bytes(&self) -> usize {
@@ -118,6 +125,7 @@ impl Sizing {
         history.collections += 1;
         self.old.store(used, Relaxed);
         if was_full {
+            self.is_nearly_full.store(used > self.max - self.max / 8, Relaxed);
             history.full_threshold = (used + used.max(LEAST_GROWTH)).max(self.initial / 2);
         } else if self.stress_interval.is_none() && pause_share > TOLERATED_PAUSE_SHARE {
             history.nursery = (history.nursery * 2).min(self.max / 4).min(LARGEST_NURSERY);

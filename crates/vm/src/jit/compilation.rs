@@ -42,6 +42,7 @@ impl Task {
         let names = (method.class().file().map(|file| file.name), method.name(), method.info().descriptor);
         options.stress.seed = rustc_hash::FxBuildHasher.hash_one((options.stress.seed, names, self.entry));
         options.collect_snapshots |= wants_snapshots || has_command(Command::Print, method);
+        options.may_defer_allocations = !vm().heap.is_nearly_full();
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
         Request { method: MethodId(method.address()), entry: self.entry, options }
     }

@@ -71,7 +71,7 @@ pub(crate) fn method_of(id: MethodId) -> &'static Method {
     unsafe { Method::at(id.0) }
 }
 
-fn class_of(id: ClassId) -> &'static Class {
+pub(crate) fn class_of(id: ClassId) -> &'static Class {
     // SAFETY: the id is a hub's address.
     unsafe { Hub::at(id.0) }.class()
 }

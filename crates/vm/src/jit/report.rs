@@ -128,18 +128,22 @@ fn remark(task: Task, remark: &Remark) {
             RemarkSubject::Inline(callee) => ("inline", format!("{:?}", method_of(callee))),
             RemarkSubject::Intrinsic(callee) => ("intrinsic", format!("{:?}", method_of(callee))),
             RemarkSubject::Speculation(reason) => ("speculation", format!("{reason:?}")),
+            RemarkSubject::Allocation { class, .. } => {
+                ("allocation", class.map_or("an array".into(), |class| super::class_of(class).name().dotted()))
+            }
         };
-        with_place(
-            json!({ "kind": kind, "target": target, "done": remark.done, "reason": remark.reason, "depth": remark.depth }),
-            origin,
-        )
+        let mut event = json!({ "kind": kind, "target": target, "done": remark.done, "reason": remark.reason, "depth": remark.depth });
+        if let RemarkSubject::Allocation { escapes_at: Some(place), .. } = remark.subject {
+            event["escape"] = with_place(json!({}), place);
+        }
+        with_place(event, origin)
     });
     let (callee, verdict) = match remark.subject {
         _ if !vm().flags.print_inlining => return,
         RemarkSubject::Inline(callee) if remark.done => (callee, remark.reason.into()),
         RemarkSubject::Inline(callee) => (callee, format!("failed to inline: {}", remark.reason)),
         RemarkSubject::Intrinsic(callee) if remark.done => (callee, "(intrinsic)".into()),
-        RemarkSubject::Intrinsic(_) | RemarkSubject::Speculation(_) => return,
+        RemarkSubject::Intrinsic(_) | RemarkSubject::Speculation(_) | RemarkSubject::Allocation { .. } => return,
     };
     let (callee, bci, indent) = (method_of(callee), bci_and_line(origin).0, 30 + 2 * remark.depth as usize);
     let size = callee.info().code.as_ref().map_or(0, |code| code.bytes.len());

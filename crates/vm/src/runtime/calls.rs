@@ -1,7 +1,9 @@
 //! What the VM does when a stub calls it.
 
 use super::stub::Stub;
-use super::{continuation, deoptimize, implicit, mapping_faults, native, tier_up, unpaired_locks, unwind};
+use super::{
+    continuation, deoptimize, implicit, mapping_faults, native, tier_up, unpaired_locks, unwind, virtual_objects,
+};
 use crate::class::Hub;
 use crate::heap::barrier;
 use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, vm};
@@ -123,10 +125,18 @@ fn address(thread: &Thread, object: Handle) -> u64 {
 fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words) -> Result<u64> {
     if !call.is_leaf() {
         deoptimize::stress(thread);
+        virtual_objects::stop_overdrawing(thread);
     }
     let made = match call {
         RuntimeCall::NewInstance => thread.new_instance(words.class(0))?,
         RuntimeCall::NewArray => thread.new_array(words.class(0), words.int(1))?,
+        RuntimeCall::NewDeferred => {
+            return Ok(virtual_objects::allocate_deferred(thread, stub, words.class(0), words.int(1)).address() as u64);
+        }
+        RuntimeCall::LockNew => {
+            thread.lock_uncontended(words.object(thread, 0));
+            return Ok(0);
+        }
         RuntimeCall::NewMultiArray => {
             let lengths: Vec<i32> = words.object(thread, 1).elements().collect();
             thread.new_multi_array(words.class(0), &lengths)?

@@ -1,12 +1,13 @@
 //! Replacing an optimized frame by tier-0 frames.
 //!
-//! Replacing a frame reaches no safepoint, so references are copied as plain words.
+//! Replacing a frame reaches no safepoint, not even to make its virtual objects, so references are copied as plain words.
 
 use super::frames::{Activation, Frame};
 use super::stub::Stub;
+use super::virtual_objects::Rebuilt;
 use crate::code::CodeKind;
 use crate::jit::{self, Compiled};
-use crate::{Handle, Obj, Thread, vm};
+use crate::{Handle, Thread, vm};
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::REFERENCE_SHIFT;
 use longship_compiler::interface::{
@@ -104,17 +105,18 @@ pub(super) fn read(frame: &Frame, value: Value) -> u64 {
             u64::from(frame.read(reference.location) as u32) << REFERENCE_SHIFT
         }
         Value::Reference(reference) => frame.read(reference.location),
+        Value::Virtual(_) => unreachable!("a virtual object has no bits"),
     }
 }
 
 /// Appends the words of the tier-0 frame for `description`, from its stack pointer up to its return address.
-fn append_frame(image: &mut Vec<u64>, frame: &Frame, description: &FrameDescription) {
+fn append_frame(image: &mut Vec<u64>, frame: &Rebuilt, description: &FrameDescription) {
     let layout = jit::method_of(description.method).decoded_version().baseline().as_baseline().tables.frame;
     let start = image.len();
     image.resize(start + layout.size as usize / WORD, 0);
     let mut set = |offset: u32, bits| image[start + offset as usize / WORD] = bits;
-    (0..).zip(&description.slots).for_each(|(slot, &value)| set(layout.slot(slot), read(frame, value)));
-    set(layout.lock(), read(frame, description.method_lock));
+    (0..).zip(&description.slots).for_each(|(slot, &value)| set(layout.slot(slot), frame.read(value)));
+    set(layout.lock(), frame.read(description.method_lock));
     set(layout.profile_base(), description.context.0.into());
 }
 
@@ -146,20 +148,21 @@ fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>
         reason,
     );
     let mut pc = tier_0_address(innermost, site.resume, exception.is_some());
+    let rebuilt = Rebuilt::new(thread, frame, site);
     let mut image = thread.local().frame_image.borrow_mut();
     image.clear();
     if exception.is_some() {
         // As if the frame had called the unwind stub.
         image.push(std::mem::replace(&mut pc, vm().stubs().shared.unwind as usize) as u64);
     }
-    append_frame(&mut image, frame, innermost);
+    append_frame(&mut image, &rebuilt, innermost);
     for caller in callers.iter().rev() {
         image.push(tier_0_address(caller, Resume::AfterCall, false) as u64);
-        append_frame(&mut image, frame, caller);
+        append_frame(&mut image, &rebuilt, caller);
     }
     let sp = frame.return_slot() - image.len() * WORD;
     if sp < thread.shared().stack_limit.load(Relaxed) - STACK_ALLOWANCE {
-        return overflow(thread, stub, frame, site);
+        return overflow(thread, stub, frame, site, &rebuilt);
     }
 
     // All that lives in registers has been read, so they can be overwritten now.
@@ -179,12 +182,9 @@ fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>
 }
 
 /// The new frames do not fit, so the call that made the optimized one overflows the stack instead.
-fn overflow(thread: &Thread, stub: Stub, frame: &Frame, site: &Site) -> Outcome {
-    for description in site.frames.iter().rev() {
-        // SAFETY: a method's lock is a reference, or dead and so 0.
-        if let Some(lock) = unsafe { Obj::from_address(read(frame, description.method_lock) as usize) } {
-            thread.unlock(lock);
-        }
+fn overflow(thread: &Thread, stub: Stub, frame: &Frame, site: &Site, rebuilt: &Rebuilt) -> Outcome {
+    for lock in site.frames.iter().rev().filter_map(|description| rebuilt.object(thread, description.method_lock)) {
+        thread.unlock(lock);
     }
     // SAFETY: that stub stands in for a method, so all it needs is the return address.
     unsafe { stub.resume_at(thread, vm().stubs().entry(StubCall::StackOverflow) as usize, frame.return_slot(), &[]) }

@@ -18,6 +18,7 @@ mod stub;
 mod tier_up;
 pub(crate) mod unpaired_locks;
 mod unwind;
+mod virtual_objects;
 
 pub(crate) use stack_chunk::StackChunk;
 

@@ -250,6 +250,11 @@ impl Thread {
         self.try_stack_lock(object) || self.monitor_of(object).spin(self.as_owner(), 1)
     }
 
+    /// Locks an object that this thread holds already, or that no other can reach.
+    pub(crate) fn lock_uncontended(&self, object: Obj<'_>) {
+        assert!(self.try_lock(object), "no other thread can hold the lock");
+    }
+
     pub(super) fn lock_blocking(&mut self, object: Handle) {
         self.monitor_of(object.get(self)).take(self, 1);
     }

@@ -94,6 +94,8 @@ pub(crate) struct LocalState {
     pub frame_image: RefCell<Vec<u64>>,
     /// Set while the thread makes an error that it has no room to make in the ordinary way.
     pub is_making_error: Cell<bool>,
+    /// Set when optimized code has allocated without a safepoint although the heap is nearly full.
+    pub has_overdrawn: Cell<bool>,
 }
 
 impl SharedThread {
@@ -132,6 +134,7 @@ impl SharedThread {
                 continuations: Continuations::default(),
                 unpaired_locks: UnpairedLocks::default(),
                 frame_image: RefCell::default(),
+                has_overdrawn: Cell::default(),
                 is_making_error: Cell::new(false),
             },
         })

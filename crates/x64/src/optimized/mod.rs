@@ -14,6 +14,7 @@ use crate::convention::SharedStubs;
 use crate::cpu::Cpu;
 use longship_compiler::interface::layout::thread::MAX_UNCHECKED_FRAME;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Request, VmView};
+use longship_compiler::ir::Op;
 use longship_compiler::{Scheduled, Target};
 use machine::{Function, Instruction};
 use std::time::Instant;
@@ -64,6 +65,11 @@ pub fn generate(
     let mut code = emit::emit(function, &order, frame_size, stubs, cpu, wants_origins);
     end_phase("emission");
     code.diagnostics = Diagnostics { origins: code.diagnostics.origins, ..diagnostics };
+    let is_deferred = |&node: &_| {
+        matches!(scheduled.graph.op(node), Op::NewInstance { .. } | Op::NewArray(_))
+            && scheduled.graph.state(node).is_none()
+    };
+    code.defers_allocations = scheduled.blocks.iter().flat_map(|block| &block.nodes).any(is_deferred);
     Ok(CompiledCode { objects, assumptions: scheduled.assumptions, remarks: scheduled.remarks, ..code })
 }
 

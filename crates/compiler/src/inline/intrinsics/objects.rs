@@ -17,6 +17,7 @@ pub(super) enum Operation {
     CurrentThread(u32),
     Allocate(ClassId),
     Clone(ClassId),
+    Box(ClassId),
     Referent(Rc<FieldInfo>),
     RefersTo(Rc<FieldInfo>),
 }
@@ -30,6 +31,12 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
         ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
         ("Object", "clone") if candidate.can_reexecute => {
             Clone(candidate.objects(0)?.exact_class().filter(|&class| vm.class(class).is_plainly_cloneable)?)
+        }
+        ("Byte" | "Character" | "Short" | "Integer" | "Long", "valueOf") if candidate.can_reexecute => {
+            let (class, kind) = (candidate.method.holder, candidate.method.parameters[0].kind);
+            let has_field =
+                vm.field_at_offset(class, false, header::SIZE).is_some_and(|field| field.declared.kind == kind);
+            vm.box_cache(class).filter(|_| has_field).map(|_| Box(class))?
         }
         ("Thread", "currentThread") => CurrentThread(thread::CURRENT_THREAD),
         ("Thread", "currentCarrierThread") => CurrentThread(thread::CARRIER_THREAD),
@@ -90,6 +97,11 @@ impl Expansion<'_, '_, '_> {
                     None,
                 );
                 copy
+            }
+            Operation::Box(class) => {
+                let state = self.call.state_before(builder);
+                let value = builder.narrowed_to(vm.method(self.call.invoke.method).parameters[0].kind, arguments[0]);
+                builder.append(InternalOp::Box(class), Repr::Reference, &[value], Some(state))
             }
             Operation::Referent(field) => self.referent(&field),
             Operation::RefersTo(field) => {

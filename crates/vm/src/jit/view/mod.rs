@@ -9,7 +9,7 @@ use super::dependents::{Pins, Seen};
 use super::{class_of, method_of, method_of_context};
 use crate::class::{Loaded, hierarchy};
 use crate::code::{Counter, Operand};
-use crate::lang::{known, mirror, reference};
+use crate::lang::{boxing, known, mirror, reference};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_classfile::{Instruction, Kind, Position};
 use longship_compiler::interface::{
@@ -67,6 +67,7 @@ pub(super) struct View {
     field_values: Memo<(ObjectId, ClassId, u32), Option<Constant>>,
     elements: Memo<(ObjectId, i32), Option<Constant>>,
     handle_targets: Memo<ObjectId, Option<(MethodId, Dispatch)>>,
+    box_caches: Memo<ClassId, Option<(ObjectId, i32)>>,
     call_site_targets: Memo<ObjectId, Option<ObjectId>>,
     parameter_classes: Memo<ProfileContext, SoleClasses>,
     invocations: Memo<ProfileContext, Option<u32>>,
@@ -270,6 +271,13 @@ impl VmView for View {
 
     fn array_class_for(&self, mirror: ObjectId) -> Option<ClassId> {
         self.array_class(self.with_object(mirror, |_, object| mirror::try_class_of(object)).map(class_id)?)
+    }
+
+    fn box_cache(&self, class: ClassId) -> Option<(ObjectId, i32)> {
+        let find = |thread: &Thread| {
+            boxing::cache(thread, class_of(class)).map(|(boxes, first)| (self.object_id(thread, boxes), first))
+        };
+        self.box_caches.get(class, || self.running(find))
     }
 
     fn object_class(&self, object: ObjectId) -> ClassId {

@@ -72,7 +72,7 @@ pub fn emit(
 }
 
 fn origin_of(instruction: &mut Instruction, function: &Function, cpu: Cpu) -> Option<Origin> {
-    let innermost = instruction.safepoint_mut().and_then(|safepoint| safepoint.frames.last());
+    let innermost = instruction.safepoint_mut().and_then(|safepoint| safepoint.site.frames.last());
     let mut origin = innermost.map(|frame| Origin { method: frame.method, position: frame.position });
     instruction.visit_operands(cpu, |value, role| {
         if !matches!(role, Role::Read(_) | Role::ReadLate(_)) {

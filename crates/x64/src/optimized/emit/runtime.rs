@@ -83,8 +83,12 @@ impl Emitter<'_> {
             if let Some(elements) = elements {
                 emitter.store(Width::W64, argument(1), elements.length);
             }
-            let call = if elements.is_some() { RuntimeCall::NewArray } else { RuntimeCall::NewInstance };
-            emitter.runtime_call(call, Some(safepoint));
+            let call = match (&safepoint, elements) {
+                (None, _) => RuntimeCall::NewDeferred,
+                (_, None) => RuntimeCall::NewInstance,
+                _ => RuntimeCall::NewArray,
+            };
+            emitter.runtime_call(call, safepoint);
             emitter.load(Width::W64, result, thread_field(thread::RESULT));
             emitter.assembler.jump(done);
         });

@@ -358,7 +358,7 @@ pub struct Allocation {
     /// The bytes of an instance, or those before an array's elements.
     pub fixed_size: u32,
     pub elements: Option<Elements>,
-    pub safepoint: Box<Safepoint>,
+    pub safepoint: Option<Box<Safepoint>>,
 }
 
 #[derive(Copy, Clone, Debug)]
@@ -415,7 +415,7 @@ impl Instruction {
         match self {
             Self::Poll { safepoint, .. } => Some(safepoint),
             Self::RuntimeCall { safepoint, .. } => safepoint.as_deref_mut(),
-            Self::Allocate(allocation) => Some(&mut allocation.safepoint),
+            Self::Allocate(allocation) => allocation.safepoint.as_deref_mut(),
             Self::Call(call) => Some(&mut call.safepoint),
             _ => None,
         }

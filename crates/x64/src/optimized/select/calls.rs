@@ -1,15 +1,14 @@
-//! Parameters, calls, allocation and the frame states that go with them.
+//! Parameters, calls and allocation.
 
 use super::{Selector, class_of};
 use crate::convention::{ArgumentPlace, ArgumentPlaces};
 use crate::optimized::machine::{
-    Address, Allocation, Call, Class, Elements, Hole, Instruction, OnException, Read, Safepoint, Source, Value, Width,
+    Address, Allocation, Call, Class, Elements, Instruction, OnException, Read, Source, Value, Width,
 };
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::{object, storage_shift, thread};
-use longship_compiler::interface::{self, ClassId, Constant, FrameDescription, Kernel, Location, RuntimeCall, Trap};
+use longship_compiler::interface::{ClassId, Kernel, Location, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
-use rustc_hash::FxHashMap;
 
 /// A register, or else the index of a stack slot.
 fn next_place(places: &mut ArgumentPlaces, repr: Repr) -> Result<Location, u32> {
@@ -153,7 +152,7 @@ impl Selector<'_> {
 
     pub(super) fn trap(&mut self, node: NodeId, trap: Trap) {
         let mut safepoint = self.safepoint(node);
-        safepoint.trap = Some(trap);
+        safepoint.site.trap = Some(trap);
         self.push(Instruction::RuntimeCall { call: RuntimeCall::Deoptimize, safepoint: Some(safepoint) });
         self.push(Instruction::Unreachable);
     }
@@ -177,7 +176,7 @@ impl Selector<'_> {
 
     fn allocate(&mut self, node: NodeId, hub: Source, fixed_size: u32, elements: Option<Elements>) {
         let (result, scratch) = (self.result(node), self.function.new_value(Class::Integer));
-        let safepoint = self.safepoint(node);
+        let safepoint = self.graph.state(node).map(|_| self.safepoint(node));
         self.push(Instruction::Allocate(Box::new(Allocation {
             result,
             scratch,
@@ -186,43 +185,5 @@ impl Selector<'_> {
             elements,
             safepoint,
         })));
-    }
-
-    fn safepoint(&mut self, node: NodeId) -> Box<Safepoint> {
-        let state = self.graph.state(node).expect("a safepoint has a state");
-        let mut frames: Vec<_> = self.graph.frames(state).collect();
-        frames.reverse();
-        let (mut holes, mut values) = (Vec::new(), Vec::new());
-        let mut indices = FxHashMap::default();
-        let frames = frames.into_iter().zip(0..).map(|(frame, frame_index)| {
-            let mut describe = |slot: usize, node: NodeId| match self.graph.op(node) {
-                Op::Unused => interface::Value::Dead,
-                Op::Constant(constant) => {
-                    if let Constant::Object(object) = constant {
-                        self.objects.push(object);
-                    }
-                    interface::Value::Constant(constant)
-                }
-                _ => {
-                    let value = *indices.entry(node).or_insert_with(|| {
-                        let held = if self.facts.stays_compressed(node) { self.graph.operands(node)[0] } else { node };
-                        values.push(self.value(held));
-                        values.len() as u32 - 1
-                    });
-                    holes.push(Hole { frame: frame_index, slot: slot as u32, value });
-                    interface::Value::Dead
-                }
-            };
-            FrameDescription {
-                method: frame.point.method,
-                context: frame.point.context,
-                position: frame.point.position,
-                slots: frame.slots.iter().enumerate().map(|(slot, &node)| describe(slot, node)).collect(),
-                method_lock: describe(frame.slots.len(), frame.method_lock),
-            }
-        });
-        let frames = frames.collect();
-        let resume = self.graph.frame(state).point.resume;
-        Box::new(Safepoint { frames, holes, values, resume, trap: None, references: Vec::new() })
     }
 }

@@ -67,7 +67,7 @@ impl Facts {
         let graph = &scheduled.graph;
         let is_cold = |node| self.block(node).is_some_and(|id| scheduled.blocks[id].is_cold);
         let folds = match graph.op(user) {
-            Op::FrameState(_) => true,
+            op if op.is_state() => true,
             Op::If(_) => graph.op(graph.operands(user)[1]) == Op::Constant(Constant::Null),
             // An address can scale only one of its registers.
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::WriteBarrier(access) => {

@@ -10,6 +10,7 @@ mod float;
 mod inputs;
 mod integer;
 mod memory;
+mod states;
 
 use super::machine::{Block, Class, Function, Instruction, Value, Width};
 use crate::cpu::Cpu;
@@ -135,7 +136,15 @@ impl Selector<'_> {
             }
             Op::Trap(trap) => self.trap(node, trap),
             Op::Unreachable => self.push(Instruction::Unreachable),
-            op @ (Op::Constant(_) | Op::Thread | Op::Unused | Op::FrameState(_) | Op::Phi | Op::Internal(_)) => {
+            op @ (Op::Constant(_)
+            | Op::Thread
+            | Op::Unused
+            | Op::FrameState(_)
+            | Op::VirtualObject { .. }
+            | Op::SameObject(_)
+            | Op::ElidedLocks
+            | Op::Phi
+            | Op::Internal(_)) => {
                 unreachable!("{op:?} is never among a block's nodes")
             }
         }

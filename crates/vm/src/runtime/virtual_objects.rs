@@ -1,0 +1,88 @@
+//! The objects that optimized code allocates late, or leaves to deoptimization.
+//!
+//! Neither can stop for a collection or throw, so they overdraw the heap by a little until the next poll. When the heap is
+//! nearly full such code is thrown away, and an `OutOfMemoryError` again comes at the `new` that meets it.
+
+use super::deoptimize::read;
+use super::frames::{Activation, Frame};
+use super::stub::Stub;
+use crate::code::CodeKind;
+use crate::lang::boxing;
+use crate::{Class, Obj, Thread, jit, vm};
+use longship_compiler::interface::{ObjectForm, Site, Value, VirtualObject};
+
+/// Serves `RuntimeCall::NewDeferred`.
+pub(super) fn allocate_deferred<'t>(thread: &'t Thread, stub: Stub, class: &Class, length: i32) -> Obj<'t> {
+    if vm().heap.is_nearly_full()
+        && let CodeKind::Optimized(code) = &stub.caller(thread).code.kind
+    {
+        code.invalidate("the heap is nearly full");
+        thread.local().has_overdrawn.set(true);
+    }
+    thread.new_object_at_once(class, length)
+}
+
+/// Has the frames that could go on overdrawing deoptimize. For every runtime call that may.
+#[inline]
+pub(super) fn stop_overdrawing(thread: &Thread) {
+    if thread.local().has_overdrawn.take() {
+        for activation in thread.frames() {
+            if let Activation::Generated(frame) = activation
+                && matches!(&frame.code.kind, CodeKind::Optimized(code) if code.defers_allocations)
+            {
+                frame.mark(thread.local());
+            }
+        }
+    }
+}
+
+/// An optimized frame whose virtual objects exist. No safepoint may pass while it is in use.
+pub(super) struct Rebuilt<'f> {
+    frame: &'f Frame,
+    addresses: Vec<u64>,
+}
+
+impl<'f> Rebuilt<'f> {
+    /// Makes the objects, and takes the locks that the code has left out.
+    pub fn new(thread: &Thread, frame: &'f Frame, site: &Site) -> Self {
+        let find = |object: &VirtualObject| {
+            let cached = || {
+                boxing::cached(thread, jit::class_of(object.class), object.fields[0].1, read(frame, object.fields[0].2))
+            };
+            let existing = Some(read(frame, object.existing)).filter(|&address| address != 0);
+            existing.or_else(|| (object.form == ObjectForm::Box).then(cached)?.map(|it| it.address() as u64))
+        };
+        let found: Vec<_> = site.objects.iter().map(find).collect();
+        let make = |object: &VirtualObject| {
+            let length = if let ObjectForm::Array(length) = object.form { length } else { 0 };
+            thread.new_object_at_once(jit::class_of(object.class), length).address() as u64
+        };
+        let addresses =
+            site.objects.iter().zip(&found).map(|(object, found)| found.unwrap_or_else(|| make(object))).collect();
+        let rebuilt = Self { frame, addresses };
+        for (index, object) in (0..).zip(&site.objects).filter(|&(index, _)| found[index as usize].is_none()) {
+            let made = rebuilt.object(thread, Value::Virtual(index)).expect("it has just been made");
+            // SAFETY: the object is new, and the compiler has described its own fields.
+            object
+                .fields
+                .iter()
+                .for_each(|&(offset, storage, value)| unsafe { made.initialize(offset, storage, rebuilt.read(value)) });
+        }
+        for &lock in &site.elided_locks {
+            thread.lock_uncontended(rebuilt.object(thread, lock).expect("null has no lock"));
+        }
+        rebuilt
+    }
+
+    /// The bits of a slot of a tier-0 frame.
+    pub fn read(&self, value: Value) -> u64 {
+        if let Value::Virtual(index) = value { self.addresses[index as usize] } else { read(self.frame, value) }
+    }
+
+    /// A value that is a reference, or dead.
+    pub fn object<'t>(&self, _running: &'t Thread, value: Value) -> Option<Obj<'t>> {
+        assert!(!matches!(value, Value::Primitive(_)));
+        // SAFETY: the frame's map covers the reference, and no safepoint has passed.
+        unsafe { Obj::from_address(self.read(value) as usize) }
+    }
+}
