@@ -13,6 +13,8 @@ class LoadForwarding {
 
     static final Limits LIMITS = new Limits(9);
 
+    static Object kept;
+
     @DontInline
     static void anything() {}
 
@@ -32,14 +34,18 @@ class LoadForwarding {
     @IR(failOn = IRNode.LOAD, counts = {IRNode.ALLOC_OF, "Limits", "<= 1"})
     @FailsWith("-XX:DisablePhases=load forwarding")
     static int outOfAConstructor(int value) {
-        return new Limits(value).most();
+        Limits limits = new Limits(value);
+        kept = limits;
+        return limits.most();
     }
 
     @Test
     @IR(failOn = IRNode.LOAD)
     @FailsWith("-XX:DisablePhases=load forwarding")
     static int aNewFieldIsZero() {
-        return new Point().y;
+        Point point = new Point();
+        kept = point;
+        return point.y;
     }
 
     @Test

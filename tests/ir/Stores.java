@@ -15,13 +15,14 @@ class Stores {
 
     static Cell cell = new Cell(0, null);
     static Cell other = cell;
+    static Cell kept;
     static byte[] bytes = new byte[64];
 
     @Test
-    @IR(failOn = IRNode.STORE)
+    @IR(failOn = {IRNode.STORE_OF_CLASS, "Cell"})
     @FailsWith("-XX:DisablePhases=store-elimination")
     static void aNewObjectIsZeroAlready() {
-        new Cell(0, null);
+        kept = new Cell(0, null);
     }
 
     @Test
@@ -79,7 +80,7 @@ class Stores {
     @Test
     @IR(counts = {IRNode.STORE_L, "1", IRNode.STORE, "1"})
     @FailsWith("-XX:DisablePhases=store-merging")
-    static String constants() {
-        return String.valueOf(new char[] {'n', 'u', 'l', '\uffff'}[cell.value & 3] == 0);
+    static char[] constants() {
+        return new char[] {'n', 'u', 'l', '\uffff'};
     }
 }
