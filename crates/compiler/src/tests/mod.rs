@@ -13,7 +13,8 @@ use crate::{Scheduled, Target, optimize};
 use expect_test::Expect;
 
 fn compile_at(vm: &FakeVm, method: MethodId, entry: Entry) -> Scheduled {
-    let options = Options { verify: true, collect_remarks: true, ..Options::default() };
+    // Several tests look at the stores to a new object, which escape analysis would remove with it.
+    let options = Options { verify: true, collect_remarks: true, eliminate_allocations: false, ..Options::default() };
     optimize(
         vm,
         &Request { method, entry, options },

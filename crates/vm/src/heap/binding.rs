@@ -74,6 +74,7 @@ pub(super) fn create(max_bytes: usize) -> Box<MMTK<Binding>> {
         // `Sizing` chooses the nursery's size, so MMTk's own bounds must never bind.
         options.nursery.set(NurserySize::Bounded { min: 64 << 10, max: MAX_HEAP_SIZE }),
         options.threads.set(vm().flags.parallel_gc_threads.unwrap_or_else(|| vm().resources.processors())),
+        options.transparent_hugepages.set(true),
         options.no_reference_types.set(true),
         options.no_finalizer.set(true),
     ];

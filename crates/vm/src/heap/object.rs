@@ -48,6 +48,7 @@ impl<'t> Obj<'t> {
     }
 
     /// The bytes that the object takes.
+    #[inline]
     pub fn size(self) -> usize {
         let hub = self.hub();
         match hub.shape {
