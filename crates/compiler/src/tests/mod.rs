@@ -14,7 +14,11 @@ use expect_test::Expect;
 
 fn compile_at(vm: &FakeVm, method: MethodId, entry: Entry) -> Scheduled {
     // Several tests look at the stores to a new object, which escape analysis would remove with it.
-    let options = Options { verify: true, collect_remarks: true, eliminate_allocations: false, ..Options::default() };
+    compile_with(vm, method, entry, Options { eliminate_allocations: false, ..Options::default() })
+}
+
+fn compile_with(vm: &FakeVm, method: MethodId, entry: Entry, options: Options) -> Scheduled {
+    let options = Options { verify: true, collect_remarks: true, ..options };
     optimize(
         vm,
         &Request { method, entry, options },

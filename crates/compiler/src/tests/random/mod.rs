@@ -7,8 +7,9 @@ mod bytecode;
 mod generator;
 mod schedule;
 
-use super::compile;
+use super::compile_with;
 use crate::interface::layout::object;
+use crate::interface::{Entry, Options};
 use crate::testing::FakeVm;
 use generator::Generator;
 use std::collections::BTreeMap;
@@ -39,7 +40,7 @@ fn schedules_do_what_their_bytecode_does() {
     for seed in 0..count {
         let (mut vm, mut generator) = (FakeVm::new(), Generator::new(seed));
         let (method, fields) = generator.define_methods(&mut vm);
-        let scheduled = compile(&vm, method);
+        let scheduled = compile_with(&vm, method, Entry::Method, Options::default());
         for _ in 0..8 {
             let array = if generator.chance(10) { 0 } else { ARRAY };
             let arguments = [array, generator.number().into(), generator.number().into()];
