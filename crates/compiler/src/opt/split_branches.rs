@@ -166,6 +166,9 @@ fn split(editor: &mut Editor, merge: NodeId, outcomes: &[Option<u32>]) -> Option
         let copy = copier.copy(value, version);
         copier.editor.set_input(user, edge, Some(copy));
     }
+    // The originals now describe only the paths through the test. A cast among them that is pinned below it could get
+    // an empty type, and would then end the paths that go around the test too.
+    editor.remove_unused_values();
     (0..outcomes.len())
         .rev()
         .filter(|&it| outcomes[it].is_some())
