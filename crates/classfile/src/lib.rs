@@ -22,6 +22,8 @@ mod name;
 mod parse;
 mod pool;
 mod reader;
+mod renumbering;
+mod revision;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -40,4 +42,5 @@ pub use error::{BytecodeError, FormatError, FormatErrorKind};
 pub use kind::Kind;
 pub use name::{Name, encode_modified_utf8};
 pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, ReferenceKind};
+pub use revision::ForbiddenChange;
 pub use verify::{ClassName, Hierarchy, LoadFailed, Rejection, verify};

@@ -53,13 +53,13 @@ macro_rules! declare_flags {
             $($(#[doc = $help])+ pub $field: $type,)+
             /// The VM options as they were given.
             pub arguments: Vec<String>,
-            /// Those of them that ask for something that Longship does not have.
-            pub unfulfilled: Vec<String>,
+            /// What becomes of each of them.
+            pub fates: Vec<$crate::Fate>,
         }
 
         impl Default for Flags {
             fn default() -> Self {
-                Self { $($field: $default,)+ arguments: Vec::new(), unfulfilled: Vec::new() }
+                Self { $($field: $default,)+ arguments: Vec::new(), fates: Vec::new() }
             }
         }
 

@@ -3,7 +3,7 @@
 use crate::declaration::Spelling;
 use crate::table::DECLARATIONS;
 use crate::values::format_size;
-use crate::{Assertions, CompileCommands, Flags, Mode};
+use crate::{Assertions, CompileCommands, Flags, Logs, Mode, Verification};
 
 /// What there is to say about one flag.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +47,8 @@ pub(crate) trait Show {
 }
 
 impl Show for Assertions {}
+impl Show for Logs {}
+impl Show for Verification {}
 impl Show for String {}
 impl Show for CompileCommands {}
 impl<T> Show for Vec<T> {}

@@ -61,9 +61,9 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
         topic: "Threads and monitoring",
         warns: false,
         patterns: "CreateCoredumpOnCrash DisableAttachMechanism DisplayVMOutputToStderr DisplayVMOutputToStdout \
-            EnableDynamicAgentLoading FlightRecorder FlightRecorderOptions* GuaranteedSafepointInterval= HeapDumpPath= \
+            FlightRecorder FlightRecorderOptions* GuaranteedSafepointInterval= HeapDumpPath= \
             LogFile= MaxFDLimit PerfDisableSharedMem ThreadPriorityPolicy= UsePerfData UseThreadPriorities \
-            VMThreadStackSize= -Xlog:disable -Xlog:async",
+            VMThreadStackSize=",
     },
     IgnoredFlags { topic: "Other collectors", warns: true, patterns: "UseEpsilonGC UseShenandoahGC UseZGC" },
     IgnoredFlags {
@@ -75,14 +75,10 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
     IgnoredFlags {
         topic: "HotSpot's logs",
         warns: true,
-        patterns: "-Xlog* -verbose* LogCompilation LogVMOutput PrintClassHistogram PrintCommandLineFlags \
+        patterns: "-verbose* LogCompilation LogVMOutput PrintClassHistogram PrintCommandLineFlags \
             PrintConcurrentLocks PrintGCDetails PrintVMOptions",
     },
-    IgnoredFlags {
-        topic: "Checks and hooks",
-        warns: true,
-        patterns: "-Xcheck:jni -Xverify:none -noverify -splash:* OnError=",
-    },
+    IgnoredFlags { topic: "Checks and hooks", warns: true, patterns: "-Xcheck:jni -splash:* OnError=" },
 ];
 
 impl IgnoredFlags {

@@ -2,7 +2,7 @@
 
 use crate::declaration::Spelling;
 use crate::table::DECLARATIONS;
-use crate::{Assertions, CompileCommands, Flags, Mode};
+use crate::{Assertions, CompileCommands, Flags, Logs, Mode, Verification};
 
 /// The value of a flag, whatever the type of its field.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +43,9 @@ pub(crate) trait Field {
 
 impl Field for Assertions {}
 impl Field for CompileCommands {}
+impl Field for Logs {}
 impl Field for Mode {}
+impl Field for Verification {}
 impl Field for Vec<(String, String)> {}
 
 macro_rules! fields {
@@ -59,6 +61,7 @@ macro_rules! fields {
 
 fields! {
     bool => |switch| FlagValue::Switch(*switch),
+    Option<bool> => |switch| FlagValue::Switch(switch.unwrap_or(true)),
     f64 => |factor| FlagValue::Number(Some(*factor)),
     u64 => |size| FlagValue::Number(Some(*size as f64)),
     usize => |count| FlagValue::Number(Some(*count as f64)),

@@ -4,17 +4,19 @@ use crate::declaration::{Given, Outcome, Spelling};
 use crate::option_text::read_file;
 use crate::table::DECLARATIONS;
 use crate::values::{bad_value, format_size};
-use crate::{FlagError, Flags, IgnoredFlags, Mode, all_spellings, nearest, split_options};
+use crate::{Fate, FlagError, Flags, IgnoredFlags, Mode, Output, Subject, all_spellings, nearest, split_options};
 
 impl Flags {
     /// Reads VM options in order. Where two set the same flag, the later wins.
     pub fn parse(options: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, FlagError> {
         let (mut flags, mut first_unknown) = (Self::default(), None);
         for option in with_files_expanded(options.into_iter().map(Into::into))? {
-            if !flags.apply(&option)? {
+            let fate = flags.apply(&option)?;
+            if fate == Fate::Unrecognized {
                 first_unknown.get_or_insert_with(|| option.clone());
             }
             flags.arguments.push(option);
+            flags.fates.push(fate);
         }
         if let Some(option) = first_unknown.filter(|_| !flags.ignore_unrecognized_vm_options) {
             let nearest = nearest(&option, all_spellings());
@@ -27,18 +29,22 @@ impl Flags {
         Ok(flags)
     }
 
-    /// Returns false if there is no such option.
-    fn apply(&mut self, option: &str) -> Result<bool, FlagError> {
+    fn apply(&mut self, option: &str) -> Result<Fate, FlagError> {
         for form in DECLARATIONS.iter().flat_map(|declaration| declaration.forms) {
             if let Some(value) = form.spelling.value_in(option)? {
-                return (form.apply)(self, Given { option, value }).map(|()| true);
+                (form.apply)(self, Given { option, value })?;
+                return Ok(match std::mem::take(&mut self.logs.last_selections) {
+                    (_, lacking) if lacking.is_empty() => Fate::Acts,
+                    (0, _) => Fate::Unsupported,
+                    (_, lacking) => Fate::ActsWithout(lacking),
+                });
             }
         }
-        let Some(group) = IgnoredFlags::containing(option) else { return Ok(false) };
-        if group.warns && !option.starts_with("-XX:-") {
-            self.unfulfilled.push(option.to_owned());
-        }
-        Ok(true)
+        Ok(match IgnoredFlags::containing(option) {
+            None => Fate::Unrecognized,
+            Some(group) if group.warns && !option.starts_with("-XX:-") => Fate::Unsupported,
+            Some(group) => Fate::Ignored(group.topic),
+        })
     }
 
     /// Applies the rules that span flags, so that their order does not matter and the VM need not know them.
@@ -49,6 +55,8 @@ impl Flags {
         if self.mode == Mode::Compiled {
             self.background_compilation = false;
         }
+        self.log_gc |=
+            self.logs.all.iter().any(|log| log.output == Output::Stdout && log.subjects.contains(&Subject::Gc));
         if let Some(path) = &self.compile_command_file {
             let text = read_file("CompileCommandFile", path)?;
             let mut commands = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with('#'));

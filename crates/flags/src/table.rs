@@ -7,7 +7,7 @@ use crate::values::{
     names, optional_count, optional_size, path, percentage, phase, phases, profile_level, property, repeated, set,
     size, stack_size, stack_size_in_kib, switch, text, thread_count,
 };
-use crate::{Assertions, CompileCommands};
+use crate::{Assertions, CompileCommands, Logs};
 
 /// Which tiers run code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +18,17 @@ pub enum Mode {
     Interpreted,
     /// Methods are optimized on their first call.
     Compiled,
+}
+
+/// Which classes are verified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verification {
+    /// None: the user vouches for all.
+    None,
+    /// All but the JDK's own.
+    Remote,
+    /// The JDK's too.
+    All,
 }
 
 declare_flags! {
@@ -63,6 +74,14 @@ declare_flags! {
 
     /// Folders and jars in which the boot loader looks for what no module of its own has. May be repeated.
     boot_class_path: Vec<String> = Vec::new(), { Prefix("-Xbootclasspath/a:", "<path>") => repeated }
+
+    /// Runs the premain method of the agent in this jar before the program. May be repeated.
+    java_agents: Vec<String> = Vec::new(), { Prefix("-javaagent:", "<jar>[=<options>]") => repeated }
+
+    /// Whether a tool may load an agent into the running VM. Without it, it may, and the JDK prints a warning.
+    enable_dynamic_agent_loading: Option<bool> = None, {
+        Switch("EnableDynamicAgentLoading") => |enabled, given| switch(enabled.insert(false), given),
+    }
 
     /// Lets these modules, or ALL-UNNAMED, call restricted methods without a warning. May be repeated.
     enable_native_access: Vec<String> = Vec::new(), { Prefix("--enable-native-access=", "<module>,...") => repeated }
@@ -153,10 +172,13 @@ declare_flags! {
     /// The most frames that an exception's stack trace records. 0 records them all.
     max_java_stack_trace_depth: usize = 1024, { Setting("MaxJavaStackTraceDepth", "<count>") => count }
 
-    /// -Xverify:all verifies the JDK's own classes as well as the application's.
-    verify_all: bool = false, {
-        Word("-Xverify:remote") => |all, _| set(all, false),
-        Word("-Xverify:all") => |all, _| set(all, true),
+    /// Which classes are verified: all but the JDK's own (remote, the default), all, or none. Unverified code that breaks the
+    /// rules can crash the VM.
+    verification: Verification = Verification::Remote, {
+        Word("-Xverify:remote") => |which, _| set(which, Verification::Remote),
+        Word("-Xverify:all") => |which, _| set(which, Verification::All),
+        Word("-Xverify:none") => |which, _| set(which, Verification::None),
+        Word("-noverify") => |which, _| set(which, Verification::None),
     }
 
     /// Has a NullPointerException say what could not be done and which expression was null.
@@ -243,9 +265,15 @@ declare_flags! {
     /// Prints a warning on stderr for each option that asks for something that Longship does not have.
     print_warnings: bool = true, { Switch("PrintWarnings") => switch }
 
+    /// Logs gc (each collection), jit (a line of JSON for each compilation, remark and deoptimization) or flags (which options
+    /// act and which are ignored), on stdout, on stderr or in a file. May be repeated.
+    logs: Logs = Logs::default(), {
+        Scoped("-Xlog", "<what>[:<output>[:<decorators>[:<options>]]]") => Logs::add,
+        Prefix("-Xloggc:", "<file>") => Logs::add_gc_file,
+    }
+
     /// Prints a line on stdout for each garbage collection.
     log_gc: bool = false, {
-        Word("-Xlog:gc") => |log, _| set(log, true),
         Word("-verbose:gc") => |log, _| set(log, true),
         Switch("PrintGC") => switch,
     }
@@ -273,9 +301,6 @@ declare_flags! {
 
     /// Which graphs go to those files: 0 none, 1 the first and the last of each compilation, 2 or more all.
     print_ideal_graph_level: usize = 1, { Setting("PrintIdealGraphLevel", "<level>") => count }
-
-    /// Prints a line of JSON on stdout for each compilation, each of its remarks and each deoptimization.
-    log_jit: bool = false, { Word("-Xlog:jit") => |log, _| set(log, true) }
 
     /// Prints at exit how much was compiled, how fast, and the time of each phase.
     ci_time: bool = false, { Switch("CITime") => switch }

@@ -125,9 +125,12 @@ fn unknown_flags_are_passed_over_on_request_but_bad_values_are_not() {
 }
 
 #[test]
-fn only_an_ignored_flag_that_would_be_missed_is_unfulfilled() {
+fn only_an_ignored_flag_that_would_be_missed_gets_a_warning() {
     let flags = parse("-server -Xmn8m -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:-UseZGC -XX:+UseZGC -Xlog:class+load");
-    assert_eq!(flags.unfulfilled, ["-XX:+UseZGC", "-Xlog:class+load"]);
+    assert_eq!(
+        flags.warnings(),
+        ["-XX:+UseZGC", "-Xlog:class+load"].map(|it| format!("{it} is not supported, and is ignored"))
+    );
 }
 
 #[test]

@@ -15,7 +15,7 @@ pub fn options_from(flags: &Flags) -> Options {
         eliminate_allocations: flags.do_escape_analysis && flags.eliminate_allocations,
         eliminate_locks: flags.eliminate_locks,
         may_defer_allocations: true,
-        collect_remarks: flags.print_inlining || flags.log_jit,
+        collect_remarks: flags.print_inlining || flags.logs.has(longship_flags::Subject::Jit),
         collect_snapshots: writes_graphs
             || flags.print_ideal
             || flags.print_ideal_phase.is_some()

@@ -1,7 +1,8 @@
-//! Where the boot loader looks beside the JDK's image: `--patch-module` and `-Xbootclasspath/a`.
+//! Where the boot loader looks beside the JDK's image: `--patch-module`, `-Xbootclasspath/a` and what agents add.
 
 use crate::jvm::libraries::Library;
 use longship_flags::Flags;
+use parking_lot::RwLock;
 use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -36,16 +37,21 @@ impl Entry {
         paths.split(':').filter(|path| !path.is_empty()).map(|path| Self { path: path.into(), jar: OnceLock::new() })
     }
 
+    fn open_jar(&self) -> Option<*mut c_void> {
+        let (zip, path) = (ZIP.as_ref()?, CString::new(self.path.as_str()).ok()?);
+        // SAFETY: the path is a C string, and there is a place for the error.
+        let open = || unsafe { (zip.open)(path.as_ptr(), &mut std::ptr::null()) }.expose_provenance();
+        Some(*self.jar.get_or_init(open) as *mut c_void).filter(|jar| !jar.is_null())
+    }
+
     fn read(&self, name: &CStr) -> Option<Vec<u8>> {
         let path = Path::new(&self.path);
         if path.is_dir() {
             return std::fs::read(path.join(OsStr::from_bytes(name.to_bytes()))).ok();
         }
-        let (zip, path) = (ZIP.as_ref()?, CString::new(self.path.as_str()).ok()?);
+        let (zip, jar) = (ZIP.as_ref()?, self.open_jar()?);
         // SAFETY: the jar stays open and may be read from any thread, and the buffers have the sizes that it has named.
         unsafe {
-            let jar = *self.jar.get_or_init(|| (zip.open)(path.as_ptr(), &mut std::ptr::null()).expose_provenance());
-            let jar = Some(jar as *mut c_void).filter(|jar| !jar.is_null())?;
             let (mut size, mut name_length) = (0, 0);
             let entry = Some((zip.find)(jar, name.as_ptr(), &mut size, &mut name_length)).filter(|it| !it.is_null())?;
             let (mut bytes, mut own_name) = (vec![0; usize::try_from(size).ok()?], vec![0; name_length as usize + 1]);
@@ -57,7 +63,7 @@ impl Entry {
 pub(crate) struct BootPath {
     /// With the name of the module that each patches.
     patches: Vec<(String, Entry)>,
-    appended: Vec<Entry>,
+    appended: RwLock<Vec<Entry>>,
 }
 
 impl BootPath {
@@ -65,7 +71,7 @@ impl BootPath {
         let patches = flags.patch_modules.iter().filter_map(|patch| patch.split_once('='));
         let patches = patches.flat_map(|(module, paths)| Entry::all_in(paths).map(|entry| (module.to_owned(), entry)));
         let appended = flags.boot_class_path.iter().flat_map(|paths| Entry::all_in(paths));
-        Self { patches: patches.collect(), appended: appended.collect() }
+        Self { patches: patches.collect(), appended: RwLock::new(appended.collect()) }
     }
 
     pub fn patched(&self, module: &str, file: &CStr) -> Option<Vec<u8>> {
@@ -73,6 +79,24 @@ impl BootPath {
     }
 
     pub fn appended(&self, file: &CStr) -> Option<Vec<u8>> {
-        self.appended.iter().find_map(|entry| entry.read(file))
+        self.appended.read().iter().find_map(|entry| entry.read(file))
+    }
+
+    /// The path of the appended folder or jar that has the file.
+    pub fn source_of(&self, file: &CStr) -> Option<String> {
+        self.appended.read().iter().find(|entry| entry.read(file).is_some()).map(|entry| entry.path.clone())
+    }
+
+    /// The appended folders and jars, as a class path.
+    pub fn appended_paths(&self) -> String {
+        self.appended.read().iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>().join(":")
+    }
+
+    /// Returns false if it must be a jar and is none.
+    pub fn append(&self, path: &str, must_be_jar: bool) -> bool {
+        let entry = Entry { path: path.into(), jar: OnceLock::new() };
+        let is_fit = !must_be_jar || entry.open_jar().is_some();
+        self.appended.write().extend(is_fit.then_some(entry));
+        is_fit
     }
 }

@@ -53,6 +53,10 @@ impl Image {
         }
     }
 
+    pub fn boot_path(&self) -> &BootPath {
+        &self.boot_path
+    }
+
     /// The paths of the files in a module.
     pub fn resources_of(&self, module: &str) -> Vec<String> {
         type Search<'a> = (&'a str, Vec<String>);

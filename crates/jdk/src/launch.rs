@@ -3,7 +3,7 @@
 use crate::image::Image;
 use crate::launcher_library::check_jar;
 use crate::library::Jdk;
-use crate::{boot, threads, world};
+use crate::{agents, boot, threads, world};
 use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report};
 use longship_vm::lang::{known, names};
 use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Value, Vm};
@@ -53,11 +53,13 @@ pub fn run(launch: Launch) -> ! {
 }
 
 fn run_to_end(thread: &mut Thread, job: &Job) -> i32 {
+    agents::load_all(thread).unwrap_or_else(|agent| refuse(format_args!("cannot load -javaagent:{agent}")));
     match thread.scope(boot::start) {
         Ok(true) => {}
         Ok(false) => return 1,
         Err(thrown) => refuse(boot::describe_exception(thread, thrown)),
     }
+    agents::start_all(thread);
     let outcome = thread.scope(|thread| perform(thread, job));
     let status =
         outcome.map_err(|thrown| threads::report_uncaught(thread, thrown)).map_or(1, |succeeded| i32::from(!succeeded));

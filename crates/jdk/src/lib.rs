@@ -1,5 +1,6 @@
 //! Internal to Longship: everything that knows the JDK 25 class library.
 
+mod agents;
 mod boot;
 mod boot_path;
 mod foreign;

@@ -1,10 +1,10 @@
 //! The JDK 25 class library, as the VM asks for it.
 
-use crate::{boot, invoke, jvm, natives, threads};
-use longship_classfile::Name;
+use crate::{agents, boot, invoke, jvm, natives, threads};
+use longship_classfile::{ClassFile, Name};
 use longship_vm::{
-    Class, Definition, Dispatch, Fault, Handle, Library, Linked, Method, NativeMethod, Obj, Result, Thread,
-    ThreadStatus,
+    Class, Constants, Definition, Dispatch, Fault, Handle, Library, Linked, Loader, Method, NativeMethod, Obj, Result,
+    Thread, ThreadStatus, Transformed,
 };
 use std::borrow::Cow;
 
@@ -13,6 +13,17 @@ pub(crate) struct Jdk;
 impl Library for Jdk {
     fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>> {
         boot::image().class_bytes(name).map(Cow::Owned)
+    }
+
+    fn transform(
+        &self,
+        thread: &mut Thread,
+        loader: &'static Loader,
+        name: Option<Name<'_>>,
+        bytes: &[u8],
+        definition: &Definition,
+    ) -> Option<Transformed> {
+        agents::transform_new_class(thread, loader, name, bytes, definition)
     }
 
     fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)] {
@@ -32,7 +43,7 @@ impl Library for Jdk {
         natives::link(thread, method)
     }
 
-    fn link_call_site(&self, thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Linked> {
+    fn link_call_site(&self, thread: &mut Thread, caller: Constants, index: u16) -> Result<Linked> {
         invoke::link_call_site(thread, caller, index)
     }
 
@@ -46,16 +57,21 @@ impl Library for Jdk {
         invoke::link_polymorphic_call(thread, caller, method, descriptor)
     }
 
-    fn resolve_constant(&self, thread: &mut Thread, class: &'static Class, index: u16) -> Result<Option<Handle>> {
-        invoke::resolve_constant(thread, class, index)
+    fn resolve_constant(&self, thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>> {
+        invoke::resolve_constant(thread, constants, index)
     }
 
     fn handle_target(&self, object: Obj<'_>) -> Option<(&'static Method, Dispatch)> {
         invoke::target_of(object).map(|call| (call.method, call.dispatch))
     }
 
-    fn verify_by_inference(&self, thread: &mut Thread, class: &'static Class) -> Result<Option<Fault>> {
-        jvm::old_verifier::verify(thread, class)
+    fn verify_by_inference(
+        &self,
+        thread: &mut Thread,
+        class: &'static Class,
+        file: &'static ClassFile<'static>,
+    ) -> Result<Option<Fault>> {
+        jvm::old_verifier::verify(thread, class, file)
     }
 
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The system properties that come from the VM and the command line.
 
+use crate::boot;
 use longship_flags::{Action, Flags, Job, Launch, Mode};
 
 pub(crate) const VM_NAME: &str = "Longship 64-Bit VM with the OpenJDK class library";
@@ -50,20 +51,28 @@ fn of_options(flags: &Flags) -> impl Iterator<Item = (String, String)> {
         ("jdk.module.limitmods", flags.limit_modules.clone()),
         ("jdk.module.illegal.native.access", flags.illegal_native_access.clone()),
         ("sun.misc.unsafe.memory.access", flags.unsafe_memory_access.clone()),
-        ("jdk.boot.class.path.append", Some(flags.boot_class_path.join(":")).filter(|path| !path.is_empty())),
+        (
+            "jdk.boot.class.path.append",
+            Some(boot::image().boot_path().appended_paths()).filter(|path| !path.is_empty()),
+        ),
         ("sun.nio.MaxDirectMemorySize", flags.max_direct_memory_size.map(|bytes| bytes.to_string())),
         ("sun.management.compiler", (flags.mode != Mode::Interpreted).then(|| "Longship Optimizing Compiler".into())),
     ];
+    let mut added_modules = flags.add_modules.clone();
+    added_modules.extend(flags.java_agents.first().map(|_| "java.instrument".into()));
     let repeated = [
-        ("jdk.module.addmods", &flags.add_modules),
+        ("jdk.module.addmods", &added_modules),
         ("jdk.module.addreads", &flags.add_reads),
         ("jdk.module.addexports", &flags.add_exports),
         ("jdk.module.addopens", &flags.add_opens),
         ("jdk.module.patch", &flags.patch_modules),
         ("jdk.module.enable.native.access", &flags.enable_native_access),
     ];
-    let numbered = repeated.into_iter().flat_map(|(name, values)| {
-        values.iter().enumerate().map(move |(index, value)| (format!("{name}.{index}"), value.clone()))
-    });
+    let numbered: Vec<_> = repeated
+        .into_iter()
+        .flat_map(|(name, values)| {
+            values.iter().enumerate().map(move |(index, value)| (format!("{name}.{index}"), value.clone()))
+        })
+        .collect();
     single.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).chain(numbered)
 }

@@ -32,7 +32,7 @@ const WITH_VALUE: &[(&str, &[&str], &str)] = &[
 const WITHOUT_VALUE: &str =
     "-jar -version --version -showversion --help --dry-run --list-modules --validate-modules -XshowSettings";
 
-const AGENTS: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
+const NATIVE_AGENTS: [&str; 3] = ["-agentlib:", "-agentpath:", "-Xrun"];
 
 /// What a command line asks for.
 #[derive(Debug, PartialEq)]
@@ -57,8 +57,10 @@ pub enum CommandLineError {
     MissingValue { option: String, what: &'static str },
     #[error("Error: option {0} is not allowed with --source")]
     NotWithSource(&'static str),
-    #[error("Error: Longship cannot load agents: {0}")]
-    Agent(String),
+    #[error("Error: Longship has no debugger interface (JDWP), so it cannot start with {0}")]
+    Debugger(String),
+    #[error("Error: Longship loads Java agents (-javaagent) but no native ones, so it cannot start with {0}")]
+    NativeAgent(String),
     #[error("Error: an argument file starts with a byte-order mark; save it without one")]
     ByteOrderMark,
     #[error("Error: {0:?} is not valid UTF-8")]
@@ -249,8 +251,12 @@ fn take_value(
 
 pub fn parse_flags(vm_options: Vec<String>) -> Result<Flags, CommandLineError> {
     // Not even on request may an agent be passed over.
-    if let Some(agent) = vm_options.iter().find(|option| AGENTS.iter().any(|prefix| option.starts_with(prefix))) {
-        return Err(CommandLineError::Agent(agent.clone()));
+    if let Some(agent) = vm_options.iter().find(|option| NATIVE_AGENTS.iter().any(|prefix| option.starts_with(prefix)))
+    {
+        let is_debugger = agent.split('=').next().is_some_and(|library| library.contains("jdwp"));
+        return Err(if is_debugger { CommandLineError::Debugger } else { CommandLineError::NativeAgent }(
+            agent.clone(),
+        ));
     }
     Flags::parse(vm_options).map_err(|mut error| {
         if let FlagError::UnknownOption { option, nearest: suggestion } = &mut error {

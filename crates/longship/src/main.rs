@@ -106,8 +106,8 @@ fn inherited(class_path: Option<OsString>) -> Result<Inherited, CommandLineError
 }
 
 fn run(java_home: PathBuf, job: Job) -> ! {
-    for option in job.flags.unfulfilled.iter().filter(|_| job.flags.print_warnings) {
-        print_to(io::stderr(), &format!("Longship warning: {option} is not supported, and is ignored\n"));
+    for warning in job.flags.warnings().iter().filter(|_| job.flags.print_warnings) {
+        print_to(io::stderr(), &format!("Longship warning: {warning}\n"));
     }
     for line in job.flags.compile_commands.echo() {
         print_to(io::stdout(), &format!("{line}\n"));

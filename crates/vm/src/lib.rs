@@ -18,15 +18,16 @@ mod runtime;
 mod thread;
 
 pub use class::{
-    Audience, Call, Class, Classes, Definition, Fault, Field, Held, Linked, Loader, Method, MethodHints, Module,
-    ModuleDescription, Modules, Strength,
+    Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Linked, Loader, Method, MethodHints,
+    Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
 };
 pub use crash::fatal;
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
 pub use heap::{Collection, Occupancy};
 pub use jit::control;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
-pub use library::{Library, ThreadStatus};
+pub use library::{Library, ThreadStatus, Transformed};
+pub use log::local_time;
 pub use longship_compiler::interface::Dispatch;
 pub use machine::{Vm, vm};
 pub use monitoring::SpaceUsage;

@@ -1,8 +1,11 @@
 //! What the VM needs from the code that knows the class library.
 
-use crate::{Class, Definition, Dispatch, Fault, Handle, Linked, Method, NativeMethod, Obj, Result, Thread};
-use longship_classfile::Name;
+use crate::{
+    Class, Constants, Definition, Dispatch, Fault, Handle, Linked, Loader, Method, NativeMethod, Obj, Result, Thread,
+};
+use longship_classfile::{ClassFile, Name};
 use std::borrow::Cow;
+use std::sync::Arc;
 
 /// What a thread is doing, as `Thread.getState()` tells it.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -13,10 +16,27 @@ pub enum ThreadStatus {
     TimedWaiting,
 }
 
+/// A class file that agents have changed.
+pub struct Transformed {
+    pub bytes: Vec<u8>,
+    /// What a retransformation starts from, if not from `bytes`.
+    pub untransformed: Option<Arc<[u8]>>,
+}
+
 /// The class library's side of the contract.
 pub trait Library: Sync {
     /// The class file that the boot loader has for this name.
     fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>>;
+
+    /// Shows the agents a class file that is about to be defined. `None` if they leave it as it is.
+    fn transform(
+        &self,
+        thread: &mut Thread,
+        loader: &'static Loader,
+        name: Option<Name<'_>>,
+        bytes: &[u8],
+        definition: &Definition,
+    ) -> Option<Transformed>;
 
     /// The names and descriptors of instance fields to add to a boot class. Reflection does not show them.
     fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)];
@@ -28,7 +48,7 @@ pub trait Library: Sync {
     fn link_native(&self, thread: &mut Thread, method: &'static Method) -> Result<NativeMethod>;
 
     /// Runs the bootstrap method of the `invokedynamic` constant at `index`.
-    fn link_call_site(&self, thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Linked>;
+    fn link_call_site(&self, thread: &mut Thread, caller: Constants, index: u16) -> Result<Linked>;
 
     /// Links a call of the signature-polymorphic `method` with this descriptor.
     fn link_polymorphic_call(
@@ -40,13 +60,18 @@ pub trait Library: Sync {
     ) -> Result<Linked>;
 
     /// The value of a method type, method handle or dynamic constant. A primitive is boxed.
-    fn resolve_constant(&self, thread: &mut Thread, class: &'static Class, index: u16) -> Result<Option<Handle>>;
+    fn resolve_constant(&self, thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>>;
 
     /// What a call through this `MethodHandle` or `MemberName` reaches.
     fn handle_target(&self, object: Obj<'_>) -> Option<(&'static Method, Dispatch)>;
 
-    /// Verifies a class that has no stack maps to go by (JVMS 4.10.2), and returns what is wrong with it.
-    fn verify_by_inference(&self, thread: &mut Thread, class: &'static Class) -> Result<Option<Fault>>;
+    /// Verifies a file of the class that has no stack maps to go by (JVMS 4.10.2), and returns what is wrong with it.
+    fn verify_by_inference(
+        &self,
+        thread: &mut Thread,
+        class: &'static Class,
+        file: &'static ClassFile<'static>,
+    ) -> Result<Option<Fault>>;
 
     /// Records the current stack in a `Throwable`, without running Java code.
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()>;

@@ -6,8 +6,8 @@ use crate::jit::Jit;
 use crate::memory::metadata::Space;
 use crate::memory::{HUB_SPACE, METADATA_SPACE};
 use crate::thread::monitors::Monitors;
-use crate::{Heap, Library, Resources, Threads, lang, runtime};
-use longship_flags::Flags;
+use crate::{Heap, Library, Resources, Threads, lang, log, runtime};
+use longship_flags::{Flags, Subject};
 use longship_x64::stubs::Stubs;
 use std::io;
 use std::sync::OnceLock;
@@ -38,6 +38,7 @@ pub struct Vm {
     pub(crate) errors: lang::exceptions::Preallocated,
     pub(crate) code: CodeCache,
     pub(crate) jit: Jit,
+    pub(crate) log: log::Outputs,
     pub(crate) started: Instant,
     stubs: OnceLock<Stubs>,
 }
@@ -60,6 +61,7 @@ impl Vm {
             errors: Default::default(),
             code: CodeCache::new(flags.reserved_code_cache_size as usize)?,
             jit: Jit::new(&flags)?,
+            log: log::Outputs::open(&flags)?,
             stubs: OnceLock::new(),
             flags,
         };
@@ -68,9 +70,10 @@ impl Vm {
         std::thread::Builder::new().spawn(|| vm().heap.start())?;
         vm().stubs.get_or_init(runtime::install_stubs);
         runtime::signals::install()?;
-        if vm().flags.log_gc {
-            crate::log::gc(format_args!("Using GenImmix"));
+        for (option, fate) in vm().flags.arguments.iter().zip(&vm().flags.fates) {
+            log::write(Subject::Flags, format_args!("{option} {fate}"));
         }
+        log::gc(format_args!("Using GenImmix"));
         Ok(vm())
     }
 
@@ -81,7 +84,7 @@ impl Vm {
     /// Writes what flags ask for at exit.
     pub fn before_exit(&self) {
         if self.flags.ci_time {
-            crate::log::line(format_args!("{}", self.jit.statistics));
+            log::line(format_args!("{}", self.jit.statistics));
         }
         if self.flags.dump_perf_map_at_exit
             && let Err(error) = self.code.write_perf_map()

@@ -89,6 +89,9 @@ pub struct MethodInfo {
     pub inline_hint: InlineHint,
     /// Whether the boot loader defined it. Only such a method may be recognized by name as an intrinsic.
     pub is_trusted: bool,
+    /// Whether an agent has changed its code, which no intrinsic may then stand in for.
+    #[serde(default)]
+    pub is_redefined: bool,
     /// Whether it is a constructor that must publish its stores before it returns: its class has final fields.
     pub needs_constructor_fence: bool,
     /// Whether it is an empty static method that a `blackhole` command names.

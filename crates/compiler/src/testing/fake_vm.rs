@@ -177,6 +177,7 @@ impl FakeVm {
         let assembly = (!code.is_empty()).then(|| assembler::assemble(access, descriptor, code));
         let info = MethodInfo {
             is_blackhole: false,
+            is_redefined: false,
             holder,
             name: name.into(),
             descriptor: descriptor.into(),

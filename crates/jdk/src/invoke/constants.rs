@@ -3,7 +3,7 @@
 use super::{NATIVES, linkers, target_of};
 use longship_classfile::{Constant, DynamicRef, FieldType, MethodDescriptor, Name, ReferenceKind};
 use longship_vm::lang::{boxing, known, names};
-use longship_vm::{Class, Handle, Linked, Method, MethodKey, Result, Thread, Value};
+use longship_vm::{Class, Constants, Handle, Linked, Method, MethodKey, Result, Thread, Value};
 
 static FIND_TYPE: MethodKey = MethodKey::new(
     &NATIVES,
@@ -51,9 +51,9 @@ fn type_of(thread: &mut Thread, user: &'static Class, descriptor: Name<'_>) -> R
     FIND_TYPE.call(thread, &[result.into(), parameters.into()])
 }
 
-fn method_handle(thread: &mut Thread, class: &'static Class, kind: ReferenceKind, reference: u16) -> Result<Value> {
-    let member = class.pool().member(reference).expect("the pool is checked");
-    let holder = class.resolve_class(thread, member.class)?;
+fn method_handle(thread: &mut Thread, constants: Constants, kind: ReferenceKind, reference: u16) -> Result<Value> {
+    let (class, member) = (constants.class, constants.pool().member(reference).expect("the pool is checked"));
+    let holder = constants.resolve_class(thread, member.class)?;
     if member.descriptor.0.starts_with(b"(") && member.is_interface != holder.is_interface() {
         let message =
             format!("Inconsistent constant pool data in classfile for class {class}: method {holder}.{}", member.name);
@@ -65,20 +65,21 @@ fn method_handle(thread: &mut Thread, class: &'static Class, kind: ReferenceKind
     LINK_HANDLE.call(thread, &[caller.into(), (kind as i32).into(), holder.into(), name.into(), member_type])
 }
 
-fn boxed_constant(thread: &mut Thread, class: &'static Class, index: u16) -> Result<Option<Handle>> {
-    let value = class.resolve_constant(thread, index)?;
-    let kind = class.pool().dynamic(index).map_or(value.kind(), |dynamic| FieldType::new(dynamic.descriptor).kind());
+fn boxed_constant(thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>> {
+    let value = constants.resolve_constant(thread, index)?;
+    let kind =
+        constants.pool().dynamic(index).map_or(value.kind(), |dynamic| FieldType::new(dynamic.descriptor).kind());
     boxing::to_object(thread, kind, value)
 }
 
 /// The caller, the bootstrap method, the name, the type and the static arguments of a dynamic constant or call site.
-fn bootstrap_arguments(thread: &mut Thread, class: &'static Class, index: u16) -> Result<[Value; 5]> {
-    let DynamicRef { bootstrap, name, descriptor } = class.pool().dynamic(index).expect("the pool is checked");
-    let bootstrap = &class.file().expect("the class has a pool").bootstrap_methods[usize::from(bootstrap)];
-    let method = class.resolve_constant(thread, bootstrap.method)?;
-    let (name, dynamic_type) = (thread.intern_name(name)?, type_of(thread, class, descriptor)?);
+fn bootstrap_arguments(thread: &mut Thread, constants: Constants, index: u16) -> Result<[Value; 5]> {
+    let DynamicRef { bootstrap, name, descriptor } = constants.pool().dynamic(index).expect("the pool is checked");
+    let bootstrap = &constants.file.bootstrap_methods[usize::from(bootstrap)];
+    let method = constants.resolve_constant(thread, bootstrap.method)?;
+    let (name, dynamic_type) = (thread.intern_name(name)?, type_of(thread, constants.class, descriptor)?);
     let all = thread.new_reference_array(known::OBJECT.loaded(), bootstrap.arguments.iter(), |thread, argument| {
-        boxed_constant(thread, class, argument)
+        boxed_constant(thread, constants, argument)
     })?;
     // The library takes null for no arguments, and a single one by itself unless that would be ambiguous.
     let only = (bootstrap.arguments.len() == 1).then(|| all.get(thread).reference_element(0)).flatten();
@@ -86,17 +87,17 @@ fn bootstrap_arguments(thread: &mut Thread, class: &'static Class, index: u16) -
         Some(only) => Some(thread.handle(only)),
         None => Some(all).filter(|_| !bootstrap.arguments.is_empty()),
     };
-    Ok([class.mirror_handle(thread).into(), method, name.into(), dynamic_type, arguments.into()])
+    Ok([constants.class.mirror_handle(thread).into(), method, name.into(), dynamic_type, arguments.into()])
 }
 
-pub(crate) fn resolve_constant(thread: &mut Thread, class: &'static Class, index: u16) -> Result<Option<Handle>> {
-    let value = match class.pool().get(index) {
+pub(crate) fn resolve_constant(thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>> {
+    let value = match constants.pool().get(index) {
         Some(Constant::MethodType(descriptor)) => {
-            type_of(thread, class, class.pool().utf8(descriptor).expect("the pool is checked"))?
+            type_of(thread, constants.class, constants.pool().utf8(descriptor).expect("the pool is checked"))?
         }
-        Some(Constant::MethodHandle { kind, reference }) => method_handle(thread, class, kind, reference)?,
+        Some(Constant::MethodHandle { kind, reference }) => method_handle(thread, constants, kind, reference)?,
         _ => {
-            let arguments = bootstrap_arguments(thread, class, index)?;
+            let arguments = bootstrap_arguments(thread, constants, index)?;
             LINK_DYNAMIC_CONSTANT.call(thread, &arguments)?
         }
     };
@@ -114,9 +115,9 @@ fn link_with(thread: &mut Thread, caller: &Class, link: &MethodKey, arguments: [
     }
 }
 
-pub(crate) fn link_call_site(thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Linked> {
+pub(crate) fn link_call_site(thread: &mut Thread, caller: Constants, index: u16) -> Result<Linked> {
     let arguments = bootstrap_arguments(thread, caller, index)?;
-    link_with(thread, caller, &LINK_CALL_SITE, arguments)
+    link_with(thread, caller.class, &LINK_CALL_SITE, arguments)
 }
 
 pub(crate) fn link_polymorphic_call(

@@ -95,7 +95,7 @@ impl Ref {
         self.0 & !Self::TAG_MASK
     }
 
-    pub(super) fn object(self, _running: &Thread) -> Option<Obj<'_>> {
+    pub(crate) fn object(self, _running: &Thread) -> Option<Obj<'_>> {
         // SAFETY: a reference that has not been deleted names a word with null or an object's address, and the object
         // stays in place while the thread is borrowed.
         unsafe { Obj::from_address(*(self.cell_address() as *const usize).as_ref()?) }
@@ -182,6 +182,19 @@ impl<T> Out<T> {
             // SAFETY: the caller has passed room for one value.
             unsafe { self.0.write(value) };
         }
+    }
+}
+
+/// Null or the start of an array.
+#[repr(transparent)]
+pub(crate) struct Items<T>(*const T);
+
+impl<T> Items<T> {
+    /// # Safety
+    /// Unless it is null, the array must have `count` items.
+    pub unsafe fn first(&self, count: i32) -> &[T] {
+        // SAFETY: the caller's contract. The array lasts until the function that took it returns.
+        if self.0.is_null() || count <= 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.0, count as usize) } }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::boundary::{Env, Out, Ref, Text};
 use super::table::{Function, env_address};
-use crate::threads;
+use crate::{agents, threads};
 use jni_sys::{
     JNI_EDETACHED, JNI_EEXIST, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4,
     JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21,
@@ -40,6 +40,11 @@ static JAVA_VM: &[Function; 8] = &[
 
 pub(crate) fn is_supported_version(version: i32) -> bool {
     VERSIONS.contains(&version)
+}
+
+/// The `JavaVM *` that native code is given.
+pub(crate) fn java_vm_address() -> usize {
+    std::ptr::from_ref(&JAVA_VM).expose_provenance()
 }
 
 pub(super) extern "C" fn version(_: Env) -> i32 {
@@ -105,6 +110,10 @@ extern "C" fn detach(_: JavaVm) -> i32 {
 }
 
 extern "C" fn get_env(_: JavaVm, env: Out<usize>, version: i32) -> i32 {
+    if agents::is_jvmti_version(version) {
+        env.set(agents::new_environment());
+        return JNI_OK;
+    }
     let status = match (Thread::is_attached(), is_supported_version(version)) {
         (false, _) => JNI_EDETACHED,
         (true, false) => JNI_EVERSION,

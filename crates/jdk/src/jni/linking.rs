@@ -4,7 +4,7 @@ use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
 use super::{mangling, table};
 use crate::jvm::libraries::libjava_symbol;
 use crate::natives::class_loader::CLASS_LOADER;
-use longship_classfile::{FieldType, Kind};
+use longship_classfile::{FieldType, Kind, Name};
 use longship_vm::lang::names;
 use longship_vm::{Arguments, Method, MethodKey, NativeMethod, Result, Thread, Value};
 use smallvec::SmallVec;
@@ -17,8 +17,28 @@ static FIND_NATIVE: MethodKey = MethodKey::new(
 
 /// Finds the method's function in libjava, for a boot class, or else in the libraries that its loader has loaded.
 pub(crate) fn link(thread: &mut Thread, method: &'static Method) -> Result<NativeMethod> {
+    let mut function = find_function(thread, method, method.name())?;
+    if let Some(name) = unwrapped_name(method).filter(|_| function.is_none()) {
+        function = find_function(thread, method, name)?;
+    }
+    match function {
+        // SAFETY: a library that exports this name has written it for this method.
+        Some(function) => Ok(unsafe { bind(method, function) }),
+        None => Err(thread.throw_new(names::UNSATISFIED_LINK, format_args!("'{}'", method.java_signature()))),
+    }
+}
+
+/// The name that a native method had before agents renamed it and gave that name to a wrapper.
+fn unwrapped_name(method: &Method) -> Option<Name<'static>> {
+    let strip = |name: Name<'static>, prefix: &Vec<u8>| name.0.strip_prefix(&prefix[..]).map_or(name, Name);
+    let name = crate::agents::native_method_prefixes().iter().rev().fold(method.name(), strip);
+    let wrapper = method.class().declared_method(name, method.info().descriptor);
+    wrapper.is_some_and(|wrapper| !wrapper.is_native()).then_some(name)
+}
+
+fn find_function(thread: &mut Thread, method: &Method, name: Name<'_>) -> Result<Option<usize>> {
     let (class, parameters) = (method.class(), method.descriptor().parameters().map(FieldType::descriptor));
-    let symbols = mangling::symbols(class.name(), method.name(), parameters);
+    let symbols = mangling::symbols(class.name(), name, parameters);
     let mut function = None;
     if class.loader().is_boot() {
         function = thread.blocking(|| symbols.iter().find_map(|symbol| libjava_symbol(symbol)));
@@ -28,11 +48,7 @@ pub(crate) fn link(thread: &mut Thread, method: &'static Method) -> Result<Nativ
             function = thread.scope(|thread| find_in_loaded_libraries(thread, method, symbol))?;
         }
     }
-    match function {
-        // SAFETY: a library that exports this name has written it for this method.
-        Some(function) => Ok(unsafe { bind(method, function) }),
-        None => Err(thread.throw_new(names::UNSATISFIED_LINK, format_args!("'{}'", method.java_signature()))),
-    }
+    Ok(function)
 }
 
 fn find_in_loaded_libraries(thread: &mut Thread, method: &Method, symbol: &str) -> Result<Option<usize>> {
@@ -93,7 +109,13 @@ pub(super) unsafe extern "C" fn register(env: Env, class: Ref, entries: *const R
         for entry in entries {
             let [name, descriptor] = [&entry.name, &entry.descriptor].map(|text| text.as_name().unwrap_or_default());
             let method = class.ancestry().find_map(|class| class.declared_method(name, descriptor));
-            let Some(method) = method.filter(|method| method.is_native()) else {
+            let native = method.and_then(|named| {
+                let is_wrapped = |other: &&Method| {
+                    other.is_native() && other.info().descriptor == descriptor && unwrapped_name(other) == Some(name)
+                };
+                if named.is_native() { Some(named) } else { named.class().methods().iter().find(is_wrapped) }
+            });
+            let Some(method) = native else {
                 let message = format!("Method {class}.{name}{descriptor} is not declared as native");
                 return Err(thread.throw_new(names::NO_SUCH_METHOD, message));
             };

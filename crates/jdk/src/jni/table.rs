@@ -11,7 +11,7 @@ const SLOTS: usize = size_of::<jni_sys::JNINativeInterface_>() / size_of::<Funct
 /// The address of a function of any type, for C to call.
 #[derive(Copy, Clone, PartialEq, Eq)]
 #[repr(transparent)]
-pub(super) struct Function(pub *const c_void);
+pub(crate) struct Function(pub *const c_void);
 
 // SAFETY: code never changes, and nothing here reads through the address.
 unsafe impl Sync for Function {}

@@ -63,7 +63,7 @@ missing! {
     JVM_LatestUserDefinedLoader JVM_LogLambdaFormInvoker
     JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory JVM_MaxObjectInspectionAge
     JVM_MoreStackWalk JVM_NeedsClassInitBarrierForCDS JVM_NewArray JVM_NewInstanceFromConstructor JVM_NewMultiArray
-    JVM_PhantomReferenceRefersTo JVM_PrintWarningAtDynamicAgentLoad JVM_ReferenceClear JVM_ReferenceRefersTo
+    JVM_PhantomReferenceRefersTo JVM_ReferenceClear JVM_ReferenceRefersTo
     JVM_RegisterContinuationMethods JVM_RegisterLambdaProxyClassForArchiving
     JVM_ReportFinalizationComplete JVM_ScopedValueCache JVM_SetArrayElement JVM_SetBootLoaderUnnamedModule
     JVM_SetCurrentThread JVM_SetNativeThreadName JVM_SetPrimitiveArrayElement JVM_SetScopedValueCache

@@ -3,7 +3,7 @@
 use super::snapshot::{self, Snapshot};
 use crate::properties::{VM_NAME, mode_name};
 use crate::threads::{PlatformThread, ThreadFacts};
-use longship_vm::{Class, JavaFrame, Root, Thread, ThreadStatus, vm};
+use longship_vm::{Class, JavaFrame, Root, Thread, ThreadStatus, local_time, vm};
 use std::fmt::{self, Write as _};
 use std::io::Write as _;
 
@@ -20,17 +20,6 @@ struct Dump<'t> {
     text: String,
 }
 
-fn local_time() -> String {
-    let mut text = [0u8; 32];
-    // SAFETY: all zeroes is a time, and each call writes only to what it is given, within its size.
-    let length = unsafe {
-        let mut parts: libc::tm = std::mem::zeroed();
-        libc::localtime_r(&libc::time(std::ptr::null_mut()), &mut parts);
-        libc::strftime(text.as_mut_ptr().cast(), text.len(), c"%Y-%m-%d %H:%M:%S".as_ptr(), &parts)
-    };
-    String::from_utf8_lossy(&text[..length]).into_owned()
-}
-
 fn source_of(frame: &JavaFrame) -> String {
     let (method, class) = (frame.method, frame.method.class());
     let module = class.module().description().map(|module| match &module.version {
@@ -38,7 +27,7 @@ fn source_of(frame: &JavaFrame) -> String {
         None => format!("{}/", module.name),
     });
     let line = method.info().code.as_ref().zip(frame.bci()).and_then(|(code, bci)| code.line_at(bci));
-    let place = match (class.file().and_then(|file| file.source_file), line) {
+    let place = match (method.constants().file.source_file, line) {
         _ if method.is_native() => "Native Method".to_owned(),
         (Some(file), Some(line)) => format!("{file}:{line}"),
         (Some(file), None) => file.to_string(),
@@ -77,7 +66,7 @@ impl Dump<'_> {
 
     fn write(&mut self, snapshots: &[Snapshot]) -> fmt::Result {
         let (version, mode) = (env!("CARGO_PKG_VERSION"), mode_name(vm().flags.mode));
-        writeln!(self.text, "{}\nFull thread dump {VM_NAME} ({version} {mode}):\n", local_time())?;
+        writeln!(self.text, "{}\nFull thread dump {VM_NAME} ({version} {mode}):\n", local_time(c"%Y-%m-%d %H:%M:%S"))?;
         for snapshot in snapshots {
             self.write_heading(snapshot)?;
             self.write_stack(snapshot)?;

@@ -60,19 +60,19 @@ fn primitive_class(thread: &mut Thread, name: Handle) -> Result<&'static Class> 
 }
 
 fn generic_signature(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    optional_string(thread, class.file().and_then(|file| file.signature))
+    optional_string(thread, class.latest_file().and_then(|file| file.signature))
 }
 
 fn annotations(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    optional_bytes(thread, class.file().and_then(|file| file.annotations))
+    optional_bytes(thread, class.latest_file().and_then(|file| file.annotations))
 }
 
 fn type_annotations(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    optional_bytes(thread, class.file().and_then(|file| file.type_annotations))
+    optional_bytes(thread, class.latest_file().and_then(|file| file.type_annotations))
 }
 
 fn version(_: &mut Thread, class: &'static Class) -> Result<i32> {
-    let version = class.file().map_or(Version { major: Version::LATEST_MAJOR, minor: 0 }, |file| file.version);
+    let version = class.latest_file().map_or(Version { major: Version::LATEST_MAJOR, minor: 0 }, |file| file.version);
     Ok(i32::from(version.minor) << 16 | i32::from(version.major))
 }
 

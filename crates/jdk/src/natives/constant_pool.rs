@@ -36,7 +36,8 @@ fn pool_of(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>>
 }
 
 fn constant_at(thread: &mut Thread, class: &Class, index: i32) -> Result<Constant<'static>> {
-    let constant = u16::try_from(index).ok().filter(|&index| index != 0).and_then(|index| class.pool().get(index));
+    let constant =
+        u16::try_from(index).ok().filter(|&index| index != 0).and_then(|index| class.annotation_constant(index));
     constant.ok_or_else(|| thread.throw_new(names::ILLEGAL_ARGUMENT, "Constant pool index out of bounds"))
 }
 
@@ -62,7 +63,7 @@ fn text_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32
 
 fn string_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<Option<Handle>> {
     let Constant::String(_) = constant_at(thread, class, index)? else { return Err(wrong_type(thread)) };
-    class.resolve_constant(thread, index as u16).map(Value::reference)
+    class.constants().resolve_constant(thread, index as u16).map(Value::reference)
 }
 
 fn class_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<&'static Class> {

@@ -3,6 +3,7 @@
 use super::builtin::{builtin, non_null};
 use super::class_loader::internal_name;
 use super::mirror;
+use crate::boot;
 use longship_classfile::Name;
 use longship_vm::lang::known::STRING;
 use longship_vm::lang::{names, string};
@@ -12,6 +13,7 @@ use longship_vm::{
 };
 use parking_lot::Mutex;
 use std::collections::BTreeSet;
+use std::ffi::CString;
 use std::sync::{Arc, OnceLock};
 
 const ILLEGAL_STATE: &str = "java/lang/IllegalStateException";
@@ -151,8 +153,11 @@ fn boot_package_names(thread: &mut Thread) -> Result<Handle> {
 
 fn boot_package_location(thread: &mut Thread, package: Handle) -> Result<Option<Handle>> {
     let (package, loader) = (string::to_modified_utf8(package.get(thread)), vm().classes.boot_loader());
-    let is_in_use = loader.defined_classes().iter().any(|class| class.package().0 == package);
-    let module = loader.modules.with_package(Name(&package));
-    let location = module.description().and_then(|module| module.location.as_ref());
-    location.filter(|_| is_in_use).map(|location| thread.new_string(location)).transpose()
+    let is_member = |class: &&Class| class.package().0 == package && class.file().is_some() && !class.is_hidden();
+    let location =
+        loader.defined_classes().into_iter().find(is_member).and_then(|class| match class.module().description() {
+            Some(module) => module.location.clone(),
+            None => boot::image().boot_path().source_of(&CString::new([class.name().0, b".class"].concat()).ok()?),
+        });
+    location.map(|location| thread.new_string(&location)).transpose()
 }

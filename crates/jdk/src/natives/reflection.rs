@@ -170,14 +170,14 @@ impl Filler<'_> {
 
 /// A new `Constructor` for a constructor, and a new `Method` for any other method.
 pub(crate) fn new_executable(thread: &mut Thread, method: &'static Method) -> Result<Handle> {
-    let (class, info) = (method.class(), method.info());
+    let (class, (info, constants)) = (method.class(), method.latest_info());
     let keys = if method.is_constructor() { &CONSTRUCTOR_KEYS } else { &METHOD_KEYS };
-    let slot = class.methods().element_offset(method).expect("the method is a declared one");
+    let slot = class.methods().element_offset(method.declared()).expect("the method is a declared one");
     let object = keys.member.allocate(thread, class, slot, info.access.bits() & METHOD_MODIFIERS)?;
     let parameters = method.descriptor().parameters().map(|parameter| class.loader().load_type(thread, parameter));
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
     let exceptions =
-        info.exceptions.iter().map(|index| class.resolve_class(thread, index)).collect::<Result<Vec<_>>>()?;
+        info.exceptions.iter().map(|index| constants.resolve_class(thread, index)).collect::<Result<Vec<_>>>()?;
     let mut filler = Filler { thread, object };
     filler.set(&keys.parameter_types, |thread| class_array(thread, &parameters))?;
     filler.set(&keys.exception_types, |thread| class_array(thread, &exceptions))?;
@@ -202,8 +202,8 @@ pub(crate) fn new_field(thread: &mut Thread, field: &'static Field) -> Result<Ha
     let mut filler = Filler { thread, object };
     filler.set(&FIELD_NAME, |thread| thread.intern_name(field.name()))?;
     filler.set_type(&FIELD_TYPE, class, field.field_type())?;
-    filler.set_text(&FIELD_KEYS.signature, field.info().and_then(|info| info.signature))?;
-    filler.set_bytes(&FIELD_KEYS.annotations, field.info().and_then(|info| info.annotations))?;
+    filler.set_text(&FIELD_KEYS.signature, field.latest_info().and_then(|info| info.signature))?;
+    filler.set_bytes(&FIELD_KEYS.annotations, field.latest_info().and_then(|info| info.annotations))?;
     Ok(object)
 }
 
@@ -240,7 +240,9 @@ fn declared_constructors(thread: &mut Thread, class: &'static Class, public_only
 }
 
 fn record_components(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
-    let Some(components) = class.file().and_then(|file| file.record_components.as_ref()) else { return Ok(None) };
+    let Some(components) = class.latest_file().and_then(|file| file.record_components.as_ref()) else {
+        return Ok(None);
+    };
     let element = COMPONENT.load(thread)?;
     let make = |thread: &mut Thread, component| new_record_component(thread, class, component).map(Some);
     thread.new_reference_array(element, components, make).map(Some)
@@ -263,11 +265,11 @@ fn new_record_component(thread: &mut Thread, class: &'static Class, component: &
 }
 
 fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
-    let method = method_of(executable.get(thread));
-    let Some(parameters) = &method.info().method_parameters else { return Ok(None) };
+    let (info, constants) = method_of(executable.get(thread)).latest_info();
+    let Some(parameters) = &info.method_parameters else { return Ok(None) };
     let element = PARAMETER.load(thread)?;
     let array = thread.new_reference_array(element, parameters.iter().enumerate(), |thread, (index, parameter)| {
-        let name = parameter.name.map(|name| method.class().pool().utf8(name));
+        let name = parameter.name.map(|name| constants.pool().utf8(name));
         if name == Some(None) {
             // The library turns this into a `MalformedParametersException`.
             return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Wrong type at constant pool index"));
@@ -282,10 +284,10 @@ fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>>
 
 fn method_type_annotations(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
     let method = method_of(executable.get(thread));
-    optional_bytes(thread, method.info().type_annotations)
+    optional_bytes(thread, method.latest_info().0.type_annotations)
 }
 
 fn field_type_annotations(thread: &mut Thread, field: Handle) -> Result<Option<Handle>> {
     let field = field_of(field.get(thread));
-    optional_bytes(thread, field.info().and_then(|info| info.type_annotations))
+    optional_bytes(thread, field.latest_info().and_then(|info| info.type_annotations))
 }

@@ -110,7 +110,7 @@ fn null_pointer_message(thread: &mut Thread, this: Handle) -> Result<Option<Hand
     let message = first.and_then(|word| {
         // SAFETY: as in `describe_backtrace`.
         let method = unsafe { Method::at((word >> 32) as u32) };
-        describe_null_fault(method.info(), method.class().pool(), word as u16)
+        describe_null_fault(method.info(), method.constants().pool(), word as u16)
     });
     message.map(|message| thread.new_string(&message)).transpose()
 }
@@ -149,7 +149,7 @@ pub(super) fn describe(thread: &mut Thread, element: Handle, method: &'static Me
     let texts = [
         (&CLASS_NAME, Some(mirror::name(thread, class)?)),
         (&METHOD_NAME, Some(thread.intern_name(method.name())?)),
-        (&FILE_NAME, class.file().and_then(|file| file.source_file).map(|name| thread.intern_name(name)).transpose()?),
+        (&FILE_NAME, method.constants().file.source_file.map(|name| thread.intern_name(name)).transpose()?),
         (&MODULE_NAME, module_name.map(|name| thread.new_string(name)).transpose()?),
         (&MODULE_VERSION, module_version.map(|version| thread.new_string(version)).transpose()?),
     ];

@@ -43,9 +43,13 @@ fn a_bad_option_is_named() {
 }
 
 #[test]
-fn an_agent_is_refused_by_name() {
-    for line in ["-javaagent:agent.jar Main", "-XX:+IgnoreUnrecognizedVMOptions -javaagent:agent.jar Main"] {
-        run(&mut longship(line)).fails_with("cannot load agents: -javaagent:agent.jar");
+fn a_native_agent_is_refused_by_name() {
+    for (options, message) in [
+        ("-agentlib:jdwp=transport=dt_socket", "no debugger interface (JDWP), so it cannot start with -agentlib:jdwp="),
+        ("-XX:+IgnoreUnrecognizedVMOptions -Xrunjdwp:server=y", "no debugger interface"),
+        ("-agentpath:/opt/profiler.so", "but no native ones, so it cannot start with -agentpath:/opt/profiler.so"),
+    ] {
+        run(&mut longship(&format!("{options} Main"))).fails_with(message);
     }
 }
 

@@ -143,7 +143,7 @@ impl Class {
     /// The nest's host, if no class must be loaded to tell.
     fn peek_nest_host(&'static self) -> Option<&'static Class> {
         self.nest_host.get().copied().or_else(|| {
-            let claimed = self.claimed_nest_host().map_or(Some(self), |index| self.peek_class(index))?;
+            let claimed = self.claimed_nest_host().map_or(Some(self), |index| self.constants().peek_class(index))?;
             Some(self.settle_nest_host(claimed))
         })
     }
@@ -181,7 +181,7 @@ impl Method {
         let (sort, initializer) = if field.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
         let culprit = if class != field.class() {
             format!("class ({class}) than the field's declaring class")
-        } else if name != initializer && class.file().is_some_and(|file| file.version.major >= STRICT_FINALS_VERSION) {
+        } else if name != initializer && self.constants().file.version.major >= STRICT_FINALS_VERSION {
             format!("method ({name}) than the initializer method {initializer} ")
         } else {
             return Ok(());

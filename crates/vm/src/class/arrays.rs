@@ -109,6 +109,7 @@ impl Class {
             is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),
+            history: Default::default(),
             family: Default::default(),
             array_class: OnceLock::new(),
             nest_host: OnceLock::new(),

@@ -2,7 +2,7 @@
 
 use super::access::Member;
 use super::constants::{Resolution, Resolved};
-use super::{Class, Fault, Method, lookup};
+use super::{Class, Constants, Fault, Method, lookup};
 use crate::lang::names;
 use crate::{Dispatch, Held, Obj, Result, Thread, vm};
 use longship_classfile::InvokeKind;
@@ -83,17 +83,17 @@ impl DynamicSite {
         Call::of_linked(self.0.get()?)
     }
 
-    pub fn resolve(&'static self, thread: &mut Thread, caller: &'static Class, index: u16) -> Result<Call> {
-        self.0.get_or_resolve(thread, caller, |thread| {
+    pub fn resolve(&'static self, thread: &mut Thread, caller: Constants, index: u16) -> Result<Call> {
+        self.0.get_or_resolve(thread, caller.class, |thread| {
             vm().library.link_call_site(thread, caller, index).map(Resolved::Linked)
         })?;
         Ok(self.peek().expect("the call site is linked"))
     }
 }
 
-impl Class {
+impl Constants {
     /// Whether a call of the method constant at `index` will pass an appendix, which can be told without resolving it.
-    pub(crate) fn call_takes_appendix(&self, index: u16) -> bool {
+    pub(crate) fn call_takes_appendix(self, index: u16) -> bool {
         let reference = self.member_ref(index);
         let class = self.pool().class_name(reference.class).filter(|&name| lookup::has_polymorphic_methods(name));
         let is_polymorphic = |class: &'static Class| class.polymorphic_method(reference.name).is_some();
@@ -101,24 +101,25 @@ impl Class {
         class.is_some_and(|name| !is_linker && vm().classes.boot_loader().find_loaded(name).is_some_and(is_polymorphic))
     }
 
-    pub(crate) fn peek_call(&'static self, kind: InvokeKind, index: u16) -> Option<Call> {
+    pub(crate) fn peek_call(self, kind: InvokeKind, index: u16) -> Option<Call> {
         let (named, Member::Method(method)) = self.peek_member(index)? else { return None };
-        let call = Call::link(kind, named, method, Some(self)).ok()?;
+        let call = Call::link(kind, named, method, Some(self.class)).ok()?;
         if method.is_signature_polymorphic() { Call::of_linked(self.resolution(index).get()?) } else { Some(call) }
     }
 
-    pub(crate) fn resolve_call(&'static self, thread: &mut Thread, kind: InvokeKind, index: u16) -> Result<Call> {
+    pub(crate) fn resolve_call(self, thread: &mut Thread, kind: InvokeKind, index: u16) -> Result<Call> {
         let reference = self.member_ref(index);
         let (named, Member::Method(method)) = self.resolve_member(thread, index)? else {
             unreachable!("the constant is a method")
         };
-        let call = Call::link(kind, named, method, Some(self)).map_err(|fault| fault.throw(thread))?;
+        let call = Call::link(kind, named, method, Some(self.class)).map_err(|fault| fault.throw(thread))?;
         if !method.is_signature_polymorphic() {
             return Ok(call);
         }
-        let link = |thread: &mut Thread| vm().library.link_polymorphic_call(thread, self, method, reference.descriptor);
+        let link =
+            |thread: &mut Thread| vm().library.link_polymorphic_call(thread, self.class, method, reference.descriptor);
         let resolved =
-            self.resolution(index).get_or_resolve(thread, self, |thread| link(thread).map(Resolved::Linked))?;
+            self.resolution(index).get_or_resolve(thread, self.class, |thread| link(thread).map(Resolved::Linked))?;
         Ok(Call::of_linked(resolved).expect("the call is linked"))
     }
 }

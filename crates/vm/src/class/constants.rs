@@ -8,7 +8,7 @@ use super::origin::Origin;
 use super::{Class, Fault, Field, Linked};
 use crate::lang::{boxing, names};
 use crate::{Held, Result, Thread, Thrown, Value, vm};
-use longship_classfile::{Constant, ConstantPool, FieldType, Kind, MemberRef};
+use longship_classfile::{ClassFile, Constant, ConstantPool, FieldType, Kind, MemberRef};
 use std::sync::OnceLock;
 
 /// The value that `ldc` pushes for a constant that had to be resolved.
@@ -67,41 +67,64 @@ impl Resolution {
 #[derive(Default)]
 pub(super) struct Cache(OnceLock<Box<[Resolution]>>);
 
+/// The constants of one class file of a class, which has several once it has been redefined.
+#[derive(Copy, Clone)]
+pub struct Constants {
+    pub class: &'static Class,
+    pub file: &'static ClassFile<'static>,
+    pub(super) cache: &'static Cache,
+}
+
 impl Class {
-    /// The constant pool. Panics for an array class or a primitive type.
+    /// Those of [`Class::file`]. Panics for an array class or a primitive type. Code has [`super::Method::constants`].
+    pub fn constants(&'static self) -> Constants {
+        let file = self.file().expect("only a defined class has a constant pool");
+        Constants { class: self, file, cache: &self.constants }
+    }
+
+    /// The pool of [`Class::file`]. Panics for an array class or a primitive type.
     pub fn pool(&self) -> &'static ConstantPool<'static> {
         &self.file().expect("only a defined class has a constant pool").pool
     }
 
-    pub(super) fn resolution(&self, index: u16) -> &Resolution {
-        let table = self.constants.0.get_or_init(|| (0..self.pool().len()).map(|_| Resolution::default()).collect());
+    /// The class constant at `index` of [`Class::pool`].
+    pub fn resolve_class(&'static self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
+        self.constants().resolve_class(thread, index)
+    }
+}
+
+impl Constants {
+    pub fn pool(self) -> &'static ConstantPool<'static> {
+        &self.file.pool
+    }
+
+    pub(super) fn resolution(self, index: u16) -> &'static Resolution {
+        let table = self.cache.0.get_or_init(|| (0..self.pool().len()).map(|_| Resolution::default()).collect());
         &table[usize::from(index)]
     }
 
-    pub(super) fn member_ref(&self, index: u16) -> MemberRef<'static> {
+    pub(super) fn member_ref(self, index: u16) -> MemberRef<'static> {
         self.pool().member(index).expect("the constant is a field or method reference")
     }
 
     /// A hidden class finds itself only by its own constant, as no loader knows its name.
-    fn is_own_constant(&self, index: u16) -> bool {
-        self.file().is_some_and(|file| {
-            index == file.this_class || self.is_hidden() && file.pool.class_name(index) == Some(file.name)
-        })
+    fn is_own_constant(self, index: u16) -> bool {
+        index == self.file.this_class || self.class.is_hidden() && self.pool().class_name(index) == Some(self.file.name)
     }
 
-    pub(crate) fn peek_class(&'static self, index: u16) -> Option<&'static Class> {
+    pub(crate) fn peek_class(self, index: u16) -> Option<&'static Class> {
         let resolution = self.resolution(index);
         let resolved = resolution.get().or_else(|| {
             let name = self.pool().class_name(index)?;
-            let class = if self.is_own_constant(index) { self } else { self.loader.find_loaded(name)? };
-            Origin::Class(self).barrier_to(class).is_none().then(|| resolution.record(Resolved::Class(class)))
+            let class = if self.is_own_constant(index) { self.class } else { self.class.loader.find_loaded(name)? };
+            Origin::Class(self.class).barrier_to(class).is_none().then(|| resolution.record(Resolved::Class(class)))
         });
         if let Resolved::Class(class) = resolved? { Some(class) } else { None }
     }
 
     /// A handler's catch type. No loader but the JDK's own can define a class in `java`, so such a name is known without
     /// asking this class's loader, which an overflowed stack or a full heap has no room for.
-    pub(crate) fn peek_catch_type(&'static self, index: u16) -> Option<&'static Class> {
+    pub(crate) fn peek_catch_type(self, index: u16) -> Option<&'static Class> {
         self.peek_class(index).or_else(|| {
             let name = self.pool().class_name(index).filter(|name| name.0.starts_with(b"java/"))?;
             vm().classes.boot_loader().find_loaded(name)
@@ -109,12 +132,12 @@ impl Class {
     }
 
     /// The class constant at `index`.
-    pub fn resolve_class(&'static self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
+    pub fn resolve_class(self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
         if self.peek_class(index).is_none() {
             let name = self.pool().class_name(index).expect("the constant is a class");
-            self.resolution(index).get_or_resolve(thread, self, |thread| {
-                let class = self.loader.load(thread, name)?;
-                self.check_access_to(thread, class).map(|()| Resolved::Class(class))
+            self.resolution(index).get_or_resolve(thread, self.class, |thread| {
+                let class = self.class.loader.load(thread, name)?;
+                self.class.check_access_to(thread, class).map(|()| Resolved::Class(class))
             })?;
         }
         Ok(self.peek_class(index).expect("the class is resolved"))
@@ -130,7 +153,7 @@ impl Class {
     }
 
     /// The member that the constant at `index` names in `class`.
-    fn find_member(&self, index: u16, class: &'static Class) -> std::result::Result<Member, Fault> {
+    fn find_member(self, index: u16, class: &'static Class) -> std::result::Result<Member, Fault> {
         let MemberRef { name, descriptor, is_interface, .. } = self.member_ref(index);
         if !descriptor.0.starts_with(b"(") {
             return class.find_field(name, descriptor).map(Member::Field);
@@ -144,7 +167,7 @@ impl Class {
     }
 
     /// A signature-polymorphic method is not recorded, as its constant's place is for what the library links it to.
-    fn record_member(&self, index: u16, member: Member) -> Member {
+    fn record_member(self, index: u16, member: Member) -> Member {
         if !matches!(member, Member::Method(method) if method.is_signature_polymorphic()) {
             self.resolution(index).record(Resolved::Member(member));
         }
@@ -152,36 +175,31 @@ impl Class {
     }
 
     /// The class that the member constant at `index` names, and the member.
-    pub(super) fn peek_member(&'static self, index: u16) -> Option<(&'static Class, Member)> {
+    pub(super) fn peek_member(self, index: u16) -> Option<(&'static Class, Member)> {
         let named = self.peek_class(self.member_ref(index).class)?;
         if let Some(&Resolved::Member(member)) = self.resolution(index).get() {
             return Some((named, member));
         }
-        let member = self.find_member(index, named).ok().filter(|&member| self.is_admitted(named, member))?;
+        let member = self.find_member(index, named).ok().filter(|&member| self.class.is_admitted(named, member))?;
         Some((named, self.record_member(index, member)))
     }
 
-    pub(super) fn resolve_member(&'static self, thread: &mut Thread, index: u16) -> Result<(&'static Class, Member)> {
+    pub(super) fn resolve_member(self, thread: &mut Thread, index: u16) -> Result<(&'static Class, Member)> {
         let named = self.resolve_class(thread, self.member_ref(index).class)?;
         if let Some(&Resolved::Member(member)) = self.resolution(index).get() {
             return Ok((named, member));
         }
         let member = self.find_member(index, named).map_err(|fault| fault.throw(thread))?;
-        self.admit(thread, named, member)?;
+        self.class.admit(thread, named, member)?;
         Ok((named, self.record_member(index, member)))
     }
 
-    pub(crate) fn peek_field(&'static self, index: u16, is_static: bool) -> Option<&'static Field> {
+    pub(crate) fn peek_field(self, index: u16, is_static: bool) -> Option<&'static Field> {
         let (_, Member::Field(field)) = self.peek_member(index)? else { return None };
         Self::require_static(field, is_static).ok()
     }
 
-    pub(crate) fn resolve_field(
-        &'static self,
-        thread: &mut Thread,
-        index: u16,
-        is_static: bool,
-    ) -> Result<&'static Field> {
+    pub(crate) fn resolve_field(self, thread: &mut Thread, index: u16, is_static: bool) -> Result<&'static Field> {
         let (_, Member::Field(field)) = self.resolve_member(thread, index)? else {
             unreachable!("the constant is a field")
         };
@@ -189,15 +207,15 @@ impl Class {
     }
 
     /// A string, method type, method handle or dynamic constant that has been resolved.
-    pub(crate) fn peek_loaded(&self, index: u16) -> Option<&Loaded> {
+    pub(crate) fn peek_loaded(self, index: u16) -> Option<&'static Loaded> {
         if let Resolved::Loaded(loaded) = self.resolution(index).get()? { Some(loaded) } else { None }
     }
 
-    fn constant_kind(&self, index: u16) -> Kind {
+    fn constant_kind(self, index: u16) -> Kind {
         self.pool().dynamic(index).map_or(Kind::Reference, |dynamic| FieldType::new(dynamic.descriptor).kind())
     }
 
-    fn load_constant(&'static self, thread: &mut Thread, index: u16) -> Result<Resolved> {
+    fn load_constant(self, thread: &mut Thread, index: u16) -> Result<Resolved> {
         let object = match self.pool().string(index) {
             Some(text) => Some(thread.intern_name(text)?),
             // Dynamic constants may name each other in a cycle, and no Java frame lies between the steps.
@@ -205,7 +223,7 @@ impl Class {
         };
         Ok(Resolved::Loaded(match object.map(|object| object.get(thread)) {
             None => Loaded::Null,
-            Some(object) if self.constant_kind(index) == Kind::Reference => Loaded::Object(self.hold(object)),
+            Some(object) if self.constant_kind(index) == Kind::Reference => Loaded::Object(self.class.hold(object)),
             Some(object) => Loaded::Primitive(
                 boxing::unbox(thread, object).expect("a primitive constant is boxed").1.to_bits(thread),
             ),
@@ -213,7 +231,7 @@ impl Class {
     }
 
     /// The value of any loadable constant.
-    pub fn resolve_constant(&'static self, thread: &mut Thread, index: u16) -> Result<Value> {
+    pub fn resolve_constant(self, thread: &mut Thread, index: u16) -> Result<Value> {
         Ok(match self.pool().get(index).expect("the index is in the pool") {
             Constant::Integer(value) => value.into(),
             Constant::Long(value) => value.into(),
@@ -221,7 +239,10 @@ impl Class {
             Constant::Double(value) => value.into(),
             Constant::Class(_) => self.resolve_class(thread, index)?.mirror_handle(thread).into(),
             _ => {
-                match self.resolution(index).get_or_resolve(thread, self, |thread| self.load_constant(thread, index))? {
+                match self
+                    .resolution(index)
+                    .get_or_resolve(thread, self.class, |thread| self.load_constant(thread, index))?
+                {
                     Resolved::Loaded(Loaded::Object(object)) => object.handle(thread).into(),
                     Resolved::Loaded(Loaded::Primitive(bits)) => Value::primitive(self.constant_kind(index), *bits),
                     _ => Value::Reference(None),

@@ -7,7 +7,7 @@ use super::supertypes::DirectSupertypes;
 use super::tables::{Inherited, Supertypes, VtablePlan};
 use super::{Class, Fault, Field, Form, Loader, Method, Owner, hierarchy};
 use crate::lang::{mirror, names};
-use crate::{Handle, Result, Thread, vm};
+use crate::{Handle, Result, Thread, Transformed, vm};
 use longship_classfile::{AccessFlags, ClassFile, FieldType, Kind, Name};
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -43,16 +43,26 @@ impl Loader {
         if !definition.is_from_image {
             vm().classes.owners.check_room(thread)?;
         }
+        let transformed = vm().library.transform(thread, self, expected, &bytes, definition);
+        let is_trusted = self.is_builtin() && transformed.is_none();
+        let (bytes, untransformed) = match transformed {
+            Some(Transformed { bytes, untransformed }) => (bytes.into(), untransformed),
+            None => (bytes, None),
+        };
         let owner = if definition.is_weak { vm().classes.owners.add(true) } else { self.owner };
         let _pin = owner.pin();
         owner.need(self.owner);
         definition.nest_host.inspect(|host| owner.need(host.owner));
         vm().classes.owners.weigh(thread, owner, bytes.len());
-        let file = self.parse(thread, owner, expected, bytes, definition).map_err(|fault| fault.throw(thread))?;
+        let file =
+            self.parse(thread, owner, expected, bytes, definition, is_trusted).map_err(|fault| fault.throw(thread))?;
         let DirectSupertypes { superclass, interfaces } = self.load_supertypes(thread, file, definition.is_hidden)?;
         let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
         let class = Builder { loader: self, owner, file, superclass, definition }.build(base_name, interfaces);
         let class = class.map_err(|fault| fault.throw(thread))?;
+        if untransformed.is_some() {
+            class.set_untransformed(untransformed);
+        }
         vm().classes.give_mirror(thread, class, definition)?;
         class.keep_in_scope(thread);
         owner.classes.lock().push(class);
@@ -79,12 +89,13 @@ impl Loader {
         expected: Option<Name<'_>>,
         bytes: Cow<'static, [u8]>,
         definition: &Definition,
+        is_trusted: bool,
     ) -> std::result::Result<&'static ClassFile<'static>, Fault> {
         let bytes = match bytes {
             Cow::Borrowed(bytes) => bytes,
             Cow::Owned(bytes) => owner.metadata.keep(bytes),
         };
-        let parsed = if self.is_builtin() { ClassFile::parse_trusted(bytes) } else { ClassFile::parse(bytes) };
+        let parsed = if is_trusted { ClassFile::parse_trusted(bytes) } else { ClassFile::parse(bytes) };
         let file = parsed.map_err(|error| Fault {
             class: error.java_class(),
             message: error.message_for(expected.unwrap_or("<Unknown>".into())),
@@ -194,6 +205,7 @@ impl Builder<'_> {
             is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),
+            history: Default::default(),
             family: Default::default(),
             array_class: OnceLock::new(),
             nest_host: self.definition.nest_host.map_or_else(OnceLock::new, OnceLock::from),

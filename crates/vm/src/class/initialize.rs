@@ -98,7 +98,7 @@ impl Class {
                 Some(Constant::String(_)) => {
                     thread.intern_name(file.pool.string(index).expect("the pool is checked"))?.into()
                 }
-                _ => self.resolve_constant(thread, index)?,
+                _ => self.constants().resolve_constant(thread, index)?,
             };
             field.write(thread, self.mirror(thread), value);
         }

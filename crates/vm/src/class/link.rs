@@ -4,6 +4,7 @@ use super::{Class, Method, constraints};
 use crate::lang::names;
 use crate::{Result, Thread, Thrown, vm};
 use longship_classfile::{AccessFlags, ClassFile, ClassName, Hierarchy, LoadFailed, MemberRef, Name, Rejection};
+use longship_flags::Verification;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// The first class file version with stack maps. It alone may also do without them.
@@ -18,7 +19,7 @@ impl Class {
     /// Links the class after its supertypes. Threads that race each do the work, which has the same outcome for all. A
     /// failure is not recorded, so the next attempt starts over.
     pub fn link(&'static self, thread: &mut Thread) -> Result<()> {
-        let is_trusted = self.loader.is_builtin() && !vm().flags.verify_all;
+        let is_trusted = self.loader.is_builtin() && vm().flags.verification != Verification::All;
         let Some(file) = self.file().filter(|_| !is_trusted && !self.is_linked.load(Acquire)) else { return Ok(()) };
         thread.check_stack()?;
         self.superclass.iter().chain(&self.interfaces).try_for_each(|supertype| supertype.link(thread))?;
@@ -27,10 +28,13 @@ impl Class {
         Ok(())
     }
 
-    fn verify(&'static self, thread: &mut Thread, file: &'static ClassFile<'static>) -> Result<()> {
+    pub(super) fn verify(&'static self, thread: &mut Thread, file: &'static ClassFile<'static>) -> Result<()> {
+        if vm().flags.verification == Verification::None {
+            return Ok(());
+        }
         if file.version.major < STACK_MAPS_VERSION {
             let has_code = file.methods.iter().any(|method| method.code.is_some());
-            let fault = if has_code { vm().library.verify_by_inference(thread, self)? } else { None };
+            let fault = if has_code { vm().library.verify_by_inference(thread, self, file)? } else { None };
             return fault.map_or(Ok(()), |fault| Err(fault.throw(thread)));
         }
         let mut surroundings = Surroundings { class: self, thread, thrown: None };
@@ -42,7 +46,7 @@ impl Class {
         };
         if file.version.major == STACK_MAPS_VERSION {
             // The type checker's message is the more telling one.
-            let Some(fault) = vm().library.verify_by_inference(thread, self)? else { return Ok(()) };
+            let Some(fault) = vm().library.verify_by_inference(thread, self, file)? else { return Ok(()) };
             error = fault.class;
         }
         Err(thread.throw_new(error, message))

@@ -1,5 +1,6 @@
 //! Methods.
 
+use super::redefinition::Substitution;
 use super::tables::NOT_DISPATCHED;
 use super::{Class, Hub};
 use crate::code::Version;
@@ -38,6 +39,7 @@ pub struct Method {
     info: &'static MethodInfo<'static>,
     pub(crate) version: OnceLock<Box<Version>>,
     native: AtomicPtr<NativeMethod>,
+    pub(super) substitution: Option<&'static Substitution>,
 }
 
 const _: () = {
@@ -65,6 +67,7 @@ impl Method {
             info,
             version: OnceLock::new(),
             native: AtomicPtr::default(),
+            substitution: None,
         }
     }
 
@@ -90,16 +93,24 @@ impl Method {
     }
 
     pub(crate) fn entry(&self) -> u32 {
-        self.entry.load(Ordering::Acquire) as u32
+        self.declared().entry.load(Ordering::Acquire) as u32
     }
 
+    /// Does nothing for code that a redefinition has replaced.
     pub(crate) fn set_entry(&self, entry: u32) {
-        self.entry.store(entry as usize, Ordering::Release);
+        if self.latest() == self {
+            self.declared().entry.store(entry as usize, Ordering::Release);
+        }
     }
 
     /// Sets the entry unless another thread has moved it on from `expected`.
     pub(crate) fn advance_entry(&self, expected: u32, entry: u32) {
-        _ = self.entry.compare_exchange(expected as usize, entry as usize, Ordering::AcqRel, Ordering::Acquire);
+        _ = self.declared().entry.compare_exchange(
+            expected as usize,
+            entry as usize,
+            Ordering::AcqRel,
+            Ordering::Acquire,
+        );
     }
 
     pub fn class(&self) -> &'static Class {
@@ -190,7 +201,7 @@ impl Method {
         *self.hints.get_or_init(|| {
             let class = self.class();
             let inherent = if class.is_hidden() { MethodHints::HIDDEN } else { MethodHints::empty() };
-            let trusted = self.info.annotations.zip(class.file()).filter(|_| class.loader().is_builtin());
+            let trusted = self.declared().info.annotations.zip(class.file()).filter(|_| class.loader().is_builtin());
             let names = trusted.into_iter().flat_map(|(raw, file)| annotation_types(raw, &file.pool));
             names.fold(inherent, |hints, name| match name.0 {
                 b"Ljdk/internal/reflect/CallerSensitive;" => hints | MethodHints::CALLER_SENSITIVE,

@@ -18,12 +18,14 @@ mod method;
 mod modules;
 mod origin;
 mod owner;
+mod redefinition;
 mod registry;
 mod supertypes;
 mod tables;
 mod unloading;
 
 pub use calls::{Call, Linked};
+pub use constants::Constants;
 pub use define::Definition;
 pub use field::Field;
 pub use hub::Strength;
@@ -31,6 +33,7 @@ pub use loader::Loader;
 pub use method::{Method, MethodHints};
 pub use modules::{Audience, Module, ModuleDescription, Modules};
 pub use owner::Held;
+pub use redefinition::{Redefinition, Refusal, redefine};
 pub use registry::Classes;
 
 pub(crate) use calls::DynamicSite;
@@ -61,6 +64,7 @@ pub struct Class {
     is_linked: AtomicBool,
     initialization: initialize::Initialization,
     constants: constants::Cache,
+    history: redefinition::History,
     family: hierarchy::Family,
     array_class: OnceLock<&'static Class>,
     nest_host: OnceLock<&'static Class>,
@@ -135,7 +139,7 @@ impl Class {
         self.access
     }
 
-    /// The parsed class file; absent for arrays and primitive types.
+    /// The class file that it was defined from; absent for arrays and primitive types.
     pub fn file(&self) -> Option<&'static ClassFile<'static>> {
         if let Form::Defined { file, .. } = self.form { Some(file) } else { None }
     }

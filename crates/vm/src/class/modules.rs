@@ -52,7 +52,7 @@ impl Audience {
         self.has_all_unnamed.store(true, Relaxed);
     }
 
-    fn has(&self, module: &Module) -> bool {
+    pub fn has(&self, module: &Module) -> bool {
         self.has_all.load(Relaxed)
             || module.named.is_none() && self.has_all_unnamed.load(Relaxed)
             || self.listed.read().contains_key(&std::ptr::from_ref(module).addr())

@@ -81,6 +81,16 @@ impl Classes {
         (self.loaded_count.load(Relaxed), self.owners.unloaded_classes())
     }
 
+    /// Every class that has not been unloaded, array classes included. They last until the next safepoint.
+    pub fn all(&self, _running: &Thread) -> Vec<&'static Class> {
+        let mut all = self.owners.classes();
+        // A class that has lost the race to be defined is not the one that its name means.
+        all.retain(|&class| {
+            class.is_hidden() || class.file().is_none() || class.loader.find_loaded(class.name) == Some(class)
+        });
+        all
+    }
+
     pub fn boot_loader(&self) -> &'static Loader {
         self.boot
     }

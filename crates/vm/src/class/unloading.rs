@@ -81,6 +81,10 @@ impl Owners {
         if is_short() { Err(thread.throw_out_of_memory("Metaspace")) } else { Ok(()) }
     }
 
+    pub(super) fn classes(&self) -> Vec<&'static Class> {
+        self.all.lock().iter().flat_map(|owner| owner.classes.lock().clone()).collect()
+    }
+
     pub fn unloaded_classes(&self) -> usize {
         self.unloaded_classes.load(Relaxed)
     }
@@ -135,7 +139,7 @@ impl Owners {
         for owner in &dead {
             let classes = owner.classes.lock();
             self.unloaded_classes.fetch_add(classes.iter().filter(|class| class.file().is_some()).count(), Relaxed);
-            let methods = classes.iter().flat_map(|class| class.methods);
+            let methods = classes.iter().flat_map(|class| class.methods_and_substitutes());
             methods.filter_map(|method| method.version.get()).for_each(|version| version.retire_baseline());
         }
         vm().code.free_unused();
@@ -153,7 +157,7 @@ impl Class {
 
     fn forget_dead_classes(&self) {
         self.family.forget_dead_classes();
-        for version in self.methods.iter().filter_map(|method| method.version.get()) {
+        for version in self.methods_and_substitutes().filter_map(|method| method.version.get()) {
             // SAFETY: a profile holds the addresses of hubs, and has lost those of dead classes before they were freed.
             version.profile.forget_classes(&version.body, |hub| unsafe { Hub::at(hub) }.class().is_dead());
         }

@@ -44,7 +44,7 @@ impl Linker for Links {
     fn takes_appendix(&self, at: Position) -> bool {
         match self.version.body[at] {
             Instruction::Invoke { kind: InvokeKind::Virtual, index, .. } => {
-                self.version.method.class().call_takes_appendix(index)
+                self.version.method.constants().call_takes_appendix(index)
             }
             instruction => matches!(instruction, Instruction::Invoke { kind: InvokeKind::Dynamic, .. }),
         }

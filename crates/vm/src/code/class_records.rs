@@ -25,7 +25,7 @@ fn is_worth_recording(declared: FieldType<'_>) -> bool {
 
 /// The descriptor of the constant that an invoke instruction of `caller` names.
 pub(super) fn call_descriptor(caller: &Method, index: u16) -> MethodDescriptor<'static> {
-    let pool = caller.class().pool();
+    let pool = caller.constants().pool();
     let descriptor =
         pool.member(index).map(|member| member.descriptor).or_else(|| Some(pool.dynamic(index)?.descriptor));
     MethodDescriptor::new(descriptor.expect("decoding has checked the constant"))
@@ -43,9 +43,8 @@ impl ClassRecords {
         }
         for at in body.positions() {
             let Instruction::Invoke { kind, index, .. } = body[at] else { continue };
-            let class = method.class();
-            let is_for_handles =
-                kind == InvokeKind::Dynamic || kind == InvokeKind::Virtual && class.call_takes_appendix(index);
+            let is_for_handles = kind == InvokeKind::Dynamic
+                || kind == InvokeKind::Virtual && method.constants().call_takes_appendix(index);
             if is_on(arguments, is_for_handles) {
                 all.add_arguments(Some(at), call_descriptor(method, index), kind.has_receiver(), end);
             }

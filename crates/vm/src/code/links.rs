@@ -33,60 +33,64 @@ impl Version {
 
     /// The instruction's constant, if that is known without loading a class or throwing.
     pub fn peek(&'static self, at: Position) -> Option<Operand> {
-        let class = self.method.class();
+        let constants = self.method.constants();
         Some(match self.body[at] {
-            Instruction::GetField { index, .. } => Operand::Field(class.peek_field(index, false)?),
-            Instruction::GetStatic { index, .. } => Operand::Field(class.peek_field(index, true)?),
+            Instruction::GetField { index, .. } => Operand::Field(constants.peek_field(index, false)?),
+            Instruction::GetStatic { index, .. } => Operand::Field(constants.peek_field(index, true)?),
             Instruction::PutField { index, .. } | Instruction::PutStatic { index, .. } => {
-                let field = class.peek_field(index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
+                let field = constants.peek_field(index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
                 self.method.check_write(field).ok().map(|()| Operand::Field(field))?
             }
             Instruction::Invoke { kind: InvokeKind::Dynamic, .. } => Operand::Call(self.dynamic_site(at).peek()?),
-            Instruction::Invoke { kind, index, .. } => Operand::Call(class.peek_call(kind, index)?),
-            Instruction::New(index) => Operand::Class(class.peek_class(index).filter(|class| !class.is_abstract())?),
+            Instruction::Invoke { kind, index, .. } => Operand::Call(constants.peek_call(kind, index)?),
+            Instruction::New(index) => {
+                Operand::Class(constants.peek_class(index).filter(|class| !class.is_abstract())?)
+            }
             Instruction::NewArray(kind) => Operand::Class(vm().classes.primitive_array(kind)),
-            Instruction::NewReferenceArray(index) => Operand::Class(class.peek_class(index)?.existing_array_class()?),
+            Instruction::NewReferenceArray(index) => {
+                Operand::Class(constants.peek_class(index)?.existing_array_class()?)
+            }
             Instruction::NewMultiArray { index, .. }
             | Instruction::CheckCast(index)
-            | Instruction::InstanceOf(index) => Operand::Class(class.peek_class(index)?),
-            Instruction::Constant { index, .. } if class.pool().class_name(index).is_some() => {
-                Operand::Mirror(class.peek_class(index)?)
+            | Instruction::InstanceOf(index) => Operand::Class(constants.peek_class(index)?),
+            Instruction::Constant { index, .. } if constants.pool().class_name(index).is_some() => {
+                Operand::Mirror(constants.peek_class(index)?)
             }
-            Instruction::Constant { index, .. } => Operand::Loaded(class.peek_loaded(index)?),
+            Instruction::Constant { index, .. } => Operand::Loaded(constants.peek_loaded(index)?),
             _ => return None,
         })
     }
 
     /// Resolves the instruction's constant.
     pub fn resolve(&'static self, thread: &mut Thread, at: Position) -> Result<Operand> {
-        let class = self.method.class();
+        let constants = self.method.constants();
         match self.body[at] {
-            Instruction::GetField { index, .. } => _ = class.resolve_field(thread, index, false)?,
-            Instruction::GetStatic { index, .. } => _ = class.resolve_field(thread, index, true)?,
+            Instruction::GetField { index, .. } => _ = constants.resolve_field(thread, index, false)?,
+            Instruction::GetStatic { index, .. } => _ = constants.resolve_field(thread, index, true)?,
             Instruction::PutField { index, .. } | Instruction::PutStatic { index, .. } => {
                 let field =
-                    class.resolve_field(thread, index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
+                    constants.resolve_field(thread, index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
                 self.method.check_write(field).map_err(|fault| fault.throw(thread))?;
             }
             Instruction::Invoke { kind: InvokeKind::Dynamic, index, .. } => {
-                _ = self.dynamic_site(at).resolve(thread, class, index)?
+                _ = self.dynamic_site(at).resolve(thread, constants, index)?
             }
             Instruction::Invoke { kind, index, .. } => {
-                return class.resolve_call(thread, kind, index).map(Operand::Call);
+                return constants.resolve_call(thread, kind, index).map(Operand::Call);
             }
             Instruction::New(index) => {
-                let wanted = class.resolve_class(thread, index)?;
+                let wanted = constants.resolve_class(thread, index)?;
                 if wanted.is_abstract() {
                     return Err(thread.throw_new(names::INSTANTIATION, wanted));
                 }
             }
-            Instruction::NewReferenceArray(index) => _ = class.resolve_class(thread, index)?.array_class(thread)?,
+            Instruction::NewReferenceArray(index) => _ = constants.resolve_class(thread, index)?.array_class(thread)?,
             Instruction::NewMultiArray { index, .. }
             | Instruction::CheckCast(index)
             | Instruction::InstanceOf(index) => {
-                class.resolve_class(thread, index)?;
+                constants.resolve_class(thread, index)?;
             }
-            Instruction::Constant { index, .. } => _ = class.resolve_constant(thread, index)?,
+            Instruction::Constant { index, .. } => _ = constants.resolve_constant(thread, index)?,
             _ => {}
         }
         Ok(self.peek(at).expect("the constant has been resolved"))

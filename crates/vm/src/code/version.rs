@@ -21,7 +21,7 @@ pub(crate) struct Version {
 }
 
 impl Method {
-    /// The current version, decoded at the first request. Fails if the method has no code, or code that is not verified.
+    /// This method's own code, decoded at the first request. Fails if the method has no code, or code that is not verified.
     pub(crate) fn version(&'static self) -> Result<&'static Version, Fault> {
         if let Some(version) = self.version.get() {
             return Ok(version);
@@ -32,7 +32,7 @@ impl Method {
         if !self.class().is_linked() {
             return Err(Fault { class: names::VERIFY, message: format!("{} has not been verified", self.class()) });
         }
-        let body = Body::decode(self.info(), self.class().pool()).map_err(|error| Fault {
+        let body = Body::decode(self.info(), self.constants().pool()).map_err(|error| Fault {
             class: names::VERIFY,
             message: format!("{} in '{}' at offset {}", error.message, self.java_signature(), error.bci),
         })?;
@@ -48,7 +48,8 @@ impl Method {
 impl Version {
     fn new(method: &'static Method, body: Body) -> Self {
         let is_dynamic = |&at: &Position| matches!(body[at], Instruction::Invoke { kind: InvokeKind::Dynamic, .. });
-        let is_throwable = |index| method.class().pool().class_name(index).is_some_and(|name| name == names::THROWABLE);
+        let is_throwable =
+            |index| method.constants().pool().class_name(index).is_some_and(|name| name == names::THROWABLE);
         let version = Self {
             method,
             pairs_its_locks: body.pairs_its_locks(|handler| handler.catch_type.is_none_or(is_throwable)),

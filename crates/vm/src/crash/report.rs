@@ -130,11 +130,8 @@ fn java_frames(out: &mut File, thread: &Thread, interruption: Option<Interruptio
         let tag = if let Activation::Generated(frame) = activation { tag(&frame.code.kind) } else { "j " };
         for frame @ JavaFrame { method, .. } in activation.java_frames() {
             let line = frame.bci().and_then(|bci| method.info().code.as_ref()?.line_at(bci));
-            let place = method
-                .class()
-                .file()
-                .filter(|_| !method.is_native())
-                .map_or("Native Method".into(), |file| file.source_place(line));
+            let place =
+                if method.is_native() { "Native Method".into() } else { method.constants().file.source_place(line) };
             writeln!(out, "{tag} {method:?} ({place})")?;
         }
     }

@@ -32,7 +32,8 @@ impl Method {
 impl Class {
     /// An empty `finalize` does not count.
     pub(crate) fn has_finalizer(&'static self) -> bool {
-        let is_empty = |method: &Method| method.info().code.as_ref().is_some_and(|code| code.bytes == [RETURN]);
+        let is_empty =
+            |method: &Method| method.latest().info().code.as_ref().is_some_and(|code| code.bytes == [RETURN]);
         vm().flags.finalization && self.select(*FINALIZE).is_ok_and(|method| !is_empty(method))
     }
 }

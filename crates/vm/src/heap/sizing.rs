@@ -187,9 +187,7 @@ impl GCTriggerPolicy<Binding> for Trigger {
             before: history.before,
             after: sizing().occupancy(used),
         };
-        if sizing().is_logged.load(Relaxed) {
-            crate::log::gc(format_args!("{collection}"));
-        }
+        crate::log::gc(format_args!("{collection}"));
         vm().heap.journal.add(collection);
     }
 

@@ -2,7 +2,7 @@
 
 use super::dependents::{Pins, Seen};
 use super::view::{Profiles, View};
-use super::{Compiled, has_command, method_of, report};
+use super::{Compiled, code_of, has_command, report};
 use crate::code::Version;
 use crate::{Thread, crash, vm};
 use longship_compiler::interface::{Bailout, CompiledCode, Entry, MethodId, Request, Snapshot, VmView};
@@ -44,7 +44,7 @@ impl Task {
         options.collect_snapshots |= wants_snapshots || has_command(Command::Print, method);
         options.may_defer_allocations = !vm().heap.is_nearly_full();
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
-        Request { method: MethodId(method.address()), entry: self.entry, options }
+        Request { method: MethodId(method.declared().address()), entry: self.entry, options }
     }
 
     /// Runs the compiler. A panic becomes a bail-out, and leaves a replay file.
@@ -82,6 +82,12 @@ impl Task {
 
     /// Compiles and installs. If that fails, the entry stays in tier 0 for good.
     pub(super) fn run(self, thread: &mut Thread, wants_snapshots: bool) -> Result<Vec<Snapshot>, Bailout> {
+        let _pin = self.version.method.class().pin();
+        let _unchanging = thread.blocking(|| vm().jit.unchanging_code.read());
+        if self.version.method.latest() != self.version.method {
+            self.version.tiering.finish(self.entry, None);
+            return Err(Bailout("the method has been redefined".into()));
+        }
         let installed = self.compile(thread, Profiles::Trusted, wants_snapshots).and_then(|mut product| {
             let snapshots = std::mem::take(&mut product.code.diagnostics.snapshots);
             Compiled::install(thread, self, product)
@@ -111,10 +117,8 @@ impl Task {
         let recorder = Recorder::new(view);
         _ = run_compiler(&recorder, request);
         let text = recorder.finish(request.clone(), vm().jit.cpu, outcome, |id| {
-            let (method, class) = (method_of(id), method_of(id).class());
-            let index =
-                class.methods().iter().position(|declared| declared == method).expect("a method with code is declared");
-            (class.file().expect("a method has a class file").bytes, index)
+            let (info, file) = (code_of(id).info(), code_of(id).constants().file);
+            (file.bytes, file.methods.element_offset(info).expect("a method with code is in its file"))
         });
         let pattern = vm().flags.replay_data_file.as_deref().unwrap_or("replay_pid%p_compid%c.log");
         let path = pattern.replace("%p", &std::process::id().to_string()).replace("%c", &self.id.to_string());

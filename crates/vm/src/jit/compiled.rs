@@ -2,12 +2,12 @@
 
 use super::compilation::Product;
 use super::dependents::Dependencies;
-use super::{Task, class_of, method_of, report};
+use super::{Task, class_of, code_of, method_of, report};
 use crate::class::hierarchy;
 use crate::code::CodeKind;
 use crate::runtime::frames::Activation;
 use crate::{Method, Thread, vm};
-use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, ObjectId, Site};
+use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId, Site};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -36,9 +36,13 @@ impl Compiled {
     pub(super) fn install(
         thread: &Thread,
         task: Task,
-        Product { code, mut objects, pins }: Product,
+        Product { mut code, mut objects, pins }: Product,
     ) -> Result<(), Bailout> {
         task.version.tiering.installed(task.entry).inspect(|older| older.invalidate("not used"));
+        // A frame must go on in the code that it was compiled from, even after a redefinition.
+        for frame in code.sites.iter_mut().flat_map(|site| &mut site.frames) {
+            frame.method = MethodId(code_of(frame.method).address());
+        }
         let by_id: FxHashMap<_, _> =
             objects.iter().map(|root| (ObjectId(root.cell_address()), root.get(thread))).collect();
         let used: FxHashSet<ObjectId> = code.objects.into_iter().collect();

@@ -22,13 +22,13 @@ pub enum Directive {
 
 /// Gives the order from now on. It means nothing to a method without code.
 pub fn direct(method: &'static Method, directive: Directive) {
-    if let Ok(version) = method.version() {
+    if let Ok(version) = method.latest().version() {
         version.tiering.direct(directive);
     }
 }
 
 fn task_for(method: &'static Method) -> Result<Task, Bailout> {
-    method.version().map(|version| Task::new(version, Entry::Method)).map_err(|fault| Bailout(fault.message))
+    method.latest().version().map(|version| Task::new(version, Entry::Method)).map_err(|fault| Bailout(fault.message))
 }
 
 /// Runs `work` on a new thread that has the stack that the compiler needs.
@@ -46,12 +46,12 @@ pub fn compile(thread: &mut Thread, method: &'static Method) -> Result<Vec<Snaps
 
 /// Whether calls of the method go to optimized code.
 pub fn is_compiled(method: &'static Method) -> bool {
-    method.version.get().is_some_and(|version| version.tiering.installed(Entry::Method).is_some())
+    method.latest().version.get().is_some_and(|version| version.tiering.installed(Entry::Method).is_some())
 }
 
 /// Sends the method's calls and frames back to tier 0.
 pub fn deoptimize(thread: &mut Thread, method: &'static Method) {
-    let code = method.version.get().and_then(|version| version.tiering.installed(Entry::Method));
+    let code = method.latest().version.get().and_then(|version| version.tiering.installed(Entry::Method));
     invalidate_with_frames(thread, code.as_slice());
 }
 
@@ -78,7 +78,7 @@ pub fn resolve_everything(thread: &mut Thread, class: &'static Class) {
             attempt(&mut |thread| version.resolve(thread, at).map(drop));
         }
         for index in version.body.handlers.iter().filter_map(|handler| handler.catch_type) {
-            attempt(&mut |thread| class.resolve_class(thread, index).map(drop));
+            attempt(&mut |thread| method.constants().resolve_class(thread, index).map(drop));
         }
     }
 }

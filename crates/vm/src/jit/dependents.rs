@@ -3,9 +3,10 @@
 use super::Compiled;
 use crate::class::{Owner, Pin};
 use crate::heap::Slot;
-use crate::{Class, Obj, Root, Thread, WeakRoot};
+use crate::{Class, Method, Obj, Root, Thread, WeakRoot};
+use longship_compiler::interface::MethodId;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
@@ -33,12 +34,16 @@ impl Seen {
 /// The owners that a compilation has come to know other than through metadata, by address. All else that it can have seen
 /// lasts as long as these do.
 #[derive(Default)]
-pub(super) struct Pins(FxHashMap<usize, Pin>);
+pub(super) struct Pins {
+    owners: FxHashMap<usize, Pin>,
+    /// Every method that the compilation has asked about, and so all whose code it has seen.
+    pub methods: Box<[MethodId]>,
+}
 
 impl Pins {
     /// See [`Class::pin`].
     pub fn add(&mut self, class: &Class) {
-        self.0.extend(class.pin().map(|pin| (std::ptr::from_ref(pin.owner()).addr(), pin)));
+        self.owners.extend(class.pin().map(|pin| (std::ptr::from_ref(pin.owner()).addr(), pin)));
     }
 }
 
@@ -46,6 +51,7 @@ impl Pins {
 pub(crate) struct Dependencies {
     owners: Box<[&'static Owner]>,
     cells: Box<[WeakRoot]>,
+    methods: Box<[MethodId]>,
     /// Only a full collection looks for dead code, so until the first one the constants are held strongly.
     young: Mutex<Vec<Root>>,
     /// Whether the current full collection has met a frame.
@@ -55,8 +61,14 @@ pub(crate) struct Dependencies {
 impl Dependencies {
     pub(super) fn new(objects: Vec<Seen>, pins: &Pins) -> Self {
         let (young, cells): (Vec<_>, Vec<_>) = objects.into_iter().map(|seen| (seen.strong, seen.cell)).unzip();
-        let owners = pins.0.values().map(Pin::owner).collect();
-        Self { owners, cells: cells.into(), young: young.into(), is_reached: true.into() }
+        let owners = pins.owners.values().map(Pin::owner).collect();
+        Self {
+            owners,
+            cells: cells.into(),
+            methods: pins.methods.clone(),
+            young: young.into(),
+            is_reached: true.into(),
+        }
     }
 
     /// Keeps it all, for the sake of a frame.
@@ -83,6 +95,13 @@ impl Dependents {
             all.retain(|code| code.strong_count() > 0);
         }
         all.push(Arc::downgrade(code));
+    }
+
+    /// The code that may have been made from the instructions of one of these declared methods.
+    pub fn relying_on(&self, methods: &[&Method]) -> Vec<Arc<Compiled>> {
+        let methods: FxHashSet<_> = methods.iter().map(|method| MethodId(method.address())).collect();
+        let relies = |code: &Arc<Compiled>| code.dependencies.methods.iter().any(|seen| methods.contains(seen));
+        self.0.lock().iter().filter_map(Weak::upgrade).filter(relies).collect()
     }
 
     /// For the start of a full collection.

@@ -24,6 +24,7 @@ use longship_flags::{Command, Flags};
 use longship_inspect::Printer;
 use longship_x64::cpu::Cpu;
 use longship_x64::kernels;
+use parking_lot::RwLock;
 use std::io;
 
 pub(crate) struct Jit {
@@ -33,6 +34,8 @@ pub(crate) struct Jit {
     pub statistics: statistics::Statistics,
     pub cpu: Cpu,
     pub copy_bytes: kernels::CopyBytes,
+    /// Compilations share it and a redefinition takes it alone, so the code of methods stays as the compiler first saw it.
+    pub unchanging_code: RwLock<()>,
     call_sites: call_sites::CallSites,
     broker: broker::Broker,
     options: Options,
@@ -56,6 +59,7 @@ impl Jit {
             statistics: Default::default(),
             cpu,
             copy_bytes: kernels::copy_bytes(cpu),
+            unchanging_code: Default::default(),
             call_sites: Default::default(),
             broker: Default::default(),
             options: longship_inspect::options_from(flags),
@@ -69,6 +73,11 @@ impl Jit {
 pub(crate) fn method_of(id: MethodId) -> &'static Method {
     // SAFETY: the id is a method's address.
     unsafe { Method::at(id.0) }
+}
+
+/// The compiler names declared methods, and is shown their latest code.
+fn code_of(id: MethodId) -> &'static Method {
+    method_of(id).latest()
 }
 
 pub(crate) fn class_of(id: ClassId) -> &'static Class {

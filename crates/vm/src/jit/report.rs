@@ -1,24 +1,36 @@
 //! Telling of compilations and deoptimizations: in HotSpot's formats, as JSON lines, and to the crash report's lists.
 
-use super::{Task, has_command, method_of};
-use crate::{log, vm};
+use super::{Task, code_of, has_command, method_of};
+use crate::{Method, log, vm};
+use longship_classfile::Position;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Entry, Origin, Remark, RemarkSubject};
-use longship_flags::Command;
+use longship_flags::{Command, Subject::Jit};
 use longship_inspect::Subject;
 use serde_json::{Value, json};
 use std::fmt::{self, Display, Formatter};
 use std::io;
 use std::time::Duration;
 
-fn bci_and_line(origin: Origin) -> (u16, Option<u16>) {
-    let method = method_of(origin.method);
-    let bci = method.decoded_version().body.bci(origin.position);
+/// An instruction of a method's own code.
+type Place = (&'static Method, Position);
+
+/// Good only for as long as the compilation that names `origin` holds off redefinitions.
+fn locate(origin: Origin) -> Place {
+    (code_of(origin.method), origin.position)
+}
+
+fn bci_and_line((method, position): Place) -> (u16, Option<u16>) {
+    let bci = method.decoded_version().body.bci(position);
     (bci, method.info().code.as_ref().and_then(|code| code.line_at(bci)))
+}
+
+fn source_place(place: Place) -> String {
+    place.0.constants().file.source_place(bci_and_line(place).1)
 }
 
 /// An instruction's place in the source: `File.java:12`.
 pub fn place_of(origin: Origin) -> String {
-    method_of(origin.method).class().file().expect("a method has a class file").source_place(bci_and_line(origin).1)
+    source_place(locate(origin))
 }
 
 fn describe(origin: Origin) -> String {
@@ -60,19 +72,19 @@ fn compilation_event(event: fmt::Arguments<'_>) {
 
 /// Writes a line of `-Xlog:jit`, with the members that every event has and then `members`.
 fn json_event(event: &str, task: Task, members: impl FnOnce() -> Value) {
-    if vm().flags.log_jit {
+    if vm().flags.logs.has(Jit) {
         let mut all = json!({ "event": event, "id": task.id, "uptime_ms": vm().started.elapsed().as_millis() as u64 });
         if let (Some(all), Value::Object(members)) = (all.as_object_mut(), members()) {
             all.extend(members);
         }
-        log::line(format_args!("{all}"));
+        log::write(Jit, format_args!("{all}"));
     }
 }
 
-fn with_place(mut members: Value, origin: Origin) -> Value {
-    let (method, (bci, line)) = (method_of(origin.method), bci_and_line(origin));
+fn with_place(mut members: Value, place: Place) -> Value {
+    let (method, (bci, line)) = (place.0, bci_and_line(place));
     members["method"] = format!("{method:?}").into();
-    members["file"] = method.class().file().and_then(|file| file.source_file).map(|name| name.to_string()).into();
+    members["file"] = method.constants().file.source_file.map(|name| name.to_string()).into();
     (members["bci"], members["line"]) = (bci.into(), line.into());
     members
 }
@@ -134,9 +146,9 @@ fn remark(task: Task, remark: &Remark) {
         };
         let mut event = json!({ "kind": kind, "target": target, "done": remark.done, "reason": remark.reason, "depth": remark.depth });
         if let RemarkSubject::Allocation { escapes_at: Some(place), .. } = remark.subject {
-            event["escape"] = with_place(json!({}), place);
+            event["escape"] = with_place(json!({}), locate(place));
         }
-        with_place(event, origin)
+        with_place(event, locate(origin))
     });
     let (callee, verdict) = match remark.subject {
         _ if !vm().flags.print_inlining => return,
@@ -145,7 +157,7 @@ fn remark(task: Task, remark: &Remark) {
         RemarkSubject::Intrinsic(callee) if remark.done => (callee, "(intrinsic)".into()),
         RemarkSubject::Intrinsic(_) | RemarkSubject::Speculation(_) | RemarkSubject::Allocation { .. } => return,
     };
-    let (callee, bci, indent) = (method_of(callee), bci_and_line(origin).0, 30 + 2 * remark.depth as usize);
+    let (callee, bci, indent) = (code_of(callee), bci_and_line(locate(origin)).0, 30 + 2 * remark.depth as usize);
     let size = callee.info().code.as_ref().map_or(0, |code| code.bytes.len());
     log::line(format_args!("{:indent$}@ {bci:<4} {callee} ({size} bytes)   {verdict}", ""));
 }
@@ -156,9 +168,9 @@ pub(super) fn not_entrant(task: Task, reason: &str) {
 }
 
 /// A frame of the task's code has gone back to tier 0 at `origin`.
-pub(crate) fn deoptimized(task: Task, origin: Origin, reason: impl Display) {
-    vm().jit.events.deoptimizations.add(format_args!("{task}   {reason} in {}", describe(origin)));
-    json_event("deoptimization", task, || with_place(json!({ "reason": reason.to_string() }), origin));
+pub(crate) fn deoptimized(task: Task, place: Place, reason: impl Display) {
+    vm().jit.events.deoptimizations.add(format_args!("{task}   {reason} in {} {}", source_place(place), place.0));
+    json_event("deoptimization", task, || with_place(json!({ "reason": reason.to_string() }), place));
 }
 
 pub(super) fn assembly(task: Task, bytes: &[u8], address: usize, diagnostics: &Diagnostics) {

@@ -188,14 +188,15 @@ fn receiver_class(stub: Stub) -> &'static Class {
 
 /// The arguments are in registers that the collector does not see, so this reaches no safepoint unless it throws.
 fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
-    let (method, stubs) = (stub.method(), vm().stubs());
+    let (method, stubs) = (stub.method().latest(), vm().stubs());
+    let is_original = method.declared() == method;
     let entry = if method.is_native() {
         stubs.entry(StubCall::Native)
     } else if method.is_abstract() {
         return Err(receiver_class(stub).missing_implementation(method).throw(thread));
-    } else if is_square_root(method) {
+    } else if is_original && is_square_root(method) {
         stubs.square_root
-    } else if let Some(kernel) = math_kernel(method) {
+    } else if let Some(kernel) = math_kernel(method).filter(|_| is_original) {
         stubs.shared.kernel(kernel)
     } else if !method.class().loader().is_boot() && vm().code.is_low() {
         // Unloading may make room. If it does, the arguments are stale, and so only a later call gains by it.
@@ -206,7 +207,7 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
     };
     method.advance_entry(stubs.first_call, entry);
     // SAFETY: the arguments are as the caller passed them.
-    Ok(unsafe { stub.enter(thread, method, stub.return_slot()) })
+    Ok(unsafe { stub.enter(thread, method.declared(), stub.return_slot()) })
 }
 
 /// The library computes it bit by bit, and counts on the VM to use the processor's instruction in every tier.

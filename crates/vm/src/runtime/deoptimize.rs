@@ -10,9 +10,7 @@ use crate::jit::{self, Compiled};
 use crate::{Handle, Thread, vm};
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::REFERENCE_SHIFT;
-use longship_compiler::interface::{
-    Constant, ExceptionAction, FrameDescription, Origin, Resume, Site, TrapReason, Value,
-};
+use longship_compiler::interface::{Constant, ExceptionAction, FrameDescription, Resume, Site, TrapReason, Value};
 use longship_x64::baseline::SiteState;
 use longship_x64::stubs::{Outcome, StubCall};
 use std::sync::Arc;
@@ -71,7 +69,7 @@ pub(super) fn resolve_catch_types(thread: &mut Thread, stub: Stub) {
     let innermost = compiled(&frame).site(frame.offset()).frames.last().expect("a site has a frame");
     let (method, position) = (jit::method_of(innermost.method), innermost.position);
     for catch_type in method.decoded_version().body.handlers_at(position).filter_map(|handler| handler.catch_type) {
-        if let Err(thrown) = method.class().resolve_class(thread, catch_type) {
+        if let Err(thrown) = method.constants().resolve_class(thread, catch_type) {
             thread.catch(thrown);
         }
     }
@@ -142,11 +140,7 @@ fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>
         (None, Some(_)) => "Exception".into(),
         (None, None) => "Marked".into(),
     };
-    jit::report::deoptimized(
-        compiled(frame).task,
-        Origin { method: innermost.method, position: innermost.position },
-        reason,
-    );
+    jit::report::deoptimized(compiled(frame).task, (jit::method_of(innermost.method), innermost.position), reason);
     let mut pc = tier_0_address(innermost, site.resume, exception.is_some());
     let rebuilt = Rebuilt::new(thread, frame, site);
     let mut image = thread.local().frame_image.borrow_mut();

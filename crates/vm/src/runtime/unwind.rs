@@ -4,14 +4,14 @@ use super::frames::Frame;
 use super::stub::Stub;
 use super::{deoptimize, unpaired_locks};
 use crate::code::{Baseline, CodeKind};
-use crate::{Class, Handle, Obj, Thread, vm};
+use crate::{Class, Constants, Handle, Obj, Thread, vm};
 use longship_classfile::Kind;
 use longship_compiler::interface::{ExceptionAction, Location, TrapReason};
 use longship_x64::baseline::SiteState;
 use longship_x64::stubs::Outcome;
 
 /// Whether a handler's catch type admits an exception, if that can be told without loading a class.
-fn catches(owner: &'static Class, catch_type: u16, thrown: &'static Class) -> Option<bool> {
+fn catches(owner: Constants, catch_type: u16, thrown: &'static Class) -> Option<bool> {
     match owner.peek_catch_type(catch_type) {
         Some(class) => Some(thrown.is_subtype_of(class)),
         None => {
@@ -31,7 +31,7 @@ enum Search {
 
 /// Looks for a handler. If loading a catch type fails, that error replaces the exception.
 fn search(thread: &mut Thread, code: &Baseline, offset: u32, exception: &mut Handle, is_youngest: bool) -> Search {
-    let (site, version, owner) = (code.site(offset), code.version, code.method().class());
+    let (site, version, owner) = (code.site(offset), code.version, code.method().constants());
     if site.state == SiteState::Entry {
         return Search::NotHere;
     }

@@ -105,7 +105,7 @@ pub(super) fn recognize(
     is_last_chance: bool,
 ) -> Option<Intrinsic> {
     let method = editor.vm.method(call.invoke.method);
-    if !method.is_trusted {
+    if !method.is_trusted || method.is_redefined {
         return method
             .is_blackhole
             .then_some(Intrinsic { kind: Kind::Hint(hints::Operation::Consume), may_trap: false });

@@ -82,6 +82,7 @@ pub(super) fn of_method(method: &'static Method) -> MethodInfo {
         body: method.info().code.as_ref().and_then(|_| method.version().ok()).map(|version| Arc::clone(&version.body)),
         inline_hint: inline_hint(method),
         is_trusted: class.loader().is_boot(),
+        is_redefined: method.declared() != method,
         needs_constructor_fence: method.is_constructor() && class.fields().iter().any(is_final_field),
         finalizer: method.finalizer_to_check().map(|finalize| MethodId(finalize.address())),
         is_blackhole: has_command(Command::Blackhole, method)
@@ -94,19 +95,15 @@ pub(super) fn of_method(method: &'static Method) -> MethodInfo {
 /// Whether a method other than `<clinit>` may write this static final field. Looking at raw bytes errs on the safe side.
 fn may_be_reassigned(field: &Field) -> bool {
     const PUTSTATIC: u8 = 0xB3;
-    let class = field.class();
-    let names_field = |high, low| {
-        class.pool().member(u16::from_be_bytes([high, low])).is_some_and(|member| member.name == field.name())
-    };
-    let mut bodies = class
-        .methods()
-        .iter()
-        .filter(|method| method.name() != "<clinit>")
-        .filter_map(|method| method.info().code.as_ref());
-    class.file().is_some_and(|file| file.version.major < STRICT_FINALS_VERSION)
-        && bodies.any(|code| {
-            code.bytes.array_windows().any(|&[opcode, high, low]| opcode == PUTSTATIC && names_field(high, low))
-        })
+    field.class().methods().iter().map(Method::latest).filter(|method| method.name() != "<clinit>").any(|method| {
+        let file = method.constants().file;
+        let is_store = |&[opcode, high, low]: &[u8; 3]| {
+            opcode == PUTSTATIC
+                && file.pool.member(u16::from_be_bytes([high, low])).is_some_and(|member| member.name == field.name())
+        };
+        file.version.major < STRICT_FINALS_VERSION
+            && method.info().code.as_ref().is_some_and(|code| code.bytes.array_windows().any(is_store))
+    })
 }
 
 /// Whether a final field of the library is one that reflection cannot open and the library never writes again.

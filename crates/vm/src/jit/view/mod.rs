@@ -6,7 +6,7 @@
 mod facts;
 
 use super::dependents::{Pins, Seen};
-use super::{class_of, method_of, method_of_context};
+use super::{class_of, code_of, method_of, method_of_context};
 use crate::class::{Loaded, hierarchy};
 use crate::code::{Counter, Operand};
 use crate::lang::{boxing, known, mirror, reference};
@@ -105,7 +105,9 @@ impl View {
         let view = Self { shown: profiles, ..Self::default() };
         view.pin(root.class());
         let result = thread.blocking(|| compile(&view));
-        (result, view.objects.into_inner().into_values().collect(), view.pins.into_inner())
+        let mut pins = view.pins.into_inner();
+        pins.methods = view.methods.0.into_inner().into_keys().collect();
+        (result, view.objects.into_inner().into_values().collect(), pins)
     }
 
     /// Whatever is found through an object, a profile or the hierarchy must be pinned before the thread stops running.
@@ -168,7 +170,7 @@ impl View {
     }
 
     fn operand(&self, method: MethodId, at: Position) -> Option<Operand> {
-        self.operands.get((method, at), || method_of(method).decoded_version().peek(at))
+        self.operands.get((method, at), || code_of(method).decoded_version().peek(at))
     }
 }
 
@@ -196,7 +198,7 @@ impl VmView for View {
     }
 
     fn method(&self, method: MethodId) -> Rc<MethodInfo> {
-        self.methods.get(method, || Rc::new(facts::of_method(method_of(method))))
+        self.methods.get(method, || Rc::new(facts::of_method(code_of(method))))
     }
 
     fn class_at(&self, method: MethodId, at: Position) -> Option<ClassId> {
@@ -233,7 +235,7 @@ impl VmView for View {
     }
 
     fn constant_at(&self, method: MethodId, at: Position) -> Option<Constant> {
-        let Instruction::Constant { kind, .. } = method_of(method).decoded_version().body[at] else { return None };
+        let Instruction::Constant { kind, .. } = code_of(method).decoded_version().body[at] else { return None };
         Some(match self.operand(method, at)? {
             Operand::Mirror(class) => Constant::Object(self.mirror(class_id(class))),
             Operand::Loaded(Loaded::Object(object)) => Constant::Object(self.root_id(object)),
@@ -245,7 +247,7 @@ impl VmView for View {
     }
 
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
-        self.catch_classes.get((method, index), || method_of(method).class().peek_catch_type(index).map(class_id))
+        self.catch_classes.get((method, index), || code_of(method).constants().peek_catch_type(index).map(class_id))
     }
 
     fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
@@ -326,7 +328,7 @@ impl VmView for View {
     }
 
     fn context(&self, method: MethodId, _caller: Option<(ProfileContext, Position)>) -> ProfileContext {
-        ProfileContext(method_of(method).decoded_version().profile.base())
+        ProfileContext(code_of(method).decoded_version().profile.base())
     }
 
     fn invocations(&self, context: ProfileContext) -> Option<u32> {

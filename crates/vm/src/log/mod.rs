@@ -1,0 +1,83 @@
+//! What flags ask the VM to print: on standard output as HotSpot does, or where `-Xlog` says.
+
+mod clock;
+mod file;
+
+pub use clock::local_time;
+
+use crate::vm;
+use file::LogFile;
+use longship_flags::{Decorator, Flags, Log, Output, Subject};
+use parking_lot::Mutex;
+use std::fmt::Arguments;
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The outputs of `-Xlog`. Standard output is always one, as a program can turn on the log of collections there.
+pub(crate) struct Outputs(Vec<(Log, Option<Mutex<LogFile>>)>);
+
+impl Outputs {
+    pub fn open(flags: &Flags) -> io::Result<Self> {
+        let mut logs = flags.logs.all.clone();
+        if logs.iter().all(|log| log.output != Output::Stdout) {
+            logs.push(Log::new(Output::Stdout));
+        }
+        let open = |log: Log| match &log.output {
+            Output::File(name) if !log.subjects.is_empty() => {
+                LogFile::create(name, log.file_count, log.file_size).map(|file| (log, Some(Mutex::new(file))))
+            }
+            _ => Ok((log, None)),
+        };
+        logs.into_iter().map(open).collect::<io::Result<_>>().map(Self)
+    }
+}
+
+/// Writes a line in one piece. A closed output must not stop the program, so errors are dropped.
+pub(crate) fn line(text: Arguments<'_>) {
+    _ = io::stdout().write_all(format!("{text}\n").as_bytes());
+}
+
+pub(crate) fn gc(text: Arguments<'_>) {
+    write(Subject::Gc, text);
+}
+
+/// Writes a line to each output that has the subject.
+pub(crate) fn write(subject: Subject, text: Arguments<'_>) {
+    for (log, file) in &vm().log.0 {
+        let is_wanted = match (subject, &log.output) {
+            (Subject::Gc, Output::Stdout) => vm().heap.is_logged().load(Relaxed),
+            _ => log.subjects.contains(&subject),
+        };
+        if !is_wanted {
+            continue;
+        }
+        // Its lines must stay JSON.
+        let decorators = if subject == Subject::Jit { &[][..] } else { &log.decorators };
+        let start: String = decorators.iter().map(|&it| format!("[{}]", decoration(it, subject))).collect();
+        let line = format!("{start}{}{text}\n", if start.is_empty() { "" } else { " " });
+        _ = match (file, &log.output) {
+            (Some(file), _) => file.lock().append(&line),
+            (None, Output::Stderr) => io::stderr().write_all(line.as_bytes()),
+            (None, _) => io::stdout().write_all(line.as_bytes()),
+        };
+    }
+}
+
+fn decoration(decorator: Decorator, subject: Subject) -> String {
+    let uptime = vm().started.elapsed();
+    match decorator {
+        Decorator::Time => clock::timestamp(false),
+        Decorator::UtcTime => clock::timestamp(true),
+        Decorator::Uptime => format!("{:.3}s", uptime.as_secs_f64()),
+        Decorator::TimeMillis => format!("{}ms", clock::since_epoch().as_millis()),
+        Decorator::UptimeMillis => format!("{}ms", uptime.as_millis()),
+        Decorator::TimeNanos => format!("{}ns", clock::monotonic().as_nanos()),
+        Decorator::UptimeNanos => format!("{}ns", uptime.as_nanos()),
+        Decorator::Hostname => std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().into(),
+        Decorator::Pid => std::process::id().to_string(),
+        // SAFETY: the call has no preconditions.
+        Decorator::Tid => unsafe { libc::gettid() }.to_string(),
+        Decorator::Level => "info".into(),
+        Decorator::Tags => subject.tag().into(),
+    }
+}
