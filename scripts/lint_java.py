@@ -14,6 +14,8 @@ ROOT = java_sources.SCRIPTS.parent
 LINT = ["-Xlint:all,-path,-classfile", "-Werror"]
 # No annotation silences the warning about sun.misc.Unsafe, which a case uses on purpose. This option does.
 ALLOW_UNSAFE = "-XDignore.symbol.file"
+# These sources join two of the JDK's modules, and so are compiled together.
+PREVIEW = Path("crates/longship/preview")
 
 
 def tracked_sources() -> dict[Path, str]:
@@ -37,6 +39,12 @@ def javac_arguments(path: Path, source: str, copy: Path) -> list[str]:
     return [*LINT, *options, "-proc:none", "-cp", class_path, "-d", str(copy.parent), str(copy), *harness]
 
 
+def preview_arguments(paths: list[Path], out: Path) -> list[str]:
+    patches = [f"--patch-module={module.name}={module}" for module in (ROOT / PREVIEW).iterdir()]
+    files = [str(ROOT / path) for path in paths]
+    return [*LINT, "-proc:none", *patches, "--module-source-path", str(out), "-d", str(out), *files]
+
+
 def main() -> int:
     sources = {path: source for path, source in tracked_sources().items() if not needs_value_classes(path, source)}
     packages = {package for source in sources.values() for package in java_sources.header(source, "apt")}
@@ -44,11 +52,16 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         jobs = {}
+        preview = [path for path in sources if path.is_relative_to(PREVIEW)]
+        sources = {path: source for path, source in sources.items() if path not in preview}
         for path, source in sources.items():
             copy = Path(scratch, path, path.name)
             copy.parent.mkdir(parents=True)
             copy.write_text(java_sources.strip_value(source), encoding="utf-8")
             jobs[copy.with_name("log")] = javac_arguments(path, source, copy)
+        sources[PREVIEW] = ""
+        Path(scratch, PREVIEW).mkdir(parents=True)
+        jobs[Path(scratch, PREVIEW, "log")] = preview_arguments(preview, Path(scratch, PREVIEW))
         subprocess.run(java_sources.batch_javac(java_sources.find_jdk(), jobs, Path(scratch)), check=True)
         reports = {path: Path(scratch, path, "log").read_text(encoding="utf-8") for path in sources}
         failed = [path for path, report in reports.items() if report]

@@ -15,7 +15,8 @@ fn main() {
     let package = env::var("CARGO_MANIFEST_DIR").expect("cargo sets CARGO_MANIFEST_DIR");
     let version_script = Path::new(&package).join("libjvm.map");
     println!("cargo::rerun-if-changed=libjvm.map");
-    // `irtest.rs` embeds this folder, and the compiler alone would not notice a new file in it.
+    // These folders are embedded, and the compiler alone would not notice a new file in one.
+    println!("cargo::rerun-if-changed=preview");
     println!("cargo::rerun-if-changed=../../java");
 
     // The dynamic loader satisfies a dependency with any loaded object that has its soname, the executable

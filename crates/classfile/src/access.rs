@@ -12,6 +12,8 @@ bitflags::bitflags! {
         const FINAL = 0x0010;
         const SYNCHRONIZED = 0x0020;
         const SUPER = 0x0020;
+        /// Only in a class file that knows of value classes, like `STRICT_INIT`.
+        const IDENTITY = 0x0020;
         const VOLATILE = 0x0040;
         const BRIDGE = 0x0040;
         const TRANSIENT = 0x0080;
@@ -20,6 +22,7 @@ bitflags::bitflags! {
         const INTERFACE = 0x0200;
         const ABSTRACT = 0x0400;
         const STRICT = 0x0800;
+        const STRICT_INIT = 0x0800;
         const SYNTHETIC = 0x1000;
         const ANNOTATION = 0x2000;
         const ENUM = 0x4000;
@@ -45,16 +48,21 @@ impl AccessFlags {
         flags
     }
 
-    pub(crate) fn of_field(bits: u16) -> Self {
-        Self::from_bits_retain(bits & 0x50DF)
+    pub(crate) fn of_field(bits: u16, knows_values: bool) -> Self {
+        Self::from_bits_retain(bits & if knows_values { 0x58DF } else { 0x50DF })
     }
 
     pub(crate) fn of_method(bits: u16) -> Self {
         Self::from_bits_retain(bits & 0x1DFF)
     }
 
-    pub(crate) fn is_legal_for_class(self, major: u16) -> bool {
-        if self.contains(Self::ABSTRACT | Self::FINAL) {
+    pub(crate) fn is_value(self, knows_values: bool) -> bool {
+        knows_values && !self.intersects(Self::IDENTITY | Self::INTERFACE | Self::MODULE)
+    }
+
+    pub(crate) fn is_legal_for_class(self, major: u16, knows_values: bool) -> bool {
+        let is_open_value = self.is_value(knows_values) && !self.intersects(Self::ABSTRACT | Self::FINAL);
+        if is_open_value || self.contains(Self::ABSTRACT | Self::FINAL) {
             false
         } else if self.contains(Self::INTERFACE) {
             self.contains(Self::ABSTRACT) && (major < 49 || !self.intersects(Self::SUPER | Self::ENUM))
@@ -66,7 +74,7 @@ impl AccessFlags {
     pub(crate) fn is_legal_for_field(self, in_interface: bool, major: u16) -> bool {
         if in_interface {
             let ignored = if major < 49 { Self::SYNTHETIC | Self::ENUM } else { Self::SYNTHETIC };
-            self - ignored == Self::PUBLIC | Self::STATIC | Self::FINAL
+            self - ignored - Self::STRICT_INIT == Self::PUBLIC | Self::STATIC | Self::FINAL
         } else {
             self.has_one_visibility() && !self.contains(Self::FINAL | Self::VOLATILE)
         }

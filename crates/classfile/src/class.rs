@@ -15,6 +15,8 @@ impl Version {
     /// The major version of JDK 25.
     pub const LATEST_MAJOR: u16 = 69;
     pub const PREVIEW_MINOR: u16 = 0xFFFF;
+    /// The preview class files of JDK 28, which has value classes.
+    pub const WITH_VALUES: Self = Self { major: 72, minor: Self::PREVIEW_MINOR };
 
     /// Whether the class needs `--enable-preview`. The parser leaves that check to the VM.
     pub fn is_preview(self) -> bool {
@@ -28,6 +30,11 @@ pub struct ClassFile<'a> {
     /// All that was parsed.
     pub bytes: &'a [u8],
     pub version: Version,
+    /// Whether JEP 401 and JEP 539 apply: the version is [`Version::WITH_VALUES`], or it is the preview version of JDK 25
+    /// and the class has the attribute `org.longship.ValueClasses`.
+    pub knows_values: bool,
+    /// Field descriptors, whose classes may be loaded early.
+    pub loadable_descriptors: Indices<'a>,
     pub pool: ConstantPool<'a>,
     pub access: AccessFlags,
     pub name: Name<'a>,
@@ -123,7 +130,19 @@ pub struct BootstrapMethod<'a> {
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
 pub struct Indices<'a>(pub(crate) &'a [u8]);
 
+impl FieldInfo<'_> {
+    /// Whether it must be set before `super()` is called or, if it is static, before it is read.
+    pub fn is_strict(&self) -> bool {
+        self.access.contains(AccessFlags::STRICT_INIT)
+    }
+}
+
 impl ClassFile<'_> {
+    /// Whether it is a concrete or an abstract value class.
+    pub fn is_value(&self) -> bool {
+        self.access.is_value(self.knows_values)
+    }
+
     /// A line of the class's source, as a stack trace gives it: `File.java:12`.
     pub fn source_place(&self, line: Option<u16>) -> String {
         match (self.source_file, line) {

@@ -27,7 +27,8 @@ impl<'a> ClassFile<'a> {
         require(self.name == revision.name, ForbiddenChange::Name)?;
         let has_same_supertypes = self.super_class == revision.super_class && self.interfaces == revision.interfaces;
         require(has_same_supertypes, ForbiddenChange::Supertypes)?;
-        require(self.access == revision.access, ForbiddenChange::ClassModifiers)?;
+        let has_same_modifiers = (self.access, self.knows_values) == (revision.access, revision.knows_values);
+        require(has_same_modifiers, ForbiddenChange::ClassModifiers)?;
         let attributes = |file: &Self| {
             let components = file.record_components.as_ref().map(|components| {
                 components.iter().map(|component| (component.name, component.descriptor)).collect::<Vec<_>>()

@@ -25,6 +25,7 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 mod types;
+mod values;
 mod verify;
 
 pub use pipeline::{PHASES, optimize};

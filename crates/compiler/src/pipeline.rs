@@ -5,7 +5,7 @@ use crate::findings::Findings;
 use crate::instruments::Instruments;
 use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
 use crate::ir::{InternalOp, Op};
-use crate::{Scheduled, Target, escape, inline, lower, opt, parse, schedule, snapshot, verify};
+use crate::{Scheduled, Target, escape, inline, lower, opt, parse, schedule, snapshot, values, verify};
 use std::time::Instant;
 
 /// Each phase in order, and whether `Options::disabled_phases` may name it. Flags use these names.
@@ -13,6 +13,7 @@ pub const PHASES: &[(&str, bool)] = &[
     ("parsing", false),
     ("inlining", false),
     ("constant propagation", true),
+    ("value comparisons", true),
     ("lock merging", true),
     ("load forwarding", true),
     ("invariant guards", true),
@@ -42,6 +43,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     let options = &request.options;
     let (mut editor, mut findings) = (Editor::new(vm, *target), Findings::new(options));
     editor.instruments = Instruments::new(options);
+    editor.has_values = options.has_values;
     editor.limits = (options.node_limit, options.memory_limit);
     let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default() };
 
@@ -56,6 +58,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     if graph.has_irreducible_loops || !graph.find_all(|op| op == InternalOp::Loop.into()).is_empty() {
         pipeline.run_optional("constant propagation", opt::propagate_constants)?;
     }
+    pipeline.expand_value_comparisons()?;
     let makes_objects =
         |editor: &Editor| options.eliminate_allocations && !editor.find_all(Op::makes_object).is_empty();
     for _ in 0..MAX_ESCAPE_ROUNDS {
@@ -63,12 +66,14 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
             break;
         }
         pipeline.run_scalar_round(&mut findings, false)?;
+        pipeline.expand_value_comparisons()?;
         if !pipeline
             .run_optional("escape analysis", |editor| escape::analyze_escapes(editor, &mut findings, options))?
         {
             break;
         }
     }
+    pipeline.expand_value_comparisons()?;
     if options.eliminate_locks {
         pipeline.run_optional("lock merging", opt::merge_locks)?;
     }
@@ -133,6 +138,13 @@ impl Pipeline<'_> {
             return Err(Bailout(Bailout::FORCED.into()));
         }
         Ok(result)
+    }
+
+    fn expand_value_comparisons(&mut self) -> Result<(), Bailout> {
+        if self.options.has_values && values::has_known_comparison(&self.editor) {
+            self.run_optional("value comparisons", values::expand_known_comparisons)?;
+        }
+        Ok(())
     }
 
     /// Tells whether anything has changed.

@@ -68,7 +68,7 @@ fn kind(op: Op) -> &'static str {
         Op::Convert(conversion) => variant_name!(conversion, Conversion:
             Numeric ZeroExtend ToByte ToShort Bits Compress Decompress),
         Op::Internal(op) => variant_name!(op, InternalOp:
-            Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf ArrayLength Compare MonitorEnter
+            Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf TraitsOf Same ArrayLength Compare MonitorEnter
             MonitorExit Removed;
             InternalOp::Box(_) => "NewInstance",
             InternalOp::Publish => "Fence",

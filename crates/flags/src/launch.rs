@@ -10,6 +10,8 @@ use crate::Flags;
 pub struct Launch {
     /// The value of `java.home`: a folder with the library of a JDK 25, whose tools are Longship.
     pub java_home: PathBuf,
+    /// Under `--enable-preview`: a folder with the classes that take the place of those in `java.base`, or add to them.
+    pub preview_library: Option<PathBuf>,
     /// What the command line asks for.
     pub job: Job,
 }

@@ -92,7 +92,7 @@ declare_flags! {
     /// What happens at a memory access through sun.misc.Unsafe: allow, warn, debug or deny.
     unsafe_memory_access: Option<String> = None, { Prefix("--sun-misc-unsafe-memory-access=", "<mode>") => text }
 
-    /// Lets classes use the preview features of Java 25.
+    /// Lets classes use the preview features of Java 25, and value classes.
     enable_preview: bool = false, { Word("--enable-preview") => |enabled, _| set(enabled, true) }
 
     /// Whether finalize methods run.

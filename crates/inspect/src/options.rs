@@ -9,6 +9,7 @@ pub fn options_from(flags: &Flags) -> Options {
     let writes_graphs = flags.print_ideal_graph_file.is_some() || flags.print_graphviz_file.is_some();
     Options {
         verify: flags.verify_compiler || cfg!(debug_assertions),
+        has_values: flags.enable_preview,
         inline: flags.inline,
         always_incremental_inline: flags.always_incremental_inline,
         disabled_intrinsics: flags.disabled_intrinsics.clone(),

@@ -1,7 +1,7 @@
 //! Where the boot loader looks beside the JDK's image: `--patch-module`, `-Xbootclasspath/a` and what agents add.
 
 use crate::jvm::libraries::Library;
-use longship_flags::Flags;
+use longship_flags::Launch;
 use parking_lot::RwLock;
 use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -33,8 +33,12 @@ struct Entry {
 }
 
 impl Entry {
+    fn new(path: &str) -> Self {
+        Self { path: path.into(), jar: OnceLock::new() }
+    }
+
     fn all_in(paths: &str) -> impl Iterator<Item = Self> {
-        paths.split(':').filter(|path| !path.is_empty()).map(|path| Self { path: path.into(), jar: OnceLock::new() })
+        paths.split(':').filter(|path| !path.is_empty()).map(Self::new)
     }
 
     fn open_jar(&self) -> Option<*mut c_void> {
@@ -67,11 +71,14 @@ pub(crate) struct BootPath {
 }
 
 impl BootPath {
-    pub fn new(flags: &Flags) -> Self {
+    pub fn new(launch: &Launch) -> Self {
+        let flags = &launch.job.flags;
+        let preview =
+            launch.preview_library.iter().map(|folder| ("java.base".to_owned(), Entry::new(&folder.to_string_lossy())));
         let patches = flags.patch_modules.iter().filter_map(|patch| patch.split_once('='));
         let patches = patches.flat_map(|(module, paths)| Entry::all_in(paths).map(|entry| (module.to_owned(), entry)));
         let appended = flags.boot_class_path.iter().flat_map(|paths| Entry::all_in(paths));
-        Self { patches: patches.collect(), appended: RwLock::new(appended.collect()) }
+        Self { patches: patches.chain(preview).collect(), appended: RwLock::new(appended.collect()) }
     }
 
     pub fn patched(&self, module: &str, file: &CStr) -> Option<Vec<u8>> {

@@ -4,10 +4,9 @@ use crate::boot_path::BootPath;
 use crate::jvm::libraries::Library;
 use crate::natives::modules::boot_module_of;
 use longship_classfile::Name;
-use longship_flags::Flags;
+use longship_flags::Launch;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStringExt;
-use std::path::Path;
 
 type Open = unsafe extern "C" fn(path: *const c_char, error: *mut i32) -> *mut c_void;
 type FindResource = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, *mut i64) -> i64;
@@ -33,7 +32,8 @@ pub(crate) struct Image {
 }
 
 impl Image {
-    pub fn open(java_home: &Path, flags: &Flags) -> Result<Self, String> {
+    pub fn open(launch: &Launch) -> Result<Self, String> {
+        let java_home = &launch.java_home;
         let library = Library::open_file(&java_home.join("lib/libjimage.so"))?;
         let modules = CString::new(java_home.join("lib/modules").into_os_string().into_vec());
         let modules = modules.map_err(|error| error.to_string())?;
@@ -48,7 +48,7 @@ impl Image {
                 for_each_resource: library.function(c"JIMAGE_ResourceIterator")?,
                 find_resource: library.function(c"JIMAGE_FindResource")?,
                 get_resource: library.function(c"JIMAGE_GetResource")?,
-                boot_path: BootPath::new(flags),
+                boot_path: BootPath::new(launch),
             })
         }
     }

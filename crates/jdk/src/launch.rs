@@ -38,7 +38,7 @@ pub fn run(launch: Launch) -> ! {
         eprintln!("Error: {reason}");
         std::process::exit(1);
     }
-    let image = Image::open(&launch.java_home, &launch.job.flags).unwrap_or_else(|reason| refuse(reason));
+    let image = Image::open(&launch).unwrap_or_else(|reason| refuse(reason));
     let job = &boot::record(launch, image).job;
     Vm::create(job.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
     // The process's first thread has a stack whose size cannot be chosen.

@@ -15,7 +15,7 @@ pub(crate) fn mode_name(mode: Mode) -> &'static str {
 
 /// A later property replaces an earlier one of its name.
 pub(crate) fn properties(launch: &Launch) -> Vec<(String, String)> {
-    let Launch { java_home, job: Job { flags, class_path, action, .. } } = launch;
+    let Launch { java_home, job: Job { flags, class_path, action, .. }, .. } = launch;
     let library_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
     let command = match action {
         Some(Action::Run(program) | Action::Load(program)) => {

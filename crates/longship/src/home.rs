@@ -63,24 +63,33 @@ pub fn create(folder: &Path, jdk: &Path) -> Result<(), HomeError> {
 
 /// The user's own home for this executable and this JDK, which the first run makes.
 pub fn private(jdk: &Path) -> Result<PathBuf, HomeError> {
+    in_private_folder("homes", |parent| private_in(parent, jdk)).map_err(HomeError::Nowhere)
+}
+
+/// Runs `make` on the user's cache folder of this name or, if that fails, on a temporary one. An error has a line for each.
+pub fn in_private_folder(name: &str, make: impl Fn(&Path) -> io::Result<PathBuf>) -> Result<PathBuf, String> {
     let temporary = env::temp_dir().join(format!("longship-{}", geteuid().as_raw()));
     let mut failures = String::new();
-    for parent in cache_folder().map(|cache| cache.join("longship/homes")).into_iter().chain([temporary]) {
-        match private_in(&parent, jdk) {
-            Ok(home) => return Ok(home),
+    for parent in cache_folder().map(|cache| cache.join("longship").join(name)).into_iter().chain([temporary]) {
+        match create_private(&parent).and_then(|()| make(&parent)) {
+            Ok(made) => return Ok(made),
             Err(error) => failures += &format!("\n  {}: {error}", parent.display()),
         }
     }
-    Err(HomeError::Nowhere(failures))
+    Err(failures)
 }
 
-fn private_in(parent: &Path, jdk: &Path) -> io::Result<PathBuf> {
-    DirBuilder::new().recursive(true).mode(0o700).create(parent)?;
+fn create_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     // Whoever else could write here could choose the code that this user runs.
-    let facts = fs::symlink_metadata(parent)?;
+    let facts = fs::symlink_metadata(folder)?;
     if !facts.is_dir() || facts.uid() != geteuid().as_raw() || facts.mode() & 0o077 != 0 {
         return Err(io::Error::other("it is not a folder that is private to this user"));
     }
+    Ok(())
+}
+
+fn private_in(parent: &Path, jdk: &Path) -> io::Result<PathBuf> {
     let executable = env::current_exe()?;
     let mut hasher = DefaultHasher::new();
     (&executable, jdk, fs::read(jdk.join("release"))?, env!("CARGO_PKG_VERSION")).hash(&mut hasher);

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 use std::{env, fs};
@@ -11,8 +12,9 @@ use longship_flags::Flags;
 
 use crate::class_path::expand_wildcards;
 use crate::command_line::CommandLineError;
+use crate::java_sources::write_sources;
 use crate::jdk_search::{JdkError, JdkSearch};
-use crate::print_to;
+use crate::{preview, print_to};
 
 /// Sources, because building Longship must not need a JDK.
 static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../java");
@@ -23,7 +25,8 @@ Usage: longship irtest [VM options] [-cp <path>] <file>.java...
 
 Compiles and runs tests of what the optimizing compiler makes of a method. They
 are written with the annotations of the package org.longship.ir, whose sources
---write-library puts in a folder for an editor or a build.
+--write-library puts in a folder for an editor or a build. A file that declares
+a value class implies --enable-preview.
 
   -DTest=<name>,...        Runs only these tests.
   -DExclude=<name>,...     Leaves these tests out.
@@ -88,7 +91,10 @@ impl Tests {
             } else if word.starts_with('-') {
                 tests.vm_options.push(word);
             } else if word.ends_with(".java") {
-                fs::read(&word).map_err(|error| Error::Io(format!("read {word}"), error))?;
+                let source = fs::read(&word).map_err(|error| Error::Io(format!("read {word}"), error))?;
+                if declares_value_class(&String::from_utf8_lossy(&source)) && !tests.has_preview() {
+                    tests.vm_options.push(preview::OPTION.to_owned());
+                }
                 // javac would take the name for that of a file of options.
                 tests.files.push(if word.starts_with('@') { Path::new(".").join(word) } else { word.into() });
             } else {
@@ -97,6 +103,10 @@ impl Tests {
         }
         Flags::parse(&tests.vm_options).map_err(CommandLineError::Flag)?;
         if tests.files.is_empty() { Err(Error::Usage("no test file was given".to_owned())) } else { Ok(tests) }
+    }
+
+    fn has_preview(&self) -> bool {
+        self.vm_options.iter().any(|option| option == preview::OPTION)
     }
 
     fn run(&self) -> Result<ExitCode, Error> {
@@ -111,18 +121,27 @@ impl Tests {
 
         // The options under test are for the test VMs alone: a stress mode would only slow these two down.
         let has_compiled = run_vm("javac", |vm| {
-            vm.args(["-Xss8m", "com.sun.tools.javac.Main", "-proc:none", "-cp"]).arg(&class_path);
+            // In a Java home this executable is `java`, which has no subcommands.
+            vm.arg0("javac").args(["-J-Xss8m", "-proc:none", "-cp"]).arg(&class_path);
+            vm.args(self.has_preview().then_some(preview::OPTION));
             vm.arg("-d").arg(&classes).args(library).args(&self.files);
         })?;
         if !has_compiled {
             return Err(Error::Javac);
         }
         let have_passed = run_vm("the test driver", |vm| {
-            vm.args(self.vm_options.iter().filter(|option| option.starts_with("-D"))).arg("-cp").arg(&class_path);
+            vm.args(self.vm_options.iter().filter(|option| option.starts_with("-D") || *option == preview::OPTION))
+                .arg("-cp")
+                .arg(&class_path);
             vm.arg("org.longship.ir.internal.Launcher").arg(&classes).args(&self.vm_options);
         })?;
         Ok(if have_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+fn declares_value_class(source: &str) -> bool {
+    let mut code = source.lines().filter(|line| !line.trim_start().starts_with(['/', '*']));
+    code.any(|line| line.contains("value class ") || line.contains("value record "))
 }
 
 /// Runs another Longship to its end, and tells whether it succeeded. One that fails in good order has said why.
@@ -140,13 +159,5 @@ fn run_vm(program: &'static str, add_arguments: impl FnOnce(&mut Command)) -> Re
 
 /// Returns the files that it has written.
 fn write_library(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let written = fs::create_dir_all(folder).and_then(|()| LIBRARY.extract(folder));
-    written.map_err(|error| Error::Io(format!("write to {}", folder.display()), error))?;
-    let (mut files, mut packages) = (Vec::new(), vec![&LIBRARY]);
-    while let Some(package) = packages.pop() {
-        packages.extend(package.dirs());
-        files.extend(package.files().map(|file| folder.join(file.path())));
-    }
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "java"));
-    Ok(files)
+    write_sources(&LIBRARY, folder).map_err(|error| Error::Io(format!("write to {}", folder.display()), error))
 }

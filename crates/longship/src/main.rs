@@ -5,8 +5,10 @@ mod class_path;
 mod command_line;
 mod home;
 mod irtest;
+mod java_sources;
 mod jdk_search;
 mod jdk_tools;
+mod preview;
 mod tools;
 mod usage;
 
@@ -17,7 +19,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use longship_flags::{Job, Launch, split_options};
+use longship_flags::{Launch, split_options};
 
 use crate::command_line::{CommandLineError, Inherited, Request};
 use crate::jdk_search::{JdkError, JdkSearch, release_entry};
@@ -55,11 +57,16 @@ impl Installation {
 fn launch() -> Outcome<ExitCode> {
     let mut words = env::args_os();
     let command = PathBuf::from(words.next().unwrap_or_default());
-    let (name, words): (_, Vec<_>) = (command.file_name().unwrap_or_default(), words.collect());
+    let (name, mut words): (_, Vec<_>) = (command.file_name().unwrap_or_default(), words.collect());
     let installation = Installation { enclosing_home: home::enclosing(&command) };
     // Only the first word can be a subcommand, so `longship -cp . replay` still runs a class of that name.
-    let subcommand = words.first().and_then(|word| word.to_str()).filter(|_| name != "java");
-    let request = match (JdkTool::named(name), subcommand) {
+    let has_subcommands = name != "java" && JdkTool::named(name).is_none();
+    let is_own_javac = has_subcommands && words.first().is_some_and(|word| word == "javac");
+    let tool = if is_own_javac { JdkTool::named(&words.remove(0)) } else { JdkTool::named(name) };
+    let extends_javac =
+        tool.is_some_and(|tool| tool.name == "javac") && preview::complete_javac_words(&mut words) || is_own_javac;
+    let subcommand = words.first().and_then(|word| word.to_str()).filter(|_| has_subcommands);
+    let request = match (tool, subcommand) {
         (Some(tool), _) => {
             let words = tool.java_words(words, &installation.java_home()?, env::var_os("CLASSPATH"));
             command_line::parse(words.into_iter(), inherited(None)?)?
@@ -88,7 +95,12 @@ fn launch() -> Outcome<ExitCode> {
             answer(true, &usage::text());
             return Ok(ExitCode::FAILURE);
         }
-        Request::Run(job) => run(installation.java_home()?, *job),
+        Request::Run(mut job) => {
+            let java_home = installation.java_home()?;
+            let library = preview::Library::for_job(&mut job, &java_home, extends_javac)?;
+            let preview_library = library.filter(|_| job.flags.enable_preview).map(|library| library.base());
+            run(Launch { java_home, preview_library, job: *job })
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -105,14 +117,15 @@ fn inherited(class_path: Option<OsString>) -> Result<Inherited, CommandLineError
     Ok(Inherited { class_path, first_options, last_options })
 }
 
-fn run(java_home: PathBuf, job: Job) -> ! {
+fn run(launch: Launch) -> ! {
+    let job = &launch.job;
     for warning in job.flags.warnings().iter().filter(|_| job.flags.print_warnings) {
         print_to(io::stderr(), &format!("Longship warning: {warning}\n"));
     }
     for line in job.flags.compile_commands.echo() {
         print_to(io::stdout(), &format!("{line}\n"));
     }
-    longship_jdk::run(Launch { java_home, job })
+    longship_jdk::run(launch)
 }
 
 /// Unlike `print!`, does not panic when the reader has gone, as in `longship --help | head -1`.

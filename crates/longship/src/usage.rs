@@ -8,6 +8,7 @@ Usage: longship [options] <main class> [arguments...]
        longship [options] -jar <jar file> [arguments...]
        longship [options] -m <module>[/<main class>] [arguments...]
        longship [options] <source file> [arguments...]
+       longship javac [javac's options] <file.java>...
        longship home <folder>
        longship irtest [options] <file.java>...
        longship ctw [options] <modules:name,... | jar | folder>...
@@ -17,6 +18,7 @@ Longship runs Java programs on the class library of a stock JDK 25. It takes the
 one at LONGSHIP_JDK, else JAVA_HOME, else one in the system's JVM folders, else
 the one that scripts/setup installed.
 
+javac is the JDK's compiler, which with --enable-preview takes value classes.
 home makes a folder that serves as JAVA_HOME, in which every tool is Longship.
 irtest compiles and runs tests that assert on the optimizing compiler's graph.
 ctw optimizes every method of its targets without running them. replay repeats

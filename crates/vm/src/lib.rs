@@ -16,6 +16,7 @@ mod monitoring;
 mod resources;
 mod runtime;
 mod thread;
+mod values;
 
 pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Linked, Loader, Method, MethodHints,

@@ -65,6 +65,12 @@ impl Buffer {
         self.here() - 4
     }
 
+    /// Calls an offset in this buffer.
+    pub fn call(&mut self, target: u32) {
+        self.bytes.push(0xE8);
+        self.displacement_to(target);
+    }
+
     pub fn jump_if(&mut self, flag: Flag, target: u32) -> u32 {
         self.bytes.extend([0x0F, 0x80 + flag as u8]);
         self.displacement_to(target);

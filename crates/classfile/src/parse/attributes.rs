@@ -27,6 +27,7 @@ pub(super) enum Attribute {
     Exceptions,
     InnerClasses,
     LineNumberTable,
+    LoadableDescriptors,
     LocalVariableTable,
     LocalVariableTypeTable,
     /// `Deprecated` or `Synthetic`, which have no contents.
@@ -41,11 +42,12 @@ pub(super) enum Attribute {
     SourceFile,
     StackMapTable,
     TypeAnnotations,
+    ValueClasses,
 }
 
 impl Attribute {
     /// `None` for an attribute to ignore: one that is unknown, out of place, or newer than the class file.
-    fn recognize(name: Name<'_>, owner: Owner, major: u16) -> Option<Attribute> {
+    fn recognize(name: Name<'_>, owner: Owner, parser: &Parser<'_, '_>) -> Option<Attribute> {
         use Attribute::*;
         let (attribute, since) = match (owner, name.0) {
             (Owner::Code, b"LineNumberTable") => (LineNumberTable, 45),
@@ -67,13 +69,15 @@ impl Attribute {
             (Owner::Class, b"NestMembers") => (NestMembers, 55),
             (Owner::Class, b"Record") => (Record, 60),
             (Owner::Class, b"PermittedSubclasses") => (PermittedSubclasses, 61),
+            (Owner::Class, b"LoadableDescriptors") if parser.knows_values => (LoadableDescriptors, 69),
+            (Owner::Class, b"org.longship.ValueClasses") if parser.version.is_preview() => (ValueClasses, 69),
             (_, b"Signature") => (Signature, 49),
             (_, b"RuntimeVisibleAnnotations") => (Annotations, 49),
             (_, b"RuntimeVisibleTypeAnnotations") => (TypeAnnotations, 49),
             (_, b"Deprecated" | b"Synthetic") if owner != Owner::RecordComponent => (Marker, 45),
             _ => return None,
         };
-        (major >= since).then_some(attribute)
+        (parser.version.major >= since).then_some(attribute)
     }
 
     fn may_repeat(self) -> bool {
@@ -104,7 +108,7 @@ impl<'a> Parser<'_, 'a> {
             let name = self.utf8(reader.u16()?)?;
             let length = reader.u32()?;
             let contents = &mut Reader::new(reader.bytes(length as usize)?);
-            let Some(attribute) = Attribute::recognize(name, owner, self.version.major) else { continue };
+            let Some(attribute) = Attribute::recognize(name, owner, self) else { continue };
             let bit = 1 << attribute as u32;
             require!(seen & bit == 0 || attribute.may_repeat(), "Multiple {name} attributes");
             seen |= bit;

@@ -11,6 +11,8 @@ use crate::{AccessFlags, BootstrapMethod, EnclosingMethod, Indices, InnerClass, 
 
 #[derive(Default)]
 pub(super) struct ClassAttributes<'a> {
+    pub is_marked: bool,
+    pub loadable_descriptors: Indices<'a>,
     pub source_file: Option<Name<'a>>,
     pub nest_host: Option<u16>,
     pub nest_members: Option<Indices<'a>>,
@@ -27,6 +29,13 @@ impl<'a> Parser<'_, 'a> {
         let common = self.attributes(reader, Owner::Class, |attribute, r| {
             match attribute {
                 Attribute::SourceFile => class.source_file = Some(self.utf8(r.u16()?)?),
+                Attribute::ValueClasses => class.is_marked = true,
+                Attribute::LoadableDescriptors => {
+                    class.loadable_descriptors = Indices(r.table(2)?);
+                    for index in class.loadable_descriptors.iter() {
+                        self.spelled(index, Spelling::FieldDescriptor)?;
+                    }
+                }
                 Attribute::NestHost => class.nest_host = Some(self.tagged(r.u16()?, tag::CLASS)?),
                 Attribute::NestMembers => class.nest_members = Some(self.class_list(r)?),
                 Attribute::PermittedSubclasses => class.permitted_subclasses = Some(self.class_list(r)?),
@@ -71,7 +80,11 @@ impl<'a> Parser<'_, 'a> {
             if self.is_checked() {
                 outer.map(|outer| self.non_array_class(outer)).transpose()?;
                 require!(outer != Some(inner), "Class is both outer and inner class");
-                require!(access.is_legal_for_class(major), "Illegal inner class modifiers {:#X}", access.bits());
+                require!(
+                    access.is_legal_for_class(major, self.knows_values),
+                    "Illegal inner class modifiers {:#X}",
+                    access.bits()
+                );
                 require!(major < 49 || seen.insert((inner, outer, name, access)), "Duplicate entry in InnerClasses");
             }
             Ok(InnerClass { inner, outer, name: name.map(|name| self.utf8(name)).transpose()?, access })

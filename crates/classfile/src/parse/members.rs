@@ -33,7 +33,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn field(&self, reader: &mut Reader<'a>, declared: &mut Declared) -> Result<FieldInfo<'a>> {
-        let access = AccessFlags::of_field(reader.u16()?);
+        let access = AccessFlags::of_field(reader.u16()?, self.knows_values);
         let (name_index, descriptor_index) = (reader.u16()?, reader.u16()?);
         let name = self.spelled(name_index, Spelling::FieldName)?;
         let descriptor = self.spelled(descriptor_index, Spelling::FieldDescriptor)?;
@@ -41,6 +41,13 @@ impl<'a> Parser<'_, 'a> {
         require!(
             !self.is_checked() || access.is_legal_for_field(self.is_interface(), self.version.major),
             "Field {name} has illegal modifiers {:#X}",
+            access.bits()
+        );
+        require!(
+            !self.is_value()
+                || access.contains(AccessFlags::STATIC)
+                || access.contains(AccessFlags::FINAL | AccessFlags::STRICT_INIT),
+            "Illegal field modifiers (value class fields must be either non-static final and strict, or static) {:#X}",
             access.bits()
         );
         let owner = if access.contains(AccessFlags::STATIC) { Owner::StaticField } else { Owner::InstanceField };
@@ -84,6 +91,10 @@ impl<'a> Parser<'_, 'a> {
             // A class initializer's other flags are to be ignored.
             return Ok(AccessFlags::STATIC);
         }
+        require!(
+            !self.is_value() || access & (AccessFlags::SYNCHRONIZED | AccessFlags::STATIC) != AccessFlags::SYNCHRONIZED,
+            "Method {name} (not an identity class) has illegal modifiers {bits:#X}"
+        );
         if self.is_checked() {
             let is_constructor = name == "<init>";
             require!(!(is_constructor && self.is_interface()), "Interface cannot have a method named <init>");

@@ -19,29 +19,31 @@ type Result<T> = std::result::Result<T, FormatError>;
 impl<'a> ClassFile<'a> {
     /// Parses and checks a class file of less than 4 GiB.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        parse(bytes, true)
+        parse(bytes, true, false)
     }
 
     /// Parses one of the JDK's own classes. It checks structure, but not the spelling of names and descriptors,
     /// duplicate members, debug tables or references within the pool.
     pub fn parse_trusted(bytes: &'a [u8]) -> Result<Self> {
-        parse(bytes, false)
+        parse(bytes, false, false)
     }
 }
 
-fn parse(bytes: &[u8], checked: bool) -> Result<ClassFile<'_>> {
+/// The mark is among the last bytes and bears on the first, so a file that turns out to have it is parsed again.
+fn parse(bytes: &[u8], checked: bool, is_marked: bool) -> Result<ClassFile<'_>> {
     require!(u32::try_from(bytes.len()).is_ok(), "Size of 4 GiB or more");
     let reader = &mut Reader::new(bytes);
     let magic = reader.u32()?;
     require!(magic == 0xCAFE_BABE, "Incompatible magic value {magic}");
     let version = Version { minor: reader.u16()?, major: reader.u16()? };
     check_version(version)?;
+    let knows_values = is_marked || version == Version::WITH_VALUES;
     let pool = ConstantPool::read(bytes, reader, version.major)?;
     let access = AccessFlags::of_class(reader.u16()?, version.major);
-    require!(access.is_legal_for_class(version.major), "Illegal class modifiers {:#X}", access.bits());
+    require!(access.is_legal_for_class(version.major, knows_values), "Illegal class modifiers {:#X}", access.bits());
 
     let spelling = checked.then(|| SpellingChecker::new(&pool));
-    let parser = Parser { pool: &pool, version, access, spelling };
+    let parser = Parser { pool: &pool, version, knows_values, access, spelling };
     let bootstrap_methods_needed = if checked { parser.check_pool()? } else { 0 };
     let this_class = reader.u16()?;
     let name = parser.non_array_class(this_class)?;
@@ -52,10 +54,15 @@ fn parse(bytes: &[u8], checked: bool) -> Result<ClassFile<'_>> {
     let (common, attributes) = parser.class_attributes(reader)?;
     require!(reader.rest.is_empty(), "Extra bytes at the end");
     require!(attributes.bootstrap_methods.len() >= bootstrap_methods_needed, "Missing bootstrap method");
+    if attributes.is_marked && !knows_values {
+        return parse(bytes, checked, true);
+    }
 
     Ok(ClassFile {
         bytes,
         version,
+        knows_values,
+        loadable_descriptors: attributes.loadable_descriptors,
         pool,
         access,
         name,
@@ -81,7 +88,9 @@ fn parse(bytes: &[u8], checked: bool) -> Result<ClassFile<'_>> {
 fn check_version(version: Version) -> Result<()> {
     let Version { major, minor } = version;
     let latest = Version::LATEST_MAJOR;
-    let message = if major > latest {
+    let message = if version == Version::WITH_VALUES {
+        return Ok(());
+    } else if major > latest {
         format!(
             "has been compiled by a more recent version of the Java Runtime (class file version {major}.{minor}); \
              the latest supported version is {latest}.0"
@@ -102,6 +111,7 @@ fn check_version(version: Version) -> Result<()> {
 struct Parser<'p, 'a> {
     pool: &'p ConstantPool<'a>,
     version: Version,
+    knows_values: bool,
     access: AccessFlags,
     /// `None` for a trusted class.
     spelling: Option<SpellingChecker<'a>>,
@@ -114,6 +124,10 @@ impl<'a> Parser<'_, 'a> {
 
     fn is_interface(&self) -> bool {
         self.access.contains(AccessFlags::INTERFACE)
+    }
+
+    fn is_value(&self) -> bool {
+        self.access.is_value(self.knows_values)
     }
 
     fn super_class(&self, index: u16, name: Name<'a>) -> Result<Option<Name<'a>>> {

@@ -6,6 +6,7 @@ mod mutation;
 mod parsing;
 mod subroutines;
 mod text;
+mod values;
 mod verification;
 
 use crate::builder::{ClassBuilder, CodeSpec, words};

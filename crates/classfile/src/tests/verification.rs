@@ -5,7 +5,7 @@ use crate::{AccessFlags, ClassFile, ClassName, Hierarchy, LoadFailed, MemberRef,
 
 /// `Face` is an interface, `Sub` extends `Base`, and `Missing` cannot be loaded.
 #[derive(Default)]
-struct World {
+pub(super) struct World {
     loaded: Vec<String>,
 }
 

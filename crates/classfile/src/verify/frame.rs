@@ -1,6 +1,7 @@
 //! The types in the current frame, and the checked ways to read and change them.
 
 use super::method::Checker;
+use super::strict::Unset;
 use super::types::{Type, push_slots};
 use super::{Checked, ill_typed, ill_typed_because};
 use crate::{Kind, StackOp};
@@ -14,6 +15,8 @@ pub(super) struct Frame {
     pub stack: Vec<Type>,
     /// A constructor has yet to call another.
     pub is_this_uninitialized: bool,
+    /// The strict fields that it has yet to set.
+    pub unset: Unset,
     /// Changes whenever the locals do, so that a handler is checked once for each state of them.
     pub revision: u32,
 }

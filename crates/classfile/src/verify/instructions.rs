@@ -1,5 +1,6 @@
 //! What each instruction needs of the frame, and does to it (JVMS 4.10.1.9). The decoder has checked its operands.
 
+use super::frame::BAD_OPERAND;
 use super::method::Checker;
 use super::types::Type;
 use super::{Checked, ill_typed};
@@ -35,6 +36,13 @@ impl Checker<'_> {
                     Operands::RefNull => &[Kind::Reference],
                     Operands::RefRef => &[Kind::Reference; 2],
                 };
+                if self.class.knows_values && compared[0] == Kind::Reference {
+                    for depth in 1..=compared.len() {
+                        if matches!(self.peek(depth)?, Type::UninitializedThis | Type::Uninitialized(_)) {
+                            return self.bad_operand(BAD_OPERAND, depth, "an initialized type");
+                        }
+                    }
+                }
                 self.operate(compared, Kind::Void).and_then(|()| self.check_branch(target))
             }
             Goto(target) => self.check_branch(target),

@@ -54,13 +54,14 @@ impl<'a> Checker<'a> {
         let (member, value) = (self.member(index), self.value_type(index));
         self.pop(value)?;
         // A constructor may set its own class's fields before it calls another.
-        if self.peek(1)? == Type::UninitializedThis && self.class_constant(member.class) == self.own {
-            let fields = &self.class.fields;
-            self.charge(fields.len())?;
-            if fields.iter().any(|field| (field.name, field.descriptor) == (member.name, member.descriptor)) {
-                return self.pop(Type::UninitializedThis).map(drop);
-            }
+        if self.peek(1)? == Type::UninitializedThis
+            && self.class_constant(member.class) == self.own
+            && let Some(field) = self.own_field(member.name, member.descriptor)?
+        {
+            self.frame.unset.remove(field);
+            return self.pop(Type::UninitializedThis).map(drop);
         }
+        self.check_late_write(member)?;
         self.pop_receiver(member, "Bad access to protected data in putfield")
     }
 
@@ -133,6 +134,9 @@ impl<'a> Checker<'a> {
                 if holder != self.own && self.class.pool.class_name(member.class) != self.class.super_class {
                     return ill_typed("Bad <init> method call");
                 }
+                if holder != self.own && self.frame.unset.count() != 0 {
+                    return ill_typed("All strict final fields must be initialized before super()");
+                }
                 self.own
             }
             (_, Some(Instruction::New(index))) => {
@@ -152,7 +156,7 @@ impl<'a> Checker<'a> {
         // The constructor may throw after it has done part of its work, so a handler must accept both states.
         self.check_handlers()?;
         if object == Type::UninitializedThis {
-            self.frame.is_this_uninitialized = false;
+            (self.frame.is_this_uninitialized, self.frame.unset) = Default::default();
         }
         Ok(())
     }

@@ -107,6 +107,7 @@ impl<'a> Checker<'a> {
 
     /// Sets up the frame that the method starts with.
     fn enter(&mut self, method: &MethodInfo<'a>) {
+        self.frame.unset = if method.name == "<init>" { self.strict_fields() } else { Default::default() };
         let frame = &mut self.frame;
         frame.locals.clear();
         frame.stack.clear();
@@ -176,6 +177,7 @@ impl<'a> Checker<'a> {
         types[declared.locals.clone()].clone_into(&mut self.frame.locals);
         types[declared.stack.clone()].clone_into(&mut self.frame.stack);
         self.frame.is_this_uninitialized = declared.is_this_uninitialized;
+        self.frame.unset = declared.unset.clone();
         self.frame.revision += 1;
         self.charge(self.frame.locals.len())
     }
@@ -183,7 +185,7 @@ impl<'a> Checker<'a> {
     /// Why the current frame cannot stand for a declared one, if it cannot. An exception replaces the whole stack.
     fn mismatch(&mut self, frame: usize, exception: Option<Type>) -> Checked<Option<String>> {
         let declared = self.map.frames[frame].clone();
-        self.charge(declared.locals.len() + declared.stack.len())?;
+        self.charge(declared.locals.len() + declared.stack.len() + self.frame.unset.count())?;
         let stack = if exception.is_some() { exception.as_slice() } else { &self.frame.stack };
         if stack.len() != declared.stack.len() {
             return Ok(Some("Current frame's stack size doesn't match stackmap.".into()));
@@ -200,6 +202,9 @@ impl<'a> Checker<'a> {
                     )));
                 }
             }
+        }
+        if declared.is_this_uninitialized && !self.frame.unset.is_within(&declared.unset) {
+            return Ok(Some("The current frame has a strict field unset that the stack map takes as set.".into()));
         }
         let forgets_constructor = self.frame.is_this_uninitialized && !declared.is_this_uninitialized;
         Ok(forgets_constructor.then(|| "Current frame's flags are not assignable to stack map frame's.".into()))

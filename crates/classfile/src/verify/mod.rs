@@ -9,6 +9,7 @@ mod members;
 mod method;
 mod report;
 mod stack_map;
+mod strict;
 mod types;
 
 use std::borrow::Cow;

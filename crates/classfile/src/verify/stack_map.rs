@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use super::method::{Checker, TOO_COMPLEX};
+use super::strict::Unset;
 use super::types::{Type, push_slots};
 use super::{Checked, Problem, ill_typed, malformed};
 use crate::reader::{Reader, Truncated};
 use crate::{Code, Instruction};
 
+const EARLY_LARVAL: u8 = 246;
 const MAX_TYPES: usize = 1 << 24;
 
 #[derive(Clone)]
@@ -17,6 +19,7 @@ pub(super) struct DeclaredFrame {
     pub locals: Range<usize>,
     pub stack: Range<usize>,
     pub is_this_uninitialized: bool,
+    pub unset: Unset,
 }
 
 #[derive(Default)]
@@ -66,8 +69,17 @@ impl Checker<'_> {
         let Some(table) = code.stack_map_table.filter(|table| !table.is_empty()) else { return Ok(()) };
         self.map.types.clone_from(&self.frame.locals);
         let (reader, mut locals, mut next_bci) = (&mut Reader::new(table), 0..self.map.types.len(), 0);
+        let mut unset = self.frame.unset.clone();
         for _ in 0..reader.u16()? {
-            let tag = reader.u8()?;
+            let mut tag = reader.u8()?;
+            let is_early_larval = tag == EARLY_LARVAL && self.class.knows_values;
+            if is_early_larval {
+                unset = self.read_unset_fields(reader)?;
+                tag = reader.u8().unwrap_or(EARLY_LARVAL);
+                if tag == EARLY_LARVAL {
+                    return ill_typed("Early larval frame must be followed by a base frame");
+                }
+            }
             let delta = match tag {
                 0..128 => u16::from(tag % 64),
                 128..247 => return bad_format("reserved frame type"),
@@ -99,11 +111,15 @@ impl Checker<'_> {
                 return ill_typed("StackMapTable error: bad offset");
             }
             let is_this_uninitialized = [&locals, &stack].iter().any(|slots| self.map.has_uninitialized_this(slots));
+            if is_early_larval && !is_this_uninitialized {
+                return ill_typed("Cannot have uninitialized strict fields after class initialization");
+            }
             self.map.frames.push(DeclaredFrame {
                 bci: bci as u16,
                 locals: locals.clone(),
                 stack,
                 is_this_uninitialized,
+                unset: if is_this_uninitialized { unset.clone() } else { Unset::default() },
             });
             next_bci = bci + 1;
         }

@@ -26,6 +26,8 @@ use std::rc::Rc;
 pub(crate) struct Editor<'a> {
     pub vm: &'a dyn VmView,
     pub target: Target,
+    /// As in `Options`.
+    pub has_values: bool,
     /// The constant arrays that were found in `@Stable` fields.
     pub stable_arrays: FxHashSet<ObjectId>,
     pub assumptions: Vec<Assumption>,
@@ -55,6 +57,7 @@ impl<'a> Editor<'a> {
         Self {
             vm,
             target,
+            has_values: false,
             stable_arrays: FxHashSet::default(),
             assumptions: Vec::new(),
             instruments: Instruments::default(),

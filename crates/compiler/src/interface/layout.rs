@@ -22,7 +22,7 @@ pub const fn storage_shift(kind: Kind) -> u32 {
     }
 }
 
-/// The 64-bit word that starts every object. Bits 0 and 1 are the collector's, and 4 to 6 are kept for value objects.
+/// The 64-bit word that starts every object. Bits 0 and 1 are the collector's.
 pub mod header {
     /// The header's size, and the offset of the first field.
     pub const SIZE: u32 = 8;
@@ -96,6 +96,10 @@ pub mod hub {
     pub const IS_INITIALIZED: u32 = 68;
     /// `u8`: the log2 of an element's bytes, for an array.
     pub const ELEMENT_SHIFT: u32 = 71;
+    /// `u8`: the bits below. No class has any without `--enable-preview`.
+    pub const TRAITS: u32 = 88;
+    /// A concrete or an abstract value class.
+    pub const VALUE: u8 = 1;
     /// `[u32]`: the addresses of the method cells of the virtual methods.
     pub const VTABLE: u32 = 96;
 }

@@ -31,6 +31,8 @@ pub enum Entry {
 pub struct Options {
     /// Runs the verifiers, which never change the generated code.
     pub verify: bool,
+    /// Whether an object may be a value object.
+    pub has_values: bool,
     pub inline: bool,
     /// Whether even the smallest methods wait for their turn to be inlined.
     pub always_incremental_inline: bool,
@@ -60,6 +62,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             verify: cfg!(debug_assertions),
+            has_values: false,
             inline: true,
             always_incremental_inline: false,
             disabled_intrinsics: Vec::new(),

@@ -36,6 +36,8 @@ pub enum RuntimeCall {
     WriteBarrier,
     /// `(subtype hub, supertype hub) -> int`: 1 or 0. A leaf without side effects; see `layout::hub`.
     IsSecondarySubtype,
+    /// `(non-null object, non-null object) -> int`: 1 if they are `==`, else 0. A leaf that only reads.
+    AreSubstitutable,
     /// `(float, float) -> float`, as raw bits. A leaf without side effects.
     FloatRemainder,
     /// `(double, double) -> double`, as raw bits. A leaf without side effects.
@@ -48,7 +50,7 @@ pub enum RuntimeCall {
 
 impl RuntimeCall {
     /// Every call, in the order of the discriminants.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::Poll,
         Self::EntryPoll,
         Self::InitializeClass,
@@ -62,6 +64,7 @@ impl RuntimeCall {
         Self::CreateException,
         Self::WriteBarrier,
         Self::IsSecondarySubtype,
+        Self::AreSubstitutable,
         Self::FloatRemainder,
         Self::DoubleRemainder,
         Self::Deoptimize,
@@ -77,6 +80,7 @@ impl RuntimeCall {
                 | Self::MonitorExit
                 | Self::WriteBarrier
                 | Self::IsSecondarySubtype
+                | Self::AreSubstitutable
                 | Self::FloatRemainder
                 | Self::DoubleRemainder
         )
@@ -95,6 +99,8 @@ pub enum ImplicitException {
     /// Detail: the hub of the stored object.
     ArrayStore,
     IllegalMonitorState,
+    /// Detail: the hub of the value object that was to be locked.
+    Identity,
 }
 
 impl ImplicitException {
@@ -106,17 +112,18 @@ impl ImplicitException {
             Self::DivisionByZero => TrapReason::DivisionByZero,
             Self::ClassCast => TrapReason::ClassCast,
             Self::ArrayStore => TrapReason::ArrayStore,
-            Self::IllegalMonitorState => TrapReason::IllegalMonitorState,
+            Self::IllegalMonitorState | Self::Identity => TrapReason::IllegalMonitorState,
         }
     }
 
     /// Every exception, in the order of the discriminants.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::NullPointer,
         Self::IndexOutOfBounds,
         Self::DivisionByZero,
         Self::ClassCast,
         Self::ArrayStore,
         Self::IllegalMonitorState,
+        Self::Identity,
     ];
 }

@@ -61,6 +61,12 @@ pub struct ClassInfo {
     /// Whether `Object.clone` of an instance does nothing but allocate and copy.
     #[serde(default)]
     pub is_plainly_cloneable: bool,
+    /// Whether it is a concrete or an abstract value class.
+    #[serde(default)]
+    pub is_value: bool,
+    /// For a concrete value class: the offsets of all its instance fields.
+    #[serde(default)]
+    pub value_fields: Vec<u32>,
 }
 
 /// Whether calls to a method should be inlined, and who said so.

@@ -68,6 +68,11 @@ pub enum InternalOp {
     HubOfMirror(u32),
     /// `[hub]`: the hub of the component class for an array of references, else 0.
     ComponentOf,
+    /// `[hub]`: its `hub::TRAITS`.
+    TraitsOf,
+    /// `[reference, reference]`: 1 if they are `==` where either may be a value object, else 0. It reads fields, to a
+    /// depth that is this many levels below the program's own comparison.
+    Same(u8),
     /// `[non-null array]`.
     ArrayLength,
     /// `[left, right]`: -1, 0 or 1 for less, equal or greater, and this number for a NaN.
@@ -116,7 +121,15 @@ impl Op {
             Self::Unary(_) | Self::Binary(_) | Self::Convert(_) | Self::Select(_) | Self::FusedMultiplyAdd => false,
             Self::Internal(op) => !matches!(
                 op,
-                Cast | Expect(_) | HubOf | HubOfMirror(_) | MirrorOf | ComponentOf | ArrayLength | Compare(_) | Removed
+                Cast | Expect(_)
+                    | HubOf
+                    | HubOfMirror(_)
+                    | MirrorOf
+                    | ComponentOf
+                    | TraitsOf
+                    | ArrayLength
+                    | Compare(_)
+                    | Removed
             ),
             _ => true,
         }

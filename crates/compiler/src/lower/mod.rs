@@ -24,6 +24,7 @@ pub(crate) fn expand_control(editor: &mut Editor) {
         match editor.op(node) {
             Op::Internal(InternalOp::Invoke(invoke)) => expand_call(editor, node, invoke),
             Op::Internal(InternalOp::IfSubtype) => hubs::expand_subtype_test(editor, node),
+            Op::Internal(InternalOp::Same(_)) => crate::values::expand_comparison(editor, node),
             Op::Internal(InternalOp::Box(class)) => boxes::expand(editor, node, class),
             Op::Internal(InternalOp::Publish) => {
                 let mut builder = Builder::instead_of(editor, node);
@@ -88,6 +89,7 @@ fn expand_value(editor: &mut Editor, node: NodeId) -> Option<NodeId> {
         Op::Internal(InternalOp::MirrorOf) => hubs::field(editor, operand, Storage::Reference, hub::MIRROR),
         Op::Internal(InternalOp::HubOfMirror(offset)) => hubs::field(editor, operand, Storage::U32, offset),
         Op::Internal(InternalOp::ComponentOf) => hubs::field(editor, operand, Storage::U32, hub::COMPONENT),
+        Op::Internal(InternalOp::TraitsOf) => hubs::field(editor, operand, Storage::U8, hub::TRAITS),
         Op::Internal(InternalOp::ArrayLength) => {
             let op = Op::Load(Access::at(Storage::I32, Alias::Immutable, object::ARRAY_LENGTH));
             editor.make(Definition { op, ..editor.definition(node).clone() })

@@ -28,6 +28,13 @@ impl Parser<'_, '_, '_> {
             Operands::IntZero => self.builder.int(0),
             Operands::RefNull => self.builder.null(),
         };
+        let (condition, left, right) =
+            match (operands == Operands::RefRef).then(|| self.builder.are_same(left, right, 0)) {
+                Some(Test::Compare(same, left, right)) => {
+                    (if opcode == Opcode::Eq { same } else { same.negated() }, left, right)
+                }
+                _ => (condition, left, right),
+            };
         let counts = match self.profile() {
             Some(Profile::Branch { taken, not_taken }) => Some([taken, not_taken]),
             _ => None,

@@ -19,7 +19,9 @@ pub(crate) use calls::{CallSite, Exits};
 
 use crate::edit::{Builder, Editor};
 use crate::findings::Findings;
-use crate::interface::{Constant, Entry, MethodId, MethodInfo, Origin, Profile, ProfileContext, Resume, TrapReason};
+use crate::interface::{
+    Constant, Entry, ImplicitException, MethodId, MethodInfo, Origin, Profile, ProfileContext, Resume, TrapReason,
+};
 use crate::ir::{Definition, Fence, Graph, InternalOp, NodeId, OnException, Op, Repr};
 use crate::types::{Objects, Type};
 use block_map::BlockMap;
@@ -295,6 +297,10 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             }
             Instruction::MonitorEnter => {
                 let object = self.non_null(self.operand(0))?;
+                if self.builder.may_be_value(object) {
+                    let (has_identity, hub) = (self.builder.has_identity(object), self.builder.hub_of(object));
+                    self.throw_unless(has_identity, ImplicitException::Identity, &[hub])?;
+                }
                 self.finish(None);
                 let state = self.capture(Resume::AfterLock);
                 self.builder.append(InternalOp::MonitorEnter, Repr::None, &[object], Some(state));

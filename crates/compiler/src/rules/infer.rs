@@ -48,6 +48,10 @@ pub(crate) fn infer_with(
         Op::Internal(InternalOp::ComponentOf) => {
             hub_class(0).and_then(|class| vm.class(class).component?.class).map(Type::hub)
         }
+        Op::Internal(InternalOp::TraitsOf) => Some(match hub_class(0) {
+            Some(class) => Type::Integer(Integers::constant(i64::from(vm.class(class).is_value))),
+            None => Type::range(0, u8::MAX.into()),
+        }),
         Op::Internal(InternalOp::MirrorOf) => Some(match hub_class(0) {
             Some(class) => Type::constant(vm, Constant::Object(vm.mirror(class))),
             None => Type::non_null(Objects::exactly(vm.known_class(KnownClass::Class))),

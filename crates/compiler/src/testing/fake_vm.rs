@@ -81,6 +81,8 @@ impl FakeVm {
         let depth = std::iter::successors(superclass, |&class| self.class(class).superclass).count() as u32;
         let info = ClassInfo {
             is_plainly_cloneable: false,
+            is_value: false,
+            value_fields: Vec::new(),
             name: name.into(),
             superclass,
             is_interface: has("interface"),
@@ -107,6 +109,8 @@ impl FakeVm {
             let element = component.class.map(|class| self.class(class));
             let info = ClassInfo {
                 is_plainly_cloneable: false,
+                is_value: false,
+                value_fields: Vec::new(),
                 name: name.into(),
                 superclass: self.class_named(OBJECT),
                 is_interface: false,

@@ -3,7 +3,7 @@
 use super::linkers;
 use crate::natives::builtin::{builtin, non_null};
 use crate::natives::reflection::{field_of, method_of};
-use longship_classfile::{InvokeKind, Name, ReferenceKind};
+use longship_classfile::{AccessFlags, InvokeKind, Name, ReferenceKind};
 use longship_vm::lang::{boxing, known, names, string};
 use longship_vm::{
     Call, Class, ClassKey, Dispatch, Field, FieldKey, Handle, Method, MethodHints, NativeMethod, Obj, Reference,
@@ -110,7 +110,10 @@ fn describe_field(thread: &Thread, member: Obj<'_>, field: &Field, is_setter: bo
     let trust = if field.is_trusted_final() { TRUSTED_FINAL } else { 0 };
     FLAGS.set(
         member,
-        i32::from(field.access().bits()) | IS_FIELD | trust | (reference_kind as i32) << REFERENCE_KIND_SHIFT,
+        i32::from((field.access() - AccessFlags::STRICT_INIT).bits())
+            | IS_FIELD
+            | trust
+            | (reference_kind as i32) << REFERENCE_KIND_SHIFT,
     );
     CLASS.set(member, field.class().mirror(thread));
     TARGET.set(member, field.offset() as i32);

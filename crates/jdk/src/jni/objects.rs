@@ -28,7 +28,10 @@ pub(super) extern "C" fn is_virtual_thread(env: Env, object: Ref) -> bool {
 }
 
 pub(super) extern "C" fn monitor_enter(env: Env, object: Ref) -> i32 {
-    env.enter_for_status(|thread| object.handle(thread).map(|object| thread.lock(object)))
+    env.enter_for_status(|thread| {
+        let object = object.handle(thread)?;
+        thread.check_lockable(object).map(|()| thread.lock(object))
+    })
 }
 
 pub(super) extern "C" fn monitor_exit(env: Env, object: Ref) -> i32 {

@@ -2,7 +2,8 @@
 
 use super::boundary::{Env, Ref, RefType};
 use jni_sys::{JNI_ERR, JNI_OK};
-use longship_vm::{Root, WeakRoot};
+use longship_vm::lang::names;
+use longship_vm::{Obj, Root, WeakRoot};
 
 /// The most local references that native code may ask to be sure of, as on HotSpot.
 const MAX_LOCAL_CAPACITY: i32 = 1 << 16;
@@ -40,7 +41,13 @@ pub(super) extern "C" fn new_global(env: Env, reference: Ref) -> Ref {
 }
 
 pub(super) extern "C" fn new_weak(env: Env, reference: Ref) -> Ref {
-    env.enter_bare(|thread| reference.object(thread).map(Ref::weak).unwrap_or_default())
+    env.enter(|thread| match reference.object(thread) {
+        Some(object) if object.is_value() => {
+            let class = object.class();
+            Err(thread.throw_new(names::IDENTITY, format_args!("{class} is not an identity class")))
+        }
+        object => Ok(object.map(Ref::weak).unwrap_or_default()),
+    })
 }
 
 /// Both `DeleteGlobalRef` and `DeleteWeakGlobalRef`: the tag tells which it is.
@@ -60,5 +67,5 @@ pub(super) extern "C" fn ref_type(_: Env, reference: Ref) -> RefType {
 }
 
 pub(super) extern "C" fn is_same_object(env: Env, first: Ref, second: Ref) -> bool {
-    env.enter_bare(|thread| first.object(thread) == second.object(thread))
+    env.enter_bare(|thread| Obj::are_same(first.object(thread), second.object(thread)))
 }

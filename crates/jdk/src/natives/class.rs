@@ -73,7 +73,8 @@ fn type_annotations(thread: &mut Thread, class: &'static Class) -> Result<Option
 
 fn version(_: &mut Thread, class: &'static Class) -> Result<i32> {
     let version = class.latest_file().map_or(Version { major: Version::LATEST_MAJOR, minor: 0 }, |file| file.version);
-    Ok(i32::from(version.minor) << 16 | i32::from(version.major))
+    // The library refuses to give access flags for a version that is newer than its own.
+    Ok(i32::from(version.minor) << 16 | i32::from(version.major.min(Version::LATEST_MAJOR)))
 }
 
 fn wants_assertions(_: &mut Thread, class: &'static Class) -> Result<bool> {

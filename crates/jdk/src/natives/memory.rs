@@ -193,10 +193,16 @@ fn compare_and_exchange_reference(
     expected: Option<Handle>,
     value: Option<Handle>,
 ) -> Result<Option<Handle>> {
-    // SAFETY: the library vouches for a reference there that admits the value.
-    let seen =
-        unsafe { base.get(thread).compare_exchange(offset as usize, object(thread, expected), object(thread, value)) };
-    Ok(thread.nullable_handle(seen))
+    let mut expected = object(thread, expected);
+    loop {
+        // SAFETY: the library vouches for a reference there that admits the value.
+        let seen = unsafe { base.get(thread).compare_exchange(offset as usize, expected, object(thread, value)) };
+        // Another copy of the expected value object is as good.
+        if seen == expected || !Obj::are_same(seen, expected) {
+            return Ok(thread.nullable_handle(seen));
+        }
+        expected = seen;
+    }
 }
 
 fn compare_and_set_reference(
@@ -208,7 +214,7 @@ fn compare_and_set_reference(
     value: Option<Handle>,
 ) -> Result<bool> {
     let seen = compare_and_exchange_reference(thread, this, base, offset, expected, value)?;
-    Ok(object(thread, seen) == object(thread, expected))
+    Ok(Obj::are_same(object(thread, seen), object(thread, expected)))
 }
 
 fn full_fence(_: &mut Thread, _: Handle) -> Result<()> {

@@ -19,6 +19,7 @@ pub(crate) mod stack_walker;
 pub(crate) mod system;
 pub(crate) mod throwable;
 pub(crate) mod unsafe_layout;
+mod values;
 
 use longship_vm::{Method, NativeMethod, Result, Thread};
 
@@ -47,6 +48,7 @@ const FINDERS: &[Finder] = &[
     system::find,
     throwable::find,
     unsafe_layout::find,
+    values::find,
 ];
 
 /// The implementation of a native method. Throws `UnsatisfiedLinkError` if there is none.

@@ -6,4 +6,5 @@ mod home;
 mod looking_inside;
 mod programs;
 mod support;
+mod values;
 mod vm_flags;

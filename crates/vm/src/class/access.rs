@@ -173,15 +173,19 @@ impl Class {
 
 impl Method {
     /// Refuses a write of a final field from anywhere but its class's initializers or, in an old class, its methods.
-    pub(crate) fn check_write(&self, field: &Field) -> std::result::Result<(), Fault> {
+    /// `index` is the constant that names the field.
+    pub(crate) fn check_write(&self, field: &Field, index: u16) -> std::result::Result<(), Fault> {
         if !field.access().contains(AccessFlags::FINAL) {
             return Ok(());
         }
         let (class, name) = (self.class(), self.name());
         let (sort, initializer) = if field.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
-        let culprit = if class != field.class() {
+        // The verifier knows a write of a strict field only by the name of the class that declares it.
+        let (file, pool) = (self.constants().file, self.constants().pool());
+        let is_named = pool.member(index).and_then(|member| pool.class_name(member.class)) == Some(file.name);
+        let culprit = if class != field.class() || field.is_strict() && !field.is_static() && !is_named {
             format!("class ({class}) than the field's declaring class")
-        } else if name != initializer && self.constants().file.version.major >= STRICT_FINALS_VERSION {
+        } else if name != initializer && file.version.major >= STRICT_FINALS_VERSION {
             format!("method ({name}) than the initializer method {initializer} ")
         } else {
             return Ok(());

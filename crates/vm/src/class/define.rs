@@ -9,6 +9,7 @@ use super::{Class, Fault, Field, Form, Loader, Method, Owner, hierarchy};
 use crate::lang::{mirror, names};
 use crate::{Handle, Result, Thread, Transformed, vm};
 use longship_classfile::{AccessFlags, ClassFile, FieldType, Kind, Name};
+use longship_compiler::interface::layout::hub;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -170,6 +171,7 @@ impl Builder<'_> {
             is_secondary: is_interface || inherited.is_display_full(),
             secondary: &inherited.secondary,
             shape: self.shape(),
+            traits: if file.is_value() { hub::VALUE } else { 0 },
             size: layout.instance.size(),
             references: &layout.references,
             component: None,

@@ -47,6 +47,10 @@ impl Field {
         self.access.contains(AccessFlags::STATIC)
     }
 
+    pub fn is_strict(&self) -> bool {
+        self.access.contains(AccessFlags::STRICT_INIT)
+    }
+
     pub fn is_volatile(&self) -> bool {
         self.access.contains(AccessFlags::VOLATILE)
     }
@@ -60,7 +64,8 @@ impl Field {
     pub fn is_trusted_final(&self) -> bool {
         let class = self.class();
         let is_record = class.file().is_some_and(|file| file.record_components.is_some());
-        self.access.contains(AccessFlags::FINAL) && (self.is_static() || class.is_hidden() || is_record)
+        self.access.contains(AccessFlags::FINAL)
+            && (self.is_static() || class.is_hidden() || is_record || self.is_strict())
     }
 
     /// Whether the library has marked it `@Stable`.

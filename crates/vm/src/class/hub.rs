@@ -53,6 +53,7 @@ pub(crate) struct Hub {
     /// Bit `i` is set if an instance has a reference at offset `4 * i`. Covers instances of up to 256 bytes.
     pub reference_bits: u64,
     class: AtomicPtr<Class>,
+    pub traits: u8,
     /// Whether an instance may keep classes from being unloaded: its own, or those that it is the mirror or loader of.
     pub(super) keeps_owners: bool,
 }
@@ -69,6 +70,7 @@ const _: () = {
     assert!(offset_of!(Hub, secondary_hash) == hub::SECONDARY_HASH as usize);
     assert!(offset_of!(Hub, is_initialized) == hub::IS_INITIALIZED as usize);
     assert!(offset_of!(Hub, element_shift) == hub::ELEMENT_SHIFT as usize);
+    assert!(offset_of!(Hub, traits) == hub::TRAITS as usize);
     assert!(size_of::<Hub>() == hub::VTABLE as usize);
 };
 
@@ -83,6 +85,7 @@ pub(super) struct HubPlan<'a> {
     /// The secondary supertypes without the class itself, each with the size of its method table.
     pub secondary: &'a [(&'static Hub, usize)],
     pub shape: Shape,
+    pub traits: u8,
     pub size: u32,
     pub references: &'a [u32],
     pub component: Option<&'static Class>,
@@ -123,6 +126,7 @@ impl Hub {
             secondary_hash: ((address >> hub::ALIGN_SHIFT).wrapping_mul(0x9E37_79B1) >> 12) * SECONDARY_ENTRY_SIZE,
             is_initialized: AtomicBool::new(false),
             shape: plan.shape,
+            traits: plan.traits,
             element,
             element_shift: storage_shift(element) as u8,
             reference_bits: plan.references.iter().map(bit).sum(),

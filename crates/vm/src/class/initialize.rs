@@ -24,6 +24,7 @@ pub(super) struct Initialization {
     ended: Condvar,
     /// What later attempts report as their cause.
     failure: OnceLock<Held>,
+    pub strict_statics: super::strict::StrictStatics,
 }
 
 impl Class {
@@ -39,7 +40,7 @@ impl Class {
 
     fn initialize_slowly(&'static self, thread: &mut Thread) -> Result<()> {
         self.link(thread)?;
-        let Initialization { state, ended, failure } = &self.initialization;
+        let Initialization { state, ended, failure, .. } = &self.initialization;
         let own = State::UnderWay(std::ptr::from_ref(thread.shared()).addr());
         let found = thread.blocking(|| {
             let mut state = state.lock();
@@ -106,8 +107,9 @@ impl Class {
     }
 
     fn run_initializer(&'static self, thread: &mut Thread) -> Result<()> {
-        let Some(initializer) = self.declared_method("<clinit>".into(), "()V".into()) else { return Ok(()) };
-        let Err(thrown) = thread.call(initializer, &[]) else { return Ok(()) };
+        let initializer = self.declared_method("<clinit>".into(), "()V".into());
+        let outcome = initializer.map(|initializer| thread.call(initializer, &[])).transpose();
+        let Err(thrown) = outcome.and_then(|_| self.check_strict_statics(thread)) else { return Ok(()) };
         let exception = thread.catch(thrown);
         if exception.get(thread).class().ancestry().any(|class| class.name == names::ERROR) {
             return Err(thread.throw(exception));

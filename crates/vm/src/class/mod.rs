@@ -20,6 +20,7 @@ mod origin;
 mod owner;
 mod redefinition;
 mod registry;
+mod strict;
 mod supertypes;
 mod tables;
 mod unloading;

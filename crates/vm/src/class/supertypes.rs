@@ -91,6 +91,9 @@ impl Subtype {
         if supertype.access.contains(AccessFlags::FINAL) {
             return Some(format!("class {origin} cannot inherit from final class {supertype}"));
         }
+        if !as_interface && self.file.is_value() && !supertype.is_value() && supertype.superclass.is_some() {
+            return Some(format!("Value type {origin} has an identity type as supertype"));
+        }
         let (pool, permitted) = (supertype.pool(), supertype.file()?.permitted_subclasses?);
         if !Arc::ptr_eq(&origin.module(), &supertype.module()) {
             Some(format!(

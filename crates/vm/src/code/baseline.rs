@@ -71,6 +71,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         result: method.descriptor().result().kind(),
         lock: method.is_synchronized().then_some(if method.is_static() { mirror } else { MethodLock::Receiver }),
         pairs_its_locks: version.pairs_its_locks,
+        has_values: vm().flags.enable_preview,
         finalizer_check: method.finalizer_check(),
         profile_base: version.profile.base(),
     };
@@ -96,6 +97,11 @@ impl Baseline {
         let version = self.version;
         let operand = version.resolve(thread, at)?;
         version.awaited_class(at, operand).map_or(Ok(()), |class| class.initialize(thread))?;
+        if let Operand::Field(field) = operand
+            && field.is_watched()
+        {
+            field.note_early_access(thread, matches!(version.body[at], Instruction::PutStatic { .. }))?;
+        }
         let index =
             self.links.binary_search_by_key(&at, |&(position, _)| position).expect("the instruction has a link");
         let (record, link) = (self.links[index].1, version.link_value(operand));

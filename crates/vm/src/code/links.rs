@@ -39,7 +39,7 @@ impl Version {
             Instruction::GetStatic { index, .. } => Operand::Field(constants.peek_field(index, true)?),
             Instruction::PutField { index, .. } | Instruction::PutStatic { index, .. } => {
                 let field = constants.peek_field(index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
-                self.method.check_write(field).ok().map(|()| Operand::Field(field))?
+                self.method.check_write(field, index).ok().map(|()| Operand::Field(field))?
             }
             Instruction::Invoke { kind: InvokeKind::Dynamic, .. } => Operand::Call(self.dynamic_site(at).peek()?),
             Instruction::Invoke { kind, index, .. } => Operand::Call(constants.peek_call(kind, index)?),
@@ -70,7 +70,7 @@ impl Version {
             Instruction::PutField { index, .. } | Instruction::PutStatic { index, .. } => {
                 let field =
                     constants.resolve_field(thread, index, matches!(self.body[at], Instruction::PutStatic { .. }))?;
-                self.method.check_write(field).map_err(|fault| fault.throw(thread))?;
+                self.method.check_write(field, index).map_err(|fault| fault.throw(thread))?;
             }
             Instruction::Invoke { kind: InvokeKind::Dynamic, index, .. } => {
                 _ = self.dynamic_site(at).resolve(thread, constants, index)?
@@ -100,6 +100,7 @@ impl Version {
     pub(super) fn awaited_class(&self, at: Position, operand: Operand) -> Option<&'static Class> {
         let class = match operand {
             Operand::Class(class) if matches!(self.body[at], Instruction::New(_)) => class,
+            Operand::Field(field) if field.is_watched() => return Some(field.class()),
             Operand::Field(field) if field.is_static() => field.class(),
             Operand::Call(call) if call.method.is_static() => call.method.class(),
             _ => return None,

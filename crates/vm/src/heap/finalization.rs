@@ -34,7 +34,8 @@ impl Class {
     pub(crate) fn has_finalizer(&'static self) -> bool {
         let is_empty =
             |method: &Method| method.latest().info().code.as_ref().is_some_and(|code| code.bytes == [RETURN]);
-        vm().flags.finalization && self.select(*FINALIZE).is_ok_and(|method| !is_empty(method))
+        vm().flags.finalization
+            && self.select(*FINALIZE).is_ok_and(|method| !is_empty(method) && !method.class().is_value())
     }
 }
 

@@ -68,6 +68,9 @@ impl<'t> Obj<'t> {
     /// `System.identityHashCode`: assigned at the first request, and never 0.
     pub fn identity_hash(self, thread: &Thread) -> i32 {
         let hash_of = |word: u64| (word >> header::HASH_SHIFT) & header::HASH_MASK;
+        if self.is_value() && hash_of(self.header().load(Relaxed)) == 0 {
+            self.assign_value_hash(thread);
+        }
         let mut word = self.header().load(Relaxed);
         while hash_of(word) == 0 {
             let hashed = word | (thread.next_random() & header::HASH_MASK) << header::HASH_SHIFT;

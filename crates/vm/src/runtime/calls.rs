@@ -170,6 +170,9 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
             barrier::after_store(words.object(thread, 0), slot..slot + size_of::<u32>());
             return Ok(0);
         }
+        RuntimeCall::AreSubstitutable => {
+            return Ok(Obj::are_same(Some(words.object(thread, 0)), Some(words.object(thread, 1))).into());
+        }
         RuntimeCall::FloatRemainder => {
             return Ok((f32::from_bits(words.0[0] as u32) % f32::from_bits(words.0[1] as u32)).to_bits().into());
         }

@@ -23,6 +23,7 @@ pub(super) fn create(thread: &mut Thread, exception: ImplicitException, details:
             (names::CLASS_CAST, Some(cast_message(thread, details.class(0), details.class(1))))
         }
         ImplicitException::ArrayStore => (names::ARRAY_STORE, Some(details.class(0).to_string())),
+        ImplicitException::Identity => (names::IDENTITY, Some(details.class(0).refusal_to_lock())),
         ImplicitException::IllegalMonitorState => {
             (names::ILLEGAL_MONITOR_STATE, Some("current thread is not owner".into()))
         }

@@ -68,8 +68,9 @@ pub(super) fn check(thread: &mut Thread, stub: Stub) -> Result<()> {
     let (body, position) = (&code.version.body, code.site(frame.offset()).position);
     let change = |change| {
         let depth = body.stack_depth(position).expect("the instruction is running");
-        // The instruction itself throws for null.
-        reference(thread, &frame, code.tables.frame.operand(u32::from(depth) - 1)).is_none_or(|object| {
+        // The instruction itself throws for null and for a value object.
+        let object = reference(thread, &frame, code.tables.frame.operand(u32::from(depth) - 1));
+        object.filter(|object| !object.is_value()).is_none_or(|object| {
             let least = if method_lock(thread, &frame) == Some(object) { -1 } else { 0 };
             locks.change(thread, &frame, object, change, least)
         })

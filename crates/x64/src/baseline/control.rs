@@ -40,6 +40,7 @@ impl Translator<'_> {
             Operands::IntZero => asm!(self.code; test eax, eax),
             Operands::RefNull => asm!(self.code; test rax, rax),
             Operands::IntInt => asm!(self.code; cmp eax, ecx),
+            Operands::RefRef if self.source.has_values => self.code.call_outside(self.stubs.baseline.are_same),
             Operands::RefRef => asm!(self.code; cmp rax, rcx),
         }
         let record = self.linker.profile_record(self.position);

@@ -10,6 +10,7 @@ mod control;
 mod objects;
 mod operands;
 mod output;
+mod values;
 
 pub use output::{BaselineCode, FrameLayout, Resumption, Site, SiteState};
 
@@ -97,6 +98,8 @@ pub struct Source<'a> {
     pub result: Kind,
     pub lock: Option<MethodLock>,
     pub pairs_its_locks: bool,
+    /// Whether an object may be a value object.
+    pub has_values: bool,
     pub finalizer_check: Option<FinalizerCheck>,
     pub profile_base: u32,
 }

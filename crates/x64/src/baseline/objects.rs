@@ -280,6 +280,9 @@ impl Translator<'_> {
 
     pub(super) fn monitor_enter(&mut self) {
         self.pop(Kind::Reference);
+        if self.source.has_values {
+            self.require_identity();
+        }
         asm!(self.code; test eax, [rax]; mov [BYTE r15 + FIRST_ARGUMENT], rax);
         self.call_with_site(StubCall::Runtime(RuntimeCall::MonitorEnter), SiteState::During);
     }

@@ -2,10 +2,10 @@
 
 use super::dispatch::probe_secondary_table;
 use super::{StubCall, Stubs};
-use crate::buffer::{Buffer, Flag, R11, asm};
+use crate::buffer::{Buffer, Flag, R11, RAX, RCX, asm};
 use dynasmrt::DynasmApi;
-use longship_compiler::interface::ImplicitException;
 use longship_compiler::interface::layout::{hub, object, profile, thread};
+use longship_compiler::interface::{ImplicitException, RuntimeCall};
 
 const FIRST_ARGUMENT: i32 = thread::ARGUMENTS as i32;
 const SECOND_ARGUMENT: i32 = FIRST_ARGUMENT + 8;
@@ -19,6 +19,8 @@ pub(crate) struct BaselineHelpers {
     pub profile_class: u32,
     /// Sets the zero flag if the hub in `r11` is a subtype of the one in `r9`, and keeps both.
     pub is_subtype: u32,
+    /// Sets the zero flag if the references in `rax` and `rcx` are `==`, although they may be value objects.
+    pub are_same: u32,
     /// Throws for the array in `rax` and the index in `ecx`.
     pub throw_out_of_bounds: u32,
     /// These two throw for the hubs that `is_subtype` has refused.
@@ -75,6 +77,24 @@ fn is_subtype(code: &mut Buffer) {
     asm!(code; ret);
 }
 
+fn are_same(code: &mut Buffer, compare_fields: u32) {
+    asm!(code; cmp rax, rcx);
+    let mut decided = vec![code.skip_if(Flag::Equal)];
+    for operand in [RAX, RCX] {
+        asm!(code; cmp Rq(operand), 1);
+        decided.push(code.skip_if(Flag::Below));
+    }
+    code.load_hub(R11, RAX);
+    asm!(code; movzx r11d, BYTE [r11 + hub::TRAITS as i32]; not r11d; test r11b, hub::VALUE as i8);
+    decided.push(code.skip_if(Flag::NotEqual));
+    // The call never walks the stack, and so only needs it aligned.
+    asm!(code; mov [r15 + FIRST_ARGUMENT], rax; mov [r15 + SECOND_ARGUMENT], rcx; push rax);
+    code.call(compare_fields);
+    asm!(code; pop rax; cmp DWORD [r15 + thread::RESULT as i32], 1);
+    decided.into_iter().for_each(|skip| code.land(skip));
+    asm!(code; ret);
+}
+
 pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &Stubs) -> BaselineHelpers {
     let mut stub = |body: &dyn Fn(&mut Buffer)| {
         code.align(16, 0xCC);
@@ -91,6 +111,7 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &Stubs) -> BaselineHelpe
         profile_type: stub(&profile_type),
         profile_class: stub(&profile_class),
         is_subtype: stub(&is_subtype),
+        are_same: stub(&|code| are_same(code, stubs.entry(StubCall::Runtime(RuntimeCall::AreSubstitutable)) - base)),
         throw_out_of_bounds: stub(&|code| {
             asm!(code
                 ; mov [r15 + FIRST_ARGUMENT], rcx

@@ -11,13 +11,16 @@ pub(super) enum Operation {
     IsInstance,
     IsAssignableFrom,
     Cast,
+    IsValue,
     /// A constant `Class` object, or null.
     Mirror(Option<ClassId>),
 }
 
 pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    let vm = Some(candidate.editor.vm).filter(|_| candidate.class == "Class")?;
+    let vm =
+        Some(candidate.editor.vm).filter(|_| ["Class", "jdk/internal/misc/ValueObjects"].contains(&candidate.class))?;
     let operation = match candidate.name {
+        "isValue" if candidate.class != "Class" => Operation::IsValue,
         "isInstance" => Operation::IsInstance,
         "isAssignableFrom" => Operation::IsAssignableFrom,
         "cast" if candidate.may_trap => Operation::Cast,
@@ -40,7 +43,8 @@ impl Editor<'_> {
 
 impl Expansion<'_, '_, '_> {
     pub(super) fn class(&mut self, operation: Operation) -> Option<()> {
-        let hub = self.hub_of(self.argument(0));
+        let mirror = self.object_argument(0)?;
+        let hub = self.hub_of(mirror);
         let result = match operation {
             Operation::IsInstance => self.builder.instance_of(self.call.arguments[1], hub, 0.5)?,
             Operation::IsAssignableFrom => {
@@ -49,6 +53,7 @@ impl Expansion<'_, '_, '_> {
                 self.builder.require(test, 0.5, &mut self.exits.returns, Some(no))?;
                 self.builder.int(1)
             }
+            Operation::IsValue => self.builder.is_value_hub(hub),
             Operation::Cast => self.cast(self.argument(1), hub)?,
             Operation::Mirror(class) => {
                 let mirror = class.map_or(Constant::Null, |class| Constant::Object(self.builder.vm.mirror(class)));

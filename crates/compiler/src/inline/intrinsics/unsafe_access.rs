@@ -2,9 +2,10 @@
 //! stay in place and in order, and a store may change any memory that the base can have.
 
 use super::{Candidate, Expansion};
+use crate::edit::Join;
 use crate::interface::FieldInfo;
 use crate::ir::{Access, Alias, AtomicOp, Condition, Fence, NodeId, Op, Repr, Storage};
-use crate::types::Type;
+use crate::types::{Objects, Type};
 use longship_classfile::Kind;
 use std::rc::Rc;
 
@@ -54,6 +55,11 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
 
 impl Expansion<'_, '_, '_> {
     pub(super) fn unsafe_access(&mut self, operation: Operation) -> Option<()> {
+        if let Operation::CompareAndSet(Kind::Reference)
+        | Operation::Atomic(Kind::Reference, AtomicOp::CompareExchange) = operation
+        {
+            self.expect_identity_or_null(self.argument(3))?;
+        }
         let result = match operation {
             Operation::Fence(fence) => {
                 self.builder.fence(fence);
@@ -89,6 +95,20 @@ impl Expansion<'_, '_, '_> {
             }
         };
         self.give(result)
+    }
+
+    /// Only then is `==` a comparison of addresses.
+    fn expect_identity_or_null(&mut self, reference: NodeId) -> Option<()> {
+        if !self.builder.may_be_value(reference) {
+            return Some(());
+        }
+        let (mut join, is_not_null) = (Join::default(), self.builder.is_not_null(reference));
+        if self.builder.require(is_not_null, 0.5, &mut join, None).is_some() {
+            let object = self.builder.cast(reference, Type::non_null(Objects::ANY));
+            let has_identity = self.builder.has_identity(object);
+            self.expect(has_identity).inspect(|()| join.add(self.builder.place, None));
+        }
+        self.builder.merge(join).map(drop)
     }
 
     /// The access and its operands, from the arguments: the `Unsafe`, a base, an offset and any values.

@@ -36,7 +36,13 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
         size: class.hub().size,
         check_offset: class.hub().check_offset,
         is_plainly_cloneable: is_plainly_cloneable(class),
+        is_value: class.is_value(),
+        value_fields: if class.is_value() && !class.is_abstract() { field_offsets(class) } else { Vec::new() },
     }
+}
+
+fn field_offsets(class: &'static Class) -> Vec<u32> {
+    class.ancestry().flat_map(Class::fields).filter(|field| !field.is_static()).map(Field::offset).collect()
 }
 
 /// The collector must be told of a copy that has a finalizer.

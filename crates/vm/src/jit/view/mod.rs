@@ -206,7 +206,10 @@ impl VmView for View {
     }
 
     fn field_at(&self, method: MethodId, at: Position) -> Option<Rc<FieldInfo>> {
-        if let Operand::Field(field) = self.operand(method, at)? { Some(self.field(field)) } else { None }
+        let Operand::Field(field) = self.operand(method, at)? else { return None };
+        // Tier 0 watches over a strict static field while its class is initialized.
+        let is_watched = field.is_strict() && field.is_static() && !self.class(class_id(field.class())).is_initialized;
+        (!is_watched).then(|| self.field(field))
     }
 
     fn known_field(&self, field: KnownField) -> Option<Rc<FieldInfo>> {

@@ -1,0 +1,185 @@
+package com.sun.tools.javac.jvm;
+
+import java.io.IOException;
+import java.lang.classfile.Attributes;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.ClassModel;
+import java.lang.classfile.ClassTransform;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.CodeTransform;
+import java.lang.classfile.FieldModel;
+import java.lang.classfile.MethodModel;
+import java.lang.classfile.TypeKind;
+import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.classfile.instruction.NewObjectInstruction;
+import java.lang.classfile.instruction.ReturnInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
+import java.lang.constant.MethodTypeDesc;
+import java.lang.reflect.AccessFlag;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Derives from the running JDK's classes those that differ under JEP 401. Its argument is the folder with the compiled
+ * additions, module by module, where the changed classes go too.
+ */
+final class PreviewLibrary {
+    private static final String BASE = "java.base";
+    private static final String HELPER = "jdk/internal/misc/ValueObjects";
+
+    private static final List<String> VALUE_CLASSES = Stream.of(
+                    in("java/lang/", "Boolean Byte Character Short Integer Long Float Double Number Record"),
+                    in("java/util/", "Optional OptionalInt OptionalLong OptionalDouble"),
+                    in("java/time/", "Duration Instant LocalDate LocalDateTime LocalTime MonthDay OffsetDateTime"),
+                    in("java/time/", "OffsetTime Period Year YearMonth ZonedDateTime"),
+                    in("java/time/chrono/", "ChronoLocalDateImpl HijrahDate JapaneseDate MinguoDate ThaiBuddhistDate"))
+            .flatMap(names -> names)
+            .toList();
+
+    private final Path folder;
+    private final ClassModel helper;
+
+    private PreviewLibrary(Path folder) throws IOException {
+        this.folder = folder;
+        helper = ClassFile.of().parse(folder.resolve(BASE, HELPER + ".class"));
+    }
+
+    private static Stream<String> in(String pack, String names) {
+        return Stream.of(names.split(" ")).map(name -> pack + name);
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        PreviewLibrary library = new PreviewLibrary(Path.of(arguments[0]));
+        for (String name : VALUE_CLASSES) {
+            library.makeValueClass(name);
+        }
+        library.change(BASE, "java/lang/Class", library.adding(false, "isValue"));
+        library.change(BASE, "java/lang/reflect/Field", library.adding(false, "isStrictInit"));
+        library.change(BASE, "java/util/Objects", library.adding(true, "hasIdentity", "requireIdentity"));
+        library.change(BASE, "java/lang/ref/Reference", library.checking("<init>", 2, "checkReferent", 1));
+        library.change(BASE, "java/io/ObjectOutputStream", library.checking("writeOrdinaryObject", 3, "checkSerialForm", 2));
+        library.change(BASE, "java/io/ObjectStreamClass", library.checking("newInstance", 0, "checkSerialForm", 0));
+        for (String name : List.of("parser/ParserFactory", "code/ClassFinder", "comp/Attr", "jvm/Gen", "jvm/ClassWriter")) {
+            String component = "com/sun/tools/javac/" + name;
+            library.change("jdk.compiler", component, instantiating(component, component.replaceFirst("(\\w+)$", "Value$1")));
+        }
+    }
+
+    private static ClassModel stock(String module, String name) throws IOException {
+        return ClassFile.of().parse(Path.of(URI.create("jrt:/" + module + "/" + name + ".class")));
+    }
+
+    private void write(String module, String name, byte[] bytes) throws IOException {
+        Path file = folder.resolve(module, name + ".class");
+        Files.createDirectories(file.getParent());
+        Files.write(file, bytes);
+    }
+
+    private void change(String module, String name, ClassTransform transform) throws IOException {
+        write(module, name, ClassFile.of().transformClass(stock(module, name), transform));
+    }
+
+    private Stream<MethodModel> helpers(String... names) {
+        return helper.methods().stream().filter(it -> List.of(names).contains(it.methodName().stringValue()));
+    }
+
+    private void call(CodeBuilder code, MethodModel method) {
+        code.invokestatic(helper.thisClass().asSymbol(), method.methodName().stringValue(), method.methodTypeSymbol());
+    }
+
+    /** Adds public methods that pass their references, the receiver first, to the helper's methods of these names. */
+    private ClassTransform adding(boolean isStatic, String... names) {
+        return ClassTransform.endHandler(builder -> helpers(names).forEach(target -> {
+            MethodTypeDesc type = target.methodTypeSymbol();
+            int flags = ClassFile.ACC_PUBLIC | (isStatic ? ClassFile.ACC_STATIC : 0);
+            builder.withMethod(target.methodName().stringValue(), type.dropParameterTypes(0, isStatic ? 0 : 1), flags, method -> {
+                target.findAttribute(Attributes.signature()).filter(signature -> isStatic).ifPresent(method::with);
+                method.withCode(code -> {
+                    for (int slot = 0; slot < type.parameterCount(); slot++) {
+                        code.aload(slot);
+                    }
+                    call(code, target);
+                    code.return_(TypeKind.from(type.returnType()));
+                });
+            });
+        }));
+    }
+
+    /** Has the method with this name and number of parameters start by passing a local to the helper. */
+    private ClassTransform checking(String name, int parameters, String check, int slot) {
+        return ClassTransform.transformingMethodBodies(
+                method -> method.methodName().equalsString(name) && method.methodTypeSymbol().parameterCount() == parameters,
+                new CodeTransform() {
+                    @Override
+                    public void atStart(CodeBuilder code) {
+                        call(code.aload(slot), helpers(check).findFirst().orElseThrow());
+                    }
+
+                    @Override
+                    public void accept(CodeBuilder code, CodeElement element) {
+                        code.with(element);
+                    }
+                });
+    }
+
+    /** Has the {@code instance} method of one of javac's components make a subclass. */
+    private static ClassTransform instantiating(String component, String subclass) {
+        ClassDesc replacement = ClassDesc.ofInternalName(subclass);
+        return ClassTransform.transformingMethodBodies(method -> method.methodName().equalsString("instance"), (code, element) -> {
+            switch (element) {
+                case NewObjectInstruction made when made.className().asInternalName().equals(component) -> code.new_(replacement);
+                case InvokeInstruction call when isConstructorOf(component, call) ->
+                    code.invokespecial(replacement, ConstantDescs.INIT_NAME, call.typeSymbol());
+                default -> code.with(element);
+            }
+        });
+    }
+
+    private static boolean isConstructorOf(String type, InvokeInstruction call) {
+        return call.name().equalsString(ConstantDescs.INIT_NAME) && call.owner().asInternalName().equals(type);
+    }
+
+    private void makeValueClass(String name) throws IOException {
+        ClassModel model = stock(BASE, name);
+        Set<String> fields = new HashSet<>();
+        for (FieldModel field : model.fields()) {
+            if (!field.flags().has(AccessFlag.STATIC)) {
+                fields.add(field.fieldName().stringValue());
+            }
+        }
+        byte[] strict = ClassFile.of().transformClass(model, ClassTransform.transformingMethodBodies(
+                method -> method.methodName().equalsString(ConstantDescs.INIT_NAME),
+                CodeTransform.ofStateful(() -> new SuperLast(model.superclass().orElseThrow().asInternalName()))));
+        write(BASE, name, new ValueClassFile(Set.copyOf(VALUE_CLASSES), fields, Set.of()).stamp(strict));
+    }
+
+    /** Moves {@code super()} to the end. These constructors use {@code this} only to set fields, after their last branch. */
+    private static final class SuperLast implements CodeTransform {
+        private final String superclass;
+        private InvokeInstruction postponed;
+
+        SuperLast(String superclass) {
+            this.superclass = superclass;
+        }
+
+        @Override
+        public void accept(CodeBuilder code, CodeElement element) {
+            if (element instanceof InvokeInstruction call && isConstructorOf(superclass, call)) {
+                postponed = call;
+                code.pop();
+                return;
+            }
+            if (element instanceof ReturnInstruction && postponed != null) {
+                code.aload(0).with(postponed);
+            }
+            code.with(element);
+        }
+    }
+}

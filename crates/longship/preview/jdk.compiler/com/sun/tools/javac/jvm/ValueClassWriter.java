@@ -1,0 +1,77 @@
+package com.sun.tools.javac.jvm;
+
+import com.sun.tools.javac.code.Scope.LookupKind;
+import com.sun.tools.javac.code.Symbol;
+import com.sun.tools.javac.code.Symbol.ClassSymbol;
+import com.sun.tools.javac.code.Symbol.MethodSymbol;
+import com.sun.tools.javac.code.Symbol.VarSymbol;
+import com.sun.tools.javac.code.Type;
+import com.sun.tools.javac.code.Types;
+import com.sun.tools.javac.code.ValueClasses;
+import com.sun.tools.javac.util.Context;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Turns what javac writes into a JEP 401 class file, unless the class has nothing to do with value classes. */
+final class ValueClassWriter extends ClassWriter {
+    private final ValueClasses values;
+    private final Types types;
+
+    // Of the class that is being written.
+    private final Set<String> valueClasses = new HashSet<>();
+    private final Set<String> strictFields = new HashSet<>();
+    private final Set<String> loadable = new HashSet<>();
+
+    ValueClassWriter(Context context) {
+        super(context);
+        values = ValueClasses.instance(context);
+        types = Types.instance(context);
+    }
+
+    private static String internalName(Symbol type) {
+        return type.flatName().toString().replace('.', '/');
+    }
+
+    @Override
+    void writeInnerClasses() {
+        super.writeInnerClasses();
+        poolWriter.innerClasses.stream().filter(values::isValue).forEach(it -> valueClasses.add(internalName(it)));
+    }
+
+    @Override
+    public void writeClassFile(OutputStream out, ClassSymbol type) throws IOException, PoolOverflow, StringOverflow {
+        valueClasses.clear();
+        strictFields.clear();
+        loadable.clear();
+        ByteArrayOutputStream stock = new ByteArrayOutputStream();
+        super.writeClassFile(stock, type);
+        if (values.isValue(type)) {
+            valueClasses.add(internalName(type));
+        }
+        type.members().getSymbols(LookupKind.NON_RECURSIVE).forEach(member -> note(type, member));
+        // A class that only mentions the likes of Integer still runs without --enable-preview.
+        boolean isStock = valueClasses.isEmpty() && loadable.stream().allMatch(it -> it.startsWith("Ljava/"));
+        out.write(isStock ? stock.toByteArray() : new ValueClassFile(valueClasses, strictFields, loadable).stamp(stock.toByteArray()));
+    }
+
+    private void note(ClassSymbol holder, Symbol member) {
+        if (values.isStrict(member)) {
+            strictFields.add(member.name.toString());
+        }
+        Consumer<Type> list = type -> {
+            if (type.tsym != holder && values.isConcreteValue(type)) {
+                loadable.add("L" + internalName(type.tsym) + ";");
+            }
+        };
+        if (member instanceof VarSymbol) {
+            list.accept(member.erasure(types));
+        } else if (member instanceof MethodSymbol) {
+            member.erasure(types).getParameterTypes().forEach(list);
+            list.accept(member.erasure(types).getReturnType());
+        }
+    }
+}

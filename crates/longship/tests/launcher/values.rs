@@ -1,0 +1,86 @@
+//! Compiling and loading value classes.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Outcome, longship, run};
+
+fn in_folder(folder: &Path, line: &str) -> Outcome {
+    run(longship(line).current_dir(folder))
+}
+
+fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+const POINT: &str = "public value record Point(int x, int y) {}";
+const MAIN: &str = "class Main { static Point origin = new Point(0, 0);
+    public static void main(String[] args) { System.out.println(origin == new Point(0, 0)); } }";
+
+#[test]
+fn value_classes_compile_separately_and_run_only_with_the_flag() {
+    let plain = "class Plain { static Integer boxed = 1; public static void main(String[] args) {} }";
+    let folder = folder_with(&[
+        ("Point.java", POINT),
+        ("Main.java", MAIN),
+        ("Plain.java", plain),
+        ("options", "--enable-preview"),
+    ]);
+    let here = |line| in_folder(folder.path(), line);
+    assert_eq!(here("--enable-preview Main.java").success().stdout, "true\n");
+    here("javac Point.java").fails_with("use --enable-preview");
+    here("javac --enable-preview --release 25 -d out Point.java").success();
+    here("javac @options -cp out -d out Main.java Plain.java").success();
+    assert_eq!(here("--enable-preview -cp out Main").success().stdout, "true\n");
+    here("-cp out Main").fails_with("--enable-preview");
+    here("-cp out Plain").success();
+
+    // These are JDK 28's version, and no mark.
+    let file = folder.path().join("out/Point.class");
+    let mut bytes = fs::read(&file).unwrap();
+    assert_eq!(bytes[4..8], [0xFF, 0xFF, 0, 69]);
+    let mark = bytes.windows(12).position(|text| text == b"ValueClasses").unwrap();
+    (bytes[7], bytes[mark]) = (72, b'X');
+    fs::write(file, bytes).unwrap();
+    assert_eq!(here("--enable-preview -cp out Main").success().stdout, "true\n");
+}
+
+#[test]
+fn javac_reports_each_misuse_at_its_line() {
+    let cases = [
+        ("value class A extends Thread {}", "cannot extend the identity class"),
+        ("value class B { synchronized void m() {} }", "cannot be synchronized"),
+        ("value class C { protected void finalize() {} }", "cannot override finalize"),
+        ("value class D { static void m(D d) { synchronized (d) {} } }", "cannot synchronize"),
+        ("value class E { int x = 1; void m() { x = 2; } }", "final variable x"),
+        ("value class F { int x = hashCode(); }", "before supertype constructor"),
+        ("value class G { int x; G() { x = 1; System.out.println(this); } }", "before supertype constructor"),
+        ("value class H { int x; H() { super(); x = 1; } }", "after the supertype constructor"),
+        ("value class I { int x; I() { x = 1; return; } }", "'return' is not allowed"),
+        ("class J extends A {}", "cannot inherit from final"),
+        ("value class K { int x = 1; Runnable r = () -> System.out.println(x); }", "before supertype constructor"),
+        ("value class L { int x; { x = 1; } }", "after the supertype constructor"),
+    ];
+    let folder = folder_with(&[("Bad.java", &cases.map(|(source, _)| source).join("\n"))]);
+    let report = in_folder(folder.path(), "javac --enable-preview Bad.java").exits_with(1).stderr;
+    for (number, (_, message)) in (1..).zip(cases) {
+        let place = format!("Bad.java:{number}: error");
+        assert!(report.lines().any(|line| line.starts_with(&place) && line.contains(message)), "{number}: {report}");
+    }
+}
+
+#[test]
+fn the_vm_holds_hand_made_classes_to_the_rules() {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/launcher/java/StrictRules.java");
+    let expected = "\
+        set, read: ok\n\
+        constant: ok\n\
+        read first: Strict static \"f\" is unset before first read in T\n\
+        final set again: Strict static \"f\" is set after read (as final) in T\n\
+        mutable set again: ok\n\
+        never set: Strict static \"f\" is unset after initialization of T\n\
+        value below Thread: Value type T has an identity type as supertype\n";
+    assert_eq!(run(longship("--enable-preview").arg(source)).success().stdout, expected);
+}
