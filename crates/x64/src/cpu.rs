@@ -65,3 +65,11 @@ impl Cpu {
         }
     }
 }
+
+/// Starts to load the cache line of any address, mapped or not.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    // SAFETY: every x86-64 processor has the instruction, and it never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
+}

@@ -139,6 +139,10 @@ pub mod thread {
     pub const STACK_LIMIT: u32 = LOCK_STACK + 8 * LOCK_STACK_CAPACITY;
     /// Free for code that is compiled under a stress mode to count with.
     pub const STRESS_COUNTER: u32 = STACK_LIMIT + 8;
+    /// The number of entries in `REMEMBERED`, which holds the objects that the write barrier's stub has taken their bit from.
+    pub const REMEMBERED_COUNT: u32 = STRESS_COUNTER + 8;
+    pub const REMEMBERED: u32 = REMEMBERED_COUNT + 8;
+    pub const REMEMBERED_CAPACITY: u32 = 128;
 
     /// A frame may be this large and still be pushed before its entry poll has checked the stack.
     pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;

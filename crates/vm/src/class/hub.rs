@@ -55,7 +55,7 @@ pub(crate) struct Hub {
     class: AtomicPtr<Class>,
     pub traits: u8,
     /// Whether an instance may keep classes from being unloaded: its own, or those that it is the mirror or loader of.
-    pub(super) keeps_owners: bool,
+    pub keeps_owners: bool,
 }
 
 const _: () = {

@@ -3,10 +3,13 @@
 //! An object gets `NEEDS_BARRIER` when it survives a collection. The first reference store into it clears the bit and
 //! remembers the whole object, whose slots are then roots of the next nursery collection. A long array keeps the bit
 //! and is remembered by cards, so that one store does not cost a scan of it all.
+//!
+//! Generated code gathers whole objects in a buffer of its thread, and enters the VM only when that is full.
 
-use super::{Obj, Slot, scan};
+use super::trace::Part;
+use super::{Obj, Slot};
 use crate::memory::Region;
-use crate::vm;
+use crate::{SharedThread, vm};
 use longship_compiler::interface::layout::{card, header};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -18,13 +21,8 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 /// no card is shared by two of them.
 pub(super) const MIN_CARD_MARKED_LENGTH: usize = 4096;
 
-enum Remembered {
-    Object(usize),
-    Card { array: usize, card: usize },
-}
-
 pub(super) struct RememberedSet {
-    entries: Mutex<Vec<Remembered>>,
+    entries: Mutex<Vec<Part>>,
     /// A byte for each card of the heap's address range: 1 while the card is in `entries`.
     cards: Region,
 }
@@ -43,14 +41,15 @@ impl RememberedSet {
     fn remember(&self, object: Obj<'_>, written: Range<usize>) {
         if object.header().load(Relaxed) & header::CARD_MARKED == 0 {
             if object.header().fetch_and(!header::NEEDS_BARRIER, Relaxed) & header::NEEDS_BARRIER != 0 {
-                self.entries.lock().push(Remembered::Object(object.address()));
+                self.entries.lock().push(Part::Remembered(object.address()));
             }
             return;
         }
         for card in written.start >> card::SHIFT..written.end.div_ceil(1 << card::SHIFT) {
             let mark = self.card_mark(card);
             if mark.load(Relaxed) == 0 && mark.swap(1, Relaxed) == 0 {
-                self.entries.lock().push(Remembered::Card { array: object.address(), card });
+                let within = card << card::SHIFT..(card + 1) << card::SHIFT;
+                self.entries.lock().push(Part::Elements { array: object.address(), within });
             }
         }
     }
@@ -60,7 +59,7 @@ impl RememberedSet {
         let entries = self.entries.lock();
         entries
             .iter()
-            .filter_map(|entry| if let &Remembered::Object(address) = entry { Some(address) } else { None })
+            .filter_map(|entry| if let &Part::Remembered(address) = entry { Some(address) } else { None })
             .collect()
     }
 
@@ -70,21 +69,26 @@ impl RememberedSet {
             && self.card_mark(slot.address() >> card::SHIFT).load(Relaxed) != 0
     }
 
-    /// Forgets everything, at the start of a collection, and shows `visit` the slots that were remembered.
-    pub fn drain(&self, visit: &mut impl FnMut(Slot)) {
-        // SAFETY: a remembered object is old, and nothing has moved or died since the last collection.
-        let object_at = |address| unsafe { Obj::from_address(address) }.expect("a remembered object is not null");
-        for entry in self.entries.lock().drain(..) {
-            match entry {
-                Remembered::Object(address) => {
-                    object_at(address).header().fetch_or(header::NEEDS_BARRIER, Relaxed);
-                    scan::slots(object_at(address), visit);
-                }
-                Remembered::Card { array, card } => {
-                    self.card_mark(card).store(0, Relaxed);
-                    scan::element_slots(object_at(array), card << card::SHIFT..(card + 1) << card::SHIFT, visit);
-                }
+    /// Forgets everything, at the start of a collection, and returns it. Tracing gives the objects their bit back.
+    pub fn take(&self) -> Vec<Part> {
+        let entries = std::mem::take(&mut *self.entries.lock());
+        for entry in &entries {
+            if let Part::Elements { within, .. } = entry {
+                self.card_mark(within.start >> card::SHIFT).store(0, Relaxed);
             }
+        }
+        entries
+    }
+}
+
+impl SharedThread {
+    /// Empties the buffer that the barrier's stub fills. For the thread itself, or for whoever has stopped it.
+    pub(crate) fn flush_remembered(&self) {
+        let filled = &self.remembered[..self.remembered_count.load(Relaxed)];
+        if !filled.is_empty() {
+            let objects = filled.iter().map(|address| Part::Remembered(address.load(Relaxed)));
+            vm().heap.remembered.entries.lock().extend(objects);
+            self.remembered_count.store(0, Relaxed);
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Longship as MMTk sees it.
 //!
-//! MMTk's own barrier and reference processing are unused: see `barrier` and `references`.
+//! MMTk's own barrier, tracing and reference processing are unused: see `barrier`, `collector` and `references`.
 
 use super::buffer::Tally;
 use super::slot::{address_of, reference_at};
 use super::verify::{Moment, verify};
-use super::{Obj, Slot, scan, sizing};
+use super::young::Age;
+use super::{Obj, Slot, sizing};
 use crate::thread::{SharedThread, Thread};
 use crate::vm;
 use longship_compiler::interface::layout::{REFERENCE_SHIFT, header, object};
@@ -13,7 +14,7 @@ use mmtk::scheduler::GCWorker;
 use mmtk::util::alloc::{AllocationError, AllocationOptions, BumpAllocator};
 use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};
 use mmtk::util::heap::GCTriggerPolicy;
-use mmtk::util::heap::vm_layout::VMLayout;
+use mmtk::util::heap::vm_layout::{LOG_BYTES_IN_CHUNK, VMLayout};
 use mmtk::util::options::{GCTriggerSelector, NurserySize, PlanSelector};
 use mmtk::util::{Address, ObjectReference, OpaquePointer, VMMutatorThread, VMThread, VMWorkerThread};
 use mmtk::vm::slot::UnimplementedMemorySlice;
@@ -32,8 +33,12 @@ pub(super) const SMALL_LAYOUT_SIZE: usize = SPACE_EXTENT - (256 << 20);
 pub(super) const SPACE_EXTENT: usize = 4 << 30;
 pub(super) const MAX_HEAP_SIZE: usize = HEAP_END - HEAP_START;
 const ALIGNMENT: usize = object::ALIGNMENT as usize;
-/// Roots are handed over in packets of this many, so that workers share them.
-const ROOTS_PER_PACKET: usize = 4096;
+/// A *chunk* is the unit in which spaces get their address ranges.
+pub(super) const CHUNK_SHIFT: u32 = LOG_BYTES_IN_CHUNK as u32;
+pub(super) const CHUNKS: usize = HEAP_END >> CHUNK_SHIFT;
+/// A *line* is the unit in which the old space is freed. With a smaller value than MMTk's we would only do more work, and
+/// with a larger one keep more.
+pub(super) const LINE_SHIFT: u32 = 8;
 
 #[derive(Default)]
 pub(crate) struct Binding;
@@ -103,6 +108,7 @@ impl Mutator {
     /// Gives the allocators back, as the thread's last act while it is running.
     pub fn release(thread: &mut Thread) {
         thread.shared().close_tally();
+        thread.shared().flush_remembered();
         // SAFETY: the thread is running, so it is its turn.
         if let Some(mut mutator) = unsafe { (*thread.shared().mutator.allocators.get()).take() } {
             memory_manager::destroy_mutator(&mut mutator);
@@ -134,6 +140,7 @@ pub(super) fn allocate(thread: &mut Thread, size: usize) -> usize {
         let address = memory_manager::alloc(mutator, size, ALIGNMENT, 0, AllocationSemantics::Los);
         if let Some(object) = ObjectReference::from_raw_address(address) {
             memory_manager::post_alloc(mutator, object, size, AllocationSemantics::Los);
+            vm().heap.collector.young.note(address.as_usize(), Age::Mixed);
             shared.count_allocation(size);
         }
         return address.as_usize();
@@ -158,6 +165,7 @@ fn allocate_young(thread: &Thread, size: usize, options: AllocationOptions) -> u
     let allocator =
         unsafe { mutator.allocator_impl_mut_for_semantic::<BumpAllocator<Binding>>(AllocationSemantics::Default) };
     let rest_of_block = std::mem::take(&mut allocator.bump_pointer);
+    vm().heap.collector.young.note(address.as_usize(), Age::Nursery);
     shared.replace_buffer(rest_of_block.cursor.as_usize()..rest_of_block.limit.as_usize());
     shared.count_allocation(if address.is_zero() { 0 } else { size });
     address.as_usize()
@@ -168,8 +176,11 @@ fn object<'a>(reference: ObjectReference) -> Obj<'a> {
     unsafe { Obj::from_address(address_of(reference)) }.expect("an object reference is not null")
 }
 
-fn is_nursery_collection() -> bool {
-    vm().heap.mmtk().get_plan().generational().is_some_and(|plan| plan.is_current_gc_nursery())
+/// A place in the old space for a copy of `original`.
+#[inline(always)]
+pub(super) fn alloc_copy(space: &mut GCWorkerCopyContext<Binding>, original: Obj<'_>, size: usize) -> usize {
+    let original = reference_at(original.address()).expect("an object is not null");
+    space.alloc_copy(original, size, ALIGNMENT, 0, CopySemantics::PromoteToMature).as_usize()
 }
 
 impl ObjectModel<Self> for Binding {
@@ -182,6 +193,7 @@ impl ObjectModel<Self> for Binding {
     const UNIFIED_OBJECT_REFERENCE_ADDRESS: bool = true;
     const OBJECT_REF_OFFSET_LOWER_BOUND: isize = 0;
 
+    /// MMTk copies only when it defragments.
     fn copy(
         from: ObjectReference,
         semantics: CopySemantics,
@@ -207,7 +219,7 @@ impl ObjectModel<Self> for Binding {
     }
 
     fn get_current_size(reference: ObjectReference) -> usize {
-        object(reference).size()
+        vm().heap.collector.run_size(address_of(reference)).unwrap_or_else(|| object(reference).size())
     }
 
     fn get_size_when_copied(reference: ObjectReference) -> usize {
@@ -239,22 +251,9 @@ impl ObjectModel<Self> for Binding {
     }
 }
 
-fn hand_over(slots: &[Slot], factory: &mut impl RootsWorkFactory<Slot>) {
-    slots.chunks(ROOTS_PER_PACKET).for_each(|packet| factory.create_process_roots_work(packet.to_vec()));
-}
-
 impl Scanning<Self> for Binding {
-    fn scan_object<V: SlotVisitor<Slot>>(_: VMWorkerThread, reference: ObjectReference, visitor: &mut V) {
-        let object = object(reference);
-        // A large object becomes old without being copied.
-        if object.header().load(Relaxed) & header::NEEDS_BARRIER == 0 {
-            object.header().fetch_or(header::NEEDS_BARRIER, Relaxed);
-        }
-        let visit = &mut |slot| visitor.visit_slot(slot);
-        scan::strong_slots(object, visit);
-        vm().classes.owners.scan(object, visit);
-        vm().heap.references.scan(object, visit);
-    }
+    /// What MMTk is shown has been scanned already, or will be.
+    fn scan_object<V: SlotVisitor<Slot>>(_: VMWorkerThread, _: ObjectReference, _: &mut V) {}
 
     /// A thread that has never allocated has roots too, so all threads are scanned below.
     fn scan_roots_in_mutator_thread(
@@ -264,40 +263,12 @@ impl Scanning<Self> for Binding {
     ) {
     }
 
-    fn scan_vm_specific_roots(_: VMWorkerThread, mut factory: impl RootsWorkFactory<Slot>) {
-        let (heap, is_nursery) = (&vm().heap, is_nursery_collection());
-        if !is_nursery {
-            vm().code.forget_frozen_frames();
-        }
-        let mut slots = Vec::new();
-        if !is_nursery {
-            vm().classes.owners.start_collection(&mut |slot| slots.push(slot));
-        }
-        slots.extend(heap.strong_roots.slots(is_nursery));
-        slots.push(heap.references.pending.slot());
-        // Draining restores header bits, so it comes before any object can be forwarded.
-        heap.remembered.drain(&mut |slot| {
-            if is_nursery {
-                slots.push(slot);
-            }
-        });
-        vm().threads.for_each_stopped(|thread| thread.visit_roots(&mut |slot| slots.push(slot)));
-        hand_over(&slots, &mut factory);
+    fn scan_vm_specific_roots(_: VMWorkerThread, _: impl RootsWorkFactory<Slot>) {
+        vm().heap.collector.find_roots();
     }
 
-    fn process_weak_refs(worker: &mut GCWorker<Self>, tracing: impl ObjectTracerContext<Self>) -> bool {
-        let heap = &vm().heap;
-        let finalizable = heap.references.find_finalizable();
-        if finalizable.is_empty() {
-            heap.references.finish(heap.weak_roots.slots(is_nursery_collection()));
-            return false;
-        }
-        tracing.with_tracer(worker, |tracer| {
-            for slot in finalizable {
-                slot.set(reference_at(slot.get()).map_or(0, |object| address_of(tracer.trace_object(object))));
-            }
-        });
-        true
+    fn process_weak_refs(worker: &mut GCWorker<Self>, context: impl ObjectTracerContext<Self>) -> bool {
+        vm().heap.collector.step(worker, context)
     }
 
     fn notify_initial_thread_scan_complete(_: bool, _: VMWorkerThread) {}
@@ -310,12 +281,15 @@ impl Scanning<Self> for Binding {
 }
 
 impl Collection<Self> for Binding {
-    fn stop_all_mutators<F: FnMut(&'static mut mmtk::Mutator<Self>)>(_: VMWorkerThread, visit: F) {
+    /// A mutator that MMTk is shown here costs a packet that counts all mutators, and has nothing for it to scan.
+    fn stop_all_mutators<F: FnMut(&'static mut mmtk::Mutator<Self>)>(_: VMWorkerThread, _: F) {
         vm().threads.stop_all();
+        vm().threads.for_each_stopped(|thread| {
+            thread.shared().replace_buffer(0..0);
+            thread.shared().flush_remembered();
+        });
         verify(Moment::BeforeCollection);
         vm().monitors.deflate_idle();
-        vm().threads.for_each_stopped(|thread| thread.shared().replace_buffer(0..0));
-        Self::mutators().for_each(visit);
     }
 
     fn resume_mutators(_: VMWorkerThread) {

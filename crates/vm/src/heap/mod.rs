@@ -6,17 +6,22 @@ mod array;
 pub(crate) mod barrier;
 mod binding;
 mod buffer;
+mod collector;
 mod exhaustion;
 mod finalization;
 mod journal;
+mod marks;
 mod object;
+mod passes;
 mod references;
 mod roots;
 mod scan;
 mod sizing;
 mod slot;
+mod trace;
 mod verify;
 mod walk;
+mod young;
 
 pub use access::{Access, Primitive, Storable};
 pub use array::ArrayCopyError;
@@ -43,6 +48,7 @@ use std::sync::atomic::AtomicBool;
 pub struct Heap {
     mmtk: OnceLock<Box<MMTK<Binding>>>,
     sizing: sizing::Sizing,
+    collector: collector::Collector,
     pub journal: journal::Journal,
     pub(crate) strong_roots: RootTable,
     pub(crate) weak_roots: RootTable,
@@ -56,6 +62,7 @@ impl Heap {
         Ok(Self {
             mmtk: OnceLock::new(),
             sizing: sizing::Sizing::new(flags, memory)?,
+            collector: collector::Collector::new()?,
             journal: Default::default(),
             strong_roots: RootTable::new(metadata),
             weak_roots: RootTable::new(metadata),
@@ -74,11 +81,11 @@ impl Heap {
         self.mmtk.wait()
     }
 
-    /// The most that the heap may hold, in bytes.
     pub(crate) fn is_nearly_full(&self) -> bool {
         self.sizing.is_nearly_full()
     }
 
+    /// The most that the heap may hold, in bytes.
     pub fn max_bytes(&self) -> usize {
         self.sizing.max_bytes()
     }

@@ -15,10 +15,12 @@ pub struct Obj<'t>(NonZeroUsize, PhantomData<&'t Thread>);
 impl<'t> Obj<'t> {
     /// # Safety
     /// `address` must be 0 or the address of an object that does not move during `'t`.
+    #[inline]
     pub unsafe fn from_address(address: usize) -> Option<Self> {
         NonZeroUsize::new(address).map(|address| Self(address, PhantomData))
     }
 
+    #[inline]
     pub fn address(self) -> usize {
         self.0.get()
     }
@@ -28,11 +30,13 @@ impl<'t> Obj<'t> {
         object.map_or(0, Self::address)
     }
 
+    #[inline]
     pub(crate) fn header(self) -> &'t AtomicU64 {
         // SAFETY: every object starts with an aligned header, and stays in place during `'t`.
         unsafe { &*(self.address() as *const AtomicU64) }
     }
 
+    #[inline]
     pub(crate) fn hub(self) -> &'static Hub {
         let index = (self.header().load(Relaxed) >> header::CLASS_SHIFT) as u32;
         // SAFETY: allocation wrote the index of a hub, and it never changes.
@@ -50,7 +54,18 @@ impl<'t> Obj<'t> {
     /// The bytes that the object takes.
     #[inline]
     pub fn size(self) -> usize {
-        let hub = self.hub();
+        self.size_by(self.hub())
+    }
+
+    /// For a caller that has the object's hub at hand.
+    #[inline(always)]
+    pub(super) fn size_by(self, hub: &Hub) -> usize {
+        if hub.shape == Shape::Instance { hub.size as usize } else { self.size_by_shape(hub) }
+    }
+
+    /// Out of line, so that a plain instance costs no jump through a table.
+    #[inline(never)]
+    fn size_by_shape(self, hub: &Hub) -> usize {
         match hub.shape {
             Shape::Instance | Shape::Reference(_) => hub.size as usize,
             Shape::StackChunk => crate::runtime::StackChunk::of(self).size(),
@@ -60,6 +75,7 @@ impl<'t> Obj<'t> {
     }
 
     /// The length field of an object that is known to be an array.
+    #[inline]
     pub(super) fn length_unchecked(self) -> usize {
         // SAFETY: reading within the object or its alignment padding; every caller has seen that it is an array.
         unsafe { ((self.address() + layout::object::ARRAY_LENGTH as usize) as *const u32).read() as usize }

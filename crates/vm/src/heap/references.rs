@@ -4,7 +4,6 @@
 //! not reached are cleared. Objects that await finalization are then traced, and only after that are phantom references
 //! and weak roots cleared.
 
-use super::slot::{address_of, reference_at};
 use super::{Heap, Obj, RootCell, Slot, scan};
 use crate::class::{Shape, Strength};
 use crate::lang::reference::{DISCOVERED, NEXT, REFERENT, SOFT_CLOCK, SOFT_REFERENCE, SOFT_TIMESTAMP};
@@ -37,14 +36,14 @@ fn next_slot(reference: Obj<'_>) -> Slot {
     scan::slot_at(reference, NEXT.offset())
 }
 
+/// Where the object that was at an address is now, if tracing has reached it.
+pub(super) trait Fate: Fn(usize) -> Option<usize> {}
+
+impl<F: Fn(usize) -> Option<usize>> Fate for F {}
+
 /// Follows the referent in `slot` to its new place. Returns true, and leaves the slot alone, if tracing has not reached it.
-fn update(slot: Slot) -> bool {
-    let Some(referent) = reference_at(slot.get()) else { return false };
-    let is_dead = !referent.is_live();
-    if !is_dead {
-        slot.set(address_of(referent.get_forwarded_object().unwrap_or(referent)));
-    }
-    is_dead
+fn update(slot: Slot, fate: &impl Fate) -> bool {
+    slot.get() != 0 && fate(slot.get()).map(|address| slot.set(address)).is_none()
 }
 
 impl References {
@@ -68,15 +67,13 @@ impl References {
     }
 
     /// Takes the discovered references of these strengths, and returns those whose referents tracing has not reached.
-    fn take_dead<'a>(&self, strengths: &[Strength]) -> Vec<Obj<'a>> {
+    fn take_dead<'a>(&self, strengths: &[Strength], fate: &impl Fate) -> Vec<Obj<'a>> {
         // SAFETY: the object was scanned at this address, so it stays here for the rest of the collection.
         let object_at = |address| unsafe { Obj::from_address(address) }.expect("a discovered reference is not null");
         let is_wanted = |address: &mut usize| matches!(object_at(*address).hub().shape, Shape::Reference(strength) if strengths.contains(&strength));
-        let mut taken: Vec<usize> = self.discovered.lock().extract_if(.., is_wanted).collect();
-        // Two workers may both scan one object.
-        taken.sort_unstable();
-        taken.dedup();
-        taken.into_iter().map(object_at).filter(|&reference| update(referent_slot(reference))).collect()
+        let mut discovered = self.discovered.lock();
+        let taken = discovered.extract_if(.., is_wanted).map(object_at);
+        taken.filter(|&reference| update(referent_slot(reference), fate)).collect()
     }
 
     /// Everything is old after a collection, so its stores need no barrier.
@@ -85,8 +82,8 @@ impl References {
         self.pending.set(Some(reference));
     }
 
-    fn clear_dead(&self, strengths: &[Strength]) {
-        for reference in self.take_dead(strengths) {
+    fn clear_dead(&self, strengths: &[Strength], fate: &impl Fate) {
+        for reference in self.take_dead(strengths, fate) {
             referent_slot(reference).set(0);
             self.make_pending(reference);
         }
@@ -94,9 +91,9 @@ impl References {
 
     /// Runs whenever tracing has ended. Returns the slots of the objects that must live on to be finalized. If there are
     /// none, it is time for [`References::finish`].
-    pub fn find_finalizable(&self) -> Vec<Slot> {
-        self.clear_dead(&[Strength::Soft, Strength::Weak]);
-        let finalizable = self.take_dead(&[Strength::Final]).into_iter().map(|reference| {
+    pub fn find_finalizable(&self, fate: &impl Fate) -> Vec<Slot> {
+        self.clear_dead(&[Strength::Soft, Strength::Weak], fate);
+        let finalizable = self.take_dead(&[Strength::Final], fate).into_iter().map(|reference| {
             next_slot(reference).set(reference.address());
             self.make_pending(reference);
             referent_slot(reference)
@@ -105,9 +102,9 @@ impl References {
     }
 
     /// Runs once nothing more can be reached.
-    pub fn finish(&self, weak_roots: Vec<Slot>) {
-        self.clear_dead(&[Strength::Phantom]);
-        weak_roots.into_iter().filter(|&slot| update(slot)).for_each(|slot| slot.set(0));
+    pub fn finish(&self, weak_roots: Vec<Slot>, fate: &impl Fate) {
+        self.clear_dead(&[Strength::Phantom], fate);
+        weak_roots.into_iter().filter(|&slot| update(slot, fate)).for_each(|slot| slot.set(0));
         if !self.pending.is_null() {
             let _guard = self.pending_lock.lock();
             self.pending_changed.notify_all();

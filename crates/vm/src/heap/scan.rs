@@ -1,13 +1,14 @@
 //! Finding the references in an object.
 
 use super::{Obj, Slot};
-use crate::class::Shape;
+use crate::class::{Hub, Shape};
 use crate::lang::mirror;
 use std::ops::Range;
 
 const SLOT_SIZE: usize = size_of::<u32>();
 
 /// The slot at `offset`, which the object's class says is a reference.
+#[inline]
 pub(super) fn slot_at(object: Obj<'_>, offset: usize) -> Slot {
     // SAFETY: slots are made and used only while the world is stopped, and the offset is a reference field's.
     unsafe { Slot::compressed(object.address() + offset) }
@@ -24,24 +25,25 @@ pub(super) fn slots(object: Obj<'_>, visit: &mut impl FnMut(Slot)) {
 /// Visits the slots of `object` that keep their referents alive.
 #[inline]
 pub(super) fn strong_slots(object: Obj<'_>, visit: &mut impl FnMut(Slot)) {
-    match object.hub().shape {
+    let hub = object.hub();
+    match hub.shape {
         Shape::PrimitiveArray => {}
         Shape::ReferenceArray => element_slots(object, 0..usize::MAX, visit),
-        Shape::Instance | Shape::Reference(_) => field_slots(object, visit),
+        Shape::Instance | Shape::Reference(_) => field_slots(object, hub, visit),
         Shape::StackChunk => {
-            field_slots(object, visit);
+            field_slots(object, hub, visit);
             crate::runtime::StackChunk::of(object).visit_references(visit);
         }
         Shape::Mirror => {
-            field_slots(object, visit);
+            field_slots(object, hub, visit);
             mirror::static_references(object).step_by(SLOT_SIZE).for_each(|offset| visit(slot_at(object, offset)));
         }
     }
 }
 
-#[inline]
-fn field_slots(object: Obj<'_>, visit: &mut impl FnMut(Slot)) {
-    let hub = object.hub();
+/// Visits the reference fields of an object whose hub this is.
+#[inline(always)]
+pub(super) fn field_slots(object: Obj<'_>, hub: &Hub, visit: &mut impl FnMut(Slot)) {
     if hub.size as usize > u64::BITS as usize * SLOT_SIZE {
         hub.class().reference_offsets().iter().for_each(|&offset| visit(slot_at(object, offset as usize)));
         return;

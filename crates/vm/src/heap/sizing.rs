@@ -10,8 +10,9 @@ use mmtk::util::constants::BYTES_IN_PAGE;
 use mmtk::util::heap::{GCTriggerPolicy, SpaceStats};
 use parking_lot::Mutex;
 use std::io;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const MIB: usize = 1 << 20;
 /// Where memory is too scarce for a heap of this size, `MinRAMPercentage` sizes it.
@@ -20,6 +21,10 @@ const FIRST_NURSERY: usize = 8 * MIB;
 const LARGEST_NURSERY: usize = 512 * MIB;
 /// The nursery doubles while collecting it takes more than this share of the time.
 const TOLERATED_PAUSE_SHARE: f64 = 0.02;
+/// It halves once this many collections in a row have taken less than an eighth of that share.
+const CHEAP_COLLECTIONS: u32 = 4;
+/// It also halves after a longer pause than this, and does not double if that might cause one.
+const PAUSE_GOAL: Duration = Duration::from_millis(200);
 /// The least that old objects may grow by between two full collections.
 const LEAST_GROWTH: usize = 48 * MIB;
 
@@ -40,13 +45,36 @@ pub(super) struct Sizing {
 
 struct History {
     collections: u64,
-    nursery: usize,
-    /// The next collection is a full one once the old objects take more than this.
-    full_threshold: usize,
+    nursery: Nursery,
+    /// The bytes that may yet be promoted before a full collection is due. They are counted by object, as the old space's
+    /// own figure has the holes between objects in it.
+    allowance: usize,
     before: Occupancy,
     was_requested: bool,
     pause_start: Instant,
     pause_end: Instant,
+}
+
+/// The size of the nursery. Survivors are promoted at once, so it decides both how often and how many are copied.
+struct Nursery {
+    size: usize,
+    bounds: RangeInclusive<usize>,
+    cheap_collections: u32,
+}
+
+impl Nursery {
+    /// For a young collection that took `pause`, and ended a cycle that took `cycle` with it.
+    fn adapt(&mut self, pause: Duration, cycle: Duration) {
+        let share = pause.div_duration_f64(cycle);
+        self.cheap_collections = if share < TOLERATED_PAUSE_SHARE / 8.0 { self.cheap_collections + 1 } else { 0 };
+        if pause > PAUSE_GOAL || self.cheap_collections == CHEAP_COLLECTIONS {
+            self.cheap_collections = 0;
+            self.size /= 2;
+        } else if share > TOLERATED_PAUSE_SHARE && pause < PAUSE_GOAL / 2 {
+            self.size *= 2;
+        }
+        self.size = self.size.clamp(*self.bounds.start(), *self.bounds.end());
+    }
 }
 
 /// The initial and the maximum size of the heap, in a process that may use `memory` bytes.
@@ -74,7 +102,8 @@ impl Sizing {
             return Err(io::Error::other(message));
         }
         let stress_interval = Some(flags.stress_gc_interval as usize).filter(|&bytes| bytes > 0);
-        let nursery = stress_interval.unwrap_or(FIRST_NURSERY.max(initial / 4).min(max / 4).min(LARGEST_NURSERY));
+        let largest = stress_interval.unwrap_or(LARGEST_NURSERY.min(max / 4));
+        let nursery = stress_interval.unwrap_or(FIRST_NURSERY.max(initial / 4).min(largest));
         let now = Instant::now();
         Ok(Self {
             max,
@@ -87,8 +116,8 @@ impl Sizing {
             is_nearly_full: AtomicBool::new(false),
             history: Mutex::new(History {
                 collections: 0,
-                nursery,
-                full_threshold: LEAST_GROWTH.max(initial / 2),
+                nursery: Nursery { size: nursery, bounds: nursery..=largest, cheap_collections: 0 },
+                allowance: LEAST_GROWTH.max(initial / 2),
                 before: Occupancy::default(),
                 was_requested: false,
                 pause_start: now,
@@ -118,23 +147,27 @@ impl Sizing {
     }
 
     /// Sizes the next cycle, and returns whether it should end in a full collection.
-    fn plan_next_cycle(&self, history: &mut History, was_full: bool, used: usize) -> bool {
+    fn plan_next_cycle(&self, history: &mut History, was_full: bool, used: usize, survivors: usize) -> bool {
         let now = Instant::now();
-        let pause_share = (now - history.pause_start).as_secs_f64() / (now - history.pause_end).as_secs_f64();
+        if was_full {
+            self.is_nearly_full.store(used > self.max - self.max / 8, Relaxed);
+            history.allowance = survivors.max(LEAST_GROWTH).max((self.initial / 2).saturating_sub(survivors));
+        } else {
+            history.allowance = history.allowance.saturating_sub(survivors);
+            history.nursery.adapt(now - history.pause_start, now - history.pause_end);
+        }
         history.pause_end = now;
         history.collections += 1;
         self.old.store(used, Relaxed);
-        if was_full {
-            self.is_nearly_full.store(used > self.max - self.max / 8, Relaxed);
-            history.full_threshold = (used + used.max(LEAST_GROWTH)).max(self.initial / 2);
-        } else if self.stress_interval.is_none() && pause_share > TOLERATED_PAUSE_SHARE {
-            history.nursery = (history.nursery * 2).min(self.max / 4).min(LARGEST_NURSERY);
-        }
-        self.next_collection.store(used + history.nursery + self.waiting.swap(0, Relaxed), Relaxed);
+        let nursery = history.nursery.size;
+        self.next_collection.store(used + nursery + self.waiting.swap(0, Relaxed), Relaxed);
         // The nursery counts twice, for its copy. When less than a quarter of it would fit, only a full collection helps.
-        let is_cramped = self.max.saturating_sub(used) < history.nursery / 2;
+        let room = self.max.saturating_sub(used) / 2;
+        vm().heap.collector.young.reset(nursery.min(room));
         let is_stress_turn = self.stress_interval.is_some() && history.collections.is_multiple_of(16);
-        used > history.full_threshold || is_cramped || is_stress_turn
+        // A full collection promotes too, so it takes the place of the young one that would overdraw the allowance.
+        let is_spent = !was_full && history.allowance < survivors;
+        is_spent || room < nursery / 4 || is_stress_turn
     }
 }
 
@@ -175,7 +208,7 @@ impl GCTriggerPolicy<Binding> for Trigger {
         let (was_full, used) = (!plan.is_current_gc_nursery(), used_bytes(mmtk.get_plan()));
         let mut history = sizing().history.lock();
         let number = history.collections;
-        if sizing().plan_next_cycle(&mut history, was_full, used) {
+        if sizing().plan_next_cycle(&mut history, was_full, used, vm().heap.collector.finish()) {
             plan.force_full_heap_collection();
         }
         let collection = Collection {
@@ -213,6 +246,29 @@ impl GCTriggerPolicy<Binding> for Trigger {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_nursery_follows_the_cost_and_the_length_of_pauses() {
+        let mut nursery = Nursery { size: 8, bounds: 8..=64, cheap_collections: 0 };
+        for (pause, cycle, size) in [
+            (5, 100, 16),
+            (1, 100, 16),
+            (150, 300, 16),
+            (5, 100, 32),
+            (5, 100, 64),
+            (5, 100, 64),
+            (250, 300, 32),
+            (1, 1000, 32),
+            (1, 1000, 32),
+            (1, 1000, 32),
+            (1, 1000, 16),
+            (250, 300, 8),
+            (250, 300, 8),
+        ] {
+            nursery.adapt(Duration::from_millis(pause), Duration::from_millis(cycle));
+            assert_eq!(nursery.size, size, "after {pause} of {cycle} ms");
+        }
+    }
 
     #[test]
     fn the_heap_follows_memory_unless_flags_say_otherwise() {

@@ -10,6 +10,8 @@ pub(crate) struct Slot(usize);
 impl Slot {
     /// Slots are 4-aligned, which leaves this bit to tell the two widths apart.
     const FULL: usize = 1;
+    /// Fills a place that is written before it is read.
+    pub(super) const NONE: Self = Self(0);
 
     /// # Safety
     /// While the slot is used, `address` must hold null or the 64-bit address of an object, and be the collector's alone.
@@ -28,6 +30,7 @@ impl Slot {
     }
 
     /// The referent's address, or 0.
+    #[inline]
     pub fn get(self) -> usize {
         // SAFETY: the constructors' contract.
         unsafe {
@@ -39,6 +42,7 @@ impl Slot {
         }
     }
 
+    #[inline]
     pub fn set(self, address: usize) {
         // SAFETY: the constructors' contract.
         unsafe {

@@ -3,7 +3,8 @@
 pub(crate) mod metadata;
 mod region;
 
-pub(crate) use region::Region;
+pub(crate) use longship_x64::cpu::prefetch;
+pub(crate) use region::{Region, give_back};
 
 use longship_compiler::interface::layout::NULL_GUARD_SIZE;
 use std::ops::Range;

@@ -50,3 +50,12 @@ impl Drop for Region {
         unsafe { libc::munmap(self.start as *mut _, self.size) };
     }
 }
+
+/// Lets the system have the memory of whole pages. They read as zeros from now on.
+///
+/// # Safety
+/// The pages must be mapped, and nothing may need what they hold.
+pub(crate) unsafe fn give_back(pages: Range<usize>) {
+    // SAFETY: the caller's contract.
+    unsafe { libc::madvise(pages.start as *mut _, pages.len(), libc::MADV_DONTNEED) };
+}

@@ -167,6 +167,7 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         RuntimeCall::MonitorExit => return Ok(thread.unlock(words.object(thread, 0)).into()),
         RuntimeCall::WriteBarrier => {
             let slot = words.0[1] as usize;
+            thread.shared().flush_remembered();
             barrier::after_store(words.object(thread, 0), slot..slot + size_of::<u32>());
             return Ok(0);
         }

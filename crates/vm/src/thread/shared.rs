@@ -42,6 +42,8 @@ pub struct SharedThread {
     pub(super) lock_stack: [RootCell; layout::LOCK_STACK_CAPACITY as usize],
     pub(crate) stack_limit: AtomicUsize,
     stress_counter: AtomicU64,
+    pub(crate) remembered_count: AtomicUsize,
+    pub(crate) remembered: [AtomicUsize; layout::REMEMBERED_CAPACITY as usize],
 
     state: AtomicU8,
     /// Whether an access in optimized code has faulted, and its error is yet to be thrown.
@@ -74,6 +76,8 @@ const _: () = {
     assert!(offset_of!(SharedThread, lock_stack) == layout::LOCK_STACK as usize);
     assert!(offset_of!(SharedThread, stack_limit) == layout::STACK_LIMIT as usize);
     assert!(offset_of!(SharedThread, stress_counter) == layout::STRESS_COUNTER as usize);
+    assert!(offset_of!(SharedThread, remembered_count) == layout::REMEMBERED_COUNT as usize);
+    assert!(offset_of!(SharedThread, remembered) == layout::REMEMBERED as usize);
 };
 
 /// What only the thread itself uses, or whoever has stopped it.
@@ -116,6 +120,8 @@ impl SharedThread {
             lock_stack: Default::default(),
             stack_limit: AtomicUsize::default(),
             stress_counter: AtomicU64::default(),
+            remembered_count: AtomicUsize::default(),
+            remembered: std::array::from_fn(|_| AtomicUsize::default()),
             state: AtomicU8::new(State::Safe as u8),
             has_mapping_fault: AtomicBool::new(false),
             wakeup: Parker::default(),

@@ -83,8 +83,10 @@ pub(super) fn monitor_exit(code: &mut Buffer, slow: u32) -> u32 {
     start
 }
 
-/// Every store into a card-marked array comes here, and most find their card marked.
+/// Every store into a card-marked array comes here, and most find their card marked. Any other object comes once between two
+/// collections, and goes into the thread's buffer.
 pub(super) fn write_barrier(code: &mut Buffer, slow: u32, card_table: usize) -> u32 {
+    const COUNT: i32 = thread::REMEMBERED_COUNT as i32;
     let start = code.here();
     asm!(code
         ; push rax; push rcx
@@ -97,8 +99,25 @@ pub(super) fn write_barrier(code: &mut Buffer, slow: u32, card_table: usize) -> 
         ; shr rax, card::SHIFT as i8
         ; mov rcx, QWORD card_table as i64
         ; cmp BYTE [rax + rcx], 0
+        ; pop rcx; pop rax
     );
+    code.jump_if(Flag::Equal, slow);
+    asm!(code; ret);
+
     code.land(is_whole);
+    asm!(code
+        ; mov rcx, [r15 + COUNT]
+        ; cmp rcx, thread::REMEMBERED_CAPACITY as i32
+    );
+    let is_full = code.skip_if(Flag::Equal);
+    // The entry counts only if this thread is the one that clears the bit. The last test is for the jump below.
+    asm!(code
+        ; mov [r15 + rcx * 8 + thread::REMEMBERED as i32], rax
+        ; lock btr DWORD [rax], header::NEEDS_BARRIER.ilog2() as i8
+        ; adc QWORD [r15 + COUNT], 0
+        ; test rax, rax
+    );
+    code.land(is_full);
     asm!(code; pop rcx; pop rax);
     code.jump_if(Flag::Equal, slow);
     asm!(code; ret);
