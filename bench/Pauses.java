@@ -1,5 +1,6 @@
 import com.sun.management.GarbageCollectionNotificationInfo;
 import java.lang.management.ManagementFactory;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -10,6 +11,7 @@ import javax.management.openmbean.CompositeData;
 /**
  * The collector's pauses with 2 GB of small objects live. The program allocates at a fixed rate, so that every VM has the
  * same work. One tree in fifty replaces a live one, and the rest die young. The argument is the seconds to measure.
+ * A run may be too short to need a full collection, so one is timed at its end.
  */
 public class Pauses {
     /** 24 bytes, with compressed references. */
@@ -70,5 +72,10 @@ public class Pauses {
         sorted.sort(null);
         System.out.printf("%d MB allocated, %d pauses: median %d ms, 99th percentile %d ms, longest %d ms%n", allocated >> 20,
                 sorted.size(), percentile(sorted, 50), percentile(sorted, 99), sorted.getLast());
+
+        long beforeFull = System.nanoTime();
+        System.gc();
+        System.out.printf("System.gc(): %d ms%n", (System.nanoTime() - beforeFull) / 1_000_000);
+        Reference.reachabilityFence(live);
     }
 }
