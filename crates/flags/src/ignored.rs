@@ -60,7 +60,7 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
     IgnoredFlags {
         topic: "Threads and monitoring",
         warns: false,
-        patterns: "CreateCoredumpOnCrash DisableAttachMechanism DisplayVMOutputToStderr DisplayVMOutputToStdout \
+        patterns: "CreateCoredumpOnCrash DisplayVMOutputToStderr DisplayVMOutputToStdout \
             FlightRecorder FlightRecorderOptions* GuaranteedSafepointInterval= HeapDumpPath= \
             LogFile= MaxFDLimit PerfDisableSharedMem ThreadPriorityPolicy= UsePerfData UseThreadPriorities \
             VMThreadStackSize=",

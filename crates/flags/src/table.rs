@@ -78,6 +78,12 @@ declare_flags! {
     /// Runs the premain method of the agent in this jar before the program. May be repeated.
     java_agents: Vec<String> = Vec::new(), { Prefix("-javaagent:", "<jar>[=<options>]") => repeated }
 
+    /// Keeps jcmd, jstack and other tools from attaching to the running VM.
+    disable_attach_mechanism: bool = false, { Switch("DisableAttachMechanism") => switch }
+
+    /// Opens the socket for such tools at the start, and not when the first one asks. -Xrs implies it.
+    start_attach_listener: bool = false, { Switch("StartAttachListener") => switch }
+
     /// Whether a tool may load an agent into the running VM. Without it, it may, and the JDK prints a warning.
     enable_dynamic_agent_loading: Option<bool> = None, {
         Switch("EnableDynamicAgentLoading") => |enabled, given| switch(enabled.insert(false), given),

@@ -8,6 +8,7 @@ use longship_vm::lang::{known, string};
 use longship_vm::{ClassKey, FieldKey, MethodKey, NativeMethod, Result, Thread, Thrown, vm};
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static SYSTEM: ClassKey = ClassKey::new("java/lang/System");
 static INIT_PHASE_1: MethodKey = MethodKey::new(&SYSTEM, "initPhase1", "()V");
@@ -27,6 +28,13 @@ static UNALIGNED_ACCESS: FieldKey<bool> = FieldKey::new(&UNSAFE_CONSTANTS, "UNAL
 const EARLY_CLASSES: &str = include_str!("early_classes.txt");
 
 static STARTED_WITH: OnceLock<(Launch, Image)> = OnceLock::new();
+
+static IS_BOOTED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the class library is ready for any call.
+pub(crate) fn is_booted() -> bool {
+    IS_BOOTED.load(SeqCst)
+}
 
 /// Keeps the command line and the JDK's image for the rest of the run.
 pub(crate) fn record(launch: Launch, image: Image) -> &'static Launch {
@@ -84,7 +92,9 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
     if INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() != 0 {
         return Ok(false);
     }
-    INIT_PHASE_3.call(thread, &[]).map(|_| true)
+    INIT_PHASE_3.call(thread, &[])?;
+    IS_BOOTED.store(true, SeqCst);
+    Ok(true)
 }
 
 /// Takes the pending exception and words it with its causes, from their fields, as the library may not be able to yet.
@@ -115,6 +125,7 @@ pub(crate) fn shut_down(thread: &mut Thread) -> Result<()> {
 /// Ends the process. The thread is running, so the code that flags ask about stays as it is.
 pub(crate) fn halt(_running: &mut Thread, status: i32) -> ! {
     vm().before_exit();
+    crate::attach::remove_socket();
     std::process::exit(status)
 }
 

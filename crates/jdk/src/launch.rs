@@ -3,7 +3,7 @@
 use crate::image::Image;
 use crate::launcher_library::check_jar;
 use crate::library::Jdk;
-use crate::{agents, boot, threads, world};
+use crate::{agents, attach, boot, management, threads, world};
 use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report};
 use longship_vm::lang::{known, names};
 use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Value, Vm};
@@ -41,6 +41,7 @@ pub fn run(launch: Launch) -> ! {
     let image = Image::open(&launch).unwrap_or_else(|reason| refuse(reason));
     let job = &boot::record(launch, image).job;
     Vm::create(job.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
+    attach::remove_socket();
     // The process's first thread has a stack whose size cannot be chosen.
     let main = Thread::spawn("main", job.flags.thread_stack_size as usize, |thread| {
         let status = run_to_end(thread, job);
@@ -59,7 +60,11 @@ fn run_to_end(thread: &mut Thread, job: &Job) -> i32 {
         Ok(false) => return 1,
         Err(thrown) => refuse(boot::describe_exception(thread, thrown)),
     }
+    thread.scope(attach::start);
     agents::start_all(thread);
+    if let Err(thrown) = thread.scope(management::remote::start) {
+        refuse(boot::describe_exception(thread, thrown));
+    }
     let outcome = thread.scope(|thread| perform(thread, job));
     let status =
         outcome.map_err(|thrown| threads::report_uncaught(thread, thrown)).map_or(1, |succeeded| i32::from(!succeeded));

@@ -1,6 +1,7 @@
 //! Internal to Longship: everything that knows the JDK 25 class library.
 
 mod agents;
+mod attach;
 mod boot;
 mod boot_path;
 mod foreign;

@@ -1,6 +1,7 @@
 //! The system properties that come from the VM and the command line.
 
 use crate::boot;
+use crate::management::remote;
 use longship_flags::{Action, Flags, Job, Launch, Mode};
 
 pub(crate) const VM_NAME: &str = "Longship 64-Bit VM with the OpenJDK class library";
@@ -13,22 +14,26 @@ pub(crate) fn mode_name(mode: Mode) -> &'static str {
     }
 }
 
-/// A later property replaces an earlier one of its name.
-pub(crate) fn properties(launch: &Launch) -> Vec<(String, String)> {
-    let Launch { java_home, job: Job { flags, class_path, action, .. }, .. } = launch;
-    let library_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
-    let command = match action {
+/// The program's name and arguments.
+pub(crate) fn command_of(job: &Job) -> String {
+    match &job.action {
         Some(Action::Run(program) | Action::Load(program)) => {
             program.arguments.iter().fold(program.name.clone(), |command, word| format!("{command} {}", word.display()))
         }
         Some(Action::CompileTheWorld { .. }) | None => String::new(),
-    };
+    }
+}
+
+/// A later property replaces an earlier one of its name.
+pub(crate) fn properties(launch: &Launch) -> Vec<(String, String)> {
+    let Launch { java_home, job: job @ Job { flags, class_path, .. }, .. } = launch;
+    let library_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
     let own = [
         ("java.home", java_home.display().to_string()),
         ("sun.boot.library.path", java_home.join("lib").display().to_string()),
         ("java.library.path", library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"),
         ("java.class.path", class_path.clone()),
-        ("sun.java.command", command),
+        ("sun.java.command", command_of(job)),
         ("sun.java.launcher", "SUN_STANDARD".into()),
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
         ("java.vm.specification.vendor", "Oracle Corporation".into()),
@@ -60,6 +65,7 @@ fn of_options(flags: &Flags) -> impl Iterator<Item = (String, String)> {
     ];
     let mut added_modules = flags.add_modules.clone();
     added_modules.extend(flags.java_agents.first().map(|_| "java.instrument".into()));
+    added_modules.extend(remote::is_asked_for(flags).then(|| remote::MODULE.into()));
     let repeated = [
         ("jdk.module.addmods", &added_modules),
         ("jdk.module.addreads", &flags.add_reads),

@@ -82,6 +82,10 @@ impl JdkTool {
         for_vm.extend(class_path.map(|path| property("env.class.path", &with_jars(path))));
         for_vm.extend(self.vm_options.iter().map(OsString::from));
         let (mut for_tool, mut follows_option) = (Vec::new(), false);
+        // Its own default is a second VM under a debugger.
+        if self.name == "jshell" && !words.iter().any(|word| names_execution_engine(word)) {
+            for_tool.push("--execution=local".into());
+        }
         for word in words {
             if let Some(option) = word.as_bytes().strip_prefix(b"-J") {
                 for_vm.push(OsStr::from_bytes(option).to_owned());
@@ -97,6 +101,11 @@ impl JdkTool {
         }
         [for_vm, vec!["-m".into(), self.main.into()], for_tool].concat()
     }
+}
+
+/// `jshell` takes one hyphen for two, and the start of an option's name for the whole.
+fn names_execution_engine(word: &OsStr) -> bool {
+    word.as_bytes().starts_with(b"--exe") || word.as_bytes().starts_with(b"-exe")
 }
 
 fn with_jars(class_path: OsString) -> OsString {

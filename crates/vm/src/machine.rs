@@ -6,7 +6,7 @@ use crate::jit::Jit;
 use crate::memory::metadata::Space;
 use crate::memory::{HUB_SPACE, METADATA_SPACE};
 use crate::thread::monitors::Monitors;
-use crate::{Heap, Library, Resources, Threads, lang, log, runtime};
+use crate::{Heap, Library, Resources, Thread, Threads, lang, log, runtime};
 use longship_flags::{Flags, Subject};
 use longship_x64::stubs::Stubs;
 use std::io;
@@ -79,6 +79,11 @@ impl Vm {
 
     pub(crate) fn stubs(&self) -> &Stubs {
         self.stubs.get().expect("stubs are made with the VM")
+    }
+
+    /// Writes `/tmp/perf-PID.map`. No code is freed while the thread runs.
+    pub fn write_perf_map(&self, _running: &Thread) -> io::Result<()> {
+        self.code.write_perf_map()
     }
 
     /// Writes what flags ask for at exit.

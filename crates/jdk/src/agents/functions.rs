@@ -1,6 +1,5 @@
 //! The functions of JVMTI that `libinstrument` calls. As with JNI, the types of their parameters carry the caller's duties.
 
-use super::IS_LIVE;
 use super::environment::{
     CAN_REDEFINE, CAN_RETRANSFORM, CAN_SET_NATIVE_PREFIX, Callbacks, Environment, POTENTIAL_CAPABILITIES,
 };
@@ -14,7 +13,6 @@ use longship_vm::{Class, ClassKey, Loader, MethodKey, Thread, vm};
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::sync::LazyLock;
-use std::sync::atomic::Ordering::SeqCst;
 
 static CLASS_LOADER: ClassKey = ClassKey::new("java/lang/ClassLoader");
 static SYSTEM_LOADER: MethodKey = MethodKey::new(&CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
@@ -72,7 +70,7 @@ extern "C" fn absent() -> Status {
 
 /// Runs `body` in the VM. The handles that it takes become local references.
 fn enter(body: impl FnOnce(&mut Thread) -> Outcome) -> Status {
-    if !IS_LIVE.load(SeqCst) || !Thread::is_attached() {
+    if !boot::is_booted() || !Thread::is_attached() {
         return Status::WrongPhase;
     }
     // SAFETY: only native code has an environment, and this thread is attached.
@@ -94,7 +92,7 @@ fn answer<T>(place: Out<T>, value: T) -> Status {
 }
 
 extern "C" fn phase(_: Env, result: Out<i32>) -> Status {
-    answer(result, if IS_LIVE.load(SeqCst) { PHASE_LIVE } else { PHASE_ONLOAD })
+    answer(result, if boot::is_booted() { PHASE_LIVE } else { PHASE_ONLOAD })
 }
 
 extern "C" fn dispose(environment: Env) -> Status {
@@ -197,7 +195,7 @@ extern "C" fn set_native_method_prefixes(environment: Env, count: i32, prefixes:
 
 extern "C" fn add_to_boot_search(_: Env, path: Text) -> Status {
     let Some(path) = path.as_c_str() else { return Status::NullPointer };
-    let is_added = boot::image().boot_path().append(&path.to_string_lossy(), IS_LIVE.load(SeqCst));
+    let is_added = boot::image().boot_path().append(&path.to_string_lossy(), boot::is_booted());
     if is_added { Status::Done } else { Status::IllegalArgument }
 }
 

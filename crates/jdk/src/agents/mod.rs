@@ -12,14 +12,11 @@ use crate::jni::boundary::Ref;
 use crate::jni::{env_address, java_vm_address};
 use crate::jvm::libraries::Library;
 use environment::Environment;
-use longship_vm::{ClassKey, Thread, vm};
+use longship_vm::{ClassKey, MethodKey, Result, Thread, vm};
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 static MODULES: ClassKey = ClassKey::new("jdk/internal/module/Modules");
-
-/// Whether the class library has booted.
-static IS_LIVE: AtomicBool = AtomicBool::new(false);
+static LOAD_MODULE: MethodKey = MethodKey::new(&MODULES, "loadModule", "(Ljava/lang/String;)Ljava/lang/Module;");
 
 /// Calls `Agent_OnLoad` or `Agent_OnAttach` with `jar` or `jar=options`, and returns its status.
 fn enter_library(thread: &mut Thread, function: &CStr, agent: &str) -> i32 {
@@ -43,7 +40,6 @@ pub(crate) fn load_all(thread: &mut Thread) -> std::result::Result<(), &'static 
 
 /// Runs their `premain` methods. If one fails, `libinstrument` ends the process.
 pub(crate) fn start_all(thread: &mut Thread) {
-    IS_LIVE.store(true, SeqCst);
     for environment in Environment::all() {
         let Some(callback) = environment.on_start() else { continue };
         thread.scope(|thread| {
@@ -54,6 +50,19 @@ pub(crate) fn start_all(thread: &mut Thread) {
             });
         });
     }
+}
+
+/// Loads a module of the JDK that the program has not needed so far.
+pub(crate) fn load_module(thread: &mut Thread, name: &str) -> Result<()> {
+    let name = thread.new_string(name)?;
+    LOAD_MODULE.call(thread, &[name.into()]).map(drop)
+}
+
+/// Runs the `agentmain` method of an agent, and returns `libinstrument`'s status.
+pub(crate) fn load_into_running_vm(thread: &mut Thread, agent: &str) -> Result<i32> {
+    load_module(thread, "java.instrument")?;
+    let status = enter_library(thread, c"Agent_OnAttach", agent);
+    thread.check_exception().map(|()| status)
 }
 
 #[unsafe(no_mangle)]

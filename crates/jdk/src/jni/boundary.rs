@@ -106,7 +106,7 @@ impl Ref {
     }
 
     /// Throws `NullPointerException` for null, as does [`Ref::class`].
-    pub(super) fn handle(self, thread: &mut Thread) -> Result<Handle> {
+    pub(crate) fn handle(self, thread: &mut Thread) -> Result<Handle> {
         let handle = self.nullable(thread);
         non_null(thread, handle)
     }

@@ -56,12 +56,12 @@ missing! {
     JVM_GetNanoTimeAdjustment JVM_GetNestHost JVM_GetNestMembers JVM_GetNextThreadIdOffset JVM_GetPermittedSubclasses
     JVM_GetPrimitiveArrayElement JVM_GetRandomSeedForDumping JVM_GetRecordComponents JVM_GetSimpleBinaryName
     JVM_GetStackTrace JVM_GetSystemPackage JVM_GetSystemPackages JVM_Halt
-    JVM_HasReferencePendingList JVM_HoldsLock JVM_IHashCode JVM_InitAgentProperties JVM_InitClassName
+    JVM_HasReferencePendingList JVM_HoldsLock JVM_IHashCode JVM_InitClassName
     JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_InitializeFromArchive JVM_InternString JVM_Interrupt
     JVM_InvokeMethod JVM_IsContinuationsSupported JVM_IsFinalizationEnabled
     JVM_IsForeignLinkerSupported JVM_IsHiddenClass JVM_IsPreviewEnabled JVM_IsRecord
     JVM_LatestUserDefinedLoader JVM_LogLambdaFormInvoker
-    JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory JVM_MaxObjectInspectionAge
+    JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory
     JVM_MoreStackWalk JVM_NeedsClassInitBarrierForCDS JVM_NewArray JVM_NewInstanceFromConstructor JVM_NewMultiArray
     JVM_PhantomReferenceRefersTo JVM_ReferenceClear JVM_ReferenceRefersTo
     JVM_RegisterContinuationMethods JVM_RegisterLambdaProxyClassForArchiving

@@ -54,6 +54,13 @@ extern "C" fn JVM_IsContainerized() -> bool {
     vm().resources.is_containerized()
 }
 
+/// The milliseconds since the last full collection. RMI asks for one when that is long ago.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
+    let last = vm().heap.journal.totals(true).last.map(|collection| collection.pause.end);
+    vm().uptime().saturating_sub(last.unwrap_or_default()).as_millis() as i64
+}
+
 /// Paths need no conversion on Linux.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NativePath(path: *mut c_char) -> *mut c_char {

@@ -47,7 +47,9 @@ fn dispatch_forever(thread: &mut Thread) {
             for _ in 0..pending.swap(0, SeqCst) {
                 thread.scope(|thread| {
                     if signal == libc::SIGQUIT && !vm().flags.reduce_signal_usage {
-                        print_thread_dump(thread);
+                        if !crate::attach::answer_signal(thread) {
+                            print_thread_dump(thread);
+                        }
                     } else if let Err(thrown) = DISPATCH.call(thread, &[signal.into()]) {
                         let class = thread.catch(thrown).get(thread).class();
                         eprintln!("Longship warning: {class} occurred while dispatching signal {signal}");

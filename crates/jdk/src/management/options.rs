@@ -52,6 +52,24 @@ fn value_of(name: &str) -> Option<String> {
     })
 }
 
+/// The option that would give the flag its value.
+pub(crate) fn spell_flag(name: &str) -> Option<String> {
+    Some(match value_of(name)?.as_str() {
+        "true" => format!("-XX:+{name}"),
+        "false" => format!("-XX:-{name}"),
+        value => format!("-XX:{name}={value}"),
+    })
+}
+
+/// Every flag on a line of its own, or on one line the size of the heap and the flags that differ from their defaults.
+pub(super) fn spell_flags(wants_all: bool) -> String {
+    let defaults = Flags::default();
+    let is_notable = |name| name == "MaxHeapSize" || vm().flags.value_of(name) != defaults.value_of(name);
+    let mut names: Vec<_> = all_names().filter(|&name| wants_all || is_notable(name)).collect();
+    names.sort_unstable();
+    names.into_iter().filter_map(spell_flag).collect::<Vec<_>>().join(if wants_all { "\n" } else { " " }) + "\n"
+}
+
 /// Fills `flags` with those of `names` that exist, or with all, and returns how many there are.
 fn describe_flags(thread: &mut Thread, names: Option<Handle>, flags: Handle, _count: i32) -> Result<i32> {
     let names: Vec<String> = match names.map(|names| names.get(thread)) {

@@ -10,8 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 static MANAGEMENT: ClassKey = ClassKey::new("sun/management/VMManagementImpl");
 
-/// All but the diagnostic commands.
-const SUPPORTED: [&str; 8] = [
+const SUPPORTED: [&str; 9] = [
     "compTimeMonitoringSupport",
     "threadContentionMonitoringSupport",
     "currentThreadCpuTimeSupport",
@@ -20,6 +19,7 @@ const SUPPORTED: [&str; 8] = [
     "synchronizerUsageSupport",
     "threadAllocatedMemorySupport",
     "gcNotificationSupport",
+    "remoteDiagnosticCommandsSupport",
 ];
 
 /// In milliseconds since the epoch.

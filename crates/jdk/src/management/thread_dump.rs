@@ -1,4 +1,4 @@
-//! The thread dump that `SIGQUIT` prints, in HotSpot's format. It allocates no object, so it works when the heap is full.
+//! Thread dumps, in HotSpot's format. They allocate no object, so they work when the heap is full.
 
 use super::snapshot::{self, Snapshot};
 use crate::properties::{VM_NAME, mode_name};
@@ -7,16 +7,28 @@ use longship_vm::{Class, JavaFrame, Root, Thread, ThreadStatus, local_time, vm};
 use std::fmt::{self, Write as _};
 use std::io::Write as _;
 
-pub(crate) fn print_thread_dump(thread: &mut Thread) {
-    let snapshots = snapshot::take(thread, PlatformThread::all(thread), false);
-    let mut dump = Dump { thread, text: String::new() };
+pub(crate) fn thread_dump(thread: &mut Thread, with_synchronizers: bool) -> String {
+    let snapshots = snapshot::take(thread, PlatformThread::all(thread), with_synchronizers);
+    let mut dump = Dump { thread, with_synchronizers, text: String::new() };
     dump.write(&snapshots).expect("a string takes any text");
-    let text = dump.text;
+    dump.text
+}
+
+pub(super) fn heap_summary() -> String {
+    let heap = vm().heap.occupancy();
+    let [max, committed, used] = [vm().heap.max_bytes(), heap.committed, heap.used()].map(|bytes| bytes >> 10);
+    format!("GenImmix heap   total reserved {max}K, committed {committed}K, used {used}K\n")
+}
+
+/// What `SIGQUIT` does.
+pub(crate) fn print_thread_dump(thread: &mut Thread) {
+    let text = format!("{}Heap\n {}\n", thread_dump(thread, false), heap_summary());
     _ = thread.blocking(|| std::io::stdout().write_all(text.as_bytes()));
 }
 
 struct Dump<'t> {
     thread: &'t Thread,
+    with_synchronizers: bool,
     text: String,
 }
 
@@ -71,15 +83,24 @@ impl Dump<'_> {
             self.write_heading(snapshot)?;
             self.write_stack(snapshot)?;
             writeln!(self.text)?;
+            if self.with_synchronizers {
+                self.write_synchronizers(snapshot)?;
+            }
         }
         let deadlocks = snapshot::deadlocks(snapshots, true);
         deadlocks.iter().try_for_each(|cycle| self.write_deadlock(cycle))?;
         if !deadlocks.is_empty() {
             writeln!(self.text, "Found {} deadlock{}.\n", deadlocks.len(), if deadlocks.len() > 1 { "s" } else { "" })?;
         }
-        let heap = vm().heap.occupancy();
-        let [max, committed, used] = [vm().heap.max_bytes(), heap.committed, heap.used()].map(|bytes| bytes >> 10);
-        writeln!(self.text, "Heap\n GenImmix heap   total reserved {max}K, committed {committed}K, used {used}K\n")
+        Ok(())
+    }
+
+    fn write_synchronizers(&mut self, snapshot: &Snapshot) -> fmt::Result {
+        writeln!(self.text, "   Locked ownable synchronizers:")?;
+        for synchronizer in &snapshot.synchronizers {
+            writeln!(self.text, "\t- {}", self.describe(synchronizer))?;
+        }
+        writeln!(self.text, "{}", if snapshot.synchronizers.is_empty() { "\t- None\n" } else { "" })
     }
 
     fn write_heading(&mut self, snapshot: &Snapshot) -> fmt::Result {

@@ -20,6 +20,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("java/lang/ref/Finalizer", "reportComplete") => NOTHING,
         ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => NOTHING,
         ("jdk/internal/perf/Perf", "createLong") => builtin(create_counter),
+        ("jdk/internal/perf/Perf", "createByteArray") => builtin(create_text_counter),
         _ => return None,
     })
 }
@@ -35,4 +36,19 @@ fn create_counter(
 ) -> Result<Handle> {
     let counter = Box::into_raw(Box::new(AtomicI64::new(value)));
     crate::jni::new_direct_buffer(thread, counter.expose_provenance(), size_of::<i64>() as i64)
+}
+
+fn create_text_counter(
+    thread: &mut Thread,
+    _perf: Handle,
+    _name: Handle,
+    _variability: i32,
+    _units: i32,
+    value: Handle,
+    capacity: i32,
+) -> Result<Handle> {
+    let mut bytes = value.get(thread).bytes(0, value.get(thread).length());
+    bytes.resize(bytes.len().max(capacity.max(0) as usize), 0);
+    let bytes = bytes.leak();
+    crate::jni::new_direct_buffer(thread, bytes.as_mut_ptr().expose_provenance(), bytes.len() as i64)
 }

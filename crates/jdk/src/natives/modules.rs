@@ -12,7 +12,7 @@ use longship_vm::{
     Result, Root, Thread, vm,
 };
 use parking_lot::Mutex;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::sync::{Arc, OnceLock};
 
@@ -139,25 +139,31 @@ fn set_boot_unnamed_module(thread: &mut Thread, module: Handle) -> Result<()> {
     Ok(())
 }
 
-/// The packages from which the boot loader has loaded a class.
-fn boot_packages() -> BTreeSet<&'static [u8]> {
-    let classes = vm().classes.boot_loader().defined_classes();
-    classes.iter().map(|class| class.package().0).filter(|package| !package.is_empty()).collect()
+/// Where the boot loader has found a class. Absent for one that the program has made, such as a proxy.
+fn location_of(class: &Class) -> Option<String> {
+    class.file().filter(|_| !class.is_hidden() && !class.package().0.is_empty())?;
+    match class.module().description() {
+        Some(module) => module.location.clone(),
+        None => boot::image().boot_path().source_of(&CString::new([class.name().0, b".class"].concat()).ok()?),
+    }
 }
 
+/// Only packages with a location, as the library can make no `Package` for the others.
 fn boot_package_names(thread: &mut Thread) -> Result<Handle> {
-    thread.new_reference_array(STRING.loaded(), boot_packages(), |thread, name| {
+    let mut has_location = BTreeMap::<_, bool>::new();
+    for class in vm().classes.boot_loader().defined_classes() {
+        let is_known = has_location.entry(class.package().0).or_default();
+        *is_known = *is_known || location_of(class).is_some();
+    }
+    has_location.retain(|_, is_known| *is_known);
+    thread.new_reference_array(STRING.loaded(), has_location.into_keys(), |thread, name| {
         thread.new_string_from_name(Name(name)).map(Some)
     })
 }
 
 fn boot_package_location(thread: &mut Thread, package: Handle) -> Result<Option<Handle>> {
-    let (package, loader) = (string::to_modified_utf8(package.get(thread)), vm().classes.boot_loader());
-    let is_member = |class: &&Class| class.package().0 == package && class.file().is_some() && !class.is_hidden();
-    let location =
-        loader.defined_classes().into_iter().find(is_member).and_then(|class| match class.module().description() {
-            Some(module) => module.location.clone(),
-            None => boot::image().boot_path().source_of(&CString::new([class.name().0, b".class"].concat()).ok()?),
-        });
+    let (package, classes) =
+        (string::to_modified_utf8(package.get(thread)), vm().classes.boot_loader().defined_classes());
+    let location = classes.into_iter().filter(|class| class.package().0 == package).find_map(location_of);
     location.map(|location| thread.new_string(&location)).transpose()
 }

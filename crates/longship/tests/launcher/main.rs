@@ -3,7 +3,10 @@
 mod before_boot;
 mod failures;
 mod home;
+mod jmh;
+mod logs;
 mod looking_inside;
+mod operations;
 mod programs;
 mod support;
 mod values;
