@@ -1,4 +1,5 @@
 // java: -Djava.awt.headless=true
+// apt: fontconfig fonts-dejavu-core
 import java.awt.BasicStroke;
 import java.awt.Color;
 import java.awt.Font;
