@@ -96,7 +96,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     let assumptions = std::mem::take(&mut editor.assumptions);
     let (mut instruments, started) = (editor.instruments.clone(), Instant::now());
     let mut graph = editor.into_graph();
-    let blocks = schedule::schedule(&mut graph, &mut instruments);
+    let blocks = schedule::schedule(&mut graph, &mut instruments, options.verify);
     diagnostics.phase_times.push(("scheduling", started.elapsed()));
     diagnostics.snapshots.extend(options.collect_snapshots.then(|| snapshot::take(&graph, vm, "scheduling", &blocks)));
     let Findings { remarks, parsed_bytes, .. } = findings;

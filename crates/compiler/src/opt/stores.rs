@@ -50,10 +50,6 @@ fn remove(editor: &mut Editor, store: NodeId) {
 }
 
 fn changes_nothing(editor: &mut Editor, writes: &Writes, store: NodeId, location: Location) -> bool {
-    // A load that names this store as its memory would be left without a definition to stay behind.
-    if is_read_after(editor, store, location.access.alias) {
-        return false;
-    }
     let (value, write) =
         (editor.uncast(editor.operands(store)[1]), writes.last(editor, location, editor.previous(store)));
     if let (Op::Load(access), Some(place)) = (editor.op(value), editor.definition(value).memory)

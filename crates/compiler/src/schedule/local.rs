@@ -41,8 +41,10 @@ impl Orderer<'_> {
         let graph = self.graph;
         self.block = block;
         let deadline = |&load: &NodeId| {
-            let (Op::Load(access), Some(place)) = (graph.op(load), graph.definition(load).memory) else { return None };
-            let from = cfg.point(memory.after(place, access.alias)).max(Point { block, index: 0 });
+            let (Op::Load(access), Some(definition)) = (graph.op(load), graph.definition(load).memory) else {
+                return None;
+            };
+            let from = cfg.point(definition).max(Point { block, index: 0 });
             Some((memory.next_killer(from, access.alias)?, load))
         };
         let mut deadlines: Vec<_> = members.iter().filter_map(deadline).collect();

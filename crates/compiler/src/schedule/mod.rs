@@ -12,16 +12,21 @@ pub use scheduled::*;
 use crate::analysis::{Cfg, MemoryDefinitions};
 use crate::instruments::Instruments;
 use crate::ir::{Edge, Graph, InternalOp, NodeId, Op};
+use crate::verify;
 
 const RARE_SHARE: f64 = 0.05;
 
 /// Schedules a graph in which every node is needed, and strips it of all that only the optimizer understands.
-pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments) -> Vec<Block> {
+pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments, verifies: bool) -> Vec<Block> {
     let cfg = Cfg::new(graph);
     let memory = MemoryDefinitions::new(graph, &cfg);
+    name_definitions(graph, &memory);
     let (frequencies, is_cold) = (cfg.frequencies(graph), cfg.cold_blocks(graph));
     let placement = placement::place(graph, &cfg, &memory, &frequencies, instruments);
     let mut orders = local::order_blocks(graph, &cfg, &memory, &placement, instruments);
+    if verifies {
+        verify::verify_loads(graph, &memory, &orders);
+    }
 
     let layout = cfg.flow.loop_order();
     let mut ids = vec![BlockId(0); layout.len()];
@@ -58,6 +63,16 @@ pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments) -> Vec<
     strip(graph);
     blocks.iter_mut().for_each(|block| block.nodes.retain(|&node| !graph.is_removed(node)));
     blocks
+}
+
+/// A load may name any place where memory is as it must see it. From here on it names the first, which is all that it
+/// has to stay behind.
+fn name_definitions(graph: &mut Graph, memory: &MemoryDefinitions) {
+    for load in graph.ids() {
+        if let (Op::Load(access), Some(place)) = (graph.op(load), graph.definition(load).memory) {
+            graph.set_input(load, Edge::Memory, Some(memory.after(place, access.alias)));
+        }
+    }
 }
 
 /// The order now says what control edges, memory edges and casts said.

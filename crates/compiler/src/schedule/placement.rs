@@ -50,22 +50,15 @@ pub(super) fn place(
     for call in graph.find_all(|op| op.is_java_call() && op.is_branch()) {
         earliest[call] = cfg.block(graph.successors(call)[0]);
     }
-    let definition_for = |graph: &Graph, node| match (graph.op(node), graph.definition(node).memory) {
-        (Op::Load(access), Some(place)) => Some((memory.after(place, access.alias), access.alias)),
-        _ => None,
-    };
     for &node in &ordered {
-        let definition = graph.definition(node);
-        let inputs = definition.operands.iter().copied().chain(definition.state).chain(definition.control);
-        let inputs = inputs.chain(definition_for(graph, node).map(|(definition, _)| definition));
-        earliest[node] = inputs.map(|input| earliest[input]).max().unwrap_or(0);
+        earliest[node] = graph.definition(node).inputs().map(|input| earliest[input]).max().unwrap_or(0);
     }
     let flow = &cfg.flow;
     let mut floating = Vec::with_capacity(ordered.len());
     for &node in ordered.iter().rev() {
         let mut block = latest(graph, cfg, &blocks, node);
-        if let Some((definition, alias)) = definition_for(graph, node) {
-            while block != earliest[node] && memory.at_entry(block, alias) != definition {
+        if let (Op::Load(access), Some(definition)) = (graph.op(node), graph.definition(node).memory) {
+            while block != earliest[node] && memory.at_entry(block, access.alias) != definition {
                 block = flow.dominator[block];
             }
         }

@@ -8,14 +8,15 @@
 //! - every input defined at a place that dominates its use;
 //! - no node that a rule would still rewrite.
 //!
-//! A schedule must also have only a back end's operations, each after its inputs, and no critical edge.
+//! A schedule must also have only a back end's operations, each after its inputs, each load where memory is as it must
+//! see it, and no critical edge.
 
 mod fixed_point;
 mod operations;
 mod schedule;
 
 pub(crate) use fixed_point::verify_fixed_point;
-pub(crate) use schedule::verify_schedule;
+pub(crate) use schedule::{verify_loads, verify_schedule};
 
 use crate::analysis::{Cfg, Point};
 use crate::interface::{Resume, VmView};

@@ -1,13 +1,30 @@
-//! Checks a schedule against what back ends are promised, without the analyses that made it.
+//! Checks a schedule against what back ends are promised.
 
 use super::{Outcome, require};
-use crate::analysis::Flow;
-use crate::ir::{NodeId, NodeTable, Op};
+use crate::analysis::{Flow, MemoryDefinitions};
+use crate::ir::{Graph, NodeId, NodeTable, Op};
 use crate::schedule::{BlockId, Scheduled};
 
 pub(crate) fn verify_schedule(scheduled: &Scheduled) {
     if let Err(fault) = check_edges(scheduled).and_then(|()| check_order(scheduled)) {
         panic!("after scheduling: {fault}\n{scheduled:#}");
+    }
+}
+
+/// Checks the order of each block while the graph still has its memory edges.
+pub(crate) fn verify_loads(graph: &Graph, memory: &MemoryDefinitions, orders: &[Vec<NodeId>]) {
+    for order in orders {
+        let mut place = order[0];
+        for &node in order {
+            match (graph.op(node), graph.definition(node).memory) {
+                (Op::Load(access), Some(definition)) => assert!(
+                    memory.after(place, access.alias) == definition,
+                    "after scheduling: {node:?} follows {place:?}, where it reads other memory\n{graph}"
+                ),
+                (op, _) if op.is_fixed() => place = node,
+                _ => {}
+            }
+        }
     }
 }
 
