@@ -72,13 +72,15 @@ pub fn binary(op: BinaryOp, repr: Repr, left: u64, right: u64) -> u64 {
     }
     let (signed_left, signed_right) = (signed(repr, left), signed(repr, right));
     let count = right as u32 % if repr == Repr::Int { 32 } else { 64 };
+    let mask_bits = || (0..64).filter(|position| truncate(repr, right) >> position & 1 != 0).enumerate();
     match op {
         BinaryOp::Add => left.wrapping_add(right),
         BinaryOp::Subtract => left.wrapping_sub(right),
         BinaryOp::Multiply => left.wrapping_mul(right),
         BinaryOp::Divide => signed_left.wrapping_div(signed_right) as u64,
         BinaryOp::UnsignedDivide => truncate(repr, left) / truncate(repr, right),
-        BinaryOp::ExtractBits | BinaryOp::DepositBits => unimplemented!("the conformance cases cover {op:?}"),
+        BinaryOp::ExtractBits => mask_bits().fold(0, |all, (packed, spread)| all | (left >> spread & 1) << packed),
+        BinaryOp::DepositBits => mask_bits().fold(0, |all, (packed, spread)| all | (left >> packed & 1) << spread),
         BinaryOp::Remainder => signed_left.wrapping_rem(signed_right) as u64,
         BinaryOp::MultiplyHigh => ((i128::from(signed_left) * i128::from(signed_right)) >> 64) as u64,
         BinaryOp::UnsignedMultiplyHigh => ((u128::from(left) * u128::from(right)) >> 64) as u64,
