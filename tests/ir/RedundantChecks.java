@@ -29,7 +29,7 @@ class RedundantChecks {
 
     @Test
     @Arguments(setup = "arrayAndIndex")
-    @IR(failOn = IRNode.RANGE_CHECK_TRAP, counts = {IRNode.LOOP, "1"})
+    @IR(failOn = {IRNode.RANGE_CHECK_TRAP, IRNode.PREDICATE_TRAP}, counts = {IRNode.LOOP, "> 0"})
     static int aLoopUpToTheLength(int[] values, int sum) {
         for (int i = 0; i < values.length; i++) {
             sum += values[i];

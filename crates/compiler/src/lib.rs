@@ -12,6 +12,7 @@ mod inline;
 mod instruments;
 pub mod interface;
 pub mod ir;
+mod loops;
 mod lower;
 mod opt;
 mod parse;
@@ -30,4 +31,4 @@ mod verify;
 
 pub use pipeline::{PHASES, optimize};
 pub use schedule::{Block, BlockId, Scheduled};
-pub use target::Target;
+pub use target::{Target, Vectors};

@@ -5,13 +5,14 @@ use crate::findings::Findings;
 use crate::instruments::Instruments;
 use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
 use crate::ir::{InternalOp, Op};
-use crate::{Scheduled, Target, escape, inline, lower, opt, parse, schedule, snapshot, values, verify};
+use crate::{Scheduled, Target, escape, inline, loops, lower, opt, parse, schedule, snapshot, values, verify};
 use std::time::Instant;
 
 /// Each phase in order, and whether `Options::disabled_phases` may name it. Flags use these names.
 pub const PHASES: &[(&str, bool)] = &[
     ("parsing", false),
     ("inlining", false),
+    ("loop nesting", true),
     ("constant propagation", true),
     ("value comparisons", true),
     ("lock merging", true),
@@ -20,6 +21,10 @@ pub const PHASES: &[(&str, bool)] = &[
     ("dominated tests", true),
     ("split branches", true),
     ("escape analysis", true),
+    ("loop shaping", true),
+    ("loop predication", true),
+    ("loop splitting", true),
+    ("assertion expansion", false),
     ("range check widening", true),
     ("shared divisions", true),
     ("store elimination", true),
@@ -35,6 +40,8 @@ pub const PHASES: &[(&str, bool)] = &[
 const MAX_SCALAR_ROUNDS: usize = 3;
 /// How often escape analysis runs, while what folds after it keeps more from escaping.
 const MAX_ESCAPE_ROUNDS: usize = 5;
+/// How often loops are peeled, unswitched or unrolled, while what folds after that offers more.
+const MAX_SHAPING_ROUNDS: usize = 3;
 /// Under `Stress::bailout`, a compilation gives up after about one phase in this many.
 const PHASES_PER_FORCED_BAILOUT: usize = 100;
 
@@ -54,34 +61,12 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         .run("parsing", |editor| parse::parse_root(editor, &mut findings, request.method, request.entry, prologue))?;
     assert!(!options.panics, "CICrashAt asks for this panic");
     pipeline.run("inlining", |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
-    let graph = &pipeline.editor;
-    if graph.has_irreducible_loops || !graph.find_all(|op| op == InternalOp::Loop.into()).is_empty() {
+    if pipeline.editor.has_irreducible_loops || pipeline.has_loops() {
+        pipeline.run_optional("loop nesting", loops::separate_nests)?;
         pipeline.run_optional("constant propagation", opt::propagate_constants)?;
     }
-    pipeline.expand_value_comparisons()?;
-    let makes_objects =
-        |editor: &Editor| options.eliminate_allocations && !editor.find_all(Op::makes_object).is_empty();
-    for _ in 0..MAX_ESCAPE_ROUNDS {
-        if !makes_objects(&pipeline.editor) {
-            break;
-        }
-        pipeline.run_scalar_round(&mut findings, false)?;
-        pipeline.expand_value_comparisons()?;
-        if !pipeline
-            .run_optional("escape analysis", |editor| escape::analyze_escapes(editor, &mut findings, options))?
-        {
-            break;
-        }
-    }
-    pipeline.expand_value_comparisons()?;
-    if options.eliminate_locks {
-        pipeline.run_optional("lock merging", opt::merge_locks)?;
-    }
-    for _ in 0..MAX_SCALAR_ROUNDS {
-        if !pipeline.run_scalar_round(&mut findings, true)? {
-            break;
-        }
-    }
+    pipeline.optimize_scalars(&mut findings)?;
+    pipeline.optimize_loops(&mut findings)?;
     findings.remark_on_allocations(&pipeline.editor, options);
     pipeline.run_optional("range check widening", |editor| opt::widen_range_checks(editor, &mut findings))?;
     pipeline.run_optional("shared divisions", opt::share_divisions)?;
@@ -143,6 +128,56 @@ impl Pipeline<'_> {
     fn expand_value_comparisons(&mut self) -> Result<(), Bailout> {
         if self.options.has_values && values::has_known_comparison(&self.editor) {
             self.run_optional("value comparisons", values::expand_known_comparisons)?;
+        }
+        Ok(())
+    }
+
+    fn has_loops(&self) -> bool {
+        self.editor.ids().any(|node| self.editor.is(node, InternalOp::Loop))
+    }
+
+    fn optimize_scalars(&mut self, findings: &mut Findings) -> Result<(), Bailout> {
+        let options = self.options;
+        self.expand_value_comparisons()?;
+        for _ in 0..MAX_ESCAPE_ROUNDS {
+            if !options.eliminate_allocations || self.editor.find_all(Op::makes_object).is_empty() {
+                break;
+            }
+            self.run_scalar_round(findings, false)?;
+            self.expand_value_comparisons()?;
+            if !self.run_optional("escape analysis", |editor| escape::analyze_escapes(editor, findings, options))? {
+                break;
+            }
+        }
+        self.expand_value_comparisons()?;
+        if options.eliminate_locks {
+            self.run_optional("lock merging", opt::merge_locks)?;
+        }
+        for _ in 0..MAX_SCALAR_ROUNDS {
+            if !self.run_scalar_round(findings, true)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn optimize_loops(&mut self, findings: &mut Findings) -> Result<(), Bailout> {
+        if self.editor.has_irreducible_loops || !self.has_loops() {
+            return Ok(());
+        }
+        let options = &self.options.loops;
+        let mut shaper = loops::Shaper::new(options);
+        for _ in 0..MAX_SHAPING_ROUNDS {
+            if !self.run_optional("loop shaping", |editor| shaper.run(editor, findings))? {
+                break;
+            }
+            self.optimize_scalars(findings)?;
+        }
+        let has_predicated =
+            options.predicates && self.run_optional("loop predication", |editor| loops::predicate(editor, findings))?;
+        if self.run_optional("loop splitting", |editor| loops::split(editor, findings, options))? || has_predicated {
+            self.run_optional("dominated tests", opt::eliminate_dominated_tests)?;
+            self.run("assertion expansion", |editor| loops::expand_assertions(editor, options))?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::Block;
 use crate::interface::{BlockView, Category, ClassId, Dispatch, MethodId, NodeView, RuntimeCall, Snapshot, VmView};
-use crate::ir::{Alias, BinaryOp, Conversion, Graph, InternalOp, NodeId, Op, Repr, Storage, UnaryOp};
+use crate::ir::{Alias, BinaryOp, Conversion, Graph, InternalOp, NodeId, Op, Repr, Storage, UnaryOp, VectorOp};
 use crate::types::Type;
 
 pub(crate) fn take(graph: &Graph, vm: &dyn VmView, phase: &'static str, blocks: &[Block]) -> Snapshot {
@@ -63,12 +63,13 @@ fn kind(op: Op) -> &'static str {
         Op::Unary(op) => variant_name!(op, UnaryOp:
             Negate Abs SquareRoot Floor Ceiling RoundToEven LeadingZeros TrailingZeros BitCount ReverseBytes),
         Op::Binary(op) => variant_name!(op, BinaryOp:
-            Add Subtract Multiply Divide UnsignedDivide Remainder MultiplyHigh UnsignedMultiplyHigh And Or Xor ShiftLeft ShiftRight
+            Add Subtract Multiply Divide Min Max UnsignedDivide Remainder MultiplyHigh UnsignedMultiplyHigh And Or Xor ShiftLeft ShiftRight
             UnsignedShiftRight RotateLeft ExtractBits DepositBits),
+        Op::Vector(..) => "Vector",
         Op::Convert(conversion) => variant_name!(conversion, Conversion:
-            Numeric ZeroExtend ToByte ToShort Bits Compress Decompress),
+            Numeric ZeroExtend ToByte ToShort Bits Address Compress Decompress),
         Op::Internal(op) => variant_name!(op, InternalOp:
-            Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf TraitsOf Same ArrayLength Compare MonitorEnter
+            Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf TraitsOf Same ArrayLength Assert Compare MonitorEnter
             MonitorExit Removed;
             InternalOp::Box(_) => "NewInstance",
             InternalOp::Publish => "Fence",
@@ -83,13 +84,13 @@ fn value(graph: &Graph, node: NodeId) -> &'static str {
         Op::If(_) | Op::Internal(InternalOp::Compare(_)) => graph.repr(graph.operands(node)[0]),
         _ => graph.repr(node),
     };
-    variant_name!(repr, Repr: Int Long Float Double Reference; Repr::Compressed => "Reference", Repr::None => "")
+    variant_name!(repr, Repr: Int Long Float Double Reference Vector; Repr::Compressed => "Reference", Repr::None => "")
 }
 
 fn storage(op: Op) -> &'static str {
     match op {
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::Internal(InternalOp::FixedLoad(access))
-            if !matches!(access.alias, Alias::Immutable | Alias::Runtime) =>
+            if !matches!(access.alias, Alias::Immutable | Alias::CurrentThread | Alias::Runtime) =>
         {
             variant_name!(access.storage, Storage: I8 U8 I16 U16 I32 U32 I64 F32 F64 Compressed Reference)
         }
@@ -110,13 +111,24 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
             match access.alias {
                 Alias::Field(number) => format!("{}.{}", class(graph.field(number).holder), graph.field(number).name),
                 Alias::Element(_) => "[]".into(),
-                Alias::Immutable | Alias::Runtime | Alias::OffHeap | Alias::Any => String::new(),
+                Alias::Immutable | Alias::CurrentThread | Alias::Runtime | Alias::OffHeap | Alias::Any => String::new(),
             }
         }
         Op::NewInstance { class: allocated, .. } | Op::Internal(InternalOp::Box(allocated)) => class(allocated),
         Op::NewArray(_) => class_of_hub(),
         Op::Internal(InternalOp::Invoke(invoke)) => call((invoke.method, invoke.dispatch)),
         Op::Call(..) => graph.callees.get(&node).copied().map(call).unwrap_or_default(),
+        Op::Vector(op, lanes) => {
+            let name = match op {
+                VectorOp::Unary(op) => kind(Op::Unary(op)),
+                VectorOp::Binary(op) | VectorOp::Shift(op) => kind(Op::Binary(op)),
+                _ => {
+                    variant_name!(op, VectorOp: Begin End Load Store MaskedStore First MaskBits Broadcast Multiples Powers
+                    AndNot FusedMultiplyAdd Compare Blend Extend Truncate Numeric Reverse UpperHalf Unary Binary Shift)
+                }
+            };
+            format!("{name} {:?} {}", lanes.lane, lanes.count)
+        }
         Op::Trap(trap) => format!("{:?}", trap.reason),
         Op::If(condition) | Op::Select(condition) => format!("{condition:?}"),
         Op::Runtime(call @ (RuntimeCall::NewInstance | RuntimeCall::NewMultiArray)) => {

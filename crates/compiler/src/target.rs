@@ -13,4 +13,16 @@ pub struct Target {
     pub has_bit_gathering: bool,
     /// The most bytes in a vector.
     pub vector_bytes: u32,
+    /// `Op::Vector`.
+    pub vectors: Option<Vectors>,
+}
+
+/// The vector operations that are optional.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Vectors {
+    pub has_masked_stores: bool,
+    /// Shifts of `I32` and `I64` with a count for each lane.
+    pub has_lane_shifts: bool,
+    /// `Greater`, `Min` and `Max` of `I64`.
+    pub has_long_order: bool,
 }

@@ -244,6 +244,30 @@ declare_flags! {
     /// Drops the locks on such objects, and merges nested and adjacent locks on any.
     eliminate_locks: bool = true, { Switch("EliminateLocks") => switch }
 
+    /// Replaces a loop's checks by tests before it.
+    use_loop_predicate: bool = true, { Switch("UseLoopPredicate") => switch }
+
+    /// Runs the iterations whose remaining checks cannot fail in a loop without them.
+    range_check_elimination: bool = true, { Switch("RangeCheckElimination") => switch }
+
+    /// Makes a copy of a loop for each outcome of a test that it does not change.
+    loop_unswitching: bool = true, { Switch("LoopUnswitching") => switch }
+
+    /// The most operations in the body of an unrolled loop.
+    loop_unroll_limit: usize = 60, { Setting("LoopUnrollLimit", "<count>") => count }
+
+    /// The most copies of the body in an unrolled loop.
+    loop_max_unroll: usize = 16, { Setting("LoopMaxUnroll", "<count>") => count }
+
+    /// How often an unrolled or vectorized loop goes round between two safepoint polls. 0, or more than 16384, means 16384.
+    loop_strip_mining_iter: usize = 1000, { Setting("LoopStripMiningIter", "<count>") => count }
+
+    /// Vectorizes loops.
+    use_super_word: bool = true, { Switch("UseSuperWord") => switch }
+
+    /// Still makes the checks that were removed from loops, and crashes if one fails.
+    check_assertion_predicates: bool = false, { Switch("CheckAssertionPredicates") => switch }
+
     /// Leaves the methods with these names, such as arraycopy or String.equals, to their own code. May be repeated.
     disabled_intrinsics: Vec<String> = Vec::new(), { Setting("DisableIntrinsic", "<method>,...") => names }
 

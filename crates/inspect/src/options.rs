@@ -1,7 +1,7 @@
 //! From flags to the compiler's options.
 
 use longship_compiler::PHASES;
-use longship_compiler::interface::{Options, Stress};
+use longship_compiler::interface::{LoopOptions, Options, Stress};
 use longship_flags::Flags;
 
 /// The options that the flags ask for. The caller varies the seed from method to method.
@@ -16,6 +16,16 @@ pub fn options_from(flags: &Flags) -> Options {
         eliminate_allocations: flags.do_escape_analysis && flags.eliminate_allocations,
         eliminate_locks: flags.eliminate_locks,
         may_defer_allocations: true,
+        loops: LoopOptions {
+            predicates: flags.use_loop_predicate,
+            eliminates_range_checks: flags.range_check_elimination,
+            unswitches: flags.loop_unswitching,
+            vectorizes: flags.use_super_word,
+            unroll_limit: flags.loop_unroll_limit,
+            max_unroll: flags.loop_max_unroll,
+            strip_length: flags.loop_strip_mining_iter,
+            checks_assertions: flags.check_assertion_predicates,
+        },
         collect_remarks: flags.print_inlining || flags.logs.has(longship_flags::Subject::Jit),
         collect_snapshots: writes_graphs
             || flags.print_ideal

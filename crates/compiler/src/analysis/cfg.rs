@@ -19,8 +19,8 @@ pub(crate) struct Cfg {
     points: NodeTable<Option<Point>>,
 }
 
-/// No loop is expected to go round more often than this.
-const MAX_TRIP_COUNT: f64 = 1000.0;
+/// No loop is expected to go round more often than this. With any less, control would seem not to get past a long loop.
+const MAX_TRIP_COUNT: f64 = 1.0 / Probability::RARE;
 
 impl Cfg {
     pub fn new(graph: &Graph) -> Self {

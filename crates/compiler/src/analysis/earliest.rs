@@ -3,16 +3,17 @@
 use super::{Cfg, Point};
 use crate::ir::{Graph, NodeId, Op};
 use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 /// Works out, on demand, the first point after which a node has all its inputs.
 pub(crate) struct Earliest<'c> {
     cfg: &'c Cfg,
-    known: FxHashMap<NodeId, Point>,
+    known: RefCell<FxHashMap<NodeId, Point>>,
 }
 
 impl<'c> Earliest<'c> {
     pub fn new(cfg: &'c Cfg) -> Self {
-        Self { cfg, known: FxHashMap::default() }
+        Self { cfg, known: RefCell::default() }
     }
 
     fn settled(&self, graph: &Graph, node: NodeId) -> Option<Point> {
@@ -21,11 +22,11 @@ impl<'c> Earliest<'c> {
             op if op.is_leaf() => Some(Point::default()),
             op if op.is_branch() => Some(self.cfg.point(graph.successors(node)[0])),
             op if op.is_fixed() => Some(self.cfg.point(node)),
-            _ => self.known.get(&node).copied(),
+            _ => self.known.borrow().get(&node).copied(),
         }
     }
 
-    pub fn of(&mut self, graph: &Graph, root: NodeId) -> Point {
+    pub fn of(&self, graph: &Graph, root: NodeId) -> Point {
         let mut stack = Vec::new();
         loop {
             if let Some(point) = self.settled(graph, root) {
@@ -41,7 +42,7 @@ impl<'c> Earliest<'c> {
                 }
             }
             if stack.len() == waiting {
-                self.known.insert(node, deepest);
+                self.known.borrow_mut().insert(node, deepest);
                 stack.pop();
             }
         }

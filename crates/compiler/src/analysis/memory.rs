@@ -22,6 +22,8 @@ pub(crate) struct MemoryDefinitions<'c> {
 fn class_of(alias: Alias) -> Option<usize> {
     match alias {
         Alias::Element(storage) => Some(storage as usize),
+        // No array has elements in this form, so its class is free.
+        Alias::CurrentThread => Some(Storage::Reference as usize),
         Alias::Field(number) => Some(ELEMENT_CLASSES + number as usize % (CLASS_LIMIT - ELEMENT_CLASSES)),
         Alias::Immutable | Alias::Runtime | Alias::OffHeap | Alias::Any => None,
     }

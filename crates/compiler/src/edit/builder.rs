@@ -138,6 +138,13 @@ impl<'e, 'a> Builder<'e, 'a> {
         }
     }
 
+    /// The same, but leaves it to the rules to remove a side that is unreachable.
+    pub fn fork(&mut self, test: Test, probability: f64) -> [NodeId; 2] {
+        self.append_typed(test.definition(), Type::Void);
+        let successors = self.add_successors(&[probability, 1.0 - probability]);
+        [successors[0], successors[1]]
+    }
+
     /// Goes on at `place`, if it is reachable.
     pub fn enter(&mut self, place: Option<NodeId>) -> Option<()> {
         self.place = place?;

@@ -262,6 +262,22 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// A frame state like `state`, with what `replace` gives for each value in it.
+    pub fn state_with(
+        &mut self,
+        state: NodeId,
+        replace: &mut dyn FnMut(&mut Self, NodeId) -> Option<NodeId>,
+    ) -> Option<NodeId> {
+        if !self.op(state).is_state() {
+            return replace(self, state);
+        }
+        let mut definition = self.definition(state).clone();
+        for input in definition.state.iter_mut().chain(&mut definition.operands) {
+            *input = self.state_with(*input, replace)?;
+        }
+        Some(if definition == *self.definition(state) { state } else { self.add(definition, Type::Void) })
+    }
+
     /// Cuts a fixed node that is about to go off from its operands and its state.
     pub fn drop_inputs(&mut self, node: NodeId) {
         (0..self.operands(node).len()).for_each(|index| self.set_operand(node, index, self.unused));

@@ -39,7 +39,7 @@ impl Names {
             floating: FxHashMap::default(),
             in_state: FxHashMap::default(),
         };
-        let (mut earliest, mut uses) = (Earliest::new(cfg), Vec::new());
+        let (earliest, mut uses) = (Earliest::new(cfg), Vec::new());
         for node in floating_postorder(graph).into_iter().filter(|&node| !graph.is_cast(node)) {
             let mut used = names.used_by(graph, node);
             if graph.op(node).is_state() {

@@ -187,4 +187,20 @@ pub enum RemarkSubject {
         class: Option<ClassId>,
         escapes_at: Option<Origin>,
     },
+    /// The loop that starts there.
+    Loop {
+        optimization: LoopOptimization,
+        prevented_at: Option<Origin>,
+    },
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum LoopOptimization {
+    Peeling,
+    Unswitching,
+    FullUnrolling,
+    Removal,
+    Predication,
+    Vectorization,
+    Unrolling,
 }

@@ -58,7 +58,7 @@ pub struct NodeView {
     pub storage: &'static str,
     /// What it is about, or empty: an allocation's class and a field's holder with slashes (`p/C`, `[I`, `p/C.f`), `[]` for
     /// an array element, `static p/C.m` or `dynamic p/C.m` for a call, a trap's reason, a condition, a runtime call
-    /// and any class that it allocates.
+    /// and any class that it allocates, a vector's operation, lane and count (`Add I32 8`).
     pub subject: String,
     /// The operation with all its attributes.
     pub label: String,

@@ -88,4 +88,6 @@ pub enum TrapReason {
     SpeculatedClass,
     /// A range check that also stood for later ones.
     WidenedRangeCheck,
+    /// A test before a loop that stood for the checks of all its iterations.
+    LoopPredicate,
 }

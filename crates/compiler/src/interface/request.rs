@@ -42,6 +42,7 @@ pub struct Options {
     pub eliminate_locks: bool,
     /// Whether an object may be allocated later than its `new`, where no `OutOfMemoryError` can be thrown.
     pub may_defer_allocations: bool,
+    pub loops: LoopOptions,
     /// Fills `CompiledCode::remarks`.
     pub collect_remarks: bool,
     /// Fills `Diagnostics::snapshots` and `origins`.
@@ -69,6 +70,7 @@ impl Default for Options {
             eliminate_allocations: true,
             eliminate_locks: true,
             may_defer_allocations: true,
+            loops: LoopOptions::default(),
             collect_remarks: false,
             collect_snapshots: false,
             stress: Stress::default(),
@@ -77,6 +79,38 @@ impl Default for Options {
             node_limit: 1_000_000,
             memory_limit: 1 << 30,
             panics: false,
+        }
+    }
+}
+
+/// The flags that steer the optimization of loops.
+#[derive(Copy, Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LoopOptions {
+    pub predicates: bool,
+    /// Whether a main loop leaves out other checks than the test that ends the loop.
+    pub eliminates_range_checks: bool,
+    pub unswitches: bool,
+    pub vectorizes: bool,
+    /// The most operations in an unrolled body.
+    pub unroll_limit: usize,
+    pub max_unroll: usize,
+    /// How often a main loop goes round between two polls. 0 is as often as possible.
+    pub strip_length: usize,
+    pub checks_assertions: bool,
+}
+
+impl Default for LoopOptions {
+    fn default() -> Self {
+        Self {
+            predicates: true,
+            eliminates_range_checks: true,
+            unswitches: true,
+            vectorizes: true,
+            unroll_limit: 60,
+            max_unroll: 16,
+            strip_length: 1000,
+            checks_assertions: false,
         }
     }
 }

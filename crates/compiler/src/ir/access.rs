@@ -84,6 +84,8 @@ pub enum Alias {
     ///
     /// An access may cover several of them, and so have a wider storage.
     Element(Storage),
+    /// Which `Thread` object is running. Only a call changes that.
+    CurrentThread,
     /// The VM's own mutable words: headers and thread fields. Such loads stay where they are.
     Runtime,
     /// Memory outside the heap. Such loads stay where they are.

@@ -32,6 +32,9 @@ pub enum BinaryOp {
     Multiply,
     /// An integer divisor is never zero. `MIN / -1` is `MIN`.
     Divide,
+    /// Floating point only, as `Math.min` and `max`: a NaN wins, and -0.0 is less than 0.0.
+    Min,
+    Max,
     /// Integers only from here on. The divisor is never zero. `MIN % -1` is 0.
     Remainder,
     UnsignedDivide,
@@ -76,6 +79,8 @@ pub enum Conversion {
     ToShort,
     /// The same bits: between `Int` and `Float`, or `Long` and `Double`.
     Bits,
+    /// `Reference` to `Long`: the low 32 bits of where the object has been at some time, as a hint.
+    Address,
     /// `Reference` to `Compressed`, and back. Null stays null.
     Compress,
     Decompress,

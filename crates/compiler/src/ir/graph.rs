@@ -105,10 +105,7 @@ impl Graph {
 
     /// The address of a load, a store, an atomic update or a write barrier.
     pub fn address(&self, node: NodeId) -> Address {
-        let (Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::WriteBarrier(access)) = self.op(node)
-        else {
-            panic!("{node:?} is no access");
-        };
+        let access = self.op(node).access().unwrap_or_else(|| panic!("{node:?} is no access"));
         let operands = self.operands(node);
         let index = access.index_shift.map(|shift| (operands[operands.len() - 1], shift));
         Address { base: operands[0], index, offset: access.offset }

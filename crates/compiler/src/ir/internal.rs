@@ -1,6 +1,6 @@
 //! The operations that only the optimizer sees, and the properties of all operations that it works with.
 
-use super::{Access, Alias, Fence, OnException, Op};
+use super::{Access, Alias, Condition, Fence, OnException, Op, VectorOp};
 use crate::interface::{ClassId, Dispatch, MethodId, RuntimeCall};
 
 /// How likely an edge is, from 0 to 1. It is kept as bits so that operations can be compared and hashed.
@@ -87,6 +87,8 @@ pub enum InternalOp {
     MonitorEnter,
     /// `[non-null object]`: 0 if the thread did not own the monitor, else 1.
     MonitorExit,
+    /// `[left, right]`: a check that a loop no longer makes, since it is known to hold here.
+    Assert(Condition),
     /// A node that is no longer in the graph.
     Removed,
 }
@@ -108,6 +110,19 @@ impl Op {
         matches!(self, Self::FrameState(_) | Self::VirtualObject { .. } | Self::SameObject(_) | Self::ElidedLocks)
     }
 
+    /// How it addresses memory, if it is a load, a store, an atomic update or a write barrier.
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access)
+            | Self::Store(access)
+            | Self::Atomic(_, access)
+            | Self::WriteBarrier(access)
+            | Self::Internal(InternalOp::FixedLoad(access)) => Some(access),
+            Self::Vector(op, _) => op.access(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn makes_object(self) -> bool {
         matches!(self, Self::NewInstance { .. } | Self::NewArray(_) | Self::Internal(InternalOp::Box(_)))
     }
@@ -118,6 +133,7 @@ impl Op {
         match self {
             Self::Constant(_) | Self::Thread | Self::Unused | Self::Phi | Self::Load(_) => false,
             _ if self.is_state() => false,
+            Self::Vector(op, _) => op.is_fixed(),
             Self::Unary(_) | Self::Binary(_) | Self::Convert(_) | Self::Select(_) | Self::FusedMultiplyAdd => false,
             Self::Internal(op) => !matches!(
                 op,
@@ -172,7 +188,9 @@ impl Op {
     pub(crate) fn killed_memory(self) -> Option<Alias> {
         use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit};
         match self {
-            Self::Store(access) => Some(access.alias),
+            Self::Store(access) | Self::Vector(VectorOp::Store(access) | VectorOp::MaskedStore(access), _) => {
+                Some(access.alias)
+            }
             Self::Fence(Fence::StoreStore) | Self::Kernel(_, Alias::Immutable) => None,
             Self::Kernel(_, written) => Some(written),
             Self::Fence(_)

@@ -19,6 +19,7 @@ mod internal;
 mod op;
 mod text;
 mod traversal;
+mod vector;
 
 pub use access::*;
 pub use arithmetic::*;
@@ -29,3 +30,4 @@ pub use graph::*;
 pub(crate) use id_table::*;
 pub use internal::*;
 pub use op::*;
+pub use vector::*;

@@ -1,7 +1,8 @@
 //! The operations of the graph.
 
 use super::{
-    Access, Alias, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, ShapeId, UnaryOp,
+    Access, Alias, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, Lanes, ShapeId, UnaryOp,
+    VectorOp,
 };
 use crate::interface::{ClassId, Constant, Kernel, RuntimeCall, Trap};
 use longship_classfile::Kind;
@@ -21,6 +22,8 @@ pub enum Repr {
     Reference,
     /// The same in 32 bits.
     Compressed,
+    /// As many bytes as `Target::vectors` allows.
+    Vector,
 }
 
 impl Repr {
@@ -128,6 +131,8 @@ pub enum Op {
     Select(Condition),
     /// `[a, b, c]`: the floating-point `a * b + c`, rounded once. Only with `Target::has_fma`.
     FusedMultiplyAdd,
+
+    Vector(VectorOp, Lanes),
 
     // Memory; see `Access` for the operands.
     Load(Access),

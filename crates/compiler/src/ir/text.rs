@@ -24,6 +24,12 @@ impl Graph {
             Op::Store(it) => return access("Store", it),
             Op::WriteBarrier(it) => return access("WriteBarrier", it),
             Op::Atomic(op, it) => return access(&format!("Atomic{op:?}"), it),
+            Op::Vector(op, lanes) => {
+                let name = format!("{op:?}");
+                let name =
+                    op.access().map_or(name.clone(), |it| access(name.split('(').next().unwrap_or_default(), it));
+                return format!("Vector{name}.{:?}x{}", lanes.lane, lanes.count);
+            }
             Op::FrameState(point) => format!("{:?}@{}", point.resume, point.position.0),
             Op::Unary(op) => format!("{op:?}"),
             Op::Binary(op) => format!("{op:?}"),

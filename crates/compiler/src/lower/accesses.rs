@@ -1,7 +1,7 @@
 //! Compressed references, write barriers and constant indices.
 
 use crate::edit::Editor;
-use crate::ir::{Access, BinaryOp, Conversion, Definition, Graph, InternalOp, NodeId, Op, Repr, Storage};
+use crate::ir::{Access, BinaryOp, Conversion, Definition, Graph, InternalOp, NodeId, Op, Repr, Storage, VectorOp};
 use crate::types::Type;
 
 /// How far back from a store its object's allocation is looked for.
@@ -36,6 +36,7 @@ pub(super) fn expand(editor: &mut Editor, node: NodeId) {
     | Op::Store(access)
     | Op::Atomic(_, access)
     | Op::WriteBarrier(access)
+    | Op::Vector(VectorOp::Load(access) | VectorOp::Store(access) | VectorOp::MaskedStore(access), _)
     | Op::Internal(InternalOp::FixedLoad(access))) = &mut definition.op
     else {
         return;

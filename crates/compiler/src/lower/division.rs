@@ -5,7 +5,7 @@ use crate::ir::BinaryOp::{self, *};
 use crate::ir::{Conversion, NodeId, Repr, UnaryOp};
 
 /// The quotient or the remainder, unless the divisor is 0, 1 or -1, which the rules deal with.
-pub(super) fn by_constant(editor: &mut Editor, op: BinaryOp, dividend: NodeId, divisor: i64) -> Option<NodeId> {
+pub(crate) fn by_constant(editor: &mut Editor, op: BinaryOp, dividend: NodeId, divisor: i64) -> Option<NodeId> {
     let magnitude = Some(divisor.unsigned_abs()).filter(|&magnitude| magnitude > 1)?;
     if op == Remainder && magnitude.is_power_of_two() && editor.integers(dividend).min() >= 0 {
         return Some(editor.binary_by(And, dividend, (magnitude - 1) as i64));

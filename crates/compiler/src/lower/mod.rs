@@ -6,6 +6,8 @@ mod division;
 mod hubs;
 mod monitors;
 
+pub(crate) use division::by_constant as divide_by_constant;
+
 use crate::edit::{Builder, Editor};
 use crate::interface::Dispatch;
 use crate::interface::layout::{hub, object};

@@ -23,7 +23,7 @@ pub(crate) fn share_divisions(editor: &mut Editor) {
         return;
     }
     let cfg = Cfg::new(editor);
-    let mut earliest = Earliest::new(&cfg);
+    let earliest = Earliest::new(&cfg);
     for ((dividend, divisor, is_unsigned), mut group) in groups {
         let (first, leader) =
             group.iter().map(|&node| (earliest.of(editor, node), node)).min().expect("a group has members");

@@ -77,7 +77,8 @@ pub(crate) fn hoist_invariant_guards(editor: &mut Editor, findings: &mut Finding
     }
     let cfg = Cfg::new(editor);
     let frequencies = cfg.frequencies(editor);
-    let mut hoister = Hoister { editor, findings, cfg: &cfg, added: FxHashMap::default() };
+    let mut hoister =
+        Hoister { editor, findings, cfg: &cfg, places: Places { cfg: &cfg, added: FxHashMap::default() } };
     let mut progress = false;
     for block in cfg.flow.blocks().filter(|&block| cfg.flow.loop_header[block].is_some()) {
         let Some(guard) = Guard::at(hoister.editor, cfg.last(block)) else { continue };
@@ -98,50 +99,50 @@ struct Hoister<'h, 'a> {
     editor: &'h mut Editor<'a>,
     findings: &'h mut Findings,
     cfg: &'h Cfg,
+    places: Places<'h>,
+}
+
+struct Places<'c> {
+    cfg: &'c Cfg,
     /// The block at whose end each place was added that a moved guard leads to.
     added: FxHashMap<NodeId, usize>,
 }
 
-impl Hoister<'_, '_> {
+impl Places<'_> {
     /// Whether a value that the loop uses has all its inputs before it. They dominate the use, as the header does.
-    fn is_invariant(&self, node: NodeId, header: usize, steps: &mut u32) -> bool {
-        let (graph, op): (&Graph, _) = (self.editor, self.editor.op(node));
+    fn is_invariant(&self, graph: &Graph, node: NodeId, header: usize, steps: &mut u32) -> bool {
+        let op = graph.op(node);
         *steps += 1;
         if op.is_fixed() {
             return self.cfg.try_point(node).map_or_else(|| self.added[&node], |point| point.block) < header;
         }
         if op == Op::Phi {
-            return self.is_invariant(graph.previous(node), header, steps);
+            return self.is_invariant(graph, graph.previous(node), header, steps);
         }
-        *steps <= MAX_STEPS && graph.definition(node).inputs().all(|input| self.is_invariant(input, header, steps))
+        *steps <= MAX_STEPS
+            && graph.definition(node).inputs().all(|input| self.is_invariant(graph, input, header, steps))
     }
+}
 
+impl Hoister<'_, '_> {
     /// The state of the loop's poll as it is on entry.
     fn entry_state(&mut self, header: usize) -> Option<NodeId> {
         let (graph, region): (&Graph, _) = (self.editor, self.cfg.head(header));
         let poll = graph.next(region);
         let state = graph.state(poll).filter(|_| graph.op(poll) == Op::Poll && graph.is(region, InternalOp::Loop))?;
-        self.on_entry(state, header)
-    }
-
-    fn on_entry(&mut self, node: NodeId, header: usize) -> Option<NodeId> {
-        let node = self.editor.uncast(node);
-        if self.editor.op(node) == Op::Phi && self.editor.previous(node) == self.cfg.head(header) {
-            return Some(self.editor.operands(node)[0]);
-        }
-        if !self.editor.op(node).is_state() {
-            return self.is_invariant(node, header, &mut 0).then_some(node);
-        }
-        let mut definition = self.editor.definition(node).clone();
-        for input in definition.state.iter_mut().chain(&mut definition.operands) {
-            *input = self.on_entry(*input, header)?;
-        }
-        Some(if definition == *self.editor.definition(node) { node } else { self.editor.add(definition, Type::Void) })
+        self.editor.state_with(state, &mut |editor, value| match editor.uncast(value) {
+            phi if editor.op(phi) == Op::Phi && editor.previous(phi) == region => Some(editor.operands(phi)[0]),
+            value => self.places.is_invariant(editor, value, header, &mut 0).then_some(value),
+        })
     }
 
     fn hoist(&mut self, guard: Guard, header: usize) -> Option<()> {
-        let is_invariant =
-            guard.test.definition().operands.iter().all(|&operand| self.is_invariant(operand, header, &mut 0));
+        let is_invariant = guard
+            .test
+            .definition()
+            .operands
+            .iter()
+            .all(|&operand| self.places.is_invariant(self.editor, operand, header, &mut 0));
         let state = is_invariant.then(|| self.entry_state(header))??;
         let point = self.editor.frame(state).point;
         let is_new = !self.editor.vm.has_trapped(point.context, point.position, guard.reason);
@@ -154,7 +155,7 @@ impl Hoister<'_, '_> {
         let (entry, trap) =
             (self.editor.operands(self.cfg.head(header))[0], Trap { reason: guard.reason, invalidates: true });
         let passes = self.editor.insert_guard(entry, (guard.test, guard.holds), trap, state);
-        self.added.insert(passes, self.cfg.flow.dominator[header]);
+        self.places.added.insert(passes, self.cfg.flow.dominator[header]);
         self.free_dependents(guard, passes);
         Some(())
     }

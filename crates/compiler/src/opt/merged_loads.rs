@@ -28,7 +28,7 @@ type Plan = Vec<(NodeId, Vec<Source>)>;
 
 impl Forwarder<'_, '_> {
     pub(super) fn forward_through_regions(&mut self, loads: &[NodeId]) -> bool {
-        let (mut earliest, mut frequencies, mut progress) = (Earliest::new(self.cfg), None, false);
+        let (earliest, mut frequencies, mut progress) = (Earliest::new(self.cfg), None, false);
         for &load in loads {
             let (Op::Load(access), Some(place)) = (self.editor.op(load), self.editor.definition(load).memory) else {
                 continue;
@@ -43,7 +43,7 @@ impl Forwarder<'_, '_> {
             }
             self.editor.work_for(load);
             let frequencies = frequencies.get_or_insert_with(|| self.cfg.frequencies(self.editor));
-            if let Some(plan) = self.plan(load, location, region, &mut earliest, frequencies) {
+            if let Some(plan) = self.plan(load, location, region, &earliest, frequencies) {
                 self.editor.burn_fuel("forwarding a load through a merge");
                 self.carry_out(load, &plan);
                 progress = true;
@@ -57,11 +57,11 @@ impl Forwarder<'_, '_> {
         load: NodeId,
         location: Location,
         region: NodeId,
-        earliest: &mut Earliest,
+        earliest: &Earliest,
         frequencies: &[f64],
     ) -> Option<Plan> {
         let (cfg, graph) = (self.cfg, &**self.editor);
-        let mut after_all =
+        let after_all =
             |nodes: &mut dyn Iterator<Item = NodeId>| nodes.map(|it| earliest.of(graph, it)).max().unwrap_or_default();
         let address = after_all(&mut [location.base].into_iter().chain(location.index));
         let guards = after_all(&mut graph.operands(load).iter().copied().chain(graph.control(load)));

@@ -38,7 +38,7 @@ pub(crate) fn widen_range_checks(editor: &mut Editor, findings: &mut Findings) {
             groups.entry((runs[block], editor.uncast(length), root)).or_default().push(Check { branch, offset, state });
         }
     }
-    let mut earliest = Earliest::new(&cfg);
+    let earliest = Earliest::new(&cfg);
     groups.retain(|(.., root), checks| {
         // Two stay two, but the stores behind them become adjacent.
         let guards_store = matches!(editor.op(editor.next(editor.successors(checks[0].branch)[0])), Op::Store(_));

@@ -26,7 +26,7 @@ fn convert(editor: &mut Editor, merge: NodeId) -> Option<()> {
     let phis = editor.phis(merge);
     let mut budget = MAX_COST;
     for &phi in &phis {
-        budget = budget.checked_sub(1).filter(|_| !editor.repr(phi).is_float())?;
+        budget = budget.checked_sub(1).filter(|_| editor.repr(phi).is_integer() || editor.repr(phi).is_reference())?;
         editor.operands(phi).iter().try_for_each(|&operand| charge(editor, operand, &mut budget))?;
     }
     if !(MIN_PROBABILITY..=1.0 - MIN_PROBABILITY).contains(&probability.value()) {

@@ -124,7 +124,7 @@ impl Plan {
 
     /// A load that belongs before the test must still happen once, and before any store on either side.
     fn can_copy(&self, graph: &Graph, cfg: &Cfg, merge: NodeId) -> bool {
-        let (mut earliest, mut load_versions) = (Earliest::new(cfg), FxHashMap::default());
+        let (earliest, mut load_versions) = (Earliest::new(cfg), FxHashMap::default());
         let (mut copies, mut pending): (FxHashSet<_>, Vec<_>) =
             (FxHashSet::default(), self.uses.iter().map(|it| (it.value, it.version)).collect());
         while let Some((node, version)) = pending.pop() {

@@ -2,7 +2,7 @@
 
 use super::{Verdict, decide_test, simplify_test};
 use crate::edit::{Editor, Test};
-use crate::ir::{Access, BinaryOp, Conversion, Definition, Edge, InternalOp, NodeId, Op, Repr, SwitchId};
+use crate::ir::{Access, BinaryOp, Condition, Conversion, Definition, Edge, InternalOp, NodeId, Op, Repr, SwitchId};
 use crate::types::Type;
 
 pub(crate) fn simplify_fixed(editor: &mut Editor, node: NodeId) {
@@ -11,6 +11,7 @@ pub(crate) fn simplify_fixed(editor: &mut Editor, node: NodeId) {
         Op::Switch(switch) => constant_switch(editor, node, switch),
         Op::Internal(InternalOp::Merge | InternalOp::Loop) => region(editor, node),
         Op::Internal(InternalOp::Successor(index, _)) => successor(editor, node, index),
+        Op::Internal(InternalOp::Assert(condition)) => assertion(editor, node, condition),
         Op::Store(access) => narrow_store(editor, node, access),
         _ => {}
     }
@@ -28,6 +29,17 @@ fn two_way_branch(editor: &mut Editor, branch: NodeId) {
         }
         Verdict::Open(Test::Compare(..)) => thread_jumps(editor, branch, test),
         Verdict::Open(Test::Subtype(..)) => {}
+    }
+}
+
+/// Where an assertion cannot hold, control never gets, so the code behind it goes before its values turn out impossible.
+fn assertion(editor: &mut Editor, node: NodeId, condition: Condition) {
+    let operands = [0, 1].map(|index| editor.operands(node)[index]);
+    let test = Test::Compare(condition, operands[0], operands[1]);
+    match decide_test(editor, editor.vm, test, &|node| editor.ty(node)) {
+        Some(true) => editor.bypass(node),
+        Some(false) => editor.end_control_at(node),
+        None => {}
     }
 }
 

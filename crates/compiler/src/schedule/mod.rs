@@ -9,7 +9,7 @@ mod text;
 pub(crate) use placement::floating_postorder;
 pub use scheduled::*;
 
-use crate::analysis::{Cfg, MemoryDefinitions};
+use crate::analysis::{Cfg, Earliest, MemoryDefinitions, Point};
 use crate::instruments::Instruments;
 use crate::ir::{Edge, Graph, InternalOp, NodeId, Op};
 use crate::verify;
@@ -20,7 +20,7 @@ const RARE_SHARE: f64 = 0.05;
 pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments, verifies: bool) -> Vec<Block> {
     let cfg = Cfg::new(graph);
     let memory = MemoryDefinitions::new(graph, &cfg);
-    name_definitions(graph, &memory);
+    name_definitions(graph, &cfg, &memory);
     let (frequencies, is_cold) = (cfg.frequencies(graph), cfg.cold_blocks(graph));
     let placement = placement::place(graph, &cfg, &memory, &frequencies, instruments);
     let mut orders = local::order_blocks(graph, &cfg, &memory, &placement, instruments);
@@ -65,12 +65,14 @@ pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments, verifie
     blocks
 }
 
-/// A load may name any place where memory is as it must see it. From here on it names the first, which is all that it
-/// has to stay behind.
-fn name_definitions(graph: &mut Graph, memory: &MemoryDefinitions) {
+/// A load may name any place where memory is as it must see it. From here on it names the definition that reaches its
+/// first possible place. That differs only by the stores to new objects that macros have expanded to.
+fn name_definitions(graph: &mut Graph, cfg: &Cfg, memory: &MemoryDefinitions) {
+    let earliest = Earliest::new(cfg);
     for load in graph.ids() {
-        if let (Op::Load(access), Some(place)) = (graph.op(load), graph.definition(load).memory) {
-            graph.set_input(load, Edge::Memory, Some(memory.after(place, access.alias)));
+        if let (Op::Load(access), Some(_)) = (graph.op(load), graph.definition(load).memory) {
+            let Point { block, index } = earliest.of(graph, load);
+            graph.set_input(load, Edge::Memory, Some(memory.after(cfg.nodes[block][index], access.alias)));
         }
     }
 }

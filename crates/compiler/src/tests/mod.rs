@@ -14,7 +14,10 @@ use expect_test::Expect;
 
 fn compile_at(vm: &FakeVm, method: MethodId, entry: Entry) -> Scheduled {
     // Several tests look at the stores to a new object, which escape analysis would remove with it.
-    compile_with(vm, method, entry, Options { eliminate_allocations: false, ..Options::default() })
+    // Others list a loop, which would be lost among its copies.
+    let disabled_phases =
+        ["loop nesting", "loop shaping", "loop predication", "loop splitting"].map(String::from).into();
+    compile_with(vm, method, entry, Options { eliminate_allocations: false, disabled_phases, ..Options::default() })
 }
 
 fn compile_with(vm: &FakeVm, method: MethodId, entry: Entry, options: Options) -> Scheduled {

@@ -29,6 +29,8 @@ impl BinaryOp {
             Self::Remainder => a.wrapping_rem(b),
             Self::MultiplyHigh => ((i128::from(a) * i128::from(b)) >> bits) as i64,
             Self::UnsignedMultiplyHigh => ((u128::from(unsigned(a)) * u128::from(unsigned(b))) >> bits) as i64,
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
             Self::And => a & b,
             Self::Or => a | b,
             Self::Xor => a ^ b,
@@ -104,6 +106,8 @@ impl Integers {
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::UnsignedShiftRight => self.shift(op, other, bits),
             BinaryOp::UnsignedDivide
             | BinaryOp::UnsignedMultiplyHigh
+            | BinaryOp::Min
+            | BinaryOp::Max
             | BinaryOp::RotateLeft
             | BinaryOp::ExtractBits
             | BinaryOp::DepositBits => Self::full(bits),

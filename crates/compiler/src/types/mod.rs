@@ -19,7 +19,7 @@ use longship_classfile::Kind;
 pub(crate) enum Type {
     /// No value at all: the node never runs.
     Empty,
-    /// The type of a node that runs and has no value.
+    /// The type of a node that runs and has no value, or a vector.
     Void,
     Integer(Integers),
     /// The bits of a floating-point constant, or any number.
@@ -31,7 +31,7 @@ impl Type {
     /// Every value of this representation.
     pub fn full(repr: Repr) -> Self {
         match repr {
-            Repr::None => Self::Void,
+            Repr::None | Repr::Vector => Self::Void,
             Repr::Int | Repr::Long => Self::Integer(Integers::full(repr.bits())),
             Repr::Float | Repr::Double => Self::Float(None),
             Repr::Reference | Repr::Compressed => Self::Reference(References::ANY),

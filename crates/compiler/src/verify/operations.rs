@@ -1,14 +1,14 @@
 //! What each operation requires of its inputs.
 
 use super::{Outcome, require};
-use crate::ir::{Access, AtomicOp, Condition, Conversion, Graph, InternalOp, NodeId, Op, Repr, UnaryOp};
+use crate::ir::{Access, AtomicOp, Condition, Conversion, Graph, InternalOp, NodeId, Op, Repr, UnaryOp, VectorOp};
 use crate::types::{Integers, Type};
 
 pub(super) fn check(graph: &Graph, node: NodeId) -> Outcome {
     let (op, repr) = (graph.op(node), graph.repr(node));
     let type_fits = match graph.ty(node) {
         Type::Empty => true,
-        Type::Void => repr == Repr::None,
+        Type::Void => matches!(repr, Repr::None | Repr::Vector),
         Type::Integer(values) => repr.is_integer() && values.is_within(Integers::full(repr.bits())),
         Type::Float(_) => repr.is_float(),
         Type::Reference(_) => repr.is_reference(),
@@ -45,13 +45,17 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
             Conversion::ZeroExtend => (from, repr) == (Int, Long),
             Conversion::ToByte | Conversion::ToShort => (from, repr) == (Int, Int),
             Conversion::Bits => matches!((from, repr), (Int, Float) | (Float, Int) | (Long, Double) | (Double, Long)),
+            Conversion::Address => (from, repr) == (Reference, Long),
             Conversion::Compress => (from, repr) == (Reference, Compressed),
             Conversion::Decompress => (from, repr) == (Compressed, Reference),
         },
         (Op::Select(condition), &[left, right, yes, no]) => {
             compares(condition, left, right) && [yes, no] == [repr; 2] && !repr.is_float()
         }
-        (Op::If(condition), &[left, right]) => compares(condition, left, right),
+        (Op::Vector(op, _), _) => vector_operands_fit(op, &operands),
+        (Op::If(condition) | Op::Internal(InternalOp::Assert(condition)), &[left, right]) => {
+            compares(condition, left, right)
+        }
         (Op::Load(access) | Op::WriteBarrier(access) | Op::Internal(InternalOp::FixedLoad(access)), _) => {
             access_fits(access, &operands, 0)
         }
@@ -99,6 +103,20 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
         ) => true,
         (op, operands) => op.is_leaf() && operands.is_empty(),
     }
+}
+
+fn vector_operands_fit(op: VectorOp, operands: &[Repr]) -> bool {
+    use VectorOp::*;
+    let vector_count = match op {
+        Broadcast => return matches!(operands, [scalar] if scalar.is_integer() || scalar.is_float()),
+        Begin | End | Load(_) | Multiples(_) | Powers(_) => 0,
+        Store(_) | First | MaskBits | Unary(_) | Extend { .. } | Truncate(_) | Numeric(_) | Reverse | UpperHalf => 1,
+        MaskedStore(_) | Binary(_) | Shift(_) | AndNot | Compare(_) => 2,
+        FusedMultiplyAdd | Blend => 3,
+    };
+    let address_count = op.access().map_or(0, |access| 1 + usize::from(access.index_shift.is_some()));
+    operands.len() == address_count + vector_count
+        && operands[address_count.min(1)..][..vector_count].iter().all(|&it| it == Repr::Vector)
 }
 
 fn access_fits(access: Access, operands: &[Repr], value_count: usize) -> bool {

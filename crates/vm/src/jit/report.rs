@@ -143,10 +143,14 @@ fn remark(task: Task, remark: &Remark) {
             RemarkSubject::Allocation { class, .. } => {
                 ("allocation", class.map_or("an array".into(), |class| super::class_of(class).name().dotted()))
             }
+            RemarkSubject::Loop { optimization, .. } => ("loop", format!("{optimization:?}")),
         };
         let mut event = json!({ "kind": kind, "target": target, "done": remark.done, "reason": remark.reason, "depth": remark.depth });
         if let RemarkSubject::Allocation { escapes_at: Some(place), .. } = remark.subject {
             event["escape"] = with_place(json!({}), locate(place));
+        }
+        if let RemarkSubject::Loop { prevented_at: Some(place), .. } = remark.subject {
+            event["obstacle"] = with_place(json!({}), locate(place));
         }
         with_place(event, locate(origin))
     });
@@ -155,7 +159,7 @@ fn remark(task: Task, remark: &Remark) {
         RemarkSubject::Inline(callee) if remark.done => (callee, remark.reason.into()),
         RemarkSubject::Inline(callee) => (callee, format!("failed to inline: {}", remark.reason)),
         RemarkSubject::Intrinsic(callee) if remark.done => (callee, "(intrinsic)".into()),
-        RemarkSubject::Intrinsic(_) | RemarkSubject::Speculation(_) | RemarkSubject::Allocation { .. } => return,
+        _ => return,
     };
     let (callee, bci, indent) = (code_of(callee), bci_and_line(locate(origin)).0, 30 + 2 * remark.depth as usize);
     let size = callee.info().code.as_ref().map_or(0, |code| code.bytes.len());

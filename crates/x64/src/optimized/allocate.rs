@@ -119,6 +119,8 @@ struct Problem {
     instructions: Vec<ProblemInstruction>,
     operands: Vec<Operand>,
     value_count: usize,
+    /// Any `xmm` register may have a vector in it.
+    float_slots: usize,
 }
 
 struct ProblemBlock {
@@ -144,6 +146,7 @@ impl Problem {
             instructions: Vec::new(),
             operands: Vec::new(),
             value_count: function.value_count as usize,
+            float_slots: (function.vector_bytes / 8).max(1) as usize,
         };
         for block in &mut function.blocks {
             let first = problem.instructions.len();
@@ -235,7 +238,7 @@ impl regalloc2::Function for Problem {
         self.instructions[instruction.index()].clobbers
     }
 
-    fn spillslot_size(&self, _: RegClass) -> usize {
-        1
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        if class == RegClass::Float { self.float_slots } else { 1 }
     }
 }

@@ -15,7 +15,7 @@ use crate::cpu::Cpu;
 use longship_compiler::interface::layout::thread::MAX_UNCHECKED_FRAME;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Request, VmView};
 use longship_compiler::ir::Op;
-use longship_compiler::{Scheduled, Target};
+use longship_compiler::{Scheduled, Target, Vectors};
 use machine::{Function, Instruction};
 use std::time::Instant;
 
@@ -33,6 +33,11 @@ pub fn target(cpu: Cpu) -> Target {
         has_fma: cpu.fma && cpu.avx,
         has_bit_gathering: cpu.bmi2,
         vector_bytes: cpu.vector_bytes,
+        vectors: cpu.sse41.then_some(Vectors {
+            has_masked_stores: cpu.avx,
+            has_lane_shifts: cpu.avx2,
+            has_long_order: cpu.avx,
+        }),
     }
 }
 

@@ -11,7 +11,7 @@ use longship_x64::optimized::target;
 
 pub const INTEGER_OPS: [BinaryOp; 12] =
     [Add, Subtract, Multiply, Divide, Remainder, And, Or, Xor, ShiftLeft, ShiftRight, UnsignedShiftRight, RotateLeft];
-pub const FLOAT_OPS: [BinaryOp; 4] = [Add, Subtract, Multiply, Divide];
+pub const FLOAT_OPS: [BinaryOp; 6] = [Add, Subtract, Multiply, Divide, Min, Max];
 
 pub fn singles(repr: Repr) -> Vec<Vec<u64>> {
     edge_values(repr).into_iter().map(|value| vec![value]).collect()
@@ -103,6 +103,18 @@ fn unary_operations() {
             for cpu in [Cpu::detect(), Cpu { avx: false, ..Cpu::detect() }] {
                 check_on(cpu, &program(op, if repr.is_float() { repr } else { Repr::Int }), &singles(repr));
             }
+        }
+    }
+}
+
+#[test]
+fn bit_gathering() {
+    let cpu = Cpu::detect();
+    for (op, repr) in [ExtractBits, DepositBits].into_iter().flat_map(|op| [(op, Repr::Int), (op, Repr::Long)]) {
+        let (mut builder, operands) = Builder::new([repr, repr]);
+        let result = builder.node(Op::Binary(op), repr, &operands);
+        if target(cpu).has_bit_gathering {
+            check_on(cpu, &builder.finish(result), &pairs(repr, repr));
         }
     }
 }

@@ -66,6 +66,9 @@ pub fn binary(op: BinaryOp, repr: Repr, left: u64, right: u64) -> u64 {
             BinaryOp::Add => left + right,
             BinaryOp::Subtract => left - right,
             BinaryOp::Multiply => left * right,
+            BinaryOp::Min | BinaryOp::Max if left.is_nan() || right.is_nan() => f64::NAN,
+            BinaryOp::Min => std::cmp::min_by(left, right, f64::total_cmp),
+            BinaryOp::Max => std::cmp::max_by(left, right, f64::total_cmp),
             _ => left / right,
         };
         return from_float(repr, result);
@@ -84,6 +87,7 @@ pub fn binary(op: BinaryOp, repr: Repr, left: u64, right: u64) -> u64 {
         BinaryOp::Remainder => signed_left.wrapping_rem(signed_right) as u64,
         BinaryOp::MultiplyHigh => ((i128::from(signed_left) * i128::from(signed_right)) >> 64) as u64,
         BinaryOp::UnsignedMultiplyHigh => ((u128::from(left) * u128::from(right)) >> 64) as u64,
+        BinaryOp::Min | BinaryOp::Max => unreachable!("{op:?} is for floating point"),
         BinaryOp::And => left & right,
         BinaryOp::Or => left | right,
         BinaryOp::Xor => left ^ right,
@@ -104,6 +108,7 @@ pub fn convert(conversion: Conversion, from: Repr, to: Repr, bits: u64) -> u64 {
         (Conversion::Numeric, false, Repr::Double) => (signed(from, bits) as f64).to_bits(),
         (Conversion::Numeric, false, _) => signed(from, bits) as u64,
         (Conversion::ZeroExtend | Conversion::Bits, ..) => bits,
+        (Conversion::Address, ..) => bits & 0xffff_ffff,
         (Conversion::ToByte, ..) => bits as i8 as u64,
         (Conversion::ToShort, ..) => bits as i16 as u64,
         (Conversion::Compress, ..) => bits >> 3,

@@ -39,6 +39,8 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
             "abs" => IntegerAbs,
             "min" if repr.is_integer() => Choose(Condition::Less),
             "max" if repr.is_integer() => Choose(Condition::Greater),
+            "min" => Binary(BinaryOp::Min),
+            "max" => Binary(BinaryOp::Max),
             "multiplyHigh" => Binary(BinaryOp::MultiplyHigh),
             "unsignedMultiplyHigh" => Binary(BinaryOp::UnsignedMultiplyHigh),
             "addExact" if may_trap => Exact(BinaryOp::Add, None),

@@ -80,7 +80,7 @@ impl Expansion<'_, '_, '_> {
             Operation::CurrentThread(offset) => {
                 let threads = Type::non_null(Objects::instances_of(vm, vm.known_class(KnownClass::Thread)));
                 let base = builder.thread();
-                builder.fixed_load(Access::at(Storage::Reference, Alias::Runtime, offset), &[base], threads)
+                builder.load(Access::at(Storage::Reference, Alias::CurrentThread, offset), &[base], threads, false)
             }
             Operation::Allocate(class) => {
                 let state = self.call.state_before(builder);

@@ -78,6 +78,7 @@ impl Machine<'_> {
             Op::Unary(UnaryOp::Negate) => BinaryOp::Subtract.evaluate(0, operands[0], bits).unwrap(),
             Op::Binary(op) => op.evaluate(operands[0], operands[1], bits).expect("a division is behind its guard"),
             Op::Convert(Conversion::Numeric) => BinaryOp::Add.evaluate(operands[0], 0, bits).unwrap(),
+            Op::Convert(Conversion::ZeroExtend) => (operands[0] as u32).into(),
             Op::Convert(Conversion::ToByte) => (operands[0] as i8).into(),
             Op::Convert(Conversion::ToShort) => (operands[0] as i16).into(),
             Op::Select(condition) => operands[if holds(condition, operands[0], operands[1]) { 2 } else { 3 }],

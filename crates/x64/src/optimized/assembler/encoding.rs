@@ -122,9 +122,21 @@ impl Assembler {
 
     /// A scalar or 128-bit VEX instruction. `second` is 0 where the instruction has no second register.
     pub fn vex(&mut self, opcode: (Prefix, Map, u8), wide: bool, register: u8, second: u8, operand: Operand) {
+        self.vex_of_length(opcode, (wide, false), register, second, operand);
+    }
+
+    /// The same, or with `is_long` the 256-bit form.
+    pub fn vex_of_length(
+        &mut self,
+        opcode: (Prefix, Map, u8),
+        (wide, is_long): (bool, bool),
+        register: u8,
+        second: u8,
+        operand: Operand,
+    ) {
         let (prefix, map, opcode) = opcode;
         let extensions = (register >> 3) << 2 | operand.extension_bits();
-        let tail = (!second & 15) << 3 | prefix as u8;
+        let tail = (!second & 15) << 3 | u8::from(is_long) << 2 | prefix as u8;
         if map == Map::X0F && !wide && operand.extension_bits() == 0 {
             self.bytes(&[0xc5, (!extensions & 4) << 5 | tail]);
         } else {

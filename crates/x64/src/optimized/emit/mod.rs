@@ -4,6 +4,7 @@ mod control;
 mod float;
 mod integer;
 mod moves;
+mod packed;
 mod runtime;
 mod switch;
 
@@ -40,6 +41,9 @@ pub fn emit(
         slow_paths: Vec::new(),
         tables: Vec::new(),
         pool: FxHashMap::default(),
+        vector_pool: Vec::new(),
+        vector_bytes: function.vector_bytes,
+        has_vectors: false,
         sites: Vec::new(),
         null_checks: Vec::new(),
         origins: Vec::new(),
@@ -51,6 +55,7 @@ pub fn emit(
             emitter.assembler.align(LOOP_ALIGNMENT);
         }
         emitter.assembler.bind(labels[placed.block]);
+        emitter.has_vectors = block.starts_with_vectors;
         emitter.successors.clear();
         emitter.successors.extend(block.successors.iter().map(|&successor| labels[successor]));
         emitter.next = order.get(index + 1).map(|next| labels[next.block]);
@@ -95,6 +100,10 @@ struct Emitter<'s> {
     slow_paths: Vec<SlowPath<'s>>,
     tables: Vec<(Label, Vec<Label>)>,
     pool: FxHashMap<u64, Label>,
+    vector_pool: Vec<([u8; 32], Label)>,
+    vector_bytes: u32,
+    /// Whether `xmm` registers may hold vectors now.
+    has_vectors: bool,
     /// In the order of their addresses.
     sites: Vec<PendingSite>,
     /// Each access with the place where null goes.
@@ -163,6 +172,7 @@ impl<'s> Emitter<'s> {
             FloatToInteger { from, to, result, input } => {
                 self.float_to_integer(from, to, result.register(), input.register());
             }
+            Packed(packed) => self.packed(*packed),
             Transfer { width, result, input } => self.transfer(width, result, input),
 
             CompareExchange { width, address, new, .. } => {
@@ -216,6 +226,11 @@ impl<'s> Emitter<'s> {
     }
 
     fn data(&mut self) {
+        for (bytes, label) in &self.vector_pool {
+            self.assembler.align(bytes.len() as u32);
+            self.assembler.bind(*label);
+            self.assembler.bytes(bytes);
+        }
         if !self.pool.is_empty() || !self.tables.is_empty() {
             self.assembler.align(POOL_ENTRY_SIZE);
         }

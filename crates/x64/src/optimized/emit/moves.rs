@@ -10,6 +10,9 @@ const LOCK: u8 = 0xf0;
 impl Emitter<'_> {
     pub(super) fn copy(&mut self, to: Location, from: Location) {
         match (to, from) {
+            (Location::FloatRegister(_), _) | (_, Location::FloatRegister(_)) if self.has_vectors => {
+                self.copy_vector(to, from)
+            }
             (Location::Register(to), _) => self.load(Width::W64, to, at(from)),
             (Location::FloatRegister(to), _) => self.load_float(Width::W64, to, at(from)),
             (Location::Stack(_), Location::Register(from)) => self.store_register(Width::W64, at(to), from),

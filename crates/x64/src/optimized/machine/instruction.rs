@@ -1,6 +1,6 @@
 //! The instructions. Most are one x86 instruction; the others are sequences that the allocator must not break up.
 
-use super::{Address, Flag, Safepoint, Source, Value, Width};
+use super::{Address, Flag, Packed, Safepoint, Source, Value, Width};
 use longship_compiler::interface::{Kernel, Location, RuntimeCall};
 use longship_compiler::ir::Fence;
 
@@ -13,7 +13,7 @@ pub enum Instruction {
         result: Value,
         slot: u32,
     },
-    /// A move of 64 bits that the allocator has added.
+    /// A move of 64 bits, or of a vector, that the allocator has added.
     Copy {
         to: Location,
         from: Location,
@@ -174,6 +174,7 @@ pub enum Instruction {
         result: Value,
         input: Value,
     },
+    Packed(Box<Packed>),
     /// Moves bits between a general and an `xmm` register.
     Transfer {
         width: Width,

@@ -5,11 +5,13 @@
 
 mod instruction;
 mod operands;
+mod packed;
 mod safepoint;
 mod value;
 
 pub use instruction::*;
 pub use operands::*;
+pub use packed::*;
 pub use safepoint::*;
 pub use value::*;
 
@@ -28,6 +30,8 @@ pub struct Block {
     pub frequency: f64,
     pub is_cold: bool,
     pub is_rare: bool,
+    /// Whether `xmm` registers may hold vectors at its start.
+    pub starts_with_vectors: bool,
     /// What the terminator was made for.
     pub exit_origin: Option<Origin>,
 }
@@ -41,6 +45,8 @@ pub struct Function {
     pub origins: Vec<Option<Origin>>,
     /// The 8-byte slots of the frame: outgoing arguments and, after allocation, spill slots above them.
     pub stack_slots: u32,
+    /// The size of the widest vector, or 0.
+    pub vector_bytes: u32,
 }
 
 impl Function {

@@ -1,6 +1,6 @@
 //! The values that each instruction reads and writes, and where it needs them.
 
-use super::{Address, Class, Instruction, OnException, RAX, RCX, RDX, RSP, ShiftOp, Source, Test, Value};
+use super::{Address, Class, Instruction, OnException, Packed, RAX, RCX, RDX, RSP, ShiftOp, Source, Test, Value};
 use crate::convention::{KERNEL_SCRATCH, THREAD};
 use crate::cpu::Cpu;
 use longship_compiler::interface::Location;
@@ -95,6 +95,35 @@ impl<F: FnMut(&mut Value, Role)> Visitor<F> {
         }
     }
 
+    fn packed(&mut self, packed: &mut Packed, cpu: Cpu) {
+        match packed {
+            Packed::Operation { result, left, right, .. } => {
+                match left {
+                    Some(left) => self.transform(left, result, cpu.avx),
+                    None => self.write(result),
+                }
+                self.source(right);
+            }
+            Packed::ShiftByImmediate { result, input, .. } => self.transform(input, result, cpu.avx),
+            Packed::Blend { result, mask, if_set, if_clear, .. } => {
+                self.transform(if_clear, result, true);
+                self.source(if_set);
+                self.read(mask);
+            }
+            Packed::FusedMultiplyAdd { result, left, right, addend, .. } => {
+                self.transform(addend, result, false);
+                self.read(left);
+                self.source(right);
+            }
+            Packed::Store { address, value, mask, .. } => {
+                self.address(address);
+                mask.iter_mut().chain([value]).for_each(|value| self.read(value));
+            }
+            Packed::Constant { result, .. } => self.write(result),
+            Packed::Begin | Packed::End => {}
+        }
+    }
+
     fn test(&mut self, test: &mut Test) {
         self.source(&mut test.left);
         self.source(&mut test.right);
@@ -176,6 +205,7 @@ impl Instruction {
                 visitor.read(left);
                 visitor.source(right);
             }
+            Self::Packed(packed) => visitor.packed(packed, cpu),
             Self::Consume(values) => values.iter_mut().for_each(|it| visitor.visit(it, Role::Read(Place::Anywhere))),
             Self::Kernel { arguments, result, .. } => {
                 for (value, location) in arguments {

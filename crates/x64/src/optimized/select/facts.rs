@@ -6,6 +6,9 @@ use longship_compiler::ir::{Conversion, NodeId, Op};
 
 /// Whether the operation must be executed even if nothing uses its value. No load moves across one.
 pub fn has_effect(op: Op) -> bool {
+    if let Op::Vector(op, _) = op {
+        return op.has_effect();
+    }
     !matches!(
         op,
         Op::Parameter(_)

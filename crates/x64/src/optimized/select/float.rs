@@ -24,6 +24,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn float_binary(&mut self, node: NodeId, op: BinaryOp) {
+        if matches!(op, BinaryOp::Min | BinaryOp::Max) {
+            return self.scalar_extreme(node, op);
+        }
         let operands = self.operands(node);
         let [left, right] = if op.is_commutative() { self.commuted(operands) } else { operands };
         let op = match op {

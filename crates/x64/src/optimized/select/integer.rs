@@ -78,6 +78,7 @@ impl Selector<'_> {
                     mask,
                 });
             }
+            BinaryOp::Min | BinaryOp::Max => unreachable!("{op:?} is no integer operation"),
             BinaryOp::ShiftLeft => self.shift(node, ShiftOp::Left, left, right),
             BinaryOp::ShiftRight => self.shift(node, ShiftOp::Right, left, right),
             BinaryOp::UnsignedShiftRight => self.shift(node, ShiftOp::UnsignedRight, left, right),
@@ -226,7 +227,7 @@ impl Selector<'_> {
         let result = self.result(node);
         match (conversion, self.graph.repr(input), self.graph.repr(node)) {
             (Conversion::Numeric, Repr::Int, Repr::Long) => self.extend(node, Read::Signed(Width::W32), input),
-            (Conversion::Numeric, Repr::Long, Repr::Int) | (Conversion::ZeroExtend, ..) => {
+            (Conversion::Numeric, Repr::Long, Repr::Int) | (Conversion::ZeroExtend | Conversion::Address, ..) => {
                 self.extend(node, Read::Unsigned(Width::W32), input);
             }
             (Conversion::Numeric, ..) => self.convert_float(node, input),

@@ -10,7 +10,10 @@ mod float;
 mod inputs;
 mod integer;
 mod memory;
+mod packed;
+mod shuffles;
 mod states;
+mod vector;
 
 use super::machine::{Block, Class, Function, Instruction, Value, Width};
 use crate::cpu::Cpu;
@@ -38,6 +41,10 @@ pub fn select(scheduled: &Scheduled, cpu: Cpu) -> (Function, Vec<ObjectId>) {
     };
     let mut blocks: Vec<Block> = (0..scheduled.blocks.len()).rev().map(|id| selector.block(id)).collect();
     blocks.reverse();
+    blocks
+        .iter_mut()
+        .zip(scheduled.starts_with_vectors())
+        .for_each(|(block, starts)| block.starts_with_vectors = starts);
     let Selector { function, mut objects, .. } = selector;
     objects.sort_unstable();
     objects.dedup();
@@ -92,6 +99,7 @@ impl Selector<'_> {
             frequency: block.frequency,
             is_cold: block.is_cold,
             is_rare: block.is_rare,
+            starts_with_vectors: false,
             exit_origin: block.terminator.and_then(|terminator| self.graph.origin(terminator)),
         }
     }
@@ -118,6 +126,7 @@ impl Selector<'_> {
             Op::Consume => self.consume(node),
             Op::Kernel(kernel, _) => self.kernel(node, kernel),
             Op::FusedMultiplyAdd => self.fused_multiply_add(node),
+            Op::Vector(op, lanes) => self.vector(node, op, lanes),
             Op::EntryPoll => self.poll(node, RuntimeCall::EntryPoll),
             Op::Poll => self.poll(node, RuntimeCall::Poll),
             Op::NewInstance { class, size } => self.new_instance(node, class, size),
@@ -166,7 +175,7 @@ impl Selector<'_> {
         match self.graph.repr(node) {
             Repr::Int | Repr::Float | Repr::Compressed => Width::W32,
             Repr::Long | Repr::Double | Repr::Reference => Width::W64,
-            Repr::None => unreachable!("{node:?} has no value"),
+            Repr::None | Repr::Vector => unreachable!("{node:?} has no scalar value"),
         }
     }
 
@@ -178,7 +187,7 @@ impl Selector<'_> {
 fn class_of(repr: Repr) -> Class {
     match repr {
         Repr::Int | Repr::Long => Class::Integer,
-        Repr::Float | Repr::Double => Class::Float,
+        Repr::Float | Repr::Double | Repr::Vector => Class::Float,
         Repr::Reference => Class::Reference,
         Repr::Compressed => Class::Compressed,
         Repr::None => unreachable!("a node without a value has no register"),

@@ -1,0 +1,314 @@
+//! Vector accesses and arithmetic.
+
+use super::Selector;
+use super::packed::*;
+use crate::optimized::assembler::{Map, Prefix};
+use crate::optimized::machine::{ArithmeticOp, Class, Instruction, Opcode, Packed, Source, Value, Width};
+use longship_compiler::interface::Constant;
+use longship_compiler::ir::{BinaryOp, Condition, Lane, Lanes, NodeId, Op, UnaryOp, VectorOp};
+
+/// `movss`, `movsd` or `movups`, as a load. The store has the next opcode.
+fn move_of(bytes: u32) -> Code {
+    let prefix = match bytes {
+        4 => Prefix::XF3,
+        8 => Prefix::XF2,
+        _ => Prefix::None,
+    };
+    (prefix, Map::X0F, 0x10)
+}
+
+impl<'s> Selector<'s> {
+    pub(super) fn vector(&mut self, node: NodeId, op: VectorOp, lanes: Lanes) {
+        let (graph, mut sequence) = (self.graph, Sequence { selector: self, lanes });
+        let packed = match op {
+            VectorOp::Begin => {
+                self.function.vector_bytes = self.function.vector_bytes.max(lanes.bytes()).max(16);
+                Packed::Begin
+            }
+            VectorOp::End => Packed::End,
+            VectorOp::Store(_) | VectorOp::MaskedStore(_) => sequence.store(node),
+            VectorOp::MaskBits => return sequence.mask_bits(node),
+            VectorOp::First if graph.repr(node).is_integer() => {
+                let (width, result, input) = (self.width(node), self.result(node), self.value(graph.operands(node)[0]));
+                return self.push(Instruction::Transfer { width, result, input });
+            }
+            _ => {
+                sequence.compute(node, op);
+                return self.name_last_result(node);
+            }
+        };
+        self.push(Instruction::Packed(Box::new(packed)));
+    }
+
+    /// `Math.min` or `max`, in the lowest lane.
+    pub(super) fn scalar_extreme(&mut self, node: NodeId, op: BinaryOp) {
+        let lane = if self.width(node) == Width::W64 { Lane::F64 } else { Lane::F32 };
+        let [left, right] = self.operands(node).map(|operand| self.value(operand));
+        Sequence { selector: self, lanes: Lanes { lane, count: 1 } }.float_extreme(op, left, right);
+        self.name_last_result(node);
+    }
+
+    /// Makes the last instruction of a sequence define the node's value.
+    fn name_last_result(&mut self, node: NodeId) {
+        let value = self.result(node);
+        let Some(Instruction::Packed(packed)) = self.pending.last_mut() else {
+            unreachable!("a sequence ends in a vector instruction")
+        };
+        match &mut **packed {
+            Packed::Operation { result, .. }
+            | Packed::ShiftByImmediate { result, .. }
+            | Packed::Blend { result, .. }
+            | Packed::FusedMultiplyAdd { result, .. }
+            | Packed::Constant { result, .. } => *result = value,
+            _ => unreachable!("a sequence ends with its result"),
+        }
+    }
+
+    /// Whether the node is a load of this many bytes that may happen at the current node instead.
+    fn is_foldable_vector(&self, node: NodeId, bytes: u32) -> bool {
+        matches!(self.graph.op(node), Op::Vector(VectorOp::Load(_), lanes) if lanes.bytes() == bytes)
+            && self.is_foldable(node)
+            && self.facts.epoch(node) == self.epoch
+    }
+
+    /// The bits of a constant scalar, or of the one that a vector has in every lane.
+    fn constant_bits(&self, node: NodeId) -> Option<i64> {
+        match self.graph.op(node) {
+            Op::Vector(VectorOp::Broadcast, _) => self.constant_bits(self.graph.operands(node)[0]),
+            Op::Constant(Constant::Float(bits)) => Some(bits.into()),
+            Op::Constant(Constant::Double(bits)) => Some(bits as i64),
+            _ => self.graph.integer_constant(node),
+        }
+    }
+}
+
+impl Sequence<'_, '_> {
+    /// A vector of which an instruction reads `bytes`. Without AVX, 16 bytes in memory would have to be aligned.
+    fn source_of_size(&mut self, node: NodeId, bytes: u32) -> Source {
+        match self.selector.cpu.avx {
+            true if self.selector.is_foldable_vector(node, bytes) => Source::Memory(self.selector.address(node)),
+            true => Source::Anywhere(self.selector.value(node)),
+            false => Source::Register(self.selector.value(node)),
+        }
+    }
+
+    fn source(&mut self, node: NodeId) -> Source {
+        self.source_of_size(node, self.lanes.bytes().max(16))
+    }
+
+    fn store(&mut self, node: NodeId) -> Packed {
+        let (values, Lanes { lane, count }) = (self.selector.graph.accessed_values(node), self.lanes);
+        let (value, mut mask) = (self.selector.value(values[0]), values.get(1).map(|&mask| self.selector.value(mask)));
+        if let Some(all) = mask.filter(|_| self.lanes.bytes() < 16) {
+            let used = self.constant(lane, |index| -i64::from(index < count.into()));
+            mask = Some(self.binary(AND, all, used));
+        }
+        let (prefix, map, load) = move_of(self.lanes.bytes());
+        let code =
+            if mask.is_some() { x38(if lane.size() == 8 { 0x2f } else { 0x2e }) } else { (prefix, map, load + 1) };
+        Packed::Store { opcode: self.opcode(code), address: self.selector.address(node), value, mask }
+    }
+
+    fn mask_bits(&mut self, node: NodeId) {
+        let (opcode, bytes, selector) = (self.opcode(sse2(0xd7)), self.lanes.bytes(), &mut *self.selector);
+        let (result, mask) = (selector.result(node), selector.value(selector.graph.operands(node)[0]));
+        let all = if bytes < 16 { selector.function.new_value(Class::Integer) } else { result };
+        selector.push(Instruction::Packed(Box::new(Packed::Operation {
+            opcode,
+            result: all,
+            left: None,
+            right: mask.into(),
+            immediate: None,
+        })));
+        if bytes < 16 {
+            selector.push(Instruction::Arithmetic {
+                op: ArithmeticOp::And,
+                width: Width::W32,
+                result,
+                left: all,
+                right: Source::Immediate((1 << bytes) - 1),
+            });
+        }
+    }
+
+    fn compute(&mut self, node: NodeId, op: VectorOp) -> Value {
+        let (operands, Lanes { lane, count }) = (self.selector.graph.operands(node), self.lanes);
+        match op {
+            VectorOp::Load(_) => {
+                let address = self.selector.address(node);
+                self.unary(move_of(self.lanes.bytes()), Source::Memory(address))
+            }
+            VectorOp::Multiples(step) => self.constant(lane, |index| index as i64 * i64::from(step)),
+            VectorOp::Powers(base) => {
+                self.constant(lane, |index| base.wrapping_pow(u32::from(count).saturating_sub(index as u32 + 1)).into())
+            }
+            VectorOp::Broadcast if let Some(bits) = self.selector.constant_bits(node) => self.constant(lane, |_| bits),
+            VectorOp::Extend { from, is_signed } => {
+                let input = self.source_of_size(operands[0], self.lanes.bytes().max(16) / lane.size() * from.size());
+                self.extend(from, is_signed, input)
+            }
+            VectorOp::Binary(op) => self.arithmetic(op, [operands[0], operands[1]]),
+            _ => {
+                let first = self.selector.value(operands[0]);
+                self.compute_from(op, first, &operands[1..])
+            }
+        }
+    }
+
+    fn compute_from(&mut self, op: VectorOp, first: Value, rest: &[NodeId]) -> Value {
+        let lane = self.lanes.lane;
+        match op {
+            VectorOp::Broadcast => self.broadcast(first),
+            VectorOp::First => self.unary(float(Lane::F32, 0x28), first),
+            VectorOp::Reverse => self.reverse(first),
+            VectorOp::UpperHalf => self.upper_half(first),
+            VectorOp::Truncate(from) => self.truncate(from, first),
+            VectorOp::Numeric(from) => self.convert(from, first),
+            VectorOp::Unary(op) => self.unary_arithmetic(op, first),
+            VectorOp::Shift(op) => self.shift_all(op, first, rest[0]),
+            VectorOp::AndNot => {
+                let right = self.source(rest[0]);
+                self.binary(AND_NOT, first, right)
+            }
+            VectorOp::Compare(condition) => {
+                let right = self.source(rest[0]);
+                match condition {
+                    Condition::Equal => {
+                        self.binary(by_size(lane, &[sse2(0x74), sse2(0x75), sse2(0x76), x38(0x29)]), first, right)
+                    }
+                    Condition::Greater => self.binary(by_size(lane, &GREATER), first, right),
+                    Condition::FloatEqual => self.compare(lane, Predicate::Equal, first, right),
+                    Condition::FloatLess => self.compare(lane, Predicate::Less, first, right),
+                    Condition::FloatLessOrEqual => self.compare(lane, Predicate::LessOrEqual, first, right),
+                    _ => unreachable!("vectors are not compared by {condition:?}"),
+                }
+            }
+            VectorOp::Blend => {
+                let (if_set, if_clear) = (self.source(rest[0]), self.selector.value(rest[1]));
+                self.blend(first, if_set, if_clear)
+            }
+            VectorOp::FusedMultiplyAdd => {
+                let opcode = Opcode { is_wide: lane == Lane::F64, ..self.opcode(x38(0xb8)) };
+                let (right, addend) = (self.source(rest[0]), self.selector.value(rest[1]));
+                self.define(|result| Packed::FusedMultiplyAdd { opcode, result, left: first, right, addend })
+            }
+            _ => unreachable!("{op:?} has no vector for its first operand"),
+        }
+    }
+
+    fn unary_arithmetic(&mut self, op: UnaryOp, input: Value) -> Value {
+        const WITHOUT_INEXACT_EXCEPTION: u8 = 8;
+        let lane = self.lanes.lane;
+        let (size, sign) = (lane.size() as usize, 1i64 << (8 * lane.size() - 1));
+        let rounding = match op {
+            UnaryOp::Negate | UnaryOp::Abs if lane.is_float() => {
+                let (code, bits) = if op == UnaryOp::Abs { (AND, !sign) } else { (XOR, sign) };
+                let mask = self.constant(lane, |_| bits);
+                return self.binary(code, input, mask);
+            }
+            UnaryOp::Negate => {
+                let zero = self.bytes(|_| 0);
+                return self.binary(by_size(lane, &SUBTRACT), zero, input);
+            }
+            UnaryOp::Abs => return self.unary(by_size(lane, &[0x1c, 0x1d, 0x1e].map(x38)), input),
+            UnaryOp::SquareRoot => return self.unary(float(lane, 0x51), input),
+            UnaryOp::ReverseBytes => return self.shuffle(input, |index| index ^ (size - 1)),
+            UnaryOp::RoundToEven => 0,
+            UnaryOp::Floor => 1,
+            UnaryOp::Ceiling => 2,
+            _ => unreachable!("vectors have no {op:?}"),
+        };
+        self.operation(self.opcode(x3a(0x09)), None, input.into(), Some(rounding | WITHOUT_INEXACT_EXCEPTION))
+    }
+
+    fn arithmetic(&mut self, op: BinaryOp, [left, right]: [NodeId; 2]) -> Value {
+        use BinaryOp::*;
+        let (lane, mut is_wide) = (self.lanes.lane, false);
+        let code = match (op, lane) {
+            (And, _) => AND,
+            (Or, _) => OR,
+            (Xor, _) => XOR,
+            (Min | Max, Lane::F32 | Lane::F64 | Lane::I64) | (Multiply, Lane::I64) => {
+                let [left, right] = [left, right].map(|operand| self.selector.value(operand));
+                return match (op, lane) {
+                    (Multiply, _) => self.multiply_longs(left, right),
+                    (_, Lane::I64) => {
+                        let is_greater = self.binary(by_size(lane, &GREATER), left, right);
+                        if op == Max {
+                            self.blend(is_greater, left, right)
+                        } else {
+                            self.blend(is_greater, right, left)
+                        }
+                    }
+                    _ => self.float_extreme(op, left, right),
+                };
+            }
+            (Add, Lane::F32 | Lane::F64) => float(lane, 0x58),
+            (Multiply, Lane::F32 | Lane::F64) => float(lane, 0x59),
+            (Subtract, Lane::F32 | Lane::F64) => float(lane, 0x5c),
+            (Divide, _) => float(lane, 0x5e),
+            (Add, _) => by_size(lane, &ADD),
+            (Subtract, _) => by_size(lane, &SUBTRACT),
+            (Multiply, Lane::I16) => sse2(0xd5),
+            (Multiply, _) => x38(0x40),
+            (Min, _) => by_size(lane, &[x38(0x38), sse2(0xea), x38(0x39)]),
+            (Max, _) => by_size(lane, &[x38(0x3c), sse2(0xee), x38(0x3d)]),
+            (UnsignedShiftRight | ShiftRight | ShiftLeft, _) => {
+                is_wide = lane == Lane::I64;
+                x38(0x45 + u8::from(op == ShiftRight) + 2 * u8::from(op == ShiftLeft))
+            }
+            _ => unreachable!("vectors have no {op:?}"),
+        };
+        let is_swapped = op.is_commutative() && self.selector.is_foldable_vector(left, self.lanes.bytes());
+        let (left, right) = if is_swapped { (right, left) } else { (left, right) };
+        let (left, right) = (self.selector.value(left), self.source(right));
+        self.operation(Opcode { is_wide, ..self.opcode(code) }, Some(left), right, None)
+    }
+
+    /// From three products of halves.
+    fn multiply_longs(&mut self, left: Value, right: Value) -> Value {
+        const MULTIPLY_LOW_HALVES: Code = sse2(0xf4);
+        let [first, second] = [(left, right), (right, left)].map(|(high, low)| {
+            let high = self.shift(Lane::I64, Direction::UnsignedRight, high, 32);
+            self.binary(MULTIPLY_LOW_HALVES, high, low)
+        });
+        let crossed = self.binary(ADD[3], first, second);
+        let (high, low) =
+            (self.shift(Lane::I64, Direction::Left, crossed, 32), self.binary(MULTIPLY_LOW_HALVES, left, right));
+        self.binary(ADD[3], high, low)
+    }
+
+    /// The processor gives its second operand if the two are equal or unordered. So the zero that has to win goes there,
+    /// and a NaN in the first is looked for afterwards.
+    fn float_extreme(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+        let lane = self.lanes.lane;
+        let (negative, other) =
+            (self.blend_by_sign(lane, left, left, right), self.blend_by_sign(lane, left, right, left));
+        let (code, first, second) = if op == BinaryOp::Min { (0x5d, other, negative) } else { (0x5f, negative, other) };
+        let (extreme, is_nan) =
+            (self.binary(float(lane, code), first, second), self.compare(lane, Predicate::Unordered, first, first));
+        self.blend(is_nan, first, extreme)
+    }
+
+    fn shift_all(&mut self, op: BinaryOp, input: Value, count: NodeId) -> Value {
+        let lane = self.lanes.lane;
+        if (op, lane) == (BinaryOp::ShiftRight, Lane::I64) {
+            let signs = self.signs(lane, input);
+            let magnitude = self.binary(XOR, input, signs);
+            let shifted = self.shift_all(BinaryOp::UnsignedShiftRight, magnitude, count);
+            return self.binary(XOR, shifted, signs);
+        }
+        let (direction, codes) = match op {
+            BinaryOp::ShiftLeft => (Direction::Left, 0xf0),
+            BinaryOp::ShiftRight => (Direction::Right, 0xe0),
+            _ => (Direction::UnsignedRight, 0xd0),
+        };
+        match self.selector.constant_bits(count) {
+            Some(count) => self.shift(lane, direction, input, count as u8),
+            None => {
+                let count = self.selector.value(count);
+                self.binary(sse2(codes + lane.size().ilog2() as u8), input, count)
+            }
+        }
+    }
+}
