@@ -47,6 +47,11 @@ const OPTIONAL: &[(u32, &[&str])] = &[
     (10, &["-XX:-DoEscapeAnalysis", "-XX:-EliminateLocks"]),
     (12, &["-XX:PerMethodTrapLimit=0", "-XX:PerMethodTrapLimit=2"]),
     (8, &["-XX:PerMethodSpecTrapLimit=0", "-XX:PerMethodSpecTrapLimit=1"]),
+    (50, &["-XX:+CheckAssertionPredicates"]),
+    (25, &["-XX:-UseLoopPredicate"]),
+    (15, &["-XX:-UseSuperWord", "-XX:-UseSuperWord", "-XX:-RangeCheckElimination", "-XX:-LoopUnswitching"]),
+    (25, &["-XX:LoopUnrollLimit=0", "-XX:LoopUnrollLimit=250", "-XX:LoopUnrollLimit=250", "-XX:LoopMaxUnroll=2"]),
+    (35, &["-XX:LoopStripMiningIter=1", "-XX:LoopStripMiningIter=3", "-XX:LoopStripMiningIter=0"]),
     (20, &["-XX:UseAVX=0", "-XX:UseAVX=1", "-XX:MaxVectorSize=8"]),
 ];
 

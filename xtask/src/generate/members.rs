@@ -42,6 +42,11 @@ impl Generator {
             let condition = Expr::leaf(Type::Boolean, format!("round % 45 == {}", self.random.u8(..45))).pinned();
             calls.push(Statement::If { condition, then: vec![self.call_from_driver()], otherwise: vec![] });
         }
+        for _ in 0..self.pick(&[0, 1, 2, 3]) {
+            let (method, call) = self.kernel();
+            methods.push(method);
+            calls.push(call);
+        }
         methods.push(self.driver(calls));
         Program { rounds: ROUNDS, main: Members { fields: self.statics, methods }, classes: classes.into() }
     }
@@ -170,7 +175,7 @@ impl Generator {
         self.guarded(vec![Statement::Observe(call)])
     }
 
-    fn guarded(&mut self, body: Block) -> Statement {
+    pub(super) fn guarded(&mut self, body: Block) -> Statement {
         let catch = Catch { class: "RuntimeException", name: self.name("e"), body: vec![] };
         Statement::Try { body, catches: vec![catch], finally: vec![] }
     }

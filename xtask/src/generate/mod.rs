@@ -9,6 +9,7 @@
 mod escapes;
 mod expressions;
 mod idioms;
+mod kernels;
 mod literals;
 mod loops;
 mod members;

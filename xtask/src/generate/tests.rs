@@ -30,6 +30,8 @@ fn a_small_batch_has_every_feature() {
         "-2147483648",
         ">>>",
         "(char) ",
+        "int kernel",
+        "i < Integer.MAX_VALUE",
     ];
     for feature in features {
         assert!(sources.contains(feature), "{feature}");
