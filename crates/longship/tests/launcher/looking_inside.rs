@@ -60,6 +60,21 @@ fn the_jit_log_is_a_json_object_on_each_line() {
 }
 
 #[test]
+fn remarks_name_the_line_that_is_in_the_way() {
+    let flags = "-Xbatch -Xlog:jit -XX:CompileCommand=compileonly,Remarks::work";
+    let text = Program::compile("Remarks").run(&format!("{flags} Remarks")).success().stdout;
+    let events: Vec<serde_json::Value> = text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let remark = |target: &str, line: u32| {
+        let found = events.iter().rfind(|it| it["target"] == target && it["line"] == line);
+        found.unwrap_or_else(|| panic!("no remark on {target} at {line} in {text}"))
+    };
+    assert_eq!(remark("Vectorization", 6)["done"], true);
+    assert_eq!(remark("Vectorization", 9)["reason"], "it divides integers");
+    assert_eq!(remark("Vectorization", 9)["obstacle"]["line"], 10);
+    assert_eq!(remark("[I", 12)["escape"]["line"], 13);
+}
+
+#[test]
 fn compile_times_are_printed_at_exit() {
     let text = output_of_hot("-XX:+CITime");
     assert!(text.contains("    parsing") && text.contains("Compiled methods       : 2, and 1 for on-stack"), "{text}");

@@ -100,6 +100,10 @@ public final class IRNode {
     public static final String NEG_D = "IRNode.NEG_D";
     public static final String ABS_F = "IRNode.ABS_F";
     public static final String ABS_D = "IRNode.ABS_D";
+    public static final String MIN_F = "IRNode.MIN_F";
+    public static final String MIN_D = "IRNode.MIN_D";
+    public static final String MAX_F = "IRNode.MAX_F";
+    public static final String MAX_D = "IRNode.MAX_D";
     public static final String SQRT_D = "IRNode.SQRT_D";
     /** {@code Math.floor}, {@code ceil} or {@code rint}. */
     public static final String ROUND_DOUBLE_MODE = "IRNode.ROUND_DOUBLE_MODE";
@@ -207,6 +211,16 @@ public final class IRNode {
     /** What is left of a {@code blackhole} method or of {@code reachabilityFence}. */
     public static final String BLACKHOLE = "IRNode.BLACKHOLE";
 
+    // Vectors
+
+    /** Any operation on vectors. No other name counts one. */
+    public static final String VECTOR = "IRNode.VECTOR";
+    /**
+     * The same, followed by the operation, and then perhaps its lane and the number of lanes: {@code "Add"},
+     * {@code "Add I32"} or {@code "Add I32 8"}.
+     */
+    public static final String VECTOR_OF = "IRNode.VECTOR_OF";
+
     // Locks and barriers
 
     public static final String FAST_LOCK = "IRNode.FAST_LOCK";
@@ -225,6 +239,8 @@ public final class IRNode {
     public static final String UNSTABLE_IF_TRAP = "IRNode.UNSTABLE_IF_TRAP";
     public static final String NULL_CHECK_TRAP = "IRNode.NULL_CHECK_TRAP";
     public static final String RANGE_CHECK_TRAP = "IRNode.RANGE_CHECK_TRAP";
+    /** For a test before a loop that stands for the checks in it. */
+    public static final String PREDICATE_TRAP = "IRNode.PREDICATE_TRAP";
     /** For a failed cast, or a class that the profile does not have. */
     public static final String CLASS_CHECK_TRAP = "IRNode.CLASS_CHECK_TRAP";
     /** Those of them that bet on the class of an argument, a parameter or a result. */

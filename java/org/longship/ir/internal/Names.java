@@ -16,6 +16,11 @@ final class Names {
     private static final Pattern NAME =
             Pattern.compile("(" + IDENTIFIER + "|<init>)(\\.(\\p{javaJavaIdentifierPart}+|<init>))*");
 
+    private static final Pattern VECTOR = Pattern.compile("(Load|Store|MaskedStore|Broadcast|Multiples|Powers|First"
+            + "|MaskBits|Add|Subtract|Multiply|Divide|Min|Max|And|AndNot|Or|Xor|ShiftLeft|ShiftRight|UnsignedShiftRight"
+            + "|Negate|Abs|SquareRoot|Floor|Ceiling|RoundToEven|ReverseBytes|FusedMultiplyAdd|Compare|Blend|Extend"
+            + "|Truncate|Numeric|Reverse|UpperHalf)( (I8|I16|I32|I64|F32|F64)( \\d+)?)?");
+
     private Names() {}
 
     /** For a class, a field or a method. */
@@ -38,6 +43,12 @@ final class Names {
             String className = element.replaceFirst("^L(.*);$", "$1");
             return test.test(PRIMITIVES.getOrDefault(element, className));
         };
+    }
+
+    /** For an operation on vectors. */
+    static Predicate<Node> vector(String name) {
+        Malformed.unless(VECTOR.matcher(name).matches(), "\"" + name + "\" is not an operation on vectors");
+        return node -> (node.subject() + " ").startsWith(name + " ");
     }
 
     private static Predicate<String> matcher(String name) {

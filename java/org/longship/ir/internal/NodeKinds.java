@@ -78,6 +78,8 @@ final class NodeKinds {
                 "MOD", kind("Remainder").or(runtimeCall("FloatRemainder", "DoubleRemainder")), "ILFD", Node::value);
         defineFamily("NEG", kind("Negate"), "ILFD", Node::value);
         defineFamily("ABS", kind("Abs"), "FD", Node::value);
+        defineFamily("MIN", kind("Min"), "FD", Node::value);
+        defineFamily("MAX", kind("Max"), "FD", Node::value);
         defineFamily("SQRT", kind("SquareRoot"), "D", Node::value);
         defineFamily("UDIV", kind("UnsignedDivide"), "IL", Node::value);
         define("MUL_HI_L", kind("MultiplyHigh"));
@@ -104,6 +106,8 @@ final class NodeKinds {
             define("CONV_" + from + "2" + to, kind("Numeric", "ZeroExtend").and(between));
             define("MOV_" + from + "2" + to, kind("Bits").and(between));
         }));
+        define("VECTOR", kind("Vector"));
+        defineNamed("VECTOR_OF", kind("Vector"), Names::vector);
         define("CAST_II", kind("Cast").and(has(Node::value, "Int")), Lifetime.UNTIL_EXPANSION);
     }
 
@@ -140,6 +144,7 @@ final class NodeKinds {
         define("UNSTABLE_IF_TRAP", trap("Unreached"));
         define("NULL_CHECK_TRAP", trap("NullCheck", "UnexpectedNull"));
         define("RANGE_CHECK_TRAP", trap("RangeCheck", "WidenedRangeCheck"));
+        define("PREDICATE_TRAP", trap("LoopPredicate"));
         define("CLASS_CHECK_TRAP", trap("ClassCast", "UnexpectedClass", "SpeculatedClass"));
         define("SPECULATE_CLASS_CHECK_TRAP", trap("SpeculatedClass"));
         define("DIV_BY_ZERO_TRAP", trap("DivisionByZero"));
