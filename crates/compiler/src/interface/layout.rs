@@ -139,8 +139,11 @@ pub mod thread {
     pub const STACK_LIMIT: u32 = LOCK_STACK + 8 * LOCK_STACK_CAPACITY;
     /// Free for code that is compiled under a stress mode to count with.
     pub const STRESS_COUNTER: u32 = STACK_LIMIT + 8;
+    /// How far the thread's next allocation buffer probably lies from this one, or 0. An allocation prefetches that far ahead,
+    /// so that the buffer is in the cache when it is zeroed.
+    pub const PREFETCH_DISTANCE: u32 = STRESS_COUNTER + 8;
     /// The number of entries in `REMEMBERED`, which holds the objects that the write barrier's stub has taken their bit from.
-    pub const REMEMBERED_COUNT: u32 = STRESS_COUNTER + 8;
+    pub const REMEMBERED_COUNT: u32 = PREFETCH_DISTANCE + 8;
     pub const REMEMBERED: u32 = REMEMBERED_COUNT + 8;
     pub const REMEMBERED_CAPACITY: u32 = 128;
 

@@ -1,6 +1,7 @@
 //! A thread's allocation buffer, and the count of the bytes that it has allocated.
 
 use crate::SharedThread;
+use longship_compiler::interface::layout::object;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,12 +15,20 @@ pub(super) struct Tally {
     buffer_start: usize,
 }
 
+/// A thread that allocates alone gets one block after the other, each less the object that did not fit before. Otherwise the next
+/// block is another thread's, which a prefetch would only disturb.
+fn distance_to_next(last_end: usize, buffer: &Range<usize>) -> usize {
+    let follows = (last_end..=last_end + object::MAX_INLINE_SIZE as usize).contains(&buffer.start);
+    if follows { buffer.end - last_end } else { 0 }
+}
+
 impl SharedThread {
     /// For the thread itself, or for whoever has stopped it.
     pub(super) fn replace_buffer(&self, buffer: Range<usize>) {
         let mut tally = self.mutator.tally.lock();
         tally.outside_buffer += self.allocation_cursor.load(Relaxed) - tally.buffer_start;
         tally.buffer_start = buffer.start;
+        self.prefetch_distance.store(distance_to_next(self.allocation_limit.load(Relaxed), &buffer), Relaxed);
         self.allocation_cursor.store(buffer.start, Relaxed);
         self.allocation_limit.store(buffer.end, Relaxed);
     }
@@ -46,4 +55,17 @@ pub(crate) fn allocated_by(living: &[Arc<SharedThread>]) -> u64 {
     static HIGHEST: AtomicU64 = AtomicU64::new(0);
     let total = BY_ENDED_THREADS.load(Relaxed) + living.iter().map(|thread| thread.allocated_bytes()).sum::<u64>();
     HIGHEST.fetch_max(total, Relaxed).max(total)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_run_of_blocks_is_prefetched() {
+        assert_eq!(distance_to_next(0x10_0000, &(0x10_0018..0x10_8000)), 0x8000);
+        assert_eq!(distance_to_next(0x10_0000, &(0x10_8018..0x11_0000)), 0);
+        assert_eq!(distance_to_next(0x10_0000, &(0..0)), 0);
+        assert_eq!(distance_to_next(0, &(0x10_0018..0x10_8000)), 0);
+    }
 }

@@ -21,6 +21,8 @@ const FIRST_NURSERY: usize = 8 * MIB;
 const LARGEST_NURSERY: usize = 512 * MIB;
 /// The nursery doubles while collecting it takes more than this share of the time.
 const TOLERATED_PAUSE_SHARE: f64 = 0.02;
+/// It takes a quarter of the heap at most, unless they take this share and the old space leaves room.
+const PRESSING_PAUSE_SHARE: f64 = 0.1;
 /// It halves once this many collections in a row have taken less than an eighth of that share.
 const CHEAP_COLLECTIONS: u32 = 4;
 /// It also halves after a longer pause than this, and does not double if that might cause one.
@@ -63,9 +65,12 @@ struct Nursery {
 }
 
 impl Nursery {
-    /// For a young collection that took `pause`, and ended a cycle that took `cycle` with it.
-    fn adapt(&mut self, pause: Duration, cycle: Duration) {
+    /// For a young collection that took `pause`, and ended a cycle that took `cycle` with it. Under pressure the size may
+    /// pass its upper bound, up to `spare`.
+    fn adapt(&mut self, pause: Duration, cycle: Duration, spare: usize) {
         let share = pause.div_duration_f64(cycle);
+        let (least, usual) = (*self.bounds.start(), *self.bounds.end());
+        let most = usual.max(if share > PRESSING_PAUSE_SHARE { spare } else { spare.min(self.size) });
         self.cheap_collections = if share < TOLERATED_PAUSE_SHARE / 8.0 { self.cheap_collections + 1 } else { 0 };
         if pause > PAUSE_GOAL || self.cheap_collections == CHEAP_COLLECTIONS {
             self.cheap_collections = 0;
@@ -73,7 +78,7 @@ impl Nursery {
         } else if share > TOLERATED_PAUSE_SHARE && pause < PAUSE_GOAL / 2 {
             self.size *= 2;
         }
-        self.size = self.size.clamp(*self.bounds.start(), *self.bounds.end());
+        self.size = self.size.clamp(least, most);
     }
 }
 
@@ -146,6 +151,12 @@ impl Sizing {
         Occupancy { young: used - old, old, committed }
     }
 
+    /// What the nursery can have beside an old space that will grow to `old` bytes, with room left for its copy.
+    fn spare_for_nursery(&self, old: usize) -> usize {
+        let eighth = if self.stress_interval.is_some() { 0 } else { self.max / 8 };
+        (5 * eighth).saturating_sub(old).min(3 * eighth).min(LARGEST_NURSERY)
+    }
+
     /// Sizes the next cycle, and returns whether it should end in a full collection.
     fn plan_next_cycle(&self, history: &mut History, was_full: bool, used: usize, survivors: usize) -> bool {
         let now = Instant::now();
@@ -154,7 +165,8 @@ impl Sizing {
             history.allowance = survivors.max(LEAST_GROWTH).max((self.initial / 2).saturating_sub(survivors));
         } else {
             history.allowance = history.allowance.saturating_sub(survivors);
-            history.nursery.adapt(now - history.pause_start, now - history.pause_end);
+            let spare = self.spare_for_nursery(used + history.allowance + survivors);
+            history.nursery.adapt(now - history.pause_start, now - history.pause_end, spare);
         }
         history.pause_end = now;
         history.collections += 1;
@@ -265,8 +277,17 @@ mod tests {
             (250, 300, 8),
             (250, 300, 8),
         ] {
-            nursery.adapt(Duration::from_millis(pause), Duration::from_millis(cycle));
+            nursery.adapt(Duration::from_millis(pause), Duration::from_millis(cycle), 0);
             assert_eq!(nursery.size, size, "after {pause} of {cycle} ms");
+        }
+    }
+
+    #[test]
+    fn the_nursery_takes_spare_room_only_under_pressure() {
+        let mut nursery = Nursery { size: 64, bounds: 8..=64, cheap_collections: 0 };
+        for (pause, spare, size) in [(5, 96, 64), (20, 80, 80), (5, 96, 80), (20, 96, 96), (5, 70, 70), (20, 0, 64)] {
+            nursery.adapt(Duration::from_millis(pause), Duration::from_millis(100), spare);
+            assert_eq!(nursery.size, size, "after {pause} ms with {spare} to spare");
         }
     }
 

@@ -42,6 +42,7 @@ pub struct SharedThread {
     pub(super) lock_stack: [RootCell; layout::LOCK_STACK_CAPACITY as usize],
     pub(crate) stack_limit: AtomicUsize,
     stress_counter: AtomicU64,
+    pub(crate) prefetch_distance: AtomicUsize,
     pub(crate) remembered_count: AtomicUsize,
     pub(crate) remembered: [AtomicUsize; layout::REMEMBERED_CAPACITY as usize],
 
@@ -76,6 +77,7 @@ const _: () = {
     assert!(offset_of!(SharedThread, lock_stack) == layout::LOCK_STACK as usize);
     assert!(offset_of!(SharedThread, stack_limit) == layout::STACK_LIMIT as usize);
     assert!(offset_of!(SharedThread, stress_counter) == layout::STRESS_COUNTER as usize);
+    assert!(offset_of!(SharedThread, prefetch_distance) == layout::PREFETCH_DISTANCE as usize);
     assert!(offset_of!(SharedThread, remembered_count) == layout::REMEMBERED_COUNT as usize);
     assert!(offset_of!(SharedThread, remembered) == layout::REMEMBERED as usize);
 };
@@ -120,6 +122,7 @@ impl SharedThread {
             lock_stack: Default::default(),
             stack_limit: AtomicUsize::default(),
             stress_counter: AtomicU64::default(),
+            prefetch_distance: AtomicUsize::default(),
             remembered_count: AtomicUsize::default(),
             remembered: std::array::from_fn(|_| AtomicUsize::default()),
             state: AtomicU8::new(State::Safe as u8),

@@ -114,6 +114,8 @@ impl Emitter<'_> {
         self.arithmetic_on_operands(ArithmeticOp::Compare, Width::W64, end, thread_field(thread::ALLOCATION_LIMIT));
         self.assembler.jump_if(Flag::Above, slow);
         self.store_register(Width::W64, thread_field(thread::ALLOCATION_CURSOR), scratch);
+        self.load(Width::W64, scratch, thread_field(thread::PREFETCH_DISTANCE));
+        self.prefetch(Memory { base: Some(result), index: Some(scratch), shift: 0, displacement: 0 });
 
         self.initial_header(scratch, hub);
         self.store_register(Width::W64, Operand::based(result, 0), scratch);
@@ -121,6 +123,11 @@ impl Emitter<'_> {
             self.store(Width::W32, Operand::based(result, object::ARRAY_LENGTH as i32), elements.length);
         }
         self.assembler.bind(done);
+    }
+
+    /// `prefetcht0`, which never faults.
+    fn prefetch(&mut self, address: Memory) {
+        self.assembler.secondary(Width::W32, 0x18, 1, Operand::Memory(address));
     }
 
     fn initial_header(&mut self, register: u8, hub: Source) {
