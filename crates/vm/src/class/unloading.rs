@@ -122,18 +122,24 @@ impl Owners {
         }
     }
 
-    /// For the end of any collection, while the world is still stopped.
+    /// For the end of any collection, while the world is still stopped. Frees code, and then the owners that have died.
     pub fn end_collection(&self) {
-        if !self.is_collecting.swap(false, Relaxed) {
-            return;
+        let dead = if self.is_collecting.swap(false, Relaxed) { self.forget_dead_owners() } else { Vec::new() };
+        vm().code.free_unused();
+        for owner in dead {
+            // SAFETY: `add` leaked the box. Nothing keeps the owner, and what pointed to it weakly has just let go.
+            drop(unsafe { Box::from_raw(std::ptr::from_ref(owner).cast_mut()) });
         }
+    }
+
+    fn forget_dead_owners(&self) -> Vec<&'static Owner> {
         vm().jit.forget_dead_classes();
         let mut all = self.all.lock();
         let dead: Vec<_> = all.extract_if(.., |owner| !owner.is_reached()).collect();
         self.kept_weight.store(all.iter().map(|owner| owner.weight.load(Relaxed)).sum(), Relaxed);
         self.new_weight.store(0, Relaxed);
         if dead.is_empty() {
-            return;
+            return dead;
         }
         all.iter().for_each(|owner| owner.classes.lock().iter().for_each(|class| class.forget_dead_classes()));
         for owner in &dead {
@@ -142,11 +148,7 @@ impl Owners {
             let methods = classes.iter().flat_map(|class| class.methods_and_substitutes());
             methods.filter_map(|method| method.version.get()).for_each(|version| version.retire_baseline());
         }
-        vm().code.free_unused();
-        for owner in dead {
-            // SAFETY: `add` leaked the box. Nothing keeps the owner, and what pointed to it weakly has just let go.
-            drop(unsafe { Box::from_raw(std::ptr::from_ref(owner).cast_mut()) });
-        }
+        dead
     }
 }
 

@@ -191,7 +191,7 @@ impl CodeCache {
         }
     }
 
-    /// For the end of a collection, which has walked every stack.
+    /// For the end of a collection, which has walked every stack. It uses up the marks of that walk, so it must run only once.
     pub fn free_unused(&self) {
         self.newly_retired.store(0, Relaxed);
         self.retired.lock().retain(|&code| {

@@ -294,7 +294,6 @@ impl Collection<Self> for Binding {
 
     fn resume_mutators(_: VMWorkerThread) {
         vm().monitors.follow_moved_objects();
-        vm().code.free_unused();
         vm().classes.owners.end_collection();
         vm().heap.references.advance_soft_clock(vm().heap.max_bytes() - vm().heap.occupancy().used());
         verify(Moment::AfterCollection);
