@@ -6,6 +6,7 @@ use super::{Task, class_of, code_of, method_of, report};
 use crate::class::hierarchy;
 use crate::code::CodeKind;
 use crate::runtime::frames::Activation;
+use crate::thread::safepoint::StoppedThread;
 use crate::{Method, Thread, vm};
 use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId, Site};
 use parking_lot::Mutex;
@@ -155,13 +156,15 @@ pub(crate) fn invalidate_with_frames(thread: &mut Thread, wrong: &[Arc<Compiled>
     }
     wrong.iter().for_each(|code| code.invalidate("marked for deoptimization"));
     let wrong: FxHashSet<*const Compiled> = wrong.iter().map(Arc::as_ptr).collect();
-    vm().threads.at_safepoint(thread, |stopped| {
-        for activation in stopped.frames() {
-            if let Activation::Generated(frame) = activation
-                && matches!(&frame.code.kind, CodeKind::Optimized(code) if wrong.contains(&Arc::as_ptr(code)))
-            {
-                frame.mark(stopped.local());
-            }
+    vm().threads.at_safepoint(thread, |stopped| mark_frames(stopped, &wrong));
+}
+
+pub(super) fn mark_frames(stopped: &StoppedThread<'_>, wrong: &FxHashSet<*const Compiled>) {
+    for activation in stopped.frames() {
+        if let Activation::Generated(frame) = activation
+            && matches!(&frame.code.kind, CodeKind::Optimized(code) if wrong.contains(&Arc::as_ptr(code)))
+        {
+            frame.mark(stopped.local());
         }
-    });
+    }
 }

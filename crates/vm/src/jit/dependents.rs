@@ -1,10 +1,12 @@
-//! Optimized code holds its classes and constants weakly, except while it has a frame, and ends when one of them does.
+//! Optimized code holds its classes and constants weakly, and ends when one of them does. A frame keeps only what it needs in
+//! order to deoptimize: a server's threads are always in some code that has once met the classes of an undeployed application.
 
-use super::Compiled;
+use super::compiled::mark_frames;
+use super::{Compiled, class_of, method_of, method_of_context};
 use crate::class::{Owner, Pin};
 use crate::heap::Slot;
-use crate::{Class, Method, Obj, Root, Thread, WeakRoot};
-use longship_compiler::interface::MethodId;
+use crate::{Class, Method, Obj, Root, Thread, WeakRoot, vm};
+use longship_compiler::interface::{Constant, MethodId, ObjectId, Site, Value};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -55,7 +57,11 @@ pub(crate) struct Dependencies {
     /// Only a full collection looks for dead code, so until the first one the constants are held strongly.
     young: Mutex<Vec<Root>>,
     /// Whether the current full collection has met a frame.
-    is_reached: AtomicBool,
+    has_frames: AtomicBool,
+    /// The addresses of the cells that it has been shown, so that it sees each once.
+    shown_cells: Mutex<Vec<u32>>,
+    /// Whether something has died, after which `owners` must not be looked at.
+    is_dead: AtomicBool,
 }
 
 impl Dependencies {
@@ -67,15 +73,18 @@ impl Dependencies {
             cells: cells.into(),
             methods: pins.methods.clone(),
             young: young.into(),
-            is_reached: true.into(),
+            has_frames: false.into(),
+            shown_cells: Mutex::default(),
+            is_dead: false.into(),
         }
     }
 
-    /// Keeps it all, for the sake of a frame.
-    pub fn reach(&self, visit: &mut impl FnMut(Slot)) {
-        if !self.is_reached.load(Relaxed) && !self.is_reached.swap(true, Relaxed) {
-            self.owners.iter().for_each(|owner| owner.reach(visit));
-            self.cells.iter().for_each(|cell| visit(cell.slot()));
+    fn keep_constant(&self, ObjectId(address): ObjectId, visit: &mut impl FnMut(Slot)) {
+        let mut shown = self.shown_cells.lock();
+        if !shown.contains(&address) {
+            shown.push(address);
+            drop(shown);
+            visit(self.cells.iter().find(|cell| cell.cell_address() == address).expect("code keeps its cells").slot());
         }
     }
 
@@ -84,7 +93,31 @@ impl Dependencies {
     }
 }
 
-/// All optimized code whose dependencies are alive.
+impl Compiled {
+    /// In a full collection, keeps the classes and constants that a frame at `site` names.
+    pub fn keep_for_frame(&self, site: &Site, visit: &mut impl FnMut(Slot)) {
+        if !vm().classes.owners.is_collecting() {
+            return;
+        }
+        self.dependencies.has_frames.store(true, Relaxed);
+        let methods = site.frames.iter().flat_map(|frame| [method_of(frame.method), method_of_context(frame.context)]);
+        let classes = methods.chain([self.method]).map(Method::class);
+        classes
+            .chain(site.objects.iter().map(|object| class_of(object.class)))
+            .for_each(|class| class.owner().reach(visit));
+
+        let of_frames = site.frames.iter().flat_map(|frame| frame.slots.iter().chain([&frame.method_lock]));
+        let of_objects =
+            site.objects.iter().flat_map(|it| it.fields.iter().map(|field| &field.2).chain([&it.existing]));
+        for value in of_frames.chain(of_objects).chain(&site.elided_locks) {
+            if let Value::Constant(Constant::Object(object)) = *value {
+                self.dependencies.keep_constant(object, visit);
+            }
+        }
+    }
+}
+
+/// All optimized code whose dependencies are alive, or that has frames.
 #[derive(Default)]
 pub(crate) struct Dependents(Mutex<Vec<Weak<Compiled>>>);
 
@@ -108,21 +141,33 @@ impl Dependents {
     pub fn weaken(&self) {
         for code in self.0.lock().iter().filter_map(Weak::upgrade) {
             code.dependencies.young.lock().clear();
-            code.dependencies.is_reached.store(false, Relaxed);
+            code.dependencies.shown_cells.lock().clear();
+            code.dependencies.has_frames.store(false, Relaxed);
         }
     }
 
+    /// For the end of a full collection, while the world is still stopped.
     pub(super) fn invalidate_dead(&self) {
+        let mut interrupted = FxHashSet::default();
         self.0.lock().retain(|code| {
             let Some(code) = code.upgrade() else { return false };
-            let is_alive = code.dependencies.is_reached.swap(true, Relaxed) || code.dependencies.are_alive();
-            if !is_alive {
-                code.invalidate("unloaded");
-                // Any frame would have kept it alive, so these marks are from earlier collections.
+            let Dependencies { is_dead, has_frames, .. } = &code.dependencies;
+            if !is_dead.load(Relaxed) && code.dependencies.are_alive() {
+                return true;
+            }
+            code.invalidate("unloaded");
+            let (was_dead, has_frames) = (is_dead.swap(true, Relaxed), has_frames.load(Relaxed));
+            if !has_frames {
+                // These marks are from earlier collections.
                 code.forget_frozen_frames();
                 code.take_active_mark();
+            } else if !was_dead {
+                interrupted.insert(Arc::as_ptr(&code));
             }
-            is_alive
+            has_frames
         });
+        if !interrupted.is_empty() {
+            vm().threads.inspect_in_collection(|stopped| mark_frames(stopped, &interrupted));
+        }
     }
 }

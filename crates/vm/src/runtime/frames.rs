@@ -147,7 +147,7 @@ impl Activation {
             Self::Native(method) => method.class().owner().reach(visit),
             Self::Generated(frame) => match &frame.code.kind {
                 CodeKind::Baseline(code) => code.method().class().owner().reach(visit),
-                CodeKind::Optimized(code) => code.dependencies.reach(visit),
+                CodeKind::Optimized(code) => code.keep_for_frame(code.site(frame.offset()), visit),
                 CodeKind::Stub(_) => {}
             },
         }

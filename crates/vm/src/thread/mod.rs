@@ -5,7 +5,7 @@ mod handles;
 mod inspection;
 pub(crate) mod monitors;
 mod parker;
-mod safepoint;
+pub(crate) mod safepoint;
 mod shared;
 mod statistics;
 mod unmounted;

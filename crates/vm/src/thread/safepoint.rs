@@ -132,7 +132,7 @@ impl Threads {
         threads.iter().for_each(|thread| visit(&StoppedThread(thread)));
     }
 
-    /// How many times [`Threads::at_safepoint`] has run. It does not change while the caller is running.
+    /// How many times frames may have been marked. It does not change while the caller is running.
     pub(crate) fn inspections(&self) -> u64 {
         self.inspections.load(Relaxed)
     }
@@ -140,6 +140,12 @@ impl Threads {
     /// Stops the world, visits every thread, the caller included, and lets them go on.
     pub(crate) fn at_safepoint(&self, caller: &mut Thread, visit: impl FnMut(&StoppedThread<'_>)) {
         self.while_stopped(caller, || self.for_each_stopped(visit));
+    }
+
+    /// As [`Threads::at_safepoint`], for a collection, which has stopped the world already.
+    pub(crate) fn inspect_in_collection(&self, visit: impl FnMut(&StoppedThread<'_>)) {
+        self.inspections.fetch_add(1, Relaxed);
+        self.for_each_stopped(visit);
     }
 
     pub(super) fn while_stopped<R>(&self, caller: &mut Thread, body: impl FnOnce() -> R) -> R {
