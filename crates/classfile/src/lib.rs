@@ -15,6 +15,7 @@ pub mod builder;
 mod bytecode;
 mod class;
 mod code;
+mod declared_locals;
 mod descriptor;
 mod error;
 mod kind;

@@ -4,8 +4,8 @@ use super::describe::Describer;
 use super::state::{Effect, Made, Read, Value, Virtual};
 use crate::edit::{Builder, Editor, Join};
 use crate::interface::{ObjectForm, RuntimeCall};
-use crate::ir::{Access, Condition, Definition, Edge, InternalOp, NodeId, Op, Repr};
-use crate::types::{Objects, Type};
+use crate::ir::{Access, Condition, Definition, Edge, InternalOp, NodeId, Op, Repr, ShapeId};
+use crate::types::{Objects, References, Type};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -62,7 +62,15 @@ impl Applier<'_, '_> {
                 self.removed.push(node);
             }
             Effect::Pin { load, place } => self.editor.set_input(load, Edge::Memory, Some(self.end_of(place))),
-            Effect::SetOperand { user, index, value } => self.editor.set_operand(user, index, self.nodes.of(value)),
+            Effect::SetOperand { user, index, value } => {
+                let value = self.as_non_null_as(self.editor.operands(user)[index], self.nodes.of(value));
+                self.editor.set_operand(user, index, value);
+            }
+            Effect::Unpack { place, value, shape, first } => self.insert(place, |builder, nodes| {
+                builder.work_for(place);
+                let parts = unpack(builder, nodes.of(value), shape);
+                parts.into_iter().zip(&mut nodes.0[first..]).for_each(|(part, node)| *node = Some(part));
+            }),
             Effect::Replace { node, place, read } => {
                 self.editor.work_for(node);
                 let value = self.read(node, place, read);
@@ -90,6 +98,19 @@ impl Applier<'_, '_> {
                 self.describer.describe(self.editor, &self.nodes, safepoint, &state)
             }
         }
+    }
+
+    /// A value that may be null needs the casts of the name that it replaces, to keep its users below their null checks.
+    fn as_non_null_as(&mut self, old: NodeId, new: NodeId) -> NodeId {
+        let editor = &mut *self.editor;
+        if editor.repr(new) != Repr::Reference || !editor.ty(new).may_be_null() || editor.ty(old).may_be_null() {
+            return new;
+        }
+        let chain: Vec<_> = editor.casts(old).chain([editor.uncast(old)]).collect();
+        chain.into_iter().rev().fold(new, |value, node| match editor.control(node) {
+            Some(place) => editor.cast_at(place, value, editor.ty(node)),
+            None => value,
+        })
     }
 
     fn end_of(&self, place: NodeId) -> NodeId {
@@ -166,24 +187,54 @@ fn by_existence(
     builder.merge(join).flatten()
 }
 
+/// Builds the way for a value that is not null, and merges what it gives with `if_null`.
+fn if_present(
+    builder: &mut Builder,
+    presence: Option<NodeId>,
+    if_null: Option<NodeId>,
+    build: impl FnOnce(&mut Builder) -> Option<NodeId>,
+) -> Option<NodeId> {
+    let Some(presence) = presence else { return build(builder) };
+    let (is_present, mut join) = (builder.compare_with(Condition::NotEqual, presence, 0), Join::default());
+    if builder.require(is_present, 0.9, &mut join, if_null).is_some() {
+        let value = build(builder);
+        join.add(builder.place, value);
+    }
+    builder.merge(join).flatten()
+}
+
+/// The fields of a value object, and then its presence.
+fn unpack(builder: &mut Builder, value: NodeId, shape: ShapeId) -> Vec<NodeId> {
+    let shape = builder.shape(shape).clone();
+    builder.parts_or_zero(value, shape.class, &shape.slots)
+}
+
 /// All are allocated before any is filled in, as they may form a cycle. No safepoint comes in between.
 fn materialize(builder: &mut Builder, nodes: &mut Nodes, made: &[Made], objects: Range<usize>, locks: &[usize]) {
     let objects = || objects.clone().filter_map(|index| Some((index, made[index].as_allocation()?)));
     for (index, object) in objects() {
         builder.work_for(object.origin);
         let (existing, class) = (object.escaped.map(|it| nodes.of(it.existing)), builder.shape(object.shape).class);
-        let real =
-            by_existence(builder, existing, |_, real| Some(real), |builder| Some(allocate(builder, nodes, object)));
+        let (presence, null) = (object.presence.map(|it| nodes.of(it)), builder.null());
+        let make = |builder: &mut Builder| {
+            if_present(builder, presence, Some(null), |builder| Some(allocate(builder, nodes, object)))
+        };
+        let real = by_existence(builder, existing, |_, real| Some(real), make);
         let mut objects = Objects::exactly(class);
         if let ObjectForm::Array(length) = builder.shape(object.shape).form {
             objects.length = (length, length);
         }
-        nodes.0[index] = real.map(|real| builder.cast(real, Type::non_null(objects)));
+        let ty = Type::Reference(References { may_be_null: presence.is_some(), objects: Some(objects) });
+        nodes.0[index] = real.map(|real| builder.cast(real, ty));
     }
     for (index, object) in objects() {
         builder.work_for(object.origin);
         let (existing, real) = (object.escaped.map(|it| nodes.of(it.existing)), nodes.of(Value::Made(index)));
-        by_existence(builder, existing, |_, _| None, |builder| fill_in(builder, nodes, object, real));
+        let presence = object.presence.map(|it| nodes.of(it));
+        let fill = |builder: &mut Builder| {
+            if_present(builder, presence, None, |builder| fill_in(builder, nodes, object, real))
+        };
+        by_existence(builder, existing, |_, _| None, fill);
     }
     for &index in locks {
         builder.call_leaf(RuntimeCall::LockNew, Repr::None, &[nodes.of(Value::Made(index))]);
@@ -206,6 +257,7 @@ fn allocate(builder: &mut Builder, nodes: &Nodes, object: &Virtual) -> NodeId {
 
 fn fill_in(builder: &mut Builder, nodes: &Nodes, object: &Virtual, real: NodeId) -> Option<NodeId> {
     let shape = Some(builder.shape(object.shape).clone()).filter(|shape| shape.form != ObjectForm::Box)?;
+    let real = builder.cast(real, Type::non_null(Objects::ANY));
     for (index, (&slot, &value)) in (0..).zip(shape.slots.iter().zip(&object.fields)) {
         match (nodes.of(value), slot.index_shift) {
             (value, _) if value == builder.zero(slot.storage.java_repr()) => {}

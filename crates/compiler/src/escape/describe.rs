@@ -70,8 +70,12 @@ impl Describer {
         let mention = self.add(editor, Definition::new(Op::SameObject(identity), Repr::None, &[]));
         self.objects.insert(number, mention);
         let existing = object.escaped.map_or(Value::Node(editor.null()), |escaped| escaped.existing);
-        let operands: Vec<_> =
-            [existing].iter().chain(&object.fields).map(|&it| self.value(editor, nodes, state, it)).collect();
+        let operands: Vec<_> = [existing]
+            .iter()
+            .chain(&object.fields)
+            .chain(&object.presence)
+            .map(|&it| self.value(editor, nodes, state, it))
+            .collect();
         self.add(editor, Definition::new(Op::VirtualObject { shape: object.shape, identity }, Repr::None, &operands))
     }
 }

@@ -6,6 +6,7 @@
 
 use super::state::{Escaped, Made, State, Value, Virtual};
 use super::walk::Walk;
+use crate::interface::ClassId;
 use crate::ir::{NodeId, Repr};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -14,13 +15,13 @@ use std::rc::Rc;
 pub(super) const MAX_ESCAPED_SHARE: f64 = 0.3;
 
 /// The objects to materialize before another attempt, each with its path.
-type Conflict = Vec<(usize, u32)>;
+pub(super) type Conflict = Vec<(usize, u32)>;
 
-struct Attempt<'s> {
-    region: NodeId,
-    sources: &'s [Rc<State>],
-    merged: State,
-    tuples: FxHashMap<Vec<Value>, Value>,
+pub(super) struct Attempt<'s> {
+    pub region: NodeId,
+    pub sources: &'s [Rc<State>],
+    pub merged: State,
+    pub tuples: FxHashMap<Vec<Value>, Value>,
     /// What each path's objects have become.
     successors: FxHashMap<(usize, u32), u32>,
 }
@@ -55,7 +56,7 @@ impl Walk<'_, '_> {
         for &name in &self.names.live_in[block] {
             // Its definition comes before all the paths, so they agree on whether it is a new object.
             if let Some(tuple) = sources.iter().map(|source| source.names.get(&name).copied()).collect() {
-                let value = self.merge_tuple(attempt, tuple, Repr::Reference)?;
+                let value = self.merge_tuple(attempt, tuple, Repr::Reference, self.editor.value_class(name))?;
                 attempt.merged.names.insert(name, value);
             }
         }
@@ -63,7 +64,7 @@ impl Walk<'_, '_> {
             let inputs = sources.iter().zip(self.editor.operands(phi));
             let tuple: Vec<_> = inputs.map(|(source, &input)| source.resolve(self.editor, input)).collect();
             if tuple.iter().any(|value| value.object().is_some()) {
-                let value = self.merge_tuple(attempt, tuple, Repr::Reference)?;
+                let value = self.merge_tuple(attempt, tuple, Repr::Reference, self.editor.value_class(phi))?;
                 attempt.merged.names.insert(phi, value);
             } else {
                 sources.iter().enumerate().for_each(|(index, source)| self.rewire(source, phi, index));
@@ -83,7 +84,14 @@ impl Walk<'_, '_> {
         Ok(())
     }
 
-    fn merge_tuple(&mut self, attempt: &mut Attempt, tuple: Vec<Value>, repr: Repr) -> Result<Value, Conflict> {
+    /// `declared` is the value class that all are known to have, unless they are null.
+    pub(super) fn merge_tuple(
+        &mut self,
+        attempt: &mut Attempt,
+        tuple: Vec<Value>,
+        repr: Repr,
+        declared: Option<ClassId>,
+    ) -> Result<Value, Conflict> {
         let objects: Conflict =
             tuple.iter().enumerate().filter_map(|(path, value)| Some((path, value.object()?))).collect();
         let is_uniform = tuple.iter().all(|&value| value == tuple[0]);
@@ -95,32 +103,46 @@ impl Walk<'_, '_> {
             attempt.tuples.insert(tuple, phi);
             return Ok(phi);
         }
-        let Some((parts, share)) = self.parts(attempt, &tuple) else { return Err(objects) };
+        if let Some(value) = self.merge_values(attempt, &tuple, declared)? {
+            return Ok(value);
+        }
+        let Some(parts) = self.parts(attempt, &tuple) else { return Err(objects) };
         let number = if is_uniform { objects[0].1 } else { self.new_object() };
         if let Some(&shared) = objects.iter().find(|&&object| attempt.successors.insert(object, number).is_some()) {
             return Err(vec![shared]);
         }
         attempt.tuples.insert(tuple, Value::Object(number));
+        let merged = self.merge_parts(attempt, &parts)?;
+        attempt.merged.objects.insert(number, merged);
+        Ok(Value::Object(number))
+    }
+
+    pub(super) fn merge_parts(&mut self, attempt: &mut Attempt, parts: &[Virtual]) -> Result<Virtual, Conflict> {
         let Virtual { shape, origin, .. } = parts[0];
         self.joined.extend(parts.iter().filter(|part| part.origin != origin).map(|part| (part.origin, origin)));
         let mut fields = Vec::new();
         for slot in 0..parts[0].fields.len() {
-            let repr = self.editor.shape(shape).slots[slot].storage.java_repr();
-            fields.push(self.merge_tuple(attempt, parts.iter().map(|part| part.fields[slot]).collect(), repr)?);
+            let (access, tuple) = (self.editor.shape(shape).slots[slot], parts.iter().map(|part| part.fields[slot]));
+            fields.push(self.merge_tuple(
+                attempt,
+                tuple.collect(),
+                access.storage.java_repr(),
+                self.class_in(access),
+            )?);
         }
         let mut escaped = None;
         if parts.iter().any(|part| part.escaped.is_some()) {
             let null = Value::Node(self.editor.null());
             let tuple = parts.iter().map(|part| part.escaped.map_or(null, |escaped| escaped.existing)).collect();
-            escaped = Some(Escaped { existing: self.merge_tuple(attempt, tuple, Repr::Reference)?, share });
+            let share = self.escaped_share(attempt, parts);
+            escaped = Some(Escaped { existing: self.merge_tuple(attempt, tuple, Repr::Reference, None)?, share });
         }
         let is_constructed = parts.iter().all(|part| part.is_constructed);
-        attempt.merged.objects.insert(number, Virtual { shape, origin, fields, is_constructed, escaped });
-        Ok(Value::Object(number))
+        Ok(Virtual { shape, origin, fields, is_constructed, escaped, presence: None })
     }
 
-    /// The tuple's objects if they can become one, and how often that one is real.
-    fn parts(&self, attempt: &Attempt, tuple: &[Value]) -> Option<(Vec<Virtual>, f64)> {
+    /// The tuple's objects if they can become one.
+    fn parts(&self, attempt: &Attempt, tuple: &[Value]) -> Option<Vec<Virtual>> {
         let part = |(&value, source): (&Value, &Rc<State>)| match value {
             Value::Object(number) => Some(source.objects[&number].clone()),
             Value::Made(index) => {
@@ -130,11 +152,16 @@ impl Walk<'_, '_> {
             Value::Node(_) => None,
         };
         let parts: Vec<_> = tuple.iter().zip(attempt.sources).map(part).collect::<Option<_>>()?;
+        let are_alike = parts.iter().all(|part| part.shape == parts[0].shape && part.presence.is_none());
+        (are_alike && self.escaped_share(attempt, &parts) <= MAX_ESCAPED_SHARE).then_some(parts)
+    }
+
+    /// How often the object that these merge into is real.
+    fn escaped_share(&self, attempt: &Attempt, parts: &[Virtual]) -> f64 {
         let frequencies = self.editor.operands(attempt.region).iter().map(|&place| self.frequency_at(place));
         let escapes: f64 =
-            frequencies.clone().zip(&parts).map(|(frequency, part)| frequency * part.escaped_share()).sum();
-        let share = escapes / frequencies.sum::<f64>().max(f64::MIN_POSITIVE);
-        (share <= MAX_ESCAPED_SHARE && parts.iter().all(|part| part.shape == parts[0].shape)).then_some((parts, share))
+            frequencies.clone().zip(parts).map(|(frequency, part)| frequency * part.escaped_share()).sum();
+        escapes / frequencies.sum::<f64>().max(f64::MIN_POSITIVE)
     }
 
     pub(super) fn plan_phi(&mut self, region: NodeId, repr: Repr, inputs: Vec<Value>) -> Value {

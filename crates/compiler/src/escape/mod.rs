@@ -10,6 +10,7 @@ mod merges;
 mod names;
 mod shapes;
 mod state;
+mod values;
 mod walk;
 
 pub(crate) use describe::with_elided_locks;
@@ -69,21 +70,22 @@ pub(crate) fn analyze_escapes(editor: &mut Editor, findings: &mut Findings, opti
 fn futile_allocations(walk: &Walk, may_defer: bool) -> FxHashSet<NodeId> {
     let mut leaders: FxHashMap<_, _> = walk.candidates.keys().map(|&allocation| (allocation, allocation)).collect();
     for (a, b) in &walk.joined {
-        let (old, new) = (leaders[a], leaders[b]);
+        // A value that was there before has no allocation for its origin.
+        let [old, new] = [*a, *b].map(|origin| *leaders.entry(origin).or_insert(origin));
         if old != new {
             leaders.values_mut().filter(|leader| **leader == old).for_each(|leader| *leader = new);
         }
     }
     let mut savings: FxHashMap<NodeId, f64> = FxHashMap::default();
-    for (&allocation, &leader) in &leaders {
-        *savings.entry(leader).or_default() += MAX_REMAINING_SHARE * walk.frequency_at(allocation);
+    for &allocation in walk.candidates.keys() {
+        *savings.entry(leaders[&allocation]).or_default() += MAX_REMAINING_SHARE * walk.frequency_at(allocation);
     }
     for effect in &walk.effects {
         match effect {
             Effect::Materialize { place, objects, .. } => {
                 for object in walk.made[objects.clone()].iter().filter_map(Made::as_allocation) {
                     let cost = walk.frequency_at(*place) * (1.0 - object.escaped_share());
-                    *savings.entry(leaders[&object.origin]).or_default() -=
+                    *savings.entry(*leaders.get(&object.origin).unwrap_or(&object.origin)).or_default() -=
                         if may_defer { cost } else { f64::INFINITY };
                 }
             }
@@ -93,7 +95,7 @@ fn futile_allocations(walk: &Walk, may_defer: bool) -> FxHashSet<NodeId> {
             _ => {}
         }
     }
-    leaders.iter().filter(|(_, leader)| savings[leader] <= 0.0).map(|(&allocation, _)| allocation).collect()
+    walk.candidates.keys().copied().filter(|allocation| savings[&leaders[allocation]] <= 0.0).collect()
 }
 
 fn record_escapes(walk: &Walk, findings: &mut Findings) {

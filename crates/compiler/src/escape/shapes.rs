@@ -30,7 +30,10 @@ pub(super) fn of(editor: &mut Editor, allocation: NodeId) -> Option<ShapeId> {
             vm.known_field(KnownField::Referent)
                 .is_none_or(|field| !vm.is_subtype(class, field.holder))
                 .then_some(())?;
-            // A field that the graph never names stays zero.
+            // A value may merge with one that other code has made. Otherwise a field that the graph never names stays zero.
+            for field in editor.value_fields(class).iter().take(MAX_SLOTS + 1) {
+                editor.field_alias(field);
+            }
             let fields = (0..editor.field_count() as u32).map(|number| (number, editor.field(number)));
             let own = fields.filter(|(_, field)| !field.is_static && vm.is_subtype(class, field.holder));
             let slots = own.map(|(number, field)| {

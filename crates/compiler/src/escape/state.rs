@@ -31,6 +31,8 @@ pub(super) struct Virtual {
     pub is_constructed: bool,
     /// Present if it has escaped on some rare path to here. So has, then, every object in its fields.
     pub escaped: Option<Escaped>,
+    /// Present for a value that may be null: 0 where it is, else 1.
+    pub presence: Option<Value>,
 }
 
 #[derive(Copy, Clone)]
@@ -92,6 +94,8 @@ pub(super) enum Made {
         /// Whether a final field may have been written since.
         is_stale: bool,
     },
+    /// A field of a value object that was there before, or its presence.
+    Part,
 }
 
 impl Made {
@@ -144,6 +148,13 @@ pub(super) enum Effect {
         objects: Range<usize>,
         locks: Vec<usize>,
         cause: NodeId,
+    },
+    /// Reads the fields of a value object into the made nodes from `first` on. Its presence follows them.
+    Unpack {
+        place: NodeId,
+        value: Value,
+        shape: ShapeId,
+        first: usize,
     },
     /// Puts the objects in the frame state of a safepoint.
     Describe {

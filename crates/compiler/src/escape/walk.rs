@@ -1,6 +1,6 @@
 //! The walk through the blocks: what each node does to the virtual objects.
 
-use super::loops::Demand;
+use super::loops::Demands;
 use super::names::Names;
 use super::state::{Effect, Made, Read, State, Value, Virtual};
 use crate::analysis::Cfg;
@@ -26,8 +26,8 @@ pub(super) struct Walk<'w, 'a> {
     visits_left: usize,
     /// The state at the end of each block that has been walked.
     pub exits: Vec<Rc<State>>,
-    /// What a loop, by its header, has been found to need of the objects from an allocation.
-    pub demands: FxHashMap<(NodeId, NodeId), Demand>,
+    /// What each loop, by its header, has been found to need.
+    pub demands: FxHashMap<NodeId, Demands>,
     /// The allocations whose objects have merged.
     pub joined: Vec<(NodeId, NodeId)>,
     pub effects: Vec<Effect>,
@@ -103,6 +103,9 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     pub fn walk_block(&mut self, block: usize, mut state: Rc<State>) -> Option<()> {
         self.visits_left = self.visits_left.checked_sub(self.cfg.nodes[block].len() + state.objects.len())?;
+        if self.editor.has_values {
+            self.learn_presence(&mut state, self.cfg.head(block));
+        }
         for (index, &node) in self.cfg.nodes[block].iter().enumerate() {
             if index > 0 {
                 self.visit_fixed(&mut state, node);
@@ -181,8 +184,11 @@ impl<'w, 'a> Walk<'w, 'a> {
         let reprs: Vec<_> = self.editor.shape(shape).slots.iter().map(|slot| slot.storage.java_repr()).collect();
         let initial = |repr| Value::Node(if is_box { self.editor.operands(node)[0] } else { self.editor.zero(repr) });
         let fields = reprs.into_iter().map(initial).collect();
-        let number = self.new_object();
-        state.objects.insert(number, Virtual { shape, origin: node, fields, is_constructed: is_box, escaped: None });
+        let (number, class) = (self.new_object(), self.editor.shape(shape).class);
+        let is_constructed = is_box || self.editor.is_value_class(class) && self.editor.shape(shape).slots.is_empty();
+        state
+            .objects
+            .insert(number, Virtual { shape, origin: node, fields, is_constructed, escaped: None, presence: None });
         state.names.insert(node, Value::Object(number));
         self.effects.push(Effect::Remove(node));
     }
@@ -253,8 +259,7 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     fn lock(&mut self, state: &mut Rc<State>, node: NodeId, enters: bool) -> Option<()> {
         let (number, object) = self.operand(state, node, 0)?;
-        (self.elides_locks && object.escaped.is_none() && self.editor.shape(object.shape).form != ObjectForm::Box)
-            .then_some(())?;
+        (self.elides_locks && self.is_unique(object) && !self.is_value(object)).then_some(())?;
         let (origin, locks) = (object.origin, &mut Rc::make_mut(state).locks);
         if enters {
             locks.push(number);
@@ -266,17 +271,21 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// A box may turn out to be a cached one, and an object that has escaped may have come back.
+    fn is_unique(&self, object: &Virtual) -> bool {
+        object.escaped.is_none() && object.presence.is_none() && self.editor.shape(object.shape).form != ObjectForm::Box
+    }
+
     fn compare(&mut self, state: &State, node: NodeId, condition: Condition) -> Option<()> {
         let [left, right] = [0, 1].map(|index| self.operand(state, node, index));
-        let is_unique = |(_, object): (u32, &Virtual)| {
-            object.escaped.is_none() && self.editor.shape(object.shape).form != ObjectForm::Box
-        };
+        let is_unique = |(_, object): (u32, &Virtual)| self.is_unique(object);
         let is_same = left.or(right).map(|_| left.map(|it| it.0) == right.map(|it| it.0))?;
         let has_null = self.editor.operands(node)[..2].iter().any(|&operand| self.editor.is_null(operand));
         debug_assert!(matches!(condition, Condition::Equal | Condition::NotEqual));
         (is_same || has_null || left.is_some_and(is_unique) || right.is_some_and(is_unique)).then_some(())?;
-        for (index, stand_in) in [0, i32::from(!is_same)].into_iter().enumerate() {
-            self.effects.push(Effect::SetOperand { user: node, index, value: Value::Node(self.editor.int(stand_in)) });
+        let presence = left.or(right).and_then(|(_, object)| object.presence).filter(|_| has_null);
+        let [zero, difference] = [0, i32::from(!is_same)].map(|it| Value::Node(self.editor.int(it)));
+        for (index, value) in [presence.unwrap_or(difference), zero].into_iter().enumerate() {
+            self.effects.push(Effect::SetOperand { user: node, index, value });
         }
         Some(())
     }

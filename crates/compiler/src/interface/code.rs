@@ -123,6 +123,8 @@ pub struct VirtualObject {
     pub form: ObjectForm,
     /// Unless it is null, the object has escaped after all, and this is it.
     pub existing: Value,
+    /// An `int` that is 0 if there is no object, but null.
+    pub presence: Value,
     /// Each with its offset and form. All else is zero.
     pub fields: Box<[(u32, Storage, Value)]>,
 }

@@ -198,6 +198,10 @@ pub trait VmView {
     /// that gets as far as this handler must be left to tier 0.
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId>;
 
+    /// The locals that the verifier has proven to be null or constructed objects of a concrete value class, at the target
+    /// of a branch.
+    fn value_locals(&self, method: MethodId, at: Position) -> Vec<(u16, ClassId)>;
+
     /// The method that a virtual or interface call of `method` runs on an object whose class is exactly `receiver`;
     /// `None` if the call would throw.
     fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;

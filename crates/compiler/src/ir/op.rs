@@ -103,6 +103,7 @@ pub enum Op {
     /// `[slots…, method lock]`, with the caller's frame as its state; see [`Graph::frames`](super::Graph::frames).
     FrameState(FramePoint),
     /// `[the real object or null, a value for each slot…]`, in a frame state: an object that has not been allocated.
+    /// A value object may have one more operand, which is 0 if it is null after all.
     VirtualObject {
         shape: ShapeId,
         identity: u32,

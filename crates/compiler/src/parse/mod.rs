@@ -20,7 +20,8 @@ pub(crate) use calls::{CallSite, Exits};
 use crate::edit::{Builder, Editor};
 use crate::findings::Findings;
 use crate::interface::{
-    Constant, Entry, ImplicitException, MethodId, MethodInfo, Origin, Profile, ProfileContext, Resume, TrapReason,
+    Constant, DeclaredType, Entry, ImplicitException, MethodId, MethodInfo, Origin, Profile, ProfileContext, Resume,
+    TrapReason,
 };
 use crate::ir::{Definition, Fence, Graph, InternalOp, NodeId, OnException, Op, Repr};
 use crate::types::{Objects, Type};
@@ -195,11 +196,16 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             |slot| self.body.instructions.iter().any(|&it| block_map::assigned_locals(it).contains(&slot));
         let constant_parameters: Vec<_> = self.parameter_slots().enumerate().filter(|it| !is_assigned(it.1)).collect();
         let locals = kinds.locals.iter().enumerate().map(|(slot, kind)| kind.filter(|_| live.contains(slot)));
+        let (vm, has_values) = (self.builder.vm, self.builder.has_values);
+        let values = if has_values { vm.value_locals(self.scope.method, position) } else { Vec::new() };
         self.slots.clear();
         for (slot, kind) in locals.chain(kinds.stack.iter().copied()).enumerate() {
             let parameter = constant_parameters.iter().find(|parameter| parameter.1 == slot);
             let value = kind.map(|kind| {
-                let ty = parameter.map_or(Type::of_kind(kind), |&(index, _)| self.parameter_type(index));
+                let class = values.iter().find(|local| usize::from(local.0) == slot).map(|local| local.1);
+                let ty = class
+                    .map_or(Type::of_kind(kind), |class| Type::declared(vm, DeclaredType { kind, class: Some(class) }));
+                let ty = parameter.map_or(ty, |&(index, _)| self.parameter_type(index));
                 self.builder.append_typed(Definition::new(Op::OsrValue(slot as u32), Repr::of(kind), &[]), ty)
             });
             self.slots.push(value.unwrap_or(self.builder.unused()));

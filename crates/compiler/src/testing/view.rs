@@ -125,6 +125,10 @@ impl VmView for FakeVm {
         None
     }
 
+    fn value_locals(&self, _: MethodId, _: Position) -> Vec<(u16, ClassId)> {
+        Vec::new()
+    }
+
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
         self.class_named(&self.fake_method(method).catch_classes[&index])
     }

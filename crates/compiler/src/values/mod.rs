@@ -7,8 +7,8 @@ pub(crate) use comparison::{expand_comparison, expand_known_comparisons, has_kno
 use crate::edit::{Builder, Editor, Test};
 use crate::interface::layout::hub;
 use crate::interface::{ClassId, FieldInfo};
-use crate::ir::{Access, BinaryOp, Condition, Definition, InternalOp, NodeId, Repr, Storage};
-use crate::types::Type;
+use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Repr, Storage};
+use crate::types::{Objects, Type};
 use std::rc::Rc;
 
 impl Editor<'_> {
@@ -18,9 +18,13 @@ impl Editor<'_> {
         objects.is_some_and(|objects| objects.class.is_none_or(|class| self.vm.class(class).is_value))
     }
 
+    pub(crate) fn is_value_class(&self, class: ClassId) -> bool {
+        self.has_values && self.vm.class(class).is_value
+    }
+
     /// The concrete value class that `reference` is of, unless it is null.
     pub(crate) fn value_class(&self, reference: NodeId) -> Option<ClassId> {
-        self.ty(reference).objects()?.exact_class().filter(|&class| self.vm.class(class).is_value)
+        self.ty(reference).objects()?.exact_class().filter(|&class| self.is_value_class(class))
     }
 
     /// The instance fields of a concrete value class.
@@ -41,6 +45,38 @@ impl Builder<'_, '_> {
         let hub = self.hub_of(object);
         let is_value = if self.may_be_value(object) { self.is_value_hub(hub) } else { self.int(0) };
         self.compare_with(Condition::Equal, is_value, 0)
+    }
+
+    /// What is in these slots of a value of this class and then 1, or all zeros for null.
+    pub(crate) fn parts_or_zero(&mut self, value: NodeId, class: ClassId, slots: &[Access]) -> Vec<NodeId> {
+        let is_not_null = self.is_not_null(value);
+        let [is_object, is_null] = self.branch(is_not_null, 0.9);
+        let mut ways = Vec::new();
+        if self.enter(is_object).is_some() {
+            let object = self.cast(value, Type::non_null(Objects::exactly(class)));
+            let mut parts: Vec<_> = slots.iter().map(|&slot| self.load_slot(object, slot)).collect();
+            parts.push(self.int(1));
+            ways.push((self.place, parts));
+        }
+        if let Some(place) = is_null {
+            let reprs = slots.iter().map(|slot| slot.storage.java_repr()).chain([Repr::Int]);
+            ways.push((place, reprs.map(|repr| self.zero(repr)).collect()));
+        }
+        self.merge_rows(&ways)
+    }
+
+    /// Goes on where the ways meet, with a merged value for each column. There is at least one way.
+    fn merge_rows(&mut self, ways: &[(NodeId, Vec<NodeId>)]) -> Vec<NodeId> {
+        self.merge_places(&ways.iter().map(|way| way.0).collect::<Vec<_>>());
+        (0..ways[0].1.len())
+            .map(|column| self.merge_values(&ways.iter().map(|way| way.1[column]).collect::<Vec<_>>()))
+            .collect()
+    }
+
+    fn load_slot(&mut self, object: NodeId, slot: Access) -> NodeId {
+        let Alias::Field(number) = slot.alias else { unreachable!("a value has only fields") };
+        let ty = Type::declared(self.vm, self.field(number).declared);
+        self.load(slot, &[object], ty, true)
     }
 
     /// Reads a field of an object that is known here to have it.

@@ -16,8 +16,9 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(PACKAGE).join(format!("tests/irtest/java/{name}.java"))
 }
 
-fn compiler_tests() -> Vec<PathBuf> {
-    fs::read_dir(Path::new(PACKAGE).join("../../tests/ir")).unwrap().map(|file| file.unwrap().path()).collect()
+fn compiler_tests(folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new(PACKAGE).join("../../tests").join(folder)).unwrap();
+    entries.map(|file| file.unwrap().path()).filter(|path| path.is_file()).collect()
 }
 
 /// A tool of the stock JDK.
@@ -39,7 +40,18 @@ fn assert_failed(outcome: &Outcome, test: &str, parts: &[&str]) {
 
 #[test]
 fn the_compiler_passes_its_ir_tests() {
-    let outcome = run(longship("irtest -XX:+VerifyCompiler").args(compiler_tests()));
+    assert_ir_tests_pass("ir");
+}
+
+/// Apart from the others, which would run with `--enable-preview` in their company.
+#[test]
+fn the_compiler_passes_its_ir_tests_of_value_classes() {
+    assert_ir_tests_pass("ir/values");
+}
+
+#[track_caller]
+fn assert_ir_tests_pass(folder: &str) {
+    let outcome = run(longship("irtest -XX:+VerifyCompiler").args(compiler_tests(folder)));
     assert!(
         outcome.status == Some(0) && outcome.stdout.ends_with(" 0 failed\n"),
         "{}{}",
@@ -51,7 +63,7 @@ fn the_compiler_passes_its_ir_tests() {
 /// A name that matched nothing would make each `failOn` with it hold.
 #[test]
 fn some_ir_test_counts_each_node_name() {
-    let tests: String = compiler_tests().iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+    let tests: String = compiler_tests("ir").iter().map(|file| fs::read_to_string(file).unwrap()).collect();
     let counts = tests.split("counts = {").skip(1).map(|rest| rest.split('}').next().unwrap());
     let counted: Vec<_> = counts.flat_map(|list| list.split([',', ' ', '\n'])).collect();
     let library = fs::read_to_string(Path::new(PACKAGE).join("../../java/org/longship/ir/IRNode.java")).unwrap();

@@ -49,7 +49,12 @@ impl<'f> Rebuilt<'f> {
             let cached = || {
                 boxing::cached(thread, jit::class_of(object.class), object.fields[0].1, read(frame, object.fields[0].2))
             };
-            let existing = Some(read(frame, object.existing)).filter(|&address| address != 0);
+            if read(frame, object.presence) as u32 == 0 {
+                return Some(0);
+            }
+            // Only a value's buffer can be virtual in turn, and a copy of that is as good.
+            let existing = Some(object.existing).filter(|existing| !matches!(existing, Value::Virtual(_)));
+            let existing = existing.map(|existing| read(frame, existing)).filter(|&address| address != 0);
             existing.or_else(|| (object.form == ObjectForm::Box).then(cached)?.map(|it| it.address() as u64))
         };
         let found: Vec<_> = site.objects.iter().map(find).collect();

@@ -6,13 +6,16 @@ use crate::jit::control::Directive;
 use crate::jit::has_command;
 use crate::lang::known;
 use crate::{Class, Field, Loader, Method, MethodHints};
-use longship_classfile::{AccessFlags, FieldType, Kind};
-use longship_compiler::interface::{ClassInfo, DeclaredType, FieldInfo, InlineHint, MethodId, MethodInfo};
+use longship_classfile::{AccessFlags, FieldType, Kind, Position};
+use longship_compiler::interface::{ClassId, ClassInfo, DeclaredType, FieldInfo, InlineHint, MethodId, MethodInfo};
 use longship_flags::Command;
 use std::sync::Arc;
 
 /// From this class file version on, only `<clinit>` may write a static final field.
 const STRICT_FINALS_VERSION: u16 = 53;
+
+/// From this class file version on, the verifier has no other way than by the declared frames.
+const DECLARED_FRAMES_VERSION: u16 = 51;
 
 const RETURN: u8 = 0xB1;
 
@@ -96,6 +99,15 @@ pub(super) fn of_method(method: &'static Method) -> MethodInfo {
             && !method.is_synchronized()
             && method.info().code.as_ref().is_some_and(|code| code.bytes == [RETURN]),
     }
+}
+
+pub(super) fn value_locals(method: &'static Method, at: Position) -> Vec<(u16, ClassId)> {
+    let (file, holder) = (method.constants().file, method.class());
+    let locals = file.declared_locals(method.info(), method.decoded_version().body.bci(at));
+    let locals = locals.into_iter().filter(|_| file.version.major >= DECLARED_FRAMES_VERSION);
+    let find = |name| if name == file.name { Some(holder) } else { holder.loader().find_loaded(name) };
+    let value_class = |name| find(name).filter(|class| class.is_value() && !class.is_abstract()).map(class_id);
+    locals.filter_map(|(slot, name)| Some((slot, value_class(name)?))).collect()
 }
 
 /// Whether a method other than `<clinit>` may write this static final field. Looking at raw bytes errs on the safe side.

@@ -62,6 +62,7 @@ pub(super) struct View {
     operands: Memo<(MethodId, Position), Option<Operand>>,
     fields: Memo<*const Field, Rc<FieldInfo>>,
     catch_classes: Memo<(MethodId, u16), Option<ClassId>>,
+    value_locals: Memo<(MethodId, Position), Vec<(u16, ClassId)>>,
     unique_targets: Memo<(ClassId, MethodId), Option<MethodId>>,
     mirrors: Memo<ClassId, ObjectId>,
     field_values: Memo<(ObjectId, ClassId, u32), Option<Constant>>,
@@ -251,6 +252,10 @@ impl VmView for View {
 
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
         self.catch_classes.get((method, index), || code_of(method).constants().peek_catch_type(index).map(class_id))
+    }
+
+    fn value_locals(&self, method: MethodId, at: Position) -> Vec<(u16, ClassId)> {
+        self.value_locals.get((method, at), || facts::value_locals(code_of(method), at))
     }
 
     fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {

@@ -25,7 +25,7 @@ impl Safepoint {
         let in_objects = site
             .objects
             .iter_mut()
-            .flat_map(|it| it.fields.iter_mut().map(|field| &mut field.2).chain([&mut it.existing]));
+            .flat_map(|it| it.fields.iter_mut().map(|field| &mut field.2).chain([&mut it.existing, &mut it.presence]));
         for content in in_frames.chain(in_objects).chain(&mut site.elided_locks) {
             let interface::Value::Primitive(Location::Stack(index)) = *content else { continue };
             let (location, class) = (values[index as usize].allocated(), values[index as usize].class);

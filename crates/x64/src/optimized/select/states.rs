@@ -70,8 +70,10 @@ impl Selector<'_> {
                 let fields = slots
                     .map(|(slot, &value)| (slot.offset as u32, slot.storage, self.describe(description, value)))
                     .collect();
+                let presence = operands.get(1 + shape.slots.len());
+                let presence = presence.map_or(Value::Constant(Constant::Int(1)), |&it| self.describe(description, it));
                 description.objects[index].1 =
-                    Some(VirtualObject { class: shape.class, form: shape.form, existing, fields });
+                    Some(VirtualObject { class: shape.class, form: shape.form, existing, presence, fields });
                 Value::Virtual(index as u32)
             }
             Op::ElidedLocks => {
