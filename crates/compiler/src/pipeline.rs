@@ -12,6 +12,7 @@ use std::time::Instant;
 pub const PHASES: &[(&str, bool)] = &[
     ("parsing", false),
     ("inlining", false),
+    ("value calls", true),
     ("loop nesting", true),
     ("constant propagation", true),
     ("value comparisons", true),
@@ -61,6 +62,9 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         .run("parsing", |editor| parse::parse_root(editor, &mut findings, request.method, request.entry, prologue))?;
     assert!(!options.panics, "CICrashAt asks for this panic");
     pipeline.run("inlining", |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
+    if options.has_values && options.eliminate_allocations && options.may_defer_allocations {
+        pipeline.run_optional("value calls", values::scalarize_calls)?;
+    }
     if pipeline.editor.has_irreducible_loops || pipeline.has_loops() {
         pipeline.run_optional("loop nesting", loops::separate_nests)?;
         pipeline.run_optional("constant propagation", opt::propagate_constants)?;

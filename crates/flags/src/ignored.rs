@@ -65,11 +65,6 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
             LogFile= MaxFDLimit PerfDisableSharedMem ThreadPriorityPolicy= UsePerfData UseThreadPriorities \
             VMThreadStackSize=",
     },
-    IgnoredFlags {
-        topic: "Turning off what is not there",
-        warns: false,
-        patterns: "-XX:-InlineTypePassFieldsAsArgs -XX:-InlineTypeReturnedAsFields -XX:-UseArrayFlattening -XX:-UseFieldFlattening",
-    },
     IgnoredFlags { topic: "Other collectors", warns: true, patterns: "UseEpsilonGC UseShenandoahGC UseZGC" },
     IgnoredFlags {
         topic: "Heap dumps and recordings",

@@ -268,6 +268,18 @@ declare_flags! {
     /// Still makes the checks that were removed from loops, and crashes if one fails.
     check_assertion_predicates: bool = false, { Switch("CheckAssertionPredicates") => switch }
 
+    /// Keeps value objects inside the fields that hold them, where they fit.
+    use_field_flattening: bool = true, { Switch("UseFieldFlattening") => switch }
+
+    /// Keeps value objects inside the arrays of their class, where they fit.
+    use_array_flattening: bool = true, { Switch("UseArrayFlattening") => switch }
+
+    /// Lets optimized code pass a value object as its fields.
+    inline_type_pass_fields_as_args: bool = true, { Switch("InlineTypePassFieldsAsArgs") => switch }
+
+    /// Lets optimized code return a value object as its fields.
+    inline_type_returned_as_fields: bool = true, { Switch("InlineTypeReturnedAsFields") => switch }
+
     /// Leaves the methods with these names, such as arraycopy or String.equals, to their own code. May be repeated.
     disabled_intrinsics: Vec<String> = Vec::new(), { Setting("DisableIntrinsic", "<method>,...") => names }
 
@@ -307,6 +319,9 @@ declare_flags! {
         Word("-verbose:gc") => |log, _| set(log, true),
         Switch("PrintGC") => switch,
     }
+
+    /// Prints a line on stdout for each flat field and each class of flat arrays.
+    print_inline_layout: bool = false, { Switch("PrintInlineLayout") => switch }
 
     /// Prints a line on stdout for each compilation. Optimized code is tier 4.
     print_compilation: bool = false, { Switch("PrintCompilation") => switch }
@@ -387,6 +402,9 @@ declare_flags! {
 
     /// For testing: the traps of pruned branches are now and then taken although the branch is not.
     stress_unstable_if_traps: bool = false, { Switch("StressUnstableIfTraps") => switch }
+
+    /// For testing: some calls pass no value as its fields, and some are made to give that up.
+    stress_calling_convention: bool = false, { Switch("StressCallingConvention") => switch }
 
     /// For testing: some compilations bail out at a random point.
     stress_bailout: bool = false, { Switch("StressBailout") => switch }

@@ -40,6 +40,7 @@ pub fn options_from(flags: &Flags) -> Options {
             macro_expansion: flags.stress_macro_expansion,
             incremental_inlining: flags.stress_incremental_inlining,
             unstable_if_traps: flags.stress_unstable_if_traps,
+            calling_convention: flags.stress_calling_convention,
             bailout: flags.stress_bailout,
         },
         fuel: flags.compiler_fuel.map(|fuel| fuel as u64),

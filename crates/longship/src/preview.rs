@@ -21,6 +21,7 @@ static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/preview");
 pub const OPTION: &str = "--enable-preview";
 const BASE: &str = "java.base";
 const COMPILER: &str = "jdk.compiler";
+const INTERNAL_PACKAGE: &str = "java.base/jdk.internal.value=";
 /// The last file that is made.
 const COMPLETE: &str = "jdk.compiler/com/sun/tools/javac/jvm/ClassWriter.class";
 
@@ -45,6 +46,10 @@ impl Library {
         {
             library.patch(&mut job.flags, COMPILER);
             job.flags.properties.push(("longship.preview.library".into(), library.base().display().to_string()));
+        }
+        // The VM finds the classes by itself, but the module system learns of a new package only from a patch.
+        if job.flags.add_exports.iter().chain(&job.flags.add_opens).any(|it| it.starts_with(INTERNAL_PACKAGE)) {
+            library.patch(&mut job.flags, BASE);
         }
         Ok(Some(library))
     }

@@ -7,6 +7,7 @@
 //! - A `boolean`, `byte`, `char` or `short` is extended to 32 bits. The high half of a 32-bit value is undefined.
 //! - A call has the callee's method cell in `rax`, zero-extended, and goes to the cell's entry. The caller has checked
 //!   that a receiver is not null.
+//! - A call that follows a method's `Convention` for value objects has more arguments, and goes to the cell's other entry.
 //! - A frame is one `sub rsp, frame_size`, which leaves `rsp` a multiple of 16, and it holds no stack address. Every
 //!   call, to Java code or to a stub, is made with `rsp` there.
 //! - A poll is `cmp rsp, [r15 + POLL_LIMIT]` and `jb` to a slow path. Every method that calls Java code polls at its
@@ -71,6 +72,8 @@ pub struct SharedStubs {
     pub runtime_calls: [u32; RuntimeCall::ALL.len()],
     /// To call like a method, with an interface method's cell in `rax`: goes on to the receiver's implementation.
     pub invoke_interface: u32,
+    /// The same for a call that follows the method's `Convention`.
+    pub invoke_interface_scalarized: u32,
     /// To jump to in place of `ret`, with an exception in `rax`: throws it in the caller.
     pub unwind: u32,
     /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.

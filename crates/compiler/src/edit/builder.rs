@@ -104,6 +104,12 @@ impl<'e, 'a> Builder<'e, 'a> {
         self.append_typed(Definition { state, ..Definition::new(op, repr, operands) }, Type::full(repr))
     }
 
+    /// Adds the code's parameters.
+    pub fn receive(&mut self, parameters: &[(Repr, Type)]) -> Vec<NodeId> {
+        let receive = |(index, &(repr, ty))| self.append_typed(Definition::new(Op::Parameter(index), repr, &[]), ty);
+        (0..).zip(parameters).map(receive).collect()
+    }
+
     pub fn fence(&mut self, fence: Fence) {
         self.append(Op::Fence(fence), Repr::None, &[], None);
     }

@@ -28,6 +28,8 @@ pub(crate) struct Editor<'a> {
     pub target: Target,
     /// As in `Options`.
     pub has_values: bool,
+    /// The value class that the code may return as its fields.
+    pub returned_class: Option<crate::interface::ClassId>,
     /// The constant arrays that were found in `@Stable` fields.
     pub stable_arrays: FxHashSet<ObjectId>,
     pub assumptions: Vec<Assumption>,
@@ -58,6 +60,7 @@ impl<'a> Editor<'a> {
             vm,
             target,
             has_values: false,
+            returned_class: None,
             stable_arrays: FxHashSet::default(),
             assumptions: Vec::new(),
             instruments: Instruments::default(),

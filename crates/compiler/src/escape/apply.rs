@@ -94,6 +94,12 @@ impl Applier<'_, '_> {
                 let made = self.made;
                 self.insert(place, |builder, nodes| materialize(builder, nodes, made, objects, &locks));
             }
+            Effect::Send { user, index, place, object, destination } => self.insert(place, |builder, nodes| {
+                builder.work_for(user);
+                let (reference, fields) = as_sent(builder, nodes, &object);
+                builder.set_operand(user, index, reference);
+                builder.send_fields(user, destination, &fields);
+            }),
             Effect::Describe { safepoint, state } => {
                 self.describer.describe(self.editor, &self.nodes, safepoint, &state)
             }
@@ -209,6 +215,22 @@ fn unpack(builder: &mut Builder, value: NodeId, shape: ShapeId) -> Vec<NodeId> {
     builder.parts_or_zero(value, shape.class, &shape.slots)
 }
 
+/// What takes the place of the reference to a value that is sent as its fields, and those in their order.
+fn as_sent(builder: &mut Builder, nodes: &Nodes, object: &Virtual) -> (NodeId, Vec<NodeId>) {
+    let shape = builder.shape(object.shape).clone();
+    let (mut reference, null, zero) = (builder.fields_mark(shape.class), builder.null(), builder.int(0));
+    if let Some(presence) = object.presence {
+        reference = builder.select(Condition::NotEqual, [nodes.of(presence), zero], [reference, null]);
+    }
+    if let Some(existing) = object.escaped.map(|it| nodes.of(it.existing)) {
+        reference = builder.select(Condition::NotEqual, [existing, null], [existing, reference]);
+    }
+    let position = |slot| shape.slots.iter().position(|&it| it == slot).expect("a value's shape has all its fields");
+    let slots = builder.value_slots(shape.class);
+    let read = |slot: Access| builder.as_stored(slot.storage, nodes.of(object.fields[position(slot)]));
+    (reference, slots.into_iter().map(read).collect())
+}
+
 /// All are allocated before any is filled in, as they may form a cycle. No safepoint comes in between.
 fn materialize(builder: &mut Builder, nodes: &mut Nodes, made: &[Made], objects: Range<usize>, locks: &[usize]) {
     let objects = || objects.clone().filter_map(|index| Some((index, made[index].as_allocation()?)));
@@ -248,9 +270,8 @@ fn allocate(builder: &mut Builder, nodes: &Nodes, object: &Virtual) -> NodeId {
         ObjectForm::Instance => builder.append(Op::NewInstance { class, size: info.size }, Repr::Reference, &[], None),
         ObjectForm::Box => builder.append(InternalOp::Box(class), Repr::Reference, &[nodes.of(object.fields[0])], None),
         ObjectForm::Array(length) => {
-            let (operands, component) =
-                ([builder.hub(class), builder.int(length)], info.component.expect("it is an array"));
-            builder.append(Op::NewArray(component.kind), Repr::Reference, &operands, None)
+            let length = builder.int(length);
+            builder.new_array(class, length, None)
         }
     }
 }

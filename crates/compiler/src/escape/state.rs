@@ -156,6 +156,14 @@ pub(super) enum Effect {
         shape: ShapeId,
         first: usize,
     },
+    /// Has a call or a return send an operand as its fields, none of which is virtual.
+    Send {
+        user: NodeId,
+        index: usize,
+        place: NodeId,
+        object: Virtual,
+        destination: crate::values::Destination,
+    },
     /// Puts the objects in the frame state of a safepoint.
     Describe {
         safepoint: NodeId,

@@ -95,6 +95,38 @@ impl Walk<'_, '_> {
         Ok(Some(Value::Object(number)))
     }
 
+    /// Lets the operands of a call or a return escape, but for the values that it can send as their fields.
+    pub(super) fn send_values(&mut self, state: &mut Rc<State>, node: NodeId, place: NodeId) -> Option<()> {
+        let scalarizable = Some(self.editor.scalarizable_operands(node)).filter(|operands| !operands.is_empty())?;
+        let destination = |this: &Self, index, object: &Virtual| {
+            let class = this.editor.shape(object.shape).class;
+            scalarizable.iter().find(|it| (it.0, it.1) == (index, class) && this.is_value(object)).map(|it| it.2)
+        };
+        let indices = 0..self.editor.operands(node).len();
+        for index in indices.clone() {
+            let Some((number, object)) = self.operand(state, node, index) else { continue };
+            let escaping = match destination(self, index, object) {
+                Some(_) => object.fields.iter().filter_map(|field| field.object()).collect(),
+                None => vec![number],
+            };
+            for number in escaping {
+                if state.objects.contains_key(&number) {
+                    self.materialize(Rc::make_mut(state), number, place, node);
+                }
+            }
+        }
+        for index in indices {
+            match self.operand(state, node, index) {
+                Some((_, object)) => {
+                    let destination = destination(self, index, object).expect("any other has escaped");
+                    self.effects.push(Effect::Send { user: node, index, place, object: object.clone(), destination });
+                }
+                None => self.rewire(state, node, index),
+            }
+        }
+        Some(())
+    }
+
     /// Notes that a value is not null on the side of a test that starts with `head`.
     pub(super) fn learn_presence(&self, state: &mut Rc<State>, head: NodeId) -> Option<()> {
         let (side, branch) = (self.editor.successor_edge(head)?.0, self.editor.previous(head));

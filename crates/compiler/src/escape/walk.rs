@@ -124,7 +124,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// The virtual object that is a node's operand.
-    fn operand<'s>(&self, state: &'s State, node: NodeId, index: usize) -> Option<(u32, &'s Virtual)> {
+    pub fn operand<'s>(&self, state: &'s State, node: NodeId, index: usize) -> Option<(u32, &'s Virtual)> {
         let number = state.resolve(self.editor, *self.editor.operands(node).get(index)?).object()?;
         Some((number, &state.objects[&number]))
     }
@@ -147,7 +147,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         if is_done.is_some() {
             return;
         }
-        self.let_escape(state, node, place, 0);
+        if !self.editor.has_values || self.send_values(state, node, place).is_none() {
+            self.let_escape(state, node, place, 0);
+        }
         self.note_construction(state, node);
         let is_named = |name| state.names.contains_key(name);
         if self

@@ -1,6 +1,6 @@
 //! What a compilation hands back.
 
-use super::{ClassId, Constant, Diagnostics, MethodId, ObjectId, Origin, ProfileContext, TrapReason};
+use super::{ClassId, Constant, Diagnostics, Dispatch, MethodId, ObjectId, Origin, ProfileContext, TrapReason};
 use crate::ir::Storage;
 use longship_classfile::Position;
 
@@ -21,7 +21,7 @@ pub struct CompiledCode {
     /// Every object whose cell the code or a site reads.
     pub objects: Vec<ObjectId>,
     pub assumptions: Vec<Assumption>,
-    /// Whether it has a `RuntimeCall::NewDeferred`.
+    /// Whether it has a `RuntimeCall::NewDeferred`, or a call for which the VM may do the same.
     pub defers_allocations: bool,
     pub remarks: Vec<Remark>,
     pub diagnostics: Diagnostics,
@@ -60,6 +60,8 @@ pub struct Site {
     pub on_exception: ExceptionAction,
     /// Present exactly at `RuntimeCall::Deoptimize`.
     pub trap: Option<Trap>,
+    /// For a call that follows a method's `Convention`: that method, and how the call finds its callee.
+    pub scalarized: Option<(MethodId, Dispatch)>,
 }
 
 /// An uncommon trap.

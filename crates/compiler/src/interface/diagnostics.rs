@@ -24,6 +24,9 @@ pub struct Stress {
     pub incremental_inlining: bool,
     /// Traps at branches that are now and then taken although the bet holds. They keep the code.
     pub unstable_if_traps: bool,
+    /// Some calls that could follow a `Convention` do not.
+    #[serde(default)]
+    pub calling_convention: bool,
     /// Some compilations give up between two phases, with [`Bailout::FORCED`](super::Bailout::FORCED).
     pub bailout: bool,
 }

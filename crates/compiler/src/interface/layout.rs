@@ -59,6 +59,8 @@ pub mod object {
     pub const ARRAY_LENGTH: u32 = 8;
     /// Inline allocation may make objects up to this size; larger ones go through the runtime.
     pub const MAX_INLINE_SIZE: u32 = 8 << 10;
+    /// Marks the offset of a field that holds a value object itself, wherever that offset stands for a reference's.
+    pub const FLAT_FIELD: u32 = 1 << 30;
 
     /// The offset of element 0 in an array of this kind.
     pub const fn array_base(element: Kind) -> u32 {
@@ -100,6 +102,8 @@ pub mod hub {
     pub const TRAITS: u32 = 88;
     /// A concrete or an abstract value class.
     pub const VALUE: u8 = 1;
+    /// An array that holds value objects themselves, each in a `Packing`, in place of references.
+    pub const FLAT: u8 = 2;
     /// `[u32]`: the addresses of the method cells of the virtual methods.
     pub const VTABLE: u32 = 96;
 }
@@ -112,6 +116,8 @@ pub mod method_cell {
     pub const HOLDER: u32 = 8;
     /// `u32`: the index in the vtable or, for an interface's method, in the interface's table.
     pub const DISPATCH_INDEX: u32 = 12;
+    /// `u32`: the code for a call that follows the method's `Convention`.
+    pub const SCALARIZED_ENTRY: u32 = 16;
 }
 
 /// The part of a thread that generated code reads, through the thread register. Every field is 64 bits.
@@ -142,8 +148,11 @@ pub mod thread {
     /// How far the thread's next allocation buffer probably lies from this one, or 0. An allocation prefetches that far ahead,
     /// so that the buffer is in the cache when it is zeroed.
     pub const PREFETCH_DISTANCE: u32 = STRESS_COUNTER + 8;
+    /// The fields of a value object that is being returned; see `Convention`. The collector does not see them.
+    pub const RETURNED_FIELDS: u32 = PREFETCH_DISTANCE + 8;
+    pub const MAX_RETURNED_FIELDS: usize = 8;
     /// The number of entries in `REMEMBERED`, which holds the objects that the write barrier's stub has taken their bit from.
-    pub const REMEMBERED_COUNT: u32 = PREFETCH_DISTANCE + 8;
+    pub const REMEMBERED_COUNT: u32 = RETURNED_FIELDS + 8 * MAX_RETURNED_FIELDS as u32;
     pub const REMEMBERED: u32 = REMEMBERED_COUNT + 8;
     pub const REMEMBERED_CAPACITY: u32 = 128;
 

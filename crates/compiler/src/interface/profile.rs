@@ -90,4 +90,8 @@ pub enum TrapReason {
     WidenedRangeCheck,
     /// A test before a loop that stood for the checks of all its iterations.
     LoopPredicate,
+    /// A flat array where one of references was expected.
+    FlatArray,
+    /// A callee that will never have code to take values as their fields.
+    Convention,
 }

@@ -17,6 +17,8 @@ pub struct Request {
 pub enum Entry {
     /// By a call, with the method's parameters.
     Method,
+    /// By a call that follows the method's [`Convention`](super::Convention).
+    Scalarized,
     /// In place of a tier-0 frame that was about to execute this position, the target of a backward branch.
     ///
     /// The only argument is the address of 64-bit slots: `max_locals` locals, the expression stack, and then the

@@ -38,6 +38,16 @@ pub enum RuntimeCall {
     IsSecondarySubtype,
     /// `(non-null object, non-null object) -> int`: 1 if they are `==`, else 0. A leaf that only reads.
     AreSubstitutable,
+    /// `(holder, offset) -> object`: copies a value object out of a flat field or element. The offset is as `Unsafe` has it:
+    /// with `object::FLAT_FIELD`, or where the element would be in an array of references.
+    LoadFlat,
+    /// `(holder, offset, object of the right class or null)`: the other way. A leaf.
+    StoreFlat,
+    /// `(array, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `layout::thread::RESULT`. A leaf,
+    /// which the back end makes inline.
+    LoadPair,
+    /// `(array, offset, long, long)`: the same for writing one.
+    StorePair,
     /// `(float, float) -> float`, as raw bits. A leaf without side effects.
     FloatRemainder,
     /// `(double, double) -> double`, as raw bits. A leaf without side effects.
@@ -50,7 +60,7 @@ pub enum RuntimeCall {
 
 impl RuntimeCall {
     /// Every call, in the order of the discriminants.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 22] = [
         Self::Poll,
         Self::EntryPoll,
         Self::InitializeClass,
@@ -65,6 +75,10 @@ impl RuntimeCall {
         Self::WriteBarrier,
         Self::IsSecondarySubtype,
         Self::AreSubstitutable,
+        Self::LoadFlat,
+        Self::StoreFlat,
+        Self::LoadPair,
+        Self::StorePair,
         Self::FloatRemainder,
         Self::DoubleRemainder,
         Self::Deoptimize,
@@ -81,6 +95,9 @@ impl RuntimeCall {
                 | Self::WriteBarrier
                 | Self::IsSecondarySubtype
                 | Self::AreSubstitutable
+                | Self::StoreFlat
+                | Self::LoadPair
+                | Self::StorePair
                 | Self::FloatRemainder
                 | Self::DoubleRemainder
         )

@@ -1,5 +1,6 @@
 //! The compiler's only window on the VM.
 
+use super::layout::{hub, storage_shift};
 use super::{Profile, ProfileContext, SoleClasses, TrapReason};
 use longship_classfile::{AccessFlags, Body, Kind, Position};
 use serde::{Deserialize, Serialize};
@@ -64,9 +65,41 @@ pub struct ClassInfo {
     /// Whether it is a concrete or an abstract value class.
     #[serde(default)]
     pub is_value: bool,
-    /// For a concrete value class: the offsets of all its instance fields.
+    /// For a concrete value class: the offsets of all its instance fields, with the parts of the flat ones in their place.
     #[serde(default)]
     pub value_fields: Vec<u32>,
+    /// For a concrete value class: the offset that the byte would have in an instance which is 0 in a flat null, else 1.
+    #[serde(default)]
+    pub null_marker: u32,
+    /// Only for a flat array.
+    #[serde(default)]
+    pub packed_element: Option<Packing>,
+}
+
+impl ClassInfo {
+    /// The value of `layout::hub::TRAITS`.
+    pub(crate) fn traits(&self) -> u8 {
+        u8::from(self.is_value) * hub::VALUE + u8::from(self.packed_element.is_some()) * hub::FLAT
+    }
+}
+
+/// What a flat value is packed into, so that no race can tear it.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Packing {
+    Integer(Kind),
+    /// Two `long`s at a multiple of 16. Only arrays have them, and only the VM makes those.
+    Pair,
+}
+
+impl Packing {
+    pub fn size(self) -> u32 {
+        if let Self::Integer(kind) = self { 1 << storage_shift(kind) } else { 16 }
+    }
+
+    /// The kind of each word.
+    pub fn kind(self) -> Kind {
+        if let Self::Integer(kind) = self { kind } else { Kind::Long }
+    }
 }
 
 /// Whether calls to a method should be inlined, and who said so.
@@ -126,6 +159,30 @@ pub struct FieldInfo {
     /// Whether it is `CallSite.target`, which [`VmView::call_site_target`] folds.
     #[serde(default)]
     pub is_call_site_target: bool,
+    #[serde(default)]
+    pub flat: Option<Flat>,
+}
+
+/// How a field holds a value object of a class: as a copy of what follows an instance's header, with the null marker.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Flat {
+    /// In the integer that the field is `declared` to be, which is read and written as a whole.
+    Packed(ClassId),
+    /// In final fields of the holder, which [`VmView::field_at_offset`] finds. No access names the field itself.
+    Spread(ClassId),
+}
+
+/// How optimized code may pass value objects to a method, and get one back, without allocating them.
+///
+/// The call has its ordinary arguments and result. But in place of a reference to a value it may have the value's `Class`
+/// object, which says that the `ClassInfo::value_fields` travel instead. Those of the arguments follow the ordinary
+/// arguments, whether they mean anything or not. Those of the result are in `thread::RETURNED_FIELDS`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Convention {
+    /// By index, in the order in which their fields follow. A receiver is last and holds no references, so a caller that does
+    /// not know it for a value can leave its fields out.
+    pub parameters: Vec<(usize, ClassId)>,
+    pub result: Option<ClassId>,
 }
 
 /// How a call finds its callee.
@@ -183,8 +240,11 @@ pub trait VmView {
     /// The class of arrays of `component`, if it exists yet.
     fn array_class(&self, component: ClassId) -> Option<ClassId>;
     fn method(&self, method: MethodId) -> Rc<MethodInfo>;
+    /// Absent if there is nothing to gain, or a class that the method's descriptor names is not loaded.
+    fn convention(&self, method: MethodId) -> Option<Convention>;
     fn known_field(&self, field: KnownField) -> Option<Rc<FieldInfo>>;
-    /// The field at this offset in the instances of `class`, or else among its statics.
+    /// The field at this offset in the instances of `class`, or else among its statics. With `object::FLAT_FIELD` it is
+    /// a flat field as a whole.
     fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>>;
 
     /// The class that `new` instantiates, that a type check tests for, or that an array allocation makes (the array's
@@ -198,8 +258,8 @@ pub trait VmView {
     /// that gets as far as this handler must be left to tier 0.
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId>;
 
-    /// The locals that the verifier has proven to be null or constructed objects of a concrete value class, at the target
-    /// of a branch.
+    /// The locals that the verifier has proven to be null or constructed objects of a concrete value class, or flat
+    /// arrays of one, at the target of a branch.
     fn value_locals(&self, method: MethodId, at: Position) -> Vec<(u16, ClassId)>;
 
     /// The method that a virtual or interface call of `method` runs on an object whose class is exactly `receiver`;

@@ -38,6 +38,8 @@ pub struct Invoke {
     pub(crate) method: MethodId,
     pub(crate) dispatch: Dispatch,
     pub(crate) on_exception: OnException,
+    /// Whether it follows the method's `Convention`.
+    pub(crate) is_scalarized: bool,
 }
 
 /// An operation that macro expansion or scheduling removes.
@@ -186,7 +188,7 @@ impl Op {
 
     /// The memory whose floating loads must not cross it, because it writes there or orders accesses.
     pub(crate) fn killed_memory(self) -> Option<Alias> {
-        use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit};
+        use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit, StoreFlat};
         match self {
             Self::Store(access) | Self::Vector(VectorOp::Store(access) | VectorOp::MaskedStore(access), _) => {
                 Some(access.alias)
@@ -196,7 +198,7 @@ impl Op {
             Self::Fence(_)
             | Self::Atomic(..)
             | Self::Call(..)
-            | Self::Runtime(InitializeClass | CreateException | MonitorEnter | MonitorExit)
+            | Self::Runtime(InitializeClass | CreateException | MonitorEnter | MonitorExit | StoreFlat)
             | Self::Internal(InternalOp::Invoke(_) | InternalOp::MonitorEnter | InternalOp::MonitorExit) => {
                 Some(Alias::Any)
             }

@@ -4,7 +4,7 @@ use super::{
     Access, Alias, AtomicOp, BinaryOp, Condition, Conversion, Fence, FramePoint, InternalOp, Lanes, ShapeId, UnaryOp,
     VectorOp,
 };
-use crate::interface::{ClassId, Constant, Kernel, RuntimeCall, Trap};
+use crate::interface::{ClassId, Constant, Dispatch, Kernel, MethodId, RuntimeCall, Trap};
 use longship_classfile::Kind;
 
 /// How a node's value is held.
@@ -63,6 +63,8 @@ pub enum Linkage {
     Cell,
     /// Through the stub that finds the receiver's implementation of the interface method with that cell.
     Interface,
+    /// As one of those, to the entry for the `Convention` of this method.
+    Scalarized(MethodId, Dispatch),
 }
 
 /// What becomes of an exception that a call throws; see `ExceptionAction`.

@@ -75,8 +75,15 @@ fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
         }
         Dispatch::Direct | Dispatch::Interface => editor.long(invoke.method.0.into()),
     };
-    let linkage = if invoke.dispatch == Dispatch::Interface { Linkage::Interface } else { Linkage::Cell };
+    let linkage = match invoke.dispatch {
+        dispatch if editor.needs_convention(node, invoke) => Linkage::Scalarized(invoke.method, dispatch),
+        Dispatch::Interface => Linkage::Interface,
+        Dispatch::Direct | Dispatch::Virtual(_) => Linkage::Cell,
+    };
     let mut call = Definition { op: Op::Call(linkage, invoke.on_exception), ..editor.definition(node).clone() };
+    if invoke.is_scalarized && !matches!(linkage, Linkage::Scalarized(..)) {
+        call.operands.truncate(editor.vm.method(invoke.method).parameters.len());
+    }
     call.operands.insert(0, cell);
     let mut builder = Builder::instead_of(editor, node);
     let call = builder.append_typed(call, builder.ty(node));

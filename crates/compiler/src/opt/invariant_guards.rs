@@ -8,7 +8,7 @@ use crate::analysis::Cfg;
 use crate::edit::{Editor, Test};
 use crate::findings::Findings;
 use crate::interface::{RemarkSubject, Trap, TrapReason};
-use crate::ir::{Condition, Edge, Graph, InternalOp, NodeId, Op};
+use crate::ir::{Condition, Edge, Graph, InternalOp, NodeId, Op, Storage};
 use crate::types::{Objects, Type};
 use rustc_hash::FxHashMap;
 
@@ -52,7 +52,7 @@ impl Guard {
 
     /// Whether this guard is all that a load or a division needs. One that is merely pinned behind it may also rely on
     /// tests that have been removed.
-    fn suffices_for(self, graph: &Graph, node: NodeId) -> bool {
+    fn suffices_for(self, graph: &Editor, node: NodeId) -> bool {
         let (Test::Compare(condition, left, right), true, &[first, second]) =
             (self.test, self.holds, graph.operands(node))
         else {
@@ -63,6 +63,8 @@ impl Guard {
         };
         graph.uncast(second) == graph.uncast(left)
             && match graph.op(node) {
+                // No cast stands for the test that an array is not flat.
+                Op::Load(access) if access.storage == Storage::Compressed && graph.may_be_flat_array(first) => false,
                 Op::Load(access) => access.is_element() && condition == Condition::Below && is_length(),
                 Op::Binary(_) => condition == Condition::NotEqual && graph.integer_constant(right) == Some(0),
                 _ => false,

@@ -62,7 +62,7 @@ fn copy_of(entered_loops: &[RangeInclusive<Position>], from: usize, target: Posi
 impl BlockMap {
     pub fn new(body: &Body, entry: Entry) -> Self {
         let (start, entered_loops) = match entry {
-            Entry::Method => (Position(0), Vec::new()),
+            Entry::Method | Entry::Scalarized => (Position(0), Vec::new()),
             Entry::OnStackReplacement(position) => (position, loops_around(body, position)),
         };
         let (flow, keys) = Flow::explore((start, 0), |(start, copy)| {

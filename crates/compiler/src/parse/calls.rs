@@ -75,7 +75,12 @@ impl Parser<'_, '_, '_> {
             arguments[usize::from(index)] = self.builder.expect(arguments[usize::from(index)], class);
         }
         arguments.extend(target.appendix.map(|appendix| self.builder.constant(Constant::Object(appendix))));
-        let invoke = Invoke { method: target.method, dispatch: target.dispatch, on_exception: self.exception_route() };
+        let invoke = Invoke {
+            method: target.method,
+            dispatch: target.dispatch,
+            on_exception: self.exception_route(),
+            is_scalarized: false,
+        };
         self.finish(None);
         let state = self.capture(Resume::AfterCall);
         let (node, exception) = self.builder.invoke(invoke, &arguments, state);

@@ -4,7 +4,7 @@ use super::Parser;
 use crate::edit::{Builder, Test};
 use crate::interface::layout::object;
 use crate::interface::{ClassId, FieldInfo, ImplicitException, KnownClass, RuntimeCall};
-use crate::ir::{Access, Condition, Definition, Fence, NodeId, Op, Repr, Storage};
+use crate::ir::{Access, Condition, Definition, Fence, NodeId, Op, Repr};
 use crate::rules;
 use crate::types::{Objects, Type};
 use longship_classfile::Kind;
@@ -23,8 +23,8 @@ impl Builder<'_, '_> {
 }
 
 impl Parser<'_, '_, '_> {
-    /// The instruction's field, the object that holds it, and the access to it.
-    fn field(&mut self) -> Option<(Rc<FieldInfo>, NodeId, Access)> {
+    /// The instruction's field and the object that holds it.
+    fn field(&mut self) -> Option<(Rc<FieldInfo>, NodeId)> {
         let vm = self.builder.vm;
         let field = self.resolved(vm.field_at(self.scope.method, self.position))?;
         let base = if field.is_static {
@@ -37,13 +37,16 @@ impl Parser<'_, '_, '_> {
             self.refine(object, holder);
             holder
         };
-        let access = Access::at(Storage::of(field.declared.kind), self.builder.field_alias(&field), field.offset);
-        Some((field, base, access))
+        Some((field, base))
     }
 
     pub(super) fn load_field(&mut self) -> Option<()> {
-        let (field, base, access) = self.field()?;
-        let ty = Type::declared(self.builder.vm, field.declared);
+        let (field, base) = self.field()?;
+        if let Some(flat) = field.flat {
+            let value = self.builder.read_flat_field(base, &field, flat);
+            return self.finish_with_flat(&value);
+        }
+        let (access, ty) = (self.builder.field_access(&field), Type::declared(self.builder.vm, field.declared));
         let constant =
             self.builder.object_constant(base).and_then(|it| rules::constant_field(self.builder, it, &field));
         let value = if let Some(constant) = constant {
@@ -60,9 +63,14 @@ impl Parser<'_, '_, '_> {
     }
 
     pub(super) fn store_field(&mut self) -> Option<()> {
-        let (field, base, access) = self.field()?;
+        let (field, base) = self.field()?;
         let value = self.operand(usize::from(!field.is_static));
-        let value = self.builder.narrowed_to(field.declared.kind, value);
+        if let Some(flat) = field.flat {
+            self.builder.write_flat_field(base, &field, flat, value);
+            self.finish(None);
+            return Some(());
+        }
+        let (access, value) = (self.builder.field_access(&field), self.builder.narrowed_to(field.declared.kind, value));
         if field.is_volatile {
             self.builder.volatile_store(access, &[base, value]);
         } else {
@@ -90,6 +98,9 @@ impl Parser<'_, '_, '_> {
 
     pub(super) fn load_element(&mut self, kind: Kind) -> Option<()> {
         let (array, index) = self.element()?;
+        if kind == Kind::Reference && self.builder.may_be_flat_array(array) {
+            return self.load_reference_or_value(array, index);
+        }
         let value = self.builder.load(Access::element(kind), &[array, index], Type::of_kind(kind), true);
         self.finish(Some(value));
         Some(())
@@ -98,7 +109,9 @@ impl Parser<'_, '_, '_> {
     pub(super) fn store_element(&mut self, kind: Kind) -> Option<()> {
         let (array, index) = self.element()?;
         let mut value = self.operand(2);
-        if kind == Kind::Reference {
+        if kind == Kind::Reference && self.builder.may_be_flat_array(array) {
+            return self.store_reference_or_value(array, index);
+        } else if kind == Kind::Reference {
             self.check_store(array, value)?;
         } else if kind == Kind::Byte && !self.builder.ty(value).is_within(Type::of_kind(Kind::Boolean), self.builder.vm)
         {
@@ -126,8 +139,8 @@ impl Parser<'_, '_, '_> {
             Kind::Reference => self.resolved(self.builder.vm.class_at(self.scope.method, self.position))?,
             _ => self.builder.vm.known_class(KnownClass::PrimitiveArray(kind)),
         };
-        let (hub, state) = (self.builder.hub(class), self.state_before());
-        Some(self.builder.append(Op::NewArray(kind), Repr::Reference, &[hub, length], Some(state)))
+        let state = self.state_before();
+        Some(self.builder.new_array(class, length, Some(state)))
     }
 
     pub(super) fn new_array(&mut self, kind: Kind) -> Option<()> {

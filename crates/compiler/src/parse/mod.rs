@@ -8,6 +8,7 @@ mod block_map;
 mod branches;
 mod calls;
 mod exceptions;
+mod flat;
 mod frame;
 mod live_locals;
 mod memory;
@@ -56,8 +57,8 @@ pub(crate) fn parse_root(
     let (mut builder, mut exits) = (Builder::at(editor, Graph::START), Exits::default());
     let mut parser = Parser::new(&mut builder, findings, &mut exits, &scope, &info, entry);
     let (parameters, begins) = match entry {
-        Entry::Method => {
-            (parser.body.entry_kinds.iter().map(|&kind| Repr::of(kind)).collect(), parser.enter_by_call(prologue))
+        Entry::Method | Entry::Scalarized => {
+            (parser.receive_parameters(entry == Entry::Scalarized), parser.enter_by_call(prologue))
         }
         Entry::OnStackReplacement(position) => (parser.enter_from_buffer(position), Some(())),
     };
@@ -170,12 +171,19 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
         }
     }
 
+    /// Returns what the code is called with.
+    fn receive_parameters(&mut self, is_scalarized: bool) -> Vec<Repr> {
+        let kinds = self.body.entry_kinds.iter().enumerate();
+        let mut parameters: Vec<_> = kinds.map(|(index, &kind)| (Repr::of(kind), self.parameter_type(index))).collect();
+        let arguments = match is_scalarized {
+            true => self.builder.receive_scalarized(self.scope.method, &mut parameters),
+            false => self.builder.receive(&parameters),
+        };
+        self.parameter_slots().zip(arguments).for_each(|(slot, argument)| self.slots[slot] = argument);
+        parameters.into_iter().map(|(repr, _)| repr).collect()
+    }
+
     fn enter_by_call(&mut self, prologue: impl FnOnce(&mut Builder, &[NodeId], NodeId) -> Option<()>) -> Option<()> {
-        for (index, slot) in self.parameter_slots().enumerate() {
-            let definition = Definition::new(Op::Parameter(index as u32), Repr::of(self.body.entry_kinds[index]), &[]);
-            let ty = self.parameter_type(index);
-            self.slots[slot] = self.builder.append_typed(definition, ty);
-        }
         // An inlined method goes by its own call instead, whose record no other caller has added to.
         for (index, class) in self.builder.vm.parameter_classes(self.scope.context) {
             let slot = self.parameter_slots().nth(index.into()).expect("only a parameter has a record");

@@ -131,9 +131,10 @@ impl Parser<'_, '_, '_> {
         Some(())
     }
 
-    pub(super) fn check_store(&mut self, mut array: NodeId, value: NodeId) -> Option<()> {
+    /// Returns the array with what has been learnt of it.
+    pub(super) fn check_store(&mut self, mut array: NodeId, value: NodeId) -> Option<NodeId> {
         if self.builder.is_null(value) || self.is_element_of(value, array) {
-            return Some(());
+            return Some(array);
         }
         // Most arrays are of just the class that they are declared with, which spares a look at the value.
         let vm = self.builder.vm;
@@ -150,7 +151,7 @@ impl Parser<'_, '_, '_> {
         let component = self.builder.make(Definition::new(InternalOp::ComponentOf, Repr::Long, &[hub]));
         let is_open = self.builder.hub_constant(component).is_some_and(|it| self.static_answer(value, it).is_none());
         let value = if is_open { self.narrow_by_profile(value)? } else { value };
-        self.check_subtype(value, component, ImplicitException::ArrayStore)
+        self.check_subtype(value, component, ImplicitException::ArrayStore).map(|()| array)
     }
 
     fn is_element_of(&self, value: NodeId, array: NodeId) -> bool {

@@ -49,7 +49,7 @@ pub(crate) fn infer_with(
             hub_class(0).and_then(|class| vm.class(class).component?.class).map(Type::hub)
         }
         Op::Internal(InternalOp::TraitsOf) => Some(match hub_class(0) {
-            Some(class) => Type::Integer(Integers::constant(i64::from(vm.class(class).is_value))),
+            Some(class) => Type::Integer(Integers::constant(vm.class(class).traits().into())),
             None => Type::range(0, u8::MAX.into()),
         }),
         Op::Internal(InternalOp::MirrorOf) => Some(match hub_class(0) {

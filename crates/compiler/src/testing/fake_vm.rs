@@ -83,6 +83,8 @@ impl FakeVm {
             is_plainly_cloneable: false,
             is_value: false,
             value_fields: Vec::new(),
+            null_marker: 0,
+            packed_element: None,
             name: name.into(),
             superclass,
             is_interface: has("interface"),
@@ -111,6 +113,8 @@ impl FakeVm {
                 is_plainly_cloneable: false,
                 is_value: false,
                 value_fields: Vec::new(),
+                null_marker: 0,
+                packed_element: None,
                 name: name.into(),
                 superclass: self.class_named(OBJECT),
                 is_interface: false,
@@ -149,6 +153,7 @@ impl FakeVm {
         let (is_volatile, is_constant, is_stable) = (has("volatile"), has("final"), has("stable"));
         let field = Rc::new(FieldInfo {
             is_call_site_target: false,
+            flat: None,
             holder,
             name: name.into(),
             offset,

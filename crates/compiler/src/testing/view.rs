@@ -125,6 +125,10 @@ impl VmView for FakeVm {
         None
     }
 
+    fn convention(&self, _: MethodId) -> Option<crate::interface::Convention> {
+        None
+    }
+
     fn value_locals(&self, _: MethodId, _: Position) -> Vec<(u16, ClassId)> {
         Vec::new()
     }

@@ -1,13 +1,17 @@
 //! Value objects (JEP 401): which references may be one, and what takes the place of identity.
 
+mod calls;
 mod comparison;
+mod flat;
 
+pub(crate) use calls::{Destination, scalarize_calls};
 pub(crate) use comparison::{expand_comparison, expand_known_comparisons, has_known_comparison};
+pub(crate) use flat::FlatValue;
 
 use crate::edit::{Builder, Editor, Test};
 use crate::interface::layout::hub;
 use crate::interface::{ClassId, FieldInfo};
-use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Repr, Storage};
+use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Repr};
 use crate::types::{Objects, Type};
 use std::rc::Rc;
 
@@ -81,7 +85,7 @@ impl Builder<'_, '_> {
 
     /// Reads a field of an object that is known here to have it.
     pub(crate) fn load_field(&mut self, object: NodeId, field: &Rc<FieldInfo>) -> NodeId {
-        let access = Access::at(Storage::of(field.declared.kind), self.field_alias(field), field.offset);
+        let access = self.field_access(field);
         let ty = Type::declared(self.vm, field.declared);
         self.load(access, &[object], ty, false)
     }

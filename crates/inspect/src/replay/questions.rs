@@ -144,6 +144,7 @@ questions! {
     call_at(method: MethodId, at: Position) -> Option<CallTarget> = None;
     constant_at(method: MethodId, at: Position) -> Option<Constant> = None;
     catch_class(method: MethodId, index: u16) -> Option<ClassId> = None;
+    convention(method: MethodId) -> Option<Convention> = None;
     value_locals(method: MethodId, at: Position) -> Vec<(u16, ClassId)> = Vec::new();
     select(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
     unique_target(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;

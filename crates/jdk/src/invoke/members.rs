@@ -116,7 +116,7 @@ fn describe_field(thread: &Thread, member: Obj<'_>, field: &Field, is_setter: bo
             | (reference_kind as i32) << REFERENCE_KIND_SHIFT,
     );
     CLASS.set(member, field.class().mirror(thread));
-    TARGET.set(member, field.offset() as i32);
+    TARGET.set(member, field.marked_offset() as i32);
 }
 
 /// Fills in a member from a `Field`, a `Method` or a `Constructor`.

@@ -29,7 +29,7 @@ pub(super) extern "C" fn get_object(env: Env, array: Ref, index: i32) -> Ref {
     env.enter_for_value(|thread| {
         let array = array.handle(thread)?;
         let (_, index) = element_at(thread, array, index)?;
-        Ok(thread.nullable_handle(array.get(thread).reference_element(index)))
+        thread.load_element(array, index)
     })
 }
 

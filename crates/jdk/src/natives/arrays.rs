@@ -40,15 +40,41 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 }
 
 fn copy(thread: &mut Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> Result<()> {
+    let Err(error) = source.get(thread).copy_elements(from, target.get(thread), to, count) else { return Ok(()) };
+    if matches!(error, ArrayCopyError::Flat) && copy_one_by_one(thread, source, from, target, to, count)? {
+        return Ok(());
+    }
     let (source, target) = (source.get(thread), target.get(thread));
-    let Err(error) = source.copy_elements(from, target, to, count) else { return Ok(()) };
     let (class, problem) = match error {
         ArrayCopyError::OutOfBounds => {
             (names::ARRAY_INDEX_OUT_OF_BOUNDS, bounds_problem(source, from, target, to, count))
         }
-        ArrayCopyError::Incompatible | ArrayCopyError::Element(_) => (names::ARRAY_STORE, type_problem(source, target)),
+        _ => (names::ARRAY_STORE, type_problem(source, target)),
     };
     Err(thread.throw_new(class, format_args!("arraycopy: {problem}")))
+}
+
+/// Between arrays of different classes. Tells whether every element has fit.
+fn copy_one_by_one(
+    thread: &mut Thread,
+    source: Handle,
+    from: i32,
+    target: Handle,
+    to: i32,
+    count: i32,
+) -> Result<bool> {
+    let (component, _) = shape_of(thread, target)?;
+    for index in 0..count as usize {
+        let fits = thread.scope(|thread| {
+            let element = thread.load_element(source, from as usize + index)?.map(|element| element.get(thread));
+            let fits = element.is_none_or(|element| element.is_instance_of(component));
+            Ok(fits.then(|| target.get(thread).set_element(to as usize + index, element)))
+        })?;
+        if fits.is_none() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn element_word(array: Obj<'_>) -> &'static str {
@@ -133,6 +159,9 @@ fn mismatch(thread: &mut Thread, component: &Class) -> Thrown {
 
 fn get(thread: &mut Thread, array: Handle, index: i32) -> Result<Option<Handle>> {
     let (component, index) = element_at(thread, array, index)?;
+    if component.kind() == Kind::Reference {
+        return thread.load_element(array, index);
+    }
     let value = array.get(thread).read_element(thread, index);
     boxing::to_object(thread, component.kind(), value)
 }

@@ -164,6 +164,9 @@ fn get_reference<const VOLATILE: bool>(
     base: Handle,
     offset: i64,
 ) -> Result<Option<Handle>> {
+    if let Some(place) = base.get(thread).flat_place(offset as usize) {
+        return place.load(thread, base);
+    }
     // SAFETY: the library vouches for a reference there, and it gets a handle at once.
     Ok(thread.nullable_handle(unsafe { base.get(thread).load(offset as usize, access(VOLATILE)) }))
 }
@@ -180,8 +183,11 @@ fn put_reference<const VOLATILE: bool>(
     offset: i64,
     value: Option<Handle>,
 ) -> Result<()> {
-    // SAFETY: the library vouches for a reference there that admits the value.
-    unsafe { base.get(thread).store(offset as usize, object(thread, value), access(VOLATILE)) };
+    match base.get(thread).flat_place(offset as usize) {
+        Some(place) => place.store(base.get(thread), object(thread, value)),
+        // SAFETY: the library vouches for a reference there that admits the value.
+        None => unsafe { base.get(thread).store(offset as usize, object(thread, value), access(VOLATILE)) },
+    }
     Ok(())
 }
 
@@ -193,6 +199,9 @@ fn compare_and_exchange_reference(
     expected: Option<Handle>,
     value: Option<Handle>,
 ) -> Result<Option<Handle>> {
+    if let Some(place) = base.get(thread).flat_place(offset as usize) {
+        return place.compare_exchange(thread, base, expected, value);
+    }
     let mut expected = object(thread, expected);
     loop {
         // SAFETY: the library vouches for a reference there that admits the value.

@@ -58,8 +58,10 @@ fn arguments_for(
         let message = format!("wrong number of arguments: {count} expected: {}", types.len());
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, message));
     }
-    let convert_at =
-        |(index, target): (usize, &&Class)| convert(thread, array?.get(thread).reference_element(index), target);
+    let convert_at = |(index, target): (usize, &&Class)| {
+        let argument = array?.get(thread).read_element(thread, index).reference();
+        convert(thread, argument.map(|argument| argument.get(thread)), target)
+    };
     let receiver = receiver.map(|receiver| Some(receiver.into()));
     let arguments: Option<Vec<Value>> = receiver.into_iter().chain(types.iter().enumerate().map(convert_at)).collect();
     arguments.ok_or_else(|| thread.throw_new(names::ILLEGAL_ARGUMENT, "argument type mismatch"))

@@ -45,7 +45,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 fn field_offset<const IS_STATIC: bool>(thread: &mut Thread, _unsafe: Handle, field: Handle) -> Result<i64> {
     let field = field_of(field.get(thread));
     if field.is_static() == IS_STATIC {
-        Ok(field.offset().into())
+        Ok(field.marked_offset().into())
     } else {
         Err(thread.throw_plain(names::ILLEGAL_ARGUMENT))
     }
@@ -54,7 +54,7 @@ fn field_offset<const IS_STATIC: bool>(thread: &mut Thread, _unsafe: Handle, fie
 fn named_field_offset(thread: &mut Thread, _unsafe: Handle, class: &'static Class, name: Handle) -> Result<i64> {
     let name = string::to_modified_utf8(name.get(thread));
     let field = class.declared_field(Name(&name)).filter(|field| field.info().is_some());
-    field.map(|field| field.offset().into()).ok_or_else(|| thread.throw_new(names::INTERNAL, Name(&name)))
+    field.map(|field| field.marked_offset().into()).ok_or_else(|| thread.throw_new(names::INTERNAL, Name(&name)))
 }
 
 /// The offset of element 0, and the size of an element.

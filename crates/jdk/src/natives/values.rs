@@ -10,6 +10,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     }
     Some(match name {
         "isValue" => builtin(|_: &mut Thread, class: &'static Class| Ok(class.is_value())),
+        "isFlatArrayClass" => builtin(|_: &mut Thread, class: &'static Class| Ok(class.is_flat_array())),
         "isStrictInit" => builtin(|thread: &mut Thread, field: Handle| Ok(field_of(field.get(thread)).is_strict())),
         "hasStrictInstanceField" => builtin(|_: &mut Thread, class: &'static Class| {
             Ok(class.fields().iter().any(|field| field.is_strict() && !field.is_static()))

@@ -84,3 +84,31 @@ fn the_vm_holds_hand_made_classes_to_the_rules() {
         value below Thread: Value type T has an identity type as supertype\n";
     assert_eq!(run(longship("--enable-preview").arg(source)).success().stdout, expected);
 }
+
+#[test]
+fn hot_calls_allocate_neither_their_arguments_nor_their_results() {
+    let source = "import com.sun.management.ThreadMXBean;
+        public class Main {
+            value record Sum(long total, String name) {}
+            static Sum add(Sum sum, int depth) { return new Sum((depth == 0 ? sum : add(sum, depth - 1)).total + 1, sum.name); }
+            static long run() { return add(new Sum(0, \"sum\"), 3).total; }
+            public static void main(String[] args) {
+                var threads = (ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
+                long before = 0;
+                for (int i = 0; i < 200_000; i++) before = i == 100_000 ? threads.getCurrentThreadAllocatedBytes() : before + run() - 4;
+                System.out.println(threads.getCurrentThreadAllocatedBytes() - before < 500_000);
+            }
+        }";
+    let folder = folder_with(&[("Main.java", source)]);
+    in_folder(folder.path(), "javac --enable-preview Main.java").success();
+    let flags = "--enable-preview -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Main::add";
+    for (flag, is_free) in
+        [("", true), ("-XX:-InlineTypeReturnedAsFields", false), ("-XX:-InlineTypePassFieldsAsArgs", false)]
+    {
+        assert_eq!(
+            in_folder(folder.path(), &format!("{flags} {flag} Main")).success().stdout,
+            format!("{is_free}\n"),
+            "{flag}"
+        );
+    }
+}

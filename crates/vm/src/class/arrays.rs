@@ -6,7 +6,8 @@ use super::{Class, Definition, Form, Loader};
 use crate::lang::{known, names};
 use crate::{Result, Thread, vm};
 use longship_classfile::{AccessFlags, Kind, Name};
-use longship_compiler::interface::layout::object;
+use longship_compiler::interface::Packing;
+use longship_compiler::interface::layout::{hub, object};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -36,12 +37,13 @@ impl Class {
         vm().classes.give_mirror(thread, class, &Definition::default())?;
         Ok(self.array_class.get_or_init(|| {
             self.owner.classes.lock().push(class);
+            class.print_flat_layout();
             class
         }))
     }
 
     fn new_array_class(&'static self, parent: &'static Class, other_supertypes: &[&'static Class]) -> &'static Class {
-        let (object_class, kind) = (known::OBJECT.loaded(), self.kind());
+        let (object_class, kind) = (known::OBJECT.loaded(), self.packed_in_arrays().map_or(self.kind(), Packing::kind));
         let interfaces = [known::CLONEABLE.loaded(), known::SERIALIZABLE.loaded()];
         let inherited = Inherited::new(Some(parent), interfaces.iter().chain(other_supertypes).copied());
         let plan = HubPlan {
@@ -49,7 +51,7 @@ impl Class {
             is_secondary: self.hub.is_secondary() || inherited.is_display_full(),
             secondary: &inherited.secondary,
             shape: if kind == Kind::Reference { Shape::ReferenceArray } else { Shape::PrimitiveArray },
-            traits: 0,
+            traits: if kind == self.kind() { 0 } else { hub::FLAT },
             size: object::array_base(kind),
             references: &[],
             component: Some(self),

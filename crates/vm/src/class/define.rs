@@ -1,12 +1,13 @@
 //! From the bytes of a class file to a class (JVMS 5.3.5).
 
 use super::hub::{Hub, HubPlan, Shape, Strength};
-use super::layout::{Layout, Packer, Statics};
+use super::layout::{Layout, Packer, Room, Statics};
 use super::origin::Origin;
 use super::supertypes::DirectSupertypes;
 use super::tables::{Inherited, Supertypes, VtablePlan};
 use super::{Class, Fault, Field, Form, Loader, Method, Owner, hierarchy};
 use crate::lang::{mirror, names};
+use crate::values::Flat;
 use crate::{Handle, Result, Thread, Transformed, vm};
 use longship_classfile::{AccessFlags, ClassFile, FieldType, Kind, Name};
 use longship_compiler::interface::layout::hub;
@@ -57,15 +58,18 @@ impl Loader {
         vm().classes.owners.weigh(thread, owner, bytes.len());
         let file =
             self.parse(thread, owner, expected, bytes, definition, is_trusted).map_err(|fault| fault.throw(thread))?;
-        let DirectSupertypes { superclass, interfaces } = self.load_supertypes(thread, file, definition.is_hidden)?;
+        let DirectSupertypes { superclass, interfaces, field_classes } =
+            self.load_supertypes(thread, file, definition.is_hidden)?;
         let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
-        let class = Builder { loader: self, owner, file, superclass, definition }.build(base_name, interfaces);
+        let class =
+            Builder { loader: self, owner, file, superclass, field_classes, definition }.build(base_name, interfaces);
         let class = class.map_err(|fault| fault.throw(thread))?;
         if untransformed.is_some() {
             class.set_untransformed(untransformed);
         }
         vm().classes.give_mirror(thread, class, definition)?;
         class.keep_in_scope(thread);
+        class.print_flat_layout();
         owner.classes.lock().push(class);
         hierarchy::add(thread, class);
         let winner = if definition.is_hidden { class } else { self.record(thread, class)? };
@@ -134,6 +138,7 @@ struct Builder<'a> {
     owner: &'static Owner,
     file: &'static ClassFile<'static>,
     superclass: Option<&'static Class>,
+    field_classes: Vec<Option<&'static Class>>,
     definition: &'a Definition,
 }
 
@@ -143,9 +148,14 @@ struct PlannedField {
     descriptor: Name<'static>,
     access: AccessFlags,
     offset: u32,
+    flat: Option<Flat>,
 }
 
 impl PlannedField {
+    fn room(&self) -> Room {
+        self.flat.map_or(Room::of(self.kind()), Flat::room)
+    }
+
     fn kind(&self) -> Kind {
         FieldType::new(self.descriptor).kind()
     }
@@ -185,8 +195,8 @@ impl Builder<'_> {
         let vtable = unsafe { hub.vtable(vtable_plan.length) };
         vtable_plan.fill(vtable, self.superclass, methods);
         let fields = planned_fields.into_iter().enumerate().map(|(index, field)| {
-            let PlannedField { name, descriptor, access, offset } = field;
-            Field { holder: hub, info: file.fields.get(index), name, descriptor, access, offset }
+            let PlannedField { name, descriptor, access, offset, flat } = field;
+            Field { holder: hub, info: file.fields.get(index), name, descriptor, access, offset, flat }
         });
         let is_hidden = self.definition.is_hidden;
         let hidden_name =
@@ -265,30 +275,35 @@ impl Builder<'_> {
         let hidden_access = AccessFlags::PRIVATE | AccessFlags::SYNTHETIC | AccessFlags::VOLATILE;
         let injected =
             self.injected_fields().iter().map(|&(name, descriptor)| (name.into(), descriptor.into(), hidden_access));
-        let plan = |(name, descriptor, access)| PlannedField { name, descriptor, access, offset: 0 };
+        let plan = |(name, descriptor, access)| PlannedField { name, descriptor, access, offset: 0, flat: None };
         let mut fields: Vec<_> = declared.chain(injected).map(plan).collect();
+        for (field, class) in fields.iter_mut().zip(&self.field_classes) {
+            field.flat = class.and_then(|class| Flat::for_field(class, field.access));
+        }
 
         let mut instance = self.superclass.map_or_else(Packer::after_header, |class| class.layout.instance.clone());
         let mut statics = Packer::default();
         for (packer, is_static) in [(&mut instance, false), (&mut statics, true)] {
             let chosen = fields.iter_mut().filter(|field| field.is_static() == is_static);
-            packer.place_all(chosen.map(|field| (field.kind(), &mut field.offset)));
+            packer.place_all(chosen.map(|field| (field.room(), &mut field.offset)));
         }
 
         let is_referent =
             |field: &PlannedField| self.boot_name() == Some(names::REFERENCE.as_bytes()) && field.name == "referent";
         let reference_offsets = |is_static| {
-            let is_chosen =
-                move |field: &&PlannedField| field.kind() == Kind::Reference && field.is_static() == is_static;
+            let is_chosen = move |field: &&PlannedField| field.room().is_reference && field.is_static() == is_static;
             fields.iter().filter(is_chosen).filter(|field| !is_referent(field)).map(|field| field.offset)
         };
         let inherited = self.superclass.iter().flat_map(|class| class.layout.references.iter().copied());
-        let references = inherited.chain(reference_offsets(false)).collect();
+        let inside_flat = fields.iter().filter_map(|field| Some(field.flat?.reference_offsets(field.offset))).flatten();
+        let references: Box<[u32]> = inherited.chain(reference_offsets(false)).chain(inside_flat).collect();
+        let is_concrete_value = self.file.is_value() && !self.file.access.contains(AccessFlags::ABSTRACT);
+        let flat = is_concrete_value.then(|| instance.flat_form(!references.is_empty()));
         // The statics start with no gaps, so their references are adjacent.
         let first_static = reference_offsets(true).min().unwrap_or(0);
         let static_references =
             first_static..first_static + (reference_offsets(true).count() * size_of::<u32>()) as u32;
         let statics = Statics { references: static_references, size: statics.size() };
-        (fields, Layout { instance, references, statics })
+        (fields, Layout { instance, references, statics, flat })
     }
 }

@@ -1,9 +1,10 @@
 //! Fields.
 
 use super::{Class, Hub};
+use crate::values::Flat;
 use crate::{Access, Obj, Storable, Thread, Value};
 use longship_classfile::{AccessFlags, FieldInfo, FieldType, Kind, Name, annotation_types};
-use longship_compiler::interface::layout::storage_shift;
+use longship_compiler::interface::layout::{object, storage_shift};
 
 /// A declared or injected field.
 pub struct Field {
@@ -15,6 +16,7 @@ pub struct Field {
     pub(super) access: AccessFlags,
     /// For a static field, from the end of an ordinary `Class` object, whose size the first classes cannot know yet.
     pub(super) offset: u32,
+    pub(crate) flat: Option<Flat>,
 }
 
 impl Field {
@@ -58,6 +60,11 @@ impl Field {
     /// The offset in an instance or, for a static field, in its class's mirror.
     pub fn offset(&self) -> u32 {
         if self.is_static() { crate::lang::mirror::statics_base() + self.offset } else { self.offset }
+    }
+
+    /// The offset with the mark of a flat field, as `Unsafe` and generated code have it.
+    pub fn marked_offset(&self) -> u32 {
+        self.offset() | if self.flat.is_some() { object::FLAT_FIELD } else { 0 }
     }
 
     /// Whether it is a final field that not even reflection may write.
@@ -107,6 +114,9 @@ impl Field {
 
     /// The value in `object`, for which [`Field::belongs_to`] must hold.
     pub fn read(&self, thread: &Thread, object: Obj<'_>) -> Value {
+        if let Some(place) = self.flat_place(object) {
+            return thread.nullable_handle(place.load_at_once(thread, object)).into();
+        }
         match self.kind() {
             Kind::Boolean => self.load::<bool>(object).into(),
             Kind::Byte => self.load::<i8>(object).into(),
@@ -122,6 +132,9 @@ impl Field {
 
     /// Stores a value of the field's kind in `object`. An `Int` is narrowed as `putfield` does it.
     pub fn write(&self, thread: &Thread, object: Obj<'_>, value: Value) {
+        if let Some(place) = self.flat_place(object) {
+            return place.store(object, value.reference().map(|value| value.get(thread)));
+        }
         match (self.kind(), value) {
             (Kind::Boolean, Value::Int(value)) => self.store(object, value & 1 != 0),
             (Kind::Byte, Value::Int(value)) => self.store(object, value as i8),

@@ -30,6 +30,7 @@ pub(crate) enum Shape {
     Mirror,
     /// A `StackChunk`, followed by the frames of a continuation.
     StackChunk,
+    /// Also a flat array, whose elements hold no references.
     PrimitiveArray,
     ReferenceArray,
 }
@@ -113,6 +114,7 @@ impl Hub {
             entry[1].store(low_address(metadata.words(method_count)), Relaxed);
         }
         let element = plan.component.map_or(Kind::Void, Class::kind);
+        let packing = plan.component.and_then(Class::packed_in_arrays);
         let bit = |&offset: &u32| 1u64.checked_shl(offset / size_of::<u32>() as u32).unwrap_or(0);
         let made = Self {
             address,
@@ -128,7 +130,7 @@ impl Hub {
             shape: plan.shape,
             traits: plan.traits,
             element,
-            element_shift: storage_shift(element) as u8,
+            element_shift: packing.map_or(storage_shift(element), |packing| packing.size().ilog2()) as u8,
             reference_bits: plan.references.iter().map(bit).sum(),
             class: AtomicPtr::default(),
             keeps_owners: plan.keeps_owners,
@@ -162,6 +164,24 @@ impl Hub {
 
     pub fn is_array(&self) -> bool {
         matches!(self.shape, Shape::PrimitiveArray | Shape::ReferenceArray)
+    }
+
+    /// What must be allocated on top of an object's size, so that [`Hub::align`] has room.
+    #[inline]
+    pub fn slack(&self) -> usize {
+        if self.holds_pairs() { object::ALIGNMENT as usize } else { 0 }
+    }
+
+    /// Where the object goes in memory that starts at `address`.
+    #[inline]
+    pub fn align(&self, address: usize) -> usize {
+        address + (address & self.slack())
+    }
+
+    /// Whether it is a flat array with `Packing::Pair`, which lies at a multiple of 16.
+    #[inline]
+    pub fn holds_pairs(&self) -> bool {
+        self.element_shift == size_of::<u128>().ilog2() as u8
     }
 
     pub fn array_size(&self, length: usize) -> usize {

@@ -1,5 +1,6 @@
 //! Where fields go.
 
+use crate::values::FlatForm;
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::{header, object, storage_shift};
 use std::cmp::Reverse;
@@ -13,6 +14,23 @@ pub(super) struct Layout {
     /// The offsets of an instance's strong references, inherited ones included.
     pub references: Box<[u32]>,
     pub statics: Statics,
+    /// Only for a concrete value class.
+    pub flat: Option<FlatForm>,
+}
+
+/// What a field takes.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Room {
+    pub size: u32,
+    pub alignment: u32,
+    pub is_reference: bool,
+}
+
+impl Room {
+    pub fn of(kind: Kind) -> Self {
+        let size = 1 << storage_shift(kind);
+        Self { size, alignment: size, is_reference: kind == Kind::Reference }
+    }
 }
 
 /// The static fields, as offsets from the end of an ordinary `Class` object.
@@ -22,39 +40,47 @@ pub(crate) struct Statics {
     pub size: u32,
 }
 
-/// Places naturally aligned fields, in the gaps that earlier ones left where it can.
+/// Places aligned fields, in the gaps that earlier ones left where it can.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Packer {
     end: u32,
     gaps: Vec<Range<u32>>,
+    alignment: u32,
 }
 
 impl Packer {
     pub fn after_header() -> Self {
-        Self { end: header::SIZE, gaps: Vec::new() }
+        Self { end: header::SIZE, gaps: Vec::new(), alignment: 1 }
     }
 
     pub fn size(&self) -> u32 {
         self.end.next_multiple_of(object::ALIGNMENT)
     }
 
-    fn place(&mut self, kind: Kind) -> u32 {
-        let size = 1 << storage_shift(kind);
-        let fitting = self.gaps.iter().position(|gap| gap.start.next_multiple_of(size) + size <= gap.end);
+    /// The form of a value class that has just these fields.
+    pub fn flat_form(&self, has_references: bool) -> FlatForm {
+        let mut marked = self.clone();
+        let marker = marked.place(Room::of(Kind::Boolean));
+        let [data, size, marker] = [self.end, marked.end, marker].map(|offset| offset - header::SIZE);
+        FlatForm { data, size, marker, alignment: self.alignment, has_references }
+    }
+
+    fn place(&mut self, Room { size, alignment, .. }: Room) -> u32 {
+        let fitting = self.gaps.iter().position(|gap| gap.start.next_multiple_of(alignment) + size <= gap.end);
         let room =
-            fitting.map_or(self.end..self.end.next_multiple_of(size) + size, |index| self.gaps.swap_remove(index));
-        let offset = room.start.next_multiple_of(size);
+            fitting.map_or(self.end..self.end.next_multiple_of(alignment) + size, |index| self.gaps.swap_remove(index));
+        let offset = room.start.next_multiple_of(alignment);
         self.gaps.extend([room.start..offset, offset + size..room.end].into_iter().filter(|gap| !gap.is_empty()));
-        self.end = self.end.max(room.end);
+        (self.end, self.alignment) = (self.end.max(room.end), self.alignment.max(alignment));
         offset
     }
 
     /// Places the fields widest first, with the references together, and writes each one's offset.
-    pub fn place_all<'a>(&mut self, fields: impl Iterator<Item = (Kind, &'a mut u32)>) {
+    pub fn place_all<'a>(&mut self, fields: impl Iterator<Item = (Room, &'a mut u32)>) {
         let mut fields: Vec<_> = fields.collect();
-        fields.sort_by_key(|(kind, _)| (Reverse(storage_shift(*kind)), *kind != Kind::Reference));
-        for (kind, offset) in fields {
-            *offset = self.place(kind);
+        fields.sort_by_key(|(room, _)| (Reverse(room.alignment), !room.is_reference));
+        for (room, offset) in fields {
+            *offset = self.place(room);
         }
     }
 }
@@ -65,7 +91,7 @@ mod tests {
 
     fn place(packer: &mut Packer, kinds: &[Kind]) -> Vec<u32> {
         let mut offsets = vec![0; kinds.len()];
-        packer.place_all(kinds.iter().copied().zip(&mut offsets));
+        packer.place_all(kinds.iter().copied().map(Room::of).zip(&mut offsets));
         offsets
     }
 
@@ -82,5 +108,16 @@ mod tests {
         assert_eq!(place(&mut packer, &[Kind::Double]), [16]);
         assert_eq!(place(&mut packer, &[Kind::Byte, Kind::Short, Kind::Int]), [9, 10, 12]);
         assert_eq!(packer.size(), 24);
+    }
+
+    #[test]
+    fn the_null_marker_takes_a_gap_or_else_comes_last() {
+        let mut packer = Packer::after_header();
+        place(&mut packer, &[Kind::Byte]);
+        let form = packer.flat_form(false);
+        assert_eq!((form.data, form.marker, form.size), (1, 1, 2));
+        place(&mut packer, &[Kind::Int]);
+        let form = packer.flat_form(false);
+        assert_eq!((form.data, form.marker, form.size, form.alignment), (8, 1, 8, 4));
     }
 }

@@ -12,7 +12,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
 
 bitflags::bitflags! {
     /// The annotations by which the library's own classes steer the VM.
@@ -34,6 +34,7 @@ pub struct Method {
     entry: AtomicUsize,
     holder: u32,
     dispatch_index: u32,
+    scalarized_entry: AtomicU32,
     hash: u32,
     hints: OnceLock<MethodHints>,
     info: &'static MethodInfo<'static>,
@@ -46,6 +47,7 @@ const _: () = {
     assert!(offset_of!(Method, entry) == method_cell::ENTRY as usize);
     assert!(offset_of!(Method, holder) == method_cell::HOLDER as usize);
     assert!(offset_of!(Method, dispatch_index) == method_cell::DISPATCH_INDEX as usize);
+    assert!(offset_of!(Method, scalarized_entry) == method_cell::SCALARIZED_ENTRY as usize);
 };
 
 /// Tells most methods of a class apart. Overloads differ in length often enough that the descriptor's bytes are spared.
@@ -62,6 +64,7 @@ impl Method {
             entry: AtomicUsize::new(vm().stubs().first_call as usize),
             holder: holder.address(),
             dispatch_index,
+            scalarized_entry: AtomicU32::new(vm().stubs().buffer_arguments),
             hash: signature_hash(info.name, info.descriptor),
             hints: OnceLock::new(),
             info,
@@ -101,6 +104,12 @@ impl Method {
         if self.latest() == self {
             self.declared().entry.store(entry as usize, Ordering::Release);
         }
+    }
+
+    /// Sets the entry for calls by the method's `Convention`, if it is `expected` or nothing is.
+    pub(crate) fn set_scalarized_entry(&self, expected: Option<u32>, entry: u32) {
+        let replace = |old| expected.is_none_or(|expected| old == expected).then_some(entry);
+        _ = self.declared().scalarized_entry.fetch_update(Ordering::AcqRel, Ordering::Acquire, replace);
     }
 
     /// Sets the entry unless another thread has moved it on from `expected`.

@@ -40,10 +40,13 @@ pub use registry::Classes;
 pub(crate) use calls::DynamicSite;
 pub(crate) use constants::Loaded;
 pub(crate) use hub::{Hub, Shape};
+pub(crate) use layout::Room;
 pub(crate) use owner::{Owner, Pin};
 
+use crate::values::FlatForm;
 use crate::{Handle, Obj, Thread, Thrown};
 use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
+use longship_compiler::interface::layout::{object, storage_shift};
 use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
@@ -212,9 +215,15 @@ impl Class {
         self.methods
     }
 
-    /// The offset of element 0 and the size of an element, for an array class.
+    /// The offset of element 0 and the size of an element, for an array class. A flat one passes for one of references.
     pub fn array_layout(&self) -> Option<(usize, usize)> {
-        self.hub.is_array().then(|| (self.hub.size as usize, 1 << self.hub.element_shift))
+        let kind = self.hub.element;
+        self.hub.is_array().then(|| (object::array_base(kind) as usize, 1 << storage_shift(kind)))
+    }
+
+    /// How it is stored without a header, if it is a concrete value class.
+    pub(crate) fn flat_form(&self) -> Option<FlatForm> {
+        self.layout.flat
     }
 
     pub(crate) fn reference_offsets(&self) -> &[u32] {

@@ -4,8 +4,8 @@ use super::access::Barrier;
 use super::origin::Origin;
 use super::{Class, Loader};
 use crate::lang::names;
-use crate::{Result, Thread};
-use longship_classfile::{AccessFlags, ClassFile, Name};
+use crate::{Result, Thread, vm};
+use longship_classfile::{AccessFlags, ClassFile, FieldInfo, FieldType, Name};
 use std::cell::RefCell;
 use std::sync::Arc;
 
@@ -14,9 +14,12 @@ thread_local! {
     static UNDER_WAY: RefCell<Vec<(*const Loader, Name<'static>)>> = const { RefCell::new(Vec::new()) };
 }
 
+/// The classes that a class's layout depends on.
 pub(super) struct DirectSupertypes {
     pub superclass: Option<&'static Class>,
     pub interfaces: Box<[&'static Class]>,
+    /// By field, if any may be flat.
+    pub field_classes: Vec<Option<&'static Class>>,
 }
 
 impl Loader {
@@ -37,6 +40,7 @@ impl Loader {
             Ok(DirectSupertypes {
                 superclass: file.super_class.map(|name| self.load(thread, name)).transpose()?,
                 interfaces,
+                field_classes: self.preload_field_classes(thread, file),
             })
         };
         let loaded: Result<_> = load();
@@ -45,6 +49,31 @@ impl Loader {
         loaded.superclass.map_or(Ok(()), |superclass| subtype.check(thread, superclass, false))?;
         loaded.interfaces.iter().try_for_each(|interface| subtype.check(thread, interface, true))?;
         Ok(loaded)
+    }
+
+    /// `LoadableDescriptors` only permits loading, so a failure is no error.
+    fn preload_field_classes(
+        &'static self,
+        thread: &mut Thread,
+        file: &ClassFile<'static>,
+    ) -> Vec<Option<&'static Class>> {
+        if !vm().flags.use_field_flattening || file.loadable_descriptors.iter().next().is_none() {
+            return Vec::new();
+        }
+        let is_listed = |descriptor| file.loadable_descriptors.iter().any(|it| file.pool.utf8(it) == Some(descriptor));
+        let preload = |field: &FieldInfo<'static>| {
+            let may_be_flat = !field.access.intersects(AccessFlags::STATIC | AccessFlags::VOLATILE)
+                && field.descriptor.0.starts_with(b"L")
+                && is_listed(field.descriptor);
+            let name =
+                FieldType::new(field.descriptor).class_name().filter(|&name| may_be_flat && name != file.name)?;
+            UNDER_WAY.with_borrow(|classes| !classes.contains(&(std::ptr::from_ref(self), name))).then_some(())?;
+            self.try_load(thread, name).unwrap_or_else(|thrown| {
+                thread.catch(thrown);
+                None
+            })
+        };
+        file.fields.iter().map(preload).collect()
     }
 }
 

@@ -122,7 +122,7 @@ impl Version {
             Operand::Loaded(&Loaded::Primitive(bits)) => word_with(bits),
             Operand::Field(field) => LinkValue {
                 extra: low_address(&field.class().hub().mirror),
-                ..plain(field.offset() | if field.is_volatile() { VOLATILE_FIELD } else { 0 })
+                ..plain(field.marked_offset() | if field.is_volatile() { VOLATILE_FIELD } else { 0 })
             },
             Operand::Call(call) => {
                 let check = call.receiver_check.map_or(0, |class| class.hub().address());

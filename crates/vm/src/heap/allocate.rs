@@ -24,7 +24,9 @@ impl Thread {
 
     /// A zeroed object of `size` bytes with its header.
     pub(crate) fn allocate(&mut self, class: &Class, size: usize) -> Result<Obj<'_>> {
-        let address = self.bump(size).unwrap_or_else(|| binding::allocate(self, size));
+        let slack = class.hub().slack();
+        let address =
+            class.hub().align(self.bump(size + slack).unwrap_or_else(|| binding::allocate(self, size, slack)));
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
         let Some(object) = (unsafe { Obj::from_address(address) }) else {
             return Err(self.throw_heap_exhausted("Java heap space"));
@@ -37,7 +39,7 @@ impl Thread {
     pub(crate) fn new_object_at_once(&self, class: &Class, length: i32) -> Obj<'_> {
         let hub = class.hub();
         let size = if hub.is_array() { hub.array_size(length as usize) } else { hub.size as usize };
-        assert!(size <= object::MAX_INLINE_SIZE as usize);
+        assert!(size <= object::MAX_INLINE_SIZE as usize && !hub.holds_pairs());
         let address = self.bump(size).unwrap_or_else(|| binding::allocate_at_once(self, size));
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
         let object = unsafe { Obj::from_address(address) }

@@ -2,6 +2,7 @@
 
 use super::{Access, Obj, Primitive, Storable, barrier};
 use crate::class::{Class, Shape};
+use crate::values::pairs;
 use crate::{Thread, Value, vm};
 use longship_classfile::Kind;
 use longship_compiler::interface::Kernel;
@@ -14,6 +15,8 @@ pub enum ArrayCopyError {
     OutOfBounds,
     /// An element of this class does not fit the destination. The elements before it were copied.
     Element(&'static Class),
+    /// The ranges are right, but the elements must be taken one by one, as an array is flat. None was copied.
+    Flat,
 }
 
 impl<'t> Obj<'t> {
@@ -30,7 +33,7 @@ impl<'t> Obj<'t> {
     /// The offset of `count` elements from `start`. Panics unless they exist and are of this kind.
     fn elements_offset(self, kind: Kind, start: usize, count: usize) -> usize {
         let hub = self.hub();
-        assert!(hub.is_array() && hub.element == kind, "{} is no array of {kind:?}", self.class());
+        assert!(hub.is_array() && hub.element == kind && !self.is_flat_array(), "{} has no {kind:?}s", self.class());
         assert!(start <= self.length_unchecked() && count <= self.length_unchecked() - start);
         hub.size as usize + (start << hub.element_shift)
     }
@@ -45,6 +48,7 @@ impl<'t> Obj<'t> {
         unsafe { self.load(self.elements_offset(T::KIND, index, 1), Access::Plain) }
     }
 
+    /// For an array that cannot be flat.
     pub fn reference_element(self, index: usize) -> Option<Obj<'t>> {
         // SAFETY: `elements_offset` has checked the kind and the bounds, and the result has this object's lifetime.
         unsafe { self.load(self.elements_offset(Kind::Reference, index, 1), Access::Plain) }
@@ -52,6 +56,9 @@ impl<'t> Obj<'t> {
 
     /// An element of an array of any kind.
     pub fn read_element(self, thread: &Thread, index: usize) -> Value {
+        if let Some(place) = self.flat_element(index) {
+            return thread.nullable_handle(place.load_at_once(thread, self)).into();
+        }
         match self.hub().element {
             Kind::Boolean => self.element::<bool>(index).into(),
             Kind::Byte => self.element::<i8>(index).into(),
@@ -67,6 +74,12 @@ impl<'t> Obj<'t> {
 
     /// Stores an element. For a reference, the caller has made sure that the array's class admits it.
     pub fn set_element<T: Storable>(self, index: usize, value: T) {
+        if T::KIND == Kind::Reference
+            && let Some(place) = self.flat_element(index)
+        {
+            // SAFETY: these are the bits of a reference that is valid here.
+            return place.store(self, unsafe { Storable::from_stored(value.to_stored()) });
+        }
         // SAFETY: `elements_offset` has checked the kind and the bounds.
         unsafe { self.store(self.elements_offset(T::KIND, index, 1), value, Access::Plain) }
     }
@@ -103,6 +116,9 @@ impl<'t> Obj<'t> {
         if is_negative || from + count > self.length_unchecked() || to + count > target.length_unchecked() {
             return Err(ArrayCopyError::OutOfBounds);
         }
+        if (self.is_flat_array() || target.is_flat_array()) && !std::ptr::eq(source_hub, target_hub) {
+            return Err(ArrayCopyError::Flat);
+        }
         let holds_references = source_hub.shape == Shape::ReferenceArray;
         if holds_references && !source_hub.is_subtype_of(target_hub) {
             return self.copy_checking_each(from, target, to, count);
@@ -110,11 +126,25 @@ impl<'t> Obj<'t> {
         let (base, shift) = (source_hub.size as usize, source_hub.element_shift);
         let (from, to, bytes) = (base + (from << shift), base + (to << shift), count << shift);
         // SAFETY: both ranges are inside arrays of one kind, and every element fits the target.
-        unsafe { (vm().jit.copy_bytes)(self.address(), from, target.address(), to, bytes) };
+        unsafe { self.copy_bytes(from, target, to, bytes) };
         if holds_references && bytes != 0 {
             barrier::after_store(target, target.address() + to..target.address() + to + bytes);
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// Both objects must have this many bytes at these offsets, in one layout. They must be whole elements or fields.
+    #[inline]
+    unsafe fn copy_bytes(self, from: usize, target: Obj<'t>, to: usize, bytes: usize) {
+        // SAFETY: the caller's contract, and only a processor with AVX has arrays of pairs.
+        unsafe {
+            if self.hub().holds_pairs() {
+                pairs::copy((self.address() + from) as _, (target.address() + to) as _, bytes / size_of::<u128>())
+            } else {
+                (vm().jit.copy_bytes)(self.address(), from, target.address(), to, bytes)
+            }
+        }
     }
 
     /// The arrays are of different classes, so they do not overlap.
@@ -134,13 +164,13 @@ impl<'t> Obj<'t> {
         Ok(())
     }
 
-    /// Copies all but the header from an object of the same class and size.
+    /// Copies the fields or the elements from an object of the same class and size.
     pub(super) fn copy_contents_from(self, original: Obj<'t>) {
         let size = self.size();
         assert!(std::ptr::eq(self.hub(), original.hub()) && size == original.size());
-        let start = size_of::<u64>();
+        let start = if self.hub().is_array() { self.hub().size as usize } else { size_of::<u64>() };
         // SAFETY: both objects are this large and have one layout.
-        unsafe { (vm().jit.copy_bytes)(original.address(), start, self.address(), start, size - start) };
+        unsafe { original.copy_bytes(start, self, start, size - start) };
     }
 }
 

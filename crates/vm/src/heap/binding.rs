@@ -133,7 +133,8 @@ fn shared_thread(name: VMMutatorThread) -> &'static SharedThread {
 }
 
 /// The slow path of allocation: `size` zeroed bytes, or 0 if the heap is exhausted. Refills the thread's buffer.
-pub(super) fn allocate(thread: &mut Thread, size: usize) -> usize {
+/// A large object starts a page, and any other gets `slack` more bytes.
+pub(super) fn allocate(thread: &mut Thread, size: usize, slack: usize) -> usize {
     let name = mutator_thread(thread);
     let (mutator, shared) = (Binding::mutator(name), thread.shared());
     if size > object::MAX_INLINE_SIZE as usize {
@@ -145,7 +146,7 @@ pub(super) fn allocate(thread: &mut Thread, size: usize) -> usize {
         }
         return address.as_usize();
     }
-    allocate_young(thread, size, AllocationOptions::default())
+    allocate_young(thread, size + slack, AllocationOptions::default())
 }
 
 /// A collection that is due is asked for, and starts once the thread polls.
@@ -200,7 +201,9 @@ impl ObjectModel<Self> for Binding {
         context: &mut GCWorkerCopyContext<Self>,
     ) -> ObjectReference {
         let size = object(from).size();
-        let place = context.alloc_copy(from, size, ALIGNMENT, 0, semantics);
+        let hub = object(from).hub();
+        let room = context.alloc_copy(from, size + hub.slack(), ALIGNMENT, 0, semantics);
+        let place = room + (hub.align(room.as_usize()) - room.as_usize());
         // SAFETY: the place is fresh and as large as the object, which this worker has claimed.
         unsafe { std::ptr::copy_nonoverlapping(from.to_raw_address().to_ptr::<u8>(), place.to_mut_ptr(), size) };
         let to = reference_at(place.as_usize()).expect("the copy reserve holds every survivor");

@@ -103,7 +103,7 @@ fn promote(space: &mut GCWorkerCopyContext<Binding>, slot: Slot, object: Obj<'st
     };
     let hub = object.hub();
     let size = object.size_by(hub);
-    let address = alloc_copy(space, object, size);
+    let address = hub.align(alloc_copy(space, object, size + hub.slack()));
     // SAFETY: the place is fresh and as large as the object, which this worker has claimed. The copy does not move again.
     let copy = unsafe {
         copy_bytes(object.address() as *const u8, address as *mut u8, size);

@@ -89,8 +89,10 @@ impl Compiled {
             return Ok(());
         }
         version.tiering.finish(task.entry, Some(Arc::clone(&compiled)));
-        if task.entry == Entry::Method {
-            version.method.set_entry(installed.start() as u32);
+        match task.entry {
+            Entry::Method => version.method.set_entry(installed.start() as u32),
+            Entry::Scalarized => version.method.set_scalarized_entry(None, installed.start() as u32),
+            Entry::OnStackReplacement(_) => {}
         }
         Ok(())
     }
@@ -139,8 +141,12 @@ impl Compiled {
         let mut is_entrant = self.is_entrant.lock();
         if std::mem::replace(&mut is_entrant, false) {
             let Task { version, entry, .. } = self.task;
-            if entry == Entry::Method {
-                self.method.set_entry(version.baseline().start() as u32);
+            match entry {
+                Entry::Method => self.method.set_entry(version.baseline().start() as u32),
+                Entry::Scalarized => {
+                    self.method.set_scalarized_entry(Some(self.start() as u32), vm().stubs().buffer_arguments)
+                }
+                Entry::OnStackReplacement(_) => {}
             }
             version.tiering.start_over(version, entry);
             vm().code.retire(vm().code.find(self.start()).expect("entrant code is in the cache"));

@@ -51,8 +51,11 @@ pub fn is_compiled(method: &'static Method) -> bool {
 
 /// Sends the method's calls and frames back to tier 0.
 pub fn deoptimize(thread: &mut Thread, method: &'static Method) {
-    let code = method.latest().version.get().and_then(|version| version.tiering.installed(Entry::Method));
-    invalidate_with_frames(thread, code.as_slice());
+    let installed = |entry| method.latest().version.get()?.tiering.installed(entry);
+    invalidate_with_frames(
+        thread,
+        &Vec::from_iter([Entry::Method, Entry::Scalarized].into_iter().filter_map(installed)),
+    );
 }
 
 /// Whether generated code may use this instruction set, by the name that Linux gives it.

@@ -5,6 +5,7 @@ mod call_sites;
 mod compilation;
 mod compiled;
 pub mod control;
+mod convention;
 mod dependents;
 mod events;
 mod policy;
@@ -15,6 +16,7 @@ mod view;
 pub(crate) use compilation::Task;
 pub(crate) use compiled::{Compiled, invalidate_with_frames};
 pub(crate) use policy::Tiering;
+pub(crate) use view::parts;
 
 use crate::class::Hub;
 use crate::code::MethodProfile;

@@ -35,6 +35,8 @@ struct State {
     /// The counts when code was last thrown away. Only what came after counts towards the next compilation.
     floor: (u32, u32),
     was_compiled: bool,
+    /// How many calls have had their values put on the heap since `Entry::Scalarized` was last asked for.
+    buffered_calls: u32,
     directives: Vec<Directive>,
     entries: FxHashMap<Entry, Progress>,
 }
@@ -168,6 +170,26 @@ impl Policy {
         }
     }
 
+    /// Called when optimized code has found no scalarized entry. That is compiled once the ordinary one is hot too. Tells
+    /// whether there may ever be one.
+    pub fn count_buffered_call(&self, thread: &mut Thread, version: &'static Version) -> bool {
+        let mut state = version.tiering.0.lock();
+        if !state.is_wanted(Entry::Scalarized) {
+            return !matches!(state.entries[&Entry::Scalarized], Progress::Refused);
+        }
+        state.buffered_calls = state.buffered_calls.saturating_add(1);
+        if state.buffered_calls >= self.invocations_with_loops && !state.is_wanted(Entry::Method) {
+            state.buffered_calls = 0;
+            drop(state);
+            let is_left_out = vm().flags.stress_calling_convention && thread.next_random().is_multiple_of(3);
+            if is_left_out || version.method.convention().is_none() {
+                return false;
+            }
+            self.request(thread, version, Entry::Scalarized);
+        }
+        true
+    }
+
     /// Called when tier 0 has counted loop iterations up to their limit. Returns the address of code that can replace the
     /// frame at `position`, which is good until the next safepoint.
     pub fn count_iterations(
@@ -194,8 +216,8 @@ impl Policy {
             Counter::LoopIterations,
             if is_refused { self.iterations } else { LOOK_EVERY.min(self.iterations) },
         );
-        let others =
-            || state.entries.iter().filter(|(other, _)| **other != Entry::Method).map(|(_, progress)| progress);
+        let loops = || state.entries.iter().filter(|(other, _)| matches!(other, Entry::OnStackReplacement(_)));
+        let others = || loops().map(|(_, progress)| progress);
         if is_refused || others().any(|progress| matches!(progress, Progress::Queued)) {
             return false;
         }

@@ -31,7 +31,7 @@ impl Statistics {
         let mut totals = self.0.lock();
         totals.time += time;
         let Some(code) = code else { return totals.bailouts += 1 };
-        *if task.entry == Entry::Method { &mut totals.methods } else { &mut totals.loops } += 1;
+        *if let Entry::OnStackReplacement(_) = task.entry { &mut totals.loops } else { &mut totals.methods } += 1;
         totals.parsed_bytes += code.diagnostics.parsed_bytes;
         totals.code_bytes += code.bytes.len() as u64;
         for &(name, time) in &code.diagnostics.phase_times {

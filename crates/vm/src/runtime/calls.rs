@@ -6,7 +6,7 @@ use super::{
 };
 use crate::class::Hub;
 use crate::heap::barrier;
-use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, vm};
+use crate::{Class, FlatPlace, Handle, Method, Obj, Result, SharedThread, Thread, vm};
 use longship_classfile::{Instruction, Kind};
 use longship_compiler::interface::{ImplicitException, Kernel, Location, RuntimeCall};
 use longship_x64::stubs::{Outcome, StubCall, StubFrame};
@@ -64,6 +64,10 @@ impl Words {
         // SAFETY: as for `class`.
         unsafe { Obj::from_address(self.0[index] as usize) }.expect("generated code has checked for null")
     }
+
+    fn flat_place(self, thread: &Thread) -> FlatPlace {
+        self.object(thread, 0).flat_place(self.0[1] as usize).expect("generated code has seen that it is flat")
+    }
 }
 
 fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
@@ -93,6 +97,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
             // SAFETY: the selected method has the same arguments, and no safepoint has passed.
             return Ok(unsafe { stub.enter(thread, selected, stub.return_slot()) });
         }
+        StubCall::BufferArguments => return super::scalarized::buffer_arguments(thread, stub),
         StubCall::WrongReceiver => return Err(receiver_class(stub).missing_interface(words.class(0)).throw(thread)),
         StubCall::StackOverflow => return Err(thread.throw_stack_overflow()),
         StubCall::Link => {
@@ -174,16 +179,27 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         RuntimeCall::AreSubstitutable => {
             return Ok(Obj::are_same(Some(words.object(thread, 0)), Some(words.object(thread, 1))).into());
         }
+        RuntimeCall::LoadFlat => {
+            let (holder, place) = (thread.handle(words.object(thread, 0)), words.flat_place(thread));
+            return Ok(place.load(thread, holder)?.map_or(0, |value| address(thread, value)));
+        }
+        RuntimeCall::StoreFlat => {
+            let value = (words.0[2] != 0).then(|| words.object(thread, 2));
+            words.flat_place(thread).store(words.object(thread, 0), value);
+            return Ok(0);
+        }
         RuntimeCall::FloatRemainder => {
             return Ok((f32::from_bits(words.0[0] as u32) % f32::from_bits(words.0[1] as u32)).to_bits().into());
         }
         RuntimeCall::DoubleRemainder => return Ok((f64::from_bits(words.0[0]) % f64::from_bits(words.0[1])).to_bits()),
-        RuntimeCall::IsSecondarySubtype | RuntimeCall::Deoptimize => unreachable!("{call:?} is served elsewhere"),
+        RuntimeCall::IsSecondarySubtype | RuntimeCall::Deoptimize | RuntimeCall::LoadPair | RuntimeCall::StorePair => {
+            unreachable!("{call:?} is served elsewhere")
+        }
     };
     Ok(address(thread, made))
 }
 
-fn receiver_class(stub: Stub) -> &'static Class {
+pub(super) fn receiver_class(stub: Stub) -> &'static Class {
     // SAFETY: the stub stands in for an instance method, and no safepoint has passed.
     unsafe { Obj::from_address(stub.with(|frame| *frame.first_argument()) as usize) }
         .expect("a receiver is not null")

@@ -22,12 +22,12 @@ const WORD: usize = size_of::<u64>();
 /// ordinary way, with every handler in place.
 const STACK_ALLOWANCE: usize = 64 << 10;
 
-fn compiled(frame: &Frame) -> &'static Arc<Compiled> {
+pub(super) fn compiled(frame: &Frame) -> &'static Arc<Compiled> {
     let CodeKind::Optimized(code) = &frame.code.kind else { panic!("{} is not optimized code", frame.code) };
     code
 }
 
-fn record_failed_bet(site: &Site, reason: TrapReason) {
+pub(super) fn record_failed_bet(site: &Site, reason: TrapReason) {
     let innermost = site.frames.last().expect("a site has a frame");
     jit::profile_of(innermost.context).record_trap(innermost.position, reason);
 }
@@ -48,7 +48,9 @@ pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
 /// Serves `StubCall::DeoptimizeOnReturn`.
 pub(super) fn on_return(thread: &Thread, stub: Stub) -> Outcome {
     stub.with(|frame| frame.set_return_address(vm().stubs().deoptimize_on_return as usize));
-    replace(thread, stub, &stub.caller(thread), None)
+    let frame = stub.caller(thread);
+    super::scalarized::buffer_result(thread, stub, &frame);
+    replace(thread, stub, &frame, None)
 }
 
 /// Leaves an exception that has come out of `frame`'s call to tier 0.

@@ -12,6 +12,7 @@ pub(crate) mod linkers;
 mod locals;
 mod mapping_faults;
 pub(crate) mod native;
+mod scalarized;
 pub(crate) mod signals;
 mod stack_chunk;
 mod stub;

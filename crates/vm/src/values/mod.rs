@@ -1,6 +1,11 @@
 //! Value objects (JEP 401), which have no identity.
 
+mod flat;
+pub(crate) mod pairs;
 mod sameness;
+
+pub use flat::FlatPlace;
+pub(crate) use flat::{Flat, FlatForm};
 
 use crate::lang::names;
 use crate::{Class, Handle, Obj, Result, Thread};

@@ -91,13 +91,17 @@ impl Translator<'_> {
     }
 
     pub(super) fn get_field(&mut self, kind: Kind, is_static: bool) {
-        self.locate_field(None, is_static);
+        let link = self.locate_field(None, is_static);
+        let was_flat = self.access_flat_field(link, kind, is_static, RuntimeCall::LoadFlat);
         self.load_value(kind);
+        was_flat.into_iter().for_each(|skip| self.code.land(skip));
     }
 
     pub(super) fn put_field(&mut self, kind: Kind, is_static: bool) {
         let link = self.locate_field(Some(kind), is_static);
+        let was_flat = self.access_flat_field(link, kind, is_static, RuntimeCall::StoreFlat);
         self.store_value(kind);
+        was_flat.into_iter().for_each(|skip| self.code.land(skip));
         let is_plain = match link {
             Link::Known(link) if link.value & VOLATILE_FIELD == 0 => return,
             Link::Known(_) => None,
@@ -127,7 +131,9 @@ impl Translator<'_> {
     pub(super) fn load_element(&mut self, kind: Kind) {
         self.pop_two(Kind::Reference, Kind::Int);
         self.locate_element(kind);
+        let was_flat = self.access_flat_element(kind, RuntimeCall::LoadFlat);
         self.load_value(kind);
+        was_flat.into_iter().for_each(|skip| self.code.land(skip));
     }
 
     pub(super) fn store_element(&mut self, kind: Kind) {
@@ -147,7 +153,9 @@ impl Translator<'_> {
             self.throw_unless(Flag::Equal, self.stubs.baseline.throw_array_store);
             self.code.land(is_null);
         }
+        let was_flat = self.access_flat_element(kind, RuntimeCall::StoreFlat);
         self.store_value(kind);
+        was_flat.into_iter().for_each(|skip| self.code.land(skip));
     }
 
     pub(super) fn array_length(&mut self) {
@@ -257,13 +265,29 @@ impl Translator<'_> {
     pub(super) fn new_array(&mut self, element: Kind) {
         self.link_class();
         // Read as unsigned, a negative length is too large, and so reaches the runtime.
-        asm!(self.code
-            ; mov ecx, [rsp + self.below_top(1) as i32]
-            ; mov rsi, rcx
-            ; shl rsi, storage_shift(element) as i8
-            ; add rsi, BYTE (object::array_base(element) + object::ALIGNMENT - 1) as i8
-            ; and rsi, BYTE -(object::ALIGNMENT as i8)
-        );
+        let length = self.below_top(1) as i32;
+        if element == Kind::Reference && self.source.has_values {
+            asm!(self.code
+                ; mov esi, [rsp + length]
+                ; movzx ecx, BYTE [rdx + hub::ELEMENT_SHIFT as i32]
+                ; shl rsi, cl
+                // Only the runtime aligns an array of pairs, so its size is made too large.
+                ; shr ecx, 2
+                ; imul ecx, ecx, object::MAX_INLINE_SIZE as i32
+                ; add rsi, rcx
+                ; mov ecx, [BYTE rdx + hub::SIZE as i8]
+                ; lea rsi, [BYTE rsi + rcx + (object::ALIGNMENT - 1) as i8]
+                ; mov ecx, [rsp + length]
+            );
+        } else {
+            asm!(self.code
+                ; mov ecx, [rsp + length]
+                ; mov rsi, rcx
+                ; shl rsi, storage_shift(element) as i8
+                ; add rsi, BYTE (object::array_base(element) + object::ALIGNMENT - 1) as i8
+            );
+        }
+        asm!(self.code; and rsi, BYTE -(object::ALIGNMENT as i8));
         self.allocate(RuntimeCall::NewArray);
         self.operands.depth -= 1;
         self.push_result(Kind::Reference);

@@ -74,7 +74,8 @@ pub fn generate(
         matches!(scheduled.graph.op(node), Op::NewInstance { .. } | Op::NewArray(_))
             && scheduled.graph.state(node).is_none()
     };
-    code.defers_allocations = scheduled.blocks.iter().flat_map(|block| &block.nodes).any(is_deferred);
+    code.defers_allocations = scheduled.blocks.iter().flat_map(|block| &block.nodes).any(is_deferred)
+        || code.sites.iter().any(|site| site.scalarized.is_some());
     Ok(CompiledCode { objects, assumptions: scheduled.assumptions, remarks: scheduled.remarks, ..code })
 }
 

@@ -89,6 +89,17 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
 
     stubs.dispatchers.by_interface = check_receiver(code);
     stubs.shared.invoke_interface = base + code.here();
+    select_by_interface(code, select);
+    call_cell(code);
+
+    code.align(16, 0xCC);
+    stubs.shared.invoke_interface_scalarized = base + code.here();
+    select_by_interface(code, stubs.buffer_arguments - base);
+    asm!(code; mov r11d, [rax + method_cell::SCALARIZED_ENTRY as i32]; jmp r11);
+}
+
+/// Replaces the interface method's cell in `rax` by that of the receiver's implementation, or else goes to `select`.
+fn select_by_interface(code: &mut Buffer, select: u32) {
     code.load_hub(R11, RDI);
     asm!(code; mov r10d, [rax + method_cell::HOLDER as i32]);
     probe_secondary_table(code, R11, R10, R12, R13);
@@ -101,7 +112,6 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
     );
     code.jump_if(Flag::Equal, select);
     asm!(code; mov eax, r12d);
-    call_cell(code);
 }
 
 /// The offsets of the fields that lead from a method handle to code.

@@ -40,10 +40,12 @@ pub enum StubCall {
     RegisterFinalizer,
     /// In place of the frames of a continuation, which the VM has called.
     EnterContinuation,
+    /// In place of a method that is called by its `Convention`, and has no code for that or is yet to be selected.
+    BufferArguments,
 }
 
 impl StubCall {
-    const OTHERS: [Self; 14] = [
+    const OTHERS: [Self; 15] = [
         Self::Native,
         Self::FirstCall,
         Self::SelectMethod,
@@ -58,6 +60,7 @@ impl StubCall {
         Self::CheckLocks,
         Self::RegisterFinalizer,
         Self::EnterContinuation,
+        Self::BufferArguments,
     ];
     const FIRST_THROW: usize = RuntimeCall::ALL.len();
     const FIRST_OTHER: usize = Self::FIRST_THROW + ImplicitException::ALL.len();

@@ -30,6 +30,8 @@ pub struct Stubs {
     pub endings: Endings,
     /// The entry of a method that has no code yet.
     pub first_call: u32,
+    /// The scalarized entry of a method that has no such code.
+    pub buffer_arguments: u32,
     /// The return address of a call in a frame that is to deoptimize.
     pub deoptimize_on_return: u32,
     /// A whole method: the square root of a `double`.
@@ -71,10 +73,12 @@ impl Stubs {
                 unwind: base + fast_paths::unwind(&mut code, offsets[StubCall::Unwind.number()]),
                 kernels: base + outgoing::kernel_slots(&mut code, kernel_address),
                 invoke_interface: 0,
+                invoke_interface_scalarized: 0,
             },
             dispatchers: Dispatchers::default(),
             endings: transition::emit_endings(&mut code, base),
             first_call: entry(StubCall::FirstCall),
+            buffer_arguments: entry(StubCall::BufferArguments),
             deoptimize_on_return: entry(StubCall::DeoptimizeOnReturn),
             square_root: base + code.here(),
             baseline: BaselineHelpers::default(),

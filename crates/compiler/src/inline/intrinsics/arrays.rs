@@ -4,7 +4,7 @@ use super::kernels::MIN_VECTOR_BYTES;
 use super::{Candidate, Expansion};
 use crate::edit::Test;
 use crate::interface::layout::{object, storage_shift};
-use crate::interface::{ClassId, Kernel, KnownClass, KnownField};
+use crate::interface::{ClassId, Kernel, KnownClass, KnownField, Packing};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
 use longship_classfile::Kind;
@@ -75,12 +75,13 @@ impl Expansion<'_, '_, '_> {
     pub(super) fn array(&mut self, operation: Operation) -> Option<()> {
         let result = match operation {
             Operation::Copy(kind) => self.array_copy(kind).map(|()| None)?,
-            Operation::Clone(kind) => Some(self.clone_array(kind)),
+            Operation::Clone(kind) => Some(self.clone_array(kind)?),
             Operation::Fill(kind) => self.fill(kind).map(|()| None)?,
             Operation::Length => self.object_argument(0).map(|array| Some(self.builder.array_length(array)))?,
             Operation::New(class) => {
-                let (component, hub) = (self.builder.vm.class(class).component, self.builder.hub(class));
-                Some(self.new_array_of_given_length(component.expect("it is an array class").kind, hub)?)
+                self.expect_not_negative(&[self.argument(1)])?;
+                let (length, state) = (self.argument(1), self.call.state_before(self.builder));
+                Some(self.builder.new_array(class, length, Some(state)))
             }
             Operation::NewLike(mirror) => Some(self.new_array_like(mirror)?),
             Operation::Mismatch => Some(self.mismatch()?),
@@ -118,6 +119,7 @@ impl Expansion<'_, '_, '_> {
     fn array_copy(&mut self, kind: Option<Kind>) -> Option<()> {
         let arguments = self.checked_arguments()?;
         let Some(kind) = kind.filter(|&kind| kind != Kind::Reference) else {
+            let kind = kind.filter(|_| !self.builder.may_be_flat_array(arguments[2]));
             let written = kind.map_or(Alias::Any, |kind| Access::element(kind).alias);
             return self.call_kernel(Kernel::CopyArray, written, &arguments).map(drop);
         };
@@ -165,14 +167,27 @@ impl Expansion<'_, '_, '_> {
     }
 
     /// A new object needs no barrier.
-    fn clone_array(&mut self, kind: Kind) -> NodeId {
+    fn clone_array(&mut self, kind: Kind) -> Option<NodeId> {
         let original = self.argument(0);
+        let kind = match self.builder.flat_elements(original) {
+            Some((_, Packing::Integer(packed))) => packed,
+            _ => self.expect_not_flat(original).map(|()| kind)?,
+        };
         let (hub, length, index) =
             (self.builder.hub_of(original), self.builder.array_length(original), self.builder.int(0));
         let copy = self.new_array(kind, hub, length);
         self.copy_elements(kind, [original, copy].map(|array| Elements { array, index }), length);
         let alike = self.builder.ty(original).objects().map_or(Objects::ANY, |it| Objects { constant: None, ..it });
-        self.builder.cast(copy, Type::non_null(alike))
+        Some(self.builder.cast(copy, Type::non_null(alike)))
+    }
+
+    pub(super) fn expect_not_flat(&mut self, object: NodeId) -> Option<()> {
+        if !self.builder.may_be_flat_array(object) {
+            return Some(());
+        }
+        let hub = self.builder.hub_of(object);
+        let is_not_flat = self.builder.is_not_flat(hub);
+        self.expect(is_not_flat)
     }
 
     /// The method's own exception has the method in its stack trace.
@@ -188,6 +203,10 @@ impl Expansion<'_, '_, '_> {
         let component = builder.make(Definition::new(InternalOp::ComponentOf, Repr::Long, &[hub]));
         let holds_references = builder.compare_with(Condition::NotEqual, component, 0);
         self.expect(holds_references)?;
+        if self.builder.has_values {
+            let is_not_flat = self.builder.is_not_flat(hub);
+            self.expect(is_not_flat)?;
+        }
         let array = self.new_array_of_given_length(Kind::Reference, hub)?;
         let arrays = vm.array_class(vm.known_class(KnownClass::Object)).map(|class| Objects::instances_of(vm, class));
         Some(self.builder.cast_nullable(array, arrays.unwrap_or(Objects::ANY)))
@@ -195,6 +214,9 @@ impl Expansion<'_, '_, '_> {
 
     fn fill(&mut self, kind: Kind) -> Option<()> {
         let array = self.object_argument(0)?;
+        if kind == Kind::Reference {
+            self.expect_not_flat(array)?;
+        }
         let length = self.builder.array_length(array);
         let (start, count, value) = match self.call.arguments[1..] {
             [start, end, value] => {

@@ -173,7 +173,7 @@ pub(crate) fn begin_with_intrinsic(
     state: NodeId,
 ) -> Option<()> {
     let method = builder.frame(state).point.method;
-    let invoke = Invoke { method, dispatch: Dispatch::Direct, on_exception: OnException::Unwind };
+    let invoke = Invoke { method, dispatch: Dispatch::Direct, on_exception: OnException::Unwind, is_scalarized: false };
     let call = Call { node: builder.place, invoke, arguments: arguments.into(), state };
     let intrinsic = recognize(builder, false, &call, &options.disabled_intrinsics, true).filter(|it| {
         matches!(it.kind, Kind::Array(_) | Kind::Kernel(_) | Kind::String(_)) && builder.instruments.has_fuel()

@@ -2,9 +2,10 @@
 //! stay in place and in order, and a store may change any memory that the base can have.
 
 use super::{Candidate, Expansion};
-use crate::edit::Join;
-use crate::interface::FieldInfo;
-use crate::ir::{Access, Alias, AtomicOp, Condition, Fence, NodeId, Op, Repr, Storage};
+use crate::edit::{Editor, Join};
+use crate::interface::layout::object;
+use crate::interface::{FieldInfo, Flat};
+use crate::ir::{Access, Alias, AtomicOp, BinaryOp, Condition, Fence, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
 use longship_classfile::Kind;
 use std::rc::Rc;
@@ -20,6 +21,28 @@ pub(super) enum Operation {
     Put(Kind, [Option<Fence>; 2]),
     Atomic(Kind, AtomicOp),
     CompareAndSet(Kind),
+    /// A plain read of a flat field.
+    GetFlat,
+    PutFlat,
+}
+
+impl Operation {
+    fn kind(self) -> Option<Kind> {
+        match self {
+            Self::Get { kind, .. } | Self::Put(kind, _) | Self::Atomic(kind, _) | Self::CompareAndSet(kind) => {
+                Some(kind)
+            }
+            Self::Fence(_) | Self::GetFlat | Self::PutFlat => None,
+        }
+    }
+}
+
+/// The flat field that a base and an offset are known to name.
+fn flat_field(editor: &Editor, arguments: &[NodeId]) -> Option<(Rc<FieldInfo>, Flat)> {
+    let offset =
+        u32::try_from(editor.integer_constant(arguments[2])?).ok().filter(|it| it & object::FLAT_FIELD != 0)?;
+    let field = editor.vm.field_at_offset(editor.ty(arguments[1]).objects()?.class?, false, offset)?;
+    field.flat.map(|flat| (field, flat))
 }
 
 pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
@@ -39,7 +62,20 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
         ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Reference"].get(kind as usize)?;
     let (verb, ordering) = method.name.split_once(type_name)?;
     let is_word = matches!(kind, Kind::Int | Kind::Long | Kind::Reference);
+    // Inlining may yet show that the offset is a flat field's.
+    let (editor, offset) = (candidate.editor, candidate.call.arguments[2]);
+    if editor.has_values
+        && kind == Kind::Reference
+        && editor.op(editor.uncast(offset)).is_java_call()
+        && !candidate.is_last_chance
+    {
+        return None;
+    }
+    let is_flat = kind == Kind::Reference && flat_field(editor, &candidate.call.arguments).is_some();
     Some(match (verb, ordering, values.len()) {
+        ("get", "", 0) if is_flat && candidate.can_reexecute => Operation::GetFlat,
+        ("put", "", 1) if is_flat => Operation::PutFlat,
+        _ if is_flat => return None,
         ("get", "" | "Unaligned", 0) => Operation::Get { kind, acquires: false },
         ("get", "Opaque" | "Acquire" | "Volatile", 0) => Operation::Get { kind, acquires: true },
         ("put", "" | "Unaligned" | "Opaque", 1) => Operation::Put(kind, [None, None]),
@@ -60,7 +96,21 @@ impl Expansion<'_, '_, '_> {
         {
             self.expect_identity_or_null(self.argument(3))?;
         }
+        if self.builder.has_values && operation.kind() == Some(Kind::Reference) {
+            self.expect_reference_place()?;
+        }
         let result = match operation {
+            Operation::GetFlat | Operation::PutFlat => {
+                let (field, flat) = flat_field(self.builder, &self.call.arguments).expect("it has been recognized");
+                let holder = self.object_argument(1)?;
+                if let Some(&value) = self.call.arguments.get(3) {
+                    self.builder.write_flat_field(holder, &field, flat, value);
+                    return self.give(None);
+                }
+                let (value, state) =
+                    (self.builder.read_flat_field(holder, &field, flat), self.call.state_before(self.builder));
+                Some(self.builder.buffer_unless_null(&value, state)?)
+            }
             Operation::Fence(fence) => {
                 self.builder.fence(fence);
                 None
@@ -97,6 +147,20 @@ impl Expansion<'_, '_, '_> {
         self.give(result)
     }
 
+    /// Leaves flat fields and arrays to the VM.
+    fn expect_reference_place(&mut self) -> Option<()> {
+        let (vm, base, offset) = (self.builder.vm, self.object_argument(1)?, self.argument(2));
+        if self.field_at(base, offset).is_some() {
+            return Some(());
+        }
+        if !self.builder.ty(base).objects().is_some_and(|objects| objects.is_array(vm)) {
+            let mark = self.builder.binary_by(BinaryOp::And, offset, object::FLAT_FIELD.into());
+            let is_unmarked = self.builder.compare_with(Condition::Equal, mark, 0);
+            self.expect(is_unmarked)?;
+        }
+        self.expect_not_flat(base)
+    }
+
     /// Only then is `==` a comparison of addresses.
     fn expect_identity_or_null(&mut self, reference: NodeId) -> Option<()> {
         if !self.builder.may_be_value(reference) {
@@ -130,7 +194,7 @@ impl Expansion<'_, '_, '_> {
 
     fn field_at(&self, base: NodeId, offset: NodeId) -> Option<Rc<FieldInfo>> {
         let (vm, objects) = (self.builder.vm, self.builder.ty(base).objects()?);
-        let offset = self.builder.integer_constant(offset)?.try_into().ok()?;
+        let offset = self.builder.integer_constant(offset)?.try_into().ok().filter(|&it| it < object::FLAT_FIELD)?;
         let holder = objects.constant.and_then(|mirror| vm.mirrored_class(mirror));
         let field = holder.and_then(|class| vm.field_at_offset(class, true, offset));
         field

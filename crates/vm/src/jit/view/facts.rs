@@ -1,13 +1,16 @@
 //! Classes, methods and fields in the compiler's terms.
 
-use super::class_id;
+use super::{class_id, parts};
 use crate::class::Shape;
 use crate::jit::control::Directive;
 use crate::jit::has_command;
 use crate::lang::known;
 use crate::{Class, Field, Loader, Method, MethodHints};
 use longship_classfile::{AccessFlags, FieldType, Kind, Position};
-use longship_compiler::interface::{ClassId, ClassInfo, DeclaredType, FieldInfo, InlineHint, MethodId, MethodInfo};
+use longship_compiler::interface::layout::header;
+use longship_compiler::interface::{
+    ClassId, ClassInfo, DeclaredType, FieldInfo, Flat, InlineHint, MethodId, MethodInfo,
+};
 use longship_flags::Command;
 use std::sync::Arc;
 
@@ -23,7 +26,7 @@ fn type_of(class: &Class) -> DeclaredType {
     DeclaredType { kind: class.kind(), class: (class.kind() == Kind::Reference).then(|| class_id(class)) }
 }
 
-fn declared_type(loader: &Loader, field_type: FieldType<'_>) -> DeclaredType {
+pub(super) fn declared_type(loader: &Loader, field_type: FieldType<'_>) -> DeclaredType {
     loader.find_loaded_type(field_type).map_or(DeclaredType { kind: Kind::Reference, class: None }, type_of)
 }
 
@@ -40,12 +43,10 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
         check_offset: class.hub().check_offset,
         is_plainly_cloneable: is_plainly_cloneable(class),
         is_value: class.is_value(),
-        value_fields: if class.is_value() && !class.is_abstract() { field_offsets(class) } else { Vec::new() },
+        value_fields: class.flat_form().iter().flat_map(|_| parts::of(class)).map(|part| part.offset).collect(),
+        null_marker: class.flat_form().map_or(0, |form| header::SIZE + form.marker),
+        packed_element: class.component().and_then(Class::packed_in_arrays),
     }
-}
-
-fn field_offsets(class: &'static Class) -> Vec<u32> {
-    class.ancestry().flat_map(Class::fields).filter(|field| !field.is_static()).map(Field::offset).collect()
 }
 
 /// The collector must be told of a copy that has a finalizer.
@@ -106,7 +107,8 @@ pub(super) fn value_locals(method: &'static Method, at: Position) -> Vec<(u16, C
     let locals = file.declared_locals(method.info(), method.decoded_version().body.bci(at));
     let locals = locals.into_iter().filter(|_| file.version.major >= DECLARED_FRAMES_VERSION);
     let find = |name| if name == file.name { Some(holder) } else { holder.loader().find_loaded(name) };
-    let value_class = |name| find(name).filter(|class| class.is_value() && !class.is_abstract()).map(class_id);
+    let is_wanted = |class: &&Class| class.flat_form().is_some() || class.is_flat_array();
+    let value_class = |name| find(name).filter(is_wanted).map(class_id);
     locals.filter_map(|(slot, name)| Some((slot, value_class(name)?))).collect()
 }
 
@@ -158,7 +160,13 @@ pub(super) fn of_field(field: &'static Field, is_holder_initialized: bool) -> Fi
         holder: class_id(field.class()),
         name: field.name().to_string(),
         offset: field.offset(),
-        declared: declared_type(field.class().loader(), field.field_type()),
+        declared: match field.flat.and_then(|flat| flat.packed) {
+            Some(packing) => DeclaredType { kind: packing.kind(), class: None },
+            None => declared_type(field.class().loader(), field.field_type()),
+        },
+        flat: field
+            .flat
+            .map(|flat| if flat.packed.is_some() { Flat::Packed } else { Flat::Spread }(class_id(flat.class))),
         is_static: field.is_static(),
         is_volatile: field.is_volatile(),
         is_constant: is_constant(field, is_holder_initialized),

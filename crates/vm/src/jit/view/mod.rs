@@ -4,6 +4,7 @@
 //! a question about the heap. The program goes on meanwhile, so every answer that could change is remembered.
 
 mod facts;
+pub(crate) mod parts;
 
 use super::dependents::{Pins, Seen};
 use super::{class_of, code_of, method_of, method_of_context};
@@ -13,8 +14,8 @@ use crate::lang::{boxing, known, mirror, reference};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_classfile::{Instruction, Kind, Position};
 use longship_compiler::interface::{
-    CallTarget, ClassId, ClassInfo, Constant, Dispatch, FieldInfo, KnownClass, KnownField, MethodId, MethodInfo,
-    ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, TypeProfile, VmView,
+    CallTarget, ClassId, ClassInfo, Constant, Convention, Dispatch, FieldInfo, KnownClass, KnownField, MethodId,
+    MethodInfo, ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, TypeProfile, VmView,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -61,6 +62,8 @@ pub(super) struct View {
     methods: Memo<MethodId, Rc<MethodInfo>>,
     operands: Memo<(MethodId, Position), Option<Operand>>,
     fields: Memo<*const Field, Rc<FieldInfo>>,
+    parts: Memo<(*const Field, u32), Rc<FieldInfo>>,
+    conventions: Memo<MethodId, Option<Convention>>,
     catch_classes: Memo<(MethodId, u16), Option<ClassId>>,
     value_locals: Memo<(MethodId, Position), Vec<(u16, ClassId)>>,
     unique_targets: Memo<(ClassId, MethodId), Option<MethodId>>,
@@ -76,7 +79,7 @@ pub(super) struct View {
     traps: Memo<(ProfileContext, Position, TrapReason), bool>,
 }
 
-fn class_id(class: &Class) -> ClassId {
+pub(super) fn class_id(class: &Class) -> ClassId {
     ClassId(class.hub().address())
 }
 
@@ -202,6 +205,10 @@ impl VmView for View {
         self.methods.get(method, || Rc::new(facts::of_method(code_of(method))))
     }
 
+    fn convention(&self, method: MethodId) -> Option<Convention> {
+        self.conventions.get(method, || method_of(method).convention())
+    }
+
     fn class_at(&self, method: MethodId, at: Position) -> Option<ClassId> {
         if let Operand::Class(class) = self.operand(method, at)? { Some(class_id(class)) } else { None }
     }
@@ -225,7 +232,17 @@ impl VmView for View {
     fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> {
         let holders = class_of(class).ancestry().take(if is_static { 1 } else { usize::MAX });
         let mut fields = holders.flat_map(|holder| holder.fields());
-        fields.find(|field| field.is_static() == is_static && field.offset() == offset).map(|field| self.field(field))
+        let whole = fields.find(|field| field.is_static() == is_static && field.marked_offset() == offset);
+        whole.map(|field| self.field(field)).or_else(|| {
+            let parts = if is_static || !vm().flags.enable_preview { Vec::new() } else { parts::of(class_of(class)) };
+            let part = parts.into_iter().find(|part| part.offset == offset)?;
+            let facts = || Rc::new(part.facts());
+            Some(if part.is_whole_field() {
+                self.field(part.field)
+            } else {
+                self.parts.get((part.field, offset), facts)
+            })
+        })
     }
 
     fn call_at(&self, method: MethodId, at: Position) -> Option<CallTarget> {
@@ -301,10 +318,17 @@ impl VmView for View {
     fn read_field(&self, object: ObjectId, field: &FieldInfo) -> Option<Constant> {
         self.field_values.get((object, field.holder, field.offset), || {
             let mut declared = class_of(field.holder).fields().iter();
-            let field =
-                declared.find(|other| other.is_static() == field.is_static && other.offset() == field.offset)?;
+            let whole =
+                declared.find(|other| other.is_static() == field.is_static && other.marked_offset() == field.offset);
             self.with_object(object, |thread, object| {
-                field.belongs_to(object).then(|| self.constant(thread, field.read(thread, object)))
+                let value = match whole {
+                    Some(field) => field.belongs_to(object).then(|| field.read(thread, object)),
+                    // SAFETY: the facts are those of a part of the holder's instances.
+                    None => object
+                        .is_instance_of(class_of(field.holder))
+                        .then(|| unsafe { parts::read(thread, object, field.offset as usize, field.declared.kind) }),
+                };
+                value.map(|value| self.constant(thread, value))
             })
         })
     }
@@ -313,7 +337,7 @@ impl VmView for View {
         self.elements.get((array, index), || {
             self.with_object(array, |thread, array| {
                 let index = usize::try_from(index).ok().filter(|&index| index < array.array_length().unwrap_or(0))?;
-                Some(self.constant(thread, array.read_element(thread, index)))
+                (!array.is_flat_array()).then(|| self.constant(thread, array.read_element(thread, index)))
             })
         })
     }

@@ -2,7 +2,10 @@
 
 use super::Emitter;
 use crate::optimized::assembler::{Map, Operand, Prefix};
-use crate::optimized::machine::{ArithmeticOp, Class, Flag, FloatOp, FloatUnaryOp, Source, UnaryOp, Value, Width};
+use crate::optimized::machine::{
+    Address, ArithmeticOp, Class, Flag, FloatOp, FloatUnaryOp, Source, UnaryOp, Value, Width,
+};
+use longship_compiler::interface::layout::thread;
 
 /// The scalar form of an operation for `float` or `double`.
 fn scalar(width: Width, opcode: u8) -> (Prefix, Map, u8) {
@@ -109,6 +112,22 @@ impl Emitter<'_> {
             if result.class == Class::Float { (0x6e, result, input) } else { (0x7e, input, result) };
         let general = Operand::Register(general.register());
         self.vector((Prefix::X66, Map::X0F, opcode), width == Width::W64, float.register(), None, general);
+    }
+
+    /// A processor with AVX makes `vmovdqa` atomic.
+    pub(super) fn load_pair(&mut self, result: Value, source: Operand, scratch: Value) {
+        let second = super::memory(Address::thread(thread::RESULT));
+        self.vector((Prefix::X66, Map::X0F, 0x6f), false, scratch.register(), None, source); // vmovdqa
+        self.vector(packed(0x17), false, scratch.register(), None, second); // vmovhps
+        self.transfer(Width::W64, result, scratch);
+    }
+
+    pub(super) fn store_pair(&mut self, destination: Operand, [first, second]: [Value; 2], scratch: Value) {
+        let (pair, second) = (scratch.register(), Operand::Register(second.register()));
+        self.transfer(Width::W64, scratch, first);
+        self.vector((Prefix::X66, Map::X0F3A, 0x22), true, pair, Some(pair), second); // vpinsrq
+        self.assembler.bytes(&[1]);
+        self.vector((Prefix::X66, Map::X0F, 0x7f), false, pair, None, destination); // vmovdqa
     }
 
     pub(super) fn compare_floats(&mut self, width: Width, left: u8, right: Operand) {

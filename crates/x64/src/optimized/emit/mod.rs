@@ -175,6 +175,8 @@ impl<'s> Emitter<'s> {
             Packed(packed) => self.packed(*packed),
             Transfer { width, result, input } => self.transfer(width, result, input),
 
+            LoadPair { result, address, scratch } => self.load_pair(result, memory(address), scratch),
+            StorePair { address, words, scratch } => self.store_pair(memory(address), words, scratch),
             CompareExchange { width, address, new, .. } => {
                 self.compare_exchange(width, memory(address), new.register())
             }

@@ -1,6 +1,7 @@
 //! Calls, and the fast paths that fall back on the runtime: polls, allocation and the write barrier.
 
 use super::{Catcher, Emitter, PendingSite, memory};
+use crate::buffer::R11;
 use crate::convention::{HANDLER_MARK, SharedStubs, THREAD};
 use crate::optimized::assembler::{Memory, Operand};
 use crate::optimized::machine::{
@@ -23,10 +24,16 @@ impl Emitter<'_> {
         if let Source::Immediate(cell) = call.cell {
             self.load_immediate(RAX, cell.into());
         }
-        if call.is_interface {
-            self.assembler.call_address(self.stubs.invoke_interface);
-        } else {
-            self.assembler.primary(Width::W32, 0xff, 2, Operand::based(RAX, method_cell::ENTRY as i32)); // call
+        match (call.is_interface, call.safepoint.site.scalarized) {
+            (true, None) => self.assembler.call_address(self.stubs.invoke_interface),
+            (true, Some(_)) => self.assembler.call_address(self.stubs.invoke_interface_scalarized),
+            (false, None) => {
+                self.assembler.primary(Width::W32, 0xff, 2, Operand::based(RAX, method_cell::ENTRY as i32))
+            } // call
+            (false, Some(_)) => {
+                self.load(Width::W32, R11, Operand::based(RAX, method_cell::SCALARIZED_ENTRY as i32));
+                self.assembler.primary(Width::W32, 0xff, 2, Operand::Register(R11)); // call
+            }
         }
         match call.on_exception {
             OnException::Unwind => self.site(call.safepoint, Catcher::Caller),

@@ -182,6 +182,18 @@ pub enum Instruction {
         input: Value,
     },
 
+    /// Reads 16 aligned bytes at once: the first word into the result, and the second into `thread::RESULT`.
+    LoadPair {
+        result: Value,
+        address: Address,
+        scratch: Value,
+    },
+    StorePair {
+        address: Address,
+        words: [Value; 2],
+        scratch: Value,
+    },
+
     CompareExchange {
         width: Width,
         result: Value,

@@ -225,6 +225,16 @@ impl Instruction {
                 visitor.transform(input, result, false);
                 visitor.address(address);
             }
+            Self::LoadPair { result, address, scratch } => {
+                visitor.address(address);
+                visitor.write(result);
+                visitor.visit(scratch, Role::WriteEarly);
+            }
+            Self::StorePair { address, words, scratch } => {
+                visitor.address(address);
+                words.iter_mut().for_each(|word| visitor.read(word));
+                visitor.visit(scratch, Role::WriteEarly);
+            }
             Self::WriteBarrier { object, slot } => {
                 visitor.address(object);
                 visitor.address(slot);

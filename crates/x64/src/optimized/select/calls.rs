@@ -7,7 +7,7 @@ use crate::optimized::machine::{
 };
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::{object, storage_shift, thread};
-use longship_compiler::interface::{ClassId, Kernel, Location, RuntimeCall, Trap};
+use longship_compiler::interface::{ClassId, Dispatch, Kernel, Location, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
 
 /// A register, or else the index of a stack slot.
@@ -70,7 +70,10 @@ impl Selector<'_> {
 
     pub(super) fn call(&mut self, node: NodeId, linkage: Linkage, on_exception: ir::OnException) {
         let (&cell, arguments) = self.graph.operands(node).split_first().expect("a call has a cell");
-        let safepoint = self.safepoint(node);
+        let mut safepoint = self.safepoint(node);
+        if let Linkage::Scalarized(method, dispatch) = linkage {
+            safepoint.site.scalarized = Some((method, dispatch));
+        }
         let mut places = ArgumentPlaces::default();
         let mut in_registers = Vec::new();
         for &argument in arguments {
@@ -100,7 +103,8 @@ impl Selector<'_> {
                 (Some(result), extension)
             }
         };
-        let (cell, is_interface) = (self.register_or_immediate(cell), linkage == Linkage::Interface);
+        let cell = self.register_or_immediate(cell);
+        let is_interface = matches!(linkage, Linkage::Interface | Linkage::Scalarized(_, Dispatch::Interface));
         self.push(Instruction::Call(Box::new(Call { cell, is_interface, arguments, result, on_exception, safepoint })));
         self.pending.extend(extension);
     }

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::integer::arithmetic_op;
-use crate::optimized::machine::{Address, Instruction, Read, Source, Width};
+use crate::optimized::machine::{Address, Class, Instruction, Read, Source, Width};
 use longship_compiler::interface::layout::REFERENCE_SHIFT;
 use longship_compiler::ir::{self, AtomicOp, BinaryOp, Conversion, NodeId, Op, Repr, Storage};
 
@@ -20,6 +20,18 @@ impl Selector<'_> {
     pub(super) fn address(&mut self, access: NodeId) -> Address {
         let address = self.graph.address(access);
         self.select_address(address)
+    }
+
+    pub(super) fn access_pair(&mut self, node: NodeId) {
+        let (operands, scratch) = (self.graph.operands(node), self.function.new_value(Class::Float));
+        let address = self.select_address(ir::Address { base: operands[0], index: Some((operands[1], 0)), offset: 0 });
+        let instruction = match operands[2..] {
+            [first, second] => {
+                Instruction::StorePair { address, words: [first, second].map(|it| self.value(it)), scratch }
+            }
+            _ => Instruction::LoadPair { result: self.result(node), address, scratch },
+        };
+        self.push(instruction);
     }
 
     fn select_address(&mut self, address: ir::Address) -> Address {

@@ -131,6 +131,7 @@ impl Selector<'_> {
             Op::Poll => self.poll(node, RuntimeCall::Poll),
             Op::NewInstance { class, size } => self.new_instance(node, class, size),
             Op::NewArray(element) => self.new_array(node, element),
+            Op::Runtime(RuntimeCall::LoadPair | RuntimeCall::StorePair) => self.access_pair(node),
             Op::Runtime(call) => self.runtime_call(node, call),
             Op::Call(linkage, on_exception) => self.call(node, linkage, on_exception),
             Op::If(condition) => self.branch(node, condition),

@@ -16,6 +16,8 @@ public final class ValueObjects {
 
     public static native boolean isStrictInit(Field field);
 
+    public static native boolean isFlatArrayClass(Class<?> type);
+
     /** Whether the class itself declares one. */
     private static native boolean hasStrictInstanceField(Class<?> type);
 

@@ -11,8 +11,11 @@ import java.lang.classfile.CodeTransform;
 import java.lang.classfile.FieldModel;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.TypeKind;
+import java.lang.classfile.instruction.ArrayLoadInstruction;
+import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.NewObjectInstruction;
+import java.lang.classfile.instruction.NewReferenceArrayInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
@@ -43,6 +46,9 @@ final class PreviewLibrary {
             .flatMap(names -> names)
             .toList();
 
+    private static final List<String> CACHED_BOXES = in("java/lang/", "Byte Character Short Integer Long").toList();
+    private static final ClassDesc OBJECTS = ConstantDescs.CD_Object.arrayType();
+
     private final Path folder;
     private final ClassModel helper;
 
@@ -59,6 +65,9 @@ final class PreviewLibrary {
         PreviewLibrary library = new PreviewLibrary(Path.of(arguments[0]));
         for (String name : VALUE_CLASSES) {
             library.makeValueClass(name);
+        }
+        for (String box : CACHED_BOXES) {
+            library.change(BASE, cacheOf(box), cachingReferences(box));
         }
         library.change(BASE, "java/lang/Class", library.adding(false, "isValue"));
         library.change(BASE, "java/lang/reflect/Field", library.adding(false, "isStrictInit"));
@@ -146,18 +155,53 @@ final class PreviewLibrary {
         return call.name().equalsString(ConstantDescs.INIT_NAME) && call.owner().asInternalName().equals(type);
     }
 
+    private static String cacheOf(String box) {
+        return box + box.replace("java/lang/", "$") + "Cache";
+    }
+
+    /** Makes an {@code Object[]} of a box's cache. In a flat array it would spare no allocation. */
+    private static ClassTransform cachingReferences(String box) {
+        ClassDesc type = ClassDesc.ofInternalName(box);
+        ClassTransform fields = (builder, element) -> {
+            if (element instanceof FieldModel field && field.fieldTypeSymbol().equals(type.arrayType())) {
+                builder.withField(field.fieldName().stringValue(), OBJECTS, field::forEach);
+            } else {
+                builder.with(element);
+            }
+        };
+        return fields.andThen(ClassTransform.transformingMethodBodies(
+                method -> List.of("valueOf", ConstantDescs.CLASS_INIT_NAME).contains(method.methodName().stringValue()),
+                (code, element) -> {
+                    switch (element) {
+                        case FieldInstruction field when field.typeSymbol().equals(type.arrayType()) ->
+                            code.fieldAccess(field.opcode(), field.owner().asSymbol(), field.name().stringValue(), OBJECTS);
+                        case NewReferenceArrayInstruction made when made.componentType().asSymbol().equals(type) ->
+                            code.anewarray(ConstantDescs.CD_Object);
+                        case ArrayLoadInstruction load when load.typeKind() == TypeKind.REFERENCE -> code.aaload().checkcast(type);
+                        default -> code.with(element);
+                    }
+                }));
+    }
+
     private void makeValueClass(String name) throws IOException {
         ClassModel model = stock(BASE, name);
+        if (CACHED_BOXES.contains(name)) {
+            model = ClassFile.of().parse(ClassFile.of().transformClass(model, cachingReferences(name)));
+        }
+        String superclass = model.superclass().orElseThrow().asInternalName();
         Set<String> fields = new HashSet<>();
+        Set<String> loadable = new HashSet<>();
         for (FieldModel field : model.fields()) {
             if (!field.flags().has(AccessFlag.STATIC)) {
                 fields.add(field.fieldName().stringValue());
+                loadable.add(field.fieldType().stringValue());
             }
         }
+        loadable.retainAll(VALUE_CLASSES.stream().map(it -> "L" + it + ";").toList());
         byte[] strict = ClassFile.of().transformClass(model, ClassTransform.transformingMethodBodies(
                 method -> method.methodName().equalsString(ConstantDescs.INIT_NAME),
-                CodeTransform.ofStateful(() -> new SuperLast(model.superclass().orElseThrow().asInternalName()))));
-        write(BASE, name, new ValueClassFile(Set.copyOf(VALUE_CLASSES), fields, Set.of()).stamp(strict));
+                CodeTransform.ofStateful(() -> new SuperLast(superclass))));
+        write(BASE, name, new ValueClassFile(Set.copyOf(VALUE_CLASSES), fields, loadable).stamp(strict));
     }
 
     /** Moves {@code super()} to the end. These constructors use {@code this} only to set fields, after their last branch. */

@@ -15,6 +15,7 @@ import java.io.OutputStream;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Turns what javac writes into a JEP 401 class file, unless the class has nothing to do with value classes. */
 final class ValueClassWriter extends ClassWriter {
@@ -53,9 +54,28 @@ final class ValueClassWriter extends ClassWriter {
             valueClasses.add(internalName(type));
         }
         type.members().getSymbols(LookupKind.NON_RECURSIVE).forEach(member -> note(type, member));
+        // Two threads that loaded the classes of a cycle early, from opposite ends, would wait for each other.
+        fieldValueClasses(type).filter(it -> needs(it, type, new HashSet<>())).forEach(it -> loadable.remove(descriptor(it)));
         // A class that only mentions the likes of Integer still runs without --enable-preview.
         boolean isStock = valueClasses.isEmpty() && loadable.stream().allMatch(it -> it.startsWith("Ljava/"));
         out.write(isStock ? stock.toByteArray() : new ValueClassFile(valueClasses, strictFields, loadable).stamp(stock.toByteArray()));
+    }
+
+    private static String descriptor(Symbol type) {
+        return "L" + internalName(type) + ";";
+    }
+
+    private Stream<Symbol> fieldValueClasses(Symbol holder) {
+        return holder.getEnclosedElements().stream()
+                .filter(member -> member instanceof VarSymbol && !member.isStatic())
+                .map(field -> field.erasure(types)).filter(values::isConcreteValue).map(type -> type.tsym);
+    }
+
+    /** Whether loading {@code type} may load {@code other}. */
+    private boolean needs(Symbol type, Symbol other, Set<Symbol> seen) {
+        Stream<Symbol> supertypes = types.directSupertypes(type.type).stream().map(supertype -> supertype.tsym);
+        return type == other
+                || seen.add(type) && Stream.concat(supertypes, fieldValueClasses(type)).anyMatch(it -> needs(it, other, seen));
     }
 
     private void note(ClassSymbol holder, Symbol member) {
@@ -64,7 +84,7 @@ final class ValueClassWriter extends ClassWriter {
         }
         Consumer<Type> list = type -> {
             if (type.tsym != holder && values.isConcreteValue(type)) {
-                loadable.add("L" + internalName(type.tsym) + ";");
+                loadable.add(descriptor(type.tsym));
             }
         };
         if (member instanceof VarSymbol) {

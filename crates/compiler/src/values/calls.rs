@@ -1,0 +1,182 @@
+//! Calls that follow a [`Convention`].
+//!
+//! The side that receives fields makes a new object of them, and merges it with the reference that may come instead. Escape
+//! analysis removes that object, and on the side that sends, puts the fields in place of each value that is still virtual.
+
+use crate::edit::{Builder, Editor, Join, Test};
+use crate::interface::layout::thread;
+use crate::interface::{ClassId, Constant, Convention, Dispatch, MethodId, TrapReason};
+use crate::ir::{Access, Alias, Condition, Definition, InternalOp, Invoke, NodeId, Op, Repr, Storage};
+use crate::types::{Objects, References, Type};
+
+/// How likely a value is to come as its fields.
+const SCALARIZED_PROBABILITY: f64 = 0.9;
+
+/// Where the fields of an operand go.
+#[derive(Copy, Clone)]
+pub(crate) enum Destination {
+    /// To the call's operands from this one on.
+    Operands(usize),
+    Thread,
+}
+
+fn returned_field(index: usize, repr: Repr) -> Access {
+    let storage = match repr {
+        Repr::Int => Storage::I32,
+        Repr::Float => Storage::F32,
+        Repr::Double => Storage::F64,
+        Repr::Reference => Storage::Reference,
+        _ => Storage::I64,
+    };
+    Access::at(storage, Alias::Runtime, thread::RETURNED_FIELDS + (index * size_of::<u64>()) as u32)
+}
+
+impl Editor<'_> {
+    /// What stands for a value of this class that travels as its fields.
+    pub(crate) fn fields_mark(&mut self, class: ClassId) -> NodeId {
+        let mirror = self.vm.mirror(class);
+        self.constant(Constant::Object(mirror))
+    }
+
+    fn field_types(&self, class: ClassId) -> Vec<(Repr, Type)> {
+        self.value_fields(class)
+            .iter()
+            .map(|it| (Repr::of(it.declared.kind), Type::declared(self.vm, it.declared)))
+            .collect()
+    }
+
+    fn convention(&self, method: MethodId) -> Convention {
+        self.vm.convention(method).expect("only a method with a convention is scalarized")
+    }
+
+    /// The operands of a call or a return that may be sent as fields, by index.
+    pub(crate) fn scalarizable_operands(&self, node: NodeId) -> Vec<(usize, ClassId, Destination)> {
+        match self.op(node) {
+            Op::Return => self.returned_class.map(|class| (0, class, Destination::Thread)).into_iter().collect(),
+            Op::Internal(InternalOp::Invoke(Invoke { method, is_scalarized: true, .. })) => {
+                let mut next = self.vm.method(method).parameters.len();
+                let place = |(index, class)| {
+                    let end = next + self.vm.class(class).value_fields.len();
+                    (index, class, Destination::Operands(std::mem::replace(&mut next, end)))
+                };
+                self.convention(method).parameters.into_iter().map(place).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether a call can have fields for an argument or for its result.
+    pub(crate) fn needs_convention(&self, call: NodeId, invoke: Invoke) -> bool {
+        let may_be_mark = |(index, class, _): (usize, ClassId, _)| {
+            self.ty(self.operands(call)[index]).objects().is_some_and(|objects| objects.exact_class() != Some(class))
+        };
+        invoke.is_scalarized
+            && (self.convention(invoke.method).result.is_some()
+                || self.scalarizable_operands(call).into_iter().any(may_be_mark))
+    }
+}
+
+impl Builder<'_, '_> {
+    /// `reference` as a value of the type `ty`, or else a new one with the fields that `read` gives.
+    fn unless_marked(
+        &mut self,
+        reference: NodeId,
+        (class, ty): (ClassId, Type),
+        read: impl FnOnce(&mut Self) -> Vec<NodeId>,
+    ) -> NodeId {
+        let (mut join, mark) = (Join::default(), self.fields_mark(class));
+        let [marked, plain] = self.branch(Test::Compare(Condition::Equal, reference, mark), SCALARIZED_PROBABILITY);
+        if self.enter(marked).is_some() {
+            let fields = read(self);
+            let value = self.new_value(class, &fields, None);
+            join.add(self.place, Some(value));
+        }
+        if self.enter(plain).is_some() {
+            let exact =
+                Type::Reference(References { may_be_null: ty.may_be_null(), objects: Some(Objects::exactly(class)) });
+            let value = self.cast(reference, exact);
+            join.add(self.place, Some(value));
+        }
+        self.merge(join).flatten().expect("one way is open")
+    }
+
+    /// Returns the arguments of `method`, whose ordinary parameters these are, and adds the others to them.
+    pub(crate) fn receive_scalarized(&mut self, method: MethodId, parameters: &mut Vec<(Repr, Type)>) -> Vec<NodeId> {
+        let (convention, declared) = (self.convention(method), parameters.clone());
+        self.returned_class = convention.result;
+        for &(index, class) in &convention.parameters {
+            parameters[index].1 = Type::full(Repr::Reference);
+            parameters.extend(self.field_types(class));
+        }
+        let mut arguments = self.receive(parameters);
+        let mut fields = arguments.split_off(declared.len()).into_iter();
+        for &(index, class) in &convention.parameters {
+            let own = fields.by_ref().take(self.vm.class(class).value_fields.len()).collect();
+            arguments[index] = self.unless_marked(arguments[index], (class, declared[index].1), |_| own);
+        }
+        arguments
+    }
+
+    fn receive_result(&mut self, call: NodeId, class: ClassId) -> NodeId {
+        self.unless_marked(call, (class, Type::full(Repr::Reference)), |builder| {
+            let (thread, types) = (builder.thread(), builder.field_types(class));
+            let read = |(index, (repr, ty))| builder.fixed_load(returned_field(index, repr), &[thread], ty);
+            types.into_iter().enumerate().map(read).collect()
+        })
+    }
+
+    /// Sends the fields of an operand of `node`, which comes next.
+    pub(crate) fn send_fields(&mut self, node: NodeId, destination: Destination, fields: &[NodeId]) {
+        for (index, &field) in fields.iter().enumerate() {
+            match destination {
+                Destination::Operands(first) => self.set_operand(node, first + index, field),
+                Destination::Thread => {
+                    let (access, thread) = (returned_field(index, self.repr(field)), self.thread());
+                    self.store(access, &[thread, field]);
+                }
+            }
+        }
+    }
+}
+
+/// Has each call that is left follow its method's convention, if there is one.
+pub(crate) fn scalarize_calls(editor: &mut Editor) {
+    for node in editor.find_all(Op::is_java_call) {
+        let Op::Internal(InternalOp::Invoke(invoke)) = editor.op(node) else { continue };
+        let Some(convention) = editor.vm.convention(invoke.method) else { continue };
+        let point = editor.frame(editor.state(node).expect("a call has a state")).point;
+        let is_native = invoke.dispatch == Dispatch::Direct && editor.vm.method(invoke.method).body.is_none();
+        let is_left_out = editor.instruments.stress.calling_convention && editor.instruments.below(3) == 0;
+        if !is_native && !is_left_out && !editor.vm.has_trapped(point.context, point.position, TrapReason::Convention) {
+            editor.work_for(node);
+            editor.with_fuel("scalarizing a call", |editor| {
+                scalarize(editor, node, invoke, &convention);
+                Some(())
+            });
+        }
+    }
+}
+
+fn scalarize(editor: &mut Editor, node: NodeId, invoke: Invoke, convention: &Convention) {
+    let op = InternalOp::Invoke(Invoke { is_scalarized: true, ..invoke }).into();
+    let mut definition = Definition { op, ..editor.definition(node).clone() };
+    for &(_, class) in &convention.parameters {
+        definition.operands.extend(editor.field_types(class).into_iter().map(|(repr, _)| editor.zero(repr)));
+    }
+    let ty = if convention.result.is_some() { Type::full(Repr::Reference) } else { editor.ty(node) };
+    let successors = if op.is_branch() { editor.successors(node).to_vec() } else { Vec::new() };
+    let mut builder = Builder::instead_of(editor, node);
+    let call = builder.append_typed(definition, ty);
+    if let [normal, exceptional] = successors[..] {
+        let probabilities = [normal, exceptional].map(|it| builder.successor_edge(it).expect("it is one").1.value());
+        let places = builder.add_successors(&probabilities);
+        builder.replace_fixed(exceptional, None, places[1]);
+        builder.place = places[0];
+    }
+    let result = convention.result.map_or(call, |class| builder.receive_result(call, class));
+    if let Some(&normal) = successors.first() {
+        let end = std::mem::replace(&mut builder.place, call);
+        builder.replace_fixed(normal, None, end);
+    }
+    builder.finish(node, Some(result));
+}

@@ -1,0 +1,46 @@
+//! Which of a method's parameters and its result may travel as fields.
+
+use super::parts;
+use super::view::class_id;
+use crate::{Class, Method, vm};
+use longship_classfile::FieldType;
+use longship_compiler::interface::Convention;
+use longship_compiler::interface::layout::thread::MAX_RETURNED_FIELDS;
+
+/// For all the parameters together.
+const MAX_PASSED_FIELDS: usize = 24;
+
+/// The number of fields that a value travels as, if it is of a concrete value class and small enough.
+fn field_count(class: &'static Class) -> Option<usize> {
+    class.flat_form().map(|_| parts::of(class).len()).filter(|&count| count <= MAX_RETURNED_FIELDS)
+}
+
+impl Method {
+    /// It follows from the classes in the descriptor, so loader constraints make a method agree with those that it overrides.
+    /// Once there is one it never changes.
+    pub(crate) fn convention(&self) -> Option<Convention> {
+        let (flags, holder, descriptor) = (&vm().flags, self.class(), self.descriptor());
+        flags.enable_preview.then_some(())?;
+        // The outer `None` is a class that is not loaded.
+        let find = |named: FieldType<'_>| match named.class_name().filter(|name| !name.0.starts_with(b"[")) {
+            Some(name) => {
+                let in_base = || vm().classes.boot_loader().find_loaded(name).filter(|_| name.0.starts_with(b"java/"));
+                holder.loader().find_loaded(name).or_else(in_base).map(Some)
+            }
+            None => Some(None),
+        };
+        let (classes, result) =
+            (descriptor.parameters().map(find).collect::<Option<Vec<_>>>()?, find(descriptor.result())?);
+        let is_finished = !self.is_static() && !self.is_constructor();
+        let receiver = Some(holder).filter(|_| is_finished && holder.reference_offsets().is_empty());
+        let mut room = MAX_PASSED_FIELDS;
+        let scalarize = |(index, class): (usize, Option<&'static Class>)| {
+            room = room.checked_sub(field_count(class.filter(|_| flags.inline_type_pass_fields_as_args)?)?)?;
+            Some((index, class_id(class?)))
+        };
+        let parameters = (usize::from(!self.is_static())..).zip(classes).chain([(0, receiver)]);
+        let parameters: Vec<_> = parameters.filter_map(scalarize).collect();
+        let result = result.filter(|&class| flags.inline_type_returned_as_fields && field_count(class).is_some());
+        (!parameters.is_empty() || result.is_some()).then(|| Convention { parameters, result: result.map(class_id) })
+    }
+}

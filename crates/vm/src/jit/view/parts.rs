@@ -1,0 +1,87 @@
+//! The compiler takes each part of a strict final flat field for a field of its holder.
+
+use super::class_id;
+use super::facts::declared_type;
+use crate::{Access, Class, Field, Obj, Thread, Value};
+use longship_classfile::Kind;
+use longship_compiler::interface::layout::header;
+use longship_compiler::interface::{DeclaredType, FieldInfo};
+
+/// A primitive, a reference or a packed value in an instance.
+pub(crate) struct Part {
+    pub offset: u32,
+    /// The holder's field that it is, or is in.
+    pub field: &'static Field,
+    /// The fields of the flat values that lead to it. `None` is a null marker.
+    path: Vec<Option<&'static Field>>,
+}
+
+pub(crate) fn of(class: &'static Class) -> Vec<Part> {
+    class.ancestry().flat_map(Class::fields).filter(|field| !field.is_static()).flat_map(of_field).collect()
+}
+
+fn of_field(field: &'static Field) -> Vec<Part> {
+    let Some(flat) = field.flat.filter(|flat| flat.packed.is_none()) else {
+        return vec![Part { offset: field.offset(), field, path: Vec::new() }];
+    };
+    let inside = of(flat.class).into_iter().map(|part| Part {
+        offset: field.offset() + part.offset - header::SIZE,
+        field,
+        path: [Some(part.field)].into_iter().chain(part.path).collect(),
+    });
+    inside.chain([Part { offset: field.offset() + flat.form().marker, field, path: vec![None] }]).collect()
+}
+
+impl Part {
+    pub fn is_whole_field(&self) -> bool {
+        self.path.is_empty()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.path.last().copied().unwrap_or(Some(self.field)).map_or(Kind::Boolean, Field::kind)
+    }
+
+    /// The facts about one that is not a whole field.
+    pub fn facts(&self) -> FieldInfo {
+        let names = self.path.iter().map(|field| field.map_or("null marker".into(), |field| field.name().to_string()));
+        let declared = |field: &Field| declared_type(field.class().loader(), field.field_type());
+        FieldInfo {
+            holder: class_id(self.field.class()),
+            name: names.fold(self.field.name().to_string(), |path, name| format!("{path}.{name}")),
+            offset: self.offset,
+            declared: self
+                .path
+                .last()
+                .copied()
+                .flatten()
+                .map_or(DeclaredType { kind: Kind::Boolean, class: None }, declared),
+            is_static: false,
+            is_volatile: false,
+            is_constant: true,
+            is_stable: false,
+            is_call_site_target: false,
+            flat: None,
+        }
+    }
+}
+
+/// What an instance holds in a part of this kind.
+///
+/// # Safety
+/// The object must have such a part at `offset`.
+pub(super) unsafe fn read(thread: &Thread, object: Obj<'_>, offset: usize, kind: Kind) -> Value {
+    // SAFETY: the caller's contract, and a reference gets a handle at once.
+    unsafe {
+        match kind {
+            Kind::Boolean => object.load::<bool>(offset, Access::Plain).into(),
+            Kind::Byte => object.load::<i8>(offset, Access::Plain).into(),
+            Kind::Char => object.load::<u16>(offset, Access::Plain).into(),
+            Kind::Short => object.load::<i16>(offset, Access::Plain).into(),
+            Kind::Int => object.load::<i32>(offset, Access::Plain).into(),
+            Kind::Long => object.load::<i64>(offset, Access::Plain).into(),
+            Kind::Float => object.load::<f32>(offset, Access::Plain).into(),
+            Kind::Double => object.load::<f64>(offset, Access::Plain).into(),
+            Kind::Reference | Kind::Void => thread.nullable_handle(object.load(offset, Access::Plain)).into(),
+        }
+    }
+}

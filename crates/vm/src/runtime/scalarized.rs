@@ -1,0 +1,99 @@
+//! Where a call that follows a method's `Convention` meets code that takes only references.
+
+use super::deoptimize;
+use super::frames::Frame;
+use super::stub::Stub;
+use super::virtual_objects::allocate_deferred;
+use crate::jit::{self, parts};
+use crate::{Class, Handle, Method, Obj, Result, Thread};
+use longship_classfile::Kind;
+use longship_compiler::interface::{Convention, Dispatch, MethodId, TrapReason};
+use longship_compiler::ir::Storage;
+use longship_x64::convention::{ArgumentPlace, ArgumentPlaces};
+use longship_x64::stubs::Outcome;
+use std::sync::atomic::Ordering::Relaxed;
+
+fn convention_of(method: MethodId) -> Convention {
+    jit::method_of(method).convention().expect("the compiler has been given it")
+}
+
+/// Gives a new value object its fields.
+fn fill_in(value: Obj<'_>, mut next: impl FnMut(Kind) -> u64) -> u64 {
+    for part in parts::of(value.class()) {
+        // SAFETY: the object is new and has this part, and no safepoint has passed since the fields were sent.
+        unsafe { value.initialize(part.offset, Storage::of(part.kind()), next(part.kind())) };
+    }
+    value.address() as u64
+}
+
+fn is_mark(thread: &Thread, bits: u64, class: &Class) -> bool {
+    bits == class.mirror(thread).address() as u64
+}
+
+/// Serves `StubCall::BufferArguments`: puts the values on the heap, and goes on as an ordinary call.
+pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
+    let frame = stub.caller(thread);
+    let (code, site) = (deoptimize::compiled(&frame), deoptimize::compiled(&frame).site(frame.offset()));
+    let (named, dispatch) = site.scalarized.expect("only such a call gets here");
+    let mut method = stub.method();
+    if dispatch == Dispatch::Interface {
+        method =
+            super::calls::receiver_class(stub).select(jit::method_of(named)).map_err(|fault| fault.throw(thread))?;
+    }
+    // The method has no frame yet to keep its class.
+    let (_pin, references) = (method.class().pin(), buffer(thread, stub, named));
+    if !is_worth_waiting_for(thread, method) {
+        deoptimize::record_failed_bet(site, TrapReason::Convention);
+        code.invalidate("a callee takes only references");
+    }
+    for (place, object) in references {
+        let address = object.get(thread).address() as u64;
+        // SAFETY: the call has this argument.
+        stub.with(|registers| unsafe { registers.set_argument(stub.return_slot(), place, address) });
+    }
+    // SAFETY: the ordinary arguments are in place, and the method never looks at the others.
+    Ok(unsafe { stub.enter(thread, method, stub.return_slot()) })
+}
+
+/// Returns the objects among the ordinary arguments, which the collector would not find in their places.
+fn buffer(thread: &Thread, stub: Stub, named: MethodId) -> Vec<(ArgumentPlace, Handle)> {
+    let mut places = ArgumentPlaces::default();
+    let mut next = |kind| {
+        let place = places.next(kind);
+        // SAFETY: the places are taken in the order of the call's arguments.
+        (kind, place, stub.with(|registers| unsafe { registers.argument(place) }))
+    };
+    let mut arguments: Vec<_> = jit::method_of(named).argument_kinds().map(&mut next).collect();
+    for (index, class) in convention_of(named).parameters {
+        let (class, bits) = (jit::class_of(class), &mut arguments[index].2);
+        if is_mark(thread, *bits, class) {
+            *bits = fill_in(allocate_deferred(thread, stub, class, 0), |kind| next(kind).2);
+        } else {
+            parts::of(class).iter().for_each(|part| _ = next(part.kind()));
+        }
+    }
+    arguments.retain(|argument| argument.0 == Kind::Reference);
+    // SAFETY: no safepoint has passed since the call.
+    let hold = |(_, place, bits)| Some((place, unsafe { thread.handle_to_address(bits as usize) }?));
+    arguments.into_iter().filter_map(hold).collect()
+}
+
+/// Whether the method has, or may come to have, a scalarized entry. It may ask for one, which may reach a safepoint.
+fn is_worth_waiting_for(thread: &mut Thread, method: &'static Method) -> bool {
+    match method.latest().version.get() {
+        Some(version) => crate::vm().jit.policy.count_buffered_call(thread, version),
+        None => !method.is_native(),
+    }
+}
+
+/// Puts a result on the heap that has come as its fields to a frame that is to deoptimize.
+pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
+    let named = deoptimize::compiled(frame).site(frame.offset()).scalarized;
+    let class = named.and_then(|(method, _)| convention_of(method).result).map(jit::class_of);
+    let result = stub.with(|registers| *registers.result(Kind::Reference));
+    if let Some(class) = class.filter(|class| is_mark(thread, result, class)) {
+        let mut fields = thread.shared().returned_fields.iter();
+        let next = |_| fields.next().expect("a larger value is not returned as fields").load(Relaxed);
+        stub.set_result(Kind::Reference, fill_in(thread.new_object_at_once(class, 0), next));
+    }
+}
