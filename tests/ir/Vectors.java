@@ -36,6 +36,21 @@ class Vectors {
         key = INTS[170];
     }
 
+    /** The inner loop is unrolled first. */
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Multiply I32", "> 0"}, applyIfCPUFeature = {"sse4.1", "true"})
+    static int[] smallInnerLoop() {
+        int[] out = new int[length];
+        for (int i = 0; i < length - 2; i++) {
+            int total = 0;
+            for (int tap = 0; tap < 3; tap++) {
+                total += INTS[i + tap] * (7 + 2 * tap);
+            }
+            out[i] = total;
+        }
+        return out;
+    }
+
     @Test
     @IR(counts = {IRNode.VECTOR_OF, "Add I8", "> 0"},
             applyIfCPUFeature = {"sse4.1", "true"})

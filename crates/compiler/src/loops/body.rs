@@ -98,6 +98,11 @@ impl<'c> Loop<'c> {
         self.blocks.iter().flat_map(|&block| &self.cfg.nodes[block]).copied()
     }
 
+    /// The loop's own, and those that are left from inner loops which never go round.
+    pub fn polls(&self, graph: &Graph) -> Vec<NodeId> {
+        self.fixed_nodes().filter(|&node| graph.op(node) == Op::Poll).collect()
+    }
+
     /// The last nodes of the blocks, of which some are branches.
     pub fn block_ends(&self) -> impl Iterator<Item = NodeId> {
         self.blocks.iter().map(|&block| self.cfg.last(block))

@@ -11,8 +11,11 @@ pub(super) struct PromotedStores(Vec<(NodeId, usize)>);
 impl PromotedStores {
     /// Nothing may see the field in between: no load, no other store, no call or fence, and no exit.
     pub fn of(graph: &Graph, body: &Loop, decided: &Decisions) -> Self {
-        let nodes: Vec<_> =
-            body.fixed_nodes().filter(|&node| node != body.poll).chain(body.computed_values(graph, decided)).collect();
+        let nodes: Vec<_> = body
+            .fixed_nodes()
+            .filter(|&node| graph.op(node) != Op::Poll)
+            .chain(body.computed_values(graph, decided))
+            .collect();
         let sees_all = |&node: &NodeId| {
             let op = graph.op(node);
             graph.state(node).is_some()

@@ -59,7 +59,7 @@ impl<'o> Shaper<'o> {
 
     /// A loop that only counts starts with its last values.
     fn skip(&mut self, editor: &mut Editor, body: &Loop, ending: &Check) -> Option<Change> {
-        let is_idle = |node| [body.header, body.poll, ending.branch, ending.side].contains(&node);
+        let is_idle = |node| [body.header, ending.branch, ending.side].contains(&node) || editor.op(node) == Op::Poll;
         let [bound] = ending.bounds[..] else { return None };
         (body.fixed_nodes().all(is_idle) && body.steps.iter().all(Option::is_some) && self.done.insert(body.header))
             .then_some(())?;
@@ -96,7 +96,7 @@ impl<'o> Shaper<'o> {
         (outcome == Some(false) && body.frequency() >= MIN_UNROLLED_FREQUENCY).then_some(())?;
         let (exits, decided) =
             (Boundary::of(editor, body)?.close(editor, body), Decisions::from_iter([(ending.branch, ending.side)]));
-        let copying = Copying { body, exits: &exits, decided: &decided, omitted: &[body.poll] };
+        let copying = Copying { body, exits: &exits, decided: &decided, omitted: &body.polls(editor) };
         before(editor, body, |builder| {
             (0..count).fold(values, |values, _| copying.iteration(builder, &values, &mut Indices::default()))
         });
@@ -123,7 +123,7 @@ impl<'o> Shaper<'o> {
         let boundary = (gains && !self.done.contains(&body.header)).then(|| Boundary::of(editor, body))??;
         self.done.insert(body.header);
         let (exits, values) = (boundary.close(editor, body), body.entry_values(editor));
-        let copying = Copying { body, exits: &exits, decided: &Decisions::default(), omitted: &[body.poll] };
+        let copying = Copying { body, exits: &exits, decided: &Decisions::default(), omitted: &body.polls(editor) };
         before(editor, body, |builder| copying.iteration(builder, &values, &mut Indices::default()));
         Some((LoopOptimization::Peeling, "its first iteration makes a test or a load for all"))
     }

@@ -91,7 +91,7 @@ impl Unrolling {
         count: NodeId,
     ) -> Values {
         let assertions = body.fixed_nodes().filter(|&node| is_assertion(builder, node));
-        let omitted: Vec<_> = assertions.chain(self.promoted.stores()).chain([body.poll]).collect();
+        let omitted: Vec<_> = assertions.chain(self.promoted.stores()).chain(body.polls(builder)).collect();
         let copying = Copying { body, exits, decided, omitted: &omitted };
         let count = builder.binary_by(BinaryOp::And, count, -i64::from(self.copies));
         let is_small = |step| {

@@ -49,14 +49,15 @@ impl<'t, 'a> Translator<'t, 'a> {
     pub fn translate(mut self, promoted: &PromotedStores) -> Outcome<Program> {
         let body = self.body;
         let mut stores = Vec::new();
-        for node in body.fixed_nodes().filter(|&node| node != body.poll && promoted.stores().all(|it| it != node)) {
+        for node in body.fixed_nodes().filter(|&node| promoted.stores().all(|it| it != node)) {
             match self.editor.op(node) {
                 _ if self.is_dead(body.cfg.block(node)) => {}
                 Op::Store(_) => stores.push(node),
                 Op::Internal(
                     InternalOp::Loop | InternalOp::Merge | InternalOp::Successor(..) | InternalOp::Assert(_),
                 )
-                | Op::If(_) => {}
+                | Op::If(_)
+                | Op::Poll => {}
                 Op::Internal(InternalOp::FixedLoad(access)) if access.alias != crate::ir::Alias::Runtime => {}
                 // The scalar loop after the vector code keeps these alive.
                 Op::Consume
