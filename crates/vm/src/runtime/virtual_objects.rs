@@ -45,14 +45,21 @@ pub(super) struct Rebuilt<'f> {
 impl<'f> Rebuilt<'f> {
     /// Makes the objects, and takes the locks that the code has left out.
     pub fn new(thread: &Thread, frame: &'f Frame, site: &Site) -> Self {
+        let is_present = |object: &VirtualObject| read(frame, object.presence) as u32 != 0;
+        // What an object has escaped as may be virtual in turn, after another round of the analysis. Both are then one object.
+        let successor = |object: &VirtualObject| match object.existing {
+            Value::Virtual(index) if is_present(object) && is_present(&site.objects[index as usize]) => {
+                Some(index as usize)
+            }
+            _ => None,
+        };
         let find = |object: &VirtualObject| {
             let cached = || {
                 boxing::cached(thread, jit::class_of(object.class), object.fields[0].1, read(frame, object.fields[0].2))
             };
-            if read(frame, object.presence) as u32 == 0 {
+            if !is_present(object) || successor(object).is_some() {
                 return Some(0);
             }
-            // Only a value's buffer can be virtual in turn, and a copy of that is as good.
             let existing = Some(object.existing).filter(|existing| !matches!(existing, Value::Virtual(_)));
             let existing = existing.map(|existing| read(frame, existing)).filter(|&address| address != 0);
             existing.or_else(|| (object.form == ObjectForm::Box).then(cached)?.map(|it| it.address() as u64))
@@ -62,8 +69,10 @@ impl<'f> Rebuilt<'f> {
             let length = if let ObjectForm::Array(length) = object.form { length } else { 0 };
             thread.new_object_at_once(jit::class_of(object.class), length).address() as u64
         };
-        let addresses =
+        let own: Vec<_> =
             site.objects.iter().zip(&found).map(|(object, found)| found.unwrap_or_else(|| make(object))).collect();
+        let last_of = |first| std::iter::successors(Some(first), |&index| successor(&site.objects[index])).last();
+        let addresses = (0..own.len()).filter_map(last_of).map(|index| own[index]).collect();
         let rebuilt = Self { frame, addresses };
         for (index, object) in (0..).zip(&site.objects).filter(|&(index, _)| found[index as usize].is_none()) {
             let made = rebuilt.object(thread, Value::Virtual(index)).expect("it has just been made");
