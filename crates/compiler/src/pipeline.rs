@@ -90,7 +90,13 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     diagnostics.snapshots.extend(options.collect_snapshots.then(|| snapshot::take(&graph, vm, "scheduling", &blocks)));
     let Findings { remarks, parsed_bytes, .. } = findings;
     let Instruments { fuel_used, last_rewrite, .. } = instruments;
-    let diagnostics = Diagnostics { parsed_bytes, fuel_used, last_rewrite, ..diagnostics };
+    let diagnostics = Diagnostics {
+        wants_origins: options.collect_snapshots || options.collect_remarks,
+        parsed_bytes,
+        fuel_used,
+        last_rewrite,
+        ..diagnostics
+    };
     let scheduled = Scheduled { graph, blocks, parameters, assumptions, remarks, diagnostics };
     if options.verify {
         verify::verify_schedule(&scheduled);

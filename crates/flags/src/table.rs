@@ -350,6 +350,9 @@ declare_flags! {
     /// Prints at exit how much was compiled, how fast, and the time of each phase.
     ci_time: bool = false, { Switch("CITime") => switch }
 
+    /// Samples the program into this file, whose format is private to longship explain.
+    sample_file: Option<String> = None, { Setting("SampleFile", "<file>") => text }
+
     /// Writes /tmp/perf-PID.map at exit, from which Linux perf names generated code.
     dump_perf_map_at_exit: bool = false, { Switch("DumpPerfMapAtExit") => switch }
 

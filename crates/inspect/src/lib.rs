@@ -5,6 +5,7 @@ mod assembly;
 mod graphs;
 mod options;
 mod printer;
+pub mod recording;
 pub mod replay;
 
 pub use options::{check_phase_names, options_from};

@@ -26,7 +26,9 @@ pub fn options_from(flags: &Flags) -> Options {
             strip_length: flags.loop_strip_mining_iter,
             checks_assertions: flags.check_assertion_predicates,
         },
-        collect_remarks: flags.print_inlining || flags.logs.has(longship_flags::Subject::Jit),
+        collect_remarks: flags.print_inlining
+            || flags.sample_file.is_some()
+            || flags.logs.has(longship_flags::Subject::Jit),
         collect_snapshots: writes_graphs
             || flags.print_ideal
             || flags.print_ideal_phase.is_some()

@@ -3,6 +3,8 @@
 
 mod class_path;
 mod command_line;
+mod compare;
+mod explain;
 mod home;
 mod irtest;
 mod java_sources;
@@ -26,6 +28,10 @@ use crate::jdk_search::{JdkError, JdkSearch, release_entry};
 use crate::jdk_tools::JdkTool;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
+
+/// The compiler makes and drops many small tables, and with glibc's allocator that took over a quarter of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     launch().unwrap_or_else(|error| {
@@ -71,6 +77,11 @@ fn launch() -> Outcome<ExitCode> {
             let words = tool.java_words(words, &installation.java_home()?, env::var_os("CLASSPATH"));
             command_line::parse(words.into_iter(), inherited(None)?)?
         }
+        (_, Some("compare" | "explain")) if words.get(1).is_none_or(|word| word == "--help") => {
+            Request::Help { to_stderr: false }
+        }
+        (_, Some("compare")) => return compare::run(&words[1..], &installation.jdk()?),
+        (_, Some("explain")) => return explain::run(&words[1..]),
         (_, Some("ctw")) => tools::compile_the_world(&words[1..])?,
         (_, Some("home")) => return tools::home(&words[1..], || installation.jdk()),
         (_, Some("irtest")) => return Ok(irtest::run(words[1..].to_vec())),

@@ -8,6 +8,9 @@ Usage: longship [options] <main class> [arguments...]
        longship [options] -jar <jar file> [arguments...]
        longship [options] -m <module>[/<main class>] [arguments...]
        longship [options] <source file> [arguments...]
+       longship explain [--html <file>] [--json <file>] [--sources <path>]
+                <java's arguments>
+       longship compare [--input <file>] <java's arguments>
        longship javac [javac's options] <file.java>...
        longship home <folder>
        longship irtest [options] <file.java>...
@@ -18,6 +21,8 @@ Longship runs Java programs on the class library of a stock JDK 25. It takes the
 one at LONGSHIP_JDK, else JAVA_HOME, else one in the system's JVM folders, else
 the one that scripts/setup installed.
 
+explain samples a program and says, by source line, what the compiler missed.
+compare runs a program on the JDK's HotSpot and on Longship, side by side.
 javac is the JDK's compiler, which with --enable-preview takes value classes.
 home makes a folder that serves as JAVA_HOME, in which every tool is Longship.
 irtest compiles and runs tests that assert on the optimizing compiler's graph.

@@ -15,6 +15,7 @@ mod memory;
 mod monitoring;
 mod resources;
 mod runtime;
+mod sampling;
 mod thread;
 mod values;
 

@@ -70,6 +70,7 @@ impl Vm {
         std::thread::Builder::new().spawn(|| vm().heap.start())?;
         vm().stubs.get_or_init(runtime::install_stubs);
         runtime::signals::install()?;
+        vm().flags.sample_file.as_deref().map_or(Ok(()), crate::sampling::start)?;
         for (option, fate) in vm().flags.arguments.iter().zip(&vm().flags.fates) {
             log::write(Subject::Flags, format_args!("{option} {fate}"));
         }
@@ -88,6 +89,7 @@ impl Vm {
 
     /// Writes what flags ask for at exit.
     pub fn before_exit(&self) {
+        crate::sampling::write_samples();
         if self.flags.ci_time {
             log::line(format_args!("{}", self.jit.statistics));
         }

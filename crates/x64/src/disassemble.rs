@@ -2,9 +2,13 @@
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter, MemorySizeOptions};
 
-/// One line in Intel syntax for each instruction of `bytes`, which lie at `address`. Tables and constants after the
-/// code are decoded like the rest.
+/// One line for each instruction of `bytes`, which lie at `address`.
 pub fn disassemble(bytes: &[u8], address: u64) -> String {
+    instructions(bytes, address).map(|(address, text)| format!("{address:#06x}  {text}\n")).collect()
+}
+
+/// Each instruction's address, and its text in Intel syntax. Tables and constants after the code are decoded like the rest.
+pub fn instructions(bytes: &[u8], address: u64) -> impl Iterator<Item = (u64, String)> {
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();
     options.set_hex_prefix("0x");
@@ -14,13 +18,11 @@ pub fn disassemble(bytes: &[u8], address: u64) -> String {
     options.set_space_after_operand_separator(true);
     options.set_memory_size_options(MemorySizeOptions::Minimal);
 
-    let mut text = String::new();
-    for instruction in Decoder::with_ip(64, bytes, address, DecoderOptions::NONE) {
-        text += &format!("{:#06x}  ", instruction.ip());
+    Decoder::with_ip(64, bytes, address, DecoderOptions::NONE).into_iter().map(move |instruction| {
+        let mut text = String::new();
         formatter.format(&instruction, &mut text);
-        text.push('\n');
-    }
-    text
+        (instruction.ip(), text)
+    })
 }
 
 #[cfg(test)]

@@ -95,7 +95,9 @@ pub struct Snapshot {
 pub struct Diagnostics {
     /// With `Options::collect_snapshots`, one for each phase that ran, in order. The last is of `scheduling`.
     pub snapshots: Vec<Snapshot>,
-    /// With `Options::collect_snapshots`, the code offsets at which the origin changes, in order.
+    /// Whether a back end is to fill `origins`, as it is with snapshots or remarks.
+    pub wants_origins: bool,
+    /// The code offsets at which the origin changes, in order.
     pub origins: Vec<(u32, Origin)>,
     /// The time of each phase that ran, the back end's included. A name may repeat.
     pub phase_times: Vec<(&'static str, Duration)>,

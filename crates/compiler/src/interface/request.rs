@@ -45,7 +45,7 @@ pub struct Options {
     /// Whether an object may be allocated later than its `new`, where no `OutOfMemoryError` can be thrown.
     pub may_defer_allocations: bool,
     pub loops: LoopOptions,
-    /// Fills `CompiledCode::remarks`.
+    /// Fills `CompiledCode::remarks` and `Diagnostics::origins`.
     pub collect_remarks: bool,
     /// Fills `Diagnostics::snapshots` and `origins`.
     pub collect_snapshots: bool,

@@ -287,6 +287,7 @@ impl Collection<Self> for Binding {
     /// A mutator that MMTk is shown here costs a packet that counts all mutators, and has nothing for it to scan.
     fn stop_all_mutators<F: FnMut(&'static mut mmtk::Mutator<Self>)>(_: VMWorkerThread, _: F) {
         vm().threads.stop_all();
+        crate::sampling::begin_collection();
         vm().threads.for_each_stopped(|thread| {
             thread.shared().replace_buffer(0..0);
             thread.shared().flush_remembered();
@@ -300,6 +301,7 @@ impl Collection<Self> for Binding {
         vm().classes.owners.end_collection();
         vm().heap.references.advance_soft_clock(vm().heap.max_bytes() - vm().heap.occupancy().used());
         verify(Moment::AfterCollection);
+        crate::sampling::end_collection();
         vm().threads.end_collection();
     }
 

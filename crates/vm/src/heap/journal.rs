@@ -59,6 +59,8 @@ pub struct Journal {
 impl Journal {
     /// Records a collection, and gives it its `ordinal`.
     pub(super) fn add(&self, mut collection: Collection) {
+        let happening = || longship_inspect::recording::Happening::Collection { is_full: collection.is_full };
+        crate::sampling::event(collection.pause.end - collection.pause.start, happening);
         let entries = &mut *self.entries.lock();
         let totals = if collection.is_full { &mut entries.full } else { &mut entries.young };
         collection.ordinal = totals.last.as_ref().map_or(1, |last| last.ordinal + 1);

@@ -6,6 +6,7 @@ use super::{Task, class_of, code_of, method_of, report};
 use crate::class::hierarchy;
 use crate::code::CodeKind;
 use crate::runtime::frames::Activation;
+use crate::sampling::{self, Notes};
 use crate::thread::safepoint::StoppedThread;
 use crate::{Method, Thread, vm};
 use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId, Site};
@@ -23,6 +24,8 @@ pub(crate) struct Compiled {
     sites: Vec<Site>,
     null_checks: Vec<ImplicitNullCheck>,
     pub dependencies: Dependencies,
+    /// Empty unless the program is being sampled.
+    pub notes: Notes,
     /// Held while the code is made reachable or unreachable, so that the two never cross.
     is_entrant: Mutex<bool>,
     /// Whether a collection has met a frame since this was last asked.
@@ -46,6 +49,7 @@ impl Compiled {
         }
         let by_id: FxHashMap<_, _> =
             objects.iter().map(|root| (ObjectId(root.cell_address()), root.get(thread))).collect();
+        let notes = if sampling::is_on() { Notes::of(&code) } else { Notes::default() };
         let used: FxHashSet<ObjectId> = code.objects.into_iter().collect();
         objects.retain(|object| used.contains(&ObjectId(object.cell_address())));
         let (version, length) = (task.version, code.bytes.len());
@@ -58,6 +62,7 @@ impl Compiled {
             sites: code.sites,
             null_checks: code.null_checks,
             dependencies: Dependencies::new(objects, &pins),
+            notes,
             is_entrant: Mutex::new(false),
             is_active: AtomicBool::new(false),
             is_frozen: AtomicBool::new(false),
@@ -103,6 +108,10 @@ impl Compiled {
 
     pub fn frame_size(&self) -> usize {
         self.frame_size as usize
+    }
+
+    pub fn sites(&self) -> &[Site] {
+        &self.sites
     }
 
     pub fn site(&self, return_offset: u32) -> &Site {

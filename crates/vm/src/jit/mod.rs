@@ -78,7 +78,7 @@ pub(crate) fn method_of(id: MethodId) -> &'static Method {
 }
 
 /// The compiler names declared methods, and is shown their latest code.
-fn code_of(id: MethodId) -> &'static Method {
+pub(crate) fn code_of(id: MethodId) -> &'static Method {
     method_of(id).latest()
 }
 

@@ -1,11 +1,13 @@
 //! Telling of compilations and deoptimizations: in HotSpot's formats, as JSON lines, and to the crash report's lists.
 
 use super::{Task, code_of, has_command, method_of};
+use crate::sampling::{self, Notes};
 use crate::{Method, log, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Entry, Origin, Remark, RemarkSubject};
 use longship_flags::{Command, Subject::Jit};
 use longship_inspect::Subject;
+use longship_inspect::recording::Happening;
 use serde_json::{Value, json};
 use std::fmt::{self, Display, Formatter};
 use std::io;
@@ -110,6 +112,7 @@ pub(super) fn skipped(task: Task, Bailout(reason): &Bailout) {
 }
 
 pub(super) fn ended(task: Task, outcome: Result<&CompiledCode, &Bailout>, time: Duration) {
+    sampling::event(time, || Happening::Compilation { method: task.version.method.to_string() });
     json_event("compilation", task, || {
         json!({
             "method": format!("{:?}", task.version.method),
@@ -174,6 +177,10 @@ pub(super) fn not_entrant(task: Task, reason: &str) {
 /// A frame of the task's code has gone back to tier 0 at `origin`.
 pub(crate) fn deoptimized(task: Task, place: Place, reason: impl Display) {
     vm().jit.events.deoptimizations.add(format_args!("{task}   {reason} in {} {}", source_place(place), place.0));
+    sampling::event(Duration::ZERO, || Happening::Deoptimization {
+        place: Notes::place(place.0, place.1),
+        reason: reason.to_string(),
+    });
     json_event("deoptimization", task, || with_place(json!({ "reason": reason.to_string() }), place));
 }
 

@@ -70,6 +70,7 @@ impl HandlerStack {
     const SIZE: usize = 512 << 10;
 
     pub fn install() -> io::Result<Self> {
+        crate::sampling::note_stack_end();
         let memory = Region::anywhere(Self::SIZE)?;
         let stack = libc::stack_t { ss_sp: memory.start() as *mut c_void, ss_flags: 0, ss_size: Self::SIZE };
         let mut previous = stack;

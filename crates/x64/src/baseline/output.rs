@@ -121,6 +121,16 @@ impl BaselineCode {
         self
     }
 
+    /// The instruction whose code has the byte before this offset. The prologue counts as the first one's.
+    pub fn position_before(&self, offset: u32) -> Position {
+        match self.sites.binary_search_by_key(&offset, |&(offset, _)| offset) {
+            Ok(index) => self.sites[index].1.position,
+            Err(_) => {
+                Position(self.positions.partition_point(|position| position.offset < offset).saturating_sub(1) as u32)
+            }
+        }
+    }
+
     /// The site with this return offset. Any other offset just inside or at the end of an instruction's code stands for
     /// that instruction throwing, so faults and the calls that throw need no entries.
     pub fn site(&self, return_offset: u32) -> Site {

@@ -50,7 +50,7 @@ pub fn generate(
     verify: bool,
 ) -> Result<CompiledCode, Bailout> {
     let (mut diagnostics, mut started) = (std::mem::take(&mut scheduled.diagnostics), Instant::now());
-    let wants_origins = !diagnostics.snapshots.is_empty();
+    let wants_origins = diagnostics.wants_origins;
     let mut end_phase =
         |name| diagnostics.phase_times.push((name, std::mem::replace(&mut started, Instant::now()).elapsed()));
     let (mut function, objects) = select::select(&scheduled, cpu);

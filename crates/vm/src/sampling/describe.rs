@@ -1,0 +1,153 @@
+//! From addresses to methods, lines and the compiler's remarks.
+
+use super::Output;
+use crate::code::{Code, CodeKind};
+use crate::jit::{Compiled, class_of, code_of, method_of};
+use crate::{Method, vm};
+use longship_classfile::Position;
+use longship_compiler::interface::{CompiledCode, Origin, Remark, RemarkSubject};
+use longship_inspect::recording::{self, Frame, Place, Record, Stack, Topic};
+use longship_x64::disassemble::instructions;
+
+type Located = (&'static Method, Position);
+
+/// What a compilation has said of its code. Little of it is ever asked for, so it stays in this form until then.
+#[derive(Default)]
+pub(crate) struct Notes {
+    size: usize,
+    origins: Vec<(u32, Located)>,
+    /// Each with its place, and the other place that it names.
+    remarks: Vec<(Remark, Located, Option<Located>)>,
+}
+
+impl Notes {
+    /// The compilation still holds off redefinitions.
+    pub fn of(code: &CompiledCode) -> Self {
+        let locate = |origin: Origin| (code_of(origin.method), origin.position);
+        let note = |remark: &Remark| {
+            let other = match remark.subject {
+                RemarkSubject::Allocation { escapes_at: other, .. }
+                | RemarkSubject::Loop { prevented_at: other, .. } => other,
+                _ => None,
+            };
+            (remark.clone(), (code_of(remark.method), remark.position), other.map(locate))
+        };
+        Self {
+            size: code.bytes.len(),
+            origins: code.diagnostics.origins.iter().map(|&(offset, origin)| (offset, locate(origin))).collect(),
+            remarks: code.remarks.iter().map(note).collect(),
+        }
+    }
+
+    pub fn place(method: &'static Method, position: Position) -> Place {
+        let (bci, class) = (method.decoded_version().body.bci(position), method.class().name().dotted());
+        let folders = class.rsplit_once('.').map_or(String::new(), |(package, _)| package.replace('.', "/") + "/");
+        Place {
+            method: method.to_string(),
+            path: method.constants().file.source_file.map(|file| format!("{folders}{file}")),
+            line: method.info().code.as_ref().and_then(|code| code.line_at(bci)),
+            bci,
+        }
+    }
+}
+
+fn place((method, position): Located) -> Place {
+    Notes::place(method, position)
+}
+
+pub(super) fn stack(output: &mut Output, sample: &[u32], count: u64) -> Stack {
+    // A return address belongs to the instruction before it.
+    let addresses = sample.iter().enumerate().map(|(index, &address)| (address as usize, index > 0));
+    let frames =
+        addresses.filter_map(|(address, is_return)| frame(output, vm().code.find(address)?, address, is_return));
+    Stack { count, is_outside: sample[0] == 0, frames: frames.collect() }
+}
+
+fn frame(output: &mut Output, code: &Code, address: usize, is_return: bool) -> Option<Frame> {
+    let end = (address - code.start()) as u32 + u32::from(!is_return);
+    match &code.kind {
+        CodeKind::Stub(_) => None,
+        CodeKind::Baseline(baseline) => {
+            Some(Frame { code: None, places: vec![place((baseline.method(), baseline.tables.position_before(end)))] })
+        }
+        CodeKind::Optimized(compiled) => {
+            if output.described.insert(compiled.task.id) {
+                output.write(&Record::Code(described(code, compiled)));
+            }
+            Some(Frame {
+                code: Some((compiled.task.id, end.saturating_sub(1))),
+                places: inlined_at(compiled, end).into_iter().map(place).collect(),
+            })
+        }
+    }
+}
+
+/// Only a site knows its callers. Other code borrows those of a site in the same method, if there is one.
+fn inlined_at(compiled: &Compiled, end: u32) -> Vec<Located> {
+    let (origins, root) = (&compiled.notes.origins, (compiled.method, Position(0)));
+    let chain = |site: &longship_compiler::interface::Site| {
+        site.frames.iter().rev().map(|frame| (method_of(frame.method), frame.position)).collect::<Vec<_>>()
+    };
+    if let Some(exact) = compiled.sites().iter().find(|site| site.return_offset == end && !site.frames.is_empty()) {
+        return chain(exact);
+    }
+    let own =
+        origins[..origins.partition_point(|&(offset, _)| offset < end)].last().map_or(root, |&(_, located)| located);
+    if own.0 == root.0 {
+        return vec![own];
+    }
+    let through_site = compiled
+        .sites()
+        .iter()
+        .map(chain)
+        .find_map(|chain| Some(chain[chain.iter().position(|frame| frame.0 == own.0)? + 1..].to_vec()));
+    let through_remark = || {
+        let mut remarks = compiled.notes.remarks.iter();
+        let call = remarks.find(|(remark, ..)| {
+            remark.done && matches!(remark.subject, RemarkSubject::Inline(callee) if method_of(callee) == own.0)
+        });
+        call.map(|&(_, caller, _)| caller)
+            .into_iter()
+            .chain(call.is_none_or(|call| call.1.0 != root.0).then_some(root))
+            .collect()
+    };
+    [vec![own], through_site.unwrap_or_else(through_remark)].concat()
+}
+
+fn described(code: &Code, compiled: &Compiled) -> recording::Code {
+    let notes = &compiled.notes;
+    let remark = |(remark, located, other): &(Remark, Located, Option<Located>)| {
+        let topic = match remark.subject {
+            RemarkSubject::Inline(callee) | RemarkSubject::Intrinsic(callee) => {
+                Topic::Call { callee: method_of(callee).to_string(), depth: remark.depth }
+            }
+            RemarkSubject::Allocation { class, .. } => Topic::Allocation {
+                class: class.map_or("[".into(), |class| class_of(class).name().dotted()),
+                escape: other.map(place),
+            },
+            RemarkSubject::Loop { optimization, .. } => Topic::Loop {
+                optimization: format!("{optimization:?}"),
+                last_bci: last_bci_of_loop(*located),
+                obstacle: other.map(place),
+            },
+            RemarkSubject::Speculation(_) => return None,
+        };
+        Some(recording::Remark { place: place(*located), topic, done: remark.done, reason: remark.reason.into() })
+    };
+    recording::Code {
+        id: compiled.task.id,
+        method: compiled.method.to_string(),
+        size: notes.size as u32,
+        instructions: instructions(vm().code.bytes(code, notes.size), 0)
+            .map(|(offset, text)| (offset as u32, text))
+            .collect(),
+        places: notes.origins.iter().map(|&(offset, located)| (offset, place(located))).collect(),
+        remarks: notes.remarks.iter().filter_map(remark).collect(),
+    }
+}
+
+fn last_bci_of_loop((method, header): Located) -> u16 {
+    let body = &method.decoded_version().body;
+    let last = body.instructions.iter().rposition(|instruction| instruction.branch_target() == Some(header));
+    body.bci(last.map_or(header, |index| Position(index as u32)))
+}
