@@ -289,7 +289,7 @@ class Vectors {
     static short[] reversed() {
         short[] out = new short[length];
         for (int i = 0; i < length; i++) {
-            out[i] = (short) (SHORTS[length - 1 - i]);
+            out[i] = SHORTS[length - 1 - i];
         }
         return out;
     }
