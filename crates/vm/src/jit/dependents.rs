@@ -94,6 +94,11 @@ impl Dependencies {
 }
 
 impl Compiled {
+    /// Whether a class that the compilation has seen may have been unloaded.
+    pub fn has_lost_classes(&self) -> bool {
+        self.dependencies.is_dead.load(Relaxed)
+    }
+
     /// In a full collection, keeps the classes and constants that a frame at `site` names.
     pub fn keep_for_frame(&self, site: &Site, visit: &mut impl FnMut(Slot)) {
         if !vm().classes.owners.is_collecting() {

@@ -67,6 +67,7 @@ fn frame(output: &mut Output, code: &Code, address: usize, is_return: bool) -> O
     let end = (address - code.start()) as u32 + u32::from(!is_return);
     match &code.kind {
         CodeKind::Stub(_) => None,
+        CodeKind::Optimized(compiled) if compiled.has_lost_classes() => None,
         CodeKind::Baseline(baseline) => {
             Some(Frame { code: None, places: vec![place((baseline.method(), baseline.tables.position_before(end)))] })
         }
