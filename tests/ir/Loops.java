@@ -172,8 +172,8 @@ class Loops {
 
     @Test
     @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
-    @IR(counts = {IRNode.MIN_D, "1", IRNode.MAX_F, "1"}, failOn = IRNode.IF)
+    @IR(counts = {IRNode.MIN_F, "1", IRNode.MAX_F, "1", IRNode.MIN_D, "1", IRNode.MAX_D, "1"}, failOn = IRNode.IF)
     static double extremesHaveNoBranches(float a, float b) {
-        return Math.min(Math.max(a, b), 0.0);
+        return Math.max(Math.min(Math.max(a, b) - Math.min(a, b), 1e9), -0.0);
     }
 }

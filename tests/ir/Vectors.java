@@ -38,7 +38,8 @@ class Vectors {
 
     /** The inner loop is unrolled first. */
     @Test
-    @IR(counts = {IRNode.VECTOR_OF, "Multiply I32", "> 0"}, applyIfCPUFeature = {"sse4.1", "true"})
+    @IR(counts = {IRNode.VECTOR, "> 0", IRNode.VECTOR_OF, "Multiply I32", "> 0"},
+            applyIfCPUFeature = {"sse4.1", "true"})
     static int[] smallInnerLoop() {
         int[] out = new int[length];
         for (int i = 0; i < length - 2; i++) {
