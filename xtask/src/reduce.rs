@@ -188,7 +188,10 @@ mod tests {
             any_block(program, &mut |block| {
                 for statement in block {
                     if let Statement::Loop(it) = statement {
-                        headers.push((it.test.pattern.clone(), it.test.operands[0].pattern.clone()));
+                        headers.push((
+                            it.test.pattern.clone(),
+                            it.test.operands.first().map(|limit| limit.pattern.clone()),
+                        ));
                     }
                 }
                 false
