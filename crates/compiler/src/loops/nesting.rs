@@ -1,4 +1,4 @@
-//! Gives every loop one back edge.
+//! Gives a loop with a few back edges just one.
 //!
 //! Rare back edges become those of a new loop around it. That restores a nest which on-stack replacement has entered at an
 //! inner loop, whose header then heads the outer ones too.
@@ -10,10 +10,12 @@ use crate::types::Type;
 
 /// A back edge that is taken less often than this, relative to the most frequent, is rare.
 const RARE_SHARE: f64 = 0.1;
+/// A loop with more is a dispatch loop, such as an interpreter's, which one shared back edge makes slower.
+const MAX_BACK_EDGES: usize = 4;
 
 pub(crate) fn separate_nests(editor: &mut Editor) {
     let mut headers = editor.find_all(|op| op == InternalOp::Loop.into());
-    headers.retain(|&header| editor.operands(header).len() > 2);
+    headers.retain(|&header| (2..=MAX_BACK_EDGES).contains(&(editor.operands(header).len() - 1)));
     if headers.is_empty() || editor.has_irreducible_loops {
         return;
     }
