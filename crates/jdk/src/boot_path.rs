@@ -101,7 +101,7 @@ impl BootPath {
 
     /// Returns false if it must be a jar and is none.
     pub fn append(&self, path: &str, must_be_jar: bool) -> bool {
-        let entry = Entry { path: path.into(), jar: OnceLock::new() };
+        let entry = Entry::new(path);
         let is_fit = !must_be_jar || entry.open_jar().is_some();
         self.appended.write().extend(is_fit.then_some(entry));
         is_fit

@@ -136,11 +136,7 @@ impl<'e, 'a> Builder<'e, 'a> {
         match rules::simplify_test(self.editor, test) {
             Verdict::Known(true) => [Some(self.place), None],
             Verdict::Known(false) => [None, Some(self.place)],
-            Verdict::Open(test) => {
-                self.append_typed(test.definition(), Type::Void);
-                let successors = self.add_successors(&[probability, 1.0 - probability]);
-                [Some(successors[0]), Some(successors[1])]
-            }
+            Verdict::Open(test) => self.fork(test, probability).map(Some),
         }
     }
 
@@ -194,6 +190,14 @@ impl<'e, 'a> Builder<'e, 'a> {
         let definition = Definition::new(Op::Phi, self.repr(values[0]), values).after(self.place);
         let ty = rules::infer(self.editor, self.vm, &definition);
         rules::simplify_phi(self.editor, &definition, ty, None).unwrap_or_else(|| self.editor.add(definition, ty))
+    }
+
+    /// Goes on where the ways meet, with a merged value for each column. There is at least one way.
+    pub fn merge_rows(&mut self, ways: &[(NodeId, Vec<NodeId>)]) -> Vec<NodeId> {
+        self.merge_places(&ways.iter().map(|way| way.0).collect::<Vec<_>>());
+        (0..ways[0].1.len())
+            .map(|column| self.merge_values(&ways.iter().map(|way| way.1[column]).collect::<Vec<_>>()))
+            .collect()
     }
 
     /// `value`, known from here on to be of the type `ty`.

@@ -32,9 +32,8 @@ impl Editor<'_> {
     /// Adds a branch after `place` that traps unless `test` gives `holds`, and returns where control goes on.
     pub fn insert_guard(&mut self, place: NodeId, (test, holds): (Test, bool), trap: Trap, state: NodeId) -> NodeId {
         let guard = |builder: &mut Builder| {
-            builder.append_typed(test.definition(), Type::Void);
             let probability = if holds { 1.0 - Probability::NEVER } else { Probability::NEVER };
-            let successors = builder.add_successors(&[probability, 1.0 - probability]);
+            let successors = builder.fork(test, probability);
             builder.place = successors[usize::from(holds)];
             builder.trap(trap, state);
             builder.place = successors[usize::from(!holds)];

@@ -6,14 +6,12 @@ use crate::types::Type;
 
 #[derive(Default)]
 pub(super) struct Paths {
-    places: Vec<NodeId>,
-    values: Vec<Vec<NodeId>>,
+    ways: Vec<(NodeId, Vec<NodeId>)>,
 }
 
 impl Paths {
     pub fn add(&mut self, place: NodeId, values: &[NodeId]) {
-        self.places.push(place);
-        self.values.push(values.to_vec());
+        self.ways.push((place, values.to_vec()));
     }
 
     /// Goes on where `test` holds, and takes the other path.
@@ -25,9 +23,7 @@ impl Paths {
 
     /// Goes on where the paths meet, of which there is at least one.
     pub fn merge(self, builder: &mut Builder) -> Vec<NodeId> {
-        builder.merge_places(&self.places);
-        let column = |index| self.values.iter().map(|values: &Vec<_>| values[index]).collect::<Vec<_>>();
-        (0..self.values[0].len()).map(|index| builder.merge_values(&column(index))).collect()
+        builder.merge_rows(&self.ways)
     }
 }
 

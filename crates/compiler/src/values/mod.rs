@@ -69,14 +69,6 @@ impl Builder<'_, '_> {
         self.merge_rows(&ways)
     }
 
-    /// Goes on where the ways meet, with a merged value for each column. There is at least one way.
-    fn merge_rows(&mut self, ways: &[(NodeId, Vec<NodeId>)]) -> Vec<NodeId> {
-        self.merge_places(&ways.iter().map(|way| way.0).collect::<Vec<_>>());
-        (0..ways[0].1.len())
-            .map(|column| self.merge_values(&ways.iter().map(|way| way.1[column]).collect::<Vec<_>>()))
-            .collect()
-    }
-
     fn load_slot(&mut self, object: NodeId, slot: Access) -> NodeId {
         let Alias::Field(number) = slot.alias else { unreachable!("a value has only fields") };
         let ty = Type::declared(self.vm, self.field(number).declared);

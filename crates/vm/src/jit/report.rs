@@ -1,8 +1,7 @@
 //! Telling of compilations and deoptimizations: in HotSpot's formats, as JSON lines, and to the crash report's lists.
 
 use super::{Task, code_of, has_command, method_of};
-use crate::sampling::{self, Notes};
-use crate::{Method, log, vm};
+use crate::{Method, log, sampling, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Entry, Origin, Remark, RemarkSubject};
 use longship_flags::{Command, Subject::Jit};
@@ -14,14 +13,14 @@ use std::io;
 use std::time::Duration;
 
 /// An instruction of a method's own code.
-type Place = (&'static Method, Position);
+pub(crate) type Place = (&'static Method, Position);
 
 /// Good only for as long as the compilation that names `origin` holds off redefinitions.
-fn locate(origin: Origin) -> Place {
+pub(crate) fn locate(origin: Origin) -> Place {
     (code_of(origin.method), origin.position)
 }
 
-fn bci_and_line((method, position): Place) -> (u16, Option<u16>) {
+pub(crate) fn bci_and_line((method, position): Place) -> (u16, Option<u16>) {
     let bci = method.decoded_version().body.bci(position);
     (bci, method.info().code.as_ref().and_then(|code| code.line_at(bci)))
 }
@@ -178,7 +177,7 @@ pub(super) fn not_entrant(task: Task, reason: &str) {
 pub(crate) fn deoptimized(task: Task, place: Place, reason: impl Display) {
     vm().jit.events.deoptimizations.add(format_args!("{task}   {reason} in {} {}", source_place(place), place.0));
     sampling::event(Duration::ZERO, || Happening::Deoptimization {
-        place: Notes::place(place.0, place.1),
+        place: sampling::place(place),
         reason: reason.to_string(),
     });
     json_event("deoptimization", task, || with_place(json!({ "reason": reason.to_string() }), place));

@@ -2,14 +2,13 @@
 
 use super::Output;
 use crate::code::{Code, CodeKind};
+use crate::jit::report::{Place as Located, bci_and_line, locate};
 use crate::jit::{Compiled, class_of, code_of, method_of};
-use crate::{Method, vm};
+use crate::vm;
 use longship_classfile::Position;
-use longship_compiler::interface::{CompiledCode, Origin, Remark, RemarkSubject};
+use longship_compiler::interface::{CompiledCode, Remark, RemarkSubject};
 use longship_inspect::recording::{self, Frame, Place, Record, Stack, Topic};
 use longship_x64::disassemble::instructions;
-
-type Located = (&'static Method, Position);
 
 /// What a compilation has said of its code. Little of it is ever asked for, so it stays in this form until then.
 #[derive(Default)]
@@ -23,7 +22,6 @@ pub(crate) struct Notes {
 impl Notes {
     /// The compilation still holds off redefinitions.
     pub fn of(code: &CompiledCode) -> Self {
-        let locate = |origin: Origin| (code_of(origin.method), origin.position);
         let note = |remark: &Remark| {
             let other = match remark.subject {
                 RemarkSubject::Allocation { escapes_at: other, .. }
@@ -38,21 +36,13 @@ impl Notes {
             remarks: code.remarks.iter().map(note).collect(),
         }
     }
-
-    pub fn place(method: &'static Method, position: Position) -> Place {
-        let (bci, class) = (method.decoded_version().body.bci(position), method.class().name().dotted());
-        let folders = class.rsplit_once('.').map_or(String::new(), |(package, _)| package.replace('.', "/") + "/");
-        Place {
-            method: method.to_string(),
-            path: method.constants().file.source_file.map(|file| format!("{folders}{file}")),
-            line: method.info().code.as_ref().and_then(|code| code.line_at(bci)),
-            bci,
-        }
-    }
 }
 
-fn place((method, position): Located) -> Place {
-    Notes::place(method, position)
+pub(crate) fn place(located @ (method, _): Located) -> Place {
+    let ((bci, line), class) = (bci_and_line(located), method.class().name().dotted());
+    let folders = class.rsplit_once('.').map_or(String::new(), |(package, _)| package.replace('.', "/") + "/");
+    let path = method.constants().file.source_file.map(|file| format!("{folders}{file}"));
+    Place { method: method.to_string(), path, line, bci }
 }
 
 pub(super) fn stack(output: &mut Output, sample: &[u32], count: u64) -> Stack {

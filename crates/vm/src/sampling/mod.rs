@@ -7,7 +7,7 @@ mod describe;
 mod ring;
 mod signal;
 
-pub(crate) use describe::Notes;
+pub(crate) use describe::{Notes, place};
 pub(crate) use signal::note_stack_end;
 
 use crate::vm;

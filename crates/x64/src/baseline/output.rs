@@ -123,12 +123,7 @@ impl BaselineCode {
 
     /// The instruction whose code has the byte before this offset. The prologue counts as the first one's.
     pub fn position_before(&self, offset: u32) -> Position {
-        match self.sites.binary_search_by_key(&offset, |&(offset, _)| offset) {
-            Ok(index) => self.sites[index].1.position,
-            Err(_) => {
-                Position(self.positions.partition_point(|position| position.offset < offset).saturating_sub(1) as u32)
-            }
-        }
+        if offset <= self.positions[0].offset { Position(0) } else { self.site(offset).position }
     }
 
     /// The site with this return offset. Any other offset just inside or at the end of an instruction's code stands for
