@@ -229,6 +229,9 @@ declare_flags! {
     /// How many classes the compiler sees at a call or a type test, from 0 to 8. At most 4 are recorded.
     type_profile_width: usize = 4, { Setting("TypeProfileWidth", "<count>") => count_up_to::<8> }
 
+    /// Gives shared code a profile for each hot caller, where its calls have had several targets.
+    use_context_profiles: bool = true, { Switch("UseContextProfiles") => switch }
+
     /// A method in which this many bets have failed makes no more on its profile.
     per_method_trap_limit: usize = 100, { Setting("PerMethodTrapLimit", "<count>") => count }
 

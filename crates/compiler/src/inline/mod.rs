@@ -73,10 +73,9 @@ impl Inliner<'_, '_> {
             if self.editor.is_removed(site.node) {
                 continue;
             }
-            let callee = self.editor.vm.method(Call::at(self.editor, site.node).invoke.method);
             let priority = match self.options.stress.incremental_inlining {
                 true => self.editor.instruments.below(1 << 20) as f64,
-                false => self.policy.priority(&site, &callee),
+                false => self.policy.priority(self.editor, &site),
             };
             self.queue.push(site, priority);
         }

@@ -3,7 +3,7 @@
 use super::replacement::Call;
 use super::trial;
 use crate::edit::Editor;
-use crate::interface::{InlineHint, Kernel, MethodInfo, Options};
+use crate::interface::{Dispatch, InlineHint, Kernel, MethodInfo, Options};
 use crate::ir::{Graph, NodeId, Op};
 use crate::parse::CallSite;
 
@@ -23,6 +23,10 @@ const TRIAL_BUDGET: usize = 12_000;
 /// trivial or must be inlined.
 const NODE_BUDGET: usize = 2500;
 const FORCED_NODE_BUDGET: usize = 30_000;
+/// The budget for methods on the way to calls that a context has narrowed, and how many of those they must lead to for
+/// each entry of the compiled code.
+const CONTEXT_NODE_BUDGET: usize = 6000;
+const MIN_NARROWED_CALLS: f64 = 4.0;
 const NODES_PER_INSTRUCTION: usize = 2;
 const MAX_DEPTH: usize = 20;
 const MAX_FORCED_DEPTH: usize = 100;
@@ -52,6 +56,12 @@ fn is_new_object(graph: &Graph, value: NodeId) -> bool {
     is_new(value) || graph.op(value) == Op::Phi && graph.operands(value).iter().any(|&input| is_new(input))
 }
 
+/// For each time that a call is made, how many calls below it only inlining can make cheaper.
+fn narrowed_calls(editor: &Editor, call: &Call, callee: &MethodInfo) -> f64 {
+    let is_parsable = call.invoke.dispatch == Dispatch::Direct && callee.body.is_some();
+    if is_parsable { editor.vm.narrowed_calls(call.callee_context(editor)).into() } else { 0.0 }
+}
+
 pub(super) struct Policy {
     is_enabled: bool,
     hurries_trivial: bool,
@@ -73,11 +83,14 @@ impl Policy {
     }
 
     /// The calls saved for each instruction added, roughly. A virtual call is judged by the method that it names.
-    pub fn priority(&self, site: &CallSite, callee: &MethodInfo) -> f64 {
+    pub fn priority(&self, editor: &Editor, site: &CallSite) -> f64 {
+        let call = Call::at(editor, site.node);
+        let callee = &editor.vm.method(call.invoke.method);
         if self.hurries_trivial && (1..=TRIVIAL_SIZE).contains(&size(callee)) && site.receivers.is_none() {
             return f64::INFINITY;
         }
-        site.frequency / (TRIVIAL_SIZE + if is_forced(callee) { 0 } else { size(callee) }) as f64
+        let saved = site.frequency * (1.0 + narrowed_calls(editor, &call, callee));
+        saved / (TRIVIAL_SIZE + if is_forced(callee) { 0 } else { size(callee) }) as f64
     }
 
     /// Why a direct call is to be inlined, or why not.
@@ -100,19 +113,23 @@ impl Policy {
             return Ok("force inline by annotation");
         }
         let activations = callers.iter().filter(|&&caller| caller == call.invoke.method).count();
-        refuse_if(activations >= MAX_RECURSION, "recursive")?;
+        // Each activation with narrowed calls has a context of its own, and their tree is finite.
+        let narrowed = site.frequency * narrowed_calls(editor, call, &callee);
+        let is_specialized = narrowed >= MIN_NARROWED_CALLS;
+        refuse_if(activations >= MAX_RECURSION && !is_specialized, "recursive")?;
         if is_forced(&callee) {
             return Ok("force inline by CompileCommand");
         }
         let depth = callers.iter().filter(|&&caller| !is_forced(&editor.vm.method(caller))).count();
-        refuse_if(depth > MAX_DEPTH, "too deep")?;
+        refuse_if(depth > if is_specialized { 2 * MAX_DEPTH } else { MAX_DEPTH }, "too deep")?;
         if size(&callee) <= TRIVIAL_SIZE {
             return Ok("trivial");
         }
         let takes_new_object = call.arguments.iter().any(|&argument| is_new_object(editor, argument));
         let bonus = if takes_new_object && self.removes_allocations { NEW_OBJECT_BONUS } else { 1.0 };
-        let wanted = (bonus * SIZE_AT_UNIT_FREQUENCY * site.frequency.sqrt()).max(1.0);
-        let room = NODE_BUDGET.saturating_sub(growth) / NODES_PER_INSTRUCTION;
+        let wanted = (bonus * SIZE_AT_UNIT_FREQUENCY * (site.frequency + narrowed).sqrt()).max(1.0);
+        let room = if is_specialized { CONTEXT_NODE_BUDGET } else { NODE_BUDGET }.saturating_sub(growth)
+            / NODES_PER_INSTRUCTION;
         refuse_if(room <= TRIVIAL_SIZE, "the budget is spent")?;
         let limit = (wanted.recip().hypot(MAX_SIZE.recip()).recip()).min(room as f64);
         // Optimization only shrinks a method, so one that fits as it is needs no trial.

@@ -118,6 +118,8 @@ pub mod method_cell {
     pub const DISPATCH_INDEX: u32 = 12;
     /// `u32`: the code for a call that follows the method's `Convention`.
     pub const SCALARIZED_ENTRY: u32 = 16;
+    /// `u64`: the code for a call from tier 0 whose profile is being traced.
+    pub const TRACED_ENTRY: u32 = 24;
 }
 
 /// The part of a thread that generated code reads, through the thread register. Every field is 64 bits.
@@ -174,7 +176,13 @@ pub mod profile {
     pub const COUNTER_LIMIT: u32 = 4;
     /// The address of the method's cell.
     pub const METHOD: u32 = 16;
-    pub const HEADER_SIZE: u32 = 20;
+    /// The entry of a callee's cell that tier 0 calls: `ENTRY`, or `TRACED_ENTRY` while the profile is being traced.
+    pub const CALLEE_ENTRY: u32 = 20;
+    /// The address of the first of the profile's [edges](super::edge), or 0.
+    pub const FIRST_EDGE: u32 = 24;
+    /// The VM's own.
+    pub const CONTEXT: u32 = 28;
+    pub const HEADER_SIZE: u32 = 32;
 
     pub const BRANCH_TAKEN: u32 = 0;
     pub const BRANCH_NOT_TAKEN: u32 = 4;
@@ -193,4 +201,16 @@ pub mod profile {
     pub const TYPE_ROWS: u32 = 8;
     pub const TYPE_ROW_COUNT: u32 = 4;
     pub const TYPE_SIZE: u32 = TYPE_ROWS + 8 * TYPE_ROW_COUNT;
+}
+
+/// Which profile one callee of one call site fills while the caller's is being traced. Every field is an immutable `u32`.
+pub mod edge {
+    /// The address of the profile's next edge, or 0.
+    pub const NEXT: u32 = 0;
+    pub const RETURN_ADDRESS: u32 = 4;
+    pub const CELL: u32 = 8;
+    /// The base of the callee's profile for this caller, or 0 if it has none.
+    pub const BASE: u32 = 12;
+    /// Where the callee's tier-0 code takes that base from its caller.
+    pub const ENTRY: u32 = 16;
 }

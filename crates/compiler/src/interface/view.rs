@@ -290,6 +290,9 @@ pub trait VmView {
 
     /// The records that `method` uses when it is called from `caller`, or as the root of a compilation.
     fn context(&self, method: MethodId, caller: Option<(ProfileContext, Position)>) -> ProfileContext;
+    /// For each entry of the method, how many virtual calls in it and below it have fewer targets here than for all callers
+    /// together. Only inlining down to them makes use of that.
+    fn narrowed_calls(&self, context: ProfileContext) -> f32;
     /// How often tier 0 entered the method. `None` if it has no profile to trust: every path counts as reachable.
     fn invocations(&self, context: ProfileContext) -> Option<u32>;
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile>;

@@ -206,6 +206,10 @@ impl VmView for FakeVm {
         ProfileContext(method.0)
     }
 
+    fn narrowed_calls(&self, _: ProfileContext) -> f32 {
+        0.0
+    }
+
     fn invocations(&self, context: ProfileContext) -> Option<u32> {
         self.fake_method(MethodId(context.0)).invocations
     }

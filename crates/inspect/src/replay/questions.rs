@@ -156,6 +156,7 @@ questions! {
     handle_target(handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)> = None;
     // No record lies at address 0, so every question about this context is unknown too.
     context(method: MethodId, caller: Option<(ProfileContext, Position)>) -> ProfileContext = ProfileContext(0);
+    narrowed_calls(context: ProfileContext) -> f32 = 0.0;
     invocations(context: ProfileContext) -> Option<u32> = None;
     profile(context: ProfileContext, at: Position) -> Option<Profile> = None;
     has_trapped(context: ProfileContext, at: Position, reason: TrapReason) -> bool = false;

@@ -36,6 +36,7 @@ pub struct Method {
     dispatch_index: u32,
     scalarized_entry: AtomicU32,
     hash: u32,
+    traced_entry: AtomicUsize,
     hints: OnceLock<MethodHints>,
     info: &'static MethodInfo<'static>,
     pub(crate) version: OnceLock<Box<Version>>,
@@ -48,6 +49,7 @@ const _: () = {
     assert!(offset_of!(Method, holder) == method_cell::HOLDER as usize);
     assert!(offset_of!(Method, dispatch_index) == method_cell::DISPATCH_INDEX as usize);
     assert!(offset_of!(Method, scalarized_entry) == method_cell::SCALARIZED_ENTRY as usize);
+    assert!(offset_of!(Method, traced_entry) == method_cell::TRACED_ENTRY as usize);
 };
 
 /// Tells most methods of a class apart. Overloads differ in length often enough that the descriptor's bytes are spared.
@@ -66,6 +68,7 @@ impl Method {
             dispatch_index,
             scalarized_entry: AtomicU32::new(vm().stubs().buffer_arguments),
             hash: signature_hash(info.name, info.descriptor),
+            traced_entry: AtomicUsize::new(vm().stubs().follow_edge as usize),
             hints: OnceLock::new(),
             info,
             version: OnceLock::new(),
@@ -110,6 +113,12 @@ impl Method {
     pub(crate) fn set_scalarized_entry(&self, expected: Option<u32>, entry: u32) {
         let replace = |old| expected.is_none_or(|expected| old == expected).then_some(entry);
         _ = self.declared().scalarized_entry.fetch_update(Ordering::AcqRel, Ordering::Acquire, replace);
+    }
+
+    /// Has traced calls go to the ordinary entry, past the edges that lead to the method's first code.
+    pub(super) fn bypass_edges(&self) {
+        let ordinary = vm().stubs().dispatchers.entry(Dispatch::Direct, false);
+        self.traced_entry.store(ordinary as usize, Ordering::Release);
     }
 
     /// Sets the entry unless another thread has moved it on from `expected`.

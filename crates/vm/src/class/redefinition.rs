@@ -203,7 +203,10 @@ pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result
         for &edition in &editions {
             edition.constants.class.history.latest.store(std::ptr::from_ref(edition).cast_mut(), Ordering::Release);
         }
-        changed.iter().for_each(|method| method.latest().set_entry(vm().stubs().first_call));
+        for method in &changed {
+            method.latest().set_entry(vm().stubs().first_call);
+            method.bypass_edges();
+        }
     });
     untransformed.into_iter().for_each(|(class, bytes)| class.set_untransformed(bytes));
     Ok(())

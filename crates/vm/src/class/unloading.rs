@@ -161,7 +161,9 @@ impl Class {
         self.family.forget_dead_classes();
         for version in self.methods_and_substitutes().filter_map(|method| method.version.get()) {
             // SAFETY: a profile holds the addresses of hubs, and has lost those of dead classes before they were freed.
-            version.profile.forget_classes(&version.body, |hub| unsafe { Hub::at(hub) }.class().is_dead());
+            let is_dead = |hub| unsafe { Hub::at(hub) }.class().is_dead();
+            version.profile.forget_classes(&version.body, is_dead);
+            version.contexts().iter().for_each(|it| it.profile.forget_classes(&it.version.body, is_dead));
         }
     }
 }

@@ -107,9 +107,10 @@ impl Baseline {
         let (record, link) = (self.links[index].1, version.link_value(operand));
         record.extra.store(link.extra, Relaxed);
         if let Operand::Call(call) = operand {
-            record
-                .dispatcher
-                .store(vm().stubs().dispatchers.entry(call.dispatch, !call.method.is_static()).into(), Relaxed);
+            record.dispatcher.store(
+                vm().stubs().baseline_dispatchers.entry(call.dispatch, !call.method.is_static()).into(),
+                Relaxed,
+            );
         }
         // While this thread is still initializing the class, others must come here and wait.
         if version.awaited_class(at, operand).is_none() {

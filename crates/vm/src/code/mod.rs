@@ -3,12 +3,15 @@
 mod baseline;
 mod cache;
 mod class_records;
+mod contexts;
 mod links;
+mod mixed_calls;
 mod profile;
 mod version;
 
 pub(crate) use baseline::Baseline;
 pub(crate) use cache::CodeCache;
+pub(crate) use contexts::Context;
 pub(crate) use links::Operand;
 pub(crate) use profile::{Counter, MethodProfile};
 pub(crate) use version::Version;

@@ -1,7 +1,7 @@
 //! The records that tier 0 fills in.
 
 use super::class_records::ClassRecords;
-use crate::memory::metadata::low_address;
+use crate::memory::metadata::{Arena, low_address};
 use crate::{Method, vm};
 use longship_classfile::{Body, Instruction, InvokeKind, Position};
 use longship_compiler::interface::layout::profile as layout;
@@ -10,6 +10,7 @@ use longship_x64::baseline::ClassRecord;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// The kind of record that an instruction has. The instruction alone decides it, so none is ever read as another kind.
@@ -52,13 +53,20 @@ pub(crate) enum Counter {
     LoopIterations = layout::LOOP_ITERATIONS as isize,
 }
 
-/// One set of records for a method.
-pub(crate) struct MethodProfile {
-    words: &'static [AtomicU32],
+/// Where the records lie in every profile of one method.
+struct Layout {
     /// The offset of each position's record.
     records: Box<[u32]>,
     classes: ClassRecords,
+}
+
+/// One set of records for a method.
+pub(crate) struct MethodProfile {
+    words: &'static [AtomicU32],
+    layout: Arc<Layout>,
     traps: Mutex<FxHashSet<(Position, TrapReason)>>,
+    /// The bits of an `f32`; see `VmView::narrowed_calls`.
+    narrowed_calls: AtomicU32,
 }
 
 impl MethodProfile {
@@ -70,10 +78,18 @@ impl MethodProfile {
             start
         };
         let records = body.positions().map(place).collect();
-        let classes = ClassRecords::new(method, body, &mut end);
-        let words = method.class().metadata().words(end as usize / size_of::<u32>());
-        let profile = Self { words, records, classes, traps: Mutex::default() };
-        profile.word(layout::METHOD).store(method.address(), Relaxed);
+        let layout = Arc::new(Layout { records, classes: ClassRecords::new(method, body, &mut end) });
+        Self::empty(method.address(), method.class().metadata().words(end as usize / size_of::<u32>()), layout)
+    }
+
+    /// An empty profile of the same method.
+    pub(super) fn another(&self, arena: &Arena) -> Self {
+        Self::empty(self.read(layout::METHOD), arena.words(self.words.len()), Arc::clone(&self.layout))
+    }
+
+    fn empty(method: u32, words: &'static [AtomicU32], layout: Arc<Layout>) -> Self {
+        let profile = Self { words, layout, traps: Mutex::default(), narrowed_calls: AtomicU32::new(0) };
+        profile.word(layout::METHOD).store(method, Relaxed);
         profile
     }
 
@@ -91,11 +107,11 @@ impl MethodProfile {
     }
 
     pub fn record_offset(&self, at: Position) -> u32 {
-        self.records[at.index()]
+        self.layout.records[at.index()]
     }
 
     pub fn class_records(&self, at: Option<Position>) -> &[ClassRecord] {
-        self.classes.at(at).0
+        self.layout.classes.at(at).0
     }
 
     fn sole_class(&self, record: &ClassRecord) -> Option<ClassId> {
@@ -104,12 +120,12 @@ impl MethodProfile {
 
     /// Of a call's arguments, or else of the method's parameters.
     pub fn sole_classes(&self, at: Option<Position>) -> SoleClasses {
-        let (records, indices) = self.classes.at(at);
+        let (records, indices) = self.layout.classes.at(at);
         let arguments = records.iter().zip(indices).filter(|(record, _)| record.slot.is_some());
         arguments.filter_map(|(record, &index)| Some((index, self.sole_class(record)?))).collect()
     }
 
-    fn word(&self, offset: u32) -> &AtomicU32 {
+    pub(super) fn word(&self, offset: u32) -> &AtomicU32 {
         &self.words[offset as usize / size_of::<u32>()]
     }
 
@@ -119,6 +135,24 @@ impl MethodProfile {
 
     pub fn count(&self, counter: Counter) -> u32 {
         self.read(counter as u32)
+    }
+
+    /// How often the call at `at` is made for each entry of the method.
+    pub(super) fn call_frequency(&self, at: Position) -> f32 {
+        self.read(self.record_offset(at)) as f32 / self.count(Counter::Invocations).max(1) as f32
+    }
+
+    /// Of the virtual or interface call at `at`.
+    pub(super) fn receivers(&self, at: Position) -> TypeProfile {
+        self.types(self.record_offset(at) + layout::COUNT_SIZE, usize::MAX)
+    }
+
+    pub fn narrowed_calls(&self) -> f32 {
+        f32::from_bits(self.narrowed_calls.load(Relaxed))
+    }
+
+    pub(super) fn set_narrowed_calls(&self, calls: f32) {
+        self.narrowed_calls.store(calls.to_bits(), Relaxed);
     }
 
     /// Has tier 0 call the runtime after this many more events.
@@ -194,7 +228,7 @@ impl MethodProfile {
                 self.word(row + layout::COUNT_SIZE).store(0, Relaxed);
             }
         }
-        self.classes.all().iter().for_each(|record| _ = forget(record.offset));
+        self.layout.classes.all().iter().for_each(|record| _ = forget(record.offset));
     }
 
     pub fn record_trap(&self, at: Position, reason: TrapReason) {

@@ -68,6 +68,11 @@ impl Version {
         &self.dynamic_sites[index.expect("the instruction is an invokedynamic")].1
     }
 
+    /// The tier-0 code, if the method has run in it.
+    pub(super) fn existing_baseline(&self) -> Option<&'static Code> {
+        self.baseline.get().copied()
+    }
+
     /// For when the class is unloaded.
     pub fn retire_baseline(&self) {
         self.baseline.get().inspect(|code| vm().code.retire(code));

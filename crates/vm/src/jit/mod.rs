@@ -19,7 +19,7 @@ pub(crate) use policy::Tiering;
 pub(crate) use view::parts;
 
 use crate::class::Hub;
-use crate::code::MethodProfile;
+use crate::code::{Context, MethodProfile};
 use crate::{Class, Method, vm};
 use longship_compiler::interface::{ClassId, MethodId, Options, ProfileContext};
 use longship_flags::{Command, Flags};
@@ -93,7 +93,9 @@ fn method_of_context(context: ProfileContext) -> &'static Method {
 }
 
 pub(crate) fn profile_of(context: ProfileContext) -> &'static MethodProfile {
-    &method_of_context(context).decoded_version().profile
+    // SAFETY: as above.
+    unsafe { Context::at(context.0) }
+        .map_or_else(|| &method_of_context(context).decoded_version().profile, |it| &it.profile)
 }
 
 /// Whether a `-XX:CompileCommand` of this kind names the method.

@@ -26,6 +26,11 @@ const LOOK_EVERY: u32 = 127;
 /// How often tier 0 must look in vain at a loop, while another loop of the method has code, before it gets its own.
 const MISSES_FOR_ANOTHER_LOOP: u32 = 16;
 
+/// A method is traced before it is optimized if each call of it leads to this many calls with several targets,
+const MIXED_CALLS: f32 = 8.0;
+/// for as many more calls as `INVOCATIONS_WITH_LOOPS`, or else this many loop iterations.
+const TRACED_ITERATIONS: u32 = 2000;
+
 /// A method version's way through the tiers.
 #[derive(Default)]
 pub(crate) struct Tiering(Mutex<State>);
@@ -35,10 +40,21 @@ struct State {
     /// The counts when code was last thrown away. Only what came after counts towards the next compilation.
     floor: (u32, u32),
     was_compiled: bool,
+    trace: Trace,
     /// How many calls have had their values put on the heap since `Entry::Scalarized` was last asked for.
     buffered_calls: u32,
     directives: Vec<Directive>,
     entries: FxHashMap<Entry, Progress>,
+}
+
+/// Since code was last thrown away.
+#[derive(Copy, Clone, Default, PartialEq, Eq)]
+enum Trace {
+    #[default]
+    Unconsidered,
+    /// With the counts at its start.
+    Running(u32, u32),
+    Over,
 }
 
 enum Progress {
@@ -73,6 +89,7 @@ impl Tiering {
     pub(super) fn start_over(&self, version: &Version, entry: Entry) {
         let mut state = self.0.lock();
         state.entries.remove(&entry);
+        state.trace = if state.trace == Trace::Over { Trace::Unconsidered } else { state.trace };
         state.floor = (version.profile.count(Counter::Invocations), version.profile.count(Counter::LoopIterations));
         vm().jit.policy.check_soon(version);
     }
@@ -127,9 +144,37 @@ impl Policy {
     }
 
     /// Whether the method has run enough for its profile to be bet on.
-    pub(super) fn is_mature(&self, version: &Version) -> bool {
+    pub fn is_mature(&self, version: &Version) -> bool {
         version.profile.count(Counter::Invocations).saturating_add(version.profile.count(Counter::LoopIterations))
             >= self.maturity
+    }
+
+    pub fn scaled_samples(&self, samples: u32) -> u32 {
+        ((f64::from(samples) * vm().flags.compile_threshold_scaling.min(1.0)) as u32).max(self.maturity)
+    }
+
+    /// Whether a hot method is to stay in tier 0 for now, to be traced. The thread must be running.
+    fn is_tracing(&self, version: &'static Version, state: &mut State) -> bool {
+        let counts = (version.profile.count(Counter::Invocations), version.profile.count(Counter::LoopIterations));
+        match state.trace {
+            Trace::Unconsidered => {
+                let is_wanted = vm().flags.use_context_profiles && vm().flags.inline && self.mode == Mode::Mixed;
+                state.trace = Trace::Over;
+                if is_wanted && version.leads_to_mixed_calls(MIXED_CALLS, false) {
+                    state.trace = Trace::Running(counts.0, counts.1);
+                    version.start_trace();
+                }
+            }
+            Trace::Running(invocations, iterations)
+                if counts.0.wrapping_sub(invocations) >= self.invocations_with_loops
+                    || counts.1.wrapping_sub(iterations) >= self.scaled_samples(TRACED_ITERATIONS) =>
+            {
+                state.trace = Trace::Over;
+                version.end_trace();
+            }
+            Trace::Running(..) | Trace::Over => {}
+        }
+        state.trace != Trace::Over
     }
 
     fn may_compile(&self, version: &Version) -> bool {
@@ -155,13 +200,14 @@ impl Policy {
 
     /// Called when tier 0 has counted invocations up to their limit.
     pub fn count_invocations(&self, thread: &mut Thread, version: &'static Version) {
-        let state = version.tiering.0.lock();
+        let mut state = version.tiering.0.lock();
         let (invocations, iterations) = state.counts(version);
         let is_hot = self.mode == Mode::Compiled && !state.was_compiled
             || invocations >= self.invocations
             || iterations >= self.iterations
             || invocations >= self.invocations_with_loops
                 && invocations.saturating_add(iterations) >= self.events_with_loops;
+        let is_hot = is_hot && !self.is_tracing(version, &mut state);
         let next_check = if is_hot { u32::MAX } else { self.invocations_with_loops };
         version.profile.notify_after(Counter::Invocations, next_check);
         drop(state);
@@ -205,7 +251,7 @@ impl Policy {
         version.tiering.installed(entry).map(|code| code.start())
     }
 
-    fn wants_loop_code(&self, version: &Version, entry: Entry) -> bool {
+    fn wants_loop_code(&self, version: &'static Version, entry: Entry) -> bool {
         let mut state = version.tiering.0.lock();
         if state.is_wanted(Entry::Method) {
             version.profile.notify_after(Counter::Invocations, 1);
@@ -216,6 +262,9 @@ impl Policy {
             Counter::LoopIterations,
             if is_refused { self.iterations } else { LOOK_EVERY.min(self.iterations) },
         );
+        if !is_refused && self.is_tracing(version, &mut state) {
+            return false;
+        }
         let loops = || state.entries.iter().filter(|(other, _)| matches!(other, Entry::OnStackReplacement(_)));
         let others = || loops().map(|(_, progress)| progress);
         if is_refused || others().any(|progress| matches!(progress, Progress::Queued)) {

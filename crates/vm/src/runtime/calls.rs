@@ -105,6 +105,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
             let code = frame.code.as_baseline();
             stub.set_result(Kind::Int, code.link(thread, code.site(frame.offset()).position)?.into());
         }
+        StubCall::AddEdge => return Ok(tier_up::add_edge(thread, stub)),
         StubCall::InvocationLimit => return Ok(tier_up::at_entry(thread, stub)),
         StubCall::IterationLimit => return Ok(tier_up::in_loop(thread, stub)),
         StubCall::RegisterFinalizer => {

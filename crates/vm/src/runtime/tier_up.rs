@@ -1,15 +1,40 @@
-//! Moving a tier-0 frame into optimized code.
+//! What tier 0's counters and traces ask of the VM, up to moving a frame into optimized code.
 
+use super::frames::Frame;
 use super::stub::Stub;
+use crate::code::Context;
 use crate::{Thread, vm};
 use longship_compiler::interface::Location;
 use longship_x64::convention::ArgumentPlaces;
 use longship_x64::stubs::Outcome;
 
+fn profile_base(frame: &Frame) -> Location {
+    Location::Stack(frame.code.as_baseline().tables.frame.profile_base())
+}
+
+/// What a tier-0 frame fills in place of its method's shared profile.
+fn context_of(frame: &Frame) -> Option<&'static Context> {
+    // SAFETY: the slot holds a profile's base.
+    unsafe { Context::at(frame.read(profile_base(frame)) as u32) }
+}
+
+/// Serves `StubCall::AddEdge`. The arguments are in registers that the collector does not see, so it reaches no safepoint.
+pub(super) fn add_edge(thread: &Thread, stub: Stub) -> Outcome {
+    let frame = stub.caller(thread);
+    let (code, return_address) = (frame.code.as_baseline(), frame.code.start() as u32 + frame.offset());
+    code.add_edge(context_of(&frame), return_address, code.site(frame.offset()).position, stub.method());
+    // SAFETY: the registers are as the call left them for that stub.
+    unsafe { stub.resume_at(thread, vm().stubs().follow_edge as usize, stub.return_slot(), &[]) }
+}
+
 /// Serves `StubCall::InvocationLimit`. If the method has optimized code by now, the call starts again there.
 pub(super) fn at_entry(thread: &mut Thread, stub: Stub) -> Outcome {
     let frame = stub.caller(thread);
     let code = frame.code.as_baseline();
+    if let Some(context) = context_of(&frame) {
+        context.close();
+        return Outcome::Return;
+    }
     vm().jit.policy.count_invocations(thread, code.version);
     if code.method().entry() as usize == frame.code.start() {
         return Outcome::Return;
@@ -29,6 +54,15 @@ pub(super) fn at_entry(thread: &mut Thread, stub: Stub) -> Outcome {
 pub(super) fn in_loop(thread: &mut Thread, stub: Stub) -> Outcome {
     let frame = stub.caller(thread);
     let code = frame.code.as_baseline();
+    if let Some(context) = context_of(&frame) {
+        // Only the shared profile's counts lead to optimized code.
+        context.close();
+        let shared = code.version.profile.base().into();
+        // SAFETY: the slot is in this thread's frame, and all profiles of a method have one layout.
+        unsafe { (frame.address_of(profile_base(&frame)) as *mut u64).write(shared) };
+        stub.with(|registers| registers.set_profile_base(shared));
+        return Outcome::Return;
+    }
     let Some(entry) = vm().jit.policy.count_iterations(thread, code.version, code.site(frame.offset()).position) else {
         return Outcome::Return;
     };

@@ -4,6 +4,7 @@ use super::SAMPLER;
 use crate::code::{Code, CodeKind};
 use crate::{Thread, vm};
 use libc::{c_int, c_void, siginfo_t, ucontext_t};
+use longship_x64::baseline::ENTRY_WITH_PROFILE;
 use longship_x64::signal;
 use longship_x64::stubs::StubFrame;
 use std::cell::Cell;
@@ -74,7 +75,8 @@ fn unwind(pc: usize, sp: usize, sample: &mut [u32]) -> usize {
         Some(code) => {
             sample[0] = pc as u32;
             // At its first and last instructions the code has no frame.
-            let slots = if pc == code.start() { [sp, sp] } else { [sp + code.frame_size(), sp] };
+            let entries = if matches!(code.kind, CodeKind::Baseline(_)) { ENTRY_WITH_PROFILE } else { 0 };
+            let slots = if pc <= code.start() + entries as usize { [sp, sp] } else { [sp + code.frame_size(), sp] };
             slots.into_iter().find_map(return_at)
         }
         None => {

@@ -6,9 +6,7 @@ use crate::convention::{ArgumentPlace, ArgumentPlaces};
 use dynasmrt::DynasmApi;
 use longship_classfile::{FieldType, InvokeKind, Kind, Position};
 use longship_compiler::interface::Dispatch;
-use longship_compiler::interface::layout::{hub, method_cell, profile};
-
-const _: () = assert!(method_cell::ENTRY == 0);
+use longship_compiler::interface::layout::{hub, profile};
 
 impl Translator<'_> {
     pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16, argument_slots: u16, result: Kind) {
@@ -37,23 +35,27 @@ impl Translator<'_> {
         match link {
             Link::Known(link) if link.extra != 0 && !takes_appendix => {
                 asm!(self.code; mov eax, link.value as i32; mov r10d, link.extra as i32);
-                self.code.call_outside(self.stubs.dispatchers.entry(link.dispatch, true));
+                self.code.call_outside(self.stubs.baseline_dispatchers.entry(link.dispatch, true));
             }
             Link::Known(link) => match link.dispatch {
-                Dispatch::Direct => asm!(self.code; mov eax, link.value as i32; call QWORD [rax]),
+                Dispatch::Direct => {
+                    asm!(self.code; mov eax, link.value as i32);
+                    self.call_cell();
+                }
                 // Profiling has left the receiver's hub in `r11`.
                 Dispatch::Virtual(index) => {
-                    asm!(self.code; mov eax, [r11 + (hub::VTABLE + 4 * index) as i32]; call QWORD [rax]);
+                    asm!(self.code; mov eax, [r11 + (hub::VTABLE + 4 * index) as i32]);
+                    self.call_cell();
                 }
                 Dispatch::Interface => {
                     asm!(self.code; mov eax, link.value as i32);
-                    self.code.call_outside(self.stubs.shared.invoke_interface);
+                    self.code.call_outside(self.stubs.baseline_dispatchers.by_interface_unchecked);
                 }
             },
             Link::Later(link) if kind.has_receiver() && !takes_appendix => {
                 asm!(self.code; mov r10d, [link as i32 + LINK_EXTRA]; call QWORD [link as i32 + LINK_DISPATCHER]);
             }
-            Link::Later(_) => asm!(self.code; call QWORD [rax]),
+            Link::Later(_) => self.call_cell(),
         }
         self.record_site(SiteState::During);
         self.code.load(RBX, self.frame.profile_base());
@@ -65,6 +67,10 @@ impl Translator<'_> {
             asm!(self.code; movq rax, xmm0);
         }
         self.push_result(result);
+    }
+
+    fn call_cell(&mut self) {
+        asm!(self.code; mov r11d, [BYTE rbx + profile::CALLEE_ENTRY as i8]; call QWORD [rax + r11]);
     }
 
     /// Fills the class records of the arguments, whose first is at this offset in the frame. Spares `rax`.

@@ -37,6 +37,9 @@ pub struct LinkValue {
     pub dispatch: Dispatch,
 }
 
+/// The offset in a method's code at which it takes the profile base that is in `rbx`, in place of its own.
+pub const ENTRY_WITH_PROFILE: u32 = 5;
+
 /// Set in the link value of a volatile field.
 pub const VOLATILE_FIELD: u32 = 1 << 31;
 
@@ -158,6 +161,8 @@ const RESULT: i8 = thread::RESULT as i8;
 
 impl Translator<'_> {
     fn prologue(&mut self) {
+        asm!(self.code; mov ebx, self.source.profile_base as i32);
+        debug_assert_eq!(self.code.here(), ENTRY_WITH_PROFILE);
         let size = self.frame.size;
         if size > thread::MAX_UNCHECKED_FRAME {
             asm!(self.code; lea r11, [rsp - size as i32]; cmp r11, [r15 + thread::STACK_LIMIT as i32]);
@@ -179,7 +184,6 @@ impl Translator<'_> {
             }
             slot += u32::from(kind.slots());
         }
-        asm!(self.code; mov ebx, self.source.profile_base as i32);
         self.code.store(self.frame.profile_base(), RBX);
 
         self.profile_arguments(None, self.frame.slot(0));

@@ -4,7 +4,7 @@ use super::{StubCall, Stubs};
 use crate::buffer::{Buffer, Flag, R10, R11, RDI, asm};
 use crate::convention::ArgumentPlace;
 use dynasmrt::DynasmApi;
-use longship_compiler::interface::layout::{hub, method_cell, thread};
+use longship_compiler::interface::layout::{edge, hub, method_cell, profile, thread};
 use longship_compiler::interface::{Dispatch, ImplicitException};
 
 const R12: u8 = 12;
@@ -31,6 +31,31 @@ fn call_cell(code: &mut Buffer) {
     asm!(code; jmp QWORD [rax + method_cell::ENTRY as i32]);
 }
 
+fn call_cell_from_baseline(code: &mut Buffer) {
+    asm!(code; mov r11d, [rbx + profile::CALLEE_ENTRY as i32]; jmp QWORD [rax + r11]);
+}
+
+/// Enters the callee's tier-0 code with the profile that it has for this call, if that is being traced too.
+fn follow_edge(code: &mut Buffer, add_edge: u32) {
+    const _: () = assert!(edge::NEXT == 0 && method_cell::ENTRY == 0);
+    asm!(code; mov r10d, [rsp]; lea r11, [rbx + profile::FIRST_EDGE as i32]);
+    let next = code.here();
+    asm!(code; mov r11d, [r11]; test r11d, r11d);
+    code.jump_if(Flag::Equal, add_edge);
+    asm!(code; cmp r10d, [r11 + edge::RETURN_ADDRESS as i32]);
+    code.jump_if(Flag::NotEqual, next);
+    asm!(code; cmp eax, [r11 + edge::CELL as i32]);
+    code.jump_if(Flag::NotEqual, next);
+    asm!(code; mov ebx, [r11 + edge::BASE as i32]; test ebx, ebx);
+    let has_none = code.skip_if(Flag::Equal);
+    asm!(code; cmp DWORD [rbx + profile::CALLEE_ENTRY as i32], 0);
+    let is_closed = code.skip_if(Flag::Equal);
+    asm!(code; mov r11d, [r11 + edge::ENTRY as i32]; jmp r11);
+    code.land(has_none);
+    code.land(is_closed);
+    call_cell(code);
+}
+
 /// The entries for calls whose dispatch is known only at run time. They take the cell in `rax`, and in `r10` the hub of
 /// an interface that the receiver must implement, or 0. All but the first check the receiver for null.
 #[derive(Copy, Clone, Debug, Default)]
@@ -39,6 +64,8 @@ pub struct Dispatchers {
     direct: u32,
     by_vtable: u32,
     by_interface: u32,
+    /// The rest of that, for a receiver that needs no check.
+    pub(crate) by_interface_unchecked: u32,
 }
 
 impl Dispatchers {
@@ -55,6 +82,20 @@ impl Dispatchers {
 
 /// Emits the dispatchers and `invoke_interface`. `stubs` has the transitions already; `base` is the code's address.
 pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
+    stubs.dispatchers = emit_dispatchers(code, base, stubs, call_cell);
+    stubs.baseline_dispatchers = emit_dispatchers(code, base, stubs, call_cell_from_baseline);
+    stubs.shared.invoke_interface = stubs.dispatchers.by_interface_unchecked;
+
+    code.align(16, 0xCC);
+    stubs.shared.invoke_interface_scalarized = base + code.here();
+    select_by_interface(code, stubs.buffer_arguments - base);
+    asm!(code; mov r11d, [rax + method_cell::SCALARIZED_ENTRY as i32]; jmp r11);
+
+    stubs.follow_edge = base + code.here();
+    follow_edge(code, stubs.entry(StubCall::AddEdge) - base);
+}
+
+fn emit_dispatchers(code: &mut Buffer, base: u32, stubs: &Stubs, call_cell: fn(&mut Buffer)) -> Dispatchers {
     let offset_of = |call| stubs.entry(call) - base;
     let (null_receiver, select) =
         (offset_of(StubCall::Throw(ImplicitException::NullPointer)), offset_of(StubCall::SelectMethod));
@@ -75,11 +116,10 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
         start
     };
 
-    stubs.dispatchers.direct = check_receiver(code);
-    stubs.dispatchers.without_receiver = base + code.here();
+    let (direct, without_receiver) = (check_receiver(code), base + code.here());
     call_cell(code);
 
-    stubs.dispatchers.by_vtable = check_receiver(code);
+    let by_vtable = check_receiver(code);
     code.load_hub(R11, RDI);
     asm!(code
         ; mov eax, [rax + method_cell::DISPATCH_INDEX as i32]
@@ -87,15 +127,10 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
     );
     call_cell(code);
 
-    stubs.dispatchers.by_interface = check_receiver(code);
-    stubs.shared.invoke_interface = base + code.here();
+    let (by_interface, by_interface_unchecked) = (check_receiver(code), base + code.here());
     select_by_interface(code, select);
     call_cell(code);
-
-    code.align(16, 0xCC);
-    stubs.shared.invoke_interface_scalarized = base + code.here();
-    select_by_interface(code, stubs.buffer_arguments - base);
-    asm!(code; mov r11d, [rax + method_cell::SCALARIZED_ENTRY as i32]; jmp r11);
+    Dispatchers { without_receiver, direct, by_vtable, by_interface, by_interface_unchecked }
 }
 
 /// Replaces the interface method's cell in `rax` by that of the receiver's implementation, or else goes to `select`.

@@ -42,10 +42,12 @@ pub enum StubCall {
     EnterContinuation,
     /// In place of a method that is called by its `Convention`, and has no code for that or is yet to be selected.
     BufferArguments,
+    /// In place of a method that a traced profile has no edge to from this call.
+    AddEdge,
 }
 
 impl StubCall {
-    const OTHERS: [Self; 15] = [
+    const OTHERS: [Self; 16] = [
         Self::Native,
         Self::FirstCall,
         Self::SelectMethod,
@@ -61,6 +63,7 @@ impl StubCall {
         Self::RegisterFinalizer,
         Self::EnterContinuation,
         Self::BufferArguments,
+        Self::AddEdge,
     ];
     const FIRST_THROW: usize = RuntimeCall::ALL.len();
     const FIRST_OTHER: usize = Self::FIRST_THROW + ImplicitException::ALL.len();

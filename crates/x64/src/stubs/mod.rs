@@ -27,6 +27,10 @@ pub type Handler<Thread> = unsafe extern "C" fn(*const Thread, *mut StubFrame) -
 pub struct Stubs {
     pub shared: SharedStubs,
     pub dispatchers: Dispatchers,
+    /// For tier 0 alone: they go to the entry that the profile in `rbx` names.
+    pub baseline_dispatchers: Dispatchers,
+    /// The traced entry of a method.
+    pub follow_edge: u32,
     pub endings: Endings,
     /// The entry of a method that has no code yet.
     pub first_call: u32,
@@ -43,7 +47,7 @@ pub struct Stubs {
 
 impl Stubs {
     /// More than the stubs take.
-    pub const SIZE: usize = 8 << 10;
+    pub const SIZE: usize = 12 << 10;
 
     /// Makes the stubs for the address `base`. `native_handler` serves `StubCall::Native`, and `handler` the others.
     pub fn generate<T>(
@@ -76,6 +80,8 @@ impl Stubs {
                 invoke_interface_scalarized: 0,
             },
             dispatchers: Dispatchers::default(),
+            baseline_dispatchers: Dispatchers::default(),
+            follow_edge: 0,
             endings: transition::emit_endings(&mut code, base),
             first_call: entry(StubCall::FirstCall),
             buffer_arguments: entry(StubCall::BufferArguments),

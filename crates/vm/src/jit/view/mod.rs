@@ -7,9 +7,9 @@ mod facts;
 pub(crate) mod parts;
 
 use super::dependents::{Pins, Seen};
-use super::{class_of, code_of, method_of, method_of_context};
+use super::{class_of, code_of, method_of, method_of_context, profile_of};
 use crate::class::{Loaded, hierarchy};
-use crate::code::{Counter, Operand};
+use crate::code::{Counter, MethodProfile, Operand};
 use crate::lang::{boxing, known, mirror, reference};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_classfile::{Instruction, Kind, Position};
@@ -74,6 +74,8 @@ pub(super) struct View {
     box_caches: Memo<ClassId, Option<(ObjectId, i32)>>,
     call_site_targets: Memo<ObjectId, Option<ObjectId>>,
     parameter_classes: Memo<ProfileContext, SoleClasses>,
+    contexts: Memo<(MethodId, Option<(ProfileContext, Position)>), ProfileContext>,
+    narrowed_calls: Memo<ProfileContext, f32>,
     invocations: Memo<ProfileContext, Option<u32>>,
     profiles: Memo<(ProfileContext, Position), Option<Profile>>,
     traps: Memo<(ProfileContext, Position, TrapReason), bool>,
@@ -96,6 +98,26 @@ fn profiled_classes(profile: &Option<Profile>) -> Vec<ClassId> {
         }
         Some(Profile::Branch { .. } | Profile::Switch { .. }) | None => Vec::new(),
     }
+}
+
+/// Whether a context's record says more than the shared one. A call's count is of use only beside the context's own entries.
+fn has_enough_samples(profile: &Profile) -> bool {
+    const ENOUGH: u64 = 100;
+    let total = |counts: &mut dyn Iterator<Item = u32>| counts.map(u64::from).sum::<u64>();
+    ENOUGH
+        <= match profile {
+            Profile::Branch { taken, not_taken } => u64::from(*taken) + u64::from(*not_taken),
+            Profile::Switch { cases, default } => total(&mut cases.iter().copied().chain([*default])),
+            Profile::TypeCheck(types) => total(&mut types.classes.iter().map(|row| row.1).chain([types.others])),
+            Profile::Call { .. } => ENOUGH,
+        }
+}
+
+/// Whether a bet that has failed on the shared profile may still hold in a context. The others are on exceptions and on the
+/// state of the VM, which tier 0 records in the shared profile alone.
+fn depends_on_caller(reason: TrapReason) -> bool {
+    use TrapReason::*;
+    matches!(reason, Unreached | UnexpectedNull | UnexpectedClass | SpeculatedClass | LoopPredicate)
 }
 
 impl View {
@@ -359,30 +381,40 @@ impl VmView for View {
         })
     }
 
-    fn context(&self, method: MethodId, _caller: Option<(ProfileContext, Position)>) -> ProfileContext {
-        ProfileContext(code_of(method).decoded_version().profile.base())
+    fn context(&self, method: MethodId, caller: Option<(ProfileContext, Position)>) -> ProfileContext {
+        self.contexts.get((method, caller), || {
+            let (method, caller) = (code_of(method), caller.filter(|_| self.shown == Profiles::Trusted));
+            let own = caller.and_then(|(caller, at)| profile_of(caller).context_of(method, at));
+            ProfileContext(own.map_or_else(|| method.decoded_version().profile.base(), |it| it.profile.base()))
+        })
+    }
+
+    fn narrowed_calls(&self, context: ProfileContext) -> f32 {
+        let count = |_| self.narrowed_calls.get(context, || profile_of(context).narrowed_calls());
+        self.invocations(context).map_or(0.0, count)
     }
 
     fn invocations(&self, context: ProfileContext) -> Option<u32> {
         let version = method_of_context(context).decoded_version();
         self.invocations.get(context, || {
             (self.shown == Profiles::Trusted && vm().jit.policy.is_mature(version))
-                .then(|| version.profile.count(Counter::Invocations))
+                .then(|| profile_of(context).count(Counter::Invocations))
         })
     }
 
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile> {
         let version = method_of_context(context).decoded_version();
         self.invocations(context)?;
-        self.profiles
-            .get((context, at), || self.with_classes(|| version.profile.snapshot(&version.body, at), profiled_classes))
+        let snapshot = |profile: &MethodProfile| profile.snapshot(&version.body, at);
+        let read = || snapshot(profile_of(context)).filter(has_enough_samples).or_else(|| snapshot(&version.profile));
+        self.profiles.get((context, at), || self.with_classes(read, profiled_classes))
     }
 
     fn parameter_classes(&self, context: ProfileContext) -> SoleClasses {
         let classes = |_| {
             self.parameter_classes.get(context, || {
                 self.with_classes(
-                    || super::profile_of(context).sole_classes(None),
+                    || profile_of(context).sole_classes(None),
                     |sole| sole.iter().map(|it| it.1).collect(),
                 )
             })
@@ -392,7 +424,10 @@ impl VmView for View {
 
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool {
         self.traps.get((context, at, reason), || {
-            self.shown == Profiles::Trusted && super::profile_of(context).has_trapped(at, reason)
+            let shared = &method_of_context(context).decoded_version().profile;
+            self.shown == Profiles::Trusted
+                && (profile_of(context).has_trapped(at, reason)
+                    || !depends_on_caller(reason) && shared.has_trapped(at, reason))
         })
     }
 }
