@@ -3,6 +3,7 @@
 use super::{ClassId, Constant, Diagnostics, Dispatch, MethodId, ObjectId, Origin, ProfileContext, TrapReason};
 use crate::ir::Storage;
 use longship_classfile::Position;
+use serde::{Deserialize, Serialize};
 
 /// Machine code with everything that the VM needs to run it, collect around it and undo it.
 #[derive(Clone, Debug, Default)]
@@ -44,7 +45,7 @@ pub enum Assumption {
 }
 
 /// A call during which the frame can be inspected, and after which it can be replaced by tier-0 frames.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Site {
     pub return_offset: u32,
     /// Every copy of every live reference, each once, those in `frames` included. The call's result is not among them.
@@ -65,7 +66,7 @@ pub struct Site {
 }
 
 /// An uncommon trap.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Trap {
     pub reason: TrapReason,
     /// False if recompiling would only give the same trap again.
@@ -73,7 +74,7 @@ pub struct Trap {
 }
 
 /// Where tier 0 picks up a frame.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Resume {
     /// At the method's entry poll: the locals are the parameters, and a synchronized method has not locked yet.
     Entry,
@@ -86,7 +87,7 @@ pub enum Resume {
 }
 
 /// What happens when the call throws.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ExceptionAction {
     /// None of the frames has a handler here or holds a method's lock: the exception goes on to the caller.
     Unwind,
@@ -97,7 +98,7 @@ pub enum ExceptionAction {
 }
 
 /// The state of one Java frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FrameDescription {
     pub method: MethodId,
     pub context: ProfileContext,
@@ -109,7 +110,7 @@ pub struct FrameDescription {
 }
 
 /// What kind of object a virtual one is.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ObjectForm {
     Instance,
     /// With its length.
@@ -119,7 +120,7 @@ pub enum ObjectForm {
 }
 
 /// An object that deoptimization makes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct VirtualObject {
     pub class: ClassId,
     pub form: ObjectForm,
@@ -132,7 +133,7 @@ pub struct VirtualObject {
 }
 
 /// The content of a JVM slot.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Value {
     Dead,
     Constant(Constant),
@@ -144,7 +145,7 @@ pub enum Value {
 }
 
 /// Where a value is during a call. Registers are named only at runtime calls, which save them.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Location {
     /// A general register, by its number in the instruction set.
     Register(u8),
@@ -154,7 +155,7 @@ pub enum Location {
 }
 
 /// A place that holds null or the start of an object, never an address inside one.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ReferenceLocation {
     pub location: Location,
     /// Whether the low 32 bits hold a compressed reference. The collector leaves the high bits alone.

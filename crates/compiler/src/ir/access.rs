@@ -3,9 +3,10 @@
 use super::{NodeId, Repr};
 use crate::interface::layout::{object, storage_shift};
 use longship_classfile::Kind;
+use serde::{Deserialize, Serialize};
 
 /// The form of a value in memory.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Storage {
     /// These four are `Int` values: extended by a load, truncated by a store.
     I8,

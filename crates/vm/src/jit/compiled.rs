@@ -2,6 +2,7 @@
 
 use super::compilation::Product;
 use super::dependents::Dependencies;
+use super::sites::{PackedSite, Sites};
 use super::{Task, class_of, code_of, method_of, report};
 use crate::class::hierarchy;
 use crate::code::CodeKind;
@@ -9,7 +10,7 @@ use crate::runtime::frames::Activation;
 use crate::sampling::{self, Notes};
 use crate::thread::safepoint::StoppedThread;
 use crate::{Method, Thread, vm};
-use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId, Site};
+use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,7 +22,7 @@ pub(crate) struct Compiled {
     start: OnceLock<usize>,
     pub defers_allocations: bool,
     frame_size: u32,
-    sites: Vec<Site>,
+    pub sites: Sites,
     null_checks: Vec<ImplicitNullCheck>,
     pub dependencies: Dependencies,
     /// Empty unless the program is being sampled.
@@ -59,7 +60,7 @@ impl Compiled {
             start: OnceLock::new(),
             defers_allocations: code.defers_allocations,
             frame_size: code.frame_size,
-            sites: code.sites,
+            sites: Sites::new(code.sites),
             null_checks: code.null_checks,
             dependencies: Dependencies::new(objects, &pins),
             notes,
@@ -110,13 +111,8 @@ impl Compiled {
         self.frame_size as usize
     }
 
-    pub fn sites(&self) -> &[Site] {
-        &self.sites
-    }
-
-    pub fn site(&self, return_offset: u32) -> &Site {
-        let index = self.sites.binary_search_by_key(&return_offset, |site| site.return_offset);
-        &self.sites[index.unwrap_or_else(|_| panic!("{} has no site at offset {return_offset}", self.method))]
+    pub fn site(&self, return_offset: u32) -> PackedSite<'_> {
+        self.sites.find(return_offset).unwrap_or_else(|| panic!("{} has no site at offset {return_offset}", self.method))
     }
 
     /// Where to go on if the access at this offset faults on null.

@@ -2,11 +2,12 @@
 //! order to deoptimize: a server's threads are always in some code that has once met the classes of an undeployed application.
 
 use super::compiled::mark_frames;
+use super::sites::PackedSite;
 use super::{Compiled, class_of, method_of, method_of_context};
 use crate::class::{Owner, Pin};
 use crate::heap::Slot;
 use crate::{Class, Method, Obj, Root, Thread, WeakRoot, vm};
-use longship_compiler::interface::{Constant, MethodId, ObjectId, Site, Value};
+use longship_compiler::interface::{Constant, MethodId, ObjectId, Value};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -100,11 +101,12 @@ impl Compiled {
     }
 
     /// In a full collection, keeps the classes and constants that a frame at `site` names.
-    pub fn keep_for_frame(&self, site: &Site, visit: &mut impl FnMut(Slot)) {
+    pub fn keep_for_frame(&self, site: PackedSite<'_>, visit: &mut impl FnMut(Slot)) {
         if !vm().classes.owners.is_collecting() {
             return;
         }
         self.dependencies.has_frames.store(true, Relaxed);
+        let site = site.unpack();
         let methods = site.frames.iter().flat_map(|frame| [method_of(frame.method), method_of_context(frame.context)]);
         let classes = methods.chain([self.method]).map(Method::class);
         classes

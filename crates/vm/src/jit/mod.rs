@@ -10,6 +10,7 @@ mod dependents;
 mod events;
 mod policy;
 pub(crate) mod report;
+mod sites;
 mod statistics;
 mod view;
 

@@ -36,7 +36,7 @@ pub(super) fn record_failed_bet(site: &Site, reason: TrapReason) {
 pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
     let frame = stub.caller(thread);
     let code = compiled(&frame);
-    let site = code.site(frame.offset());
+    let site = &code.site(frame.offset()).unpack();
     let trap = site.trap.expect("the site is a trap");
     if trap.invalidates {
         record_failed_bet(site, trap.reason);
@@ -56,7 +56,7 @@ pub(super) fn on_return(thread: &Thread, stub: Stub) -> Outcome {
 /// Leaves an exception that has come out of `frame`'s call to tier 0.
 pub(super) fn with_exception(thread: &Thread, stub: Stub, frame: &Frame, exception: Handle) -> Outcome {
     let code = compiled(frame);
-    let site = code.site(frame.offset());
+    let site = &code.site(frame.offset()).unpack();
     if site.on_exception == ExceptionAction::Deoptimize && site.resume == Resume::AfterCall {
         record_failed_bet(site, TrapReason::UnexpectedException);
         code.invalidate("uncommon trap");
@@ -68,8 +68,7 @@ pub(super) fn with_exception(thread: &Thread, stub: Stub, frame: &Frame, excepti
 /// not, since it rules most of them out by name.
 pub(super) fn resolve_catch_types(thread: &mut Thread, stub: Stub) {
     let frame = stub.caller(thread);
-    let innermost = compiled(&frame).site(frame.offset()).frames.last().expect("a site has a frame");
-    let (method, position) = (jit::method_of(innermost.method), innermost.position);
+    let (method, position) = compiled(&frame).site(frame.offset()).places().next().expect("a site has a frame");
     for catch_type in method.decoded_version().body.handlers_at(position).filter_map(|handler| handler.catch_type) {
         if let Err(thrown) = method.constants().resolve_class(thread, catch_type) {
             thread.catch(thrown);
@@ -135,7 +134,7 @@ fn tier_0_address(description: &FrameDescription, resume: Resume, throws: bool) 
 }
 
 fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>) -> Outcome {
-    let site = compiled(frame).site(frame.offset());
+    let site = &compiled(frame).site(frame.offset()).unpack();
     let (innermost, callers) = site.frames.split_last().expect("a site has a frame");
     let reason = match (site.trap, exception) {
         (Some(trap), _) => format!("{:?}", trap.reason),

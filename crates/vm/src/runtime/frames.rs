@@ -108,11 +108,11 @@ impl Frame {
     /// The methods that are active in this frame, innermost first.
     fn java_frames(self) -> impl Iterator<Item = JavaFrame> {
         let (baseline, inlined) = match &self.code.kind {
-            CodeKind::Baseline(code) => (Some((code.method(), code.site(self.offset()).position)), &[][..]),
-            CodeKind::Optimized(code) => (None, &code.site(self.offset()).frames[..]),
-            CodeKind::Stub(_) => (None, &[][..]),
+            CodeKind::Baseline(code) => (Some((code.method(), code.site(self.offset()).position)), None),
+            CodeKind::Optimized(code) => (None, Some(code.site(self.offset()).places())),
+            CodeKind::Stub(_) => (None, None),
         };
-        let inlined = inlined.iter().rev().map(|frame| (crate::jit::method_of(frame.method), frame.position));
+        let inlined = inlined.into_iter().flatten();
         baseline.into_iter().chain(inlined).map(|(method, position)| JavaFrame { method, position: Some(position) })
     }
 }
@@ -136,7 +136,7 @@ impl Activation {
             }),
             CodeKind::Optimized(code) => {
                 code.note_active_frame();
-                code.site(frame.offset()).references.iter().copied().for_each(visit);
+                code.site(frame.offset()).references().iter().copied().for_each(visit);
             }
             CodeKind::Stub(_) => {}
         }

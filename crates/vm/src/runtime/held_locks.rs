@@ -37,7 +37,7 @@ impl Frame {
                 vec![known.map(|offset| self.read(Location::Stack(offset)) as usize).collect()]
             }
             CodeKind::Optimized(code) => {
-                let frames = code.site(self.offset()).frames.iter().rev().map(|frame| {
+                let frames = code.site(self.offset()).unpack().frames.into_iter().rev().map(|frame| {
                     let locals = lock_locals(&jit::method_of(frame.method).decoded_version().body, frame.position);
                     let values = locals.into_iter().map(|local| frame.slots[usize::from(local)]);
                     let is_object =

@@ -24,7 +24,7 @@ impl Frame {
                 found.push((slot, self.read(Location::Stack(offset)) as usize));
             }),
             CodeKind::Optimized(code) => {
-                let frames = code.site(self.offset()).frames.iter().rev();
+                let frames = code.site(self.offset()).unpack().frames.into_iter().rev();
                 for frame in frames.filter(|frame| is_wanted(jit::method_of(frame.method))) {
                     for (slot, &value) in frame.slots.iter().enumerate() {
                         if let Value::Reference(_) | Value::Constant(Constant::Object(_)) = value {

@@ -33,7 +33,7 @@ fn is_mark(thread: &Thread, bits: u64, class: &Class) -> bool {
 /// Serves `StubCall::BufferArguments`: puts the values on the heap, and goes on as an ordinary call.
 pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
     let frame = stub.caller(thread);
-    let (code, site) = (deoptimize::compiled(&frame), deoptimize::compiled(&frame).site(frame.offset()));
+    let (code, site) = (deoptimize::compiled(&frame), deoptimize::compiled(&frame).site(frame.offset()).unpack());
     let (named, dispatch) = site.scalarized.expect("only such a call gets here");
     let mut method = stub.method();
     if dispatch == Dispatch::Interface {
@@ -43,7 +43,7 @@ pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcom
     // The method has no frame yet to keep its class.
     let (_pin, references) = (method.class().pin(), buffer(thread, stub, named));
     if !is_worth_waiting_for(thread, method) {
-        deoptimize::record_failed_bet(site, TrapReason::Convention);
+        deoptimize::record_failed_bet(&site, TrapReason::Convention);
         code.invalidate("a callee takes only references");
     }
     for (place, object) in references {
@@ -88,7 +88,7 @@ fn is_worth_waiting_for(thread: &mut Thread, method: &'static Method) -> bool {
 
 /// Puts a result on the heap that has come as its fields to a frame that is to deoptimize.
 pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
-    let named = deoptimize::compiled(frame).site(frame.offset()).scalarized;
+    let named = deoptimize::compiled(frame).site(frame.offset()).unpack().scalarized;
     let class = named.and_then(|(method, _)| convention_of(method).result).map(jit::class_of);
     let result = stub.with(|registers| *registers.result(Kind::Reference));
     if let Some(class) = class.filter(|class| is_mark(thread, result, class)) {

@@ -108,7 +108,7 @@ pub(super) fn throw(thread: &mut Thread, stub: Stub, mut exception: Handle) -> O
                     }
                 }
             }
-            CodeKind::Optimized(code) => match code.site(frame.offset()).on_exception {
+            CodeKind::Optimized(code) => match code.site(frame.offset()).on_exception() {
                 ExceptionAction::Unwind => {}
                 ExceptionAction::Jump(handler) if !frame.is_marked => {
                     return resume_with(thread, exception, frame.code.start() + handler as usize, frame.sp);

@@ -76,22 +76,17 @@ fn frame(output: &mut Output, code: &Code, address: usize, is_return: bool) -> O
 /// Only a site knows its callers. Other code borrows those of a site in the same method, if there is one.
 fn inlined_at(compiled: &Compiled, end: u32) -> Vec<Located> {
     let (origins, root) = (&compiled.notes.origins, (compiled.method, Position(0)));
-    let chain = |site: &longship_compiler::interface::Site| {
-        site.frames.iter().rev().map(|frame| (method_of(frame.method), frame.position)).collect::<Vec<_>>()
-    };
-    if let Some(exact) = compiled.sites().iter().find(|site| site.return_offset == end && !site.frames.is_empty()) {
-        return chain(exact);
+    if let Some(exact) = compiled.sites.find(end) {
+        return exact.places().collect();
     }
     let own =
         origins[..origins.partition_point(|&(offset, _)| offset < end)].last().map_or(root, |&(_, located)| located);
     if own.0 == root.0 {
         return vec![own];
     }
-    let through_site = compiled
-        .sites()
-        .iter()
-        .map(chain)
-        .find_map(|chain| Some(chain[chain.iter().position(|frame| frame.0 == own.0)? + 1..].to_vec()));
+    let mut chains = compiled.sites.iter().map(|site| site.places().collect::<Vec<_>>());
+    let through_site =
+        chains.find_map(|chain| Some(chain[chain.iter().position(|frame| frame.0 == own.0)? + 1..].to_vec()));
     let through_remark = || {
         let mut remarks = compiled.notes.remarks.iter();
         let call = remarks.find(|(remark, ..)| {

@@ -118,6 +118,7 @@ impl BaselineCode {
 
     pub(super) fn finish(mut self, labels: &[u32], body: &Body) -> Self {
         self.handlers = body.handlers.iter().map(|handler| labels[handler.target.index()]).collect();
+        self.sites.shrink_to_fit();
         self
     }
 

@@ -1,0 +1,100 @@
+//! The sites of installed code. As the compiler hands them over they take many times the size of the code, so what only
+//! deoptimization needs is kept packed, and what collections, exceptions and stack traces need is shared among sites.
+
+use super::method_of;
+use crate::Method;
+use longship_classfile::Position;
+use longship_compiler::interface::{ExceptionAction, MethodId, ReferenceLocation, Site};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+const NO_CALLER: u32 = u32::MAX;
+
+/// An instruction of the root method, or of one that is inlined at the place `caller`.
+#[derive(Copy, Clone, PartialEq, Eq, Hash)]
+struct Place {
+    method: MethodId,
+    position: Position,
+    caller: u32,
+}
+
+struct Summary {
+    return_offset: u32,
+    on_exception: ExceptionAction,
+    place: u32,
+    references: Range<u32>,
+    /// Where the site begins in the packed bytes.
+    packed: u32,
+}
+
+pub(crate) struct Sites {
+    summaries: Box<[Summary]>,
+    places: Box<[Place]>,
+    references: Box<[ReferenceLocation]>,
+    packed: Box<[u8]>,
+}
+
+/// One of the [`Sites`].
+#[derive(Copy, Clone)]
+pub(crate) struct PackedSite<'s> {
+    sites: &'s Sites,
+    summary: &'s Summary,
+}
+
+impl Sites {
+    pub(super) fn new(sites: Vec<Site>) -> Self {
+        let (mut places, mut references, mut packed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut known_places, mut known_maps) = (FxHashMap::default(), FxHashMap::default());
+        let summarize = |mut site: Site| {
+            let place = site.frames.iter().fold(NO_CALLER, |caller, frame| {
+                *known_places.entry(Place { method: frame.method, position: frame.position, caller }).or_insert_with_key(
+                    |&place| {
+                        places.push(place);
+                        places.len() as u32 - 1
+                    },
+                )
+            });
+            let map = known_maps.entry(std::mem::take(&mut site.references)).or_insert_with_key(|map| {
+                references.extend_from_slice(map);
+                (references.len() - map.len()) as u32..references.len() as u32
+            });
+            let start = packed.len() as u32;
+            packed = postcard::to_extend(&site, std::mem::take(&mut packed)).expect("a site is plain data");
+            let Site { return_offset, on_exception, .. } = site;
+            Summary { return_offset, on_exception, place, references: map.clone(), packed: start }
+        };
+        let summaries = sites.into_iter().map(summarize).collect();
+        Self { summaries, places: places.into(), references: references.into(), packed: packed.into() }
+    }
+
+    pub fn find(&self, return_offset: u32) -> Option<PackedSite<'_>> {
+        let index = self.summaries.binary_search_by_key(&return_offset, |summary| summary.return_offset).ok()?;
+        Some(PackedSite { sites: self, summary: &self.summaries[index] })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = PackedSite<'_>> {
+        self.summaries.iter().map(|summary| PackedSite { sites: self, summary })
+    }
+}
+
+impl<'s> PackedSite<'s> {
+    pub fn on_exception(self) -> ExceptionAction {
+        self.summary.on_exception
+    }
+
+    pub fn references(self) -> &'s [ReferenceLocation] {
+        &self.sites.references[self.summary.references.start as usize..self.summary.references.end as usize]
+    }
+
+    /// The Java frames, innermost first.
+    pub fn places(self) -> impl Iterator<Item = (&'static Method, Position)> + 's {
+        let at = |index: u32| self.sites.places.get(index as usize);
+        let chain = std::iter::successors(at(self.summary.place), move |place| at(place.caller));
+        chain.map(|place| (method_of(place.method), place.position))
+    }
+
+    /// The site without its references.
+    pub fn unpack(self) -> Site {
+        postcard::from_bytes(&self.sites.packed[self.summary.packed as usize..]).expect("`Sites::new` has packed it")
+    }
+}
