@@ -66,6 +66,7 @@ impl Vm {
             flags,
         };
         VM.set(created).map_err(|_| io::Error::other("a process has only one VM"))?;
+        crate::memory::prepare_for_boot(std::ptr::from_ref::<Space>(hubs).addr());
         crate::crash::install_panic_hook();
         std::thread::Builder::new().spawn(|| vm().heap.start())?;
         vm().stubs.get_or_init(runtime::install_stubs);

@@ -3,6 +3,8 @@
 use std::io;
 use std::ops::Range;
 
+const HUGE_PAGE_SIZE: usize = 2 << 20;
+
 /// Zeroed, writable address space that takes memory only where it is touched.
 pub(crate) struct Region {
     start: usize,
@@ -49,6 +51,13 @@ impl Drop for Region {
         // SAFETY: the mapping is this value's own, and its users keep the value as long as any pointer into it.
         unsafe { libc::munmap(self.start as *mut _, self.size) };
     }
+}
+
+/// Asks for huge pages where the range has memory that is not touched yet. Each saves 511 faults, and entries of the TLB.
+pub(crate) fn prefer_huge_pages(range: Range<usize>) {
+    let start = range.start & !(HUGE_PAGE_SIZE - 1);
+    // SAFETY: the advice changes the contents of no page, and fails where there is none.
+    unsafe { libc::madvise(start as *mut _, range.end - start, libc::MADV_HUGEPAGE) };
 }
 
 /// Lets the system have the memory of whole pages. They read as zeros from now on.
