@@ -15,7 +15,7 @@ pub(crate) struct Point {
 pub(crate) struct Cfg {
     pub flow: Flow,
     /// The fixed nodes of each block, in order.
-    pub nodes: Vec<Vec<NodeId>>,
+    pub nodes: Vec<SmallVec<[NodeId; 4]>>,
     points: NodeTable<Option<Point>>,
 }
 
@@ -25,7 +25,7 @@ const MAX_TRIP_COUNT: f64 = 1.0 / Probability::RARE;
 impl Cfg {
     pub fn new(graph: &Graph) -> Self {
         let mut next = NodeTable::new(graph, None);
-        let (flow, heads) = Flow::explore(Graph::START, |mut node| -> SmallVec<[NodeId; 2]> {
+        let (flow, heads) = Flow::explore(Graph::START, graph.node_count() / 8, |mut node| -> SmallVec<[NodeId; 2]> {
             loop {
                 if graph.op(node).is_exit() {
                     return smallvec![];
@@ -44,7 +44,7 @@ impl Cfg {
             }
         });
         let chain = |&head| std::iter::successors(Some(head), |&node| next[node]).collect();
-        let nodes: Vec<Vec<_>> = heads.iter().map(chain).collect();
+        let nodes: Vec<SmallVec<_>> = heads.iter().map(chain).collect();
         let mut points = NodeTable::new(graph, None);
         for (block, nodes) in nodes.iter().enumerate() {
             nodes.iter().enumerate().for_each(|(index, &node)| points[node] = Some(Point { block, index }));

@@ -25,10 +25,12 @@ impl Flow {
     /// earlier successor comes first.
     pub fn explore<K: Copy + Eq + std::hash::Hash>(
         entry: K,
+        expected_blocks: usize,
         mut successors_of: impl FnMut(K) -> SmallVec<[K; 2]>,
     ) -> (Self, Vec<K>) {
-        let mut numbers = rustc_hash::FxHashMap::from_iter([(entry, 0)]);
-        let mut postorder = Vec::new();
+        let mut numbers = rustc_hash::FxHashMap::with_capacity_and_hasher(expected_blocks, Default::default());
+        numbers.insert(entry, 0u32);
+        let mut postorder = Vec::with_capacity(expected_blocks);
         let mut open = |key| {
             let successors = successors_of(key);
             (key, successors.len(), successors)
@@ -47,8 +49,8 @@ impl Flow {
             }
         }
         postorder.reverse();
-        numbers.extend(postorder.iter().enumerate().map(|(number, (key, _))| (*key, number)));
-        let successors = postorder.iter().map(|(_, keys)| keys.iter().map(|key| numbers[key]).collect());
+        numbers.extend(postorder.iter().enumerate().map(|(number, (key, _))| (*key, number as u32)));
+        let successors = postorder.iter().map(|(_, keys)| keys.iter().map(|key| numbers[key] as usize).collect());
         (Self::new(successors.collect()), postorder.into_iter().map(|(key, _)| key).collect())
     }
 

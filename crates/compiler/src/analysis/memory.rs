@@ -40,13 +40,13 @@ impl<'c> MemoryDefinitions<'c> {
             let source = if graph.successor_edge(node).is_some() { graph.previous(node) } else { node };
             graph.op(source).killed_memory().map_or(0, classes_of)
         };
-        let killers_in = |nodes: &Vec<NodeId>| {
+        let killers_in = |nodes: &[NodeId]| {
             nodes.iter().map(|&node| killed_by(node)).enumerate().filter(|&(_, classes)| classes != 0).collect()
         };
         let mut definitions = Self {
             cfg,
             class_count: CLASS_LIMIT.min(ELEMENT_CLASSES + graph.field_count()),
-            killers: cfg.nodes.iter().map(killers_in).collect(),
+            killers: cfg.nodes.iter().map(|nodes| killers_in(nodes)).collect(),
             at_entry: Vec::new(),
         };
         definitions.add_regions();

@@ -128,11 +128,15 @@ impl Editor<'_> {
     /// Removes the floating nodes that no fixed node needs, cycles of phis included.
     pub fn remove_unused_values(&mut self) {
         let mut is_needed = NodeTable::new(self, false);
-        let mut pending = self.find_all(Op::is_fixed);
+        let mut pending = Vec::with_capacity(self.size());
+        pending.extend(self.ids().filter(|&node| self.op(node).is_fixed()));
         pending.iter().for_each(|&node| is_needed[node] = true);
         while let Some(node) = pending.pop() {
-            let inputs = self.definition(node).inputs();
-            pending.extend(inputs.filter(|&input| !std::mem::replace(&mut is_needed[input], true)));
+            self.definition(node).inputs().for_each(|input| {
+                if !std::mem::replace(&mut is_needed[input], true) {
+                    pending.push(input);
+                }
+            });
         }
         // Youngest first, as those are at the ends of their inputs' lists of uses.
         for node in self.ids().rev() {

@@ -13,7 +13,8 @@ impl Graph {
 
     /// The fixed nodes that directly follow the fixed node `node`, in no order.
     pub(crate) fn followers(&self, node: NodeId) -> SmallVec<[NodeId; 2]> {
-        let mut followers: SmallVec<_> = self.uses(node).iter().copied().filter(|&it| self.follows(it, node)).collect();
+        let mut followers = SmallVec::new();
+        self.uses(node).iter().filter(|&&it| self.follows(it, node)).for_each(|&it| followers.push(it));
         // One that also takes the node's value is listed twice.
         followers.sort_unstable();
         followers.dedup();

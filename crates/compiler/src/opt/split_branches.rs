@@ -168,7 +168,7 @@ fn split(editor: &mut Editor, merge: NodeId, outcomes: &[Option<u32>]) -> Option
     }
     // The originals now describe only the paths through the test. A cast among them that is pinned below it could get
     // an empty type, and would then end the paths that go around the test too.
-    editor.remove_unused_values();
+    remove_unused(editor, &plan.dependents);
     (0..outcomes.len())
         .rev()
         .filter(|&it| outcomes[it].is_some())
@@ -177,6 +177,18 @@ fn split(editor: &mut Editor, merge: NodeId, outcomes: &[Option<u32>]) -> Option
         editor.remove_code(vec![merge]);
     }
     Some(sides)
+}
+
+/// Looks only at `nodes`, among which only phis can be on a cycle.
+fn remove_unused(editor: &mut Editor, nodes: &FxHashSet<NodeId>) {
+    let mut pending: Vec<_> = nodes.iter().copied().collect();
+    pending.sort_unstable();
+    while let Some(node) = pending.pop() {
+        if !editor.is_removed(node) && editor.uses(node).is_empty() {
+            pending.extend(editor.definition(node).inputs().filter(|input| nodes.contains(input)));
+            editor.remove(node);
+        }
+    }
 }
 
 fn add_phi(editor: &mut Editor, original: NodeId, region: NodeId, inputs: &[NodeId]) -> NodeId {

@@ -65,7 +65,7 @@ impl BlockMap {
             Entry::Method | Entry::Scalarized => (Position(0), Vec::new()),
             Entry::OnStackReplacement(position) => (position, loops_around(body, position)),
         };
-        let (flow, keys) = Flow::explore((start, 0), |(start, copy)| {
+        let (flow, keys) = Flow::explore((start, 0), body.instructions.len() / 8, |(start, copy)| {
             let last = block_positions(body, start).last().unwrap_or(start);
             let mut targets: SmallVec<[Position; 4]> = body.successors(last).collect();
             for handler in body.handlers.iter().filter(|handler| handler.start <= last && start < handler.end) {

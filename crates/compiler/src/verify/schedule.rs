@@ -65,7 +65,7 @@ fn check_vectors(scheduled: &Scheduled) -> Outcome {
 }
 
 fn check_order(Scheduled { graph, blocks, .. }: &Scheduled) -> Outcome {
-    let (flow, ids) = Flow::explore(BlockId(0), |block| blocks[block.index()].successors.clone());
+    let (flow, ids) = Flow::explore(BlockId(0), blocks.len(), |block| blocks[block.index()].successors.clone());
     let mut numbers = vec![0; blocks.len()];
     ids.iter().enumerate().for_each(|(number, id)| numbers[id.index()] = number);
     // Each node's block, by the flow's numbers, and the first index in it at which its value exists.
