@@ -23,10 +23,11 @@ const TRIAL_BUDGET: usize = 12_000;
 /// trivial or must be inlined.
 const NODE_BUDGET: usize = 2500;
 const FORCED_NODE_BUDGET: usize = 30_000;
-/// The budget for methods on the way to calls that a context has narrowed, and how many of those they must lead to for
-/// each entry of the compiled code.
+/// A call is *specialized* if it leads to this many calls that a context has narrowed, for each entry of the compiled code.
+const MIN_NARROWED_CALLS: f64 = 8.0;
+/// With this many it has a larger budget.
+const MANY_NARROWED_CALLS: f64 = 200.0;
 const CONTEXT_NODE_BUDGET: usize = 6000;
-const MIN_NARROWED_CALLS: f64 = 4.0;
 const NODES_PER_INSTRUCTION: usize = 2;
 const MAX_DEPTH: usize = 20;
 const MAX_FORCED_DEPTH: usize = 100;
@@ -127,8 +128,10 @@ impl Policy {
         }
         let takes_new_object = call.arguments.iter().any(|&argument| is_new_object(editor, argument));
         let bonus = if takes_new_object && self.removes_allocations { NEW_OBJECT_BONUS } else { 1.0 };
-        let wanted = (bonus * SIZE_AT_UNIT_FREQUENCY * (site.frequency + narrowed).sqrt()).max(1.0);
-        let room = if is_specialized { CONTEXT_NODE_BUDGET } else { NODE_BUDGET }.saturating_sub(growth)
+        let saved_calls = if is_specialized { narrowed.max(site.frequency) } else { site.frequency };
+        let wanted = (bonus * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
+        let room = if narrowed >= MANY_NARROWED_CALLS { CONTEXT_NODE_BUDGET } else { NODE_BUDGET }
+            .saturating_sub(growth)
             / NODES_PER_INSTRUCTION;
         refuse_if(room <= TRIVIAL_SIZE, "the budget is spent")?;
         let limit = (wanted.recip().hypot(MAX_SIZE.recip()).recip()).min(room as f64);
