@@ -68,6 +68,29 @@ class BulkIntrinsics {
         return names.clone().length + sheep.clone().wool;
     }
 
+    static class Cell implements Cloneable {
+        String name = "cell";
+
+        Cell divide() throws CloneNotSupportedException {
+            return (Cell) clone();
+        }
+    }
+
+    static class Neuron extends Cell {
+        long charge = 70;
+    }
+
+    static Cell[] cells = {new Cell(), new Neuron()};
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.KERNEL_OF, "CloneInstance", "1"})
+    @FailsWith("-XX:DisableIntrinsic=clone")
+    static long clonesOfAnyClass(int which) throws CloneNotSupportedException {
+        Cell original = cells[which & 1], copy = original.divide();
+        return copy == original ? -1 : copy.name.length() + (copy instanceof Neuron neuron ? neuron.charge : 0);
+    }
+
     @Test
     @Arguments(values = Argument.RANDOM_EACH)
     @IR(counts = {IRNode.KERNEL_OF, "Fill", "1"}, failOn = {IRNode.CALL, IRNode.LOOP})

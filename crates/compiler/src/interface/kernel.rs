@@ -24,6 +24,8 @@ kernels! {
     CopyBytes,
     /// `System.arraycopy` for any two objects, with its barrier. Repeating a declined copy does no harm.
     CopyArray,
+    /// `(object) -> reference`: `Object.clone` into the thread's buffer, or null if the method itself is needed.
+    CloneInstance,
     /// `(place, size, long that repeats the element)`.
     Fill,
     /// `(place, place, size) -> long`: the offset of the first byte that differs, or -1.
@@ -56,6 +58,9 @@ kernels! {
     Pow,
     FmaFloat,
     FmaDouble,
+    /// Java's `%`.
+    RemainderFloat,
+    RemainderDouble,
 }
 
 impl Kernel {

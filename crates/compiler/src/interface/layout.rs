@@ -94,6 +94,8 @@ pub mod hub {
     /// `u32`: where probing for this class starts in such a table, before masking. An entry is two `u32`: the
     /// supertype's hub (0 ends the probe) and, for an interface, the address of its `[u32]` table of methods.
     pub const SECONDARY_HASH: u32 = 64;
+    /// Set in an entry's second word if probing for some other supertype starts there.
+    pub const HAS_DISPLACED: u32 = 1;
     /// `u8`: 1 once the class is fully initialized. Reading it needs acquire ordering.
     pub const IS_INITIALIZED: u32 = 68;
     /// `u8`: the log2 of an element's bytes, for an array.

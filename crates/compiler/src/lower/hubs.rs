@@ -68,9 +68,15 @@ fn test_subtype(
     let slot = builder.binary(BinaryOp::And, hash, mask);
     let first = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 0).indexed(0), &[table, slot]);
     builder.divert(Test::Compare(Condition::Equal, first, sup), probability.min(0.99), yes, None)?;
-    builder.divert(Test::Compare(Condition::Equal, sub, sup), Probability::RARE, yes, None)?;
-    let is_free = builder.compare_with(Condition::Equal, first, 0);
-    builder.divert(is_free, (1.0 - probability).min(0.9), no, None)?;
+    // No class lists itself, but no object's class is an interface either.
+    let is_interface = builder.hub_constant(sup).is_some_and(|class| builder.vm.class(class).is_interface);
+    if !is_interface || !builder.is(sub, InternalOp::HubOf) {
+        builder.divert(Test::Compare(Condition::Equal, sub, sup), Probability::RARE, yes, None)?;
+    }
+    let rest = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 4).indexed(0), &[table, slot]);
+    let displaced = builder.binary_by(BinaryOp::And, rest, hub::HAS_DISPLACED.into());
+    let is_last = builder.compare_with(Condition::Equal, displaced, 0);
+    builder.divert(is_last, (1.0 - probability).clamp(0.5, 0.95), no, None)?;
     let call = Definition::new(Op::Runtime(RuntimeCall::IsSecondarySubtype), Repr::Int, &[sub, sup]);
     let answer = builder.append_typed(call, Type::range(0, 1));
     let is_subtype = builder.compare_with(Condition::NotEqual, answer, 0);

@@ -1,8 +1,8 @@
 //! The instructions that compute numbers.
 
 use super::Parser;
-use crate::interface::{ImplicitException, RuntimeCall};
-use crate::ir::{BinaryOp, Condition, Conversion, Definition, InternalOp, Op, Repr, UnaryOp};
+use crate::interface::{ImplicitException, Kernel};
+use crate::ir::{Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, Op, Repr, UnaryOp};
 use longship_classfile::{BinaryOp as Opcode, Kind};
 
 impl Parser<'_, '_, '_> {
@@ -27,9 +27,9 @@ impl Parser<'_, '_, '_> {
         };
         let (repr, operands) = (Repr::of(kind), [self.operand(0), self.operand(1)]);
         let result = match (op, repr) {
-            (BinaryOp::Remainder, Repr::Float) => self.builder.call_leaf(RuntimeCall::FloatRemainder, repr, &operands),
-            (BinaryOp::Remainder, Repr::Double) => {
-                self.builder.call_leaf(RuntimeCall::DoubleRemainder, repr, &operands)
+            (BinaryOp::Remainder, Repr::Float | Repr::Double) => {
+                let kernel = if repr == Repr::Float { Kernel::RemainderFloat } else { Kernel::RemainderDouble };
+                self.builder.append(Op::Kernel(kernel, Alias::Immutable), repr, &operands, None)
             }
             (BinaryOp::Divide | BinaryOp::Remainder, Repr::Int | Repr::Long) => {
                 let is_not_zero = self.builder.compare_with(Condition::NotEqual, operands[1], 0);

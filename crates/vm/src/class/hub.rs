@@ -57,6 +57,8 @@ pub(crate) struct Hub {
     pub traits: u8,
     /// Whether an instance may keep classes from being unloaded: its own, or those that it is the mirror or loader of.
     pub keeps_owners: bool,
+    /// Whether `Object.clone` has found that an instance may be cloned, and that copying its fields is all there is to do.
+    pub has_been_cloned_plainly: AtomicBool,
 }
 
 const _: () = {
@@ -113,6 +115,12 @@ impl Hub {
             entry[0].store(supertype.address, Relaxed);
             entry[1].store(low_address(metadata.words(method_count)), Relaxed);
         }
+        for &(supertype, _) in plan.secondary {
+            let first = &table[(supertype.secondary_hash & secondary_mask) as usize / size_of::<u32>()..];
+            if first[0].load(Relaxed) != supertype.address {
+                first[1].fetch_or(hub::HAS_DISPLACED, Relaxed);
+            }
+        }
         let element = plan.component.map_or(Kind::Void, Class::kind);
         let packing = plan.component.and_then(Class::packed_in_arrays);
         let bit = |&offset: &u32| 1u64.checked_shl(offset / size_of::<u32>() as u32).unwrap_or(0);
@@ -134,6 +142,7 @@ impl Hub {
             reference_bits: plan.references.iter().map(bit).sum(),
             class: AtomicPtr::default(),
             keeps_owners: plan.keeps_owners,
+            has_been_cloned_plainly: AtomicBool::new(false),
         };
         // SAFETY: the reservation is aligned, large enough, unshared and never unmapped.
         unsafe {
@@ -223,7 +232,8 @@ impl Hub {
     /// The entry for the method with this index in `interface`: 0 until a call has selected the implementation.
     pub(super) fn interface_entry(&self, interface: &Class, index: u32) -> Option<&'static AtomicU32> {
         assert!(interface.is_interface() && (index as usize) < interface.methods.len());
-        let methods = self.secondary_entry(interface.hub)?[1].load(Relaxed) as usize as *const AtomicU32;
+        let methods =
+            (self.secondary_entry(interface.hub)?[1].load(Relaxed) & !hub::HAS_DISPLACED) as usize as *const AtomicU32;
         // SAFETY: the table has an entry for each of the interface's methods.
         Some(unsafe { &*methods.add(index as usize) })
     }

@@ -144,11 +144,32 @@ impl Thread {
         };
         // A new object needs no barrier.
         copy.get(self).copy_contents_from(original.get(self));
-        if !class.hub().is_array() {
+        if class.hub().shape == Shape::Instance && !class.has_finalizer() {
+            class.hub().has_been_cloned_plainly.store(true, Relaxed);
+        } else if !class.hub().is_array() {
             self.register_for_finalization(copy)?;
         }
         Ok(copy)
     }
+}
+
+/// `Kernel::CloneInstance`.
+///
+/// # Safety
+/// The thread must be running, and the address must be an object's.
+pub(super) unsafe extern "C" fn clone_instance_kernel(original: usize) -> usize {
+    // SAFETY: the caller's contract, and nothing here reaches a safepoint.
+    let original = unsafe { Obj::from_address(original) }.expect("a receiver is not null");
+    let hub = original.hub();
+    let is_plain = hub.has_been_cloned_plainly.load(Relaxed) && hub.slack() == 0;
+    // SAFETY: the thread is running, so it may take from its own buffer.
+    let bump = || unsafe { Thread::peek_current(|thread| thread.bump(hub.size as usize)) }.flatten();
+    let Some(address) = is_plain.then(bump).flatten() else { return 0 };
+    // SAFETY: the memory is a new object's, which needs no barrier.
+    let copy = unsafe { Obj::from_address(address) }.expect("an allocation is not null");
+    copy.header().store(header::initial(hub.address()), Release);
+    copy.copy_contents_from(original);
+    address
 }
 
 impl Obj<'_> {

@@ -178,7 +178,7 @@ impl<'t> Obj<'t> {
 ///
 /// # Safety
 /// The thread must be running, and both addresses must be objects'.
-pub(crate) unsafe extern "C" fn copy_array_kernel(source: usize, from: i32, target: usize, to: i32, count: i32) -> i64 {
+pub(super) unsafe extern "C" fn copy_array_kernel(source: usize, from: i32, target: usize, to: i32, count: i32) -> i64 {
     // SAFETY: the caller's contract, and copying reaches no safepoint.
     let [source, target] =
         [source, target].map(|address| unsafe { Obj::from_address(address) }.expect("it is not null"));

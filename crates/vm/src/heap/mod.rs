@@ -25,7 +25,6 @@ mod young;
 
 pub use access::{Access, Primitive, Storable};
 pub use array::ArrayCopyError;
-pub(crate) use array::copy_array_kernel;
 pub use journal::{Collection, Occupancy};
 pub use object::Obj;
 pub use roots::{Root, WeakRoot};
@@ -39,10 +38,14 @@ use crate::memory::metadata::Space;
 use crate::thread::Thread;
 use binding::Binding;
 use longship_flags::Flags;
+use longship_x64::kernels::VmKernels;
 use mmtk::MMTK;
 use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
+
+pub(crate) const KERNELS: VmKernels =
+    VmKernels { copy_array: array::copy_array_kernel, clone_instance: allocate::clone_instance_kernel };
 
 /// The collector and its state.
 pub struct Heap {

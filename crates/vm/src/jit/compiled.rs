@@ -112,7 +112,9 @@ impl Compiled {
     }
 
     pub fn site(&self, return_offset: u32) -> PackedSite<'_> {
-        self.sites.find(return_offset).unwrap_or_else(|| panic!("{} has no site at offset {return_offset}", self.method))
+        self.sites
+            .find(return_offset)
+            .unwrap_or_else(|| panic!("{} has no site at offset {return_offset}", self.method))
     }
 
     /// Where to go on if the access at this offset faults on null.

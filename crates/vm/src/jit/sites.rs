@@ -47,12 +47,12 @@ impl Sites {
         let (mut known_places, mut known_maps) = (FxHashMap::default(), FxHashMap::default());
         let summarize = |mut site: Site| {
             let place = site.frames.iter().fold(NO_CALLER, |caller, frame| {
-                *known_places.entry(Place { method: frame.method, position: frame.position, caller }).or_insert_with_key(
-                    |&place| {
+                *known_places
+                    .entry(Place { method: frame.method, position: frame.position, caller })
+                    .or_insert_with_key(|&place| {
                         places.push(place);
                         places.len() as u32 - 1
-                    },
-                )
+                    })
             });
             let map = known_maps.entry(std::mem::take(&mut site.references)).or_insert_with_key(|map| {
                 references.extend_from_slice(map);

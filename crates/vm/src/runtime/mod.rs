@@ -30,7 +30,7 @@ use longship_x64::stubs::Stubs;
 
 pub(crate) fn install_stubs() -> Stubs {
     let mut made = None;
-    let kernel = |kernel| longship_x64::kernels::address(kernel, vm().jit.cpu, crate::heap::copy_array_kernel);
+    let kernel = |kernel| longship_x64::kernels::address(kernel, vm().jit.cpu, crate::heap::KERNELS);
     vm().code.install_with(Stubs::SIZE, CodeKind::Stub("stubs"), |address| {
         let (stubs, bytes) =
             Stubs::generate(address, calls::handle, calls::handle_native, barrier::card_table(), kernel);

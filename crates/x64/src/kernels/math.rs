@@ -1,4 +1,5 @@
-//! The elementary functions for which the C library keeps within the one unit in the last place that `Math` allows.
+//! The remainder, and the elementary functions for which the C library keeps within the one unit in the last place that `Math`
+//! allows.
 
 pub(super) extern "C" fn sin(x: f64) -> f64 {
     x.sin()
@@ -36,4 +37,41 @@ pub(super) extern "C" fn fma_float(a: f32, b: f32, c: f32) -> f32 {
 
 pub(super) extern "C" fn fma_double(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
+}
+
+/// The x87 instruction is exact, and many times faster than the library's long division.
+pub(super) extern "C" fn remainder_double(mut dividend: f64, divisor: f64) -> f64 {
+    const UNFINISHED: u16 = 1 << 10;
+    // Languages with one type of number mostly divide integers, which is faster still.
+    let (whole, whole_divisor) = (dividend as u32, divisor as u32);
+    if whole != 0 && whole_divisor != 0 && f64::from(whole) == dividend && f64::from(whole_divisor) == divisor {
+        return (whole % whole_divisor).into();
+    }
+    // SAFETY: it touches only the two numbers, and leaves the x87 stack empty as it found it.
+    unsafe {
+        std::arch::asm!(
+            "fld qword ptr [{divisor}]",
+            "fld qword ptr [{dividend}]",
+            "2:",
+            "fprem",
+            "fnstsw ax",
+            "test ax, {unfinished}",
+            "jnz 2b",
+            "fstp qword ptr [{dividend}]",
+            "fstp st(0)",
+            divisor = in(reg) &divisor,
+            dividend = in(reg) &mut dividend,
+            unfinished = const UNFINISHED,
+            out("ax") _,
+            out("st(0)") _, out("st(1)") _, out("st(2)") _, out("st(3)") _,
+            out("st(4)") _, out("st(5)") _, out("st(6)") _, out("st(7)") _,
+            options(nostack),
+        );
+    }
+    dividend
+}
+
+/// A remainder is never rounded, so the wider type gives the same one.
+pub(super) extern "C" fn remainder_float(dividend: f32, divisor: f32) -> f32 {
+    remainder_double(dividend.into(), divisor.into()) as f32
 }

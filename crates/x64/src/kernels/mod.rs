@@ -19,8 +19,13 @@ use vector::Vector;
 
 /// `Kernel::CopyBytes`.
 pub type CopyBytes = unsafe extern "C" fn(usize, usize, usize, usize, usize);
-/// `Kernel::CopyArray`, which the VM supplies.
-pub type CopyArray = unsafe extern "C" fn(usize, i32, usize, i32, i32) -> i64;
+
+/// The kernels that need the VM.
+#[derive(Copy, Clone)]
+pub struct VmKernels {
+    pub copy_array: unsafe extern "C" fn(usize, i32, usize, i32, i32) -> i64,
+    pub clone_instance: unsafe extern "C" fn(usize) -> usize,
+}
 
 /// An array of elements of up to four bytes, which stays in place during the call. Only generated code makes one.
 #[derive(Copy, Clone)]
@@ -121,11 +126,12 @@ macro_rules! variant {
                 bytes::mismatch::<$vector>(slice(a + a_offset), slice(b + b_offset)).map_or(-1, |offset| offset as i64)
             }
 
-            pub fn address(kernel: Kernel, copy_array: CopyArray) -> *const () {
+            pub fn address(kernel: Kernel, of_vm: VmKernels) -> *const () {
                 match kernel {
                     $(Kernel::$kernel => $function as _,)+
                     Kernel::CopyBytes => copy as _,
-                    Kernel::CopyArray => copy_array as _,
+                    Kernel::CopyArray => of_vm.copy_array as _,
+                    Kernel::CloneInstance => of_vm.clone_instance as _,
                     Kernel::Fill => fill as _,
                     Kernel::Mismatch => mismatch as _,
                     Kernel::Sin => math::sin as _,
@@ -136,6 +142,8 @@ macro_rules! variant {
                     Kernel::Pow => math::pow as _,
                     Kernel::FmaFloat => math::fma_float as _,
                     Kernel::FmaDouble => math::fma_double as _,
+                    Kernel::RemainderFloat => math::remainder_float as _,
+                    Kernel::RemainderDouble => math::remainder_double as _,
                 }
             }
         }
@@ -150,8 +158,8 @@ fn is_wide(cpu: Cpu) -> bool {
 }
 
 /// The address of a kernel for this processor.
-pub fn address(kernel: Kernel, cpu: Cpu, copy_array: CopyArray) -> usize {
-    (if is_wide(cpu) { wide::address(kernel, copy_array) } else { narrow::address(kernel, copy_array) }) as usize
+pub fn address(kernel: Kernel, cpu: Cpu, of_vm: VmKernels) -> usize {
+    (if is_wide(cpu) { wide::address(kernel, of_vm) } else { narrow::address(kernel, of_vm) }) as usize
 }
 
 /// The same for the one kernel that the VM calls itself.

@@ -33,3 +33,15 @@ fn copies_fills_and_comparisons_touch_just_their_range() {
         every_size_and_overlap::<Avx>();
     }
 }
+
+#[test]
+fn remainders_are_those_of_long_division() {
+    let magnitudes = [0.0, 5e-324, 1e-300, 0.1, 1.0, 2.5, 7.0, 1001.0, 4294967295.0, 4294967296.0, 1e17, 1e308];
+    let numbers = magnitudes.into_iter().chain([f64::INFINITY, f64::NAN]).flat_map(|it| [it, -it]);
+    let bits = |number: f64| (!number.is_nan()).then_some(number.to_bits());
+    for (a, b) in numbers.clone().flat_map(|a| numbers.clone().map(move |b| (a, b))) {
+        assert_eq!(bits(super::math::remainder_double(a, b)), bits(a % b), "{a} % {b}");
+        let (a, b) = (a as f32, b as f32);
+        assert_eq!(bits(super::math::remainder_float(a, b).into()), bits((a % b).into()), "{a} % {b}");
+    }
+}

@@ -123,14 +123,34 @@ pub(super) fn count_positives<V: Vector>(array: Array, from: i32, count: i32) ->
     Some(fitting::<V, 1>(array.read(from, count)?, 0x7f) as i32)
 }
 
-/// The loop is left to Rust's vectorizer, as is that of `compress`.
+/// Converts in pieces of `N`, of which there is at least one. The last may overlap the one before it.
+#[inline(always)]
+fn convert_pieces<const N: usize, A: Copy, B>(source: &[A], target: &mut [B], convert: impl Fn(A) -> B) {
+    for (to, from) in target.as_chunks_mut::<N>().0.iter_mut().zip(source.as_chunks::<N>().0) {
+        *to = std::array::from_fn(|index| convert(from[index]));
+    }
+    if let (Some(to), Some(from)) = (target.last_chunk_mut::<N>(), source.last_chunk::<N>()) {
+        *to = std::array::from_fn(|index| convert(from[index]));
+    }
+}
+
+/// Rust's vectorizer makes one operation of a piece. Left to itself, it would take short strings one character at a time.
+#[inline(always)]
+fn convert_all<A: Copy, B>(source: &[A], target: &mut [B], convert: impl Fn(A) -> B) {
+    match source.len() {
+        16.. => convert_pieces::<16, A, B>(source, target, convert),
+        8.. => convert_pieces::<8, A, B>(source, target, convert),
+        4.. => convert_pieces::<4, A, B>(source, target, convert),
+        2.. => convert_pieces::<2, A, B>(source, target, convert),
+        _ => convert_pieces::<1, A, B>(source, target, convert),
+    }
+}
+
 #[inline(always)]
 #[allow(clippy::extra_unused_type_parameters, reason = "every kernel is instantiated in the same way")]
 pub(super) fn inflate<V>(source: Array, from: i32, mut target: Array, to: i32, count: i32) -> Option<i32> {
     let (bytes, chars) = (source.read::<u8>(from, count)?, target.write::<u16>(to, count, &[source])?);
-    for (char, &byte) in chars.iter_mut().zip(bytes) {
-        *char = byte.into();
-    }
+    convert_all(bytes, chars, u16::from);
     Some(0)
 }
 
@@ -145,8 +165,6 @@ pub(super) fn compress<V: Vector>(
 ) -> Option<i32> {
     let count = fitting::<V, 2>(characters::<2>(&source, from, count)?, mask as u16) as i32;
     let (chars, bytes) = (source.read::<u16>(from, count)?, target.write::<u8>(to, count, &[source])?);
-    for (byte, &char) in bytes.iter_mut().zip(chars) {
-        *byte = char as u8;
-    }
+    convert_all(chars, bytes, |char| char as u8);
     Some(count)
 }

@@ -141,6 +141,7 @@ fn select_by_interface(code: &mut Buffer, select: u32) {
     code.jump_if(Flag::NotEqual, select);
     asm!(code
         ; mov r12d, [r12 + 4]
+        ; and r12d, !hub::HAS_DISPLACED as i32
         ; mov r13d, [rax + method_cell::DISPATCH_INDEX as i32]
         ; mov r12d, [r12 + r13 * 4]
         ; test r12d, r12d

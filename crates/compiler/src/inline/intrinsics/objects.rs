@@ -17,6 +17,7 @@ pub(super) enum Operation {
     CurrentThread(u32),
     Allocate(ClassId),
     Clone(ClassId),
+    CloneAnyInstance,
     Box(ClassId),
     Referent(Rc<FieldInfo>),
     RefersTo(Rc<FieldInfo>),
@@ -29,9 +30,10 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
         ("Object", "<init>") => construct(candidate)?,
         ("Object", "getClass") => GetClass,
         ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
-        ("Object", "clone") if candidate.can_reexecute => {
-            Clone(candidate.objects(0)?.exact_class().filter(|&class| vm.class(class).is_plainly_cloneable)?)
-        }
+        ("Object", "clone") => match candidate.objects(0)?.exact_class() {
+            Some(class) if candidate.can_reexecute => vm.class(class).is_plainly_cloneable.then_some(Clone(class))?,
+            _ => candidate.is_last_chance.then_some(CloneAnyInstance)?,
+        },
         ("Byte" | "Character" | "Short" | "Integer" | "Long", "valueOf") if candidate.can_reexecute => {
             let (class, kind) = (candidate.method.holder, candidate.method.parameters[0].kind);
             let has_field =
@@ -98,6 +100,7 @@ impl Expansion<'_, '_, '_> {
                 );
                 copy
             }
+            Operation::CloneAnyInstance => return self.clone_any_instance(),
             Operation::Box(class) => {
                 let state = self.call.state_before(builder);
                 let value = builder.narrowed_to(vm.method(self.call.invoke.method).parameters[0].kind, arguments[0]);
@@ -116,6 +119,17 @@ impl Expansion<'_, '_, '_> {
     fn referent(&mut self, field: &Rc<FieldInfo>) -> NodeId {
         let access = Access::at(Storage::Compressed, self.builder.field_alias(field), field.offset);
         self.builder.fixed_load(access, &self.call.arguments[..1], Type::full(Repr::Reference))
+    }
+
+    /// The kernel gives up whenever the thread's buffer is full, which is too often for a trap.
+    fn clone_any_instance(&mut self) -> Option<()> {
+        let builder = &mut *self.builder;
+        let kernel = Op::Kernel(Kernel::CloneInstance, Alias::Any);
+        let copy = builder.append(kernel, Repr::Reference, &self.call.arguments, None);
+        let is_done = builder.is_not_null(copy);
+        builder.divert(is_done, 0.99, &mut self.exits.returns, Some(copy))?;
+        self.call.emit(builder, self.exits, self.call.invoke, &self.call.arguments);
+        None
     }
 
     /// The method itself is called only to assign a hash.

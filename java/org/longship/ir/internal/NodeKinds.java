@@ -74,8 +74,8 @@ final class NodeKinds {
         defineFamily("SUB", kind("Subtract"), "ILFD", Node::value);
         defineFamily("MUL", kind("Multiply"), "ILFD", Node::value);
         defineFamily("DIV", kind("Divide"), "ILFD", Node::value);
-        defineFamily(
-                "MOD", kind("Remainder").or(runtimeCall("FloatRemainder", "DoubleRemainder")), "ILFD", Node::value);
+        Predicate<Node> floatRemainder = kind("Kernel").and(has(Node::subject, "RemainderFloat", "RemainderDouble"));
+        defineFamily("MOD", kind("Remainder").or(floatRemainder), "ILFD", Node::value);
         defineFamily("NEG", kind("Negate"), "ILFD", Node::value);
         defineFamily("ABS", kind("Abs"), "FD", Node::value);
         defineFamily("MIN", kind("Min"), "FD", Node::value);
