@@ -96,6 +96,11 @@ pub mod hub {
     pub const SECONDARY_HASH: u32 = 64;
     /// Set in an entry's second word if probing for some other supertype starts there.
     pub const HAS_DISPLACED: u32 = 1;
+    /// The value at `SECONDARY_HASH` in the hub at this address.
+    pub const fn secondary_hash(hub: u32) -> u32 {
+        ((hub >> ALIGN_SHIFT).wrapping_mul(0x9E37_79B1) >> 12) * SECONDARY_ENTRY_SIZE
+    }
+    pub const SECONDARY_ENTRY_SIZE: u32 = 8;
     /// `u8`: 1 once the class is fully initialized. Reading it needs acquire ordering.
     pub const IS_INITIALIZED: u32 = 68;
     /// `u8`: the log2 of an element's bytes, for an array.

@@ -64,7 +64,10 @@ fn test_subtype(
     // The first probe of the table nearly always settles it.
     let [table, mask] =
         [hub::SECONDARY_TABLE, hub::SECONDARY_MASK].map(|offset| field(builder, sub, Storage::U32, offset));
-    let hash = field(builder, sup, Storage::U32, hub::SECONDARY_HASH);
+    let hash = match builder.hub_constant(sup) {
+        Some(class) => builder.long(hub::secondary_hash(class.0).into()),
+        None => field(builder, sup, Storage::U32, hub::SECONDARY_HASH),
+    };
     let slot = builder.binary(BinaryOp::And, hash, mask);
     let first = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 0).indexed(0), &[table, slot]);
     builder.divert(Test::Compare(Condition::Equal, first, sup), probability.min(0.99), yes, None)?;

@@ -4,6 +4,7 @@ use super::{Class, Owner};
 use crate::heap::RootCell;
 use crate::memory::metadata::low_address;
 use longship_classfile::Kind;
+use longship_compiler::interface::layout::hub::SECONDARY_ENTRY_SIZE;
 use longship_compiler::interface::layout::{hub, object, storage_shift};
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
@@ -77,7 +78,18 @@ const _: () = {
     assert!(size_of::<Hub>() == hub::VTABLE as usize);
 };
 
-const SECONDARY_ENTRY_SIZE: u32 = 8;
+/// The entries in a table of these supertypes. It is at most half full, so that probes are short and always end, and is made
+/// larger while that may spare a supertype its second probe, which optimized code leaves to a stub.
+fn secondary_capacity(supertypes: &[(&Hub, usize)]) -> usize {
+    const LARGEST_SPARSE: usize = 128;
+    let is_direct = |capacity: usize| {
+        let first_probe = |hub: &Hub| 1u128 << ((hub.secondary_hash / SECONDARY_ENTRY_SIZE) as usize % capacity);
+        supertypes.iter().fold(0, |taken, (hub, _)| taken | first_probe(hub)).count_ones() as usize == supertypes.len()
+    };
+    let least = (2 * supertypes.len()).next_power_of_two();
+    let mut choices = [least, 2 * least, 4 * least].into_iter().filter(|&capacity| capacity <= LARGEST_SPARSE);
+    choices.clone().find(|&capacity| is_direct(capacity)).or(choices.next_back()).unwrap_or(least)
+}
 
 /// All that a hub is made from.
 pub(super) struct HubPlan<'a> {
@@ -107,8 +119,7 @@ impl Hub {
             display[plan.primary.len()] = address;
             check_offset = hub::DISPLAY + size_of_val(plan.primary) as u32;
         }
-        // At most half full, so that probes are short and always end.
-        let table = metadata.words(2 * (2 * plan.secondary.len()).next_power_of_two());
+        let table = metadata.words(2 * secondary_capacity(plan.secondary));
         let secondary_mask = size_of_val(table) as u32 - SECONDARY_ENTRY_SIZE;
         for &(supertype, method_count) in plan.secondary {
             let entry = Self::probe(table, supertype);
@@ -133,7 +144,7 @@ impl Hub {
             mirror: RootCell::default(),
             secondary_table: low_address(table),
             secondary_mask,
-            secondary_hash: ((address >> hub::ALIGN_SHIFT).wrapping_mul(0x9E37_79B1) >> 12) * SECONDARY_ENTRY_SIZE,
+            secondary_hash: hub::secondary_hash(address),
             is_initialized: AtomicBool::new(false),
             shape: plan.shape,
             traits: plan.traits,
