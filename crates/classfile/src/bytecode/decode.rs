@@ -29,6 +29,9 @@ impl Body {
             instructions.push(decoder.instruction(bci).map_err(|fault| BytecodeError { bci, message: fault.0 })?);
             facts.push(Facts::at(bci));
         }
+        // A body lasts as long as its class.
+        instructions.shrink_to_fit();
+        facts.shrink_to_fit();
         let mut body = Body {
             instructions,
             switches: decoder.switches,

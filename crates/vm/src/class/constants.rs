@@ -9,6 +9,7 @@ use super::{Class, Fault, Field, Linked};
 use crate::lang::{boxing, names};
 use crate::{Held, Result, Thread, Thrown, Value, vm};
 use longship_classfile::{ClassFile, Constant, ConstantPool, FieldType, Kind, MemberRef};
+use once_cell::race::OnceBox;
 use std::sync::OnceLock;
 
 /// The value that `ldc` pushes for a constant that had to be resolved.
@@ -31,11 +32,11 @@ pub(super) enum Resolved {
 
 /// The place for one outcome.
 #[derive(Default)]
-pub(crate) struct Resolution(OnceLock<Box<Resolved>>);
+pub(crate) struct Resolution(OnceBox<Resolved>);
 
 impl Resolution {
     pub(super) fn get(&self) -> Option<&Resolved> {
-        self.0.get().map(|resolved| &**resolved)
+        self.0.get()
     }
 
     fn record(&self, resolved: Resolved) -> &Resolved {
