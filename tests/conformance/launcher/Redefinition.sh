@@ -28,6 +28,7 @@ interface Greeter { default String greet() { return "hello $1"; } }
     static int number() { return $1; }
     @Mark("method $1") synchronized String text(int n) { return "text $1 " + n; }
     Supplier<String> lambda() { return () -> "lambda $1"; }
+    static int fold(java.util.function.IntUnaryOperator step) { int x = $1; for (int i = 0; i < 10; i++) x = step.applyAsInt(x); return x; }
     static void fail() { throw new IllegalStateException("from $1"); }
     static String across(Semaphore entered, Semaphore go) {
         int before = number();
@@ -91,6 +92,17 @@ public class Main {
             IO.println("hot " + sum(10) + ", state " + old.state + ", " + Subject.initialized);
             IO.println(Heir.class.getAnnotation(Mark.class) + " " + Subject.class.getDeclaredField("state").getAnnotation(Mark.class) + " " + Subject.class.getDeclaredMethod("text", int.class).getAnnotation(Mark.class));
             try { Subject.fail(); } catch (IllegalStateException e) { IO.println(e.getMessage() + " at " + e.getStackTrace()[0]); }
+        }
+    }
+
+    static int folds() { return Subject.fold(x -> x + 1) + Subject.fold(x -> x * 2); }
+    static void profilesOfOneCaller() throws Exception {
+        for (String version : List.of("2", "1", "2")) {
+            become(version);
+            Set<Integer> results = new TreeSet<>();
+            for (int i = 0; i < 20_000; i++) results.add(folds());
+            Thread.sleep(100);
+            IO.println("folds " + results);
         }
     }
 
@@ -206,6 +218,7 @@ public class Main {
         codeAndReflection();
         framesUnderWay();
         whileOthersCall();
+        profilesOfOneCaller();
         refusals();
         libraryClasses();
         var loader = redefineInOwnLoader();
