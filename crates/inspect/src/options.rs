@@ -15,6 +15,7 @@ pub fn options_from(flags: &Flags) -> Options {
         disabled_intrinsics: flags.disabled_intrinsics.clone(),
         eliminate_allocations: flags.do_escape_analysis && flags.eliminate_allocations,
         eliminate_locks: flags.eliminate_locks,
+        inlines_sparingly: false,
         may_defer_allocations: true,
         loops: LoopOptions {
             predicates: flags.use_loop_predicate,

@@ -28,6 +28,8 @@ const MIN_NARROWED_CALLS: f64 = 8.0;
 /// With this many it has a larger budget.
 const MANY_NARROWED_CALLS: f64 = 200.0;
 const CONTEXT_NODE_BUDGET: usize = 6000;
+/// When inlining sparingly, the size limit is halved by this many added nodes, and falls with their square.
+const SPARING_NODES: f64 = 500.0;
 const NODES_PER_INSTRUCTION: usize = 2;
 const MAX_DEPTH: usize = 20;
 const MAX_FORCED_DEPTH: usize = 100;
@@ -65,6 +67,7 @@ fn narrowed_calls(editor: &Editor, call: &Call, callee: &MethodInfo) -> f64 {
 
 pub(super) struct Policy {
     is_enabled: bool,
+    is_sparing: bool,
     hurries_trivial: bool,
     removes_allocations: bool,
     root_size: usize,
@@ -76,6 +79,7 @@ impl Policy {
         let hurries_trivial = !options.always_incremental_inline;
         Self {
             is_enabled: options.inline,
+            is_sparing: options.inlines_sparingly,
             hurries_trivial,
             removes_allocations: options.eliminate_allocations,
             root_size: editor.size(),
@@ -129,7 +133,8 @@ impl Policy {
         let takes_new_object = call.arguments.iter().any(|&argument| is_new_object(editor, argument));
         let bonus = if takes_new_object && self.removes_allocations { NEW_OBJECT_BONUS } else { 1.0 };
         let saved_calls = if is_specialized { narrowed.max(site.frequency) } else { site.frequency };
-        let wanted = (bonus * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
+        let thrift = 1.0 + if self.is_sparing { (growth as f64 / SPARING_NODES).powi(2) } else { 0.0 };
+        let wanted = (bonus / thrift * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
         let room = if narrowed >= MANY_NARROWED_CALLS { CONTEXT_NODE_BUDGET } else { NODE_BUDGET }
             .saturating_sub(growth)
             / NODES_PER_INSTRUCTION;

@@ -36,6 +36,8 @@ pub struct Options {
     /// Whether an object may be a value object.
     pub has_values: bool,
     pub inline: bool,
+    /// Whether the method runs so seldom, while others wait, that inlining is to stop early.
+    pub inlines_sparingly: bool,
     /// Whether even the smallest methods wait for their turn to be inlined.
     pub always_incremental_inline: bool,
     /// Methods, as `name` or `Class.name`, that are not to be intrinsics.
@@ -67,6 +69,7 @@ impl Default for Options {
             verify: cfg!(debug_assertions),
             has_values: false,
             inline: true,
+            inlines_sparingly: false,
             always_incremental_inline: false,
             disabled_intrinsics: Vec::new(),
             eliminate_allocations: true,

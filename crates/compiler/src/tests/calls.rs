@@ -218,3 +218,19 @@ fn what_follows_a_callee_that_never_returns_is_removed() {
     "#]],
     );
 }
+
+#[test]
+fn sparing_inlining_stops_earlier() {
+    let mut vm = FakeVm::new();
+    vm.define_method("static T.mixed(I)I", &format!("iload 0 {} ireturn", "dup imul int 7 ixor ".repeat(8)));
+    let calls: String = (0..100).map(|index| format!("call{index}: invokestatic T.mixed(I)I ")).collect();
+    let method = vm.define_method("static T.f(I)I", &format!("iload 0 {calls} ireturn"));
+    for index in 0..100 {
+        let profile = Profile::Call { count: 1000, receivers: None, arguments: Default::default(), result: None };
+        vm.set_profile(method, &format!("call{index}"), profile);
+    }
+    let [usual, sparing] = [false, true].map(|inlines_sparingly| {
+        count(&compile_with(&vm, method, Entry::Method, Options { inlines_sparingly, ..Options::default() }), "Call")
+    });
+    assert!(usual == 0 && (1..50).contains(&sparing), "{usual} and {sparing} calls are left");
+}

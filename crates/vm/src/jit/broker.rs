@@ -6,17 +6,36 @@ use crate::{Thread, vm};
 use longship_compiler::interface::Entry;
 use parking_lot::{Condvar, Mutex};
 use std::sync::mpsc::{SyncSender, sync_channel};
+use std::time::{Duration, Instant};
 
 const MAX_COMPILER_THREADS: usize = 4;
 /// How many tasks are looked at to choose the next.
 const CHOICE_WINDOW: usize = 64;
+/// With this many tasks waiting, a method is lukewarm if it has had fewer events a second than this while it waited. Its calls
+/// then take under a thousandth of the time, and the other tasks gain more from an earlier start than it would from inlining.
+const BACKLOG: usize = 12;
+const LUKEWARM_RATE: f64 = 40_000.0;
+/// A shorter wait says too little about the rate.
+const TELLING_WAIT: Duration = Duration::from_millis(20);
 
 struct Queued {
     task: Task,
     /// The method's events when it was queued.
     events: u32,
+    since: Instant,
     /// Dropped when the task is over, which wakes a thread that waits for it.
     _waiter: Option<SyncSender<()>>,
+}
+
+impl Queued {
+    fn events_while_waiting(&self) -> u32 {
+        events(self.task.version).wrapping_sub(self.events)
+    }
+
+    fn is_lukewarm(&self) -> bool {
+        let wait = self.since.elapsed();
+        wait >= TELLING_WAIT && f64::from(self.events_while_waiting()) < LUKEWARM_RATE * wait.as_secs_f64()
+    }
 }
 
 #[derive(Default)]
@@ -59,7 +78,7 @@ impl Broker {
             return version.tiering.start_over(version, entry);
         }
         let task = Task::new(version, entry);
-        queue.tasks.push(Queued { task, events: events(version), _waiter: waiter });
+        queue.tasks.push(Queued { task, events: events(version), since: Instant::now(), _waiter: waiter });
         drop(queue);
         self.has_work.notify_one();
         if let Some(ended) = ended {
@@ -84,9 +103,12 @@ impl Broker {
     fn next(&self, _running: &Thread) -> Option<Queued> {
         let mut queue = self.queue.lock();
         let candidates = queue.tasks.iter().enumerate().take(CHOICE_WINDOW).rev();
-        let (hottest, _) =
-            candidates.max_by_key(|(_, queued)| events(queued.task.version).wrapping_sub(queued.events))?;
-        Some(queue.tasks.remove(hottest))
+        let (hottest, _) = candidates.max_by_key(|(_, queued)| queued.events_while_waiting())?;
+        let mut queued = queue.tasks.remove(hottest);
+        // A thread that waits for the code makes no events.
+        queued.task.is_lukewarm =
+            vm().flags.background_compilation && queue.tasks.len() >= BACKLOG && queued.is_lukewarm();
+        Some(queued)
     }
 
     fn work(&self, thread: &mut Thread) {

@@ -21,6 +21,8 @@ pub(crate) struct Task {
     pub id: u32,
     pub version: &'static Version,
     pub entry: Entry,
+    /// See `Options::inlines_sparingly`.
+    pub(super) is_lukewarm: bool,
 }
 
 /// Code, with the roots behind every object that its compilation has seen.
@@ -33,7 +35,7 @@ pub(super) struct Product {
 impl Task {
     pub(super) fn new(version: &'static Version, entry: Entry) -> Self {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
-        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry }
+        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, is_lukewarm: false }
     }
 
     fn request(self, wants_snapshots: bool) -> Request {
@@ -43,6 +45,7 @@ impl Task {
         options.stress.seed = rustc_hash::FxBuildHasher.hash_one((options.stress.seed, names, self.entry));
         options.collect_snapshots |= wants_snapshots || has_command(Command::Print, method);
         options.may_defer_allocations = !vm().heap.is_nearly_full();
+        options.inlines_sparingly = self.is_lukewarm;
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
         Request { method: MethodId(method.declared().address()), entry: self.entry, options }
     }
