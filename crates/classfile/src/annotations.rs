@@ -5,6 +5,13 @@ use crate::{ConstantPool, Name};
 
 const MAX_NESTING: u32 = 64;
 
+pub(crate) const LOOSELY_CONSISTENT: &str = "Ljdk/internal/vm/annotation/LooselyConsistentValue;";
+pub(crate) const NULL_RESTRICTED: &str = "Ljdk/internal/vm/annotation/NullRestricted;";
+
+pub(crate) fn is_annotated(raw: Option<&[u8]>, pool: &ConstantPool<'_>, descriptor: &str) -> bool {
+    raw.is_some_and(|raw| annotation_types(raw, pool).any(|name| name == descriptor))
+}
+
 /// The type descriptors of the annotations in a `RuntimeVisibleAnnotations` attribute.
 ///
 /// The list ends at the first annotation that is malformed or nests values more than 64 deep.

@@ -2,6 +2,7 @@
 //!
 //! Annotation fields hold the raw contents of the runtime-visible attributes, which is what reflection wants.
 
+use crate::annotations::{LOOSELY_CONSISTENT, NULL_RESTRICTED, is_annotated};
 use crate::reader::rows;
 use crate::{AccessFlags, Code, ConstantPool, Name};
 
@@ -141,6 +142,16 @@ impl ClassFile<'_> {
     /// Whether it is a concrete or an abstract value class.
     pub fn is_value(&self) -> bool {
         self.access.is_value(self.knows_values)
+    }
+
+    /// Whether it is a value class that lets a race mix the fields of two of its values.
+    pub fn is_loosely_consistent(&self) -> bool {
+        self.is_value() && is_annotated(self.annotations, &self.pool, LOOSELY_CONSISTENT)
+    }
+
+    /// Whether one of its fields asks to refuse null. That counts only if its type is a concrete value class.
+    pub fn is_null_restricted(&self, field: &FieldInfo<'_>) -> bool {
+        self.knows_values && is_annotated(field.annotations, &self.pool, NULL_RESTRICTED)
     }
 
     /// A line of the class's source, as a stack trace gives it: `File.java:12`.

@@ -31,6 +31,7 @@ pub const PHASES: &[(&str, bool)] = &[
     ("store elimination", true),
     ("store merging", true),
     ("selects", true),
+    ("value lanes", true),
     ("poll removal", true),
     ("control expansion", false),
     ("value expansion", false),
@@ -77,6 +78,9 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     pipeline.run_optional("store elimination", opt::eliminate_stores)?;
     pipeline.run_optional("store merging", opt::merge_adjacent_stores)?;
     pipeline.run_optional("selects", opt::convert_diamonds)?;
+    if options.has_values && options.loops.vectorizes {
+        pipeline.run_optional("value lanes", values::compute_in_lanes)?;
+    }
     pipeline.run_optional("poll removal", opt::remove_needless_polls)?;
     pipeline.run("control expansion", lower::expand_control)?;
     pipeline.run("value expansion", lower::expand_values)?;

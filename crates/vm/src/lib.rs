@@ -42,7 +42,7 @@ pub use runtime::linkers::LinkerOffsets;
 pub use runtime::native::{Arguments, NativeMethod};
 pub use thread::{Activity, Contention, IS_TIMING_WAITS, StoppedWorld};
 pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads};
-pub use values::FlatPlace;
+pub use values::{ArrayLayout, ValuePlace};
 
 /// Proof that an exception is pending on the current thread. [`Thread::catch`] takes the exception.
 #[derive(Debug)]

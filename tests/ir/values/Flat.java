@@ -60,6 +60,77 @@ class Flat {
         return line.equals(new Line(points[0], points[0], "other"));
     }
 
+    value record Colour(byte red, byte green, byte blue) {}
+
+    value record Motion(short x, short y, char z) {
+        Motion towards(Motion other) {
+            return new Motion((short) (x - other.x), (short) (y - other.y), (char) (z - other.z));
+        }
+    }
+
+    value record Size(short width, short height, short depth) {}
+
+    static final class Body {
+        Motion motion = new Motion((short) -300, (short) 20_000, '\uf000');
+        Colour colour = new Colour((byte) 100, (byte) -1, (byte) 7);
+        Size size = new Size((short) -9, (short) 1000, (short) -32_768);
+    }
+
+    static Body body = new Body(), other = new Body(), result = new Body();
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.VECTOR_OF, "Subtract I16 4", "1"}, applyIfCPUFeature = {"sse4.1", "true"})
+    @FailsWith("-XX:DisablePhases=value lanes")
+    static String fieldsAreComputedTogetherAcrossAMerge(boolean moves) {
+        Motion motion = body.motion, start = other.motion;
+        result.motion = moves ? motion.towards(start) : motion;
+        return describe();
+    }
+
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Add I8 8", "1", IRNode.VECTOR, "3"}, applyIfCPUFeature = {"sse4.1", "true"})
+    @FailsWith("-XX:-UseSuperWord")
+    static String lanesOfBytesAndSignedShifts() {
+        Colour a = body.colour, b = other.colour;
+        result.colour = new Colour((byte) (a.red + b.red), (byte) (a.green + b.green), (byte) (a.blue + b.blue));
+        Size size = body.size;
+        result.size = new Size((short) ((size.width >> 3) + 1), (short) ((size.height >> 3) - 2), (short) ((size.depth >> 3) + 3));
+        return describe();
+    }
+
+    /** The sum has 17 bits. */
+    @Test
+    @IR(failOn = IRNode.VECTOR)
+    static String aShiftOfMoreThanALaneStaysScalar() {
+        Size a = body.size, b = other.size;
+        result.size = new Size((short) (a.width + b.width >> 1), (short) (a.height + b.height >> 1), (short) (a.depth + b.depth >> 1));
+        return describe();
+    }
+
+    @DontInline
+    static String describe() {
+        return result.motion + " " + result.colour + " " + result.size;
+    }
+
+    value record Label(String text) {}
+
+    static final class Button {
+        Label label = new Label("ok");
+    }
+
+    static Button button = new Button();
+    static Label[] labels = {button.label, new Label("cancel")};
+
+    @Test
+    @IR(failOn = {IRNode.ALLOC_ANY, IRNode.CALL}, counts = {IRNode.WRITE_BARRIER, "2"})
+    @FailsWith("-XX:-UseArrayFlattening")
+    static String flatValuesWithReferences() {
+        button.label = new Label(labels[1].text());
+        labels[0] = new Label(button.label.text());
+        return labels[0].text();
+    }
+
     @Test
     @IR(failOn = {IRNode.ALLOC_ANY, IRNode.CALL})
     static Object anArrayOfObjectsIsTakenNotToBeFlat() {

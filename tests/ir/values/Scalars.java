@@ -93,6 +93,63 @@ class Scalars {
         return new Pair(x & 1, 2) == new Pair(y & 1, 2);
     }
 
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(failOn = {IRNode.ALLOC_ANY, IRNode.CALL})
+    static int hashedByFields(int x) {
+        return System.identityHashCode(new Pair(x, -x * 3L)) ^ System.identityHashCode(Double.valueOf(x));
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.MUL_I, ">= 4"})
+    static int hashedWithItsReferences(int x) {
+        return System.identityHashCode(new Named(x > 0 ? "named" : null, x % 2 == 0 ? null : new Pair(x, 1)));
+    }
+
+    static final class Wrapper {
+        Object held;
+
+        Wrapper(Object held) {
+            this.held = held;
+        }
+    }
+
+    static int[] numbers = new java.util.Random(1).ints(200).toArray();
+    static int limit = 150;
+
+    @Test
+    @IR(failOn = {IRNode.ALLOC_ANY, IRNode.CALL, IRNode.RANGE_CHECK_TRAP}, counts = {IRNode.PREDICATE_TRAP, "> 0"})
+    @FailsWith({"-XX:-DoEscapeAnalysis", "-XX:-UseLoopPredicate"})
+    static long wrappedAndMergedInALoop() {
+        int[] array = numbers;
+        long total = 0;
+        for (int i = 0, end = limit; i < end; i++) {
+            int number = array[i];
+            Wrapper wrapper = new Wrapper((number & 1) == 0 ? new Pair(number, i) : stored);
+            if ((number & 2) == 0) {
+                wrapper = new Wrapper(((Pair) wrapper.held).step(i));
+            }
+            total += ((Pair) wrapper.held).left() + ((Pair) wrapper.held).right();
+        }
+        return total;
+    }
+
+    static Object[] objects = {"a", "b", new Object(), null, "c"};
+
+    @Test
+    @IR(failOn = IRNode.CALL, counts = {IRNode.CMP_P, "> 0", IRNode.VALUE_OPERAND_TRAP, "> 0"})
+    @FailsWith("-XX:PerMethodTrapLimit=0")
+    static int objectsWithIdentityAreComparedByAddress() {
+        Object[] all = objects;
+        Object wanted = all[all.length - 1];
+        int index = 0;
+        while (all[index] != wanted) {
+            index++;
+        }
+        return index;
+    }
+
     @DontInline
     static void opaque() {}
 }

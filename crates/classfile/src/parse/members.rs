@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::attributes::{Attribute, Common, Owner, take_rest};
 use super::{Parser, Result, Spelling, list};
+use crate::annotations::{NULL_RESTRICTED, is_annotated};
 use crate::error::require;
 use crate::pool::tag;
 use crate::reader::{Reader, optional, rows};
@@ -56,6 +57,12 @@ impl<'a> Parser<'_, 'a> {
             constant_value = Some(self.constant_value(contents.u16()?, descriptor)?);
             Ok(())
         })?;
+        require!(
+            !self.knows_values
+                || access.contains(AccessFlags::STRICT_INIT)
+                || !is_annotated(annotations, self.pool, NULL_RESTRICTED),
+            "Null-restricted field {name} is not strict"
+        );
         Ok(FieldInfo { access, name, descriptor, constant_value, signature, annotations, type_annotations })
     }
 

@@ -49,6 +49,19 @@ pub mod header {
     }
 }
 
+/// The identity hash of a value object. It starts as the seed. Each four bytes after the header, with its identity hash in
+/// place of a reference, are then joined by xor, a multiplication and a rotation to the left.
+pub mod value_hash {
+    pub const FACTOR: i32 = 0x2C1B_3C6D;
+    pub const ROTATION: u32 = 15;
+    /// Joins what `header::HASH_MASK` leaves, as no hash is 0.
+    pub const ALWAYS_SET: u64 = 1 << 30;
+
+    pub const fn seed(hub: u32) -> i32 {
+        (hub >> super::hub::ALIGN_SHIFT).wrapping_mul(0x9E37_79B1) as i32
+    }
+}
+
 /// Arrays and allocation. Memory between the thread's cursor and limit is already zero, and an object's padding stays so.
 pub mod object {
     use super::{Kind, storage_shift};
@@ -59,8 +72,8 @@ pub mod object {
     pub const ARRAY_LENGTH: u32 = 8;
     /// Inline allocation may make objects up to this size; larger ones go through the runtime.
     pub const MAX_INLINE_SIZE: u32 = 8 << 10;
-    /// Marks the offset of a field that holds a value object itself, wherever that offset stands for a reference's.
-    pub const FLAT_FIELD: u32 = 1 << 30;
+    /// Marks the offset of a field that is flat or null-restricted, wherever that offset stands for a reference's.
+    pub const VALUE_FIELD: u32 = 1 << 30;
 
     /// The offset of element 0 in an array of this kind.
     pub const fn array_base(element: Kind) -> u32 {
@@ -102,8 +115,12 @@ pub mod hub {
     pub const TRAITS: u32 = 88;
     /// A concrete or an abstract value class.
     pub const VALUE: u8 = 1;
-    /// An array that holds value objects themselves, each in a `Packing`, in place of references.
+    /// An array that holds value objects themselves in place of references.
     pub const FLAT: u8 = 2;
+    /// An array that refuses null.
+    pub const NULL_RESTRICTED: u8 = 4;
+    /// With either, the elements cannot be accessed as plain references.
+    pub const VALUE_PLACES: u8 = FLAT | NULL_RESTRICTED;
     /// `[u32]`: the addresses of the method cells of the virtual methods.
     pub const VTABLE: u32 = 96;
 }

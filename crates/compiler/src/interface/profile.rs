@@ -90,8 +90,10 @@ pub enum TrapReason {
     WidenedRangeCheck,
     /// A test before a loop that stood for the checks of all its iterations.
     LoopPredicate,
-    /// A flat array where one of references was expected.
+    /// An array of another layout than the usual one for its type.
     FlatArray,
     /// A callee that will never have code to take values as their fields.
     Convention,
+    /// A value object as an operand of `==`.
+    ValueOperand,
 }

@@ -38,16 +38,21 @@ pub enum RuntimeCall {
     IsSecondarySubtype,
     /// `(non-null object, non-null object) -> int`: 1 if they are `==`, else 0. A leaf that only reads.
     AreSubstitutable,
-    /// `(holder, offset) -> object`: copies a value object out of a flat field or element. The offset is as `Unsafe` has it:
-    /// with `object::FLAT_FIELD`, or where the element would be in an array of references.
+    /// `(holder, offset) -> object`: reads a field or an element that is flat or null-restricted. The offset is as `Unsafe` has it:
+    /// with `object::VALUE_FIELD`, or where the element would be in an array of references.
     LoadFlat,
-    /// `(holder, offset, object of the right class or null)`: the other way. A leaf.
+    /// `(holder, offset, object of the right class or null) -> int`: the other way. 0 if the place has refused null. A leaf.
     StoreFlat,
     /// `(array, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `layout::thread::RESULT`. A leaf,
     /// which the back end makes inline.
     LoadPair,
     /// `(array, offset, long, long)`: the same for writing one.
     StorePair,
+    /// `(object) -> long`: the compressed reference as a number, which the next safepoint makes worthless. A leaf, which the
+    /// back end makes inline.
+    ReferenceToBits,
+    /// `(long) -> object`: the other way.
+    ReferenceFromBits,
     /// `(float, float) -> float`, as raw bits. A leaf without side effects.
     FloatRemainder,
     /// `(double, double) -> double`, as raw bits. A leaf without side effects.
@@ -60,7 +65,7 @@ pub enum RuntimeCall {
 
 impl RuntimeCall {
     /// Every call, in the order of the discriminants.
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 24] = [
         Self::Poll,
         Self::EntryPoll,
         Self::InitializeClass,
@@ -79,6 +84,8 @@ impl RuntimeCall {
         Self::StoreFlat,
         Self::LoadPair,
         Self::StorePair,
+        Self::ReferenceToBits,
+        Self::ReferenceFromBits,
         Self::FloatRemainder,
         Self::DoubleRemainder,
         Self::Deoptimize,
@@ -98,6 +105,8 @@ impl RuntimeCall {
                 | Self::StoreFlat
                 | Self::LoadPair
                 | Self::StorePair
+                | Self::ReferenceToBits
+                | Self::ReferenceFromBits
                 | Self::FloatRemainder
                 | Self::DoubleRemainder
         )
@@ -118,13 +127,15 @@ pub enum ImplicitException {
     IllegalMonitorState,
     /// Detail: the hub of the value object that was to be locked.
     Identity,
+    /// Null was to be stored where it is refused.
+    NullRestricted,
 }
 
 impl ImplicitException {
     /// The bet that this exception loses. Tier 0 records it under the reason that the parser asks about.
     pub fn trap_reason(self) -> TrapReason {
         match self {
-            Self::NullPointer => TrapReason::NullCheck,
+            Self::NullPointer | Self::NullRestricted => TrapReason::NullCheck,
             Self::IndexOutOfBounds => TrapReason::RangeCheck,
             Self::DivisionByZero => TrapReason::DivisionByZero,
             Self::ClassCast => TrapReason::ClassCast,
@@ -134,7 +145,7 @@ impl ImplicitException {
     }
 
     /// Every exception, in the order of the discriminants.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::NullPointer,
         Self::IndexOutOfBounds,
         Self::DivisionByZero,
@@ -142,5 +153,6 @@ impl ImplicitException {
         Self::ArrayStore,
         Self::IllegalMonitorState,
         Self::Identity,
+        Self::NullRestricted,
     ];
 }

@@ -49,7 +49,8 @@ pub struct ClassInfo {
     pub superclass: Option<ClassId>,
     pub is_interface: bool,
     pub is_abstract: bool,
-    /// Whether it can have no proper subtype: a final class, or an array of such or of primitives.
+    /// Whether it can have no proper subtype: a final class, or an array of such or of primitives. But see
+    /// `variants`.
     pub is_leaf: bool,
     /// Once true it stays true. Otherwise `new`, static fields and static calls need an initialization barrier.
     pub is_initialized: bool,
@@ -71,15 +72,27 @@ pub struct ClassInfo {
     /// For a concrete value class: the offset that the byte would have in an instance which is 0 in a flat null, else 1.
     #[serde(default)]
     pub null_marker: u32,
-    /// Only for a flat array.
+    /// Only for a flat array whose elements cannot tear.
     #[serde(default)]
     pub packed_element: Option<Packing>,
+    /// Only for a flat array whose elements may tear: the bytes from one to the next, a power of two.
+    #[serde(default)]
+    pub spread_stride: Option<u32>,
+    /// Whether it is an array that refuses null. If it is flat, its elements have no null marker.
+    #[serde(default)]
+    pub is_null_restricted: bool,
+    /// For the array class of a concrete value class: its subclasses so far. Each has another layout, and the same `Class`
+    /// object.
+    #[serde(default)]
+    pub variants: Vec<ClassId>,
 }
 
 impl ClassInfo {
     /// The value of `layout::hub::TRAITS`.
     pub(crate) fn traits(&self) -> u8 {
-        u8::from(self.is_value) * hub::VALUE + u8::from(self.packed_element.is_some()) * hub::FLAT
+        u8::from(self.is_value) * hub::VALUE
+            + u8::from(self.packed_element.is_some() || self.spread_stride.is_some()) * hub::FLAT
+            + u8::from(self.is_null_restricted) * hub::NULL_RESTRICTED
     }
 }
 
@@ -161,14 +174,17 @@ pub struct FieldInfo {
     pub is_call_site_target: bool,
     #[serde(default)]
     pub flat: Option<Flat>,
+    /// Whether it refuses null. If it is flat, it has no null marker.
+    #[serde(default)]
+    pub is_null_restricted: bool,
 }
 
-/// How a field holds a value object of a class: as a copy of what follows an instance's header, with the null marker.
+/// How a field holds a value object of a class: as a copy of what follows an instance's header, and any null marker.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Flat {
     /// In the integer that the field is `declared` to be, which is read and written as a whole.
     Packed(ClassId),
-    /// In final fields of the holder, which [`VmView::field_at_offset`] finds. No access names the field itself.
+    /// In fields of the holder, which [`VmView::field_at_offset`] finds. No access names the field itself.
     Spread(ClassId),
 }
 
@@ -243,7 +259,7 @@ pub trait VmView {
     /// Absent if there is nothing to gain, or a class that the method's descriptor names is not loaded.
     fn convention(&self, method: MethodId) -> Option<Convention>;
     fn known_field(&self, field: KnownField) -> Option<Rc<FieldInfo>>;
-    /// The field at this offset in the instances of `class`, or else among its statics. With `object::FLAT_FIELD` it is
+    /// The field at this offset in the instances of `class`, or else among its statics. With `object::VALUE_FIELD` it is
     /// a flat field as a whole.
     fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>>;
 
@@ -258,7 +274,7 @@ pub trait VmView {
     /// that gets as far as this handler must be left to tier 0.
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId>;
 
-    /// The locals that the verifier has proven to be null or constructed objects of a concrete value class, or flat
+    /// The locals that the verifier has proven to be null or constructed objects of a concrete value class, or
     /// arrays of one, at the target of a branch.
     fn value_locals(&self, method: MethodId, at: Position) -> Vec<(u16, ClassId)>;
 

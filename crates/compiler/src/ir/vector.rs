@@ -1,7 +1,7 @@
 //! Operations on vectors.
 //!
 //! A vector lives only between a [`VectorOp::Begin`] and its [`VectorOp::End`], where there is no safepoint and no call, so
-//! nothing else in the VM has to save one.
+//! nothing else in the VM has to save one. But `Binary` and `Shift` also work on eight bytes that are held as a `Double`, anywhere.
 
 use super::{Access, BinaryOp, Condition, Repr, Storage, UnaryOp};
 

@@ -63,8 +63,10 @@ impl Guard {
         };
         graph.uncast(second) == graph.uncast(left)
             && match graph.op(node) {
-                // No cast stands for the test that an array is not flat.
-                Op::Load(access) if access.storage == Storage::Compressed && graph.may_be_flat_array(first) => false,
+                // No cast stands for the test that an array holds plain references.
+                Op::Load(access) if access.storage == Storage::Compressed && graph.may_have_value_places(first) => {
+                    false
+                }
                 Op::Load(access) => access.is_element() && condition == Condition::Below && is_length(),
                 Op::Binary(_) => condition == Condition::NotEqual && graph.integer_constant(right) == Some(0),
                 _ => false,

@@ -28,8 +28,9 @@ impl Parser<'_, '_, '_> {
             Operands::IntZero => self.builder.int(0),
             Operands::RefNull => self.builder.null(),
         };
+        let witness = (operands == Operands::RefRef).then(|| self.identity_witness(left, right)).flatten();
         let (condition, left, right) =
-            match (operands == Operands::RefRef).then(|| self.builder.are_same(left, right, 0)) {
+            match (operands == Operands::RefRef && witness.is_none()).then(|| self.builder.are_same(left, right, 0)) {
                 Some(Test::Compare(same, left, right)) => {
                     (if opcode == Opcode::Eq { same } else { same.negated() }, left, right)
                 }
@@ -64,6 +65,11 @@ impl Parser<'_, '_, '_> {
             if is_open && is_pruned[side] {
                 self.trap_at_branch(condition, left, right);
             } else {
+                if let Some(witness) = witness.filter(|_| condition == Condition::NotEqual)
+                    && self.bet_on_identity(witness).is_none()
+                {
+                    continue;
+                }
                 self.finish(None);
                 if self.builder.is_null(right) && condition == Condition::NotEqual {
                     let object = self.builder.cast(left, Type::non_null(Objects::ANY));
@@ -73,6 +79,31 @@ impl Parser<'_, '_, '_> {
             }
         }
         None
+    }
+
+    /// The operand of `==` to bet on as no value object, so that addresses can be compared. Absent if their types show that
+    /// already, or if values are likely.
+    fn identity_witness(&self, left: NodeId, right: NodeId) -> Option<NodeId> {
+        let builder = &self.builder;
+        let is_open = |operand| {
+            let class = builder.ty(operand).objects().and_then(|objects| objects.class);
+            builder.may_be_value(operand)
+                && !class.or(builder.expected_class(operand)).is_some_and(|class| builder.is_value_class(class))
+        };
+        (is_open(left) && is_open(right) && !self.has_trapped(TrapReason::ValueOperand)).then_some(())?;
+        // The older one is more likely to stay the same in a loop.
+        [left, right].into_iter().min_by_key(|&it| (builder.ty(it).may_be_null(), builder.uncast(it)))
+    }
+
+    fn bet_on_identity(&mut self, witness: NodeId) -> Option<()> {
+        self.state = Some(self.capture(Resume::Reexecute));
+        let (mut join, is_not_null) = (Join::default(), self.builder.is_not_null(witness));
+        if self.builder.require(is_not_null, 0.9, &mut join, None).is_some() {
+            let object = self.builder.cast(witness, Type::non_null(Objects::ANY));
+            let has_identity = self.builder.has_identity(object);
+            self.speculate(has_identity, TrapReason::ValueOperand).inspect(|_| join.add(self.builder.place, None));
+        }
+        self.builder.merge(join).map(drop)
     }
 
     /// Takes the trap of a pruned branch on every so many passes of the thread through such a branch.

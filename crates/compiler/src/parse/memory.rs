@@ -44,7 +44,9 @@ impl Parser<'_, '_, '_> {
         let (field, base) = self.field()?;
         if let Some(flat) = field.flat {
             let value = self.builder.read_flat_field(base, &field, flat);
-            return self.finish_with_flat(&value);
+            let object = self.object_for(&value)?;
+            self.finish(Some(object));
+            return Some(());
         }
         let (access, ty) = (self.builder.field_access(&field), Type::declared(self.builder.vm, field.declared));
         let constant =
@@ -64,7 +66,10 @@ impl Parser<'_, '_, '_> {
 
     pub(super) fn store_field(&mut self) -> Option<()> {
         let (field, base) = self.field()?;
-        let value = self.operand(usize::from(!field.is_static));
+        let mut value = self.operand(usize::from(!field.is_static));
+        if field.is_null_restricted {
+            value = self.refuse_null(value)?;
+        }
         if let Some(flat) = field.flat {
             self.builder.write_flat_field(base, &field, flat, value);
             self.finish(None);
@@ -98,7 +103,7 @@ impl Parser<'_, '_, '_> {
 
     pub(super) fn load_element(&mut self, kind: Kind) -> Option<()> {
         let (array, index) = self.element()?;
-        if kind == Kind::Reference && self.builder.may_be_flat_array(array) {
+        if kind == Kind::Reference && self.builder.may_have_value_places(array) {
             return self.load_reference_or_value(array, index);
         }
         let value = self.builder.load(Access::element(kind), &[array, index], Type::of_kind(kind), true);
@@ -109,7 +114,7 @@ impl Parser<'_, '_, '_> {
     pub(super) fn store_element(&mut self, kind: Kind) -> Option<()> {
         let (array, index) = self.element()?;
         let mut value = self.operand(2);
-        if kind == Kind::Reference && self.builder.may_be_flat_array(array) {
+        if kind == Kind::Reference && self.builder.may_have_value_places(array) {
             return self.store_reference_or_value(array, index);
         } else if kind == Kind::Reference {
             self.check_store(array, value)?;

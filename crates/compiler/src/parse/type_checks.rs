@@ -137,9 +137,10 @@ impl Parser<'_, '_, '_> {
             return Some(array);
         }
         // Most arrays are of just the class that they are declared with, which spares a look at the value.
-        let vm = self.builder.vm;
+        let (vm, of_values) = (self.builder.vm, self.value_array_class(array));
         if let Some(objects @ Objects { class: Some(bound), is_exact: false, .. }) = self.builder.ty(array).objects()
             && objects.is_array(vm)
+            && of_values.is_none()
         {
             let class = objects.interface.filter(|&it| vm.is_subtype(it, bound)).unwrap_or(bound);
             let has_class = self.builder.has_class(array, class);
@@ -147,7 +148,8 @@ impl Parser<'_, '_, '_> {
                 array = self.builder.cast(array, Type::non_null(Objects::exactly(class)));
             }
         }
-        let hub = self.builder.hub_of(array);
+        // The variants of an array class have its component.
+        let hub = if let Some(class) = of_values { self.builder.hub(class) } else { self.builder.hub_of(array) };
         let component = self.builder.make(Definition::new(InternalOp::ComponentOf, Repr::Long, &[hub]));
         let is_open = self.builder.hub_constant(component).is_some_and(|it| self.static_answer(value, it).is_none());
         let value = if is_open { self.narrow_by_profile(value)? } else { value };

@@ -123,6 +123,7 @@ fn simpler_equality(editor: &mut Editor, left: NodeId, right: NodeId) -> Option<
             let class = editor.object_constant(right).and_then(|mirror| editor.vm.mirrored_class(mirror));
             let hub = class.map(|class| editor.hub(class)).or(editor.operand_of(right, InternalOp::MirrorOf))?;
             Some((editor.operands(left)[0], hub))
+                .filter(|it| editor.owns_its_mirror(it.0) || editor.owns_its_mirror(it.1))
         }
         Op::Binary(op @ (BinaryOp::Xor | BinaryOp::Subtract)) if constant == Some(0) => editor.as_binary(left, op),
         Op::Binary(BinaryOp::Remainder) if constant == Some(0) => {

@@ -41,7 +41,9 @@ pub(crate) fn simplify_value(editor: &mut Editor, definition: &Definition, ty: T
         }
         Op::Internal(InternalOp::Cast) => editor.ty(operands[0]).is_within(ty, editor.vm).then_some(operands[0]),
         Op::Internal(InternalOp::Expect(class)) => (!editor.may_expect(operands[0], class)).then_some(operands[0]),
-        Op::Internal(InternalOp::HubOfMirror(_)) => editor.operand_of(editor.uncast(operands[0]), InternalOp::MirrorOf),
+        Op::Internal(InternalOp::HubOfMirror(_)) => editor
+            .operand_of(editor.uncast(operands[0]), InternalOp::MirrorOf)
+            .filter(|&hub| editor.owns_its_mirror(hub)),
         Op::Internal(InternalOp::HubOf) => {
             let object = editor.uncast(operands[0]);
             matches!(editor.op(object), Op::NewArray(_)).then(|| editor.operands(object)[0])

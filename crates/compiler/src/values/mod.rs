@@ -1,12 +1,17 @@
 //! Value objects (JEP 401): which references may be one, and what takes the place of identity.
 
+mod arrays;
 mod calls;
 mod comparison;
 mod flat;
+mod hashing;
+mod lanes;
+mod packing;
 
 pub(crate) use calls::{Destination, scalarize_calls};
 pub(crate) use comparison::{expand_comparison, expand_known_comparisons, has_known_comparison};
 pub(crate) use flat::FlatValue;
+pub(crate) use lanes::compute_in_lanes;
 
 use crate::edit::{Builder, Editor, Test};
 use crate::interface::layout::hub;

@@ -52,6 +52,9 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
         (Op::Select(condition), &[left, right, yes, no]) => {
             compares(condition, left, right) && [yes, no] == [repr; 2] && !repr.is_float()
         }
+        (Op::Vector(VectorOp::Binary(_) | VectorOp::Shift(_), lanes), [Double, Double]) => {
+            repr == Double && lanes.bytes() == 8
+        }
         (Op::Vector(op, _), _) => vector_operands_fit(op, &operands),
         (Op::If(condition) | Op::Internal(InternalOp::Assert(condition)), &[left, right]) => {
             compares(condition, left, right)

@@ -54,6 +54,7 @@ fn check_vectors(scheduled: &Scheduled) -> Outcome {
         for node in block.all_nodes() {
             match graph.op(node) {
                 Op::Vector(op @ (VectorOp::Begin | VectorOp::End), _) => is_open = op == VectorOp::Begin,
+                Op::Vector(VectorOp::Binary(_) | VectorOp::Shift(_), _) if graph.repr(node) == Repr::Double => {}
                 op if matches!(op, Op::Vector(..)) || graph.repr(node) == Repr::Vector => {
                     require(is_open, node, "is outside its vector code")?
                 }

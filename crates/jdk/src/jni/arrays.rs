@@ -19,7 +19,7 @@ pub(super) extern "C" fn new_of_objects(env: Env, length: i32, component: Ref, i
     env.enter_for_value(|thread| {
         let array = component.class(thread).and_then(|component| new_array(thread, component, length))?;
         if initial.object(thread).is_some() {
-            (0..length).try_for_each(|index| store_object(thread, array, index, initial))?;
+            (0..length).try_for_each(|index| thread.scope(|thread| store_object(thread, array, index, initial)))?;
         }
         Ok(array)
     })
@@ -41,8 +41,8 @@ fn store_object(thread: &mut Thread, array: Handle, index: i32, value: Ref) -> R
         let message = format!("type mismatch: can not store {misfit} to {component}[{index}]");
         return Err(thread.throw_new(names::ARRAY_STORE, message));
     }
-    array.get(thread).set_element(index, value.object(thread));
-    Ok(())
+    let value = thread.nullable_handle(value.object(thread));
+    thread.store_element(array, index, value)
 }
 
 pub(super) extern "C" fn set_object(env: Env, array: Ref, index: i32, value: Ref) {

@@ -37,7 +37,11 @@ pub(super) extern "C" fn get<T: JavaType>(env: Env, target: Ref, field: FieldId)
 pub(super) extern "C" fn set<T: JavaType>(env: Env, target: Ref, field: FieldId, value: T) {
     env.enter(|thread| {
         let (field, holder) = locate(thread, target, field)?;
-        field.write(thread, holder.get(thread), value_from_native(thread, field.kind(), value.to_bits()));
+        let value = value_from_native(thread, field.kind(), value.to_bits());
+        if field.is_null_restricted() && value.reference().is_none() {
+            return Err(thread.throw_null_refusal());
+        }
+        field.write(thread, holder.get(thread), value);
         Ok(())
     });
 }

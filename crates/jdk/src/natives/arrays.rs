@@ -66,9 +66,9 @@ fn copy_one_by_one(
     let (component, _) = shape_of(thread, target)?;
     for index in 0..count as usize {
         let fits = thread.scope(|thread| {
-            let element = thread.load_element(source, from as usize + index)?.map(|element| element.get(thread));
-            let fits = element.is_none_or(|element| element.is_instance_of(component));
-            Ok(fits.then(|| target.get(thread).set_element(to as usize + index, element)))
+            let element = thread.load_element(source, from as usize + index)?;
+            let fits = element.is_none_or(|element| element.get(thread).is_instance_of(component));
+            fits.then(|| thread.store_element(target, to as usize + index, element)).transpose()
         })?;
         if fits.is_none() {
             return Ok(false);
@@ -137,8 +137,8 @@ pub(crate) fn element_at(thread: &mut Thread, array: Handle, index: i32) -> Resu
 }
 
 /// Stores a value that has been converted to the array's component type, which is of this kind.
-fn write(thread: &Thread, array: Handle, kind: Kind, index: usize, value: Value) {
-    let (array, bits) = (array.get(thread), value.to_bits(thread));
+fn write(thread: &mut Thread, handle: Handle, kind: Kind, index: usize, value: Value) -> Result<()> {
+    let (array, bits) = (handle.get(thread), value.to_bits(thread));
     match kind {
         Kind::Boolean => array.set_element(index, bits != 0),
         Kind::Byte => array.set_element(index, bits as i8),
@@ -148,8 +148,9 @@ fn write(thread: &Thread, array: Handle, kind: Kind, index: usize, value: Value)
         Kind::Long => array.set_element(index, bits as i64),
         Kind::Float => array.set_element(index, f32::from_bits(bits as u32)),
         Kind::Double => array.set_element(index, f64::from_bits(bits)),
-        Kind::Reference | Kind::Void => array.set_element(index, value.reference().map(|value| value.get(thread))),
+        Kind::Reference | Kind::Void => return thread.store_element(handle, index, value.reference()),
     }
+    Ok(())
 }
 
 fn mismatch(thread: &mut Thread, component: &Class) -> Thrown {
@@ -177,16 +178,14 @@ fn set(thread: &mut Thread, array: Handle, index: i32, value: Option<Handle>) ->
     let (component, index) = element_at(thread, array, index)?;
     let value = convert(thread, value.map(|value| value.get(thread)), component);
     let value = value.ok_or_else(|| mismatch(thread, component))?;
-    write(thread, array, component.kind(), index, value);
-    Ok(())
+    write(thread, array, component.kind(), index, value)
 }
 
 fn set_primitive<T: Returned>(thread: &mut Thread, array: Handle, index: i32, value: T) -> Result<()> {
     let (component, index) = element_at(thread, array, index)?;
     let value =
         widen(value.into_value(thread), T::KIND, component.kind()).ok_or_else(|| mismatch(thread, component))?;
-    write(thread, array, component.kind(), index, value);
-    Ok(())
+    write(thread, array, component.kind(), index, value)
 }
 
 pub(crate) fn new_array(thread: &mut Thread, component: &'static Class, length: i32) -> Result<Handle> {

@@ -5,7 +5,7 @@
 
 use super::builtin::builtin;
 use longship_vm::lang::names;
-use longship_vm::{Access, Handle, NativeMethod, Obj, Primitive, Result, Thread};
+use longship_vm::{Access, Handle, NativeMethod, Obj, Primitive, Result, Thread, ValuePlace};
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
@@ -164,7 +164,7 @@ fn get_reference<const VOLATILE: bool>(
     base: Handle,
     offset: i64,
 ) -> Result<Option<Handle>> {
-    if let Some(place) = base.get(thread).flat_place(offset as usize) {
+    if let Some(place) = base.get(thread).value_place(offset as usize) {
         return place.load(thread, base);
     }
     // SAFETY: the library vouches for a reference there, and it gets a handle at once.
@@ -183,12 +183,22 @@ fn put_reference<const VOLATILE: bool>(
     offset: i64,
     value: Option<Handle>,
 ) -> Result<()> {
-    match base.get(thread).flat_place(offset as usize) {
+    match place_for(thread, base, offset, value)? {
         Some(place) => place.store(base.get(thread), object(thread, value)),
         // SAFETY: the library vouches for a reference there that admits the value.
         None => unsafe { base.get(thread).store(offset as usize, object(thread, value), access(VOLATILE)) },
     }
     Ok(())
+}
+
+/// Where `value` is to go, if that is flat or null-restricted. Throws if it refuses the value.
+fn place_for(thread: &mut Thread, base: Handle, offset: i64, value: Option<Handle>) -> Result<Option<ValuePlace>> {
+    let place = base.get(thread).value_place(offset as usize);
+    if place.is_none_or(|place| place.admits(object(thread, value))) {
+        Ok(place)
+    } else {
+        Err(thread.throw_null_refusal())
+    }
 }
 
 fn compare_and_exchange_reference(
@@ -199,19 +209,13 @@ fn compare_and_exchange_reference(
     expected: Option<Handle>,
     value: Option<Handle>,
 ) -> Result<Option<Handle>> {
-    if let Some(place) = base.get(thread).flat_place(offset as usize) {
-        return place.compare_exchange(thread, base, expected, value);
-    }
-    let mut expected = object(thread, expected);
-    loop {
+    let place = place_for(thread, base, offset, value)?;
+    let (base, expected, value) = (base.get(thread), object(thread, expected), object(thread, value));
+    Ok(thread.nullable_handle(match place {
+        Some(place) => place.compare_exchange(thread, base, expected, value),
         // SAFETY: the library vouches for a reference there that admits the value.
-        let seen = unsafe { base.get(thread).compare_exchange(offset as usize, expected, object(thread, value)) };
-        // Another copy of the expected value object is as good.
-        if seen == expected || !Obj::are_same(seen, expected) {
-            return Ok(thread.nullable_handle(seen));
-        }
-        expected = seen;
-    }
+        None => unsafe { base.exchange_if_same(offset as usize, expected, value) },
+    }))
 }
 
 fn compare_and_set_reference(

@@ -63,7 +63,8 @@ fn assert_ir_tests_pass(folder: &str) {
 /// A name that matched nothing would make each `failOn` with it hold.
 #[test]
 fn some_ir_test_counts_each_node_name() {
-    let tests: String = compiler_tests("ir").iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+    let files = ["ir", "ir/values"].into_iter().flat_map(compiler_tests);
+    let tests: String = files.map(|file| fs::read_to_string(file).unwrap()).collect();
     let counts = tests.split("counts = {").skip(1).map(|rest| rest.split('}').next().unwrap());
     let counted: Vec<_> = counts.flat_map(|list| list.split([',', ' ', '\n'])).collect();
     let library = fs::read_to_string(Path::new(PACKAGE).join("../../java/org/longship/ir/IRNode.java")).unwrap();

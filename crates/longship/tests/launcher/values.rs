@@ -72,6 +72,21 @@ fn javac_reports_each_misuse_at_its_line() {
 }
 
 #[test]
+fn a_null_restricted_field_must_be_assigned_before_super() {
+    let source = "import jdk.internal.vm.annotation.NullRestricted;
+        class Late { @NullRestricted Integer f; Late() { f = 1; } }
+        class Sometimes { @NullRestricted Integer f; Sometimes(boolean b) { if (b) f = 1; super(); } }
+        class Early { @NullRestricted Integer f; Early(boolean b) { if (b) f = 1; else f = 2; super(); f++; } }";
+    let folder = folder_with(&[("Strict.java", source)]);
+    let line = "javac --enable-preview -XDcompilePolicy=simple --should-stop=ifError=GENERATE \
+        --add-exports java.base/jdk.internal.vm.annotation=ALL-UNNAMED Strict.java";
+    let report = in_folder(folder.path(), line).exits_with(1).stderr;
+    let errors: Vec<_> =
+        report.lines().filter_map(|line| line.split_once(": error: the field f must be assigned")).collect();
+    assert_eq!(errors.iter().map(|error| error.0).collect::<Vec<_>>(), ["Strict.java:2", "Strict.java:3"], "{report}");
+}
+
+#[test]
 fn the_vm_holds_hand_made_classes_to_the_rules() {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/launcher/java/StrictRules.java");
     let expected = "\

@@ -4,14 +4,20 @@ use super::hub::{Hub, HubPlan, Shape};
 use super::tables::{Inherited, Supertypes};
 use super::{Class, Definition, Form, Loader};
 use crate::lang::{known, names};
+use crate::values::{ArrayLayout, Elements, Flat};
 use crate::{Result, Thread, vm};
 use longship_classfile::{AccessFlags, Kind, Name};
 use longship_compiler::interface::Packing;
-use longship_compiler::interface::layout::{hub, object};
+use longship_compiler::interface::layout::{hub, object, storage_shift};
+use parking_lot::Mutex;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 const MAX_DIMENSIONS: usize = 255;
+
+/// The subclasses of `V[]` for the layouts other than that of `new V[n]`. They share its name and its `Class` object, so Java
+/// code cannot tell them from it.
+pub(super) type Variants = Mutex<Vec<&'static Class>>;
 
 impl Class {
     /// The class of arrays of this type, if it has been made.
@@ -33,7 +39,8 @@ impl Class {
         let parent = self.supertypes.parent.map(|parent| parent.array_class(thread)).transpose()?;
         let others = self.supertypes.secondary.iter().map(|hub| hub.class()).filter(|&class| class != self);
         let others = others.map(|class| class.array_class(thread)).collect::<Result<Vec<_>>>()?;
-        let class = self.new_array_class(parent.unwrap_or(known::OBJECT.loaded()), &others);
+        let elements = Elements::of(self, ArrayLayout::NullableAtomic);
+        let class = self.new_array_class(parent.unwrap_or(known::OBJECT.loaded()), &others, elements);
         vm().classes.give_mirror(thread, class, &Definition::default())?;
         Ok(self.array_class.get_or_init(|| {
             self.owner.classes.lock().push(class);
@@ -42,19 +49,55 @@ impl Class {
         }))
     }
 
-    fn new_array_class(&'static self, parent: &'static Class, other_supertypes: &[&'static Class]) -> &'static Class {
-        let (object_class, kind) = (known::OBJECT.loaded(), self.packed_in_arrays().map_or(self.kind(), Packing::kind));
+    /// The class of arrays of this concrete value class that have a layout.
+    pub fn array_class_with(&'static self, thread: &mut Thread, layout: ArrayLayout) -> Result<&'static Class> {
+        assert!(self.is_concrete_value(), "{self} has only one kind of arrays");
+        let (ordinary, elements) = (self.array_class(thread)?, Elements::of(self, layout));
+        let Form::Array { variants, .. } = &ordinary.form else { unreachable!("it is an array class") };
+        let mut variants = variants.lock();
+        let known = variants.iter().copied().chain([ordinary]).find(|class| class.elements() == Some(elements));
+        Ok(known.unwrap_or_else(|| {
+            let variant = self.new_array_class(ordinary, &[], elements);
+            self.owner.adopt(&variant.hub.mirror, ordinary.mirror(thread));
+            variant.print_flat_layout();
+            variants.push(variant);
+            variant
+        }))
+    }
+
+    /// Those that have been made of this array class so far.
+    pub(crate) fn variants(&self) -> Vec<&'static Class> {
+        if let Form::Array { variants, .. } = &self.form { variants.lock().clone() } else { Vec::new() }
+    }
+
+    /// Whether it is the array class of a concrete value class that Java code can name.
+    pub(crate) fn may_have_variants(&self) -> bool {
+        self.component().is_some_and(|it| it.is_concrete_value() && it.existing_array_class() == Some(self))
+    }
+
+    fn new_array_class(
+        &'static self,
+        parent: &'static Class,
+        other_supertypes: &[&'static Class],
+        elements: Elements,
+    ) -> &'static Class {
+        let (object_class, flat) = (known::OBJECT.loaded(), elements.flat);
+        let element_shift = flat.map_or(storage_shift(self.kind()), |flat| flat.stride().ilog2());
+        let references: Vec<_> = flat.iter().flat_map(|flat| flat.reference_offsets(0)).collect();
+        let has_references = flat.map_or(self.kind() == Kind::Reference, Flat::has_references);
         let interfaces = [known::CLONEABLE.loaded(), known::SERIALIZABLE.loaded()];
         let inherited = Inherited::new(Some(parent), interfaces.iter().chain(other_supertypes).copied());
         let plan = HubPlan {
             primary: &inherited.primary,
             is_secondary: self.hub.is_secondary() || inherited.is_display_full(),
             secondary: &inherited.secondary,
-            shape: if kind == Kind::Reference { Shape::ReferenceArray } else { Shape::PrimitiveArray },
-            traits: if kind == self.kind() { 0 } else { hub::FLAT },
-            size: object::array_base(kind),
-            references: &[],
+            shape: if has_references { Shape::ReferenceArray } else { Shape::PrimitiveArray },
+            traits: u8::from(flat.is_some()) * hub::FLAT + u8::from(elements.is_null_restricted) * hub::NULL_RESTRICTED,
+            size: object::array_base(if element_shift < storage_shift(Kind::Long) { Kind::Int } else { Kind::Long }),
+            references: &references,
             component: Some(self),
+            element_shift,
+            holds_pairs: flat.is_some_and(|flat| flat.packed == Some(Packing::Pair)),
             vtable_length: object_class.supertypes.vtable.len(),
             keeps_owners: self.is_unloadable(),
         };
@@ -69,13 +112,14 @@ impl Class {
             Form::Array { .. } => [b"[", self.name.0].concat(),
             Form::Defined { .. } => [b"[L", self.name.0, b";"].concat(),
         };
+        let form = Form::Array { component: self, elements, variants: Variants::default() };
         Self::without_file(Self {
             owner: self.owner,
             superclass: Some(object_class),
             interfaces: interfaces.into(),
             access: self.access & AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
             supertypes: Supertypes { parent: Some(parent), secondary: inherited.into_secondary(hub), vtable },
-            ..Self::bare(hub, Name(self.metadata().keep(name)), self.loader, Form::Array { component: self })
+            ..Self::bare(hub, Name(self.metadata().keep(name)), self.loader, form)
         })
     }
 
@@ -89,6 +133,8 @@ impl Class {
             size: 0,
             references: &[],
             component: None,
+            element_shift: 0,
+            holds_pairs: false,
             vtable_length: 0,
             keeps_owners: false,
         };

@@ -3,13 +3,13 @@
 use super::hub::{Hub, HubPlan, Shape, Strength};
 use super::layout::{Layout, Packer, Room, Statics};
 use super::origin::Origin;
-use super::supertypes::DirectSupertypes;
+use super::supertypes::{DirectSupertypes, may_be_flat};
 use super::tables::{Inherited, Supertypes, VtablePlan};
 use super::{Class, Fault, Field, Form, Loader, Method, Owner, hierarchy};
 use crate::lang::{mirror, names};
-use crate::values::Flat;
+use crate::values::{FieldTraits, Flat};
 use crate::{Handle, Result, Thread, Transformed, vm};
-use longship_classfile::{AccessFlags, ClassFile, FieldType, Kind, Name};
+use longship_classfile::{AccessFlags, ClassFile, FieldInfo, FieldType, Kind, Name};
 use longship_compiler::interface::layout::hub;
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -149,6 +149,7 @@ struct PlannedField {
     access: AccessFlags,
     offset: u32,
     flat: Option<Flat>,
+    is_null_restricted: bool,
 }
 
 impl PlannedField {
@@ -185,6 +186,8 @@ impl Builder<'_> {
             size: layout.instance.size(),
             references: &layout.references,
             component: None,
+            element_shift: 0,
+            holds_pairs: false,
             vtable_length: vtable_plan.length,
             keeps_owners: self.keeps_owners(),
         };
@@ -195,8 +198,17 @@ impl Builder<'_> {
         let vtable = unsafe { hub.vtable(vtable_plan.length) };
         vtable_plan.fill(vtable, self.superclass, methods);
         let fields = planned_fields.into_iter().enumerate().map(|(index, field)| {
-            let PlannedField { name, descriptor, access, offset, flat } = field;
-            Field { holder: hub, info: file.fields.get(index), name, descriptor, access, offset, flat }
+            let PlannedField { name, descriptor, access, offset, flat, is_null_restricted } = field;
+            Field {
+                holder: hub,
+                info: file.fields.get(index),
+                name,
+                descriptor,
+                access,
+                offset,
+                flat,
+                is_null_restricted,
+            }
         });
         let is_hidden = self.definition.is_hidden;
         let hidden_name =
@@ -270,15 +282,50 @@ impl Builder<'_> {
         }
     }
 
+    fn is_concrete_value(&self) -> bool {
+        self.file.is_value() && !self.file.access.contains(AccessFlags::ABSTRACT)
+    }
+
+    fn may_tear(&self) -> bool {
+        self.file.is_loosely_consistent()
+            && self.superclass.is_none_or(|class| class.may_tear() || class.layout.instance.is_empty())
+    }
+
+    /// `class` is that of the field's type, if it has been loaded early.
+    fn choose_storage(
+        &self,
+        field: &mut PlannedField,
+        info: &FieldInfo<'static>,
+        class: Option<&'static Class>,
+        is_in_loose_value: bool,
+    ) {
+        let has_own_type =
+            || self.is_concrete_value() && FieldType::new(field.descriptor).class_name() == Some(self.file.name);
+        let is_null_restricted =
+            self.file.is_null_restricted(info) && class.map_or_else(has_own_type, Class::is_concrete_value);
+        let is_strict_final = field.access.contains(AccessFlags::STRICT_INIT | AccessFlags::FINAL);
+        let traits = FieldTraits { is_strict_final, is_null_restricted, is_in_loose_value };
+        field.flat = class.filter(|_| may_be_flat(field.access)).and_then(|class| Flat::for_field(class, traits));
+        field.is_null_restricted = is_null_restricted;
+    }
+
     fn lay_out_fields(&self) -> (Vec<PlannedField>, Layout) {
         let declared = self.file.fields.iter().map(|field| (field.name, field.descriptor, field.access));
         let hidden_access = AccessFlags::PRIVATE | AccessFlags::SYNTHETIC | AccessFlags::VOLATILE;
         let injected =
             self.injected_fields().iter().map(|&(name, descriptor)| (name.into(), descriptor.into(), hidden_access));
-        let plan = |(name, descriptor, access)| PlannedField { name, descriptor, access, offset: 0, flat: None };
+        let plan = |(name, descriptor, access)| PlannedField {
+            name,
+            descriptor,
+            access,
+            offset: 0,
+            flat: None,
+            is_null_restricted: false,
+        };
         let mut fields: Vec<_> = declared.chain(injected).map(plan).collect();
-        for (field, class) in fields.iter_mut().zip(&self.field_classes) {
-            field.flat = class.and_then(|class| Flat::for_field(class, field.access));
+        let may_tear = self.may_tear();
+        for (index, (field, info)) in fields.iter_mut().zip(&self.file.fields).enumerate() {
+            self.choose_storage(field, info, self.field_classes.get(index).copied().flatten(), may_tear);
         }
 
         let mut instance = self.superclass.map_or_else(Packer::after_header, |class| class.layout.instance.clone());
@@ -297,13 +344,12 @@ impl Builder<'_> {
         let inherited = self.superclass.iter().flat_map(|class| class.layout.references.iter().copied());
         let inside_flat = fields.iter().filter_map(|field| Some(field.flat?.reference_offsets(field.offset))).flatten();
         let references: Box<[u32]> = inherited.chain(reference_offsets(false)).chain(inside_flat).collect();
-        let is_concrete_value = self.file.is_value() && !self.file.access.contains(AccessFlags::ABSTRACT);
-        let flat = is_concrete_value.then(|| instance.flat_form(!references.is_empty()));
+        let flat = self.is_concrete_value().then(|| instance.flat_form());
         // The statics start with no gaps, so their references are adjacent.
         let first_static = reference_offsets(true).min().unwrap_or(0);
         let static_references =
             first_static..first_static + (reference_offsets(true).count() * size_of::<u32>()) as u32;
         let statics = Statics { references: static_references, size: statics.size() };
-        (fields, Layout { instance, references, statics, flat })
+        (fields, Layout { instance, references, statics, flat, may_tear })
     }
 }

@@ -17,6 +17,7 @@ pub struct Field {
     /// For a static field, from the end of an ordinary `Class` object, whose size the first classes cannot know yet.
     pub(super) offset: u32,
     pub(crate) flat: Option<Flat>,
+    pub(super) is_null_restricted: bool,
 }
 
 impl Field {
@@ -57,14 +58,26 @@ impl Field {
         self.access.contains(AccessFlags::VOLATILE)
     }
 
+    pub fn is_flat(&self) -> bool {
+        self.flat.is_some()
+    }
+
+    pub fn is_null_restricted(&self) -> bool {
+        self.is_null_restricted
+    }
+
+    pub(crate) fn is_value_place(&self) -> bool {
+        self.is_flat() || self.is_null_restricted
+    }
+
     /// The offset in an instance or, for a static field, in its class's mirror.
     pub fn offset(&self) -> u32 {
         if self.is_static() { crate::lang::mirror::statics_base() + self.offset } else { self.offset }
     }
 
-    /// The offset with the mark of a flat field, as `Unsafe` and generated code have it.
+    /// The offset with the mark of a flat or null-restricted field, as `Unsafe` and generated code have it.
     pub fn marked_offset(&self) -> u32 {
-        self.offset() | if self.flat.is_some() { object::FLAT_FIELD } else { 0 }
+        self.offset() | if self.is_value_place() { object::VALUE_FIELD } else { 0 }
     }
 
     /// Whether it is a final field that not even reflection may write.
@@ -114,7 +127,7 @@ impl Field {
 
     /// The value in `object`, for which [`Field::belongs_to`] must hold.
     pub fn read(&self, thread: &Thread, object: Obj<'_>) -> Value {
-        if let Some(place) = self.flat_place(object) {
+        if let Some(place) = self.value_place(object) {
             return thread.nullable_handle(place.load_at_once(thread, object)).into();
         }
         match self.kind() {
@@ -130,9 +143,10 @@ impl Field {
         }
     }
 
-    /// Stores a value of the field's kind in `object`. An `Int` is narrowed as `putfield` does it.
+    /// Stores a value of the field's kind in `object`. An `Int` is narrowed as `putfield` does it. Panics for null if
+    /// the field is null-restricted.
     pub fn write(&self, thread: &Thread, object: Obj<'_>, value: Value) {
-        if let Some(place) = self.flat_place(object) {
+        if let Some(place) = self.value_place(object) {
             return place.store(object, value.reference().map(|value| value.get(thread)));
         }
         match (self.kind(), value) {

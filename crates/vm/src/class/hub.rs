@@ -4,7 +4,7 @@ use super::{Class, Owner};
 use crate::heap::RootCell;
 use crate::memory::metadata::low_address;
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::{hub, object, storage_shift};
+use longship_compiler::interface::layout::{hub, object};
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
 
@@ -30,8 +30,9 @@ pub(crate) enum Shape {
     Mirror,
     /// A `StackChunk`, followed by the frames of a continuation.
     StackChunk,
-    /// Also a flat array, whose elements hold no references.
+    /// Also a flat array whose elements hold no references.
     PrimitiveArray,
+    /// Also a flat array whose elements hold some.
     ReferenceArray,
 }
 
@@ -51,12 +52,15 @@ pub(crate) struct Hub {
     pub shape: Shape,
     pub element: Kind,
     pub element_shift: u8,
-    /// Bit `i` is set if an instance has a reference at offset `4 * i`. Covers instances of up to 256 bytes.
+    /// Bit `i` is set if an instance has a reference at offset `4 * i`. Covers instances of up to 256 bytes. For a
+    /// flat array it describes one element.
     pub reference_bits: u64,
     class: AtomicPtr<Class>,
     pub traits: u8,
     /// Whether an instance may keep classes from being unloaded: its own, or those that it is the mirror or loader of.
     pub keeps_owners: bool,
+    /// Whether it is a flat array with `Packing::Pair`, which lies at a multiple of 16.
+    pub holds_pairs: bool,
 }
 
 const _: () = {
@@ -90,6 +94,8 @@ pub(super) struct HubPlan<'a> {
     pub size: u32,
     pub references: &'a [u32],
     pub component: Option<&'static Class>,
+    pub element_shift: u32,
+    pub holds_pairs: bool,
     pub vtable_length: usize,
     pub keeps_owners: bool,
 }
@@ -114,7 +120,6 @@ impl Hub {
             entry[1].store(low_address(metadata.words(method_count)), Relaxed);
         }
         let element = plan.component.map_or(Kind::Void, Class::kind);
-        let packing = plan.component.and_then(Class::packed_in_arrays);
         let bit = |&offset: &u32| 1u64.checked_shl(offset / size_of::<u32>() as u32).unwrap_or(0);
         let made = Self {
             address,
@@ -130,7 +135,8 @@ impl Hub {
             shape: plan.shape,
             traits: plan.traits,
             element,
-            element_shift: packing.map_or(storage_shift(element), |packing| packing.size().ilog2()) as u8,
+            element_shift: plan.element_shift as u8,
+            holds_pairs: plan.holds_pairs,
             reference_bits: plan.references.iter().map(bit).sum(),
             class: AtomicPtr::default(),
             keeps_owners: plan.keeps_owners,
@@ -169,19 +175,13 @@ impl Hub {
     /// What must be allocated on top of an object's size, so that [`Hub::align`] has room.
     #[inline]
     pub fn slack(&self) -> usize {
-        if self.holds_pairs() { object::ALIGNMENT as usize } else { 0 }
+        if self.holds_pairs { object::ALIGNMENT as usize } else { 0 }
     }
 
     /// Where the object goes in memory that starts at `address`.
     #[inline]
     pub fn align(&self, address: usize) -> usize {
         address + (address & self.slack())
-    }
-
-    /// Whether it is a flat array with `Packing::Pair`, which lies at a multiple of 16.
-    #[inline]
-    pub fn holds_pairs(&self) -> bool {
-        self.element_shift == size_of::<u128>().ilog2() as u8
     }
 
     pub fn array_size(&self, length: usize) -> usize {

@@ -16,6 +16,8 @@ pub(super) struct Layout {
     pub statics: Statics,
     /// Only for a concrete value class.
     pub flat: Option<FlatForm>,
+    /// Whether it is a value class that is loosely consistent, as is each superclass that has fields.
+    pub may_tear: bool,
 }
 
 /// What a field takes.
@@ -57,12 +59,16 @@ impl Packer {
         self.end.next_multiple_of(object::ALIGNMENT)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.end == header::SIZE
+    }
+
     /// The form of a value class that has just these fields.
-    pub fn flat_form(&self, has_references: bool) -> FlatForm {
+    pub fn flat_form(&self) -> FlatForm {
         let mut marked = self.clone();
         let marker = marked.place(Room::of(Kind::Boolean));
         let [data, size, marker] = [self.end, marked.end, marker].map(|offset| offset - header::SIZE);
-        FlatForm { data, size, marker, alignment: self.alignment, has_references }
+        FlatForm { data, size, marker, alignment: self.alignment }
     }
 
     fn place(&mut self, Room { size, alignment, .. }: Room) -> u32 {
@@ -114,10 +120,10 @@ mod tests {
     fn the_null_marker_takes_a_gap_or_else_comes_last() {
         let mut packer = Packer::after_header();
         place(&mut packer, &[Kind::Byte]);
-        let form = packer.flat_form(false);
+        let form = packer.flat_form();
         assert_eq!((form.data, form.marker, form.size), (1, 1, 2));
         place(&mut packer, &[Kind::Int]);
-        let form = packer.flat_form(false);
+        let form = packer.flat_form();
         assert_eq!((form.data, form.marker, form.size, form.alignment), (8, 1, 8, 4));
     }
 }

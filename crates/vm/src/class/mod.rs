@@ -43,7 +43,7 @@ pub(crate) use hub::{Hub, Shape};
 pub(crate) use layout::Room;
 pub(crate) use owner::{Owner, Pin};
 
-use crate::values::FlatForm;
+use crate::values::{Elements, FlatForm};
 use crate::{Handle, Obj, Thread, Thrown};
 use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
 use longship_compiler::interface::layout::{object, storage_shift};
@@ -76,7 +76,7 @@ pub struct Class {
 
 enum Form {
     Defined { file: &'static ClassFile<'static>, is_hidden: bool },
-    Array { component: &'static Class },
+    Array { component: &'static Class, elements: Elements, variants: arrays::Variants },
     Primitive(Kind),
 }
 
@@ -173,7 +173,7 @@ impl Class {
 
     /// The component type, for an array class.
     pub fn component(&self) -> Option<&'static Class> {
-        if let Form::Array { component } = self.form { Some(component) } else { None }
+        if let Form::Array { component, .. } = self.form { Some(component) } else { None }
     }
 
     /// What is left when all dimensions are taken off.
@@ -224,6 +224,15 @@ impl Class {
     /// How it is stored without a header, if it is a concrete value class.
     pub(crate) fn flat_form(&self) -> Option<FlatForm> {
         self.layout.flat
+    }
+
+    pub(crate) fn may_tear(&self) -> bool {
+        self.layout.may_tear
+    }
+
+    /// For an array class.
+    pub(crate) fn elements(&self) -> Option<Elements> {
+        if let Form::Array { elements, .. } = self.form { Some(elements) } else { None }
     }
 
     pub(crate) fn reference_offsets(&self) -> &[u32] {

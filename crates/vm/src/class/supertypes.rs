@@ -18,8 +18,12 @@ thread_local! {
 pub(super) struct DirectSupertypes {
     pub superclass: Option<&'static Class>,
     pub interfaces: Box<[&'static Class]>,
-    /// By field, if any may be flat.
+    /// By field, if any may be flat or null-restricted.
     pub field_classes: Vec<Option<&'static Class>>,
+}
+
+pub(super) fn may_be_flat(field: AccessFlags) -> bool {
+    vm().flags.use_field_flattening && !field.intersects(AccessFlags::STATIC | AccessFlags::VOLATILE)
 }
 
 impl Loader {
@@ -57,16 +61,15 @@ impl Loader {
         thread: &mut Thread,
         file: &ClassFile<'static>,
     ) -> Vec<Option<&'static Class>> {
-        if !vm().flags.use_field_flattening || file.loadable_descriptors.iter().next().is_none() {
+        if file.loadable_descriptors.iter().next().is_none() {
             return Vec::new();
         }
         let is_listed = |descriptor| file.loadable_descriptors.iter().any(|it| file.pool.utf8(it) == Some(descriptor));
         let preload = |field: &FieldInfo<'static>| {
-            let may_be_flat = !field.access.intersects(AccessFlags::STATIC | AccessFlags::VOLATILE)
+            let is_wanted = (may_be_flat(field.access) || file.is_null_restricted(field))
                 && field.descriptor.0.starts_with(b"L")
                 && is_listed(field.descriptor);
-            let name =
-                FieldType::new(field.descriptor).class_name().filter(|&name| may_be_flat && name != file.name)?;
+            let name = FieldType::new(field.descriptor).class_name().filter(|&name| is_wanted && name != file.name)?;
             UNDER_WAY.with_borrow(|classes| !classes.contains(&(std::ptr::from_ref(self), name))).then_some(())?;
             self.try_load(thread, name).unwrap_or_else(|thrown| {
                 thread.catch(thrown);

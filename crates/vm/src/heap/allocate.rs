@@ -39,7 +39,7 @@ impl Thread {
     pub(crate) fn new_object_at_once(&self, class: &Class, length: i32) -> Obj<'_> {
         let hub = class.hub();
         let size = if hub.is_array() { hub.array_size(length as usize) } else { hub.size as usize };
-        assert!(size <= object::MAX_INLINE_SIZE as usize && !hub.holds_pairs());
+        assert!(size <= object::MAX_INLINE_SIZE as usize && !hub.holds_pairs);
         let address = self.bump(size).unwrap_or_else(|| binding::allocate_at_once(self, size));
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
         let object = unsafe { Obj::from_address(address) }

@@ -15,7 +15,8 @@ pub enum ArrayCopyError {
     OutOfBounds,
     /// An element of this class does not fit the destination. The elements before it were copied.
     Element(&'static Class),
-    /// The ranges are right, but the elements must be taken one by one, as an array is flat. None was copied.
+    /// The ranges are right, but the elements must be taken one by one, as an array is flat or null-restricted.
+    /// None was copied.
     Flat,
 }
 
@@ -33,7 +34,7 @@ impl<'t> Obj<'t> {
     /// The offset of `count` elements from `start`. Panics unless they exist and are of this kind.
     fn elements_offset(self, kind: Kind, start: usize, count: usize) -> usize {
         let hub = self.hub();
-        assert!(hub.is_array() && hub.element == kind && !self.is_flat_array(), "{} has no {kind:?}s", self.class());
+        assert!(hub.is_array() && hub.element == kind && !self.has_value_places(), "{} has no {kind:?}s", self.class());
         assert!(start <= self.length_unchecked() && count <= self.length_unchecked() - start);
         hub.size as usize + (start << hub.element_shift)
     }
@@ -48,7 +49,7 @@ impl<'t> Obj<'t> {
         unsafe { self.load(self.elements_offset(T::KIND, index, 1), Access::Plain) }
     }
 
-    /// For an array that cannot be flat.
+    /// For an array that cannot be flat or null-restricted.
     pub fn reference_element(self, index: usize) -> Option<Obj<'t>> {
         // SAFETY: `elements_offset` has checked the kind and the bounds, and the result has this object's lifetime.
         unsafe { self.load(self.elements_offset(Kind::Reference, index, 1), Access::Plain) }
@@ -56,7 +57,7 @@ impl<'t> Obj<'t> {
 
     /// An element of an array of any kind.
     pub fn read_element(self, thread: &Thread, index: usize) -> Value {
-        if let Some(place) = self.flat_element(index) {
+        if let Some(place) = self.value_element(index) {
             return thread.nullable_handle(place.load_at_once(thread, self)).into();
         }
         match self.hub().element {
@@ -75,7 +76,7 @@ impl<'t> Obj<'t> {
     /// Stores an element. For a reference, the caller has made sure that the array's class admits it.
     pub fn set_element<T: Storable>(self, index: usize, value: T) {
         if T::KIND == Kind::Reference
-            && let Some(place) = self.flat_element(index)
+            && let Some(place) = self.value_element(index)
         {
             // SAFETY: these are the bits of a reference that is valid here.
             return place.store(self, unsafe { Storable::from_stored(value.to_stored()) });
@@ -116,7 +117,7 @@ impl<'t> Obj<'t> {
         if is_negative || from + count > self.length_unchecked() || to + count > target.length_unchecked() {
             return Err(ArrayCopyError::OutOfBounds);
         }
-        if (self.is_flat_array() || target.is_flat_array()) && !std::ptr::eq(source_hub, target_hub) {
+        if (self.has_value_places() || target.has_value_places()) && !std::ptr::eq(source_hub, target_hub) {
             return Err(ArrayCopyError::Flat);
         }
         let holds_references = source_hub.shape == Shape::ReferenceArray;
@@ -139,7 +140,7 @@ impl<'t> Obj<'t> {
     unsafe fn copy_bytes(self, from: usize, target: Obj<'t>, to: usize, bytes: usize) {
         // SAFETY: the caller's contract, and only a processor with AVX has arrays of pairs.
         unsafe {
-            if self.hub().holds_pairs() {
+            if self.hub().holds_pairs {
                 pairs::copy((self.address() + from) as _, (target.address() + to) as _, bytes / size_of::<u128>())
             } else {
                 (vm().jit.copy_bytes)(self.address(), from, target.address(), to, bytes)

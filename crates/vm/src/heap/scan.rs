@@ -55,11 +55,32 @@ pub(super) fn field_slots(object: Obj<'_>, hub: &Hub, visit: &mut impl FnMut(Slo
     }
 }
 
-/// Visits the elements of a reference array that lie at addresses in `within`.
+/// Visits the slots of a reference array that lie at addresses in `within`.
 pub(super) fn element_slots(array: Obj<'_>, within: Range<usize>, visit: &mut impl FnMut(Slot)) {
+    if array.hub().reference_bits != 0 {
+        return flat_element_slots(array, within, visit);
+    }
     let first = array.address() + array.hub().size as usize;
     let end = first + array.length_unchecked() * SLOT_SIZE;
     for address in (first.max(within.start)..end.min(within.end)).step_by(SLOT_SIZE) {
         visit(slot_at(array, address - array.address()));
+    }
+}
+
+/// The range may begin or end inside an element.
+#[inline(never)]
+fn flat_element_slots(array: Obj<'_>, within: Range<usize>, visit: &mut impl FnMut(Slot)) {
+    let (hub, address) = (array.hub(), array.address());
+    let (first, stride) = (address + hub.size as usize, 1 << hub.element_shift);
+    let end = (first + array.length_unchecked() * stride).min(within.end);
+    for element in (first + within.start.saturating_sub(first) / stride * stride..end).step_by(stride) {
+        let mut bits = hub.reference_bits;
+        while bits != 0 {
+            let slot = element + bits.trailing_zeros() as usize * SLOT_SIZE;
+            if within.contains(&slot) {
+                visit(slot_at(array, slot - address));
+            }
+            bits &= bits - 1;
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::slot::reference_at;
 use super::{Obj, Slot, scan};
-use crate::class::Shape;
 use crate::vm;
 use longship_compiler::interface::layout::{header, hub, object};
 use rustc_hash::FxHashSet;
@@ -61,7 +60,7 @@ impl Walk {
             if is_young && is_old(holder) && !vm().heap.remembered.has_card_of(holder, slot) {
                 return Err("is young, and the write barrier has missed the store");
             }
-            let component = holder.class().component().filter(|_| holder.hub().shape == Shape::ReferenceArray);
+            let component = holder.class().component().filter(|_| !holder.class().is_flat_array());
             if component.is_some_and(|component| !target.is_instance_of(component)) {
                 return Err("does not fit the array's type");
             }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::class::Hub;
 use crate::heap::barrier;
-use crate::{Class, FlatPlace, Handle, Method, Obj, Result, SharedThread, Thread, vm};
+use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, ValuePlace, vm};
 use longship_classfile::{Instruction, Kind};
 use longship_compiler::interface::{ImplicitException, Kernel, Location, RuntimeCall};
 use longship_x64::stubs::{Outcome, StubCall, StubFrame};
@@ -65,8 +65,8 @@ impl Words {
         unsafe { Obj::from_address(self.0[index] as usize) }.expect("generated code has checked for null")
     }
 
-    fn flat_place(self, thread: &Thread) -> FlatPlace {
-        self.object(thread, 0).flat_place(self.0[1] as usize).expect("generated code has seen that it is flat")
+    fn value_place(self, thread: &Thread) -> ValuePlace {
+        self.object(thread, 0).value_place(self.0[1] as usize).expect("generated code has seen its mark")
     }
 }
 
@@ -180,19 +180,23 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
             return Ok(Obj::are_same(Some(words.object(thread, 0)), Some(words.object(thread, 1))).into());
         }
         RuntimeCall::LoadFlat => {
-            let (holder, place) = (thread.handle(words.object(thread, 0)), words.flat_place(thread));
+            let (holder, place) = (thread.handle(words.object(thread, 0)), words.value_place(thread));
             return Ok(place.load(thread, holder)?.map_or(0, |value| address(thread, value)));
         }
         RuntimeCall::StoreFlat => {
-            let value = (words.0[2] != 0).then(|| words.object(thread, 2));
-            words.flat_place(thread).store(words.object(thread, 0), value);
-            return Ok(0);
+            let (place, value) = (words.value_place(thread), (words.0[2] != 0).then(|| words.object(thread, 2)));
+            return Ok(place.admits(value).then(|| place.store(words.object(thread, 0), value)).is_some().into());
         }
         RuntimeCall::FloatRemainder => {
             return Ok((f32::from_bits(words.0[0] as u32) % f32::from_bits(words.0[1] as u32)).to_bits().into());
         }
         RuntimeCall::DoubleRemainder => return Ok((f64::from_bits(words.0[0]) % f64::from_bits(words.0[1])).to_bits()),
-        RuntimeCall::IsSecondarySubtype | RuntimeCall::Deoptimize | RuntimeCall::LoadPair | RuntimeCall::StorePair => {
+        RuntimeCall::IsSecondarySubtype
+        | RuntimeCall::Deoptimize
+        | RuntimeCall::LoadPair
+        | RuntimeCall::StorePair
+        | RuntimeCall::ReferenceToBits
+        | RuntimeCall::ReferenceFromBits => {
             unreachable!("{call:?} is served elsewhere")
         }
     };

@@ -4,6 +4,7 @@ use super::calls::Words;
 use super::stub::Stub;
 use crate::code::CodeKind;
 use crate::lang::names;
+use crate::values::NULL_REFUSAL;
 use crate::{Class, Handle, Result, Thread, Thrown};
 use longship_compiler::interface::ImplicitException;
 
@@ -24,6 +25,7 @@ pub(super) fn create(thread: &mut Thread, exception: ImplicitException, details:
         }
         ImplicitException::ArrayStore => (names::ARRAY_STORE, Some(details.class(0).to_string())),
         ImplicitException::Identity => (names::IDENTITY, Some(details.class(0).refusal_to_lock())),
+        ImplicitException::NullRestricted => (names::NULL_POINTER, Some(NULL_REFUSAL.into())),
         ImplicitException::IllegalMonitorState => {
             (names::ILLEGAL_MONITOR_STATE, Some("current thread is not owner".into()))
         }

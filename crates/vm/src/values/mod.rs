@@ -2,10 +2,14 @@
 
 mod flat;
 pub(crate) mod pairs;
+mod places;
 mod sameness;
 
-pub use flat::FlatPlace;
-pub(crate) use flat::{Flat, FlatForm};
+pub use flat::ArrayLayout;
+pub use places::ValuePlace;
+
+pub(crate) use flat::{Elements, FieldTraits, Flat, FlatForm};
+pub(crate) use places::NULL_REFUSAL;
 
 use crate::lang::names;
 use crate::{Class, Handle, Obj, Result, Thread};

@@ -2,7 +2,7 @@
 //! neither goes through a shared part once for each path to it.
 
 use crate::{Access, Obj, Thread};
-use longship_compiler::interface::layout::header;
+use longship_compiler::interface::layout::{header, value_hash};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
@@ -34,6 +34,27 @@ impl<'t> Obj<'t> {
     #[inline]
     pub fn are_same(left: Option<Self>, right: Option<Self>) -> bool {
         left == right || left.zip(right).is_some_and(|(left, right)| left.is_value() && left.has_fields_of(right))
+    }
+
+    /// Stores `value` if the reference at `offset` is `==` to `expected`, and returns what was there. A volatile access.
+    ///
+    /// # Safety
+    /// The object must have a reference at `offset`, whose declared type admits `value`.
+    pub unsafe fn exchange_if_same(
+        self,
+        offset: usize,
+        mut expected: Option<Self>,
+        value: Option<Self>,
+    ) -> Option<Self> {
+        loop {
+            // SAFETY: the caller's contract.
+            let seen = unsafe { self.compare_exchange(offset, expected, value) };
+            // Another copy of the expected value object is as good.
+            if seen == expected || !Self::are_same(seen, expected) {
+                return seen;
+            }
+            expected = seen;
+        }
     }
 
     fn has_fields_of(self, other: Self) -> bool {
@@ -73,15 +94,18 @@ impl<'t> Obj<'t> {
                 Word::Bits(_) => None,
             }));
             if pending.len() == waiting {
-                let hash = value.words().fold(value.class().mirror(thread).identity_hash(thread), |hash, word| {
+                let hash = value.words().fold(value_hash::seed(value.hub().address()), |hash, word| {
                     let bits = match word {
                         Word::Bits(bits) => bits,
                         Word::Reference(part) => part.map_or(0, |part| part.identity_hash(thread)),
                     };
-                    (hash ^ bits).wrapping_mul(0x2C1B_3C6D).rotate_left(15)
+                    (hash ^ bits).wrapping_mul(value_hash::FACTOR).rotate_left(value_hash::ROTATION)
                 });
                 // Racing threads set the same bits.
-                value.header().fetch_or((hash as u64 & header::HASH_MASK).max(1) << header::HASH_SHIFT, Relaxed);
+                value.header().fetch_or(
+                    (hash as u64 & header::HASH_MASK | value_hash::ALWAYS_SET) << header::HASH_SHIFT,
+                    Relaxed,
+                );
                 pending.pop();
             }
         }

@@ -29,7 +29,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 #[derive(Copy, Clone, Debug)]
 pub struct LinkValue {
     /// Never 0. A hub, a method cell, the address of a constant's 8 bytes, or a field's offset with [`VOLATILE_FIELD`]
-    /// and `object::FLAT_FIELD`.
+    /// and `object::VALUE_FIELD`.
     pub value: u32,
     /// For a static field, the root cell of its mirror. For a call, the root cell of its appendix if it takes one, and
     /// else the hub of an interface that the receiver must implement, or 0.

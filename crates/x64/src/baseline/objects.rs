@@ -92,14 +92,14 @@ impl Translator<'_> {
 
     pub(super) fn get_field(&mut self, kind: Kind, is_static: bool) {
         let link = self.locate_field(None, is_static);
-        let was_flat = self.access_flat_field(link, kind, is_static, RuntimeCall::LoadFlat);
+        let was_flat = self.access_flat_field(link, kind, RuntimeCall::LoadFlat);
         self.load_value(kind);
         was_flat.into_iter().for_each(|skip| self.code.land(skip));
     }
 
     pub(super) fn put_field(&mut self, kind: Kind, is_static: bool) {
         let link = self.locate_field(Some(kind), is_static);
-        let was_flat = self.access_flat_field(link, kind, is_static, RuntimeCall::StoreFlat);
+        let was_flat = self.access_flat_field(link, kind, RuntimeCall::StoreFlat);
         self.store_value(kind);
         was_flat.into_iter().for_each(|skip| self.code.land(skip));
         let is_plain = match link {

@@ -18,17 +18,11 @@ impl Translator<'_> {
         self.throw_unless(Flag::Equal, self.thrower(ImplicitException::Identity));
     }
 
-    /// If the field at `rcx` in `rax` is flat, makes `call` and takes the skip that is returned.
-    pub(super) fn access_flat_field(
-        &mut self,
-        link: Link,
-        kind: Kind,
-        is_static: bool,
-        call: RuntimeCall,
-    ) -> Option<Skip> {
-        let is_ruled_out = matches!(link, Link::Known(link) if link.value & object::FLAT_FIELD == 0);
-        (self.source.has_values && kind == Kind::Reference && !is_static && !is_ruled_out).then(|| {
-            asm!(self.code; test ecx, object::FLAT_FIELD as i32);
+    /// If the field at `rcx` in `rax` is flat or null-restricted, makes `call` and takes the skip that is returned.
+    pub(super) fn access_flat_field(&mut self, link: Link, kind: Kind, call: RuntimeCall) -> Option<Skip> {
+        let is_ruled_out = matches!(link, Link::Known(link) if link.value & object::VALUE_FIELD == 0);
+        (self.source.has_values && kind == Kind::Reference && !is_ruled_out).then(|| {
+            asm!(self.code; test ecx, object::VALUE_FIELD as i32);
             self.call_unless_zero(call)
         })
     }
@@ -37,7 +31,7 @@ impl Translator<'_> {
     pub(super) fn access_flat_element(&mut self, kind: Kind, call: RuntimeCall) -> Option<Skip> {
         (self.source.has_values && kind == Kind::Reference).then(|| {
             self.code.load_hub(R11, RAX);
-            asm!(self.code; test BYTE [r11 + hub::TRAITS as i32], hub::FLAT as i8);
+            asm!(self.code; test BYTE [r11 + hub::TRAITS as i32], hub::VALUE_PLACES as i8);
             self.call_unless_zero(call)
         })
     }
@@ -49,6 +43,8 @@ impl Translator<'_> {
         if call == RuntimeCall::StoreFlat {
             asm!(self.code; mov [BYTE r15 + THIRD_ARGUMENT], rdx);
             self.call_stub(StubCall::Runtime(call));
+            asm!(self.code; cmp DWORD [BYTE r15 + RESULT], 0);
+            self.throw_unless(Flag::NotEqual, self.thrower(ImplicitException::NullRestricted));
         } else {
             self.call_with_site(StubCall::Runtime(call), SiteState::During);
             asm!(self.code; mov rax, [BYTE r15 + RESULT]);

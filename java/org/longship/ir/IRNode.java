@@ -245,6 +245,8 @@ public final class IRNode {
     public static final String CLASS_CHECK_TRAP = "IRNode.CLASS_CHECK_TRAP";
     /** Those of them that bet on the class of an argument, a parameter or a result. */
     public static final String SPECULATE_CLASS_CHECK_TRAP = "IRNode.SPECULATE_CLASS_CHECK_TRAP";
+    /** For a value object as an operand of {@code ==}, where addresses are compared. */
+    public static final String VALUE_OPERAND_TRAP = "IRNode.VALUE_OPERAND_TRAP";
     public static final String DIV_BY_ZERO_TRAP = "IRNode.DIV_BY_ZERO_TRAP";
     /** For a case that an intrinsic leaves to the method's own code. */
     public static final String INTRINSIC_TRAP = "IRNode.INTRINSIC_TRAP";

@@ -119,7 +119,7 @@ impl Expansion<'_, '_, '_> {
     fn array_copy(&mut self, kind: Option<Kind>) -> Option<()> {
         let arguments = self.checked_arguments()?;
         let Some(kind) = kind.filter(|&kind| kind != Kind::Reference) else {
-            let kind = kind.filter(|_| !self.builder.may_be_flat_array(arguments[2]));
+            let kind = kind.filter(|_| !self.builder.may_have_value_places(arguments[2]));
             let written = kind.map_or(Alias::Any, |kind| Access::element(kind).alias);
             return self.call_kernel(Kernel::CopyArray, written, &arguments).map(drop);
         };
@@ -168,10 +168,16 @@ impl Expansion<'_, '_, '_> {
 
     /// A new object needs no barrier.
     fn clone_array(&mut self, kind: Kind) -> Option<NodeId> {
-        let original = self.argument(0);
-        let kind = match self.builder.flat_elements(original) {
-            Some((_, Packing::Integer(packed))) => packed,
-            _ => self.expect_not_flat(original).map(|()| kind)?,
+        let mut original = self.argument(0);
+        let class = self.builder.ty(original).objects().and_then(|objects| objects.class);
+        if let Some(class) = class.filter(|&class| self.builder.value_component(class).is_some()) {
+            let has_class = self.builder.has_class(original, class);
+            self.expect(has_class)?;
+            original = self.builder.cast(original, Type::non_null(Objects::exactly(class)));
+        }
+        let kind = match self.builder.flat_elements(original).and_then(|elements| elements.packing) {
+            Some(Packing::Integer(packed)) => packed,
+            _ => self.expect_no_value_places(original).map(|()| kind)?,
         };
         let (hub, length, index) =
             (self.builder.hub_of(original), self.builder.array_length(original), self.builder.int(0));
@@ -181,13 +187,13 @@ impl Expansion<'_, '_, '_> {
         Some(self.builder.cast(copy, Type::non_null(alike)))
     }
 
-    pub(super) fn expect_not_flat(&mut self, object: NodeId) -> Option<()> {
-        if !self.builder.may_be_flat_array(object) {
+    pub(super) fn expect_no_value_places(&mut self, object: NodeId) -> Option<()> {
+        if !self.builder.may_have_value_places(object) {
             return Some(());
         }
         let hub = self.builder.hub_of(object);
-        let is_not_flat = self.builder.is_not_flat(hub);
-        self.expect(is_not_flat)
+        let is_plain = self.builder.has_no_value_places(hub);
+        self.expect(is_plain)
     }
 
     /// The method's own exception has the method in its stack trace.
@@ -204,8 +210,8 @@ impl Expansion<'_, '_, '_> {
         let holds_references = builder.compare_with(Condition::NotEqual, component, 0);
         self.expect(holds_references)?;
         if self.builder.has_values {
-            let is_not_flat = self.builder.is_not_flat(hub);
-            self.expect(is_not_flat)?;
+            let is_plain = self.builder.has_no_value_places(hub);
+            self.expect(is_plain)?;
         }
         let array = self.new_array_of_given_length(Kind::Reference, hub)?;
         let arrays = vm.array_class(vm.known_class(KnownClass::Object)).map(|class| Objects::instances_of(vm, class));
@@ -215,7 +221,7 @@ impl Expansion<'_, '_, '_> {
     fn fill(&mut self, kind: Kind) -> Option<()> {
         let array = self.object_argument(0)?;
         if kind == Kind::Reference {
-            self.expect_not_flat(array)?;
+            self.expect_no_value_places(array)?;
         }
         let length = self.builder.array_length(array);
         let (start, count, value) = match self.call.arguments[1..] {

@@ -1,9 +1,10 @@
 //! What the library asks about objects, references and threads.
 
 use super::{Candidate, Expansion};
+use crate::edit::Join;
 use crate::interface::layout::{header, thread};
 use crate::interface::{Assumption, ClassId, FieldInfo, Kernel, KnownClass, KnownField};
-use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
+use crate::ir::{Access, Alias, Condition, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
 use longship_classfile::Instruction;
 use std::rc::Rc;
@@ -28,7 +29,12 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
     Some(match (candidate.class, candidate.name) {
         ("Object", "<init>") => construct(candidate)?,
         ("Object", "getClass") => GetClass,
-        ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
+        ("Object", "hashCode") | ("System", "identityHashCode") => {
+            // Inlining may yet show that the object is a value of one class.
+            let (editor, object) = (candidate.editor, candidate.call.arguments[0]);
+            let is_open = editor.may_be_value(object) && editor.op(editor.uncast(object)).is_java_call();
+            (!is_open || candidate.is_last_chance).then_some(IdentityHash)?
+        }
         ("Object", "clone") if candidate.can_reexecute => {
             Clone(candidate.objects(0)?.exact_class().filter(|&class| vm.class(class).is_plainly_cloneable)?)
         }
@@ -120,16 +126,12 @@ impl Expansion<'_, '_, '_> {
 
     /// The method itself is called only to assign a hash.
     fn identity_hash(&mut self) -> Option<()> {
-        let (builder, value) = (&mut *self.builder, self.call.arguments[0]);
-        let (is_not_null, zero) = (builder.is_not_null(value), builder.int(0));
-        builder.require(is_not_null, 0.99, &mut self.exits.returns, Some(zero))?;
-        let word = builder.fixed_load(Access::at(Storage::I64, Alias::Runtime, 0), &[value], Type::full(Repr::Long));
-        let shifted = builder.binary_by(BinaryOp::UnsignedShiftRight, word, header::HASH_SHIFT.into());
-        let low_half = builder.convert(Conversion::Numeric, shifted, Repr::Int);
-        let hash = builder.binary_by(BinaryOp::And, low_half, header::HASH_MASK as i64);
-        let is_assigned = builder.compare_with(Condition::NotEqual, hash, 0);
-        builder.divert(is_assigned, 0.99, &mut self.exits.returns, Some(hash))?;
-        self.call.emit(builder, self.exits, self.call.invoke, &self.call.arguments);
+        let mut unassigned = Join::default();
+        if let Some(hash) = self.builder.identity_hash(self.argument(0), 0, &mut unassigned) {
+            self.give(Some(hash));
+        }
+        self.builder.merge(unassigned)?;
+        self.call.emit(self.builder, self.exits, self.call.invoke, &self.call.arguments);
         None
     }
 }

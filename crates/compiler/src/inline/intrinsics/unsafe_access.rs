@@ -40,7 +40,7 @@ impl Operation {
 /// The flat field that a base and an offset are known to name.
 fn flat_field(editor: &Editor, arguments: &[NodeId]) -> Option<(Rc<FieldInfo>, Flat)> {
     let offset =
-        u32::try_from(editor.integer_constant(arguments[2])?).ok().filter(|it| it & object::FLAT_FIELD != 0)?;
+        u32::try_from(editor.integer_constant(arguments[2])?).ok().filter(|it| it & object::VALUE_FIELD != 0)?;
     let field = editor.vm.field_at_offset(editor.ty(arguments[1]).objects()?.class?, false, offset)?;
     field.flat.map(|flat| (field, flat))
 }
@@ -104,6 +104,7 @@ impl Expansion<'_, '_, '_> {
                 let (field, flat) = flat_field(self.builder, &self.call.arguments).expect("it has been recognized");
                 let holder = self.object_argument(1)?;
                 if let Some(&value) = self.call.arguments.get(3) {
+                    let value = if field.is_null_restricted { self.object_argument(3)? } else { value };
                     self.builder.write_flat_field(holder, &field, flat, value);
                     return self.give(None);
                 }
@@ -147,18 +148,18 @@ impl Expansion<'_, '_, '_> {
         self.give(result)
     }
 
-    /// Leaves flat fields and arrays to the VM.
+    /// Leaves flat and null-restricted places to the VM.
     fn expect_reference_place(&mut self) -> Option<()> {
         let (vm, base, offset) = (self.builder.vm, self.object_argument(1)?, self.argument(2));
         if self.field_at(base, offset).is_some() {
             return Some(());
         }
         if !self.builder.ty(base).objects().is_some_and(|objects| objects.is_array(vm)) {
-            let mark = self.builder.binary_by(BinaryOp::And, offset, object::FLAT_FIELD.into());
+            let mark = self.builder.binary_by(BinaryOp::And, offset, object::VALUE_FIELD.into());
             let is_unmarked = self.builder.compare_with(Condition::Equal, mark, 0);
             self.expect(is_unmarked)?;
         }
-        self.expect_not_flat(base)
+        self.expect_no_value_places(base)
     }
 
     /// Only then is `==` a comparison of addresses.
@@ -194,7 +195,7 @@ impl Expansion<'_, '_, '_> {
 
     fn field_at(&self, base: NodeId, offset: NodeId) -> Option<Rc<FieldInfo>> {
         let (vm, objects) = (self.builder.vm, self.builder.ty(base).objects()?);
-        let offset = self.builder.integer_constant(offset)?.try_into().ok().filter(|&it| it < object::FLAT_FIELD)?;
+        let offset = self.builder.integer_constant(offset)?.try_into().ok().filter(|&it| it < object::VALUE_FIELD)?;
         let holder = objects.constant.and_then(|mirror| vm.mirrored_class(mirror));
         let field = holder.and_then(|class| vm.field_at_offset(class, true, offset));
         field

@@ -36,7 +36,7 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
         superclass: class.superclass().map(class_id),
         is_interface: class.is_interface(),
         is_abstract: class.is_abstract() && class.component().is_none(),
-        is_leaf: class.element_type().access().contains(AccessFlags::FINAL),
+        is_leaf: class.element_type().access().contains(AccessFlags::FINAL) && !class.may_have_variants(),
         is_initialized: class.is_initialized(),
         component: class.component().map(type_of),
         size: class.hub().size,
@@ -45,7 +45,10 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
         is_value: class.is_value(),
         value_fields: class.flat_form().iter().flat_map(|_| parts::of(class)).map(|part| part.offset).collect(),
         null_marker: class.flat_form().map_or(0, |form| header::SIZE + form.marker),
-        packed_element: class.component().and_then(Class::packed_in_arrays),
+        packed_element: class.flat_elements().and_then(|flat| flat.packed),
+        spread_stride: class.flat_elements().filter(|flat| flat.packed.is_none()).map(|flat| flat.stride()),
+        is_null_restricted: class.is_null_restricted_array(),
+        variants: class.variants().into_iter().map(class_id).collect(),
     }
 }
 
@@ -107,7 +110,7 @@ pub(super) fn value_locals(method: &'static Method, at: Position) -> Vec<(u16, C
     let locals = file.declared_locals(method.info(), method.decoded_version().body.bci(at));
     let locals = locals.into_iter().filter(|_| file.version.major >= DECLARED_FRAMES_VERSION);
     let find = |name| if name == file.name { Some(holder) } else { holder.loader().find_loaded(name) };
-    let is_wanted = |class: &&Class| class.flat_form().is_some() || class.is_flat_array();
+    let is_wanted = |class: &&Class| class.is_concrete_value() || class.may_have_variants();
     let value_class = |name| find(name).filter(is_wanted).map(class_id);
     locals.filter_map(|(slot, name)| Some((slot, value_class(name)?))).collect()
 }
@@ -167,6 +170,7 @@ pub(super) fn of_field(field: &'static Field, is_holder_initialized: bool) -> Fi
         flat: field
             .flat
             .map(|flat| if flat.packed.is_some() { Flat::Packed } else { Flat::Spread }(class_id(flat.class))),
+        is_null_restricted: field.is_null_restricted(),
         is_static: field.is_static(),
         is_volatile: field.is_volatile(),
         is_constant: is_constant(field, is_holder_initialized),

@@ -319,7 +319,7 @@ impl VmView for View {
         self.field_values.get((object, field.holder, field.offset), || {
             let mut declared = class_of(field.holder).fields().iter();
             let whole =
-                declared.find(|other| other.is_static() == field.is_static && other.marked_offset() == field.offset);
+                declared.find(|it| !it.is_flat() && it.is_static() == field.is_static && it.offset() == field.offset);
             self.with_object(object, |thread, object| {
                 let value = match whole {
                     Some(field) => field.belongs_to(object).then(|| field.read(thread, object)),
@@ -337,7 +337,7 @@ impl VmView for View {
         self.elements.get((array, index), || {
             self.with_object(array, |thread, array| {
                 let index = usize::try_from(index).ok().filter(|&index| index < array.array_length().unwrap_or(0))?;
-                (!array.is_flat_array()).then(|| self.constant(thread, array.read_element(thread, index)))
+                (!array.has_value_places()).then(|| self.constant(thread, array.read_element(thread, index)))
             })
         })
     }

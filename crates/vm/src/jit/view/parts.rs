@@ -1,4 +1,4 @@
-//! The compiler takes each part of a strict final flat field for a field of its holder.
+//! The compiler takes each part of a spread flat field for a field of its holder.
 
 use super::class_id;
 use super::facts::declared_type;
@@ -29,7 +29,8 @@ fn of_field(field: &'static Field) -> Vec<Part> {
         field,
         path: [Some(part.field)].into_iter().chain(part.path).collect(),
     });
-    inside.chain([Part { offset: field.offset() + flat.form().marker, field, path: vec![None] }]).collect()
+    let marker = flat.has_marker.then(|| Part { offset: field.offset() + flat.form().marker, field, path: vec![None] });
+    inside.chain(marker).collect()
 }
 
 impl Part {
@@ -57,10 +58,11 @@ impl Part {
                 .map_or(DeclaredType { kind: Kind::Boolean, class: None }, declared),
             is_static: false,
             is_volatile: false,
-            is_constant: true,
+            is_constant: self.field.is_trusted_final(),
             is_stable: false,
             is_call_site_target: false,
             flat: None,
+            is_null_restricted: false,
         }
     }
 }

@@ -237,9 +237,7 @@ impl Selector<'_> {
                 let (width, input) = (self.width(node), self.value(input));
                 self.push(Instruction::Transfer { width, result, input });
             }
-            (Conversion::Compress, ..) => {
-                self.shift_reference(result, input, ShiftOp::UnsignedRight, 64 - REFERENCE_SHIFT);
-            }
+            (Conversion::Compress, ..) => self.compress(result, input),
             (Conversion::Decompress, ..) => self.decompress(result, input),
         }
     }
@@ -254,6 +252,10 @@ impl Selector<'_> {
         };
         let result = self.result(node);
         self.push(Instruction::Move { read, result, source });
+    }
+
+    pub(super) fn compress(&mut self, result: Value, reference: NodeId) {
+        self.shift_reference(result, reference, ShiftOp::UnsignedRight, 64 - REFERENCE_SHIFT);
     }
 
     pub(super) fn decompress(&mut self, result: Value, compressed: NodeId) {

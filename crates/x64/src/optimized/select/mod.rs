@@ -132,6 +132,14 @@ impl Selector<'_> {
             Op::NewInstance { class, size } => self.new_instance(node, class, size),
             Op::NewArray(element) => self.new_array(node, element),
             Op::Runtime(RuntimeCall::LoadPair | RuntimeCall::StorePair) => self.access_pair(node),
+            Op::Runtime(call @ (RuntimeCall::ReferenceToBits | RuntimeCall::ReferenceFromBits)) => {
+                let (result, [input]) = (self.result(node), self.operands(node));
+                if call == RuntimeCall::ReferenceToBits {
+                    self.compress(result, input)
+                } else {
+                    self.decompress(result, input)
+                }
+            }
             Op::Runtime(call) => self.runtime_call(node, call),
             Op::Call(linkage, on_exception) => self.call(node, linkage, on_exception),
             Op::If(condition) => self.branch(node, condition),

@@ -5,7 +5,7 @@ use super::packed::*;
 use crate::optimized::assembler::{Map, Prefix};
 use crate::optimized::machine::{ArithmeticOp, Class, Instruction, Opcode, Packed, Source, Value, Width};
 use longship_compiler::interface::Constant;
-use longship_compiler::ir::{BinaryOp, Condition, Lane, Lanes, NodeId, Op, UnaryOp, VectorOp};
+use longship_compiler::ir::{BinaryOp, Condition, Lane, Lanes, NodeId, Op, Repr, UnaryOp, VectorOp};
 
 /// `movss`, `movsd` or `movups`, as a load. The store has the next opcode.
 fn move_of(bytes: u32) -> Code {
@@ -85,7 +85,8 @@ impl<'s> Selector<'s> {
 impl Sequence<'_, '_> {
     /// A vector of which an instruction reads `bytes`. Without AVX, 16 bytes in memory would have to be aligned.
     fn source_of_size(&mut self, node: NodeId, bytes: u32) -> Source {
-        match self.selector.cpu.avx {
+        // Of a `Double` only eight bytes are spilled.
+        match self.selector.cpu.avx && self.selector.graph.repr(node) == Repr::Vector {
             true if self.selector.is_foldable_vector(node, bytes) => Source::Memory(self.selector.address(node)),
             true => Source::Anywhere(self.selector.value(node)),
             false => Source::Register(self.selector.value(node)),

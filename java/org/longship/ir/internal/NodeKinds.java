@@ -147,6 +147,7 @@ final class NodeKinds {
         define("PREDICATE_TRAP", trap("LoopPredicate"));
         define("CLASS_CHECK_TRAP", trap("ClassCast", "UnexpectedClass", "SpeculatedClass"));
         define("SPECULATE_CLASS_CHECK_TRAP", trap("SpeculatedClass"));
+        define("VALUE_OPERAND_TRAP", trap("ValueOperand"));
         define("DIV_BY_ZERO_TRAP", trap("DivisionByZero"));
         define("INTRINSIC_TRAP", trap("Intrinsic"));
         define("UNLOADED_TRAP", trap("Unresolved"));

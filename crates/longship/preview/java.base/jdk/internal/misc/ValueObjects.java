@@ -16,10 +16,34 @@ public final class ValueObjects {
 
     public static native boolean isStrictInit(Field field);
 
-    public static native boolean isFlatArrayClass(Class<?> type);
+    public static native boolean declaresStrictInstanceField(Class<?> type);
 
-    /** Whether the class itself declares one. */
-    private static native boolean hasStrictInstanceField(Class<?> type);
+    public static native boolean hasReferenceFields(Class<?> type);
+
+    private static native boolean isFlat(Field field);
+
+    public static native boolean isNullRestricted(Field field);
+
+    public static native boolean isFlatArray(Object[] array);
+
+    public static native boolean isNullRestrictedArray(Object[] array);
+
+    public static native boolean isTearingArray(Object[] array);
+
+    // These take a concrete value class, and a first value for every element that the array admits.
+
+    public static native Object[] newNullRestrictedAtomicArray(Class<?> component, int length, Object initial);
+
+    public static native Object[] newNullRestrictedNonAtomicArray(Class<?> component, int length, Object initial);
+
+    public static native Object[] newReferenceArray(Class<?> component, int length, Object initial);
+
+    /** With the class and the layout of {@code model}. The caller must set the elements that may not be null. */
+    public static native Object[] newArrayLike(Object[] model, int length);
+
+    public static boolean isFlatField(Unsafe unsafe, Field field) {
+        return isFlat(field);
+    }
 
     @ForceInline
     public static boolean hasIdentity(Object object) {
@@ -57,7 +81,7 @@ public final class ValueObjects {
         }
         boolean isRefused = isValue(type);
         for (Class<?> holder = type; Serializable.class.isAssignableFrom(holder); holder = holder.getSuperclass()) {
-            isRefused |= hasStrictInstanceField(holder);
+            isRefused |= declaresStrictInstanceField(holder);
         }
         if (isRefused) {
             throw new InvalidClassException(type.getName(), "a value class or a class with strict fields needs writeReplace");

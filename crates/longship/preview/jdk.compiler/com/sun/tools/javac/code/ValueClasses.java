@@ -20,6 +20,8 @@ public final class ValueClasses {
     /** The modifier {@code value}. javac gives this bit a meaning only on methods. */
     public static final long VALUE = Flags.SIGNATURE_POLYMORPHIC;
 
+    private static final String NULL_RESTRICTED = "jdk.internal.vm.annotation.NullRestricted";
+
     /** What the VM adds to {@code java.base} or changes there, as class files. */
     static final Path LIBRARY = Path.of(System.getProperty("longship.preview.library"));
 
@@ -55,9 +57,26 @@ public final class ValueClasses {
         return type.hasTag(TypeTag.CLASS) && isValue(type.tsym) && (type.tsym.flags() & Flags.ABSTRACT) == 0;
     }
 
-    /** Whether the symbol is a field that must be set before its object can be seen. */
+    /** Whether the symbol is an instance field that must be set before its object can be seen. */
     public boolean isStrict(Symbol symbol) {
-        return symbol instanceof VarSymbol field && !field.isStatic() && isValue(field.owner);
+        return symbol instanceof VarSymbol field && !field.isStatic() && (hasOnlyStrictFields(field.owner) || isNullRestricted(field));
+    }
+
+    /**
+     * Whether the symbol is a value class, or a record that is constructed like one because it has a null-restricted component.
+     * Its canonical constructor could not call {@code super()} after it has assigned that.
+     */
+    public boolean hasOnlyStrictFields(Symbol symbol) {
+        return isValue(symbol)
+                || symbol instanceof ClassSymbol type
+                        && type.isRecord()
+                        && type.members().anyMatch(member -> !member.isStatic() && isNullRestricted(member));
+    }
+
+    public boolean isNullRestricted(Symbol symbol) {
+        return symbol instanceof VarSymbol field
+                && field.owner instanceof ClassSymbol
+                && field.getRawAttributes().stream().anyMatch(it -> it.type.tsym.flatName().contentEquals(NULL_RESTRICTED));
     }
 
     /** javac's reader drops the flag that tells, so this looks at the bytes. */

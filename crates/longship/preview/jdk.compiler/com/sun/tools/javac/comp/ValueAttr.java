@@ -54,14 +54,15 @@ final class ValueAttr extends Attr {
     @Override
     public void visitMethodDef(JCMethodDecl method) {
         JCClassDecl type = env.enclClass;
-        if (!values.isValue(type.sym)) {
+        boolean isValue = values.isValue(type.sym);
+        if (!values.hasOnlyStrictFields(type.sym)) {
             super.visitMethodDef(method);
             return;
         }
-        if ((method.mods.flags & (Flags.SYNCHRONIZED | Flags.STATIC)) == Flags.SYNCHRONIZED) {
+        if (isValue && (method.mods.flags & (Flags.SYNCHRONIZED | Flags.STATIC)) == Flags.SYNCHRONIZED) {
             error(method, "an instance method of a value class cannot be synchronized");
         }
-        if (method.name == names.finalize && method.params.isEmpty()) {
+        if (isValue && method.name == names.finalize && method.params.isEmpty()) {
             error(method, "a value class cannot override finalize");
         }
         boolean callsSuperLast = TreeInfo.isConstructor(method)
@@ -137,7 +138,7 @@ final class ValueAttr extends Attr {
     public void visitAssign(JCAssign assignment) {
         super.visitAssign(assignment);
         Symbol target = TreeInfo.symbol(TreeInfo.skipParens(assignment.lhs));
-        if (!env.info.ctorPrologue && values.isStrict(target)) {
+        if (!env.info.ctorPrologue && values.isStrict(target) && (target.flags() & Flags.FINAL) != 0) {
             error(assignment.lhs, "cannot assign the field " + target + " after the supertype constructor has been called");
         }
     }

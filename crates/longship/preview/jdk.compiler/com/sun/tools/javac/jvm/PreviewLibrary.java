@@ -71,6 +71,7 @@ final class PreviewLibrary {
         }
         library.change(BASE, "java/lang/Class", library.adding(false, "isValue"));
         library.change(BASE, "java/lang/reflect/Field", library.adding(false, "isStrictInit"));
+        library.change(BASE, "jdk/internal/misc/Unsafe", library.adding(false, "isFlatField"));
         library.change(BASE, "java/util/Objects", library.adding(true, "hasIdentity", "requireIdentity"));
         library.change(BASE, "java/lang/ref/Reference", library.checking("<init>", 2, "checkReferent", 1));
         library.change(BASE, "java/io/ObjectOutputStream", library.checking("writeOrdinaryObject", 3, "checkSerialForm", 2));

@@ -57,7 +57,7 @@ final class ValueClassWriter extends ClassWriter {
         // Two threads that loaded the classes of a cycle early, from opposite ends, would wait for each other.
         fieldValueClasses(type).filter(it -> needs(it, type, new HashSet<>())).forEach(it -> loadable.remove(descriptor(it)));
         // A class that only mentions the likes of Integer still runs without --enable-preview.
-        boolean isStock = valueClasses.isEmpty() && loadable.stream().allMatch(it -> it.startsWith("Ljava/"));
+        boolean isStock = valueClasses.isEmpty() && strictFields.isEmpty() && loadable.stream().allMatch(it -> it.startsWith("Ljava/"));
         out.write(isStock ? stock.toByteArray() : new ValueClassFile(valueClasses, strictFields, loadable).stamp(stock.toByteArray()));
     }
 
@@ -67,7 +67,7 @@ final class ValueClassWriter extends ClassWriter {
 
     private Stream<Symbol> fieldValueClasses(Symbol holder) {
         return holder.getEnclosedElements().stream()
-                .filter(member -> member instanceof VarSymbol && !member.isStatic())
+                .filter(member -> member instanceof VarSymbol && (!member.isStatic() || values.isNullRestricted(member)))
                 .map(field -> field.erasure(types)).filter(values::isConcreteValue).map(type -> type.tsym);
     }
 
@@ -79,7 +79,7 @@ final class ValueClassWriter extends ClassWriter {
     }
 
     private void note(ClassSymbol holder, Symbol member) {
-        if (values.isStrict(member)) {
+        if (values.isStrict(member) || values.isNullRestricted(member)) {
             strictFields.add(member.name.toString());
         }
         Consumer<Type> list = type -> {

@@ -31,7 +31,6 @@ import com.sun.tools.javac.util.List;
 import com.sun.tools.javac.util.ListBuffer;
 import com.sun.tools.javac.util.Log;
 import com.sun.tools.javac.util.Names;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -47,6 +46,12 @@ final class ValueGen extends Gen {
     private final Types types;
     private final Log log;
 
+    /** The locals that stand for the strict fields of the class at hand. */
+    private Set<VarSymbol> standIns = Set.of();
+
+    /** The left side of the latest assignment. */
+    private JCTree target;
+
     ValueGen(Context context) {
         super(context);
         values = ValueClasses.instance(context);
@@ -60,13 +65,29 @@ final class ValueGen extends Gen {
     public boolean genClass(Env<AttrContext> env, JCClassDecl type) {
         int errors = log.nerrors;
         new Construction().rewrite(type);
-        return log.nerrors == errors && super.genClass(env, type);
+        return super.genClass(env, type) && log.nerrors == errors;
+    }
+
+    /** Flow analysis has not looked at fields that are not final, nor at where the call is, so the locals are checked here. */
+    @Override
+    public void visitIdent(JCIdent name) {
+        Code code = getCode();
+        if (name.sym instanceof VarSymbol local && standIns.contains(local) && name != target && !code.state.defined.isMember(local.adr)) {
+            String message = "the field " + local + " must be assigned before it is read or the supertype constructor is called";
+            log.error(name.pos(), new JCDiagnostic.Error("compiler", "proc.messager", message));
+        }
+        super.visitIdent(name);
+    }
+
+    @Override
+    public void visitAssign(JCAssign assignment) {
+        target = TreeInfo.skipParens(assignment.lhs);
+        super.visitAssign(assignment);
     }
 
     /** As a translator, it puts the locals in the place of their fields. */
     private final class Construction extends TreeTranslator {
         private final Map<Symbol, VarSymbol> locals = new LinkedHashMap<>();
-        private final Set<Symbol> assigned = new HashSet<>();
 
         void rewrite(JCClassDecl type) {
             ListBuffer<JCStatement> initializers = new ListBuffer<>();
@@ -89,13 +110,12 @@ final class ValueGen extends Gen {
                     }
                 }
             }
-            if (!values.isValue(type.sym)) {
+            if (!values.isValue(type.sym) && locals.isEmpty()) {
                 return;
             }
+            standIns = Set.copyOf(locals.values());
             List<JCStatement> shared = translate(initializers.toList());
-            Set<Symbol> initialized = Set.copyOf(assigned);
             for (JCMethodDecl constructor : constructors) {
-                assigned.retainAll(initialized);
                 rewrite(constructor, shared);
                 constructor.sym.appendUniqueTypeAttributes(annotations.toList());
             }
@@ -139,10 +159,6 @@ final class ValueGen extends Gen {
             body.appendList(withOwnHandler(early.toList(), constructor.body));
             locals.forEach((field, local) -> body.add(make.at(constructor.body.pos).Assignment(field, make.Ident(local))));
             constructor.body.stats = body.append(make.at(call.pos).Exec(call)).appendList(late).toList();
-            locals.keySet().stream().filter(field -> !assigned.contains(field)).findFirst().ifPresent(field -> {
-                String message = "the field " + field + " must be assigned before the supertype constructor is called";
-                log.error(constructor.pos(), new JCDiagnostic.Error("compiler", "proc.messager", message));
-            });
         }
 
         /** javac would put the handler for record patterns, and with it a branch target, right before the call. */
@@ -211,15 +227,6 @@ final class ValueGen extends Gen {
             super.visitSelect(access);
             JCTree holder = TreeInfo.skipParens(access.selected);
             result = holder instanceof JCIdent name && name.name == names._this ? localOr(access, access.sym) : access;
-        }
-
-        @Override
-        public void visitAssign(JCAssign assignment) {
-            Symbol target = field(TreeInfo.symbol(assignment.lhs));
-            if (locals.containsKey(target)) {
-                assigned.add(target);
-            }
-            super.visitAssign(assignment);
         }
     }
 }

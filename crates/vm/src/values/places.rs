@@ -1,0 +1,294 @@
+//! Reading and writing the fields and elements that are flat or null-restricted.
+
+use super::{Flat, FlatForm, pairs};
+use crate::heap::barrier;
+use crate::lang::{mirror, names};
+use crate::{Access, Class, Field, Handle, Obj, Result, Thread, Thrown};
+use longship_classfile::Kind;
+use longship_compiler::interface::layout::{header, hub, object};
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
+
+pub(crate) const NULL_REFUSAL: &str = "Cannot store null in a null-restricted field or array";
+
+/// Such a field or element of an object. Its methods must be given that object.
+#[derive(Copy, Clone)]
+pub struct ValuePlace {
+    /// Absent if it holds a reference, which may not be null.
+    flat: Option<Flat>,
+    offset: usize,
+}
+
+impl Field {
+    pub(crate) fn value_place(&self, holder: Obj<'_>) -> Option<ValuePlace> {
+        self.is_value_place().then_some(())?;
+        assert!(self.belongs_to(holder), "{} has no field {}", holder.class(), self.name());
+        Some(ValuePlace { flat: self.flat, offset: self.offset() as usize })
+    }
+}
+
+impl Obj<'_> {
+    /// Whether it is a flat or a null-restricted array.
+    #[inline]
+    pub(crate) fn has_value_places(self) -> bool {
+        self.hub().traits & hub::VALUE_PLACES != 0
+    }
+
+    /// The element, if this is such an array.
+    #[inline]
+    pub(crate) fn value_element(self, index: usize) -> Option<ValuePlace> {
+        let flat = self.has_value_places().then(|| self.class().flat_elements())?;
+        assert!(index < self.length());
+        Some(ValuePlace { flat, offset: self.hub().size as usize + (index << self.hub().element_shift) })
+    }
+
+    /// What `Unsafe` and generated code take for the reference at this offset, if that is such a place.
+    #[inline]
+    pub fn value_place(self, offset: usize) -> Option<ValuePlace> {
+        if self.has_value_places() {
+            return self.value_element((offset - object::array_base(Kind::Reference) as usize) / size_of::<u32>());
+        }
+        (offset & object::VALUE_FIELD as usize != 0 && !self.hub().is_array()).then_some(())?;
+        let statics = mirror::try_class_of(self);
+        let mut fields = statics.unwrap_or(self.class()).ancestry().flat_map(Class::fields);
+        let field =
+            fields.find(|field| field.is_static() == statics.is_some() && field.marked_offset() as usize == offset);
+        field.expect("the offset is one of this object's").value_place(self)
+    }
+}
+
+/// Copies a spread value so that no race splits one of its fields.
+///
+/// # Safety
+/// Both places must have the value's `data` bytes, at its alignment.
+unsafe fn copy_fields(FlatForm { data, alignment, .. }: FlatForm, from: *mut u8, to: *mut u8) {
+    let mut done = 0;
+    while done < data {
+        let size = 1 << alignment.min(data - done).ilog2();
+        macro_rules! copy {
+            ($atomic:ty) => {{
+                // SAFETY: the caller's contract. The sizes only shrink, so each unit is aligned.
+                let [from, to] = [from, to].map(|it| unsafe { <$atomic>::from_ptr(it.add(done as usize).cast()) });
+                to.store(from.load(Relaxed), Relaxed)
+            }};
+        }
+        match size {
+            1 => copy!(AtomicU8),
+            2 => copy!(AtomicU16),
+            4 => copy!(AtomicU32),
+            _ => copy!(AtomicU64),
+        }
+        done += size;
+    }
+}
+
+fn fields_of(value: Obj<'_>) -> *mut u8 {
+    (value.address() + header::SIZE as usize) as *mut u8
+}
+
+/// A flat place in memory. It may not be kept across a safepoint.
+#[derive(Copy, Clone)]
+struct Located {
+    flat: Flat,
+    address: *mut u8,
+}
+
+impl Located {
+    /// The bits of a packed value. They are replaced if `update` gives new ones.
+    fn update(self, update: impl Fn(u128) -> Option<u128>) -> u128 {
+        macro_rules! update {
+            ($atomic:ty) => {{
+                // SAFETY: the place is inside the object, and aligned to its size.
+                let cell = unsafe { <$atomic>::from_ptr(self.address.cast()) };
+                let (Ok(seen) | Err(seen)) =
+                    cell.fetch_update(SeqCst, SeqCst, |seen| update(seen as _).map(|new| new as _));
+                seen as _
+            }};
+        }
+        match self.flat.room().size {
+            1 => update!(AtomicU8),
+            2 => update!(AtomicU16),
+            4 => update!(AtomicU32),
+            8 => update!(AtomicU64),
+            // SAFETY: likewise, and only a processor with AVX has such arrays.
+            _ => unsafe { pairs::update(self.address.cast(), update) },
+        }
+    }
+
+    fn pack(self, value: Option<Obj<'_>>) -> u128 {
+        let (Some(value), form) = (value, self.flat.form()) else { return 0 };
+        // SAFETY: the instance has each word that a field lies in.
+        let read = |start: u32| unsafe { value.load::<i64>((header::SIZE + start) as usize, Access::Plain) } as u64;
+        let marker = if self.flat.has_marker { 1 << (u8::BITS * form.marker) } else { 0 };
+        let words = (0..form.data).step_by(size_of::<u64>());
+        words.fold(marker, |bits, start| bits | u128::from(read(start)) << (u8::BITS * start))
+    }
+
+    /// The bits of a packed value, or else the marker.
+    fn read(self) -> u128 {
+        match self.flat {
+            Flat { packed: Some(_), .. } => self.update(|_| None),
+            // SAFETY: the marker is inside the place.
+            Flat { has_marker: true, .. } => {
+                unsafe { self.address.add(self.flat.form().marker as usize).read() }.into()
+            }
+            _ => 0,
+        }
+    }
+
+    /// Whether `read` has found null.
+    fn is_null(self, bits: u128) -> bool {
+        self.flat.has_marker && bits == 0
+    }
+
+    /// Gives a new instance the value of which `read` has returned `bits`, with no safepoint since.
+    fn fill_in(self, bits: u128, value: Obj<'_>) {
+        let (form, to, packed) = (self.flat.form(), fields_of(value), bits.to_le_bytes());
+        // SAFETY: both have `data` bytes in one layout, and a new object needs no barrier.
+        unsafe {
+            match self.flat.packed {
+                Some(_) => packed.as_ptr().copy_to_nonoverlapping(to, form.data as usize),
+                None => copy_fields(form, self.address, to),
+            }
+            if form.marker < form.data {
+                to.add(form.marker as usize).write(0);
+            }
+        }
+        fence(Release);
+    }
+
+    fn buffer_at_once(self, thread: &Thread, bits: u128) -> Option<Obj<'_>> {
+        let value = (!self.is_null(bits)).then(|| thread.new_object_at_once(self.flat.class, 0));
+        value.inspect(|&value| self.fill_in(bits, value))
+    }
+
+    fn write_spread(self, value: Option<Obj<'_>>) {
+        let form = self.flat.form();
+        // SAFETY: the place has `size` bytes, and an instance has the first `data` of them in the same layout.
+        unsafe {
+            let Some(value) = value else { return self.address.write_bytes(0, self.flat.size() as usize) };
+            copy_fields(form, fields_of(value), self.address);
+            if self.flat.has_marker {
+                self.address.add(form.marker as usize).write(1);
+            }
+        }
+    }
+
+    fn after_store(self, holder: Obj<'_>) {
+        if self.flat.has_references() {
+            barrier::after_store(holder, self.address.addr()..self.address.addr() + self.flat.size() as usize);
+        }
+    }
+}
+
+impl ValuePlace {
+    fn locate(self, holder: Obj<'_>) -> Option<Located> {
+        let flat = self.flat?;
+        assert!(self.offset + flat.room().size as usize <= holder.size());
+        Some(Located { flat, address: (holder.address() + self.offset) as *mut u8 })
+    }
+
+    pub fn admits(self, value: Option<Obj<'_>>) -> bool {
+        value.is_some() || self.flat.is_some_and(|flat| flat.has_marker)
+    }
+
+    /// The value. A flat one is copied.
+    pub fn load(self, thread: &mut Thread, holder: Handle) -> Result<Option<Handle>> {
+        let Some(place) = self.locate(holder.get(thread)) else {
+            return Ok(thread.nullable_handle(self.load_at_once(thread, holder.get(thread))));
+        };
+        if place.is_null(place.read()) {
+            return Ok(None);
+        }
+        // The allocation may move the holder and what the value refers to, so only what is read after it counts.
+        let value = thread.new_instance(place.flat.class)?;
+        let place = self.locate(holder.get(thread)).expect("it is still flat");
+        let bits = place.read();
+        place.fill_in(bits, value.get(thread));
+        Ok((!place.is_null(bits)).then_some(value))
+    }
+
+    /// The same without a safepoint. The heap may go past its limit for it.
+    pub(crate) fn load_at_once<'t>(self, thread: &'t Thread, holder: Obj<'_>) -> Option<Obj<'t>> {
+        match self.locate(holder) {
+            Some(place) => place.buffer_at_once(thread, place.read()),
+            // SAFETY: the holder has a reference there, which is good while the thread is borrowed.
+            None => unsafe { holder.load(self.offset, Access::Volatile) },
+        }
+    }
+
+    fn assert_fit(self, value: Option<Obj<'_>>) {
+        let has_class = self.flat.zip(value).is_none_or(|(flat, value)| value.class() == flat.class);
+        assert!(self.admits(value) && has_class, "{:?} does not fit its place", value.map(Obj::class));
+    }
+
+    /// Panics for what the place does not admit, and for an object of another class.
+    pub fn store(self, holder: Obj<'_>, value: Option<Obj<'_>>) {
+        self.assert_fit(value);
+        let Some(place) = self.locate(holder) else {
+            // SAFETY: the holder has a reference there, and the caller has checked the value's class.
+            return unsafe { holder.store(self.offset, value, Access::Volatile) };
+        };
+        if place.flat.packed.is_some() {
+            let bits = place.pack(value);
+            place.update(|_| Some(bits));
+        } else {
+            place.write_spread(value);
+        }
+        place.after_store(holder);
+    }
+
+    /// Stores `value` if the place holds one that is `==` to `expected`, and returns what it held. It is atomic unless the
+    /// place may tear. Panics as [`ValuePlace::store`] does.
+    pub fn compare_exchange<'t>(
+        self,
+        thread: &'t Thread,
+        holder: Obj<'t>,
+        expected: Option<Obj<'t>>,
+        value: Option<Obj<'t>>,
+    ) -> Option<Obj<'t>> {
+        self.assert_fit(value);
+        let Some(place) = self.locate(holder) else {
+            // SAFETY: as in `store`.
+            return unsafe { holder.exchange_if_same(self.offset, expected, value) };
+        };
+        loop {
+            // Equal values may refer to different copies of an inner value, so their bits cannot be compared.
+            let bits = place.read();
+            let seen = place.buffer_at_once(thread, bits);
+            if !Obj::are_same(seen, expected) {
+                return seen;
+            }
+            if place.flat.packed.is_none() {
+                place.write_spread(value);
+            } else if place.update(|now| (now == bits).then(|| place.pack(value))) != bits {
+                continue;
+            }
+            place.after_store(holder);
+            return seen;
+        }
+    }
+}
+
+impl Thread {
+    /// An element of an array of references or of values.
+    pub fn load_element(&mut self, array: Handle, index: usize) -> Result<Option<Handle>> {
+        match array.get(self).value_element(index) {
+            Some(place) => place.load(self, array),
+            None => Ok(self.nullable_handle(array.get(self).reference_element(index))),
+        }
+    }
+
+    /// Stores an element of such an array, whose component type the value has. Throws if the array refuses null.
+    pub fn store_element(&mut self, array: Handle, index: usize, value: Option<Handle>) -> Result<()> {
+        if value.is_none() && array.get(self).class().is_null_restricted_array() {
+            return Err(self.throw_null_refusal());
+        }
+        array.get(self).set_element(index, value.map(|value| value.get(self)));
+        Ok(())
+    }
+
+    pub fn throw_null_refusal(&mut self) -> Thrown {
+        self.throw_new(names::NULL_POINTER, NULL_REFUSAL)
+    }
+}
