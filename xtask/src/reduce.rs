@@ -30,7 +30,7 @@ impl Cursor {
 type Pass = fn(&mut Program, &mut Cursor) -> bool;
 
 /// The coarse ones come first.
-const PASSES: [Pass; 9] = [
+const PASSES: [Pass; 10] = [
     empty_method,
     remove_member,
     |program, cursor| any_block(program, &mut |block| cursor.remove_from(block)),
@@ -40,6 +40,7 @@ const PASSES: [Pass; 9] = [
     |program, cursor| any_expression(program, &mut |expression| simplify(expression, cursor)),
     remove_parameter,
     |program, cursor| cursor.remove_from(&mut program.classes),
+    |program, cursor| cursor.remove_from(&mut program.value_classes),
 ];
 
 /// Edits the program until no single edit leaves it interesting. `is_interesting` returns `None` to end the search.

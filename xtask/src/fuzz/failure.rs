@@ -49,7 +49,15 @@ impl Failure<'_> {
         let classes = javac.compile([(name, &reduced)])?.map_err(|log| anyhow!(log))?;
         let saved = save(classes.path(), &folder)?;
         let (file, source) = (saved.join(format!("{name}.java")), reduced.source(name));
-        fs::write(&file, format!("// run: {}\n{source}", vm.flags.join(" ")))?;
+        let mut header = format!("// run: {}\n", vm.flags.join(" "));
+        // HotSpot cannot run this source, so a case needs what the other dialect prints.
+        if !reduced.value_classes.is_empty()
+            && let Outcome::Printed(line) = oracle.run_one(classes.stock_path(), name)?
+        {
+            header += &format!("// java: {}\n", flags::FOR_VALUES[1..].join(" ").replace("exports=", "exports "));
+            fs::write(saved.join(format!("{name}.expected")), line + "\n")?;
+        }
+        fs::write(&file, header + &source)?;
         fs::write(saved.join("original.txt"), self.case.program.source(name))?;
         Ok(format!("  {} ({} lines)\n  {}", file.display(), source.lines().count(), vm.command_line(&saved, &[name])?))
     }
@@ -61,7 +69,7 @@ impl Failure<'_> {
         if outcome.symptom() != self.outcome.symptom() {
             return Ok(false);
         }
-        let expected = oracle.run_one(classes.path(), name)?;
+        let expected = oracle.run_one(classes.stock_path(), name)?;
         Ok(matches!(expected, Outcome::Printed(_)) && outcome != expected)
     }
 }

@@ -55,16 +55,34 @@ const OPTIONAL: &[(u32, &[&str])] = &[
     (20, &["-XX:UseAVX=0", "-XX:UseAVX=1", "-XX:MaxVectorSize=8"]),
 ];
 
-pub fn random(seed: u64) -> Vec<String> {
+/// What javac and the VM need for a program with value classes.
+pub const FOR_VALUES: [&str; 3] = [
+    "--enable-preview",
+    "--add-exports=java.base/jdk.internal.value=ALL-UNNAMED",
+    "--add-exports=java.base/jdk.internal.vm.annotation=ALL-UNNAMED",
+];
+
+const OPTIONAL_FOR_VALUES: &[(u32, &[&str])] = &[
+    // Each copy of these helpers is a loop over every layout, and verifying many takes longer than a program may.
+    (100, &["-XX:CompileCommand=dontinline,Fuzz*::array"]),
+    (100, &["-XX:CompileCommand=dontinline,Fuzz*::digestValues"]),
+    (25, &["-XX:+StressCallingConvention"]),
+    (15, &["-XX:-InlineTypePassFieldsAsArgs", "-XX:-InlineTypeReturnedAsFields"]),
+    (15, &["-XX:-UseFieldFlattening", "-XX:-UseArrayFlattening"]),
+];
+
+pub fn random(seed: u64, has_values: bool) -> Vec<String> {
     let mut random = Rng::with_seed(seed);
     let mut flags = REQUIRED.to_vec();
-    for &(chance, alternatives) in OPTIONAL {
+    flags.extend(FOR_VALUES.iter().filter(|_| has_values));
+    for &(chance, alternatives) in OPTIONAL.iter().chain(OPTIONAL_FOR_VALUES.iter().filter(|_| has_values)) {
         if random.u32(..100) < chance {
             flags.extend(random.choice(alternatives));
         }
     }
-    // Compiling all that the JDK runs as it starts would take far longer than the programs do.
-    if flags.contains(&"-Xcomp") && !flags.contains(&ONLY_GENERATED_CLASSES) {
+    // Compiling all that the JDK runs as it starts would take far longer than the programs do. It runs much more for
+    // the options that value classes need.
+    if (has_values || flags.contains(&"-Xcomp")) && !flags.contains(&ONLY_GENERATED_CLASSES) {
         flags.push(ONLY_GENERATED_CLASSES);
     }
     flags.iter().map(|flag| flag.replace("{seed}", &random.u16(1..).to_string())).collect()
@@ -73,6 +91,7 @@ pub fn random(seed: u64) -> Vec<String> {
 /// Whether a failure is worth trying without the flag. The others make runs repeatable or short.
 pub fn is_dispensable(flag: &str) -> bool {
     !REQUIRED.contains(&flag)
+        && !FOR_VALUES.contains(&flag)
         && !["-Xint", "-Xbatch", ONLY_GENERATED_CLASSES].contains(&flag)
         && !flag.contains("Seed=")
 }

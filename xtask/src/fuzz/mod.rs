@@ -32,6 +32,9 @@ pub struct Options {
     /// How many programs to try
     #[arg(long, default_value_t = 200)]
     count: u64,
+    /// Give the programs value classes. The VM's own javac compiles them, and HotSpot runs a copy with identity classes
+    #[arg(long)]
+    values: bool,
     /// The Longship executable
     #[arg(long, default_value_os_t = locations::cargo_target().join("debug/longship"))]
     vm: PathBuf,
@@ -65,8 +68,9 @@ struct Case {
 }
 
 impl Case {
-    fn new(seed: u64) -> Self {
-        Self { seed, name: format!("Fuzz{seed}"), program: generate::program(seed) }
+    fn new(seed: u64, options: &Options) -> Self {
+        let program = if options.values { generate::program_with_values(seed) } else { generate::program(seed) };
+        Self { seed, name: format!("Fuzz{seed}"), program }
     }
 }
 
@@ -88,17 +92,18 @@ struct Progress {
 pub fn run(options: &Options) -> Result<Tally> {
     let seeds = options.seed..options.seed.checked_add(options.count).context("the seed is too large")?;
     if options.print {
-        seeds.map(Case::new).for_each(|case| print!("{}", case.program.source(&case.name)));
+        seeds.map(|seed| Case::new(seed, options)).for_each(|case| print!("{}", case.program.source(&case.name)));
         std::process::exit(0);
     }
     let launcher = options.vm.canonicalize();
     let launcher =
         launcher.with_context(|| format!("no VM at {}; run `cargo build`, or use --vm", options.vm.display()))?;
     let timeout = Duration::from_secs(options.timeout);
-    let tier_0 = Vm { launcher, jdk: locations::jdk()?, flags: vec!["-Xint".into()], timeout };
+    let flags = flags::FOR_VALUES.into_iter().filter(|_| options.values).chain(["-Xint"]).map(String::from).collect();
+    let tier_0 = Vm { launcher, jdk: locations::jdk()?, flags, timeout };
     let campaign = Campaign {
         options,
-        oracle: Vm { launcher: tier_0.jdk.join("bin/java"), ..tier_0.clone() },
+        oracle: Vm { launcher: tier_0.jdk.join("bin/java"), ..tier_0.with_flags(vec!["-Xint".into()]) },
         tier_0,
         started: Instant::now(),
         progress: Mutex::new(Progress { seeds_left: seeds, tally: Tally::default(), symptoms: HashSet::new() }),
@@ -128,9 +133,9 @@ impl Campaign<'_> {
         while let Some(seeds) = self.next_batch() {
             let javac = match &mut javac {
                 Some(javac) => javac,
-                None => javac.insert(Javac::start(&self.tier_0.jdk)?),
+                None => javac.insert(Javac::start(&self.tier_0)?),
             };
-            let cases: Vec<_> = seeds.map(Case::new).collect();
+            let cases: Vec<_> = seeds.map(|seed| Case::new(seed, self.options)).collect();
             self.run_batch(&cases, javac).inspect_err(|_| self.progress().seeds_left = 0..0)?;
         }
         Ok(())
@@ -140,7 +145,7 @@ impl Campaign<'_> {
         let compiled = javac.compile(cases.iter().map(|case| (case.name.as_str(), &case.program)))?;
         let folder = compiled.map_err(|log| anyhow!("javac refuses a generated program:\n{log}"))?;
         let (classes, names) = (folder.path(), cases.iter().map(|case| case.name.as_str()).collect::<Vec<_>>());
-        let expected = self.oracle.run(classes, &names)?;
+        let expected = self.oracle.run(folder.stock_path(), &names)?;
         if let Some(index) = expected.iter().position(|outcome| !matches!(outcome, Outcome::Printed(_))) {
             bail!("on HotSpot, {} {}", names[index], expected[index]);
         }
@@ -148,7 +153,7 @@ impl Campaign<'_> {
         let mut runs = vec![(self.tier_0.clone(), 0..cases.len())];
         let mut start = 0;
         for group in cases.chunk_by(|a, b| a.seed / GROUP_SIZE == b.seed / GROUP_SIZE) {
-            let mut flags = flags::random(group[0].seed / GROUP_SIZE);
+            let mut flags = flags::random(group[0].seed / GROUP_SIZE, self.options.values);
             flags.extend(self.options.flags.split_whitespace().map(String::from));
             runs.push((self.tier_0.with_flags(flags), start..start + group.len()));
             start += group.len();

@@ -114,7 +114,9 @@ impl Generator {
             false => Statement::If { condition: self.value(Type::Boolean), then: update, otherwise: vec![] },
         });
         let same = Statement::Observe(Expr::new(Type::Boolean, "@ == @", [one.clone(), other]));
-        block.push(Statement::If { condition: self.rare_condition(), then: vec![same], otherwise: vec![] });
+        let test = Statement::If { condition: self.rare_condition(), then: vec![same], otherwise: vec![] };
+        // With value classes, boxes are the same whenever their values are.
+        block.extend(self.value_names.is_empty().then_some(test));
         block.push(Statement::Observe(unboxed(&one)));
         Some(block)
     }

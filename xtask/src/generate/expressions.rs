@@ -18,6 +18,8 @@ const PRIMITIVE_SHAPES: &[Shape<Request, Expr>] = &[
     (40, Generator::comparison),
     (15, Generator::edge_test),
     (10, Generator::reference_test),
+    (12, Generator::value_test),
+    (12, Generator::component),
     (4, Generator::conditional),
     (16, Generator::load),
     (8, Generator::call),

@@ -48,7 +48,13 @@ impl Generator {
             calls.push(call);
         }
         methods.push(self.driver(calls));
-        Program { rounds: ROUNDS, main: Members { fields: self.statics, methods }, classes: classes.into() }
+        let value_classes = ValueName::with_their_parts(&self.value_names);
+        Program {
+            rounds: ROUNDS,
+            main: Members { fields: self.statics, methods },
+            classes: classes.into(),
+            value_classes,
+        }
     }
 
     fn field(&mut self, prefix: &str, initial: Expr) -> Field {
@@ -70,12 +76,16 @@ impl Generator {
             let scaled = Expr::leaf(Type::Int, format!("seed * {}", self.random.i32(1..9)));
             initials.push((class, if ty == Type::Boolean { Expr::leaf(ty, "seed > 0") } else { scaled.cast(ty) }));
         }
+        let of_seed = |&name: &ValueName| (Base, Expr::leaf(Type::Value(name), format!("{name:?}.of(seed)")));
+        initials.extend(self.value_names.iter().map(of_seed));
         self.instance_fields = initials.into_iter().map(|(class, initial)| (class, self.field("f", initial))).collect();
     }
 
     fn make_statics(&mut self) {
         let objects = [Type::BASE, Type::BASE, Type::Instance(ClassName::Left), Type::Instance(ClassName::Shape)];
-        for ty in [&self.primitives[1..], &objects, &self.arrays].concat() {
+        let values: Vec<_> =
+            self.value_names.iter().flat_map(|&it| [Type::Value(it), it.array(), it.array()]).collect();
+        for ty in [&self.primitives[1..], &objects, &self.arrays, &values].concat() {
             let initial = if ty.is_primitive() { self.literal(ty) } else { self.allocation(ty, 0) };
             let field = self.field("s", initial);
             self.statics.push(field);

@@ -20,14 +20,22 @@ mod references;
 mod statements;
 #[cfg(test)]
 mod tests;
+mod values;
 
-use crate::program::{ClassName, Expr, Field, Program, Type, Variable};
+use crate::program::{ClassName, Expr, Field, Program, Type, ValueName, Variable};
 use fastrand::Rng;
 
 const ROUNDS: u32 = 100;
 
 pub fn program(seed: u64) -> Program {
     Generator::new(seed).program()
+}
+
+/// A program that is dense in value objects.
+pub fn program_with_values(seed: u64) -> Program {
+    let mut generator = Generator::new(seed);
+    generator.value_names = generator.random.choose_multiple(ValueName::ALL, 3);
+    generator.program()
 }
 
 /// One way to make a `T` from an `A`, with its weight. It gives `None` where it does not apply.
@@ -40,6 +48,8 @@ struct Generator {
     /// The types that this program favours, some of them several times over.
     primitives: Vec<Type>,
     arrays: Vec<Type>,
+    /// Empty unless the program is to have value classes.
+    value_names: Vec<ValueName>,
     names_made: u32,
     statics: Vec<Field>,
     instance_fields: Vec<(ClassName, Field)>,
@@ -93,6 +103,7 @@ impl Generator {
             random,
             primitives,
             arrays,
+            value_names: Vec::new(),
             names_made: 0,
             statics: Vec::new(),
             instance_fields: Vec::new(),
@@ -149,6 +160,9 @@ impl Generator {
     }
 
     fn any_type(&mut self) -> Type {
+        if let Some(name) = self.value_name().filter(|_| self.percent(45)) {
+            return if self.percent(15) { name.array() } else { Type::Value(name) };
+        }
         match self.random.u8(..10) {
             0 => self.array_type(),
             1 | 2 => self.object_type(),

@@ -11,6 +11,7 @@ const REFERENCE_SHAPES: &[Shape<Request, Expr>] = &[
     (3, Generator::conditional),
     (4, Generator::call),
     (2, Generator::downcast),
+    (3, Generator::component),
     (2, Generator::seen_value),
     (2, |g, (ty, depth)| {
         let usual = g.expression(ty, depth);
@@ -20,12 +21,17 @@ const REFERENCE_SHAPES: &[Shape<Request, Expr>] = &[
 
 impl Generator {
     pub(super) fn reference(&mut self, request: Request) -> Expr {
-        self.choose(REFERENCE_SHAPES, request)
+        match request {
+            (Type::Value(name), depth) => self.value_object(name, depth),
+            _ => self.choose(REFERENCE_SHAPES, request),
+        }
     }
 
     pub(super) fn allocation(&mut self, ty: Type, depth: u32) -> Expr {
         self.spend(20);
         match ty {
+            Type::Value(name) => self.new_value(name, depth),
+            Type::Array(&Type::Value(name)) => self.new_value_array(name),
             Type::Array(element) => self.new_array(element, depth),
             Type::Object if self.percent(25) => {
                 let array = self.array_type();

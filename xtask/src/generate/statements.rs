@@ -16,6 +16,7 @@ const STATEMENT_SHAPES: &[Shape<(), Block>] = &[
     (4, |g, ()| g.merged_then_tested()),
     (7, |g, ()| g.local_objects()),
     (2, |g, ()| g.boxes()),
+    (14, |g, ()| g.value_array_statement()),
     (3, |g, ()| g.stores_on_both_paths()),
     (1, |g, ()| Some(g.quotient_and_remainder())),
     (4, |g, ()| g.jump().map(|it| vec![it])),
@@ -133,6 +134,7 @@ impl Generator {
     /// Accesses to one place, with a store to what may be the same place among them.
     fn aliased_accesses(&mut self) -> Option<Block> {
         let ty = if self.percent(15) { Type::BASE } else { self.primitive_type() };
+        let ty = self.value_name().filter(|_| self.percent(40)).map_or(ty, Type::Value);
         // A static field has no alias.
         let place = self.heap_place(ty, 0, true).filter(|place| !place.operands.is_empty() || self.percent(25))?;
         let alias = self.possible_alias(place.clone());

@@ -1,4 +1,5 @@
-use super::program;
+use super::{program, program_with_values};
+use crate::program::Dialect;
 use std::collections::HashSet;
 
 #[test]
@@ -36,6 +37,21 @@ fn a_small_batch_has_every_feature() {
     for feature in features {
         assert!(sources.contains(feature), "{feature}");
     }
+}
+
+#[test]
+fn programs_with_values_have_their_shapes_in_both_dialects() {
+    let programs: Vec<_> = (0..30).map(program_with_values).collect();
+    let [own, stock] = [Dialect::Longship, Dialect::Stock]
+        .map(|dialect| programs.iter().map(|program| program.source_in(dialect, "T")).collect::<String>());
+    for feature in [".mix(", ".c0()", "Cell.SHARED.set(", ".store(", " row", "[]) array(", ") element(", "(keepsHash("]
+    {
+        assert!(own.contains(feature) && stock.contains(feature), "{feature}");
+    }
+    for feature in ["value record", "NullRestricted", "LooselyConsistentValue"] {
+        assert!(own.contains(feature) && !stock.contains(feature), "{feature}");
+    }
+    assert!(!program(0).source("T").contains("Valued"));
 }
 
 #[test]

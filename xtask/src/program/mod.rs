@@ -5,8 +5,10 @@
 
 mod source;
 mod types;
+mod values;
 
 pub use types::{ClassName, MAX_LENGTH, Type, USUAL_LENGTH};
+pub use values::{Dialect, ValueName};
 
 /// `main` calls the method `drive` once for each round, and then prints a hash of all that was observed.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +17,7 @@ pub struct Program {
     /// The static members.
     pub main: Members,
     pub classes: Vec<(ClassName, Members)>,
+    pub value_classes: Vec<ValueName>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -21,6 +21,10 @@ return object instanceof Shape shape ? shape.state() : object == null ? 0 : 1;
 
 impl Program {
     pub fn source(&self, class_name: &str) -> String {
+        self.source_in(Dialect::Longship, class_name)
+    }
+
+    pub fn source_in(&self, dialect: Dialect, class_name: &str) -> String {
         let mut printer = Printer::default();
         printer.line(format!("@SuppressWarnings({SUPPRESSED_LINTS})\npublic class {class_name} {{"));
         printer.line("static long hash;\nstatic int round;");
@@ -29,6 +33,10 @@ impl Program {
         }
         for (name, members) in &self.classes {
             printer.class(*name, members);
+        }
+        if !self.value_classes.is_empty() {
+            self.value_classes.iter().for_each(|name| printer.line(name.declaration(dialect)));
+            printer.line(values::helpers(dialect));
         }
         for method in &self.main.methods {
             printer.method("static", method);
@@ -182,13 +190,15 @@ fn declaration(field: &Field) -> String {
 
 /// An integer that stands for the value. Each of these functions gives the same for every NaN. A double is folded,
 /// because two differences in the top bit of the hash would cancel.
-fn bits(value: Expr) -> Expr {
+pub(super) fn bits(value: Expr) -> Expr {
     let pattern = match value.ty {
         Type::Boolean => "@ ? 1 : 0",
         Type::Float => "Float.floatToIntBits(@)",
         Type::Double => "Double.hashCode(@)",
         Type::Array(Type::Array(_)) => "java.util.Arrays.deepHashCode(@)",
         Type::Array(element) if element.is_primitive() => "java.util.Arrays.hashCode(@)",
+        Type::Value(_) => "digestValue(@)",
+        Type::Array(Type::Value(_)) => "digestValues(@)",
         Type::Object | Type::Instance(_) | Type::Array(_) => "digest(@)",
         _ => return value,
     };

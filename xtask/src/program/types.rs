@@ -1,5 +1,6 @@
 //! The Java types that programs use.
 
+use super::ValueName;
 use std::fmt;
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -14,6 +15,7 @@ pub enum Type {
     Double,
     Object,
     Instance(ClassName),
+    Value(ValueName),
     Array(&'static Type),
     /// The type of a call that is made only for its effect.
     Void,
@@ -76,6 +78,7 @@ impl Type {
     pub fn fits(self, other: Self) -> bool {
         match (self, other) {
             (Self::Instance(class), Self::Instance(other)) => class.is_subclass_of(other),
+            (Self::Array(Self::Value(_)), Self::Object) => false,
             (Self::Instance(_) | Self::Array(_), Self::Object) => true,
             _ => self == other,
         }
@@ -93,6 +96,7 @@ impl Type {
             Self::Object => "new Object()".into(),
             Self::Instance(ClassName::Shape) => "new Base(0)".into(),
             Self::Instance(_) => format!("new {self}(0)"),
+            Self::Value(_) => format!("{self}.of(0)"),
             Self::Array(Self::Array(element)) => format!("new {element}[{USUAL_LENGTH}][{USUAL_LENGTH}]"),
             Self::Array(element) => format!("new {element}[{USUAL_LENGTH}]"),
             Self::Void => unreachable!("void has no values"),
@@ -105,6 +109,7 @@ impl fmt::Display for Type {
         match self {
             Self::Object => f.write_str("Object"),
             Self::Instance(class) => write!(f, "{class:?}"),
+            Self::Value(name) => write!(f, "{name:?}"),
             Self::Array(element) => write!(f, "{element}[]"),
             keyword => f.write_str(&format!("{keyword:?}").to_lowercase()),
         }
