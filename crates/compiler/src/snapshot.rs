@@ -59,7 +59,7 @@ macro_rules! variant_name {
 fn kind(op: Op) -> &'static str {
     variant_name!(op, Op:
         Constant Thread Unused FrameState VirtualObject SameObject ElidedLocks Parameter OsrValue Phi CaughtException Select Load Store Atomic WriteBarrier Fence
-        EntryPoll Poll NewInstance NewArray Runtime Kernel Consume FusedMultiplyAdd Call If Switch Return Unwind Trap Unreachable;
+        EntryPoll Poll NewInstance NewArray Runtime Kernel Consume FusedMultiplyAdd Call ResultField If Switch Return Unwind Trap Unreachable;
         Op::Unary(op) => variant_name!(op, UnaryOp:
             Negate Abs SquareRoot Floor Ceiling RoundToEven LeadingZeros TrailingZeros BitCount ReverseBytes),
         Op::Binary(op) => variant_name!(op, BinaryOp:

@@ -8,6 +8,7 @@
 //! - A call has the callee's method cell in `rax`, zero-extended, and goes to the cell's entry. The caller has checked
 //!   that a receiver is not null.
 //! - A call that follows a method's `Convention` for value objects has more arguments, and goes to the cell's other entry.
+//!   The fields of its result are at [`result_field_places`].
 //! - A frame is one `sub rsp, frame_size`, which leaves `rsp` a multiple of 16, and it holds no stack address. Every
 //!   call, to Java code or to a stub, is made with `rsp` there.
 //! - A poll is `cmp rsp, [r15 + POLL_LIMIT]` and `jb` to a slow path. Every method that calls Java code polls at its
@@ -15,7 +16,7 @@
 //! - An exception reaches a handler in `rax`, with `rsp` at the handler's frame.
 
 use longship_classfile::Kind;
-use longship_compiler::interface::{Kernel, RuntimeCall};
+use longship_compiler::interface::{Convention, Kernel, Location, RuntimeCall};
 
 /// The thread register, `r15`.
 pub const THREAD: u8 = 15;
@@ -25,6 +26,19 @@ pub const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 pub const KERNEL_SCRATCH: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
 /// The number of `xmm` registers that carry arguments.
 pub const FLOAT_ARGUMENTS: u8 = 8;
+
+/// `rdi`, `rsi`, `rcx`, and `r8` to `r12`. A call that catches gets its exception in `rdx`.
+const INTEGER_RESULT_FIELDS: [u8; Convention::MAX_FIELDS] = [7, 6, 1, 8, 9, 10, 11, 12];
+
+/// Gives out the register of each field of a result in turn, by whether it is a floating-point number.
+pub fn result_field_places() -> impl FnMut(bool) -> Location {
+    let (mut integers, mut floats) = (INTEGER_RESULT_FIELDS.into_iter(), 0..FLOAT_ARGUMENTS);
+    move |is_float| {
+        let place =
+            if is_float { floats.next().map(Location::FloatRegister) } else { integers.next().map(Location::Register) };
+        place.expect("a larger value is not returned as fields")
+    }
+}
 
 /// Where one argument travels.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]

@@ -165,11 +165,8 @@ pub mod thread {
     /// How far the thread's next allocation buffer probably lies from this one, or 0. An allocation prefetches that far ahead,
     /// so that the buffer is in the cache when it is zeroed.
     pub const PREFETCH_DISTANCE: u32 = STRESS_COUNTER + 8;
-    /// The fields of a value object that is being returned; see `Convention`. The collector does not see them.
-    pub const RETURNED_FIELDS: u32 = PREFETCH_DISTANCE + 8;
-    pub const MAX_RETURNED_FIELDS: usize = 8;
     /// The number of entries in `REMEMBERED`, which holds the objects that the write barrier's stub has taken their bit from.
-    pub const REMEMBERED_COUNT: u32 = RETURNED_FIELDS + 8 * MAX_RETURNED_FIELDS as u32;
+    pub const REMEMBERED_COUNT: u32 = PREFETCH_DISTANCE + 8;
     pub const REMEMBERED: u32 = REMEMBERED_COUNT + 8;
     pub const REMEMBERED_CAPACITY: u32 = 128;
 

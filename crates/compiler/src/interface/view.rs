@@ -192,13 +192,19 @@ pub enum Flat {
 ///
 /// The call has its ordinary arguments and result. But in place of a reference to a value it may have the value's `Class`
 /// object, which says that the `ClassInfo::value_fields` travel instead. Those of the arguments follow the ordinary
-/// arguments, whether they mean anything or not. Those of the result are in `thread::RETURNED_FIELDS`.
+/// arguments, whether they mean anything or not. Those of the result are in registers of their own, a reference as
+/// `RuntimeCall::ReferenceToBits` gives it, since those registers hold anything if a reference comes instead.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Convention {
     /// By index, in the order in which their fields follow. A receiver is last and holds no references, so a caller that does
     /// not know it for a value can leave its fields out.
     pub parameters: Vec<(usize, ClassId)>,
     pub result: Option<ClassId>,
+}
+
+impl Convention {
+    /// The most fields that one value travels as.
+    pub const MAX_FIELDS: usize = 8;
 }
 
 /// How a call finds its callee.

@@ -173,13 +173,16 @@ pub enum Op {
     /// `[method cell: Long, arguments…]`, with a state. The cell is a constant for all but virtual calls. No argument
     /// is `Compressed`.
     Call(Linkage, OnException),
+    /// `[call]`, right after it: the field with this index of a result that has come by a `Convention`, and else anything.
+    /// It is a `Float`, a `Double`, or a `Long` whose low bits count.
+    ResultField(u32),
 
     // Terminators, with `Call(_, OnException::Catch)`. A block without one jumps to its only successor.
     /// `[left, right]`: goes to successor 0 if the condition holds, else to successor 1.
     If(Condition),
     /// `[key: Int]`.
     Switch(SwitchId),
-    /// `[]` or `[result]`.
+    /// `[]` or `[result]`, or by a `Convention` `[result, its fields…]`.
     Return,
     /// `[exception]`: leaves the frame and throws in the caller.
     Unwind,

@@ -98,7 +98,10 @@ impl Parser<'_, '_, '_> {
     fn bet_on_identity(&mut self, witness: NodeId) -> Option<()> {
         self.state = Some(self.capture(Resume::Reexecute));
         let (mut join, is_not_null) = (Join::default(), self.builder.is_not_null(witness));
-        if self.builder.require(is_not_null, 0.9, &mut join, None).is_some() {
+        // Only guards in a row can all leave a loop.
+        if self.speculate(is_not_null, TrapReason::UnexpectedNull)?
+            || self.builder.require(is_not_null, 0.9, &mut join, None).is_some()
+        {
             let object = self.builder.cast(witness, Type::non_null(Objects::ANY));
             let has_identity = self.builder.has_identity(object);
             self.speculate(has_identity, TrapReason::ValueOperand).inspect(|_| join.add(self.builder.place, None));

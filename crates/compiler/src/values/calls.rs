@@ -4,9 +4,8 @@
 //! analysis removes that object, and on the side that sends, puts the fields in place of each value that is still virtual.
 
 use crate::edit::{Builder, Editor, Join, Test};
-use crate::interface::layout::thread;
-use crate::interface::{ClassId, Constant, Convention, Dispatch, MethodId, TrapReason};
-use crate::ir::{Access, Alias, Condition, Definition, InternalOp, Invoke, NodeId, Op, Repr, Storage};
+use crate::interface::{ClassId, Constant, Convention, Dispatch, MethodId, RuntimeCall, TrapReason};
+use crate::ir::{Condition, Definition, InternalOp, Invoke, NodeId, Op, Repr};
 use crate::types::{Objects, References, Type};
 
 /// How likely a value is to come as its fields.
@@ -17,18 +16,8 @@ const SCALARIZED_PROBABILITY: f64 = 0.9;
 pub(crate) enum Destination {
     /// To the call's operands from this one on.
     Operands(usize),
-    Thread,
-}
-
-fn returned_field(index: usize, repr: Repr) -> Access {
-    let storage = match repr {
-        Repr::Int => Storage::I32,
-        Repr::Float => Storage::F32,
-        Repr::Double => Storage::F64,
-        Repr::Reference => Storage::Reference,
-        _ => Storage::I64,
-    };
-    Access::at(storage, Alias::Runtime, thread::RETURNED_FIELDS + (index * size_of::<u64>()) as u32)
+    /// To the operands of a return, after the result.
+    Result,
 }
 
 impl Editor<'_> {
@@ -52,7 +41,7 @@ impl Editor<'_> {
     /// The operands of a call or a return that may be sent as fields, by index.
     pub(crate) fn scalarizable_operands(&self, node: NodeId) -> Vec<(usize, ClassId, Destination)> {
         match self.op(node) {
-            Op::Return => self.returned_class.map(|class| (0, class, Destination::Thread)).into_iter().collect(),
+            Op::Return => self.returned_class.map(|class| (0, class, Destination::Result)).into_iter().collect(),
             Op::Internal(InternalOp::Invoke(Invoke { method, is_scalarized: true, .. })) => {
                 let mut next = self.vm.method(method).parameters.len();
                 let place = |(index, class)| {
@@ -118,22 +107,38 @@ impl Builder<'_, '_> {
     }
 
     fn receive_result(&mut self, call: NodeId, class: ClassId) -> NodeId {
+        let types = self.field_types(class);
+        let receive = |(index, &(repr, _)): (u32, &(Repr, Type))| {
+            self.append(Op::ResultField(index), if repr.is_float() { repr } else { Repr::Long }, &[call], None)
+        };
+        let words: Vec<_> = (0..).zip(&types).map(receive).collect();
         self.unless_marked(call, (class, Type::full(Repr::Reference)), |builder| {
-            let (thread, types) = (builder.thread(), builder.field_types(class));
-            let read = |(index, (repr, ty))| builder.fixed_load(returned_field(index, repr), &[thread], ty);
-            types.into_iter().enumerate().map(read).collect()
+            let read = |(word, (repr, ty))| match repr {
+                Repr::Reference => builder
+                    .append_typed(Definition::new(Op::Runtime(RuntimeCall::ReferenceFromBits), repr, &[word]), ty),
+                _ => {
+                    let field = builder.resized(word, repr);
+                    builder.cast(field, ty)
+                }
+            };
+            words.into_iter().zip(types).map(read).collect()
         })
     }
 
     /// Sends the fields of an operand of `node`, which comes next.
     pub(crate) fn send_fields(&mut self, node: NodeId, destination: Destination, fields: &[NodeId]) {
         for (index, &field) in fields.iter().enumerate() {
-            match destination {
-                Destination::Operands(first) => self.set_operand(node, first + index, field),
-                Destination::Thread => {
-                    let (access, thread) = (returned_field(index, self.repr(field)), self.thread());
-                    self.store(access, &[thread, field]);
+            let (index, field) = match destination {
+                Destination::Operands(first) => (first + index, field),
+                Destination::Result if self.repr(field) == Repr::Reference => {
+                    (1 + index, self.call_leaf(RuntimeCall::ReferenceToBits, Repr::Long, &[field]))
                 }
+                Destination::Result => (1 + index, field),
+            };
+            if index < self.operands(node).len() {
+                self.set_operand(node, index, field)
+            } else {
+                self.push_operand(node, field)
             }
         }
     }

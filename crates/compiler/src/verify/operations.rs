@@ -56,6 +56,10 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
             repr == Double && lanes.bytes() == 8
         }
         (Op::Vector(op, _), _) => vector_operands_fit(op, &operands),
+        (Op::ResultField(_), [Reference]) => {
+            graph.op(graph.operands(node)[0]).is_java_call() && matches!(repr, Long | Float | Double)
+        }
+        (Op::Return, [Reference, fields @ ..]) => fields.iter().all(|it| it.is_integer() || it.is_float()),
         (Op::If(condition) | Op::Internal(InternalOp::Assert(condition)), &[left, right]) => {
             compares(condition, left, right)
         }
@@ -76,9 +80,9 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
         }
         (Op::SameObject(_), []) | (Op::Internal(InternalOp::Box(_)), [Int | Long]) => true,
         (Op::Internal(InternalOp::Compare(_)), &[left, right]) => left == right,
-        (Op::NewArray(_), [Long, Int])
-        | (Op::Switch(_), [Int])
-        | (Op::Return, [] | [Int | Long | Float | Double | Reference]) => true,
+        (Op::NewArray(_), [Long, Int]) | (Op::Switch(_), [Int]) | (Op::Return, [] | [Int | Long | Float | Double]) => {
+            true
+        }
         (Op::Unwind, [Reference]) | (Op::Internal(InternalOp::IfSubtype), [Long, Long]) => true,
         (
             Op::Internal(

@@ -5,14 +5,13 @@ use super::view::class_id;
 use crate::{Class, Method, vm};
 use longship_classfile::FieldType;
 use longship_compiler::interface::Convention;
-use longship_compiler::interface::layout::thread::MAX_RETURNED_FIELDS;
 
 /// For all the parameters together.
 const MAX_PASSED_FIELDS: usize = 24;
 
 /// The number of fields that a value travels as, if it is of a concrete value class and small enough.
 fn field_count(class: &'static Class) -> Option<usize> {
-    class.flat_form().map(|_| parts::of(class).len()).filter(|&count| count <= MAX_RETURNED_FIELDS)
+    class.flat_form().map(|_| parts::of(class).len()).filter(|&count| count <= Convention::MAX_FIELDS)
 }
 
 impl Method {

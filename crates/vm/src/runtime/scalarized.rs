@@ -7,11 +7,11 @@ use super::virtual_objects::allocate_deferred;
 use crate::jit::{self, parts};
 use crate::{Class, Handle, Method, Obj, Result, Thread};
 use longship_classfile::Kind;
+use longship_compiler::interface::layout::REFERENCE_SHIFT;
 use longship_compiler::interface::{Convention, Dispatch, MethodId, TrapReason};
 use longship_compiler::ir::Storage;
-use longship_x64::convention::{ArgumentPlace, ArgumentPlaces};
+use longship_x64::convention::{ArgumentPlace, ArgumentPlaces, result_field_places};
 use longship_x64::stubs::Outcome;
-use std::sync::atomic::Ordering::Relaxed;
 
 fn convention_of(method: MethodId) -> Convention {
     jit::method_of(method).convention().expect("the compiler has been given it")
@@ -92,8 +92,11 @@ pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
     let class = named.and_then(|(method, _)| convention_of(method).result).map(jit::class_of);
     let result = stub.with(|registers| *registers.result(Kind::Reference));
     if let Some(class) = class.filter(|class| is_mark(thread, result, class)) {
-        let mut fields = thread.shared().returned_fields.iter();
-        let next = |_| fields.next().expect("a larger value is not returned as fields").load(Relaxed);
+        let mut next_place = result_field_places();
+        let next = |kind: Kind| {
+            let bits = stub.with(|registers| registers.register(next_place(kind.is_float())));
+            if kind == Kind::Reference { bits << REFERENCE_SHIFT } else { bits }
+        };
         stub.set_result(Kind::Reference, fill_in(thread.new_object_at_once(class, 0), next));
     }
 }

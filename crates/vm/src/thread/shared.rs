@@ -43,7 +43,6 @@ pub struct SharedThread {
     pub(crate) stack_limit: AtomicUsize,
     stress_counter: AtomicU64,
     pub(crate) prefetch_distance: AtomicUsize,
-    pub(crate) returned_fields: [AtomicU64; layout::MAX_RETURNED_FIELDS],
     pub(crate) remembered_count: AtomicUsize,
     pub(crate) remembered: [AtomicUsize; layout::REMEMBERED_CAPACITY as usize],
 
@@ -79,7 +78,6 @@ const _: () = {
     assert!(offset_of!(SharedThread, stack_limit) == layout::STACK_LIMIT as usize);
     assert!(offset_of!(SharedThread, stress_counter) == layout::STRESS_COUNTER as usize);
     assert!(offset_of!(SharedThread, prefetch_distance) == layout::PREFETCH_DISTANCE as usize);
-    assert!(offset_of!(SharedThread, returned_fields) == layout::RETURNED_FIELDS as usize);
     assert!(offset_of!(SharedThread, remembered_count) == layout::REMEMBERED_COUNT as usize);
     assert!(offset_of!(SharedThread, remembered) == layout::REMEMBERED as usize);
 };
@@ -123,7 +121,6 @@ impl SharedThread {
             lock_count: AtomicUsize::default(),
             lock_stack: Default::default(),
             stack_limit: AtomicUsize::default(),
-            returned_fields: Default::default(),
             stress_counter: AtomicU64::default(),
             prefetch_distance: AtomicUsize::default(),
             remembered_count: AtomicUsize::default(),

@@ -187,6 +187,15 @@ impl StubFrame {
         if kind.is_float() { &mut self.floats[0] } else { &mut self.integers[usize::from(RAX)] }
     }
 
+    /// What a register held. Panics for a stack location.
+    pub fn register(&self, register: Location) -> u64 {
+        match register {
+            Location::Register(number) => self.integers[usize::from(number)],
+            Location::FloatRegister(number) => self.floats[usize::from(number)],
+            Location::Stack(_) => panic!("a stack slot is not saved by a stub"),
+        }
+    }
+
     /// Sets the register with a tier-0 frame's profile base.
     pub fn set_profile_base(&mut self, base: u64) {
         self.integers[usize::from(RBX)] = base;

@@ -201,7 +201,7 @@ impl<'s> Emitter<'s> {
                 self.go_to(self.successors[0]);
             }
             Switch { key, ranges, scratch } => self.switch(key, &ranges, scratch),
-            Return(_) => self.return_to_caller(),
+            Return(..) => self.return_to_caller(),
             Unwind(_) => self.unwind(),
             Unreachable => self.unreachable(),
         }

@@ -249,7 +249,8 @@ pub enum Instruction {
         ranges: Vec<KeyRange>,
         scratch: Option<[Value; 2]>,
     },
-    Return(Option<Value>),
+    /// With the fields of a result that follows a `Convention`.
+    Return(Option<Value>, Vec<(Value, Location)>),
     Unwind(Value),
     Unreachable,
 }
@@ -397,6 +398,7 @@ pub struct Call {
     /// slot after it with no place for a move in between.
     pub arguments: Vec<(Value, Location)>,
     pub result: Option<Value>,
+    pub result_fields: Vec<(Value, Location)>,
     pub on_exception: OnException,
     pub safepoint: Box<Safepoint>,
 }

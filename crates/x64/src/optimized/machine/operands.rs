@@ -259,6 +259,9 @@ impl Instruction {
                 if let Some(result) = &mut call.result {
                     visitor.visit(result, Role::Write(result_place(*result)));
                 }
+                for (value, location) in &mut call.result_fields {
+                    visitor.visit(value, Role::Write(Place::Fixed(*location)));
+                }
                 if let OnException::Catch(exception) = &mut call.on_exception {
                     visitor.visit(exception, Role::Write(fixed(CAUGHT_EXCEPTION)));
                 }
@@ -268,14 +271,20 @@ impl Instruction {
                 visitor.read(key);
                 scratch.iter_mut().flatten().for_each(|value| visitor.visit(value, Role::WriteEarly));
             }
-            Self::Return(Some(value)) | Self::Unwind(value) => visitor.visit(value, Role::Read(result_place(*value))),
+            Self::Return(Some(result), fields) => {
+                visitor.visit(result, Role::Read(result_place(*result)));
+                for (value, location) in fields {
+                    visitor.visit(value, Role::Read(Place::Fixed(*location)));
+                }
+            }
+            Self::Unwind(value) => visitor.visit(value, Role::Read(result_place(*value))),
             Self::Copy { .. }
             | Self::Fence(_)
             | Self::Poll { .. }
             | Self::RuntimeCall { .. }
             | Self::Jump { .. }
             | Self::ImplicitNullCheck
-            | Self::Return(None)
+            | Self::Return(None, _)
             | Self::Unreachable => {}
         }
         for value in self.safepoint_mut().into_iter().flat_map(|safepoint| &mut safepoint.values) {

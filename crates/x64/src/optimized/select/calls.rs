@@ -1,7 +1,7 @@
 //! Parameters, calls and allocation.
 
 use super::{Selector, class_of};
-use crate::convention::{ArgumentPlace, ArgumentPlaces};
+use crate::convention::{ArgumentPlace, ArgumentPlaces, result_field_places};
 use crate::optimized::machine::{
     Address, Allocation, Call, Class, Elements, Instruction, OnException, Read, Source, Value, Width,
 };
@@ -105,8 +105,42 @@ impl Selector<'_> {
         };
         let cell = self.register_or_immediate(cell);
         let is_interface = matches!(linkage, Linkage::Interface | Linkage::Scalarized(_, Dispatch::Interface));
-        self.push(Instruction::Call(Box::new(Call { cell, is_interface, arguments, result, on_exception, safepoint })));
+        let result_fields = self.result_fields(node);
+        self.push(Instruction::Call(Box::new(Call {
+            cell,
+            is_interface,
+            arguments,
+            result,
+            result_fields,
+            on_exception,
+            safepoint,
+        })));
         self.pending.extend(extension);
+    }
+
+    /// The call defines them all, used or not.
+    fn result_fields(&mut self, call: NodeId) -> Vec<(Value, Location)> {
+        let (graph, mut next_place) = (self.graph, result_field_places());
+        let numbered =
+            |&user: &NodeId| if let Op::ResultField(index) = graph.op(user) { Some((index, user)) } else { None };
+        let mut fields: Vec<_> = graph.uses(call).iter().filter_map(numbered).collect();
+        fields.sort_unstable();
+        assert!(
+            (0..).zip(&fields).all(|(index, field)| index == field.0),
+            "a register follows from the fields before it"
+        );
+        fields.into_iter().map(|(_, field)| (self.result(field), next_place(graph.repr(field).is_float()))).collect()
+    }
+
+    pub(super) fn leave(&mut self, node: NodeId) {
+        let (graph, mut next_place, mut fields) = (self.graph, result_field_places(), Vec::<(Value, Location)>::new());
+        let result = graph.operands(node).first().map(|&result| self.value(result));
+        for &field in graph.operands(node).iter().skip(1) {
+            let value = self.value(field);
+            let value = if fields.iter().any(|other| other.0 == value) { self.copy(value) } else { value };
+            fields.push((value, next_place(graph.repr(field).is_float())));
+        }
+        self.push(Instruction::Return(result, fields));
     }
 
     fn caught_exception(&mut self) -> Value {

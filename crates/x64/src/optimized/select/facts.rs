@@ -14,6 +14,7 @@ pub fn has_effect(op: Op) -> bool {
         Op::Parameter(_)
             | Op::OsrValue(_)
             | Op::CaughtException
+            | Op::ResultField(_)
             | Op::Unary(_)
             | Op::Binary(_)
             | Op::Convert(_)

@@ -110,8 +110,8 @@ impl Selector<'_> {
         match self.graph.op(node) {
             Op::Parameter(index) => self.parameter(node, index),
             Op::OsrValue(slot) => self.osr_value(node, slot),
-            // The call that throws it defines it.
-            Op::CaughtException => {}
+            // The call defines these.
+            Op::CaughtException | Op::ResultField(_) => {}
             Op::Unary(op) if is_float => self.float_unary(node, op),
             Op::Unary(op) => self.integer_unary(node, op),
             Op::Binary(op) if is_float => self.float_binary(node, op),
@@ -144,10 +144,7 @@ impl Selector<'_> {
             Op::Call(linkage, on_exception) => self.call(node, linkage, on_exception),
             Op::If(condition) => self.branch(node, condition),
             Op::Switch(table) => self.switch(node, table),
-            Op::Return => {
-                let result = self.graph.operands(node).first().map(|&result| self.value(result));
-                self.push(Instruction::Return(result));
-            }
+            Op::Return => self.leave(node),
             Op::Unwind => {
                 let exception = self.value(self.graph.operands(node)[0]);
                 self.push(Instruction::Unwind(exception));
