@@ -96,7 +96,8 @@ fn the_vm_holds_hand_made_classes_to_the_rules() {
         final set again: Strict static \"f\" is set after read (as final) in T\n\
         mutable set again: ok\n\
         never set: Strict static \"f\" is unset after initialization of T\n\
-        value below Thread: Value type T has an identity type as supertype\n";
+        value below Thread: Value type T has an identity type as supertype\n\
+        null-restricted: Null-restricted field f is not strict in class file T\n";
     assert_eq!(run(longship("--enable-preview").arg(source)).success().stdout, expected);
 }
 

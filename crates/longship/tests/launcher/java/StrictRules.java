@@ -1,6 +1,8 @@
+import java.lang.classfile.Annotation;
 import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.attribute.ConstantValueAttribute;
+import java.lang.classfile.attribute.RuntimeVisibleAnnotationsAttribute;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.util.function.Consumer;
@@ -47,5 +49,8 @@ public class StrictRules extends ClassLoader {
         initialize("mutable set again", 0, false, "wrw");
         initialize("never set", 0, false, "");
         load("value below Thread", type -> type.withFlags(ClassFile.ACC_FINAL).withSuperclass(ClassDesc.of("java.lang.Thread")));
+        Annotation restricted = Annotation.of(ClassDesc.of("jdk.internal.vm.annotation.NullRestricted"));
+        load("null-restricted", type -> type.withFlags(ClassFile.ACC_SUPER)
+                .withField("f", ConstantDescs.CD_Integer, field -> field.with(RuntimeVisibleAnnotationsAttribute.of(restricted))));
     }
 }
