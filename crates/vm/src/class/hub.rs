@@ -5,7 +5,7 @@ use crate::heap::RootCell;
 use crate::memory::metadata::low_address;
 use longship_classfile::Kind;
 use longship_compiler::interface::layout::hub::SECONDARY_ENTRY_SIZE;
-use longship_compiler::interface::layout::{hub, object, storage_shift};
+use longship_compiler::interface::layout::{hub, object};
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
 
@@ -31,8 +31,9 @@ pub(crate) enum Shape {
     Mirror,
     /// A `StackChunk`, followed by the frames of a continuation.
     StackChunk,
-    /// Also a flat array, whose elements hold no references.
+    /// Also a flat array whose elements hold no references.
     PrimitiveArray,
+    /// Also a flat array whose elements hold some.
     ReferenceArray,
 }
 
@@ -52,7 +53,8 @@ pub(crate) struct Hub {
     pub shape: Shape,
     pub element: Kind,
     pub element_shift: u8,
-    /// Bit `i` is set if an instance has a reference at offset `4 * i`. Covers instances of up to 256 bytes.
+    /// Bit `i` is set if an instance has a reference at offset `4 * i`. Covers instances of up to 256 bytes. For a
+    /// flat array it describes one element.
     pub reference_bits: u64,
     class: AtomicPtr<Class>,
     pub traits: u8,
@@ -60,6 +62,8 @@ pub(crate) struct Hub {
     pub keeps_owners: bool,
     /// Whether `Object.clone` has found that an instance may be cloned, and that copying its fields is all there is to do.
     pub has_been_cloned_plainly: AtomicBool,
+    /// Whether it is a flat array with `Packing::Pair`, which lies at a multiple of 16.
+    pub holds_pairs: bool,
 }
 
 const _: () = {
@@ -104,6 +108,8 @@ pub(super) struct HubPlan<'a> {
     pub size: u32,
     pub references: &'a [u32],
     pub component: Option<&'static Class>,
+    pub element_shift: u32,
+    pub holds_pairs: bool,
     pub vtable_length: usize,
     pub keeps_owners: bool,
 }
@@ -133,7 +139,6 @@ impl Hub {
             }
         }
         let element = plan.component.map_or(Kind::Void, Class::kind);
-        let packing = plan.component.and_then(Class::packed_in_arrays);
         let bit = |&offset: &u32| 1u64.checked_shl(offset / size_of::<u32>() as u32).unwrap_or(0);
         let made = Self {
             address,
@@ -149,7 +154,8 @@ impl Hub {
             shape: plan.shape,
             traits: plan.traits,
             element,
-            element_shift: packing.map_or(storage_shift(element), |packing| packing.size().ilog2()) as u8,
+            element_shift: plan.element_shift as u8,
+            holds_pairs: plan.holds_pairs,
             reference_bits: plan.references.iter().map(bit).sum(),
             class: AtomicPtr::default(),
             keeps_owners: plan.keeps_owners,
@@ -189,19 +195,13 @@ impl Hub {
     /// What must be allocated on top of an object's size, so that [`Hub::align`] has room.
     #[inline]
     pub fn slack(&self) -> usize {
-        if self.holds_pairs() { object::ALIGNMENT as usize } else { 0 }
+        if self.holds_pairs { object::ALIGNMENT as usize } else { 0 }
     }
 
     /// Where the object goes in memory that starts at `address`.
     #[inline]
     pub fn align(&self, address: usize) -> usize {
         address + (address & self.slack())
-    }
-
-    /// Whether it is a flat array with `Packing::Pair`, which lies at a multiple of 16.
-    #[inline]
-    pub fn holds_pairs(&self) -> bool {
-        self.element_shift == size_of::<u128>().ilog2() as u8
     }
 
     pub fn array_size(&self, length: usize) -> usize {
