@@ -27,7 +27,7 @@ pub(crate) fn eliminate_dominated_tests(editor: &mut Editor) -> bool {
         scopes.push((block, walk.facts.mark()));
         walk.facts.learn_from_edge(walk.editor, cfg.head(block));
         for &node in &cfg.nodes[block] {
-            has_removed_casts |= walk.visit_casts(node);
+            has_removed_casts |= walk.visit_casts(&cfg, node);
         }
         walk.leave(cfg.last(block));
     }
@@ -68,7 +68,7 @@ struct Walk<'w, 'a> {
 
 impl Walk<'_, '_> {
     /// Replaces each cast at `place` for which there is a dominating one that says as much.
-    fn visit_casts(&mut self, place: NodeId) -> bool {
+    fn visit_casts(&mut self, cfg: &Cfg, place: NodeId) -> bool {
         let graph: &Graph = self.editor;
         let is_cast_here = |&user: &NodeId| graph.is(user, InternalOp::Cast) && graph.control(user) == Some(place);
         let mut casts: SmallVec<[NodeId; 4]> = graph.uses(place).iter().copied().filter(is_cast_here).collect();
@@ -83,6 +83,10 @@ impl Walk<'_, '_> {
             progress |= better.is_some();
             better.is_none()
         });
+        // One whose operand is a cast further down is not to be had here, and cannot stand in for that one.
+        let graph: &Graph = self.editor;
+        let is_above = |cast| graph.control(cast).is_none_or(|it| cfg.dominates(cfg.point(it), cfg.point(place)));
+        casts.retain(|&mut cast| graph.casts(cast).all(is_above));
         // Only now, because of two casts at one place either may be the other's operand.
         casts.into_iter().for_each(|cast| self.facts.learn_cast(self.editor, cast));
         progress
@@ -135,4 +139,28 @@ fn bound_induction_variable(editor: &mut Editor, phi: NodeId, Induction { initia
     let min = if steps.iter().all(rises) { initial.min() } else { reached.min() };
     let max = if steps.iter().all(falls) { initial.max() } else { reached.max() };
     editor.narrow(phi, Type::range(min, max))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Target;
+    use crate::edit::Builder;
+    use crate::ir::{Definition, Op, Repr};
+    use crate::testing::FakeVm;
+
+    #[test]
+    fn a_cast_does_not_stand_in_for_its_own_operand() {
+        let vm = FakeVm::new();
+        let mut editor = Editor::new(&vm, Target::default());
+        let mut builder = Builder::at(&mut editor, Graph::START);
+        let [value, later] = [0, 1].map(|index| builder.append(Op::Parameter(index), Repr::Int, &[], None));
+        let cast = |operand, place| Definition::new(InternalOp::Cast, Repr::Int, &[operand]).after(place);
+        let inner = builder.add(cast(value, later), Type::range(0, 100));
+        let outer = builder.add(cast(inner, value), Type::range(1, 100));
+        builder.append(Op::Return, Repr::None, &[outer], None);
+
+        eliminate_dominated_tests(&mut editor);
+        assert_eq!(editor.operands(outer), [inner]);
+    }
 }

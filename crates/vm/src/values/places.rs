@@ -126,14 +126,12 @@ impl Located {
 
     /// The bits of a packed value, or else the marker.
     fn read(self) -> u128 {
-        match self.flat {
-            Flat { packed: Some(_), .. } => self.update(|_| None),
-            // SAFETY: the marker is inside the place.
-            Flat { has_marker: true, .. } => {
-                unsafe { self.address.add(self.flat.form().marker as usize).read() }.into()
-            }
-            _ => 0,
+        if self.flat.packed.is_some() {
+            return self.update(|_| None);
         }
+        // SAFETY: a marker is inside the place.
+        let read_marker = || unsafe { self.address.add(self.flat.form().marker as usize).read() };
+        if self.flat.has_marker { read_marker().into() } else { 0 }
     }
 
     /// Whether `read` has found null.
