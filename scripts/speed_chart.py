@@ -16,7 +16,7 @@ def add(parent: Element, tag: str, text: str | None = None, **attributes: float 
 
 
 def draw(speeds: dict[str, float], caption: str) -> str:
-    """`speeds` is by `group/Name`. The axis is logarithmic, so that a loss looks as large as the gain that undoes it."""
+    """`speeds` is by `group/Name`. The axis is logarithmic, so a loss looks as large as the gain that undoes it."""
     groups: dict[str, dict[str, float]] = {}
     for name, speed in speeds.items():
         groups.setdefault(name.partition("/")[0], {})[name] = speed
