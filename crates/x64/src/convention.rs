@@ -96,7 +96,8 @@ pub struct SharedStubs {
 
 impl SharedStubs {
     pub(crate) const KERNEL_SLOT: u32 = 16;
-    pub(crate) const KERNEL_ADDRESS: u32 = 8;
+    /// The offset of the address in a slot.
+    pub const KERNEL_ADDRESS: u32 = 8;
 
     /// Code that is a whole method, for a kernel that takes and gives just what the method does.
     pub fn kernel(&self, kernel: Kernel) -> u32 {

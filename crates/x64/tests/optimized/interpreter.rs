@@ -3,8 +3,8 @@
 use crate::semantics::{self, canonical, truncate};
 use crate::world::*;
 use longship_classfile::Kind;
-use longship_compiler::interface::RuntimeCall;
 use longship_compiler::interface::layout::{header, object as object_layout, storage_shift};
+use longship_compiler::interface::{Kernel, RuntimeCall};
 use longship_compiler::ir::*;
 use longship_compiler::{BlockId, Scheduled};
 
@@ -93,6 +93,7 @@ impl Interpreter<'_> {
             Op::NewInstance { class, size } => self.allocate(node, class.0.into(), size.into(), None),
             Op::NewArray(element) => return self.new_array(node, element, inputs[0], inputs[1]),
             Op::Runtime(call) => self.record_call(node, Some(call), &self.typed(operands)),
+            Op::Kernel(Kernel::RemainderDouble, _) => (f64::from_bits(inputs[0]) % f64::from_bits(inputs[1])).to_bits(),
             Op::Call(_, on_exception) => {
                 let result = self.record_call(node, None, &self.typed(&operands[1..]));
                 match on_exception {

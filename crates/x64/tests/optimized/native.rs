@@ -5,7 +5,7 @@
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
-use longship_compiler::interface::RuntimeCall;
+use longship_compiler::interface::{Kernel, RuntimeCall};
 use longship_x64::convention::SharedStubs;
 use std::cell::Cell;
 use std::sync::Once;
@@ -17,6 +17,7 @@ const HOST_STACK: u64 = 256;
 const THREAD: u64 = 512;
 const METHOD_CELL: u64 = 1024;
 const ROOT_CELL: u64 = 1088;
+const KERNELS: u64 = 3072;
 const STUBS: u64 = 4096;
 const STUB_SIZE: u64 = 32;
 const SWITCH: u64 = 8192;
@@ -76,6 +77,11 @@ extern "C" fn on_fault(signal: i32, _: *mut libc::siginfo_t, context: *mut libc:
     }
 }
 
+/// The one kernel that these tests call.
+extern "C" fn remainder(dividend: f64, divisor: f64) -> f64 {
+    dividend % divisor
+}
+
 fn install_fault_handler() {
     // SAFETY: all-zero bytes are a valid `sigaction`, and `on_fault` has the signature that `SA_SIGINFO` asks for.
     unsafe {
@@ -103,6 +109,8 @@ impl Memory {
         let memory = Self { low, high };
         memory.write_stubs();
         memory.set_word(memory.method_cell(), memory.stub(Exit::Java));
+        let slot = memory.stubs().kernel(Kernel::RemainderDouble) + SharedStubs::KERNEL_ADDRESS;
+        memory.set_word(slot.into(), remainder as *const () as u64);
         memory
     }
 
@@ -140,7 +148,7 @@ impl Memory {
     pub fn stubs(self) -> SharedStubs {
         SharedStubs {
             invoke_interface_scalarized: 0,
-            kernels: 0,
+            kernels: (self.low + KERNELS) as u32,
             runtime_calls: RuntimeCall::ALL.map(|call| self.stub(Exit::Runtime(call)) as u32),
             invoke_interface: self.stub(Exit::Interface) as u32,
             unwind: self.stub(Exit::Unwind) as u32,
