@@ -135,6 +135,35 @@ fn conversions() {
 }
 
 #[test]
+fn a_quotient_with_its_remainder() {
+    for (op, repr) in [Divide, UnsignedDivide].into_iter().flat_map(|op| [(op, Repr::Int), (op, Repr::Long)]) {
+        let mut cases = pairs(repr, repr);
+        cases.retain(|case| case[1] != 0);
+        for uses_quotient in [false, true] {
+            let (mut builder, [dividend, divisor]) = Builder::new([repr, repr]);
+            let quotient = builder.binary(op, dividend, divisor);
+            let [remainder, again] = [[quotient, divisor], [divisor, quotient]].map(|[a, b]| {
+                let product = builder.binary(Multiply, a, b);
+                builder.binary(Subtract, dividend, product)
+            });
+            let sum = builder.binary(Add, remainder, again);
+            let result = builder.binary(Xor, sum, if uses_quotient { quotient } else { divisor });
+            check(&builder.finish(result), &cases);
+        }
+    }
+}
+
+#[test]
+fn the_low_bits_of_a_widened_number() {
+    for mask in [0xff, 0xffff, 0xffff_ffff] {
+        let (mut builder, [number]) = Builder::new([Repr::Int]);
+        let wide = builder.convert(Conversion::Numeric, Repr::Long, number);
+        let result = builder.with_constant(And, wide, mask);
+        check(&builder.finish(result), &singles(Repr::Int));
+    }
+}
+
+#[test]
 fn operations_that_share_an_instruction() {
     type Pattern = fn(&mut Builder, NodeId, NodeId) -> [NodeId; 2];
     let patterns: [(BinaryOp, Pattern); 7] = [

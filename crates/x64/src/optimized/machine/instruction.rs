@@ -74,13 +74,13 @@ pub enum Instruction {
         left: Value,
         right: Source,
     },
-    /// Java's `/` or `%`, or their unsigned kin. The operands are different values.
+    /// Java's `/` and `%`, or their unsigned kin. It has one result at least. The operands are different values.
     Divide {
         is_signed: bool,
-        wants_remainder: bool,
         may_overflow: bool,
         width: Width,
-        result: Value,
+        quotient: Option<Value>,
+        remainder: Option<Value>,
         left: Value,
         right: Value,
     },

@@ -164,10 +164,11 @@ impl Instruction {
                 visitor.source(right);
                 visitor.visit(result, Role::Write(fixed(RDX)));
             }
-            Self::Divide { wants_remainder, result, left, right, .. } => {
+            Self::Divide { quotient, remainder, left, right, .. } => {
                 visitor.visit(left, Role::Read(fixed(RAX)));
                 visitor.visit(right, Role::ReadLate(Place::Register));
-                visitor.visit(result, Role::Write(fixed(if *wants_remainder { RDX } else { RAX })));
+                quotient.iter_mut().for_each(|it| visitor.visit(it, Role::Write(fixed(RAX))));
+                remainder.iter_mut().for_each(|it| visitor.visit(it, Role::Write(fixed(RDX))));
             }
             Self::Unary { result, input, .. } => visitor.transform(input, result, false),
             Self::Bits { result, input, .. }
@@ -296,8 +297,8 @@ impl Instruction {
         match self {
             Self::Call(_) => Clobbers::All,
             Self::Kernel { .. } => Clobbers::Scratch,
-            Self::MultiplyHigh { .. } | Self::Divide { wants_remainder: true, .. } => Clobbers::Register(RAX),
-            Self::Divide { wants_remainder: false, .. } => Clobbers::Register(RDX),
+            Self::MultiplyHigh { .. } | Self::Divide { quotient: None, .. } => Clobbers::Register(RAX),
+            Self::Divide { remainder: None, .. } => Clobbers::Register(RDX),
             _ => Clobbers::Nothing,
         }
     }

@@ -48,7 +48,13 @@ impl Selector<'_> {
         let (width, result) = (self.width(node), self.result(node));
         match op {
             BinaryOp::Add => self.add(node, left, right),
-            BinaryOp::Subtract => self.arithmetic(node, ArithmeticOp::Subtract, left, right),
+            BinaryOp::Subtract => match self.division_leaving(left, right) {
+                Some(division) => {
+                    self.result(division);
+                    self.remainders.insert(division, result);
+                }
+                None => self.arithmetic(node, ArithmeticOp::Subtract, left, right),
+            },
             BinaryOp::And => self.and(node, left, right),
             BinaryOp::Or => self.arithmetic(node, ArithmeticOp::Or, left, right),
             BinaryOp::Xor if self.immediate(right) == Some(-1) => self.in_place(node, machine::UnaryOp::Not, left),
@@ -65,8 +71,11 @@ impl Selector<'_> {
                 let is_signed = op != BinaryOp::UnsignedDivide;
                 let may_overflow = is_signed && self.graph.integer_constant(right).is_none_or(|divisor| divisor == -1);
                 let (left, right) = self.distinct_values(left, right);
-                let wants_remainder = op == BinaryOp::Remainder;
-                self.push(Instruction::Divide { is_signed, wants_remainder, may_overflow, width, result, left, right });
+                let (quotient, remainder) = match op {
+                    BinaryOp::Remainder => (None, Some(result)),
+                    _ => (Some(result), self.remainders.remove(&node)),
+                };
+                self.push(Instruction::Divide { is_signed, may_overflow, width, quotient, remainder, left, right });
             }
             BinaryOp::ExtractBits | BinaryOp::DepositBits => {
                 let (input, mask) = (self.value(left), self.register_or_memory(right));
@@ -84,6 +93,18 @@ impl Selector<'_> {
             BinaryOp::UnsignedShiftRight => self.shift(node, ShiftOp::UnsignedRight, left, right),
             BinaryOp::RotateLeft => self.shift(node, ShiftOp::RotateLeft, left, right),
         }
+    }
+
+    /// The division in this block whose remainder is `dividend - product`. Its instruction has that at no cost.
+    fn division_leaving(&self, dividend: NodeId, product: NodeId) -> Option<NodeId> {
+        let [a, b] = self.foldable_binary(product, BinaryOp::Multiply)?;
+        let is_division = |&[division, divisor]: &[NodeId; 2]| {
+            matches!(self.graph.op(division), Op::Binary(BinaryOp::Divide | BinaryOp::UnsignedDivide))
+                && self.operands(division) == [dividend, divisor]
+                && self.facts.block(division) == Some(self.block)
+                && !self.remainders.contains_key(&division)
+        };
+        [[a, b], [b, a]].into_iter().find(is_division).map(|[division, _]| division)
     }
 
     fn arithmetic(&mut self, node: NodeId, op: ArithmeticOp, left: NodeId, right: NodeId) {
@@ -245,6 +266,14 @@ impl Selector<'_> {
     /// Extends the low bits of `input`, straight from memory if it is a load of at least that many.
     fn extend(&mut self, node: NodeId, read: Read, input: NodeId) {
         let (Read::Signed(width) | Read::Unsigned(width)) = read;
+        // As in `number & 0xffffffffL`: the bits that widening adds are not read.
+        if self.graph.op(input) == Op::Convert(Conversion::Numeric)
+            && let [narrow] = self.operands(input)
+            && (self.graph.repr(narrow), self.graph.repr(input)) == (Repr::Int, Repr::Long)
+            && self.is_foldable(input)
+        {
+            return self.extend(node, read, narrow);
+        }
         let source = match self.movable_load(input) {
             // Reading fewer bytes than the load would is right because x86 is little-endian.
             Some(storage) if storage.size() * 8 >= u32::from(width.bits()) => Source::Memory(self.address(input)),

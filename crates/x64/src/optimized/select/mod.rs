@@ -21,6 +21,7 @@ use facts::Facts;
 use longship_compiler::Scheduled;
 use longship_compiler::interface::{ObjectId, RuntimeCall};
 use longship_compiler::ir::{Graph, NodeId, Op, Repr};
+use std::collections::BTreeMap;
 
 /// Returns the machine IR and the objects that it mentions.
 pub fn select(scheduled: &Scheduled, cpu: Cpu) -> (Function, Vec<ObjectId>) {
@@ -34,6 +35,7 @@ pub fn select(scheduled: &Scheduled, cpu: Cpu) -> (Function, Vec<ObjectId>) {
         values: vec![None; node_count],
         needs_zero_extension: vec![false; node_count],
         parameters: vec![None; scheduled.parameters.len()],
+        remainders: BTreeMap::new(),
         objects: Vec::new(),
         block: 0,
         epoch: 0,
@@ -63,6 +65,8 @@ struct Selector<'s> {
     needs_zero_extension: Vec<bool>,
     /// The arguments that the code reads, as they arrive.
     parameters: Vec<Option<Value>>,
+    /// The values that divisions yet to be selected must define besides their quotients.
+    remainders: BTreeMap<NodeId, Value>,
     objects: Vec<ObjectId>,
     /// The block and the epoch of the node being selected.
     block: usize,
