@@ -34,6 +34,27 @@ impl Move {
             tail.write(target.add(last));
         }
     }
+
+    /// For 16 to 32 bytes. A few elements have often just been stored one by one, and a load that spans two of those stores
+    /// waits until they have reached the cache.
+    #[inline(always)]
+    fn run_in_words(&self, size: usize) {
+        let offsets = [0, 8, size - 16, size - 8];
+        // SAFETY: each word ends at or before `size`.
+        let words = offsets.map(|offset| unsafe { self.source.add(offset).cast::<u64>().read_unaligned() });
+        for (offset, word) in offsets.into_iter().zip(words) {
+            // SAFETY: as above.
+            unsafe { self.target.add(offset).cast::<u64>().write_unaligned(opaque(word)) };
+        }
+    }
+}
+
+/// Keeps Rust's compiler from joining the accesses of this word and its neighbour.
+#[inline(always)]
+fn opaque(mut word: u64) -> u64 {
+    // SAFETY: it has no instruction.
+    unsafe { std::arch::asm!("/* {0} */", inout(reg) word, options(pure, nomem, nostack, preserves_flags)) };
+    word
 }
 
 /// # Safety
@@ -41,6 +62,9 @@ impl Move {
 #[inline(always)]
 pub(super) unsafe fn copy<V: Vector>(source: *const u8, target: *mut u8, size: usize) {
     let job = Move { source, target };
+    if (16..32).contains(&size) {
+        return job.run_in_words(size);
+    }
     with_fitting_vector!(V, size, (), job.run)
 }
 
