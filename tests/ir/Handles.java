@@ -15,6 +15,8 @@ class Handles {
 
     record Line(int length) implements Shape {}
 
+    record Key(String name, int number) {}
+
     static final MethodHandle TRIPLE;
     static final MethodHandle SQUARE;
     static final MutableCallSite SITE;
@@ -88,6 +90,13 @@ class Handles {
             case Square(int side) -> side * side;
             case Line line -> line.length();
         };
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(failOn = IRNode.ALLOC_ANY)
+    static int aRecordHashesItsFields(int number) {
+        return new Key("name", number).hashCode();
     }
 
     @Test

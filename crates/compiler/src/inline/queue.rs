@@ -1,6 +1,6 @@
 //! The order in which calls are looked at.
 
-use crate::ir::{Graph, NodeId};
+use crate::ir::{Graph, NodeId, Repr};
 use crate::parse::CallSite;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
@@ -25,12 +25,14 @@ impl Queue {
         self.sites.is_empty()
     }
 
-    /// The best call, once the calls whose results it takes have had their turn: their types may decide what it becomes.
+    /// The best call, once the calls whose results it takes have had their turn: their types may decide what it becomes,
+    /// and so may the `long` that `Unsafe` takes as an offset.
     pub fn pop(&mut self, graph: &Graph) -> Option<CallSite> {
         loop {
             let node = self.urgent.pop().or_else(|| self.best.pop().map(|(_, Reverse(node))| node))?;
             let mut arguments = graph.operands(node).iter().map(|&argument| graph.uncast(argument));
-            if let Some(maker) = arguments.find(|it| graph.repr(*it).is_reference() && self.sites.contains_key(it))
+            let may_decide = |argument| matches!(graph.repr(argument), Repr::Reference | Repr::Long);
+            if let Some(maker) = arguments.find(|it| may_decide(*it) && self.sites.contains_key(it))
                 && self.sites.contains_key(&node)
             {
                 self.urgent.extend([node, maker]);
