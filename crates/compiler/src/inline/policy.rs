@@ -28,6 +28,11 @@ const MIN_NARROWED_CALLS: f64 = 8.0;
 /// With this many it has a larger budget.
 const MANY_NARROWED_CALLS: f64 = 200.0;
 const CONTEXT_NODE_BUDGET: usize = 6000;
+/// Beyond either budget, these nodes are kept for methods of at most `SMALL_SIZE` instructions that are called in loops. Without
+/// them the last methods to get in would be left calling their accessors.
+const RESERVED_NODES: usize = 1500;
+const SMALL_SIZE: usize = 60;
+const LOOP_FREQUENCY: f64 = 4.0;
 /// When inlining sparingly, the size limit is halved by this many added nodes, and falls with their square.
 const SPARING_NODES: f64 = 500.0;
 const NODES_PER_INSTRUCTION: usize = 2;
@@ -71,6 +76,8 @@ pub(super) struct Policy {
     hurries_trivial: bool,
     removes_allocations: bool,
     root_size: usize,
+    /// The largest that any call has had.
+    largest_budget: usize,
     tried_instructions: usize,
 }
 
@@ -83,6 +90,7 @@ impl Policy {
             hurries_trivial,
             removes_allocations: options.eliminate_allocations,
             root_size: editor.size(),
+            largest_budget: NODE_BUDGET,
             tried_instructions: 0,
         }
     }
@@ -96,6 +104,14 @@ impl Policy {
         }
         let saved = site.frequency * (1.0 + narrowed_calls(editor, &call, callee));
         saved / (TRIVIAL_SIZE + if is_forced(callee) { 0 } else { size(callee) }) as f64
+    }
+
+    /// How many nodes the graph may have gained once this call is inlined.
+    fn budget(&mut self, site: &CallSite, callee: &MethodInfo, narrowed: f64) -> usize {
+        let budget = if narrowed >= MANY_NARROWED_CALLS { CONTEXT_NODE_BUDGET } else { NODE_BUDGET };
+        self.largest_budget = self.largest_budget.max(budget);
+        let has_reserve = size(callee) <= SMALL_SIZE && site.frequency >= LOOP_FREQUENCY;
+        if has_reserve { self.largest_budget + RESERVED_NODES } else { budget }
     }
 
     /// Why a direct call is to be inlined, or why not.
@@ -135,9 +151,7 @@ impl Policy {
         let saved_calls = if is_specialized { narrowed.max(site.frequency) } else { site.frequency };
         let thrift = 1.0 + if self.is_sparing { (growth as f64 / SPARING_NODES).powi(2) } else { 0.0 };
         let wanted = (bonus / thrift * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
-        let room = if narrowed >= MANY_NARROWED_CALLS { CONTEXT_NODE_BUDGET } else { NODE_BUDGET }
-            .saturating_sub(growth)
-            / NODES_PER_INSTRUCTION;
+        let room = self.budget(site, &callee, narrowed).saturating_sub(growth) / NODES_PER_INSTRUCTION;
         refuse_if(room <= TRIVIAL_SIZE, "the budget is spent")?;
         let limit = (wanted.recip().hypot(MAX_SIZE.recip()).recip()).min(room as f64);
         // Optimization only shrinks a method, so one that fits as it is needs no trial.
