@@ -21,7 +21,8 @@ const FIRST_NURSERY: usize = 8 * MIB;
 const LARGEST_NURSERY: usize = 512 * MIB;
 /// The nursery doubles while collecting it takes more than this share of the time.
 const TOLERATED_PAUSE_SHARE: f64 = 0.02;
-/// It takes a quarter of the heap at most, unless they take this share and the old space leaves room.
+/// It takes a quarter of the heap at most, unless two in a row take this share and the old space leaves room. One alone may
+/// only have waited for a processor.
 const PRESSING_PAUSE_SHARE: f64 = 0.1;
 /// It halves once this many collections in a row have taken less than an eighth of that share.
 const CHEAP_COLLECTIONS: u32 = 4;
@@ -62,15 +63,22 @@ struct Nursery {
     size: usize,
     bounds: RangeInclusive<usize>,
     cheap_collections: u32,
+    was_pressed: bool,
 }
 
 impl Nursery {
+    fn new(size: usize, bounds: RangeInclusive<usize>) -> Self {
+        Self { size, bounds, cheap_collections: 0, was_pressed: false }
+    }
+
     /// For a young collection that took `pause`, and ended a cycle that took `cycle` with it. Under pressure the size may
     /// pass its upper bound, up to `spare`.
     fn adapt(&mut self, pause: Duration, cycle: Duration, spare: usize) {
         let share = pause.div_duration_f64(cycle);
         let (least, usual) = (*self.bounds.start(), *self.bounds.end());
-        let most = usual.max(if share > PRESSING_PAUSE_SHARE { spare } else { spare.min(self.size) });
+        let is_pressed = share > PRESSING_PAUSE_SHARE;
+        let most = usual.max(if is_pressed && self.was_pressed { spare } else { spare.min(self.size) });
+        self.was_pressed = is_pressed;
         self.cheap_collections = if share < TOLERATED_PAUSE_SHARE / 8.0 { self.cheap_collections + 1 } else { 0 };
         if pause > PAUSE_GOAL || self.cheap_collections == CHEAP_COLLECTIONS {
             self.cheap_collections = 0;
@@ -121,7 +129,7 @@ impl Sizing {
             is_nearly_full: AtomicBool::new(false),
             history: Mutex::new(History {
                 collections: 0,
-                nursery: Nursery { size: nursery, bounds: nursery..=largest, cheap_collections: 0 },
+                nursery: Nursery::new(nursery, nursery..=largest),
                 allowance: LEAST_GROWTH.max(initial / 2),
                 before: Occupancy::default(),
                 was_requested: false,
@@ -261,7 +269,7 @@ mod tests {
 
     #[test]
     fn the_nursery_follows_the_cost_and_the_length_of_pauses() {
-        let mut nursery = Nursery { size: 8, bounds: 8..=64, cheap_collections: 0 };
+        let mut nursery = Nursery::new(8, 8..=64);
         for (pause, cycle, size) in [
             (5, 100, 16),
             (1, 100, 16),
@@ -284,8 +292,10 @@ mod tests {
 
     #[test]
     fn the_nursery_takes_spare_room_only_under_pressure() {
-        let mut nursery = Nursery { size: 64, bounds: 8..=64, cheap_collections: 0 };
-        for (pause, spare, size) in [(5, 96, 64), (20, 80, 80), (5, 96, 80), (20, 96, 96), (5, 70, 70), (20, 0, 64)] {
+        let mut nursery = Nursery::new(64, 8..=64);
+        for (pause, spare, size) in
+            [(5, 96, 64), (20, 80, 64), (20, 80, 80), (5, 96, 80), (20, 96, 80), (20, 96, 96), (5, 70, 70), (20, 0, 64)]
+        {
             nursery.adapt(Duration::from_millis(pause), Duration::from_millis(100), spare);
             assert_eq!(nursery.size, size, "after {pause} ms with {spare} to spare");
         }
