@@ -229,4 +229,40 @@ class Inlining {
         IntUnaryOperator next = y -> y + 1;
         return next.applyAsInt(x);
     }
+
+    static long scrambled(long x) {
+        x = (x ^ x >>> 3) * 11 + (x >>> 5 ^ x << 7) * 13 + (x >>> 9 ^ x << 11) * 19;
+        x = (x ^ x >>> 13) * 23 + (x >>> 15 ^ x << 17) * 29 + (x >>> 19 ^ x << 21) * 37;
+        return (x ^ x >>> 23) * 41 + (x >>> 25 ^ x << 27) * 43 + (x >>> 29 ^ x << 31) * 47;
+    }
+
+    static long twice(long x) {
+        return scrambled(scrambled(x));
+    }
+
+    static long tenTimes(long x) {
+        return twice(twice(twice(twice(twice(x)))));
+    }
+
+    static long folded(long x) {
+        return (x ^ x >>> 32) + (x ^ x >>> 16) + (x ^ x >>> 8);
+    }
+
+    static long foldedOften(long x) {
+        return folded(folded(folded(folded(folded(x)))));
+    }
+
+    @Test
+    @Warmup(50)
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.CALL_OF_METHOD, "scrambled", ">= 1"}, failOn = {IRNode.CALL_OF_METHOD, "folded"})
+    static long aSmallMethodInALoopAfterTheBudgetIsSpent(long x) {
+        for (int round = 0; round < 8; round++) {
+            for (int step = 0; step < 20; step++) {
+                x = tenTimes(tenTimes(tenTimes(tenTimes(tenTimes(tenTimes(tenTimes(tenTimes(x))))))));
+            }
+            x = foldedOften(foldedOften(foldedOften(foldedOften(x))));
+        }
+        return x;
+    }
 }
