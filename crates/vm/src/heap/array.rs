@@ -107,6 +107,7 @@ impl<'t> Obj<'t> {
     }
 
     /// `System.arraycopy` from this object.
+    #[inline]
     pub fn copy_elements(self, from: i32, target: Obj<'t>, to: i32, count: i32) -> Result<(), ArrayCopyError> {
         let (source_hub, target_hub) = (self.hub(), target.hub());
         if !source_hub.is_array() || !target_hub.is_array() || source_hub.element != target_hub.element {
@@ -117,11 +118,12 @@ impl<'t> Obj<'t> {
         if is_negative || from + count > self.length_unchecked() || to + count > target.length_unchecked() {
             return Err(ArrayCopyError::OutOfBounds);
         }
-        if (self.has_value_places() || target.has_value_places()) && !std::ptr::eq(source_hub, target_hub) {
+        let are_alike = std::ptr::eq(source_hub, target_hub);
+        if !are_alike && (self.has_value_places() || target.has_value_places()) {
             return Err(ArrayCopyError::Flat);
         }
         let holds_references = source_hub.shape == Shape::ReferenceArray;
-        if holds_references && !source_hub.is_subtype_of(target_hub) {
+        if !are_alike && holds_references && !source_hub.is_subtype_of(target_hub) {
             return self.copy_checking_each(from, target, to, count);
         }
         let (base, shift) = (source_hub.size as usize, source_hub.element_shift);
@@ -149,6 +151,7 @@ impl<'t> Obj<'t> {
     }
 
     /// The arrays are of different classes, so they do not overlap.
+    #[inline(never)]
     fn copy_checking_each(self, from: usize, target: Obj<'t>, to: usize, count: usize) -> Result<(), ArrayCopyError> {
         let component = target.class().component().expect("an array has a component").hub();
         let (from, to) =
