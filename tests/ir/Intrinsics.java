@@ -110,6 +110,24 @@ class Intrinsics {
         return type.isInstance(object) ^ type.isAssignableFrom(Runnable.class);
     }
 
+    static final Class<?>[] CLASSES = {Integer.class, String[][].class, int[].class, Object.class, Runnable.class, int.class};
+    static final Class<?>[] SUPERCLASSES = {Number.class, Object.class, Object.class, null, null, null};
+
+    @Test
+    @IR(failOn = IRNode.CALL)
+    static Class<?> theSuperclassOfAnUnknownClass(Class<?> type) {
+        return type.getSuperclass();
+    }
+
+    @Run(test = "theSuperclassOfAnUnknownClass")
+    static void askEveryKindOfClass() {
+        for (int i = 0; i < CLASSES.length; i++) {
+            if (theSuperclassOfAnUnknownClass(CLASSES[i]) != SUPERCLASSES[i]) {
+                throw new AssertionError(CLASSES[i]);
+            }
+        }
+    }
+
     @Test
     @IR(failOn = {IRNode.CALL, IRNode.LOAD, IRNode.IF})
     static boolean questionsToAConstantClass() {

@@ -69,8 +69,8 @@ fn kind(op: Op) -> &'static str {
         Op::Convert(conversion) => variant_name!(conversion, Conversion:
             Numeric ZeroExtend ToByte ToShort Bits Address Compress Decompress),
         Op::Internal(op) => variant_name!(op, InternalOp:
-            Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf TraitsOf Same ArrayLength Assert Compare MonitorEnter
-            MonitorExit Removed;
+            Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf SuperclassOf TraitsOf
+            Same ArrayLength Assert Compare MonitorEnter MonitorExit Removed;
             InternalOp::Box(_) => "NewInstance",
             InternalOp::Publish => "Fence",
             InternalOp::FixedLoad(_) => "Load",

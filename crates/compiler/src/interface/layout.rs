@@ -128,6 +128,8 @@ pub mod hub {
     pub const NULL_RESTRICTED: u8 = 4;
     /// With either, the elements cannot be accessed as plain references.
     pub const VALUE_PLACES: u8 = FLAT | NULL_RESTRICTED;
+    /// `u32`: the hub of the class that `Class.getSuperclass` gives, or this hub if that gives null.
+    pub const SUPERCLASS: u32 = 92;
     /// `[u32]`: the addresses of the method cells of the virtual methods.
     pub const VTABLE: u32 = 96;
 }

@@ -70,6 +70,8 @@ pub enum InternalOp {
     HubOfMirror(u32),
     /// `[hub]`: the hub of the component class for an array of references, else 0.
     ComponentOf,
+    /// `[hub]`: its `hub::SUPERCLASS`.
+    SuperclassOf,
     /// `[hub]`: its `hub::TRAITS`.
     TraitsOf,
     /// `[reference, reference]`: 1 if they are `==` where either may be a value object, else 0. It reads fields, to a
@@ -144,6 +146,7 @@ impl Op {
                     | HubOfMirror(_)
                     | MirrorOf
                     | ComponentOf
+                    | SuperclassOf
                     | TraitsOf
                     | ArrayLength
                     | Compare(_)

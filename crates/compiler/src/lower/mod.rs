@@ -98,6 +98,7 @@ fn expand_value(editor: &mut Editor, node: NodeId) -> Option<NodeId> {
         Op::Internal(InternalOp::MirrorOf) => hubs::field(editor, operand, Storage::Reference, hub::MIRROR),
         Op::Internal(InternalOp::HubOfMirror(offset)) => hubs::field(editor, operand, Storage::U32, offset),
         Op::Internal(InternalOp::ComponentOf) => hubs::field(editor, operand, Storage::U32, hub::COMPONENT),
+        Op::Internal(InternalOp::SuperclassOf) => hubs::field(editor, operand, Storage::U32, hub::SUPERCLASS),
         Op::Internal(InternalOp::TraitsOf) => hubs::field(editor, operand, Storage::U8, hub::TRAITS),
         Op::Internal(InternalOp::ArrayLength) => {
             let op = Op::Load(Access::at(Storage::I32, Alias::Immutable, object::ARRAY_LENGTH));

@@ -48,6 +48,10 @@ pub(crate) fn infer_with(
         Op::Internal(InternalOp::ComponentOf) => {
             hub_class(0).and_then(|class| vm.class(class).component?.class).map(Type::hub)
         }
+        Op::Internal(InternalOp::SuperclassOf) => hub_class(0).map(|class| {
+            let info = vm.class(class);
+            Type::hub(info.superclass.filter(|_| !info.is_interface).unwrap_or(class))
+        }),
         Op::Internal(InternalOp::TraitsOf) => Some(match hub_class(0) {
             Some(class) => Type::Integer(Integers::constant(vm.class(class).traits().into())),
             None => Type::range(0, u8::MAX.into()),

@@ -95,7 +95,8 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
             ),
             [Reference],
         ) => true,
-        (Op::Internal(InternalOp::MirrorOf | InternalOp::ComponentOf | InternalOp::TraitsOf), [Long]) => true,
+        (Op::Internal(InternalOp::MirrorOf | InternalOp::ComponentOf), [Long]) => true,
+        (Op::Internal(InternalOp::SuperclassOf | InternalOp::TraitsOf), [Long]) => true,
         (Op::Internal(InternalOp::Same(_)), [Reference, Reference]) => true,
         (Op::Internal(InternalOp::Merge | InternalOp::Loop), [_, ..]) => true,
         (Op::Parameter(_) | Op::OsrValue(_) | Op::CaughtException | Op::Fence(_) | Op::EntryPoll | Op::Poll, []) => {

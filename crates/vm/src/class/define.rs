@@ -185,6 +185,7 @@ impl Builder<'_> {
             traits: if file.is_value() { hub::VALUE } else { 0 },
             size: layout.instance.size(),
             references: &layout.references,
+            superclass: self.superclass.filter(|_| !is_interface),
             component: None,
             element_shift: 0,
             holds_pairs: false,

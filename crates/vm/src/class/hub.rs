@@ -64,6 +64,7 @@ pub(crate) struct Hub {
     pub has_been_cloned_plainly: AtomicBool,
     /// Whether it is a flat array with `Packing::Pair`, which lies at a multiple of 16.
     pub holds_pairs: bool,
+    superclass: u32,
 }
 
 const _: () = {
@@ -79,6 +80,7 @@ const _: () = {
     assert!(offset_of!(Hub, is_initialized) == hub::IS_INITIALIZED as usize);
     assert!(offset_of!(Hub, element_shift) == hub::ELEMENT_SHIFT as usize);
     assert!(offset_of!(Hub, traits) == hub::TRAITS as usize);
+    assert!(offset_of!(Hub, superclass) == hub::SUPERCLASS as usize);
     assert!(size_of::<Hub>() == hub::VTABLE as usize);
 };
 
@@ -107,6 +109,8 @@ pub(super) struct HubPlan<'a> {
     pub traits: u8,
     pub size: u32,
     pub references: &'a [u32],
+    /// What `Class.getSuperclass` gives.
+    pub superclass: Option<&'static Class>,
     pub component: Option<&'static Class>,
     pub element_shift: u32,
     pub holds_pairs: bool,
@@ -145,6 +149,7 @@ impl Hub {
             check_offset,
             display,
             component: plan.component.filter(|_| element == Kind::Reference).map_or(0, |class| class.hub.address),
+            superclass: plan.superclass.map_or(address, |class| class.hub.address),
             size: plan.size,
             mirror: RootCell::default(),
             secondary_table: low_address(table),

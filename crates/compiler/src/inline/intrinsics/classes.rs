@@ -2,8 +2,8 @@
 
 use super::{Candidate, Expansion};
 use crate::edit::{Editor, Join, Test};
-use crate::interface::{ClassId, Constant, KnownField};
-use crate::ir::{Definition, InternalOp, NodeId, Repr};
+use crate::interface::{Constant, KnownField};
+use crate::ir::{Condition, Definition, InternalOp, NodeId, Repr};
 use crate::types::{Objects, Type};
 
 #[derive(Copy, Clone)]
@@ -12,8 +12,7 @@ pub(super) enum Operation {
     IsAssignableFrom,
     Cast,
     IsValue,
-    /// A constant `Class` object, or null.
-    Mirror(Option<ClassId>),
+    Superclass,
 }
 
 pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
@@ -24,10 +23,7 @@ pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
         "isInstance" => Operation::IsInstance,
         "isAssignableFrom" => Operation::IsAssignableFrom,
         "cast" if candidate.may_trap => Operation::Cast,
-        "getSuperclass" => {
-            let class = vm.class(candidate.mirrored(0)?);
-            Operation::Mirror(class.superclass.filter(|_| !class.is_interface))
-        }
+        "getSuperclass" => Operation::Superclass,
         _ => return None,
     };
     vm.known_field(KnownField::MirrorHub).map(|_| operation)
@@ -55,9 +51,11 @@ impl Expansion<'_, '_, '_> {
             }
             Operation::IsValue => self.builder.is_value_hub(hub),
             Operation::Cast => self.cast(self.argument(1), hub)?,
-            Operation::Mirror(class) => {
-                let mirror = class.map_or(Constant::Null, |class| Constant::Object(self.builder.vm.mirror(class)));
-                self.builder.constant(mirror)
+            Operation::Superclass => {
+                let superclass = self.builder.make(Definition::new(InternalOp::SuperclassOf, Repr::Long, &[hub]));
+                let mirror = self.builder.make(Definition::new(InternalOp::MirrorOf, Repr::Reference, &[superclass]));
+                let null = self.builder.constant(Constant::Null);
+                self.builder.select(Condition::Equal, [superclass, hub], [null, mirror])
             }
         };
         self.give(Some(result))
