@@ -9,6 +9,7 @@ mod null_checks;
 mod redundant_copies;
 mod references;
 mod select;
+mod threading;
 
 use crate::convention::SharedStubs;
 use crate::cpu::Cpu;
@@ -67,6 +68,7 @@ pub fn generate(
     end_phase("reference maps");
     null_checks::fuse(&mut function);
     let order = layout::arrange(&mut function);
+    let order = threading::repeat_dispatch(&mut function, order);
     let mut code = emit::emit(function, &order, frame_size, stubs, cpu, wants_origins);
     end_phase("emission");
     code.diagnostics = Diagnostics { origins: code.diagnostics.origins, ..diagnostics };

@@ -4,8 +4,6 @@ use super::Emitter;
 use crate::optimized::assembler::{Label, Operand};
 use crate::optimized::machine::{ArithmeticOp, Flag, KeyRange, Source, Value, Width};
 
-/// A table may have this many entries for each range that it decides.
-const MAX_ENTRIES_PER_RANGE: i64 = 8;
 /// A key that takes more than this share of the executions is tested before a table is used.
 const DOMINANT_SHARE: f64 = 0.6;
 
@@ -37,7 +35,7 @@ impl Emitter<'_> {
             }
             _ => {}
         }
-        if let Some(scratch) = registers.scratch.filter(|_| is_dense(ranges)) {
+        if let Some(scratch) = registers.scratch.filter(|_| KeyRange::suit_a_table(ranges)) {
             self.jump_table(registers, scratch, ranges);
             return None;
         }
@@ -71,8 +69,11 @@ impl Emitter<'_> {
             _ => self.lea(Width::W32, index, Operand::based(registers.key, low.wrapping_neg())),
         }
         self.jump_if_key(Registers { key: index, ..registers }, Flag::AboveOrEqual, entries.len() as i32, above);
-        let table = self.assembler.label();
-        self.tables.push((table, entries));
+        // The copies of one switch mostly follow each other.
+        if self.tables.last().is_none_or(|last| last.1 != entries) {
+            self.tables.push((self.assembler.label(), entries));
+        }
+        let table = self.tables[self.tables.len() - 1].0;
         self.lea(Width::W64, base, Operand::At(table));
         self.assembler.primary(Width::W64, 0x63, index, Operand::indexed(base, index, 2)); // movsxd
         self.arithmetic_on_operands(ArithmeticOp::Add, Width::W64, Operand::Register(base), Operand::Register(index));
@@ -92,11 +93,6 @@ impl Emitter<'_> {
 /// Whether the first of the ranges has a single key.
 fn is_one_key(ranges: &[KeyRange]) -> bool {
     ranges[0].low + 1 == ranges[1].low
-}
-
-fn is_dense(ranges: &[KeyRange]) -> bool {
-    let entries = i64::from(ranges[ranges.len() - 1].low) - i64::from(ranges[1].low);
-    ranges.len() >= KeyRange::MIN_FOR_TABLE && entries <= ranges.len() as i64 * MAX_ENTRIES_PER_RANGE
 }
 
 /// Where to split so that both sides run about equally often. Every range counts a little, which bounds the depth.

@@ -4,7 +4,7 @@ use super::{Address, Flag, Packed, Safepoint, Source, Value, Width};
 use longship_compiler::interface::{Kernel, Location, RuntimeCall};
 use longship_compiler::ir::Fence;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Instruction {
     /// Defines the values that arrive in registers.
     Parameters(Vec<(Value, Location)>),
@@ -363,7 +363,7 @@ impl Outcome {
 }
 
 /// Bump allocation, with the runtime as its slow path.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Allocation {
     pub result: Value,
     pub scratch: Value,
@@ -389,7 +389,7 @@ impl Allocation {
 }
 
 /// A call of Java code. Other instructions store the arguments that go on the stack.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     /// A register or an immediate.
     pub cell: Source,
@@ -423,6 +423,14 @@ pub struct KeyRange {
 impl KeyRange {
     /// With fewer ranges than this, comparisons beat an indirect jump.
     pub const MIN_FOR_TABLE: usize = 6;
+    /// A table may have this many entries for each range that it decides.
+    const MAX_ENTRIES_PER_RANGE: i64 = 8;
+
+    /// Whether one jump table should decide among all but the outer two.
+    pub fn suit_a_table(ranges: &[Self]) -> bool {
+        let entries = || i64::from(ranges[ranges.len() - 1].low) - i64::from(ranges[1].low);
+        ranges.len() >= Self::MIN_FOR_TABLE && entries() <= ranges.len() as i64 * Self::MAX_ENTRIES_PER_RANGE
+    }
 }
 
 impl Instruction {

@@ -20,7 +20,7 @@ use longship_compiler::interface::Origin;
 /// An index into [`Function::blocks`].
 pub type BlockId = usize;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Block {
     /// The phis, which each [`Instruction::Jump`] to this block supplies.
     pub parameters: Vec<Value>,

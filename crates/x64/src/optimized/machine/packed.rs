@@ -12,7 +12,7 @@ pub struct Opcode {
     pub is_long: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Packed {
     /// Without AVX the result takes the place of `left`.
     Operation {

@@ -3,7 +3,7 @@
 use super::Value;
 use longship_compiler::interface::{self, ExceptionAction, Location, ReferenceLocation, Site};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Safepoint {
     /// Without its offset, its map and its action, and with a [`hole`] for each of `values`.
     pub site: Site,
