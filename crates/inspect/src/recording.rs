@@ -1,5 +1,6 @@
 //! What a VM under `longship explain` writes, one line of JSON for each [`Record`]. Only the same build reads it.
 
+use longship_x64::disassemble;
 use serde::{Deserialize, Serialize};
 
 /// An instruction of a method.
@@ -12,6 +13,11 @@ pub struct Place {
     pub line: Option<u16>,
     pub bci: u16,
 }
+
+/// Counts the [`Record::Place`]s before the one that it stands for. The program waits while records are written, and the same
+/// few places make up most of them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PlaceId(pub usize);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Topic {
@@ -32,8 +38,8 @@ pub enum Topic {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Remark {
-    pub place: Place,
+pub struct Remark<P = Place> {
+    pub place: P,
     pub topic: Topic,
     pub done: bool,
     pub reason: String,
@@ -41,33 +47,61 @@ pub struct Remark {
 
 /// Optimized code that a sample has met.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Code {
+pub struct Code<P = Place> {
     pub id: u32,
     pub method: String,
-    pub size: u32,
-    /// Each instruction with its offset.
-    pub instructions: Vec<(u32, String)>,
+    pub bytes: Vec<u8>,
     /// The offsets at which the place changes.
-    pub places: Vec<(u32, Place)>,
-    pub remarks: Vec<Remark>,
+    pub places: Vec<(u32, PlaceId)>,
+    pub remarks: Vec<Remark<P>>,
+}
+
+impl Code {
+    /// Each instruction with its offset.
+    pub fn instructions(&self) -> Vec<(u32, String)> {
+        disassemble::instructions(&self.bytes, 0).map(|(offset, text)| (offset as u32, text)).collect()
+    }
+}
+
+impl Code<PlaceId> {
+    pub fn resolve(self, known: &[Place]) -> Code {
+        let remark = |Remark::<PlaceId> { place, topic, done, reason }| Remark {
+            place: known[place.0].clone(),
+            topic,
+            done,
+            reason,
+        };
+        let Self { id, method, bytes, places, remarks } = self;
+        Code { id, method, bytes, places, remarks: remarks.into_iter().map(remark).collect() }
+    }
 }
 
 /// One frame of generated code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Frame {
+pub struct Frame<P = Place> {
     /// The id of optimized code, and the offset in it. Absent in tier 0.
     pub code: Option<(u32, u32)>,
     /// The inlined methods, innermost first. Never empty.
-    pub places: Vec<Place>,
+    pub places: Vec<P>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stack {
+pub struct Stack<P = Place> {
     pub count: u64,
     /// Whether the innermost frame had called into the VM, a stub or native code.
     pub is_outside: bool,
     /// Innermost first. A thread of the VM's own has none.
-    pub frames: Vec<Frame>,
+    pub frames: Vec<Frame<P>>,
+}
+
+impl Stack<PlaceId> {
+    pub fn resolve(self, known: &[Place]) -> Stack {
+        let frame = |Frame::<PlaceId> { code, places }| Frame {
+            code,
+            places: places.iter().map(|id| known[id.0].clone()).collect(),
+        };
+        Stack { count: self.count, is_outside: self.is_outside, frames: self.frames.into_iter().map(frame).collect() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,9 +113,10 @@ pub enum Happening {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Record {
-    /// It comes before the first stack that names it.
-    Code(Code),
-    Stack(Stack),
+    /// Places and code come before the first record that names them.
+    Place(Place),
+    Code(Code<PlaceId>),
+    Stack(Stack<PlaceId>),
     /// Samples that were taken during collections.
     Collecting(u64),
     /// Samples for which there was no room.

@@ -6,7 +6,7 @@ use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
 /// The time in a callee with no more code than this would mostly go if it were inlined.
-const SMALL_CALLEE_BYTES: u32 = 200;
+const SMALL_CALLEE_BYTES: usize = 200;
 /// Of a larger callee, only the entry counts.
 const ENTRY_BYTES: u32 = 24;
 /// The shares of a loop's time that vectors, and the removal of its checks, might save.
@@ -158,7 +158,7 @@ impl Weigher<'_> {
             Topic::Call { .. } => {
                 let is_overhead = |frame: &Frame| {
                     frame.code.is_some_and(|(id, offset)| {
-                        offset < ENTRY_BYTES || self.profile.code[&id].size <= SMALL_CALLEE_BYTES
+                        offset < ENTRY_BYTES || self.profile.code[&id].bytes.len() <= SMALL_CALLEE_BYTES
                     })
                 };
                 let is_call = |frame: &Frame| is_own(frame) && frame.places[0] == remark.place;

@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader};
 
 #[derive(Default)]
 pub struct Profile {
+    pub places: Vec<Place>,
     pub code: BTreeMap<u32, Code>,
     pub stacks: Vec<Stack>,
     pub collecting: u64,
@@ -22,8 +23,9 @@ impl Profile {
         for line in BufReader::new(file).split(b'\n') {
             let Ok(record) = serde_json::from_slice(&line?) else { break };
             match record {
-                Record::Code(code) => _ = profile.code.insert(code.id, code),
-                Record::Stack(stack) => profile.stacks.push(stack),
+                Record::Place(place) => profile.places.push(place),
+                Record::Code(code) => _ = profile.code.insert(code.id, code.resolve(&profile.places)),
+                Record::Stack(stack) => profile.stacks.push(stack.resolve(&profile.places)),
                 Record::Collecting(count) => profile.collecting += count,
                 Record::Lost(count) => profile.lost += count,
                 Record::Event { end_ms, duration_ms, happening } => {

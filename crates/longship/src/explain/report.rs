@@ -158,12 +158,14 @@ fn compilations(profile: &Profile) -> Vec<Compilation> {
     }
     let mut hits: Vec<_> = hits.into_iter().collect();
     hits.sort_by_key(|(_, offsets)| Reverse(offsets.values().sum::<u64>()));
-    hits.iter().take(MAX_COMPILATIONS).map(|(id, offsets)| compilation(&profile.code[id], offsets)).collect()
+    hits.iter().take(MAX_COMPILATIONS).map(|(id, offsets)| compilation(profile, &profile.code[id], offsets)).collect()
 }
 
-fn compilation(code: &Code, hits: &BTreeMap<u32, u64>) -> Compilation {
-    let places: HashMap<_, _> = code.places.iter().map(|(offset, place)| (*offset, short_place(place))).collect();
-    let ends = code.instructions.iter().skip(1).map(|(offset, _)| *offset).chain([u32::MAX]);
+fn compilation(profile: &Profile, code: &Code, hits: &BTreeMap<u32, u64>) -> Compilation {
+    let places: HashMap<_, _> =
+        code.places.iter().map(|(offset, id)| (*offset, short_place(&profile.places[id.0]))).collect();
+    let instructions = code.instructions();
+    let ends = instructions.iter().skip(1).map(|(offset, _)| *offset).chain([u32::MAX]);
     let instruction = |((offset, text), end): (&(u32, String), u32)| Instruction {
         offset: *offset,
         text: text.clone(),
@@ -176,7 +178,7 @@ fn compilation(code: &Code, hits: &BTreeMap<u32, u64>) -> Compilation {
         method: code.method.clone(),
         samples: hits.values().sum(),
         calls,
-        instructions: code.instructions.iter().zip(ends).map(instruction).collect(),
+        instructions: instructions.iter().zip(ends).map(instruction).collect(),
     }
 }
 

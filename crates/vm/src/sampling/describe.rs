@@ -7,8 +7,7 @@ use crate::jit::{Compiled, class_of, code_of, method_of};
 use crate::vm;
 use longship_classfile::Position;
 use longship_compiler::interface::{CompiledCode, Remark, RemarkSubject};
-use longship_inspect::recording::{self, Frame, Place, Record, Stack, Topic};
-use longship_x64::disassemble::instructions;
+use longship_inspect::recording::{self, Frame, Place, PlaceId, Record, Stack, Topic};
 
 /// What a compilation has said of its code. Little of it is ever asked for, so it stays in this form until then.
 #[derive(Default)]
@@ -45,7 +44,19 @@ pub(crate) fn place(located @ (method, _): Located) -> Place {
     Place { method: method.to_string(), path, line, bci }
 }
 
-pub(super) fn stack(output: &mut Output, sample: &[u32], count: u64) -> Stack {
+fn place_id(output: &mut Output, located @ (method, position): Located) -> PlaceId {
+    let key = (std::ptr::from_ref(method).addr(), position);
+    if let Some(&id) = output.places.get(&key) {
+        return id;
+    }
+    let id = PlaceId(output.places_written);
+    output.write(&Record::Place(place(located)));
+    output.places_written += 1;
+    output.places.insert(key, id);
+    id
+}
+
+pub(super) fn stack(output: &mut Output, sample: &[u32], count: u64) -> Stack<PlaceId> {
     // A return address belongs to the instruction before it.
     let addresses = sample.iter().enumerate().map(|(index, &address)| (address as usize, index > 0));
     let frames =
@@ -53,21 +64,23 @@ pub(super) fn stack(output: &mut Output, sample: &[u32], count: u64) -> Stack {
     Stack { count, is_outside: sample[0] == 0, frames: frames.collect() }
 }
 
-fn frame(output: &mut Output, code: &Code, address: usize, is_return: bool) -> Option<Frame> {
+fn frame(output: &mut Output, code: &Code, address: usize, is_return: bool) -> Option<Frame<PlaceId>> {
     let end = (address - code.start()) as u32 + u32::from(!is_return);
     match &code.kind {
         CodeKind::Stub(_) => None,
         CodeKind::Optimized(compiled) if compiled.has_lost_classes() => None,
         CodeKind::Baseline(baseline) => {
-            Some(Frame { code: None, places: vec![place((baseline.method(), baseline.tables.position_before(end)))] })
+            let located = (baseline.method(), baseline.tables.position_before(end));
+            Some(Frame { code: None, places: vec![place_id(output, located)] })
         }
         CodeKind::Optimized(compiled) => {
             if output.described.insert(compiled.task.id) {
-                output.write(&Record::Code(described(code, compiled)));
+                let record = Record::Code(described(output, code, compiled));
+                output.write(&record);
             }
             Some(Frame {
                 code: Some((compiled.task.id, end.saturating_sub(1))),
-                places: inlined_at(compiled, end).into_iter().map(place).collect(),
+                places: inlined_at(compiled, end).into_iter().map(|located| place_id(output, located)).collect(),
             })
         }
     }
@@ -100,8 +113,9 @@ fn inlined_at(compiled: &Compiled, end: u32) -> Vec<Located> {
     [vec![own], through_site.unwrap_or_else(through_remark)].concat()
 }
 
-fn described(code: &Code, compiled: &Compiled) -> recording::Code {
+fn described(output: &mut Output, code: &Code, compiled: &Compiled) -> recording::Code<PlaceId> {
     let notes = &compiled.notes;
+    let places = notes.origins.iter().map(|&(offset, located)| (offset, place_id(output, located))).collect();
     let remark = |(remark, located, other): &(Remark, Located, Option<Located>)| {
         let topic = match remark.subject {
             RemarkSubject::Inline(callee) | RemarkSubject::Intrinsic(callee) => {
@@ -118,16 +132,18 @@ fn described(code: &Code, compiled: &Compiled) -> recording::Code {
             },
             RemarkSubject::Speculation(_) => return None,
         };
-        Some(recording::Remark { place: place(*located), topic, done: remark.done, reason: remark.reason.into() })
+        Some(recording::Remark {
+            place: place_id(output, *located),
+            topic,
+            done: remark.done,
+            reason: remark.reason.into(),
+        })
     };
     recording::Code {
         id: compiled.task.id,
         method: compiled.method.to_string(),
-        size: notes.size as u32,
-        instructions: instructions(vm().code.bytes(code, notes.size), 0)
-            .map(|(offset, text)| (offset as u32, text))
-            .collect(),
-        places: notes.origins.iter().map(|&(offset, located)| (offset, place(located))).collect(),
+        bytes: vm().code.bytes(code, notes.size).to_vec(),
+        places,
         remarks: notes.remarks.iter().filter_map(remark).collect(),
     }
 }

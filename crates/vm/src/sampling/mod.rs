@@ -11,7 +11,8 @@ pub(crate) use describe::{Notes, place};
 pub(crate) use signal::note_stack_end;
 
 use crate::vm;
-use longship_inspect::recording::{Happening, Record};
+use longship_classfile::Position;
+use longship_inspect::recording::{Happening, PlaceId, Record};
 use parking_lot::Mutex;
 use ring::Ring;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,6 +39,10 @@ struct Output {
     file: BufWriter<File>,
     /// The ids of the code that has been written.
     described: FxHashSet<u32>,
+    /// By the method's address, which another method may take once a class has been unloaded.
+    places: FxHashMap<(usize, Position), PlaceId>,
+    places_written: usize,
+    unloaded_classes: usize,
 }
 
 impl Output {
@@ -56,7 +61,13 @@ pub(crate) fn start(path: &str) -> io::Result<()> {
         unwinding: AtomicUsize::new(0),
         collecting_samples: AtomicU64::new(0),
         lost_samples: AtomicU64::new(0),
-        output: Mutex::new(Output { file: BufWriter::new(file), described: FxHashSet::default() }),
+        output: Mutex::new(Output {
+            file: BufWriter::new(file),
+            described: FxHashSet::default(),
+            places: FxHashMap::default(),
+            places_written: 0,
+            unloaded_classes: 0,
+        }),
     });
     signal::start_timer()
 }
@@ -91,6 +102,10 @@ pub(crate) fn end_collection() {
 pub(crate) fn write_samples() {
     let Some(sampler) = SAMPLER.get() else { return };
     let (mut output, mut counts) = (sampler.output.lock(), FxHashMap::default());
+    let unloaded_classes = vm().classes.owners.unloaded_classes();
+    if std::mem::replace(&mut output.unloaded_classes, unloaded_classes) != unloaded_classes {
+        output.places.clear();
+    }
     sampler.ring.drain(|sample| *counts.entry(sample).or_insert(0) += 1);
     for (sample, count) in counts {
         let stack = describe::stack(&mut output, &sample, count);
