@@ -2,7 +2,7 @@
 
 pub(crate) use crate::flag::Flag;
 use dynasmrt::{AssemblyOffset, DynasmApi};
-use longship_compiler::interface::layout::{header, hub};
+use longship_abi::{header, hub};
 
 /// Assembles x86-64 instructions into a [`Buffer`].
 macro_rules! asm {

@@ -269,7 +269,7 @@ impl<'e, 'a> Builder<'e, 'a> {
 
     /// Makes sure that a class is initialized, or is being initialized by this thread.
     pub fn initialize_class(&mut self, class: ClassId, state: NodeId) -> Option<()> {
-        use crate::interface::layout::hub::IS_INITIALIZED;
+        use longship_abi::hub::IS_INITIALIZED;
         let hub = self.hub(class);
         let flag = Access::at(Storage::U8, crate::ir::Alias::Runtime, IS_INITIALIZED);
         let flag = self.fixed_load(flag, &[hub], Type::range(0, 1));

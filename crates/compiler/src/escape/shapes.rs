@@ -1,9 +1,9 @@
 //! Which allocations can be virtual, and with which slots.
 
 use crate::edit::Editor;
-use crate::interface::layout::{header, object, storage_shift};
 use crate::interface::{KnownField, ObjectForm};
 use crate::ir::{Access, Alias, Graph, InternalOp, NodeId, Op, Shape, ShapeId, Storage};
+use longship_abi::{header, object, storage_shift};
 
 /// Each slot is a value in every frame state that the object is in.
 const MAX_SLOTS: usize = 32;

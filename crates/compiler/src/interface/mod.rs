@@ -1,5 +1,5 @@
 //! Everything that the compiler and the VM agree on: what is asked ([`Request`]), what the compiler may know
-//! ([`VmView`], [`layout`]), what generated code may call ([`RuntimeCall`]) and what comes back ([`CompiledCode`]).
+//! ([`VmView`]), what generated code may call ([`RuntimeCall`]) and what comes back ([`CompiledCode`]).
 //!
 //! Replay files store the types that derive `Serialize`, and must open in every later release. So their fields and variants
 //! are never renamed or removed, and a new field has a default.
@@ -7,7 +7,6 @@
 mod code;
 mod diagnostics;
 mod kernel;
-pub mod layout;
 mod profile;
 mod request;
 mod runtime_call;

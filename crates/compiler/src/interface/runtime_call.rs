@@ -4,7 +4,7 @@ use super::TrapReason;
 
 /// A call from generated code into the VM.
 ///
-/// Arguments and the result travel in the thread (`layout::thread::ARGUMENTS`, `RESULT`), and every register but the
+/// Arguments and the result travel in the thread (`abi::thread::ARGUMENTS`, `RESULT`), and every register but the
 /// flags survives, so a slow path costs its fast path nothing. A call that is not a leaf may collect, run Java code,
 /// throw or deoptimize its caller, and so needs a [`Site`](super::Site).
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,9 +32,9 @@ pub enum RuntimeCall {
     MonitorExit,
     /// `(ImplicitException as int, detail, detail) -> exception`, made but not thrown.
     CreateException,
-    /// `(object, address of the slot written)`. A leaf; see `layout::header::NEEDS_BARRIER`.
+    /// `(object, address of the slot written)`. A leaf; see `abi::header::NEEDS_BARRIER`.
     WriteBarrier,
-    /// `(subtype hub, supertype hub) -> int`: 1 or 0. A leaf without side effects; see `layout::hub`.
+    /// `(subtype hub, supertype hub) -> int`: 1 or 0. A leaf without side effects; see `abi::hub`.
     IsSecondarySubtype,
     /// `(non-null object, non-null object) -> int`: 1 if they are `==`, else 0. A leaf that only reads.
     AreSubstitutable,
@@ -43,7 +43,7 @@ pub enum RuntimeCall {
     LoadFlat,
     /// `(holder, offset, object of the right class or null) -> int`: the other way. 0 if the place has refused null. A leaf.
     StoreFlat,
-    /// `(array, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `layout::thread::RESULT`. A leaf,
+    /// `(array, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `abi::thread::RESULT`. A leaf,
     /// which the back end makes inline.
     LoadPair,
     /// `(array, offset, long, long)`: the same for writing one.

@@ -1,7 +1,7 @@
 //! The compiler's only window on the VM.
 
-use super::layout::{hub, storage_shift};
 use super::{Profile, ProfileContext, SoleClasses, TrapReason};
+use longship_abi::{hub, storage_shift};
 use longship_classfile::{AccessFlags, Body, Kind, Position};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -58,7 +58,7 @@ pub struct ClassInfo {
     pub component: Option<DeclaredType>,
     /// The bytes of an instance, or the offset of element 0 for an array.
     pub size: u32,
-    /// The value of `layout::hub::CHECK_OFFSET`.
+    /// The value of `abi::hub::CHECK_OFFSET`.
     pub check_offset: u32,
     /// Whether `Object.clone` of an instance does nothing but allocate and copy.
     #[serde(default)]
@@ -88,7 +88,7 @@ pub struct ClassInfo {
 }
 
 impl ClassInfo {
-    /// The value of `layout::hub::TRAITS`.
+    /// The value of `abi::hub::TRAITS`.
     pub(crate) fn traits(&self) -> u8 {
         u8::from(self.is_value) * hub::VALUE
             + u8::from(self.packed_element.is_some() || self.spread_stride.is_some()) * hub::FLAT

@@ -1,7 +1,7 @@
 //! Memory accesses. An address is always base, index and offset at the access, so no interior pointer is ever a value.
 
 use super::{NodeId, Repr};
-use crate::interface::layout::{object, storage_shift};
+use longship_abi::{object, storage_shift};
 use longship_classfile::Kind;
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,9 @@
 //! `Integer.valueOf` and its kin.
 
 use crate::edit::{Builder, Editor, Join};
-use crate::interface::layout::header;
 use crate::interface::{ClassId, Constant};
 use crate::ir::{Access, BinaryOp, Condition, Fence, NodeId, Op, Repr, Storage};
+use longship_abi::header;
 use longship_classfile::Kind;
 
 pub(super) fn expand(editor: &mut Editor, node: NodeId, class: ClassId) {

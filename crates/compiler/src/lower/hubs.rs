@@ -2,9 +2,9 @@
 
 use crate::edit::{Builder, Editor, Join, Test};
 use crate::interface::RuntimeCall;
-use crate::interface::layout::{header, hub};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Op, Probability, Repr, Storage};
 use crate::types::Type;
+use longship_abi::{header, hub};
 
 /// The header's other bits may change, but they are shifted out.
 pub(super) fn hub_of(editor: &mut Editor, object: NodeId) -> NodeId {
@@ -39,7 +39,7 @@ pub(super) fn expand_subtype_test(editor: &mut Editor, branch: NodeId) {
     }
 }
 
-/// Sends control to `yes` or to `no`; see `layout::hub`.
+/// Sends control to `yes` or to `no`; see `abi::hub`.
 fn test_subtype(
     builder: &mut Builder,
     sub: NodeId,

@@ -10,10 +10,10 @@ pub(crate) use division::by_constant as divide_by_constant;
 
 use crate::edit::{Builder, Editor};
 use crate::interface::Dispatch;
-use crate::interface::layout::{hub, object};
 use crate::ir::{
     Access, Alias, BinaryOp, Condition, Definition, Fence, InternalOp, Invoke, Linkage, NodeId, Op, Repr, Storage,
 };
+use longship_abi::{hub, object};
 
 /// Expands the fixed nodes, in terms of floating macros too.
 pub(crate) fn expand_control(editor: &mut Editor) {

@@ -2,9 +2,9 @@
 
 use crate::edit::{Builder, Editor, Join, Test};
 use crate::interface::RuntimeCall;
-use crate::interface::layout::{header, thread};
 use crate::ir::{Access, Alias, AtomicOp, BinaryOp, Condition, Fence, NodeId, Op, Probability, Repr, Storage};
 use crate::types::Type;
+use longship_abi::{header, thread};
 
 const USUALLY: f64 = 1.0 - Probability::NEVER;
 

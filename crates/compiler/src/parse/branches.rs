@@ -2,10 +2,10 @@
 
 use super::Parser;
 use crate::edit::{Join, Test};
-use crate::interface::layout::thread;
 use crate::interface::{Profile, Resume, Trap, TrapReason};
 use crate::ir::{Access, Alias, BinaryOp, Condition, NodeId, Op, Probability, Repr, Storage, SwitchTable};
 use crate::types::{Objects, Type};
+use longship_abi::thread;
 use longship_classfile::{Condition as Opcode, Operands, Position, Switch};
 use rustc_hash::FxHashMap;
 

@@ -2,11 +2,11 @@
 
 use super::Parser;
 use crate::edit::Join;
-use crate::interface::layout::hub;
 use crate::interface::{ClassId, ImplicitException, RuntimeCall, TrapReason};
 use crate::ir::{Access, Condition, Definition, NodeId, Op, Probability, Repr};
 use crate::types::{Objects, References, Type};
 use crate::values::FlatValue;
+use longship_abi::hub;
 use longship_classfile::Kind;
 
 /// What is known of an array on one way through an access.

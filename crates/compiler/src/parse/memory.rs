@@ -2,11 +2,11 @@
 
 use super::Parser;
 use crate::edit::{Builder, Test};
-use crate::interface::layout::object;
 use crate::interface::{ClassId, FieldInfo, ImplicitException, KnownClass, RuntimeCall};
 use crate::ir::{Access, Condition, Definition, Fence, NodeId, Op, Repr};
 use crate::rules;
 use crate::types::{Objects, Type};
+use longship_abi::object;
 use longship_classfile::Kind;
 use std::rc::Rc;
 

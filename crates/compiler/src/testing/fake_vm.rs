@@ -1,8 +1,8 @@
 //! Classes, members, objects and profiles that a test declares.
 
 use super::assembler::{self, split_member};
-use crate::interface::layout::{header, hub, object, storage_shift};
 use crate::interface::*;
+use longship_abi::{header, hub, object, storage_shift};
 use longship_classfile::{AccessFlags, Kind, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;

@@ -3,10 +3,10 @@
 use super::flat::FlatValue;
 use super::packing::PackedPlace;
 use crate::edit::{Builder, Editor, Test};
-use crate::interface::layout::{header, hub, object};
 use crate::interface::{ClassId, FieldInfo, Packing, RuntimeCall};
 use crate::ir::{Access, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
+use longship_abi::{header, hub, object};
 use longship_classfile::Kind;
 use std::rc::Rc;
 

@@ -3,9 +3,9 @@
 
 use super::packing::PackedPlace;
 use crate::edit::{Builder, Editor, Join, Test};
-use crate::interface::layout::header;
 use crate::interface::{ClassId, FieldInfo, Flat};
 use crate::ir::{Access, Alias, Condition, InternalOp, NodeId, Op, Repr, Storage};
+use longship_abi::header;
 use std::rc::Rc;
 
 /// A flat value that has been read.

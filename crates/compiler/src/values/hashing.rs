@@ -2,9 +2,9 @@
 
 use crate::edit::{Builder, Join};
 use crate::interface::ClassId;
-use crate::interface::layout::{header, value_hash};
 use crate::ir::{Access, Alias, BinaryOp, Condition, NodeId, Repr, Storage};
 use crate::types::{Objects, Type};
+use longship_abi::{header, value_hash};
 
 /// Values are taken apart down to this depth, if they have at most this many bytes.
 const MAX_DEPTH: u8 = 2;

@@ -14,10 +14,10 @@ pub(crate) use flat::FlatValue;
 pub(crate) use lanes::compute_in_lanes;
 
 use crate::edit::{Builder, Editor, Test};
-use crate::interface::layout::hub;
 use crate::interface::{ClassId, FieldInfo};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Repr};
 use crate::types::{Objects, Type};
+use longship_abi::hub;
 use std::rc::Rc;
 
 impl Editor<'_> {

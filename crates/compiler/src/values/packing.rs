@@ -5,10 +5,10 @@
 
 use super::flat::FlatValue;
 use crate::edit::{Builder, Editor};
-use crate::interface::layout::{header, thread};
 use crate::interface::{ClassId, FieldInfo, RuntimeCall};
 use crate::ir::{Access, Alias, BinaryOp, Conversion, Definition, NodeId, Op, Repr, Storage};
 use crate::types::Type;
+use longship_abi::{header, thread};
 use longship_classfile::Kind;
 
 #[derive(Copy, Clone)]

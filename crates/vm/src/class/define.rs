@@ -9,8 +9,8 @@ use super::{Class, Fault, Field, Form, Loader, Method, Owner, hierarchy};
 use crate::lang::{mirror, names};
 use crate::values::{FieldTraits, Flat};
 use crate::{Handle, Result, Thread, Transformed, vm};
+use longship_abi::hub;
 use longship_classfile::{AccessFlags, ClassFile, FieldInfo, FieldType, Kind, Name};
-use longship_compiler::interface::layout::hub;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 

@@ -3,8 +3,8 @@
 use super::{Class, Hub};
 use crate::values::Flat;
 use crate::{Access, Obj, Storable, Thread, Value};
+use longship_abi::{object, storage_shift};
 use longship_classfile::{AccessFlags, FieldInfo, FieldType, Kind, Name, annotation_types};
-use longship_compiler::interface::layout::{object, storage_shift};
 
 /// A declared or injected field.
 pub struct Field {

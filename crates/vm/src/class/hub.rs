@@ -3,9 +3,9 @@
 use super::{Class, Owner};
 use crate::heap::RootCell;
 use crate::memory::metadata::low_address;
+use longship_abi::hub::SECONDARY_ENTRY_SIZE;
+use longship_abi::{hub, object};
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::hub::SECONDARY_ENTRY_SIZE;
-use longship_compiler::interface::layout::{hub, object};
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
 
@@ -37,7 +37,7 @@ pub(crate) enum Shape {
     ReferenceArray,
 }
 
-/// See `layout::hub`. The vtable follows the structure.
+/// See `abi::hub`. The vtable follows the structure.
 #[repr(C)]
 pub(crate) struct Hub {
     address: u32,

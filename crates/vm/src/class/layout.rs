@@ -1,8 +1,8 @@
 //! Where fields go.
 
 use crate::values::FlatForm;
+use longship_abi::{header, object, storage_shift};
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::{header, object, storage_shift};
 use std::cmp::Reverse;
 use std::ops::Range;
 

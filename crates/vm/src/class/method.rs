@@ -6,8 +6,8 @@ use super::{Class, Hub};
 use crate::code::Version;
 use crate::memory::metadata::low_address;
 use crate::{Dispatch, NativeMethod, vm};
+use longship_abi::method_cell;
 use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
-use longship_compiler::interface::layout::method_cell;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::mem::offset_of;
@@ -28,7 +28,7 @@ bitflags::bitflags! {
     }
 }
 
-/// A method. It starts with the cell that calls go through; see `layout::method_cell`.
+/// A method. It starts with the cell that calls go through; see `abi::method_cell`.
 #[repr(C)]
 pub struct Method {
     entry: AtomicUsize,

@@ -45,8 +45,8 @@ pub(crate) use owner::{Owner, Pin};
 
 use crate::values::{Elements, FlatForm};
 use crate::{Handle, Obj, Thread, Thrown};
+use longship_abi::{object, storage_shift};
 use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
-use longship_compiler::interface::layout::{object, storage_shift};
 use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;

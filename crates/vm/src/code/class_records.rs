@@ -1,8 +1,8 @@
 //! Which parameters, arguments and results have their class recorded, as `-XX:TypeProfileLevel` says.
 
 use crate::{Method, MethodHints, vm};
+use longship_abi::profile::COUNT_SIZE;
 use longship_classfile::{Body, FieldType, Instruction, InvokeKind, Kind, MethodDescriptor, Position};
-use longship_compiler::interface::layout::profile::COUNT_SIZE;
 use longship_x64::baseline::ClassRecord;
 
 /// Each record costs tier 0 a call, so later arguments have none.

@@ -7,8 +7,8 @@
 use super::{Baseline, Counter, MethodProfile, Version};
 use crate::memory::metadata::low_address;
 use crate::{Method, vm};
+use longship_abi::{edge, method_cell, profile};
 use longship_classfile::Position;
-use longship_compiler::interface::layout::{edge, method_cell, profile};
 use longship_x64::baseline::ENTRY_WITH_PROFILE;
 use parking_lot::Mutex;
 use std::mem::offset_of;
@@ -33,7 +33,7 @@ pub(crate) struct Context {
     depth: u32,
 }
 
-/// See `layout::edge`.
+/// See `abi::edge`.
 #[derive(Copy, Clone)]
 #[repr(C)]
 struct Edge {

@@ -3,8 +3,8 @@
 use super::{MethodProfile, Operand, Version};
 use crate::class::{Call, Hub};
 use crate::{Dispatch, Method, vm};
+use longship_abi::profile::TYPE_ROW_COUNT;
 use longship_classfile::{Instruction, InvokeKind, Position};
-use longship_compiler::interface::layout::profile::TYPE_ROW_COUNT;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::cmp::Reverse;

@@ -3,8 +3,8 @@
 use super::class_records::ClassRecords;
 use crate::memory::metadata::{Arena, low_address};
 use crate::{Method, vm};
+use longship_abi::profile as layout;
 use longship_classfile::{Body, Instruction, InvokeKind, Position};
-use longship_compiler::interface::layout::profile as layout;
 use longship_compiler::interface::{ClassId, Profile, SoleClasses, TrapReason, TypeProfile};
 use longship_x64::baseline::ClassRecord;
 use parking_lot::Mutex;

@@ -1,8 +1,8 @@
 //! Reading and writing fields.
 
 use super::{Obj, barrier};
+use longship_abi::{REFERENCE_SHIFT, header, storage_shift};
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::{REFERENCE_SHIFT, header, storage_shift};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 
 /// The memory order of an access.

@@ -5,7 +5,7 @@ use crate::class::{Class, Shape};
 use crate::lang::names;
 use crate::thread::{Handle, Thread};
 use crate::{Primitive, Result, vm};
-use longship_compiler::interface::layout::{REFERENCE_SHIFT, header, object};
+use longship_abi::{REFERENCE_SHIFT, header, object};
 use longship_compiler::ir::Storage;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 

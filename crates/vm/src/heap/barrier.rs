@@ -10,7 +10,7 @@ use super::trace::Part;
 use super::{Obj, Slot};
 use crate::memory::Region;
 use crate::{SharedThread, vm};
-use longship_compiler::interface::layout::{card, header};
+use longship_abi::{card, header};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::io;

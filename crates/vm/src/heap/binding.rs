@@ -9,7 +9,7 @@ use super::young::Age;
 use super::{Obj, Slot, sizing};
 use crate::thread::{SharedThread, Thread};
 use crate::vm;
-use longship_compiler::interface::layout::{REFERENCE_SHIFT, header, object};
+use longship_abi::{REFERENCE_SHIFT, header, object};
 use mmtk::scheduler::GCWorker;
 use mmtk::util::alloc::{AllocationError, AllocationOptions, BumpAllocator};
 use mmtk::util::copy::{CopySemantics, GCWorkerCopyContext};

@@ -1,7 +1,7 @@
 //! A thread's allocation buffer, and the count of the bytes that it has allocated.
 
 use crate::SharedThread;
-use longship_compiler::interface::layout::object;
+use longship_abi::object;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

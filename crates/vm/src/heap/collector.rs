@@ -25,7 +25,7 @@ use super::slot::reference_at;
 use super::trace::{Survivors, Tracer, Work};
 use super::young::{Age, YoungChunks};
 use crate::vm;
-use longship_compiler::interface::layout::header;
+use longship_abi::header;
 use mmtk::scheduler::{GCWork, GCWorker, WorkBucketStage};
 use mmtk::vm::{ObjectTracer, ObjectTracerContext};
 use mmtk::{MMTK, memory_manager};

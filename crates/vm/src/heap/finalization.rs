@@ -5,7 +5,7 @@
 
 use crate::lang::known::OBJECT;
 use crate::{Class, ClassKey, Dispatch, Handle, Method, MethodKey, Result, Thread, vm};
-use longship_compiler::interface::layout::hub;
+use longship_abi::hub;
 use longship_x64::baseline::FinalizerCheck;
 use std::sync::LazyLock;
 

@@ -2,7 +2,7 @@
 
 use super::binding::{CHUNK_SHIFT, CHUNKS, HEAP_END, LINE_SHIFT};
 use crate::memory::Region;
-use longship_compiler::interface::layout::REFERENCE_SHIFT;
+use longship_abi::REFERENCE_SHIFT;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering::Relaxed};

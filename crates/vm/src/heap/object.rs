@@ -2,7 +2,7 @@
 
 use crate::class::{Class, Hub, Shape};
 use crate::thread::Thread;
-use longship_compiler::interface::layout::{self, header, hub};
+use longship_abi::{header, hub, object};
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -78,7 +78,7 @@ impl<'t> Obj<'t> {
     #[inline]
     pub(super) fn length_unchecked(self) -> usize {
         // SAFETY: reading within the object or its alignment padding; every caller has seen that it is an array.
-        unsafe { ((self.address() + layout::object::ARRAY_LENGTH as usize) as *const u32).read() as usize }
+        unsafe { ((self.address() + object::ARRAY_LENGTH as usize) as *const u32).read() as usize }
     }
 
     /// `System.identityHashCode`: assigned at the first request, and never 0.

@@ -7,7 +7,7 @@ use super::young::{Age, YoungChunks};
 use super::{Obj, Slot};
 use crate::class::Hub;
 use crate::memory::prefetch;
-use longship_compiler::interface::layout::{header, object};
+use longship_abi::{header, object};
 use mmtk::util::copy::GCWorkerCopyContext;
 use mmtk::vm::ObjectTracer;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -1,6 +1,6 @@
 //! Places that hold a reference.
 
-use longship_compiler::interface::layout::REFERENCE_SHIFT;
+use longship_abi::REFERENCE_SHIFT;
 use mmtk::util::{Address, ObjectReference};
 
 /// The address of a full or a compressed reference, for the collector to read and update.

@@ -9,7 +9,7 @@ use super::{Obj, Slot, scan};
 use crate::class::Shape;
 use crate::memory::prefetch;
 use crate::vm;
-use longship_compiler::interface::layout::header;
+use longship_abi::header;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 

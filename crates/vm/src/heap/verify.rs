@@ -3,7 +3,7 @@
 use super::slot::reference_at;
 use super::{Obj, Slot, scan};
 use crate::vm;
-use longship_compiler::interface::layout::{header, hub, object};
+use longship_abi::{header, hub, object};
 use rustc_hash::FxHashSet;
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -4,7 +4,7 @@ use super::binding::HEAP_END;
 use super::{Obj, Slot, scan};
 use crate::memory::Region;
 use crate::{StoppedWorld, vm};
-use longship_compiler::interface::layout::REFERENCE_SHIFT;
+use longship_abi::REFERENCE_SHIFT;
 use std::io;
 
 impl StoppedWorld {

@@ -6,7 +6,7 @@ mod region;
 pub(crate) use longship_x64::cpu::prefetch;
 pub(crate) use region::{Region, give_back};
 
-use longship_compiler::interface::layout::NULL_GUARD_SIZE;
+use longship_abi::NULL_GUARD_SIZE;
 use region::prefer_huge_pages;
 use std::ops::Range;
 

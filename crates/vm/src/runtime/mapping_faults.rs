@@ -8,7 +8,7 @@ use crate::code::CodeKind;
 use crate::lang::names;
 use crate::{Result, Thread, Thrown};
 use libc::ucontext_t;
-use longship_compiler::interface::layout::REFERENCE_SHIFT;
+use longship_abi::REFERENCE_SHIFT;
 use longship_x64::signal::{self, Recovery};
 
 thread_local! {

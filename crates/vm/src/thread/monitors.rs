@@ -9,7 +9,7 @@ use super::{Handle, SharedThread, Thread};
 use crate::heap::{Obj, Root, Slot};
 use crate::lang::names;
 use crate::{Result, ThreadStatus, vm};
-use longship_compiler::interface::layout::header::{INFLATED, LOCKED};
+use longship_abi::header::{INFLATED, LOCKED};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;

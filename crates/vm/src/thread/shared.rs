@@ -7,7 +7,7 @@ use crate::heap::{Mutator, RootCell, Slot};
 use crate::runtime::continuation::Continuations;
 use crate::runtime::unpaired_locks::UnpairedLocks;
 use crate::vm;
-use longship_compiler::interface::layout::thread as layout;
+use longship_abi::thread as layout;
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::mem::offset_of;
@@ -26,7 +26,7 @@ pub(super) enum State {
     Critical,
 }
 
-/// A thread as generated code and other threads see it. The first fields are at `layout::thread`'s offsets.
+/// A thread as generated code and other threads see it. The first fields are at `abi::thread`'s offsets.
 #[repr(C)]
 pub struct SharedThread {
     pub(super) poll_limit: AtomicUsize,

@@ -5,9 +5,9 @@
 
 use crate::class::Room;
 use crate::{Class, vm};
+use longship_abi::header;
 use longship_classfile::Kind;
 use longship_compiler::interface::Packing;
-use longship_compiler::interface::layout::header;
 
 /// A larger value is cheaper to share than to copy.
 const MAX_SPREAD_SIZE: u32 = 64;

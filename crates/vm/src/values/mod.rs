@@ -13,7 +13,7 @@ pub(crate) use places::NULL_REFUSAL;
 
 use crate::lang::names;
 use crate::{Class, Handle, Obj, Result, Thread};
-use longship_compiler::interface::layout::hub;
+use longship_abi::hub;
 
 impl Class {
     /// Whether it is a concrete or an abstract value class.

@@ -4,8 +4,8 @@ use super::{Flat, FlatForm, pairs};
 use crate::heap::barrier;
 use crate::lang::{mirror, names};
 use crate::{Access, Class, Field, Handle, Obj, Result, Thread, Thrown};
+use longship_abi::{header, hub, object};
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::{header, hub, object};
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 

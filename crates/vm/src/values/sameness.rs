@@ -2,7 +2,7 @@
 //! neither goes through a shared part once for each path to it.
 
 use crate::{Access, Obj, Thread};
-use longship_compiler::interface::layout::{header, value_hash};
+use longship_abi::{header, value_hash};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;

@@ -4,9 +4,9 @@ use super::{ClassRecord, LINK_DISPATCHER, LINK_EXTRA, Link, SiteState, Translato
 use crate::buffer::{R10, R11, RBX, RDI, asm};
 use crate::convention::{ArgumentPlace, ArgumentPlaces};
 use dynasmrt::DynasmApi;
+use longship_abi::{hub, profile};
 use longship_classfile::{FieldType, InvokeKind, Kind, Position};
 use longship_compiler::interface::Dispatch;
-use longship_compiler::interface::layout::{hub, profile};
 
 impl Translator<'_> {
     pub(super) fn invoke(&mut self, kind: InvokeKind, index: u16, argument_slots: u16, result: Kind) {

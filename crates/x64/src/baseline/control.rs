@@ -4,8 +4,8 @@ use super::{FIRST_ARGUMENT, RESULT, Translator};
 use crate::buffer::{Flag, RCX, asm};
 use crate::stubs::StubCall;
 use dynasmrt::DynasmApi;
+use longship_abi::profile;
 use longship_classfile::{Condition, Kind, Operands, Position};
-use longship_compiler::interface::layout::profile;
 use longship_compiler::interface::{ImplicitException, RuntimeCall};
 
 /// The bytes of one arm of a switch: a count and a jump.

@@ -18,8 +18,8 @@ use crate::buffer::{Buffer, Flag, RAX, RBX, asm};
 use crate::convention::{ArgumentPlace, ArgumentPlaces};
 use crate::stubs::{StubCall, Stubs};
 use dynasmrt::DynasmApi;
+use longship_abi::{profile, thread};
 use longship_classfile::{Body, Instruction, Kind, MethodDescriptor, Position};
-use longship_compiler::interface::layout::{profile, thread};
 use longship_compiler::interface::{Dispatch, ImplicitException, RuntimeCall};
 use operands::Operands;
 use std::mem::offset_of;
@@ -72,14 +72,14 @@ pub trait Linker {
     /// The descriptor of the invoke instruction's constant at `index`.
     fn descriptor(&self, index: u16) -> MethodDescriptor<'static>;
     fn takes_appendix(&self, at: Position) -> bool;
-    /// The offset of the instruction's record from the profile base; see `layout::profile`.
+    /// The offset of the instruction's record from the profile base; see `abi::profile`.
     fn profile_record(&self, at: Position) -> u32;
     /// The class records of a call, or else of the method's entry.
     fn class_records(&self, at: Option<Position>) -> &[ClassRecord];
     fn boolean_array_hub(&self) -> u32;
 }
 
-/// A record of the class of one value; see `layout::profile::MANY_CLASSES`.
+/// A record of the class of one value; see `abi::profile::MANY_CLASSES`.
 #[derive(Copy, Clone, Debug)]
 pub struct ClassRecord {
     /// The slot of an argument, counted from the first argument's. Absent for the result.

@@ -4,11 +4,9 @@ use super::{FIRST_ARGUMENT, LINK_EXTRA, Link, RESULT, SECOND_ARGUMENT, SiteState
 use crate::buffer::{Flag, R11, RAX, RCX, RDX, Skip, asm};
 use crate::stubs::StubCall;
 use dynasmrt::DynasmApi;
+use longship_abi::{NULL_GUARD_SIZE, REFERENCE_SHIFT, header, hub, object, storage_shift, thread};
 use longship_classfile::Kind;
 use longship_compiler::interface::RuntimeCall;
-use longship_compiler::interface::layout::{
-    NULL_GUARD_SIZE, REFERENCE_SHIFT, header, hub, object, storage_shift, thread,
-};
 
 const LENGTH: i8 = object::ARRAY_LENGTH as i8;
 const CURSOR: i8 = thread::ALLOCATION_CURSOR as i8;

@@ -4,8 +4,8 @@ use super::{FIRST_ARGUMENT, Link, RESULT, SECOND_ARGUMENT, SiteState, Translator
 use crate::buffer::{Flag, R11, RAX, Skip, asm};
 use crate::stubs::StubCall;
 use dynasmrt::DynasmApi;
+use longship_abi::{hub, object};
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::{hub, object};
 use longship_compiler::interface::{ImplicitException, RuntimeCall};
 
 const THIRD_ARGUMENT: i8 = SECOND_ARGUMENT + 8;

@@ -13,8 +13,8 @@ mod text;
 mod vector;
 
 use crate::cpu::Cpu;
+use longship_abi::{header, hub, object};
 use longship_compiler::interface::Kernel;
-use longship_compiler::interface::layout::{header, hub, object};
 use vector::Vector;
 
 /// `Kernel::CopyBytes`.

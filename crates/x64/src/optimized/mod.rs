@@ -13,7 +13,7 @@ mod threading;
 
 use crate::convention::SharedStubs;
 use crate::cpu::Cpu;
-use longship_compiler::interface::layout::thread::MAX_UNCHECKED_FRAME;
+use longship_abi::thread::MAX_UNCHECKED_FRAME;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Request, VmView};
 use longship_compiler::ir::Op;
 use longship_compiler::{Scheduled, Target, Vectors};

@@ -8,8 +8,8 @@ use super::machine::{
     Address, Block, BlockId, Class, Comparison, Flag, Function, Instruction, Outcome, Role, Source, Test, Value,
 };
 use crate::cpu::Cpu;
+use longship_abi::NULL_GUARD_SIZE;
 use longship_compiler::interface::RuntimeCall;
-use longship_compiler::interface::layout::NULL_GUARD_SIZE;
 
 /// How many instructions after a check are searched for an access.
 const SEARCH_LIMIT: usize = 16;

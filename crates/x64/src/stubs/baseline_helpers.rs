@@ -4,7 +4,7 @@ use super::dispatch::probe_secondary_table;
 use super::{StubCall, Stubs};
 use crate::buffer::{Buffer, Flag, R11, RAX, RCX, asm};
 use dynasmrt::DynasmApi;
-use longship_compiler::interface::layout::{hub, object, profile, thread};
+use longship_abi::{hub, object, profile, thread};
 use longship_compiler::interface::{ImplicitException, RuntimeCall};
 
 const FIRST_ARGUMENT: i32 = thread::ARGUMENTS as i32;

@@ -4,7 +4,7 @@ use super::{StubCall, Stubs};
 use crate::buffer::{Buffer, Flag, R10, R11, RDI, asm};
 use crate::convention::ArgumentPlace;
 use dynasmrt::DynasmApi;
-use longship_compiler::interface::layout::{edge, hub, method_cell, profile, thread};
+use longship_abi::{edge, hub, method_cell, profile, thread};
 use longship_compiler::interface::{Dispatch, ImplicitException};
 
 const R12: u8 = 12;

@@ -4,7 +4,7 @@ use super::dispatch::probe_secondary_table;
 use crate::buffer::{Buffer, Flag, R10, R11, RAX, RCX, asm};
 use crate::convention::HANDLER_MARK;
 use dynasmrt::DynasmApi;
-use longship_compiler::interface::layout::{card, header, thread};
+use longship_abi::{card, header, thread};
 
 const FIRST_ARGUMENT: i32 = thread::ARGUMENTS as i32;
 const SECOND_ARGUMENT: i32 = FIRST_ARGUMENT + 8;

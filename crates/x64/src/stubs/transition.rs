@@ -4,7 +4,7 @@ use super::{StubCall, StubFrame};
 use crate::buffer::{Buffer, Flag, RAX, RSP, asm};
 use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
 use dynasmrt::DynasmApi;
-use longship_compiler::interface::layout::thread;
+use longship_abi::thread;
 use std::mem::offset_of;
 
 /// The part of a `StubFrame` below the call's number.

@@ -2,8 +2,8 @@
 
 use crate::semantics::{self, canonical, truncate};
 use crate::world::*;
+use longship_abi::{header, object as object_layout, storage_shift};
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::{header, object as object_layout, storage_shift};
 use longship_compiler::interface::{Kernel, RuntimeCall};
 use longship_compiler::ir::*;
 use longship_compiler::{BlockId, Scheduled};

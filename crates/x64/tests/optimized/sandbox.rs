@@ -4,9 +4,9 @@
 use crate::native::{Exit, Memory};
 use crate::semantics::{canonical, truncate};
 use crate::world::*;
+use longship_abi::{header, object as object_layout, thread};
 use longship_classfile::Kind;
 use longship_compiler::Scheduled;
-use longship_compiler::interface::layout::{header, object as object_layout, thread};
 use longship_compiler::interface::{
     CompiledCode, ExceptionAction, Location, ReferenceLocation, RuntimeCall, Site, Value,
 };

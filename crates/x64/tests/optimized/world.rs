@@ -3,7 +3,7 @@
 //! The interpreter's heap lies at [`HEAP`]. The sandbox has its own somewhere else and moves it at every safepoint, so
 //! it reports references as if its heap lay there too.
 
-use longship_compiler::interface::layout::header;
+use longship_abi::header;
 use longship_compiler::interface::{Constant, RuntimeCall};
 use longship_compiler::ir::Repr;
 

@@ -3,10 +3,10 @@
 use super::kernels::MIN_VECTOR_BYTES;
 use super::{Candidate, Expansion};
 use crate::edit::Test;
-use crate::interface::layout::{object, storage_shift};
 use crate::interface::{ClassId, Kernel, KnownClass, KnownField, Packing};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
+use longship_abi::{object, storage_shift};
 use longship_classfile::Kind;
 
 /// A copy of a constant size up to this is two loads and two stores.

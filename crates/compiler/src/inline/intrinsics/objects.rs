@@ -2,10 +2,10 @@
 
 use super::{Candidate, Expansion};
 use crate::edit::Join;
-use crate::interface::layout::{header, thread};
 use crate::interface::{Assumption, ClassId, FieldInfo, Kernel, KnownClass, KnownField};
 use crate::ir::{Access, Alias, Condition, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
+use longship_abi::{header, thread};
 use longship_classfile::Instruction;
 use std::rc::Rc;
 

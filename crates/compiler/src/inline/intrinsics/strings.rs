@@ -5,9 +5,9 @@ use super::kernels::MIN_VECTOR_BYTES;
 use super::{Candidate, Expansion};
 use crate::edit::Test;
 use crate::interface::Kernel;
-use crate::interface::layout::object;
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, NodeId, Op, Repr, Storage};
 use crate::types::Type;
+use longship_abi::object;
 use longship_classfile::Kind;
 
 #[derive(Copy, Clone)]

@@ -3,10 +3,10 @@
 
 use super::{Candidate, Expansion};
 use crate::edit::{Editor, Join};
-use crate::interface::layout::object;
 use crate::interface::{FieldInfo, Flat};
 use crate::ir::{Access, Alias, AtomicOp, BinaryOp, Condition, Fence, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
+use longship_abi::object;
 use longship_classfile::Kind;
 use std::rc::Rc;
 

@@ -8,10 +8,10 @@ mod generator;
 mod schedule;
 
 use super::compile_with;
-use crate::interface::layout::object;
 use crate::interface::{Entry, Options};
 use crate::testing::FakeVm;
 use generator::Generator;
+use longship_abi::object;
 use std::collections::BTreeMap;
 
 /// The address of the one array, which holds `int`s.

@@ -6,8 +6,8 @@ use crate::jit::control::Directive;
 use crate::jit::has_command;
 use crate::lang::known;
 use crate::{Class, Field, Loader, Method, MethodHints};
+use longship_abi::header;
 use longship_classfile::{AccessFlags, FieldType, Kind, Position};
-use longship_compiler::interface::layout::header;
 use longship_compiler::interface::{
     ClassId, ClassInfo, DeclaredType, FieldInfo, Flat, InlineHint, MethodId, MethodInfo,
 };

@@ -3,8 +3,8 @@
 use super::class_id;
 use super::facts::declared_type;
 use crate::{Access, Class, Field, Obj, Thread, Value};
+use longship_abi::header;
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::header;
 use longship_compiler::interface::{DeclaredType, FieldInfo};
 
 /// A primitive, a reference or a packed value in an instance.

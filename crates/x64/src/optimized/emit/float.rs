@@ -5,7 +5,7 @@ use crate::optimized::assembler::{Map, Operand, Prefix};
 use crate::optimized::machine::{
     Address, ArithmeticOp, Class, Flag, FloatOp, FloatUnaryOp, Source, UnaryOp, Value, Width,
 };
-use longship_compiler::interface::layout::thread;
+use longship_abi::thread;
 
 /// The scalar form of an operation for `float` or `double`.
 fn scalar(width: Width, opcode: u8) -> (Prefix, Map, u8) {

@@ -8,7 +8,7 @@ use crate::optimized::machine::{
     Address, Allocation, ArithmeticOp, CAUGHT_EXCEPTION, Call, Elements, Flag, OnException, RAX, RSP, Safepoint,
     ShiftOp, Source, Width,
 };
-use longship_compiler::interface::layout::{header, hub, method_cell, object, thread};
+use longship_abi::{header, hub, method_cell, object, thread};
 use longship_compiler::interface::{Kernel, RuntimeCall};
 
 fn thread_field(offset: u32) -> Operand {

@@ -384,7 +384,7 @@ pub struct Elements {
 
 impl Allocation {
     pub fn max_inline_length(fixed_size: u32, shift: u8) -> i32 {
-        ((longship_compiler::interface::layout::object::MAX_INLINE_SIZE - fixed_size) >> shift) as i32
+        ((longship_abi::object::MAX_INLINE_SIZE - fixed_size) >> shift) as i32
     }
 }
 

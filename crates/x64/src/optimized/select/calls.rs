@@ -5,8 +5,8 @@ use crate::convention::{ArgumentPlace, ArgumentPlaces, result_field_places};
 use crate::optimized::machine::{
     Address, Allocation, Call, Class, Elements, Instruction, OnException, Read, Source, Value, Width,
 };
+use longship_abi::{object, storage_shift, thread};
 use longship_classfile::Kind;
-use longship_compiler::interface::layout::{object, storage_shift, thread};
 use longship_compiler::interface::{ClassId, Dispatch, Kernel, Location, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
 

@@ -4,7 +4,7 @@ use super::Selector;
 use crate::optimized::machine::{
     self, Address, ArithmeticOp, BitsOp, Instruction, Read, ShiftOp, Source, Value, Width,
 };
-use longship_compiler::interface::layout::REFERENCE_SHIFT;
+use longship_abi::REFERENCE_SHIFT;
 use longship_compiler::ir::{BinaryOp, Conversion, NodeId, Op, Repr, UnaryOp};
 
 /// The two-operand instruction for an operation, if it has one that also works in memory.

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::integer::arithmetic_op;
 use crate::optimized::machine::{Address, Class, Instruction, Read, Source, Width};
-use longship_compiler::interface::layout::REFERENCE_SHIFT;
+use longship_abi::REFERENCE_SHIFT;
 use longship_compiler::ir::{self, AtomicOp, BinaryOp, Conversion, NodeId, Op, Repr, Storage};
 
 pub fn storage_width(storage: Storage) -> Width {

@@ -1,8 +1,11 @@
-//! Offsets and bit positions that generated code shares with the VM, which asserts them against its structures.
+//! Internal to Longship: the offsets and bit positions that generated code, the collector and the VM share. The VM asserts
+//! them against its structures.
 //!
 //! Metadata and code lie below 2 GiB, so their addresses fit a signed 32-bit immediate. The heap lies between 4 and
 //! 32 GiB. A reference is a full address in registers, frames and root cells; in the heap it is *compressed* to 32
 //! bits by a shift. Null is 0 in both forms.
+
+#![forbid(unsafe_code)]
 
 use longship_classfile::Kind;
 
