@@ -1,16 +1,19 @@
 //! Internal to Longship: the offsets and bit positions that generated code, the collector and the VM share. The VM asserts
 //! them against its structures.
 //!
-//! Metadata and code lie below 2 GiB, so their addresses fit a signed 32-bit immediate. The heap lies between 4 and
-//! 32 GiB. A reference is a full address in registers, frames and root cells; in the heap it is *compressed* to 32
-//! bits by a shift. Null is 0 in both forms.
+//! Metadata and code lie below 2 GiB, so their addresses fit a signed 32-bit immediate. A reference is a full address in
+//! registers, frames and root cells; in the heap it is *compressed*, as [`Encoding`] says. Null is 0 in both forms.
 
 #![forbid(unsafe_code)]
 
+mod encoding;
+
+pub use encoding::Encoding;
+
 use longship_classfile::Kind;
 
-/// A compressed reference is the address shifted right by this much.
-pub const REFERENCE_SHIFT: u32 = 3;
+/// The bytes of a reference in the heap.
+pub const REFERENCE_SIZE: usize = 1 << storage_shift(Kind::Reference);
 
 /// Nothing is mapped below this address, so an access through null at a smaller offset always faults.
 pub const NULL_GUARD_SIZE: u32 = 1 << 20;
@@ -25,21 +28,22 @@ pub const fn storage_shift(kind: Kind) -> u32 {
     }
 }
 
-/// The 64-bit word that starts every object. Bits 0 and 1 are the collector's.
+/// The 64-bit word that starts every object. The crate `gc` has the meaning of the bits that are not named here.
 pub mod header {
     /// The header's size, and the offset of the first field.
     pub const SIZE: u32 = 8;
-    /// Not 0 only during a collection, in an object that is being moved.
-    pub const FORWARDING: u64 = 0b11;
     /// Set while a thread holds the object on its lock stack.
     pub const LOCKED: u64 = 1 << 2;
     /// Set while the object has a monitor in the side table.
     pub const INFLATED: u64 = 1 << 3;
-    /// Set on an old object that the collector does not remember. After a reference store into an object with this
-    /// bit, code must call `RuntimeCall::WriteBarrier`. A new object never has it before the next safepoint.
+    /// Set on an old object whose stores the collector must hear of. After storing a reference other than null into an object
+    /// with this bit, and before the next safepoint, code must call `RuntimeCall::WriteBarrier`. That adds the object to the
+    /// thread's log and clears the bit. A new object never has it before the next safepoint.
     pub const NEEDS_BARRIER: u64 = 1 << 8;
-    /// Set on a reference array that is remembered by cards instead of as a whole.
+    /// Set on a long, old array of references. It keeps `NEEDS_BARRIER`, and each store marks a [card](super::card).
     pub const CARD_MARKED: u64 = 1 << 9;
+    /// Set on such an array while it is in a log.
+    pub const HAS_DIRTY_CARDS: u64 = 1 << 10;
     /// The identity hash is `(header >> HASH_SHIFT) & HASH_MASK`; 0 means that none is assigned yet.
     pub const HASH_SHIFT: u32 = 11;
     pub const HASH_MASK: u64 = (1 << 31) - 1;
@@ -69,8 +73,8 @@ pub mod value_hash {
 pub mod object {
     use super::{Kind, storage_shift};
 
-    /// Every object's address and size is a multiple of this.
-    pub const ALIGNMENT: u32 = 8;
+    /// A class's size is a multiple of this. Allocation rounds it up to [`Encoding::alignment`](super::Encoding::alignment).
+    pub const WORD_SIZE: u32 = 8;
     /// The `i32` length of an array.
     pub const ARRAY_LENGTH: u32 = 8;
     /// Inline allocation may make objects up to this size; larger ones go through the runtime.
@@ -156,41 +160,52 @@ pub mod thread {
     /// A poll calls the runtime if the stack pointer is below this word, unsigned. It holds the stack's limit, or the
     /// largest address when a safepoint is wanted, so one comparison serves both.
     pub const POLL_LIMIT: u32 = 0;
-    pub const ALLOCATION_CURSOR: u32 = 8;
-    pub const ALLOCATION_LIMIT: u32 = 16;
     /// Three words: the arguments of a `RuntimeCall`. Only the low half of a 32-bit argument counts.
-    pub const ARGUMENTS: u32 = 24;
+    pub const ARGUMENTS: u32 = 8;
     /// The result of a `RuntimeCall`, valid until the next call or poll.
-    pub const RESULT: u32 = 48;
-    pub const PENDING_EXCEPTION: u32 = 56;
+    pub const RESULT: u32 = 32;
+    pub const PENDING_EXCEPTION: u32 = 40;
     /// The frame of the stub through which the thread last left Java code.
-    pub const ANCHOR: u32 = 64;
+    pub const ANCHOR: u32 = 48;
     /// Root cells with `Thread.currentThread()` and `Thread.currentCarrierThread()`.
-    pub const CURRENT_THREAD: u32 = 72;
-    pub const CARRIER_THREAD: u32 = 80;
+    pub const CURRENT_THREAD: u32 = 56;
+    pub const CARRIER_THREAD: u32 = 64;
+    /// Where the collector's part starts. It has the next five fields.
+    pub const MUTATOR: u32 = 72;
+    /// The zeroed part of the thread's allocation buffer (TLAB).
+    pub const ALLOCATION_CURSOR: u32 = MUTATOR;
+    pub const ALLOCATION_LIMIT: u32 = MUTATOR + 8;
+    /// An allocation prefetches this far ahead, so that the buffer's next part is in the cache when it is zeroed.
+    pub const PREFETCH_DISTANCE: u32 = MUTATOR + 16;
+    /// The free part of the buffer in which the write barrier logs the addresses of objects.
+    pub const LOG_CURSOR: u32 = MUTATOR + 24;
+    pub const LOG_LIMIT: u32 = MUTATOR + 32;
     /// The number of entries in `LOCK_STACK`, which holds one reference for each time that an object is locked.
-    pub const LOCK_COUNT: u32 = 88;
-    pub const LOCK_STACK: u32 = 96;
+    pub const LOCK_COUNT: u32 = 120;
+    pub const LOCK_STACK: u32 = LOCK_COUNT + 8;
     pub const LOCK_STACK_CAPACITY: u32 = 16;
     /// The lowest address for Java frames.
     pub const STACK_LIMIT: u32 = LOCK_STACK + 8 * LOCK_STACK_CAPACITY;
     /// Free for code that is compiled under a stress mode to count with.
     pub const STRESS_COUNTER: u32 = STACK_LIMIT + 8;
-    /// How far the thread's next allocation buffer probably lies from this one, or 0. An allocation prefetches that far ahead,
-    /// so that the buffer is in the cache when it is zeroed.
-    pub const PREFETCH_DISTANCE: u32 = STRESS_COUNTER + 8;
-    /// The number of entries in `REMEMBERED`, which holds the objects that the write barrier's stub has taken their bit from.
-    pub const REMEMBERED_COUNT: u32 = PREFETCH_DISTANCE + 8;
-    pub const REMEMBERED: u32 = REMEMBERED_COUNT + 8;
-    pub const REMEMBERED_CAPACITY: u32 = 128;
+    /// A copy of [`Encoding::base`](super::Encoding::base), which no instruction can have as an immediate.
+    pub const HEAP_BASE: u32 = STRESS_COUNTER + 8;
 
     /// A frame may be this large and still be pushed before its entry poll has checked the stack.
     pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;
 }
 
-/// The marks of `header::CARD_MARKED` arrays: a byte for each card, not 0 while the card is remembered.
+/// The marks of `header::CARD_MARKED` arrays: a byte for each card, not 0 if it has been written since the last collection.
+///
+/// Cards are counted from the start of their array. The table has room for twice as many, so two arrays never share a byte.
 pub mod card {
-    pub const SHIFT: u32 = 9;
+    pub const SHIFT: u32 = 7;
+    pub const TABLE_SHIFT: u32 = SHIFT - 1;
+
+    /// The distance from the table's origin to the mark for the place at `slot` in the array at `array`.
+    pub const fn index(array: usize, slot: usize) -> usize {
+        (array >> TABLE_SHIFT) + ((slot - array) >> SHIFT)
+    }
 }
 
 /// The records that tier 0 keeps at a method's profile base. Every field is a `u32`.

@@ -23,22 +23,22 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
     IgnoredFlags {
         topic: "Collector tuning",
         warns: false,
-        patterns: "-Xmn* -Xminf* -Xmaxf* -Xnoclassgc AdaptiveSizePolicyWeight= AggressiveHeap AlwaysPreTouch ClassUnloading \
-            ClassUnloadingWithConcurrentMark ConcGCThreads= ExplicitGCInvokesConcurrent G1ConcRefinementThreads= \
+        patterns: "-Xmn* -Xminf* -Xmaxf* -Xnoclassgc AdaptiveSizePolicyWeight= AggressiveHeap ClassUnloading \
+            ClassUnloadingWithConcurrentMark G1ConcRefinementThreads= \
             G1HeapRegionSize= G1HeapWastePercent= G1MaxNewSizePercent= G1MixedGCCountTarget= \
             G1MixedGCLiveThresholdPercent= G1NewSizePercent= G1PeriodicGCInterval= G1RSetUpdatingPauseTimePercent= \
             G1ReservePercent= G1UseAdaptiveIHOP GCHeapFreeLimit= GCPauseIntervalMillis= GCTimeLimit= GCTimeRatio= \
-            InitialSurvivorRatio= InitialTenuringThreshold= InitiatingHeapOccupancyPercent= MaxGCPauseMillis= \
+            InitialSurvivorRatio= InitialTenuringThreshold= InitiatingHeapOccupancyPercent= \
             MaxHeapFreeRatio= MaxNewSize= MaxTenuringThreshold= MinHeapFreeRatio= MinHeapSize= NewRatio= NewSize= \
             ParallelRefProcEnabled ResizePLAB ResizeTLAB ShenandoahGCHeuristics= ShenandoahGCMode= ShrinkHeapInSteps \
-            SoftMaxHeapSize= SurvivorRatio= TLABSize= TargetSurvivorRatio= UseAdaptiveSizePolicy UseCondCardMark \
+            SurvivorRatio= TLABSize= TargetSurvivorRatio= UseAdaptiveSizePolicy UseCondCardMark \
             UseDynamicNumberOfGCThreads UseGCOverheadLimit UseStringDeduplication UseTLAB ZCollectionInterval= \
             ZUncommit ZUncommitDelay=",
     },
     IgnoredFlags {
         topic: "Memory layout",
         warns: false,
-        patterns: "CompactStrings CompressedClassSpaceSize= LargePageSizeInBytes= MaxMetaspaceFreeRatio= MaxMetaspaceSize= \
+        patterns: "CompactStrings CompressedClassSpaceSize= LargePageSizeInBytes= MaxMetaspaceFreeRatio= \
             MetaspaceSize= MinMetaspaceFreeRatio= ObjectAlignmentInBytes= RestrictContended StringTableSize= \
             TrimNativeHeapInterval= UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops UseLargePages \
             UseNUMA UseTransparentHugePages",

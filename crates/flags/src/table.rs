@@ -4,8 +4,8 @@ use crate::declaration::Spelling::{Prefix, Scoped, Setting, Switch, Word};
 use crate::declaration::declare_flags;
 use crate::values::{
     DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, count_up_to, factor, initial_heap_size, max_heap_size,
-    names, optional_count, optional_size, path, percentage, phase, phases, profile_level, property, repeated, set,
-    size, stack_size, stack_size_in_kib, switch, text, thread_count,
+    names, optional_count, optional_size, path, percentage, phase, phases, positive_count, profile_level, property,
+    reference_shift, repeated, set, size, size_unless_zero, stack_size, stack_size_in_kib, switch, text, thread_count,
 };
 use crate::{Assertions, CompileCommands, Logs};
 
@@ -107,7 +107,7 @@ declare_flags! {
         Word("--finalization=disabled") => |enabled, _| set(enabled, false),
     }
 
-    /// The most that the heap may grow to, from 2m to 28g. Without it, MaxRAMPercentage decides.
+    /// The most that the heap may grow to, from 2m to 120g. Without it, MaxRAMPercentage decides.
     max_heap_size: Option<u64> = None, {
         Prefix("-Xmx", "<size>") => max_heap_size,
         Setting("MaxHeapSize", "<size>") => max_heap_size,
@@ -119,10 +119,20 @@ declare_flags! {
         Setting("InitialHeapSize", "<size>") => initial_heap_size,
     }
 
+    /// The size that the collector works to stay below, while the live objects allow it.
+    soft_max_heap_size: Option<u64> = None, { Setting("SoftMaxHeapSize", "<size>") => size_unless_zero }
+
+    /// Makes the heap's memory resident when it is taken from the system, and that of -Xms at the start.
+    always_pre_touch: bool = false, { Switch("AlwaysPreTouch") => switch }
+
+    /// The most that classes may take outside the heap.
+    max_metaspace_size: Option<u64> = None, { Setting("MaxMetaspaceSize", "<size>") => optional_size }
+
     /// The memory that the percentages refer to. Without it, the machine's, or the container's limit if that is less.
     max_ram: Option<u64> = None, { Setting("MaxRAM", "<size>") => optional_size }
 
-    /// The share of memory that the heap may grow to. Without it 25, but no more than 3840m.
+    /// The share of memory that the heap may grow to. Without it 25. No share gives more than 30656m, as a larger heap
+    /// takes more memory for each object.
     max_ram_percentage: Option<f64> = None, {
         Setting("MaxRAMPercentage", "<percent>") => |share, given| percentage(share.insert(0.0), given),
     }
@@ -142,8 +152,14 @@ declare_flags! {
     /// The number of processors that the VM and the program plan for. Without it, those that the process may use.
     active_processor_count: Option<usize> = None, { Setting("ActiveProcessorCount", "<count>") => thread_count }
 
-    /// The number of collector threads. Without it, one for each processor.
+    /// The most threads that work in a pause. Without it, one for each processor up to 8, and five for every eight more.
     parallel_gc_threads: Option<usize> = None, { Setting("ParallelGCThreads", "<count>") => thread_count }
+
+    /// The most threads that collect while the program runs. Without it, a quarter of ParallelGCThreads.
+    conc_gc_threads: Option<usize> = None, { Setting("ConcGCThreads", "<count>") => thread_count }
+
+    /// The longest pause that the collector plans for, in milliseconds. It keeps pauses much shorter where that costs little.
+    max_gc_pause_millis: usize = 200, { Setting("MaxGCPauseMillis", "<count>") => positive_count }
 
     /// The most compiler threads. Without it, one for every two processors, up to 4.
     ci_compiler_count: Option<usize> = None, { Setting("CICompilerCount", "<count>") => thread_count }
@@ -151,16 +167,20 @@ declare_flags! {
     /// Makes System.gc() do nothing.
     disable_explicit_gc: bool = false, { Switch("DisableExplicitGC") => switch }
 
+    /// Makes System.gc() wait for a concurrent marking, instead of compacting the heap in one pause.
+    explicit_gc_invokes_concurrent: bool = false, { Switch("ExplicitGCInvokesConcurrent") => switch }
+
     /// A soft reference is kept for this many milliseconds after its last use, for each free megabyte of the heap.
     soft_ref_lru_policy_ms_per_mb: usize = 1000, { Setting("SoftRefLRUPolicyMSPerMB", "<count>") => count }
 
-    /// Shell commands that run when the heap is first exhausted. %p stands for the process id. May be repeated.
+    /// Shell commands that run when the heap or MaxMetaspaceSize is first exhausted. %p stands for the process id. May be
+    /// repeated.
     on_out_of_memory_error: Vec<String> = Vec::new(), { Setting("OnOutOfMemoryError", "<command>") => repeated }
 
-    /// Ends the VM with status 3 when the heap is exhausted.
+    /// Ends the VM with status 3 when the heap or MaxMetaspaceSize is exhausted.
     exit_on_out_of_memory_error: bool = false, { Switch("ExitOnOutOfMemoryError") => switch }
 
-    /// Ends the VM with a crash report when the heap is exhausted.
+    /// Ends the VM with a crash report when the heap or MaxMetaspaceSize is exhausted.
     crash_on_out_of_memory_error: bool = false, { Switch("CrashOnOutOfMemoryError") => switch }
 
     /// Leaves SIGHUP, SIGINT, SIGTERM and SIGQUIT alone, so they run no shutdown hook and print no thread dump.
@@ -379,7 +399,7 @@ declare_flags! {
     /// changes the generated code.
     verify_compiler: bool = false, { Switch("VerifyCompiler") => switch }
 
-    /// Checks the roots and every reachable object before and after each collection.
+    /// Checks the roots, every reachable object, the marks and the remembered sets before and after each collection.
     verify_heap: bool = false, { Switch("VerifyHeap") => switch }
 
     /// The seed of the stress flags. With the same seed a method gets the same random choices.
@@ -429,6 +449,15 @@ declare_flags! {
 
     /// For testing: collects garbage after about this much allocation. 0 turns it off.
     stress_gc_interval: u64 = 0, { Setting("StressGCInterval", "<size>") => size }
+
+    /// For testing: marks and evacuates the whole old generation over and over.
+    stress_concurrent_gc: bool = false, { Switch("StressConcurrentGC") => switch }
+
+    /// For testing: shifts references by at least this much, from 3 to 5, as a large heap would.
+    stress_reference_shift: usize = 3, { Setting("StressReferenceShift", "<count>") => reference_shift }
+
+    /// For testing: gives references a base, as if the heap could not lie at low addresses.
+    stress_heap_base: bool = false, { Switch("StressHeapBase") => switch }
 
     /// Accepted for HotSpot's sake. No flag needs it.
     unlock_diagnostic_vm_options: bool = false, { Switch("UnlockDiagnosticVMOptions") => switch }

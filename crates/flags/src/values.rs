@@ -44,6 +44,16 @@ pub(crate) fn profile_level(field: &mut usize, given: Given<'_>) -> Outcome {
     set(field, level.ok_or_else(|| bad_value(given, "Expected up to three digits, each from 0 to 2."))?)
 }
 
+pub(crate) fn positive_count(field: &mut usize, given: Given<'_>) -> Outcome {
+    let number = given.value.parse().ok().filter(|&number| number > 0);
+    set(field, number.ok_or_else(|| bad_value(given, "Expected a whole number above 0."))?)
+}
+
+pub(crate) fn reference_shift(field: &mut usize, given: Given<'_>) -> Outcome {
+    let shift = given.value.parse().ok().filter(|shift| (3..=5).contains(shift));
+    set(field, shift.ok_or_else(|| bad_value(given, "Expected 3, 4 or 5."))?)
+}
+
 pub(crate) fn names(field: &mut Vec<String>, given: Given<'_>) -> Outcome {
     field.extend(given.value.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from));
     Ok(())
@@ -83,6 +93,11 @@ pub(crate) fn percentage(field: &mut f64, given: Given<'_>) -> Outcome {
 
 pub(crate) fn optional_size(field: &mut Option<u64>, given: Given<'_>) -> Outcome {
     size(field.insert(0), given)
+}
+
+pub(crate) fn size_unless_zero(field: &mut Option<u64>, given: Given<'_>) -> Outcome {
+    optional_size(field, given)?;
+    set(field, field.filter(|&bytes| bytes != 0))
 }
 
 /// A hyphen stands for a space, which a shell would need quoted.

@@ -108,7 +108,7 @@ fn a_misspelt_flag_is_refused_with_the_nearest_name() {
         ("-XX:+UseG1Gc", Some("-XX:[+-]UseG1GC")),
         ("-XX:MaxHeapSzie=1g", Some("-XX:MaxHeapSize=<size>")),
         ("-XX:MaxRamPercentage=50", Some("-XX:MaxRAMPercentage=<percent>")),
-        ("-XX:MaxMetaspaceSize", Some("-XX:MaxMetaspaceSize=")),
+        ("-XX:MetaspaceSize", Some("-XX:MetaspaceSize=")),
         ("--enable-previews", Some("--enable-preview")),
         ("-XX:+Zzzzz", None),
     ] {

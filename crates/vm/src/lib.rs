@@ -25,7 +25,7 @@ pub use class::{
 };
 pub use crash::fatal;
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
-pub use heap::{Collection, Occupancy};
+pub use heap::{Cause, Collection, Collector, Occupancy};
 pub use jit::control;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus, Transformed};

@@ -46,13 +46,13 @@ pub struct Vm {
 impl Vm {
     /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`].
     pub fn create(flags: Flags, library: &'static dyn Library) -> io::Result<&'static Self> {
-        let hubs = Box::leak(Box::new(Space::reserve("class space", HUB_SPACE)?));
-        let metadata = Box::leak(Box::new(Space::reserve("metadata space", METADATA_SPACE)?));
+        let hubs = Box::leak(Box::new(Space::reserve("the class space", HUB_SPACE)?));
+        let metadata = Box::leak(Box::new(Space::reserve("the metadata space", METADATA_SPACE)?));
         let resources = Resources::new(&flags);
         let created = Self {
             started: Instant::now(),
             classes: Classes::new(hubs, metadata),
-            heap: Heap::new(&flags, resources.memory, metadata)?,
+            heap: Heap::new(&flags, &resources, metadata)?,
             resources,
             threads: Threads::default(),
             library,
@@ -68,14 +68,13 @@ impl Vm {
         VM.set(created).map_err(|_| io::Error::other("a process has only one VM"))?;
         crate::memory::prepare_for_boot(std::ptr::from_ref::<Space>(hubs).addr());
         crate::crash::install_panic_hook();
-        std::thread::Builder::new().spawn(|| vm().heap.start())?;
         vm().stubs.get_or_init(runtime::install_stubs);
         runtime::signals::install()?;
         vm().flags.sample_file.as_deref().map_or(Ok(()), crate::sampling::start)?;
         for (option, fate) in vm().flags.arguments.iter().zip(&vm().flags.fates) {
             log::write(Subject::Flags, format_args!("{option} {fate}"));
         }
-        log::gc(format_args!("Using GenImmix"));
+        log::gc(format_args!("Using Regional"));
         Ok(vm())
     }
 

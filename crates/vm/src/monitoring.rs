@@ -7,7 +7,7 @@ use std::time::Duration;
 #[derive(Copy, Clone)]
 pub struct SpaceUsage {
     pub used: usize,
-    pub max: usize,
+    pub max: Option<usize>,
 }
 
 impl Vm {
@@ -24,7 +24,6 @@ impl Vm {
     }
 
     pub fn metadata_usage(&self) -> SpaceUsage {
-        let [hubs, metadata] = self.classes.owners.spaces().map(|space| space.usage());
-        SpaceUsage { used: hubs.used + metadata.used, max: hubs.max + metadata.max }
+        self.classes.owners.usage()
     }
 }

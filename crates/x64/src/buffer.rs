@@ -2,7 +2,7 @@
 
 pub(crate) use crate::flag::Flag;
 use dynasmrt::{AssemblyOffset, DynasmApi};
-use longship_abi::{header, hub};
+use longship_abi::{Encoding, header, hub, thread};
 
 /// Assembles x86-64 instructions into a [`Buffer`].
 macro_rules! asm {
@@ -36,6 +36,16 @@ pub(crate) struct Buffer {
 impl Buffer {
     pub fn here(&self) -> u32 {
         self.bytes.len() as u32
+    }
+
+    /// Turns a compressed reference, which is zero-extended, into an address.
+    pub fn decompress(&mut self, register: u8, encoding: Encoding) {
+        asm!(self; shl Rq(register), encoding.shift as i8);
+        if encoding.base != 0 {
+            let is_null = self.skip_if(Flag::Equal);
+            asm!(self; or Rq(register), [r15 + thread::HEAP_BASE as i32]);
+            self.land(is_null);
+        }
     }
 
     pub fn skip_if(&mut self, flag: Flag) -> Skip {

@@ -15,6 +15,7 @@
 //!   entry, which is also the stack check.
 //! - An exception reaches a handler in `rax`, with `rsp` at the handler's frame.
 
+use longship_abi::Encoding;
 use longship_classfile::Kind;
 use longship_compiler::interface::{Convention, Kernel, Location, RuntimeCall};
 
@@ -92,6 +93,8 @@ pub struct SharedStubs {
     pub unwind: u32,
     /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.
     pub kernels: u32,
+    /// How the stubs, and so all code, compress references.
+    pub encoding: Encoding,
 }
 
 impl SharedStubs {

@@ -28,7 +28,7 @@ kernels! {
     CloneInstance,
     /// `(place, size, long that repeats the element)`.
     Fill,
-    /// `(place, place, size) -> long`: the offset of the first byte that differs, or -1.
+    /// `(place, place, size) -> long`: the offset of the first byte that differs, or -1. It may decline.
     Mismatch,
     /// `(array, value, from, to)`: the first index of the value in that range, or -1.
     IndexOfByte,
@@ -65,6 +65,9 @@ kernels! {
 
 impl Kernel {
     pub const DECLINED: i64 = i64::MIN;
+
+    /// A copy or a fill of more bytes than this could hold up a safepoint for over a millisecond, and is left to code that polls.
+    pub const MOST_BYTES: usize = 8 << 20;
 
     /// The kernel that is the whole of this method of `java.lang.Math`, in every tier.
     pub fn for_math(name: &str, descriptor: &str) -> Option<Self> {

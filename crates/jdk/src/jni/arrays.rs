@@ -124,12 +124,12 @@ pub(super) unsafe extern "C" fn release_elements(env: Env, array: Ref, buffer: *
 pub(super) extern "C" fn get_critical(env: Env, array: Ref, is_copy: Out<bool>) -> *mut u8 {
     env.enter(|thread| {
         let (elements, _) = memory_of(thread, array, None)?;
-        thread.enter_critical_region();
+        vm().heap.pin(array.handle(thread)?.get(thread));
         is_copy.set(false);
         Ok(elements)
     })
 }
 
-pub(super) extern "C" fn release_critical(env: Env, _array: Ref, _elements: *mut u8, _mode: i32) {
-    env.enter_bare(|thread| thread.leave_critical_region());
+pub(super) extern "C" fn release_critical(env: Env, array: Ref, _elements: *mut u8, _mode: i32) {
+    env.enter_bare(|thread| _ = array.object(thread).inspect(|&array| vm().heap.unpin(array)));
 }

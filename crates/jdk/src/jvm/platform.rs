@@ -54,10 +54,10 @@ extern "C" fn JVM_IsContainerized() -> bool {
     vm().resources.is_containerized()
 }
 
-/// The milliseconds since the last full collection. RMI asks for one when that is long ago.
+/// The milliseconds since the last collection of the old generation. RMI asks for one when that is long ago.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
-    let last = vm().heap.journal.totals(true).last.map(|collection| collection.pause.end);
+    let last = vm().heap.journal.last_of_old().map(|collection| collection.pause.end);
     vm().uptime().saturating_sub(last.unwrap_or_default()).as_millis() as i64
 }
 

@@ -65,7 +65,7 @@ const COMMANDS: &[Command] = &[
         description: "Collects the whole heap.",
         options: &[],
         run: |thread, _| {
-            vm().heap.collect(thread);
+            vm().heap.collect(thread, longship_vm::Cause::Explicit);
             Ok(String::new())
         },
     },

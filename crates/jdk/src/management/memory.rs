@@ -4,8 +4,8 @@ use crate::natives::builtin::{NOTHING, builtin};
 use longship_vm::lang::known::OBJECT;
 use longship_vm::lang::string;
 use longship_vm::{
-    ClassKey, Collection, FieldKey, Handle, MethodKey, NativeMethod, Obj, Occupancy, Reference, Result, Root, Thread,
-    Value, vm,
+    ClassKey, Collection, Collector, FieldKey, Handle, MethodKey, NativeMethod, Obj, Occupancy, Reference, Result,
+    Root, Thread, Value, vm,
 };
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -39,7 +39,8 @@ const UNDEFINED: i64 = -1;
 pub(super) enum Pool {
     Code,
     Metadata,
-    Young,
+    Eden,
+    Survivor,
     Old,
 }
 
@@ -47,12 +48,18 @@ pub(super) enum Pool {
 pub(super) enum Manager {
     Code,
     Metadata,
-    YoungCollector,
-    FullCollector,
+    Collector(Collector),
 }
 
-const POOLS: [Pool; 4] = [Pool::Code, Pool::Metadata, Pool::Young, Pool::Old];
-const MANAGERS: [Manager; 4] = [Manager::Code, Manager::Metadata, Manager::YoungCollector, Manager::FullCollector];
+const POOLS: [Pool; 5] = [Pool::Code, Pool::Metadata, Pool::Eden, Pool::Survivor, Pool::Old];
+/// The library lists collectors by the hashes of their names. These come in the order of G1's, on which programs rely.
+const MANAGERS: [(Manager, &str); 5] = [
+    (Manager::Code, "CodeCacheManager"),
+    (Manager::Metadata, "Metaspace Manager"),
+    (Manager::Collector(Collector::Young), "Regional Young Generation"),
+    (Manager::Collector(Collector::Concurrent), "Regional Concurrent GC"),
+    (Manager::Collector(Collector::Full), "Regional Old Generation"),
+];
 
 #[derive(Copy, Clone)]
 pub(super) struct Usage {
@@ -86,7 +93,7 @@ fn bean(
 impl Pool {
     /// Monitoring tools know pools by these names.
     fn name(self) -> &'static str {
-        ["CodeCache", "Metaspace", "Eden Space", "Tenured Gen"][self as usize]
+        ["CodeCache", "Metaspace", "Eden Space", "Survivor Space", "Tenured Gen"][self as usize]
     }
 
     fn of(bean: Obj<'_>) -> Self {
@@ -95,7 +102,7 @@ impl Pool {
     }
 
     fn is_heap(self) -> bool {
-        matches!(self, Self::Young | Self::Old)
+        matches!(self, Self::Eden | Self::Survivor | Self::Old)
     }
 
     fn bean(self, thread: &mut Thread) -> Result<Handle> {
@@ -106,48 +113,47 @@ impl Pool {
         })
     }
 
-    /// The generations share one limit, and whatever the old one does not use is the young one's.
+    /// The heap's pools share one limit, and whatever the others do not use is eden's.
     pub fn usage(self, heap: Occupancy) -> Usage {
-        let space = match self {
-            Self::Young => {
-                return Usage {
-                    initial: 0,
-                    used: heap.young,
-                    committed: heap.young.max(heap.committed - heap.old),
-                    max: None,
-                };
-            }
-            Self::Old => {
-                return Usage { initial: 0, used: heap.old, committed: heap.old, max: Some(vm().heap.max_bytes()) };
-            }
-            Self::Code => vm().code_usage(),
-            Self::Metadata => vm().metadata_usage(),
+        let (used, max) = match self {
+            Self::Eden => (heap.eden, None),
+            Self::Survivor => (heap.survivors, None),
+            Self::Old => (heap.old, Some(vm().heap.max_bytes())),
+            Self::Code => (vm().code_usage().used, vm().code_usage().max),
+            Self::Metadata => (vm().metadata_usage().used, vm().metadata_usage().max),
         };
-        Usage { initial: 0, used: space.used, committed: space.used, max: Some(space.max) }
+        // The JDK's own classes are loaded even past the limit on metadata, but the library refuses such figures.
+        let used = used.min(max.unwrap_or(usize::MAX));
+        let spare = if self == Self::Eden { heap.committed.saturating_sub(heap.used()) } else { 0 };
+        Usage { initial: 0, used, committed: used + spare, max }
     }
 }
 
 impl Manager {
+    fn index(self) -> usize {
+        MANAGERS.iter().position(|&(manager, _)| manager == self).expect("all are listed")
+    }
+
     pub fn name(self) -> &'static str {
-        ["CodeCacheManager", "Metaspace Manager", "GenImmix Young Generation", "GenImmix Old Generation"][self as usize]
+        MANAGERS[self.index()].1
     }
 
     fn of(bean: Obj<'_>) -> Self {
         let name = MANAGER_NAME.get(bean).map(string::to_text).unwrap_or_default();
-        MANAGERS.into_iter().find(|manager| manager.name() == name).expect("only the VM makes managers")
+        MANAGERS.into_iter().find(|&(_, known)| known == name).expect("only the VM makes managers").0
     }
 
     fn manages(self, pool: Pool) -> bool {
         match self {
             Self::Code => pool == Pool::Code,
             Self::Metadata => pool == Pool::Metadata,
-            Self::YoungCollector | Self::FullCollector => pool.is_heap(),
+            Self::Collector(_) => pool.is_heap(),
         }
     }
 
     pub fn bean(self, thread: &mut Thread) -> Result<Handle> {
         static BEANS: [OnceLock<Root>; MANAGERS.len()] = [const { OnceLock::new() }; MANAGERS.len()];
-        bean(thread, &BEANS[self as usize], |thread| {
+        bean(thread, &BEANS[self.index()], |thread| {
             let constructor = match self {
                 Self::Code | Self::Metadata => &NEW_MANAGER,
                 // The module `jdk.management` need not be there.
@@ -187,7 +193,7 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeMethod> {
             Ok(last_collection(this.get(thread)).map_or(0, |last| last.ordinal as i64))
         }),
         ("GarbageCollectorImpl", "getCollectionTime") => builtin(|thread: &mut Thread, this: Handle| {
-            Ok(vm().heap.journal.totals(is_full_collector(this.get(thread))).time.as_millis() as i64)
+            Ok(vm().heap.journal.totals(collector_of(this.get(thread))).time.as_millis() as i64)
         }),
         ("GcInfoBuilder", "getNumGcExtAttributes") => &|_, _| Ok(0.into()),
         ("GcInfoBuilder", "fillGcAttributeInfo") => NOTHING,
@@ -213,8 +219,10 @@ fn pool_beans(thread: &mut Thread, is_wanted: impl Fn(Pool) -> bool) -> Result<H
 }
 
 fn manager_beans(thread: &mut Thread, is_wanted: impl Fn(Manager) -> bool) -> Result<Handle> {
-    let (class, managers) =
-        (MANAGER_BEAN.load(thread)?, Vec::from_iter(MANAGERS.into_iter().filter(|&it| is_wanted(it))));
+    let (class, managers) = (
+        MANAGER_BEAN.load(thread)?,
+        Vec::from_iter(MANAGERS.into_iter().map(|(it, _)| it).filter(|&it| is_wanted(it))),
+    );
     thread.new_reference_array(class, managers, |thread, manager| manager.bean(thread).map(Some))
 }
 
@@ -223,9 +231,14 @@ fn total_usage(thread: &mut Thread, _: Handle, of_heap: bool) -> Result<Handle> 
         let (heap, now) = (&vm().heap, vm().heap.occupancy());
         Usage { initial: heap.initial_bytes(), used: now.used(), committed: now.committed, max: Some(heap.max_bytes()) }
     } else {
-        let (code, metadata) = (vm().code_usage(), vm().metadata_usage());
+        let [code, metadata] = [Pool::Code, Pool::Metadata].map(|pool| pool.usage(Occupancy::default()));
         let used = code.used + metadata.used;
-        Usage { initial: 0, used, committed: used, max: Some(code.max + metadata.max) }
+        Usage {
+            initial: 0,
+            used,
+            committed: used,
+            max: code.max.zip(metadata.max).map(|(code, rest)| code.saturating_add(rest).min(i64::MAX as usize)),
+        }
     };
     usage.to_java(thread)
 }
@@ -238,27 +251,28 @@ fn peak_usage(thread: &mut Thread, this: Handle) -> Result<Handle> {
 
 fn reset_peak_usage(thread: &mut Thread, this: Handle) -> Result<()> {
     vm().heap.journal.with_peak(|peak| match Pool::of(this.get(thread)) {
-        Pool::Young => peak.young = 0,
+        Pool::Eden => peak.eden = 0,
+        Pool::Survivor => peak.survivors = 0,
         Pool::Old => peak.old = 0,
         Pool::Code | Pool::Metadata => {}
     });
     Ok(())
 }
 
-/// Only a full collection tells what is alive in the old generation.
 fn usage_after_collection(thread: &mut Thread, this: Handle) -> Result<Option<Handle>> {
     let (pool, journal) = (Pool::of(this.get(thread)), &vm().heap.journal);
-    let last = if pool == Pool::Old { journal.totals(true).last } else { journal.last() };
+    let last = if pool == Pool::Old { journal.last_of_old() } else { journal.last() };
     let usage = pool.usage(last.map(|last| last.after).unwrap_or_default());
     pool.is_heap().then(|| usage.to_java(thread)).transpose()
 }
 
-pub(super) fn is_full_collector(bean: Obj<'_>) -> bool {
-    Manager::of(bean) == Manager::FullCollector
+pub(super) fn collector_of(bean: Obj<'_>) -> Collector {
+    let Manager::Collector(collector) = Manager::of(bean) else { unreachable!("the method is a collector's") };
+    collector
 }
 
 fn last_collection(collector: Obj<'_>) -> Option<Collection> {
-    vm().heap.journal.totals(is_full_collector(collector)).last
+    vm().heap.journal.totals(collector_of(collector)).last
 }
 
 /// A `GcInfo`.

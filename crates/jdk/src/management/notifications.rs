@@ -4,7 +4,9 @@
 use super::memory::{self, COLLECTOR, Manager, Pool};
 use crate::natives::builtin::builtin;
 use crate::threads::{report_uncaught, spawn_daemon};
-use longship_vm::{ClassKey, Collection, Handle, MethodKey, NativeMethod, Occupancy, Result, Root, Thread, vm};
+use longship_vm::{
+    ClassKey, Collection, Collector, Handle, MethodKey, NativeMethod, Occupancy, Result, Root, Thread, vm,
+};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 
@@ -28,10 +30,10 @@ struct Threshold {
 
 /// Reports once each time that use rises past it.
 static USAGE: Threshold = Threshold::new();
-/// Reports after every full collection that leaves as much.
+/// Reports after every collection of the old generation that leaves as much.
 static AFTER_COLLECTION: Threshold = Threshold::new();
-/// Whether the collectors have listeners, the young one first.
-static HAS_LISTENERS: [AtomicBool; 2] = [const { AtomicBool::new(false) }; 2];
+/// Whether the collectors have listeners, by `Collector as usize`.
+static HAS_LISTENERS: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
 
 pub(super) fn find(name: &str) -> Option<NativeMethod> {
     let set_sensor = |threshold: &'static Threshold| {
@@ -52,7 +54,7 @@ pub(super) fn find(name: &str) -> Option<NativeMethod> {
         "setUsageThreshold0" => set_bytes(&USAGE),
         "setCollectionThreshold0" => set_bytes(&AFTER_COLLECTION),
         "setNotificationEnabled" => builtin(|thread: &mut Thread, _: Handle, collector: Handle, is_enabled: bool| {
-            HAS_LISTENERS[usize::from(memory::is_full_collector(collector.get(thread)))].store(is_enabled, Relaxed);
+            HAS_LISTENERS[memory::collector_of(collector.get(thread)) as usize].store(is_enabled, Relaxed);
             ensure_watcher(thread)
         }),
         _ => return None,
@@ -75,21 +77,23 @@ fn ensure_watcher(thread: &mut Thread) -> Result<()> {
 
 fn report(thread: &mut Thread, collection: &Collection) -> Result<()> {
     USAGE.check(thread, collection.after, false)?;
-    if collection.is_full {
+    if collection.has_collected_old {
         AFTER_COLLECTION.check(thread, collection.after, true)?;
     }
-    if !HAS_LISTENERS[usize::from(collection.is_full)].load(Relaxed) {
+    if !HAS_LISTENERS[collection.collector() as usize].load(Relaxed) {
         return Ok(());
     }
-    let (manager, action) = match collection.is_full {
-        true => (Manager::FullCollector, "end of major GC"),
-        false => (Manager::YoungCollector, "end of minor GC"),
+    let manager = Manager::Collector(collection.collector());
+    let action = match collection.collector() {
+        Collector::Young => "end of minor GC",
+        Collector::Concurrent => "end of concurrent GC pause",
+        Collector::Full => "end of major GC",
     };
     let bean = manager.bean(thread)?;
     let builder = GET_BUILDER.call(thread, &[bean.into()])?.reference().expect("a collector has a builder");
     let info = memory::describe(thread, builder, collection)?;
     let (name, action) = (thread.new_string(manager.name())?, thread.new_string(action)?);
-    let (time, cause) = (crate::natives::system::current_time_millis(), thread.new_string(collection.cause)?);
+    let (time, cause) = (crate::natives::system::current_time_millis(), thread.new_string(collection.cause.name())?);
     NOTIFY.call(thread, &[bean.into(), time.into(), name.into(), action.into(), cause.into(), info.into()]).map(drop)
 }
 

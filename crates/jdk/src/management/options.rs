@@ -13,13 +13,13 @@ static DEFAULT: FieldKey<Reference> = FieldKey::new(&ORIGIN, "DEFAULT");
 static VM_CREATION: FieldKey<Reference> = FieldKey::new(&ORIGIN, "VM_CREATION");
 
 /// The layout of objects, which libraries that estimate sizes ask about in HotSpot's terms.
-const FIXED: [(&str, &str); 5] = [
+const FIXED: [(&str, &str); 4] = [
     ("UseCompressedOops", "true"),
     ("UseCompressedClassPointers", "true"),
     ("UseCompactObjectHeaders", "true"),
     ("CompactStrings", "true"),
-    ("ObjectAlignmentInBytes", "8"),
 ];
+const ALIGNMENT: &str = "ObjectAlignmentInBytes";
 
 pub(super) fn find(name: &str) -> Option<NativeMethod> {
     Some(match name {
@@ -34,12 +34,14 @@ pub(super) fn find(name: &str) -> Option<NativeMethod> {
 }
 
 fn all_names() -> impl Iterator<Item = &'static str> {
-    Flags::names().chain(FIXED.map(|(name, _)| name))
+    Flags::names().chain(FIXED.map(|(name, _)| name)).chain([ALIGNMENT])
 }
 
 fn value_of(name: &str) -> Option<String> {
     if let Some((_, value)) = FIXED.into_iter().find(|&(fixed, _)| fixed == name) {
         return Some(value.into());
+    } else if name == ALIGNMENT {
+        return Some(vm().heap.alignment().to_string());
     }
     Some(match (name, vm().flags.value_of(name)?) {
         ("MaxHeapSize", _) => vm().heap.max_bytes().to_string(),

@@ -17,7 +17,7 @@ pub(crate) fn thread_dump(thread: &mut Thread, with_synchronizers: bool) -> Stri
 pub(super) fn heap_summary() -> String {
     let heap = vm().heap.occupancy();
     let [max, committed, used] = [vm().heap.max_bytes(), heap.committed, heap.used()].map(|bytes| bytes >> 10);
-    format!("GenImmix heap   total reserved {max}K, committed {committed}K, used {used}K\n")
+    format!("Regional heap   total reserved {max}K, committed {committed}K, used {used}K\n")
 }
 
 /// What `SIGQUIT` does.

@@ -40,7 +40,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 }
 
 fn copy(thread: &mut Thread, source: Handle, from: i32, target: Handle, to: i32, count: i32) -> Result<()> {
-    let Err(error) = source.get(thread).copy_elements(from, target.get(thread), to, count) else { return Ok(()) };
+    let Err(error) = thread.copy_elements(source, from, target, to, count) else { return Ok(()) };
     if matches!(error, ArrayCopyError::Flat) && copy_one_by_one(thread, source, from, target, to, count)? {
         return Ok(());
     }
@@ -65,6 +65,7 @@ fn copy_one_by_one(
 ) -> Result<bool> {
     let (component, _) = shape_of(thread, target)?;
     for index in 0..count as usize {
+        thread.poll();
         let fits = thread.scope(|thread| {
             let element = thread.load_element(source, from as usize + index)?;
             let fits = element.is_none_or(|element| element.get(thread).is_instance_of(component));

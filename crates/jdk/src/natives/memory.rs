@@ -9,6 +9,9 @@ use longship_vm::{Access, Handle, NativeMethod, Obj, Primitive, Result, Thread, 
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64, fence};
 
+/// A copy or a fill polls after this many bytes. It is a multiple of every element's size.
+const STEP: usize = 2 << 20;
+
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     if class != "jdk/internal/misc/Unsafe" {
         return None;
@@ -248,9 +251,11 @@ fn free(_: &mut Thread, _: Handle, address: i64) -> Result<()> {
 }
 
 fn fill(thread: &mut Thread, _: Handle, base: Option<Handle>, offset: i64, size: i64, value: i8) -> Result<()> {
-    let place = place(thread, base, offset);
-    // SAFETY: the library vouches for that many bytes there, none of them part of a reference.
-    guarded(thread, base.is_some(), || unsafe { place.write_bytes(value as u8, size as usize) })
+    thread.in_steps(size as usize, STEP, false, |thread, part| {
+        let place = place(thread, base, offset).wrapping_add(part.start);
+        // SAFETY: the library vouches for that many bytes there, none of them part of a reference.
+        guarded(thread, base.is_some(), || unsafe { place.write_bytes(value as u8, part.len()) })
+    })
 }
 
 fn copy(
@@ -262,9 +267,13 @@ fn copy(
     to: i64,
     size: i64,
 ) -> Result<()> {
-    let (from, to) = (place(thread, source, from), place(thread, target, to));
-    // SAFETY: the library vouches for that many bytes at both places, none of them part of a reference.
-    guarded(thread, source.is_some() && target.is_some(), || unsafe { from.copy_to(to, size as usize) })
+    let places = |thread: &Thread| [place(thread, source, from), place(thread, target, to)];
+    let is_backwards = (1..size as usize).contains(&places(thread)[1].addr().wrapping_sub(places(thread)[0].addr()));
+    thread.in_steps(size as usize, STEP, is_backwards, |thread, part| {
+        let [from, to] = places(thread).map(|place| place.wrapping_add(part.start));
+        // SAFETY: the library vouches for that many bytes at both places, none of them part of a reference.
+        guarded(thread, source.is_some() && target.is_some(), || unsafe { from.copy_to(to, part.len()) })
+    })
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
@@ -282,8 +291,10 @@ fn copy_swapping(
         return Err(thread.throw_plain(names::ILLEGAL_ARGUMENT));
     }
     copy(thread, this, source, from, target, to, size)?;
-    // SAFETY: these are the bytes that were just written.
-    let copied = unsafe { std::slice::from_raw_parts_mut(place(thread, target, to), size as usize) };
-    copied.chunks_exact_mut(element_size as usize).for_each(<[u8]>::reverse);
-    Ok(())
+    thread.in_steps(size as usize, STEP, false, |thread, part| {
+        // SAFETY: these are bytes that were just written.
+        let copied = unsafe { std::slice::from_raw_parts_mut(place(thread, target, to).add(part.start), part.len()) };
+        copied.chunks_exact_mut(element_size as usize).for_each(<[u8]>::reverse);
+        Ok(())
+    })
 }

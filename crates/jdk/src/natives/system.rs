@@ -2,7 +2,7 @@
 
 use super::builtin::{NOTHING, builtin};
 use longship_vm::lang::known::CLONEABLE;
-use longship_vm::{Handle, NativeMethod, Result, Thread, vm};
+use longship_vm::{Cause, Handle, NativeMethod, Result, Thread, vm};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const NANOS_PER_MILLI: i64 = 1_000_000;
@@ -79,8 +79,10 @@ fn free_memory(_: &mut Thread, _runtime: Handle) -> Result<i64> {
 }
 
 fn collect(thread: &mut Thread, _runtime: Handle) -> Result<()> {
-    if !vm().flags.disable_explicit_gc {
-        vm().heap.collect(thread);
+    match (vm().flags.disable_explicit_gc, vm().flags.explicit_gc_invokes_concurrent) {
+        (true, _) => {}
+        (false, true) => vm().heap.collect_concurrently(thread, Cause::Explicit),
+        (false, false) => vm().heap.collect(thread, Cause::Explicit),
     }
     Ok(())
 }

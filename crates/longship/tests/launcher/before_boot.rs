@@ -31,7 +31,7 @@ fn a_bad_option_is_named() {
         ("-Xms64m -Xmx32m Main", "(-Xms64m) set to a larger value"),
         ("-XX:CompileCommand=exclude,A*B.c Main", "Line: 'exclude,A*B.c'"),
         ("--add-open a/b=c Main", "Did you mean '--add-opens'?"),
-        ("-Xmx29g Main", "over the limit. Specify at most 28g."),
+        ("-Xmx121g Main", "over the limit. Specify at most 120g."),
         ("-p -m app", "-p requires module path specification"),
         ("--source 25 -jar app.jar", "-jar is not allowed with --source"),
         ("@/absent", "/absent"),

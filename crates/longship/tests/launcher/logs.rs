@@ -11,11 +11,11 @@ fn a_log_goes_to_its_file_with_its_decorators() {
     let outcome =
         program.run("-Xmx32m -Xlog:gc*:file=a.log:tags,utc -Xloggc:b.log -Xlog:gc:stderr:none Churn").success();
     assert!(
-        !outcome.stdout.contains("GC(") && outcome.stderr.starts_with("Using GenImmix\nGC(0) Pause"),
+        !outcome.stdout.contains("GC(") && outcome.stderr.starts_with("Using Regional\nGC(0) Pause"),
         "{outcome:?}"
     );
     let first = read("a.log").lines().next().unwrap().replace(|it: char| it.is_ascii_digit(), "9");
-    assert_eq!(first, "[9999-99-99T99:99:99.999+9999][gc] Using GenImmix");
+    assert_eq!(first, "[9999-99-99T99:99:99.999+9999][gc] Using Regional");
     assert!(read("b.log").contains("s][info][gc] GC(0) Pause Young"));
     assert_eq!([read("a.log"), read("b.log")].map(|log| log.lines().count()), [outcome.stderr.lines().count(); 2]);
 }

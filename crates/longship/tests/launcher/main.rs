@@ -3,6 +3,7 @@
 mod before_boot;
 mod explain;
 mod failures;
+mod heap;
 mod home;
 mod jmh;
 mod logs;

@@ -1,6 +1,7 @@
 //! From the bytes of a class file to a class (JVMS 5.3.5).
 
-use super::hub::{Hub, HubPlan, Shape, Strength};
+use super::Strength;
+use super::hub::{Hub, HubPlan, Shape};
 use super::layout::{Layout, Packer, Room, Statics};
 use super::origin::Origin;
 use super::supertypes::{DirectSupertypes, may_be_flat};
@@ -55,7 +56,9 @@ impl Loader {
         let _pin = owner.pin();
         owner.need(self.owner);
         definition.nest_host.inspect(|host| owner.need(host.owner));
-        vm().classes.owners.weigh(thread, owner, bytes.len());
+        if !definition.is_from_image {
+            vm().classes.owners.weigh(thread, owner, bytes.len());
+        }
         let file =
             self.parse(thread, owner, expected, bytes, definition, is_trusted).map_err(|fault| fault.throw(thread))?;
         let DirectSupertypes { superclass, interfaces, field_classes } =

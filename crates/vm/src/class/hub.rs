@@ -6,20 +6,11 @@ use crate::memory::metadata::low_address;
 use longship_abi::hub::SECONDARY_ENTRY_SIZE;
 use longship_abi::{hub, object};
 use longship_classfile::Kind;
+use longship_gc::Strength;
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
 
 pub(super) const DISPLAY_DEPTH: usize = hub::DISPLAY_DEPTH as usize;
-
-/// How firmly a `Reference` holds its referent.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Strength {
-    Soft,
-    Weak,
-    /// Holds an object that has a finalizer, until that has run.
-    Final,
-    Phantom,
-}
 
 /// How the collector finds an object's size and references.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -35,6 +26,19 @@ pub(crate) enum Shape {
     PrimitiveArray,
     /// Also a flat array whose elements hold some.
     ReferenceArray,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub fn traced_as(self) -> longship_gc::Shape {
+        match self {
+            Self::Instance | Self::Mirror => longship_gc::Shape::Fields,
+            Self::Reference(_) => longship_gc::Shape::Reference,
+            Self::StackChunk => longship_gc::Shape::Frames,
+            Self::PrimitiveArray => longship_gc::Shape::Leaf,
+            Self::ReferenceArray => longship_gc::Shape::Elements,
+        }
+    }
 }
 
 /// See `abi::hub`. The vtable follows the structure.
@@ -200,7 +204,7 @@ impl Hub {
     /// What must be allocated on top of an object's size, so that [`Hub::align`] has room.
     #[inline]
     pub fn slack(&self) -> usize {
-        if self.holds_pairs { object::ALIGNMENT as usize } else { 0 }
+        if self.holds_pairs { object::WORD_SIZE as usize } else { 0 }
     }
 
     /// Where the object goes in memory that starts at `address`.
@@ -210,7 +214,7 @@ impl Hub {
     }
 
     pub fn array_size(&self, length: usize) -> usize {
-        (self.size as usize + (length << self.element_shift)).next_multiple_of(object::ALIGNMENT as usize)
+        (self.size as usize + (length << self.element_shift)).next_multiple_of(object::WORD_SIZE as usize)
     }
 
     pub(super) fn is_secondary(&self) -> bool {

@@ -56,7 +56,7 @@ impl Packer {
     }
 
     pub fn size(&self) -> u32 {
-        self.end.next_multiple_of(object::ALIGNMENT)
+        self.end.next_multiple_of(object::WORD_SIZE)
     }
 
     pub fn is_empty(&self) -> bool {

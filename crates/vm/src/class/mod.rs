@@ -29,13 +29,14 @@ pub use calls::{Call, Linked};
 pub use constants::Constants;
 pub use define::Definition;
 pub use field::Field;
-pub use hub::Strength;
 pub use loader::Loader;
+pub use longship_gc::Strength;
 pub use method::{Method, MethodHints};
 pub use modules::{Audience, Module, ModuleDescription, Modules};
 pub use owner::Held;
 pub use redefinition::{Redefinition, Refusal, redefine};
 pub use registry::Classes;
+pub(crate) use unloading::keep_owners_of;
 
 pub(crate) use calls::DynamicSite;
 pub(crate) use constants::Loaded;

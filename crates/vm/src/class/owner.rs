@@ -1,6 +1,6 @@
 //! What is unloaded as a whole: the classes of a loader, or one hidden class that its loader does not keep.
 //!
-//! Metadata is `&'static` in name only. It lasts as long as its owner, and a full collection keeps an owner that has:
+//! Metadata is `&'static` in name only. It lasts as long as its owner, and a marking keeps an owner that has:
 //! - a reachable instance or mirror of one of its classes, or a reachable `ClassLoader`;
 //! - a frame of one of its methods, or of code that was compiled with knowledge of its classes;
 //! - a [`Pin`];
@@ -19,11 +19,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 /// The locks are taken only by running threads and by the collector.
 pub(crate) struct Owner {
     pub(super) is_unloadable: bool,
-    /// False from the start of a full collection until that reaches the owner.
+    /// False from the start of a marking until that reaches the owner.
     is_reached: AtomicBool,
     pins: AtomicUsize,
     /// An estimate of the bytes that unloading would free.
     pub(super) weight: AtomicUsize,
+    /// The bytes of its class files, unless they are the JDK's.
+    pub(super) file_bytes: AtomicUsize,
     /// The references that are strong while the owner is reachable.
     cells: Mutex<Vec<&'static RootCell>>,
     /// The owners of the metadata that this one's points to, by address.
@@ -40,6 +42,7 @@ impl Owner {
             is_reached: AtomicBool::new(true),
             pins: AtomicUsize::new(0),
             weight: AtomicUsize::new(0),
+            file_bytes: AtomicUsize::new(0),
             cells: Mutex::default(),
             needed: Mutex::default(),
             classes: Mutex::default(),
@@ -79,18 +82,26 @@ impl Owner {
         })
     }
 
-    /// Forgets that the owner was reached, and returns whether it is kept regardless.
-    pub(super) fn start_collection(&self) -> bool {
+    pub(super) fn begin_marking(&self) {
         self.is_reached.store(false, Ordering::Relaxed);
-        !self.is_unloadable || self.pins.load(Ordering::Acquire) > 0
+    }
+
+    /// Reaches the owner if it is kept regardless. One that was reached earlier may have come to need others since.
+    pub(super) fn reach_if_kept(&'static self, visit: &mut impl FnMut(Slot)) {
+        if self.is_reached() {
+            let needed: Vec<_> = self.needed.lock().values().copied().filter(|other| !other.is_reached()).collect();
+            needed.into_iter().for_each(|other| other.reach(visit));
+        } else if !self.is_unloadable || self.pins.load(Ordering::Acquire) > 0 {
+            self.reach(visit);
+        }
     }
 
     pub fn is_reached(&self) -> bool {
         self.is_reached.load(Ordering::Relaxed)
     }
 
-    /// Keeps this owner and all that it needs, and shows the collector their references. Outside a full collection every
-    /// owner has been reached, so this does nothing.
+    /// Keeps this owner and all that it needs, and shows the collector their references. A cell that is set later is
+    /// a root of the next young collection, which shows it to the marker.
     #[inline]
     pub fn reach(&'static self, visit: &mut impl FnMut(Slot)) {
         if !self.is_reached() {

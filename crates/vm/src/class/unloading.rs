@@ -1,13 +1,13 @@
-//! Class unloading: the collector's side of [`Owner`]s. A full collection decides which are dead, and its end frees them.
+//! Class unloading: the collector's side of [`Owner`]s. A marking decides which are dead, and its last pause frees them.
 
 use super::{Class, Hub, Loader, Owner, Shape};
 use crate::heap::Slot;
 use crate::memory::metadata::Space;
-use crate::{Obj, Result, Thread, vm};
+use crate::{Cause, Obj, Result, SpaceUsage, Thread, vm};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-/// The least weight of new unloadable classes that is worth a full collection.
+/// The least weight of new unloadable classes that is worth a marking.
 const MIN_GROWTH: usize = 16 << 20;
 /// A class's weight is this, and a multiple of its file's size for the decoded methods, their profiles and their code.
 const CLASS_WEIGHT: usize = 4 << 10;
@@ -18,25 +18,22 @@ pub(crate) struct Owners {
     hubs: &'static Space,
     metadata: &'static Space,
     all: Mutex<Vec<&'static Owner>>,
-    is_collecting: AtomicBool,
-    /// The weight of the unloadable classes that the last full collection kept, and of those defined since.
+    /// Those that a marking has found dead, until its pause ends.
+    dead: Mutex<Vec<&'static Owner>>,
+    /// The sum over all owners.
+    file_bytes: AtomicUsize,
+    /// The weight of the unloadable classes that the last marking kept, and of those defined since.
     kept_weight: AtomicUsize,
     new_weight: AtomicUsize,
+    is_marking_requested: AtomicBool,
     unloaded_classes: AtomicUsize,
 }
 
 impl Owners {
     pub(super) fn new(hubs: &'static Space, metadata: &'static Space) -> Self {
-        let (kept_weight, new_weight, unloaded_classes) = Default::default();
-        Self {
-            hubs,
-            metadata,
-            all: Mutex::default(),
-            is_collecting: false.into(),
-            kept_weight,
-            new_weight,
-            unloaded_classes,
-        }
+        let (all, dead, file_bytes, kept_weight, new_weight, is_marking_requested, unloaded_classes) =
+            Default::default();
+        Self { hubs, metadata, all, dead, file_bytes, kept_weight, new_weight, is_marking_requested, unloaded_classes }
     }
 
     /// The caller must give an unloadable owner a reason to be kept before the next safepoint.
@@ -52,33 +49,43 @@ impl Owners {
         self.hubs.contains(address as usize) && unsafe { (address as usize as *const u32).read() } == address
     }
 
-    /// Accounts for a class file of this size. Dead classes take little of the heap, so their weight must bring about the
-    /// collections that free them, at a rate that a large heap can afford.
+    /// Accounts for a class file of this size that is not the JDK's. Dead classes take little of the heap, so their weight must
+    /// bring about the markings that free them, at a rate that a large heap can afford. A thread that defines them faster waits.
     pub(super) fn weigh(&self, thread: &mut Thread, owner: &Owner, file_size: usize) {
+        owner.file_bytes.fetch_add(file_size, Relaxed);
+        self.file_bytes.fetch_add(file_size, Relaxed);
         if !owner.is_unloadable {
             return;
         }
         let weight = CLASS_WEIGHT + WEIGHT_PER_BYTE * file_size;
         owner.weight.fetch_add(weight, Relaxed);
         let growth = self.new_weight.fetch_add(weight, Relaxed);
-        let is_due =
-            growth > MIN_GROWTH && growth > self.kept_weight.load(Relaxed).max(vm().heap.occupancy().used() / 4);
-        if is_due && self.new_weight.swap(0, Relaxed) > MIN_GROWTH {
-            vm().heap.collect(thread);
+        if growth < MIN_GROWTH {
+            return;
+        }
+        let allowed = self.kept_weight.load(Relaxed).max(vm().heap.occupancy().old / 4).max(MIN_GROWTH);
+        if growth > 2 * allowed {
+            vm().heap.collect_concurrently(thread, Cause::Metadata);
+        } else if growth >= allowed && !self.is_marking_requested.swap(true, Relaxed) {
+            vm().heap.request_marking(Cause::Metadata);
         }
     }
 
-    pub fn spaces(&self) -> [&Space; 2] {
-        [self.hubs, self.metadata]
+    /// What classes take outside the heap: their metadata and their files.
+    pub fn usage(&self) -> SpaceUsage {
+        let [hubs, metadata] = [self.hubs, self.metadata].map(Space::used);
+        let used = hubs + metadata + self.file_bytes.load(Relaxed);
+        SpaceUsage { used, max: vm().flags.max_metaspace_size.map(|size| size as usize) }
     }
 
     /// Throws `OutOfMemoryError` unless there is room for another class, and for the methods of the present ones to run.
     pub(super) fn check_room(&self, thread: &mut Thread) -> Result<()> {
-        let is_short = || self.spaces().map(Space::usage).iter().any(|usage| usage.max - usage.used < usage.max / 16);
+        let is_over_limit = || vm().flags.max_metaspace_size.is_some_and(|max| self.usage().used as u64 >= max);
+        let is_short = || self.hubs.is_short() || self.metadata.is_short() || is_over_limit();
         if is_short() {
-            vm().heap.collect(thread);
+            vm().heap.collect(thread, Cause::Metadata);
         }
-        if is_short() { Err(thread.throw_out_of_memory("Metaspace")) } else { Ok(()) }
+        if is_short() { Err(thread.throw_exhausted("Metaspace")) } else { Ok(()) }
     }
 
     pub(super) fn classes(&self) -> Vec<&'static Class> {
@@ -94,62 +101,51 @@ impl Owners {
         self.all.lock().iter().flat_map(|owner| owner.slots()).collect()
     }
 
-    /// Whether a full collection is under way.
-    pub fn is_collecting(&self) -> bool {
-        self.is_collecting.load(Relaxed)
+    pub fn begin_marking(&self) {
+        self.all.lock().iter().for_each(|owner| owner.begin_marking());
     }
 
-    /// For the start of a full collection, before any root is visited.
-    pub fn start_collection(&self, visit: &mut impl FnMut(Slot)) {
-        self.is_collecting.store(true, Relaxed);
-        vm().jit.dependents.weaken();
-        let kept: Vec<_> = self.all.lock().iter().copied().filter(|owner| owner.start_collection()).collect();
-        kept.into_iter().for_each(|owner| owner.reach(visit));
-    }
-
-    /// Called for each object that is scanned.
-    #[inline]
-    pub fn scan(&self, object: Obj<'_>, visit: &mut impl FnMut(Slot)) {
-        let hub = object.hub();
-        if hub.keeps_owners && self.is_collecting() {
-            hub.class().owner.reach(visit);
-            let stood_for = if hub.shape == Shape::Mirror {
-                Some(Class::of_mirror(object).owner)
-            } else {
-                Loader::owner_of(object)
-            };
-            stood_for.inspect(|owner| owner.reach(visit));
-        }
+    /// For the start and the end of a marking.
+    pub fn reach_kept(&self, visit: &mut impl FnMut(Slot)) {
+        self.all.lock().iter().for_each(|owner| owner.reach_if_kept(visit));
     }
 
     /// For the end of any collection, while the world is still stopped. Frees code, and then the owners that have died.
-    pub fn end_collection(&self) {
-        let dead = if self.is_collecting.swap(false, Relaxed) { self.forget_dead_owners() } else { Vec::new() };
+    pub fn free_unused(&self) {
         vm().code.free_unused();
-        for owner in dead {
+        for owner in self.dead.lock().drain(..) {
             // SAFETY: `add` leaked the box. Nothing keeps the owner, and what pointed to it weakly has just let go.
             drop(unsafe { Box::from_raw(std::ptr::from_ref(owner).cast_mut()) });
         }
     }
 
-    fn forget_dead_owners(&self) -> Vec<&'static Owner> {
+    pub fn end_marking(&self) {
         vm().jit.forget_dead_classes();
-        let mut all = self.all.lock();
-        let dead: Vec<_> = all.extract_if(.., |owner| !owner.is_reached()).collect();
+        let (mut all, mut dead) = (self.all.lock(), self.dead.lock());
+        dead.extend(all.extract_if(.., |owner| !owner.is_reached()));
         self.kept_weight.store(all.iter().map(|owner| owner.weight.load(Relaxed)).sum(), Relaxed);
         self.new_weight.store(0, Relaxed);
+        self.is_marking_requested.store(false, Relaxed);
         if dead.is_empty() {
-            return dead;
+            return;
         }
         all.iter().for_each(|owner| owner.classes.lock().iter().for_each(|class| class.forget_dead_classes()));
-        for owner in &dead {
+        for owner in dead.iter() {
+            self.file_bytes.fetch_sub(owner.file_bytes.load(Relaxed), Relaxed);
             let classes = owner.classes.lock();
             self.unloaded_classes.fetch_add(classes.iter().filter(|class| class.file().is_some()).count(), Relaxed);
             let methods = classes.iter().flat_map(|class| class.methods_and_substitutes());
             methods.filter_map(|method| method.version.get()).for_each(|version| version.retire_baseline());
         }
-        dead
     }
+}
+
+/// For an object that marking has reached, and whose hub `keeps_owners`.
+pub(crate) fn keep_owners_of(object: Obj<'_>, visit: &mut impl FnMut(Slot)) {
+    object.class().owner.reach(visit);
+    let is_mirror = object.hub().shape == Shape::Mirror;
+    let stood_for = if is_mirror { Some(Class::of_mirror(object).owner) } else { Loader::owner_of(object) };
+    stood_for.inspect(|owner| owner.reach(visit));
 }
 
 impl Class {

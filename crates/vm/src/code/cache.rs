@@ -1,16 +1,17 @@
-//! The code cache: one reservation that never moves.
+//! The code cache: one range of addresses, in which nothing moves.
 //!
 //! There is no interpreter to fall back on, so `ReservedCodeCacheSize` bounds only optimized code, and tier 0 has the rest.
 
 use super::{Code, CodeKind};
-use crate::memory::{CODE_SPACE, Region};
-use crate::{SpaceUsage, Thread, vm};
+use crate::memory::{CODE_SPACE, LowSpace};
+use crate::{Cause, SpaceUsage, Thread, vm};
+use longship_gc::Mapping;
 use longship_x64::convention::relocate;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering, Ordering::Relaxed};
 
 /// Code starts at a multiple of this, and takes whole segments.
 const SEGMENT: usize = 64;
@@ -29,9 +30,11 @@ pub(crate) struct CodeCache {
     is_full: AtomicBool,
     /// The bytes retired since the last collection.
     newly_retired: AtomicUsize,
-    region: Region,
+    /// The numbers of the last marking that has begun and of the last that has ended. Each meets every frozen frame that is alive.
+    markings: [AtomicU64; 2],
+    memory: LowSpace,
     /// For each segment, a pointer to the code in it. Reading it takes no lock, so a signal handler may.
-    owners: Region,
+    owners: Mapping,
     free: Mutex<FreeList>,
     /// Code that no call can enter any more.
     retired: Mutex<Vec<&'static Code>>,
@@ -66,17 +69,17 @@ impl CodeCache {
             optimized_limit: optimized_limit.min(MAX_OPTIMIZED_SIZE),
             is_full: AtomicBool::new(false),
             newly_retired: AtomicUsize::new(0),
-            owners: Region::anywhere(range.len() / SEGMENT * size_of::<usize>())?,
+            owners: Mapping::anywhere(range.len() / SEGMENT * size_of::<usize>())
+                .map_err(|error| crate::memory::refusal(format_args!("the table of the code cache"), &error))?,
             free: Mutex::new(FreeList([(range.start, range.end)].into())),
-            region: Region::executable_at(range)?,
+            markings: Default::default(),
+            memory: LowSpace::new("the code cache", range, true)?,
             retired: Mutex::default(),
         })
     }
 
     fn owner(&self, address: usize) -> Option<&AtomicPtr<Code>> {
-        let index = (self.region.start()..self.region.end())
-            .contains(&address)
-            .then(|| (address - self.region.start()) / SEGMENT)?;
+        let index = CODE_SPACE.contains(&address).then(|| (address - CODE_SPACE.start) / SEGMENT)?;
         // SAFETY: the table has a pointer for each segment, null at first.
         Some(unsafe { &*(self.owners.start() as *const AtomicPtr<Code>).add(index) })
     }
@@ -102,6 +105,7 @@ impl CodeCache {
             self.note_full();
             return None;
         };
+        self.memory.map_up_to(range.end);
         self.used.fetch_add(size, Relaxed);
         self.optimized.fetch_add(if is_optimized { size } else { 0 }, Relaxed);
         Some(range)
@@ -135,13 +139,13 @@ impl CodeCache {
     /// Whether it is worth optimizing a method. If the cache is full and much of it is retired, that is freed first.
     pub fn make_room(&self, thread: &mut Thread) -> bool {
         if self.is_full.load(Relaxed) && self.newly_retired.load(Relaxed) > self.optimized_limit / 8 {
-            vm().heap.collect(thread);
+            vm().heap.collect_concurrently(thread, Cause::CodeCache);
         }
         !self.is_full.load(Relaxed)
     }
 
     pub fn usage(&self) -> SpaceUsage {
-        SpaceUsage { used: self.used.load(Relaxed), max: CODE_SPACE.len() }
+        SpaceUsage { used: self.used.load(Relaxed), max: Some(CODE_SPACE.len()) }
     }
 
     /// Takes `size` bytes and fills them with what `assemble` makes for their address. `None` if the cache is full.
@@ -182,13 +186,20 @@ impl CodeCache {
         self.retired.lock().push(code);
     }
 
-    /// For the start of a full collection, the only kind that meets every frozen frame.
-    pub fn forget_frozen_frames(&self) {
-        for code in self.retired.lock().iter() {
-            if let CodeKind::Optimized(compiled) = &code.kind {
-                compiled.forget_frozen_frames();
-            }
-        }
+    pub fn begin_marking(&self) {
+        self.markings[0].fetch_add(1, Relaxed);
+    }
+
+    pub fn end_marking(&self) {
+        self.markings[1].store(self.markings_begun(), Relaxed);
+    }
+
+    pub fn markings_begun(&self) -> u64 {
+        self.markings[0].load(Relaxed)
+    }
+
+    pub fn markings_ended(&self) -> u64 {
+        self.markings[1].load(Relaxed)
     }
 
     /// For the end of a collection, which has walked every stack. It uses up the marks of that walk, so it must run only once.
@@ -209,7 +220,7 @@ impl CodeCache {
     /// Writes the file from which `perf` names generated code. The caller is running, so no code is freed meanwhile.
     pub fn write_perf_map(&self) -> io::Result<()> {
         let mut file = io::BufWriter::new(std::fs::File::create(format!("/tmp/perf-{}.map", std::process::id()))?);
-        let segments = (self.region.start()..self.region.end()).step_by(SEGMENT);
+        let segments = self.memory.mapped().step_by(SEGMENT);
         for code in segments.filter_map(|address| self.find(address).filter(|code| code.start() == address)) {
             let name = code.to_string().replace(['\n', '\r'], " ");
             writeln!(file, "{:#018x} {:#018x} {name}", code.start(), code.range.len())?;

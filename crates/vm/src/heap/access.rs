@@ -1,7 +1,7 @@
 //! Reading and writing fields.
 
-use super::{Obj, barrier};
-use longship_abi::{REFERENCE_SHIFT, header, storage_shift};
+use super::{Obj, barrier, encoding};
+use longship_abi::{REFERENCE_SIZE, header, storage_shift};
 use longship_classfile::Kind;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering};
 
@@ -77,12 +77,12 @@ impl Storable for Option<Obj<'_>> {
     const KIND: Kind = Kind::Reference;
 
     fn to_stored(self) -> u64 {
-        (Obj::address_or_null(self) >> REFERENCE_SHIFT) as u64
+        encoding().compress(Obj::address_or_null(self)).into()
     }
 
     unsafe fn from_stored(bits: u64) -> Self {
         // SAFETY: the caller's contract.
-        unsafe { Obj::from_address((bits as usize) << REFERENCE_SHIFT) }
+        unsafe { Obj::from_address(encoding().decompress(bits as u32)) }
     }
 }
 
@@ -112,7 +112,7 @@ impl Obj<'_> {
 
     fn after_store<T: Storable>(self, place: usize) {
         if T::KIND == Kind::Reference {
-            barrier::after_store(self, place..place + size_of::<u32>());
+            barrier::after_store(self, place..place + REFERENCE_SIZE);
         }
     }
 

@@ -1,35 +1,67 @@
 //! Making objects.
 
-use super::{Obj, barrier, binding};
+use super::{Obj, encoding};
 use crate::class::{Class, Shape};
 use crate::lang::names;
-use crate::thread::{Handle, Thread};
-use crate::{Primitive, Result, vm};
-use longship_abi::{REFERENCE_SHIFT, header, object};
+use crate::thread::{Errand, Handle, Thread};
+use crate::{Primitive, Result, SharedThread, vm};
+use longship_abi::{header, object};
 use longship_compiler::ir::Storage;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 /// The longest array, as on HotSpot.
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
+static BY_ENDED_THREADS: AtomicU64 = AtomicU64::new(0);
+
+/// What the `living` threads and all that have ended have allocated. It never goes down, although a thread that is ending
+/// may be missed.
+pub(crate) fn allocated_by(living: &[Arc<SharedThread>]) -> u64 {
+    static HIGHEST: AtomicU64 = AtomicU64::new(0);
+    let total = BY_ENDED_THREADS.load(Relaxed) + living.iter().map(|thread| thread.allocated_bytes()).sum::<u64>();
+    HIGHEST.fetch_max(total, Relaxed).max(total)
+}
+
+impl SharedThread {
+    /// The bytes of all objects that the thread has made.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.mutator.allocated_bytes()
+    }
+}
+
 impl Thread {
-    /// Takes memory from the thread's buffer, if it fits.
-    fn bump(&self, size: usize) -> Option<usize> {
-        let (shared, cursor) = (self.shared(), self.shared().allocation_cursor.load(Relaxed));
-        (size <= object::MAX_INLINE_SIZE as usize && cursor + size <= shared.allocation_limit.load(Relaxed))
-            .then_some(())?;
-        shared.allocation_cursor.store(cursor + size, Relaxed);
-        Some(cursor)
+    /// Gives the collector what the thread has buffered, as its last act while it is running.
+    pub(crate) fn stop_allocating(&self) {
+        vm().heap.gc.retire(&self.shared().mutator);
+        BY_ENDED_THREADS.fetch_add(self.shared().mutator.take_allocated_bytes(), Relaxed);
     }
 
-    /// A zeroed object of `size` bytes with its header.
+    /// Makes the collection that [`Thread::new_object_at_once`] has put off.
+    pub(crate) fn collect_if_due(&mut self) {
+        vm().heap.gc.collect_if_due(self);
+    }
+
+    /// Memory for an object that the thread's buffer has no room for, or 0.
+    #[inline(never)]
+    fn allocate_slowly(&mut self, size: usize) -> usize {
+        let gc = &vm().heap.gc;
+        let is_in_need = self.local().is_making_error.get() && gc.is_nearly_full();
+        // SAFETY: the caller makes the object at once.
+        unsafe {
+            let reserved = is_in_need.then(|| gc.allocate_in_reserve(&self.shared().mutator, size)).flatten();
+            reserved.or_else(|| gc.allocate(self, size)).unwrap_or(0)
+        }
+    }
+
+    /// A zeroed object of `size` bytes with its header. Before the next safepoint it must get whatever else gives its size.
     pub(crate) fn allocate(&mut self, class: &Class, size: usize) -> Result<Obj<'_>> {
-        let slack = class.hub().slack();
-        let address =
-            class.hub().align(self.bump(size + slack).unwrap_or_else(|| binding::allocate(self, size, slack)));
+        let size = encoding().align(size + class.hub().slack());
+        let address = class.hub().align(self.shared().mutator.bump(size).unwrap_or_else(|| self.allocate_slowly(size)));
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
         let Some(object) = (unsafe { Obj::from_address(address) }) else {
-            return Err(self.throw_heap_exhausted("Java heap space"));
+            return Err(self.throw_heap_exhausted());
         };
         object.header().store(header::initial(class.hub().address()), Release);
         Ok(object)
@@ -40,10 +72,15 @@ impl Thread {
         let hub = class.hub();
         let size = if hub.is_array() { hub.array_size(length as usize) } else { hub.size as usize };
         assert!(size <= object::MAX_INLINE_SIZE as usize && !hub.holds_pairs);
-        let address = self.bump(size).unwrap_or_else(|| binding::allocate_at_once(self, size));
+        let (shared, size) = (self.shared(), encoding().align(size));
+        // SAFETY: the object is made below.
+        let address = unsafe {
+            vm().heap.gc.allocate_at_once(&shared.mutator, size, || shared.set_errand(Errand::Collect, true))
+        };
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
-        let object = unsafe { Obj::from_address(address) }
-            .unwrap_or_else(|| crate::fatal(format_args!("the heap has no more address space")));
+        let object = unsafe { Obj::from_address(address.unwrap_or(0)) }.unwrap_or_else(|| {
+            crate::fatal(format_args!("there is no memory for an object that cannot wait for a collection"))
+        });
         object.header().store(header::initial(hub.address()), Release);
         if hub.is_array() {
             // SAFETY: an array has its length here, and no one else has seen this one.
@@ -68,14 +105,11 @@ impl Thread {
             return Err(self.throw_new(names::NEGATIVE_ARRAY_SIZE, length));
         };
         if count > MAX_ARRAY_LENGTH {
-            return Err(self.throw_heap_exhausted("Requested array size exceeds VM limit"));
+            return Err(self.throw_exhausted("Requested array size exceeds VM limit"));
         }
         let array = self.allocate(class, hub.array_size(count))?;
         // SAFETY: an array has its length here, and no one else has seen this one.
         unsafe { array.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
-        if hub.shape == Shape::ReferenceArray && count >= barrier::MIN_CARD_MARKED_LENGTH {
-            array.header().fetch_or(header::CARD_MARKED, Relaxed);
-        }
         let address = array.address();
         // SAFETY: no safepoint has passed since the allocation.
         Ok(unsafe { self.handle_to_address(address) }.expect("an allocation is not null"))
@@ -138,15 +172,17 @@ impl Thread {
     /// A shallow copy, whether or not the class is `Cloneable`.
     pub fn clone_object(&mut self, original: Handle) -> Result<Handle> {
         let class = original.get(self).class();
-        let copy = match original.get(self).array_length() {
-            Some(length) => self.new_array(class, length as i32)?,
-            None => self.new_instance(class)?,
-        };
+        if let Some(length) = original.get(self).array_length() {
+            let copy = self.new_array(class, length as i32)?;
+            self.copy_elements(original, 0, copy, 0, length as i32).expect("the arrays are alike");
+            return Ok(copy);
+        }
+        let copy = self.new_instance(class)?;
         // A new object needs no barrier.
         copy.get(self).copy_contents_from(original.get(self));
         if class.hub().shape == Shape::Instance && !class.has_finalizer() {
             class.hub().has_been_cloned_plainly.store(true, Relaxed);
-        } else if !class.hub().is_array() {
+        } else {
             self.register_for_finalization(copy)?;
         }
         Ok(copy)
@@ -163,7 +199,10 @@ pub(super) unsafe extern "C" fn clone_instance_kernel(original: usize) -> usize 
     let hub = original.hub();
     let is_plain = hub.has_been_cloned_plainly.load(Relaxed) && hub.slack() == 0;
     // SAFETY: the thread is running, so it may take from its own buffer.
-    let bump = || unsafe { Thread::peek_current(|thread| thread.bump(hub.size as usize)) }.flatten();
+    let bump = || {
+        unsafe { Thread::peek_current(|thread| thread.shared().mutator.bump(encoding().align(hub.size as usize))) }
+            .flatten()
+    };
     let Some(address) = is_plain.then(bump).flatten() else { return 0 };
     // SAFETY: the memory is a new object's, which needs no barrier.
     let copy = unsafe { Obj::from_address(address) }.expect("an allocation is not null");
@@ -178,7 +217,8 @@ impl Obj<'_> {
     /// # Safety
     /// The object must be new, with no safepoint since, and have such a field or element at `offset`.
     pub(crate) unsafe fn initialize(self, offset: u32, storage: Storage, bits: u64) {
-        let bytes = (if storage == Storage::Compressed { bits >> REFERENCE_SHIFT } else { bits }).to_le_bytes();
+        let bits = if storage == Storage::Compressed { encoding().compress(bits as usize).into() } else { bits };
+        let bytes = bits.to_le_bytes();
         // SAFETY: the caller's contract. A new object needs no barrier.
         unsafe {
             bytes

@@ -3,9 +3,11 @@
 use super::{Access, Obj, Primitive, Storable, barrier};
 use crate::class::{Class, Shape};
 use crate::values::pairs;
-use crate::{Thread, Value, vm};
+use crate::{Handle, Thread, Value, vm};
+use longship_abi::{REFERENCE_SIZE, header};
 use longship_classfile::Kind;
 use longship_compiler::interface::Kernel;
+use std::ops::Range;
 
 /// Why `System.arraycopy` fails.
 #[derive(Copy, Clone, Debug)]
@@ -106,7 +108,13 @@ impl<'t> Obj<'t> {
         unsafe { std::slice::from_raw_parts(from as *const u8, count) }.to_vec()
     }
 
-    /// `System.arraycopy` from this object.
+    /// How many elements may be copied without a poll.
+    #[inline]
+    fn brief_count(self) -> i32 {
+        (Kernel::MOST_BYTES >> self.hub().element_shift) as i32
+    }
+
+    /// `System.arraycopy` from this object, with no poll.
     #[inline]
     pub fn copy_elements(self, from: i32, target: Obj<'t>, to: i32, count: i32) -> Result<(), ArrayCopyError> {
         let (source_hub, target_hub) = (self.hub(), target.hub());
@@ -156,7 +164,7 @@ impl<'t> Obj<'t> {
         let component = target.class().component().expect("an array has a component").hub();
         let (from, to) =
             (self.elements_offset(Kind::Reference, from, count), target.elements_offset(Kind::Reference, to, count));
-        for offset in (0..count).map(|index| index * size_of::<u32>()) {
+        for offset in (0..count).map(|index| index * REFERENCE_SIZE) {
             // SAFETY: `elements_offset` has checked the kind and the bounds.
             let element: Option<Obj<'t>> = unsafe { self.load(from + offset, Access::Plain) };
             if let Some(misfit) = element.filter(|element| !element.hub().is_subtype_of(component)) {
@@ -168,13 +176,61 @@ impl<'t> Obj<'t> {
         Ok(())
     }
 
-    /// Copies the fields or the elements from an object of the same class and size.
+    /// Copies the fields from an instance of the same class and size.
     pub(super) fn copy_contents_from(self, original: Obj<'t>) {
         let size = self.size();
         assert!(std::ptr::eq(self.hub(), original.hub()) && size == original.size());
-        let start = if self.hub().is_array() { self.hub().size as usize } else { size_of::<u64>() };
+        let start = header::SIZE as usize;
         // SAFETY: both objects are this large and have one layout.
         unsafe { original.copy_bytes(start, self, start, size - start) };
+    }
+}
+
+impl Thread {
+    /// `System.arraycopy`. A long one polls.
+    pub fn copy_elements(
+        &mut self,
+        source: Handle,
+        from: i32,
+        target: Handle,
+        to: i32,
+        count: i32,
+    ) -> Result<(), ArrayCopyError> {
+        let copy = |thread: &Self, start: i32, count| {
+            source.get(thread).copy_elements(
+                from.saturating_add(start),
+                target.get(thread),
+                to.saturating_add(start),
+                count,
+            )
+        };
+        // Copying nothing at both ends finds every fault but an element that does not fit.
+        if count <= source.get(self).brief_count() || copy(self, 0, 0).and(copy(self, count, 0)).is_err() {
+            return copy(self, 0, count);
+        }
+        let step = source.get(self).brief_count() as usize / 8;
+        let is_backwards = to > from && source.get(self) == target.get(self);
+        self.in_steps(count as usize, step, is_backwards, |thread, part| {
+            copy(thread, part.start as i32, part.len() as i32)
+        })
+    }
+
+    /// Shows `work` the parts of `0..count`, from the first or from the last, and polls between them.
+    pub fn in_steps<E>(
+        &mut self,
+        count: usize,
+        step: usize,
+        is_backwards: bool,
+        mut work: impl FnMut(&mut Self, Range<usize>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let steps = count.div_ceil(step);
+        (0..steps).try_for_each(|index| {
+            if index > 0 {
+                self.poll();
+            }
+            let start = step * if is_backwards { steps - 1 - index } else { index };
+            work(self, start..count.min(start + step))
+        })
     }
 }
 
@@ -186,5 +242,8 @@ pub(super) unsafe extern "C" fn copy_array_kernel(source: usize, from: i32, targ
     // SAFETY: the caller's contract, and copying reaches no safepoint.
     let [source, target] =
         [source, target].map(|address| unsafe { Obj::from_address(address) }.expect("it is not null"));
+    if count > source.brief_count() {
+        return Kernel::DECLINED;
+    }
     source.copy_elements(from, target, to, count).map_or(Kernel::DECLINED, |()| 0)
 }

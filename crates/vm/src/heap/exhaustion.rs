@@ -1,13 +1,25 @@
-//! What flags ask for when the heap is exhausted.
+//! What flags ask for when the heap or the room for classes is exhausted.
 
 use crate::{Thread, Thrown, log, vm};
 use std::process::Command;
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 impl Thread {
     /// Throws `OutOfMemoryError` for an object that the heap cannot hold.
     #[cold]
-    pub(super) fn throw_heap_exhausted(&mut self, message: &str) -> Thrown {
+    pub(super) fn throw_heap_exhausted(&mut self) -> Thrown {
+        static WARNING: Once = Once::new();
+        if let Some(error) = vm().heap.gc.take_refusal().filter(|_| vm().flags.print_warnings) {
+            let part = crate::memory::refusal(format_args!("more of the heap"), &error);
+            WARNING.call_once(|| eprintln!("Longship warning: {part}"));
+        }
+        self.throw_exhausted("Java heap space")
+    }
+
+    /// Throws `OutOfMemoryError`, after what the flags ask for.
+    #[cold]
+    pub(crate) fn throw_exhausted(&mut self, message: &str) -> Thrown {
         static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
         if !HAS_HAPPENED.swap(true, Relaxed) {
             let flags = &vm().flags;

@@ -1,6 +1,7 @@
 //! What collections have done, for those who monitor the heap.
 
-use crate::Thread;
+use crate::{Thread, log, vm};
+use longship_gc::{Cause, Occupancy, Pause, PauseKind};
 use parking_lot::{Condvar, Mutex};
 use std::collections::VecDeque;
 use std::fmt;
@@ -10,31 +11,33 @@ use std::time::Duration;
 /// A listener that falls further behind than this misses collections.
 const REMEMBERED: usize = 64;
 
-/// The bytes in use at one moment.
-#[derive(Copy, Clone, Debug, Default)]
-pub struct Occupancy {
-    /// What has been allocated since the last collection.
-    pub young: usize,
-    pub old: usize,
-    /// What the heap may fill before it next grows.
-    pub committed: usize,
+/// Whom the management beans credit with a pause.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Collector {
+    /// Young collections, with or without some old regions.
+    Young,
+    /// The pauses that end a concurrent marking.
+    Concurrent,
+    Full,
 }
 
 #[derive(Clone, Debug)]
 pub struct Collection {
     /// Counts all collections, from 0.
     pub number: u64,
-    /// Counts those of its kind, from 1.
+    /// Counts those of its collector, from 1.
     pub ordinal: u64,
-    pub is_full: bool,
-    pub cause: &'static str,
+    kind: PauseKind,
+    pub cause: Cause,
     /// Since the VM started.
     pub pause: Range<Duration>,
     pub before: Occupancy,
     pub after: Occupancy,
+    /// Whether it has freed what it could of the old generation.
+    pub has_collected_old: bool,
 }
 
-/// The collections of one kind.
+/// The collections of one collector.
 #[derive(Clone, Default)]
 pub struct CollectionTotals {
     pub time: Duration,
@@ -43,11 +46,18 @@ pub struct CollectionTotals {
 
 #[derive(Default)]
 struct Entries {
-    young: CollectionTotals,
-    full: CollectionTotals,
+    /// By `Collector as usize`.
+    totals: [CollectionTotals; 3],
+    last_of_old: Option<Collection>,
     recent: VecDeque<Collection>,
     /// The most in each generation before a collection.
     peak: Occupancy,
+}
+
+impl Entries {
+    fn next_number(&self) -> u64 {
+        self.recent.back().map_or(0, |last| last.number + 1)
+    }
 }
 
 #[derive(Default)]
@@ -57,30 +67,48 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Records a collection, and gives it its `ordinal`.
-    pub(super) fn add(&self, mut collection: Collection) {
-        let happening = || longship_inspect::recording::Happening::Collection { is_full: collection.is_full };
-        crate::sampling::event(collection.pause.end - collection.pause.start, happening);
+    /// Records a pause, and logs it.
+    pub(super) fn add(&self, pause: &Pause) {
+        let Pause { kind, cause, ref time, before, after, has_ended_marking } = *pause;
+        let happening = || longship_inspect::recording::Happening::Collection { is_full: kind == PauseKind::Full };
+        crate::sampling::event(time.end - time.start, happening);
         let entries = &mut *self.entries.lock();
-        let totals = if collection.is_full { &mut entries.full } else { &mut entries.young };
+        let (number, pause) = (entries.next_number(), time.start - vm().started..time.end - vm().started);
+        let has_collected_old = has_ended_marking || kind == PauseKind::Mixed;
+        let mut collection = Collection { number, ordinal: 0, kind, cause, pause, before, after, has_collected_old };
+        let totals = &mut entries.totals[collection.collector() as usize];
         collection.ordinal = totals.last.as_ref().map_or(1, |last| last.ordinal + 1);
-        totals.time += collection.pause.end - collection.pause.start;
+        totals.time += time.end - time.start;
         totals.last = Some(collection.clone());
-        entries.peak = entries.peak.max(collection.before);
+        if has_collected_old {
+            entries.last_of_old = Some(collection.clone());
+        }
+        entries.peak = entries.peak.max(before);
         if entries.recent.len() == REMEMBERED {
             entries.recent.pop_front();
         }
+        log::gc(format_args!("{collection}"));
         entries.recent.push_back(collection);
         self.has_grown.notify_all();
     }
 
-    pub fn totals(&self, of_full: bool) -> CollectionTotals {
-        let entries = self.entries.lock();
-        if of_full { entries.full.clone() } else { entries.young.clone() }
+    /// For the pause that ends a concurrent marking, whose number the line has.
+    pub(super) fn log_marking(&self, duration: Duration) {
+        let number = self.entries.lock().next_number();
+        log::gc(format_args!("GC({number}) Concurrent Mark Cycle {:.3}ms", duration.as_secs_f64() * 1e3));
+    }
+
+    pub fn totals(&self, collector: Collector) -> CollectionTotals {
+        self.entries.lock().totals[collector as usize].clone()
     }
 
     pub fn last(&self) -> Option<Collection> {
         self.entries.lock().recent.back().cloned()
+    }
+
+    /// The last one that `has_collected_old`.
+    pub fn last_of_old(&self) -> Option<Collection> {
+        self.entries.lock().last_of_old.clone()
     }
 
     /// Lets `update` read or reset the highest use that a collection has found.
@@ -102,22 +130,20 @@ impl Journal {
     }
 }
 
-impl Occupancy {
-    pub fn used(self) -> usize {
-        self.young + self.old
-    }
-
-    /// The greater of each figure.
-    pub fn max(self, other: Self) -> Self {
-        let committed = self.committed.max(other.committed);
-        Self { young: self.young.max(other.young), old: self.old.max(other.old), committed }
+impl Collection {
+    pub fn collector(&self) -> Collector {
+        match self.kind {
+            PauseKind::Young | PauseKind::ConcurrentStart | PauseKind::Mixed => Collector::Young,
+            PauseKind::Remark => Collector::Concurrent,
+            PauseKind::Full => Collector::Full,
+        }
     }
 }
 
 impl fmt::Display for Collection {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { number, cause, pause, before, after, .. } = self;
-        let kind = if self.is_full { "Full" } else { "Young" };
+        let Self { number, kind, pause, before, after, .. } = self;
+        let cause = self.cause.name();
         let [before, committed, after] = [before.used(), after.committed, after.used()].map(|bytes| bytes >> 20);
         let milliseconds = (pause.end - pause.start).as_secs_f64() * 1e3;
         write!(out, "GC({number}) Pause {kind} ({cause}) {before}M->{after}M({committed}M) {milliseconds:.3}ms")

@@ -1,114 +1,132 @@
-//! The Java heap: objects, roots, the write barrier and the binding to MMTk.
+//! The Java heap: objects, roots, and the VM's side of the collector.
 
 mod access;
 mod allocate;
 mod array;
 pub(crate) mod barrier;
-mod binding;
-mod buffer;
-mod collector;
 mod exhaustion;
 mod finalization;
+mod host;
 mod journal;
-mod marks;
 mod object;
-mod passes;
+mod options;
 mod references;
 mod roots;
 mod scan;
-mod sizing;
 mod slot;
-mod trace;
-mod verify;
-mod walk;
-mod young;
 
 pub use access::{Access, Primitive, Storable};
 pub use array::ArrayCopyError;
-pub use journal::{Collection, Occupancy};
+pub use journal::{Collection, Collector};
+pub use longship_gc::{Cause, Occupancy};
 pub use object::Obj;
 pub use roots::{Root, WeakRoot};
 
-pub(crate) use binding::Mutator;
-pub(crate) use buffer::allocated_by;
+pub(crate) use allocate::allocated_by;
+pub(crate) use longship_gc::Slot;
 pub(crate) use roots::{RootCell, RootTable};
-pub(crate) use slot::Slot;
+pub(crate) use slot::{SlotAccess, encoding};
 
 use crate::memory::metadata::Space;
 use crate::thread::Thread;
-use binding::Binding;
+use crate::{Resources, StoppedWorld};
+use host::VmHost;
 use longship_flags::Flags;
 use longship_x64::kernels::VmKernels;
-use mmtk::MMTK;
 use std::io;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 pub(crate) const KERNELS: VmKernels =
     VmKernels { copy_array: array::copy_array_kernel, clone_instance: allocate::clone_instance_kernel };
 
-/// The collector and its state.
+/// The collector, and what the VM keeps for it.
 pub struct Heap {
-    mmtk: OnceLock<Box<MMTK<Binding>>>,
-    sizing: sizing::Sizing,
-    collector: collector::Collector,
+    gc: longship_gc::Heap<VmHost>,
+    is_logged: AtomicBool,
     pub journal: journal::Journal,
     pub(crate) strong_roots: RootTable,
     pub(crate) weak_roots: RootTable,
-    remembered: barrier::RememberedSet,
     references: references::References,
 }
 
 impl Heap {
-    /// Reserves what roots need. Objects can be made once [`Heap::start`] has returned.
-    pub(crate) fn new(flags: &Flags, memory: usize, metadata: &'static Space) -> io::Result<Self> {
+    pub(crate) fn new(flags: &Flags, resources: &Resources, metadata: &'static Space) -> io::Result<Self> {
+        let options = options::choose(flags, resources.memory, resources.processors())?;
+        let size = options.max_size >> 20;
+        let gc = longship_gc::Heap::new(VmHost, options)
+            .map_err(|error| crate::memory::refusal(format_args!("a heap of {size} MB (-Xmx)"), &error))?;
+        slot::set_encoding(gc.encoding());
         Ok(Self {
-            mmtk: OnceLock::new(),
-            sizing: sizing::Sizing::new(flags, memory)?,
-            collector: collector::Collector::new()?,
+            gc,
+            is_logged: AtomicBool::new(flags.log_gc),
             journal: Default::default(),
             strong_roots: RootTable::new(metadata),
             weak_roots: RootTable::new(metadata),
-            remembered: barrier::RememberedSet::new()?,
             references: references::References::default(),
         })
     }
 
-    /// Builds the collector. It is slow enough to deserve a thread of its own; whoever needs the heap waits for it.
-    pub(crate) fn start(&'static self) {
-        let mmtk = self.mmtk.get_or_init(|| binding::create(self.sizing.max_bytes()));
-        debug_assert!(mmtk.get_plan().generational().is_some());
-    }
-
-    fn mmtk(&'static self) -> &'static MMTK<Binding> {
-        self.mmtk.wait()
-    }
-
     pub(crate) fn is_nearly_full(&self) -> bool {
-        self.sizing.is_nearly_full()
+        self.gc.is_nearly_full()
     }
 
     /// The most that the heap may hold, in bytes.
     pub fn max_bytes(&self) -> usize {
-        self.sizing.max_bytes()
+        self.gc.options().max_size
     }
 
     /// The size that the heap has started with.
     pub fn initial_bytes(&self) -> usize {
-        self.sizing.initial_bytes()
+        self.gc.options().initial_size
     }
 
-    pub fn occupancy(&'static self) -> Occupancy {
-        self.sizing.occupancy(mmtk::memory_manager::used_bytes(self.mmtk()))
+    /// Every object's address and size is a multiple of this.
+    pub fn alignment(&self) -> u32 {
+        self.gc.encoding().alignment()
+    }
+
+    /// Whether the address is in the heap, or in the metadata and code below it.
+    pub(crate) fn is_managed(&self, address: usize) -> bool {
+        address < crate::memory::CODE_SPACE.end || self.gc.range().contains(&address)
+    }
+
+    pub fn occupancy(&self) -> Occupancy {
+        self.gc.occupancy()
     }
 
     /// Whether each collection is printed. The management beans can change that.
     pub fn is_logged(&self) -> &AtomicBool {
-        &self.sizing.is_logged
+        &self.is_logged
     }
 
-    /// Collects the whole heap, as `System.gc()` does.
-    pub fn collect(&'static self, thread: &mut Thread) {
-        self.mmtk().handle_user_collection_request(binding::mutator_thread(thread), true, true);
+    /// Marks and compacts the whole heap in one pause.
+    pub fn collect(&'static self, thread: &mut Thread, cause: Cause) {
+        self.gc.collect_fully(thread, cause);
+    }
+
+    /// Waits for a marking of all that exists now, which other threads go on through.
+    pub fn collect_concurrently(&'static self, thread: &mut Thread, cause: Cause) {
+        self.gc.collect_concurrently(thread, cause);
+    }
+
+    /// The same without waiting.
+    pub(crate) fn request_marking(&'static self, cause: Cause) {
+        self.gc.request_marking(cause);
+    }
+
+    /// Keeps an object in its place, also while the thread is in native code, until it is unpinned as often.
+    pub fn pin(&self, object: Obj<'_>) {
+        self.gc.pin(object.into());
+    }
+
+    pub fn unpin(&self, object: Obj<'_>) {
+        self.gc.unpin(object.into());
+    }
+}
+
+impl StoppedWorld {
+    /// Visits every reachable object. Takes time in proportion to them, and a bit of memory for each word of them.
+    pub fn for_each_object<'w>(&'w self, mut visit: impl FnMut(Obj<'w>)) -> io::Result<()> {
+        crate::vm().heap.gc.for_each_object(|object| visit(host::view(object)))
     }
 }

@@ -54,13 +54,19 @@ impl<'t> Obj<'t> {
     /// The bytes that the object takes.
     #[inline]
     pub fn size(self) -> usize {
-        self.size_by(self.hub())
+        super::encoding().align(self.size_by(self.hub()))
     }
 
-    /// For a caller that has the object's hub at hand.
+    /// The same before it is rounded up to the heap's alignment, for a caller that has the object's hub at hand.
     #[inline(always)]
     pub(super) fn size_by(self, hub: &Hub) -> usize {
-        if hub.shape == Shape::Instance { hub.size as usize } else { self.size_by_shape(hub) }
+        if hub.shape == Shape::Instance {
+            hub.size as usize
+        } else if hub.is_array() {
+            hub.array_size(self.length_unchecked())
+        } else {
+            self.size_by_shape(hub)
+        }
     }
 
     /// Out of line, so that a plain instance costs no jump through a table.

@@ -1,11 +1,11 @@
 //! References that the VM holds outside the heap and outside any thread.
 
-use super::{Obj, Slot};
+use super::{Obj, Slot, encoding};
 use crate::memory::metadata::{Arena, Space, low_address};
 use crate::thread::{Handle, Thread};
 use crate::vm;
+use longship_gc::RootScope;
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A word with null or the address of an object. Whoever owns it shows it to the collector.
@@ -27,15 +27,13 @@ impl RootCell {
         self.0.load(Ordering::Acquire) == 0
     }
 
-    /// For use while the world is stopped.
     pub fn slot(&self) -> Slot {
-        // SAFETY: the cell holds a full reference, and mutators do not touch it during a collection.
+        // SAFETY: the cell holds null or a full reference.
         unsafe { Slot::full(self.0.as_ptr().addr()) }
     }
 }
 
-/// Cells at low addresses, each set once. Survivors are old at once, so a nursery collection visits only the cells that
-/// were set since the last collection.
+/// Cells at low addresses, each set once. A young collection visits only those that are new, or whose objects are still young.
 pub(crate) struct RootTable {
     arena: Arena,
     cells: Mutex<Cells>,
@@ -45,9 +43,11 @@ pub(crate) struct RootTable {
 struct Cells {
     all: Vec<&'static RootCell>,
     recent: Vec<&'static RootCell>,
-    free: Vec<&'static RootCell>,
-    /// Cells that are not among `all`, and were set since the last collection.
+    /// Recent cells that are not among `all`.
     adopted: Vec<&'static RootCell>,
+    /// Not in use, but they still have their objects.
+    released: Vec<&'static RootCell>,
+    free: Vec<&'static RootCell>,
 }
 
 impl RootTable {
@@ -57,7 +57,7 @@ impl RootTable {
 
     fn add(&self, object: Obj<'_>) -> &'static RootCell {
         let mut cells = self.cells.lock();
-        let cell = cells.free.pop().unwrap_or_else(|| {
+        let cell = cells.released.pop().or_else(|| cells.free.pop()).unwrap_or_else(|| {
             let cell = self.arena.put(RootCell::default());
             cells.all.push(cell);
             cell
@@ -79,36 +79,40 @@ impl RootTable {
         cells.recent.push(cell);
     }
 
-    /// Sets a cell that lies elsewhere, and keeps it current until its object is old. Full collections leave it to its
-    /// owner.
+    /// Sets a cell that lies elsewhere, and keeps it current until its object is old. Marking leaves it to its owner.
     pub fn adopt_while_young(&self, cell: &'static RootCell, object: Obj<'_>) {
         cell.set(Some(object));
         self.cells.lock().adopted.push(cell);
     }
 
-    /// A cell may be dropped during a collection, which would then write to it again. So it keeps its object until the
-    /// next collection starts or it is reused, and both of those happen while no collector is at work.
+    /// A cell may be dropped during a collection, which would then write to it again. So it keeps its object until it is reused
+    /// or the slots are next listed, and no worker has it at either time.
     fn release(&self, cell: &'static RootCell) {
-        self.cells.lock().free.push(cell);
+        self.cells.lock().released.push(cell);
     }
 
-    /// The slots of all cells that are in use.
-    pub(super) fn live_slots(&self) -> Vec<Slot> {
-        let cells = self.cells.lock();
-        let free: FxHashSet<u32> = cells.free.iter().map(|&cell| low_address(cell)).collect();
-        cells.all.iter().filter(|&&cell| !free.contains(&low_address(cell))).map(|cell| cell.slot()).collect()
+    /// The slots that a collection must visit. Owners list their own, but for young objects.
+    pub(super) fn slots(&self, scope: RootScope) -> Vec<Slot> {
+        let Cells { all, recent, adopted, released, free } = &mut *self.cells.lock();
+        released.iter().for_each(|cell| cell.set(None));
+        free.append(released);
+        let chosen: [&[_]; 2] = if scope == RootScope::Young { [recent, adopted] } else { [all, &[]] };
+        chosen.into_iter().flatten().filter(|cell| !cell.is_null()).map(|cell| cell.slot()).collect()
     }
 
-    /// The slots that a collection must visit, each once.
-    pub(super) fn slots(&self, is_nursery: bool) -> Vec<Slot> {
-        let mut cells = self.cells.lock();
-        cells.free.iter().for_each(|cell| cell.set(None));
-        let mut recent = std::mem::take(&mut cells.recent);
-        recent.append(&mut cells.adopted);
-        recent.sort_unstable_by_key(|cell| low_address(*cell));
-        recent.dedup_by_key(|cell| low_address(*cell));
-        let chosen = if is_nursery { &recent } else { &cells.all };
-        chosen.iter().filter(|cell| !cell.is_null()).map(|cell| cell.slot()).collect()
+    /// For the end of a collection.
+    pub(super) fn forget_old(&self) {
+        let Cells { recent, adopted, .. } = &mut *self.cells.lock();
+        for cells in [recent, adopted] {
+            cells.retain(|cell| cell.slot().load(encoding()).is_some_and(|object| !object.is_old()));
+            cells.sort_unstable_by_key(|cell| low_address(*cell));
+            cells.dedup_by_key(|cell| low_address(*cell));
+        }
+    }
+
+    /// For the end of a marking, after which no object is young, and the owners of some cells are gone.
+    pub(super) fn forget_adopted(&self) {
+        self.cells.lock().adopted.clear();
     }
 }
 

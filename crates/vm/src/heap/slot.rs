@@ -1,75 +1,40 @@
-//! Places that hold a reference.
+//! Places that hold a reference, and how references are compressed.
 
-use longship_abi::REFERENCE_SHIFT;
-use mmtk::util::{Address, ObjectReference};
+use longship_abi::Encoding;
+use longship_gc::{Object, Slot};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-/// The address of a full or a compressed reference, for the collector to read and update.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Slot(usize);
+/// The heap's encoding, where every access to a reference finds it without going through the VM.
+static SHIFT: AtomicU32 = AtomicU32::new(0);
+static BASE: AtomicUsize = AtomicUsize::new(0);
 
-impl Slot {
-    /// Slots are 4-aligned, which leaves this bit to tell the two widths apart.
-    const FULL: usize = 1;
-    /// Fills a place that is written before it is read.
-    pub(super) const NONE: Self = Self(0);
+/// For the start of the VM, before there is an object.
+pub(super) fn set_encoding(encoding: Encoding) {
+    SHIFT.store(encoding.shift, Relaxed);
+    BASE.store(encoding.base, Relaxed);
+}
 
-    /// # Safety
-    /// While the slot is used, `address` must hold null or the 64-bit address of an object, and be the collector's alone.
-    pub unsafe fn full(address: usize) -> Self {
-        Self(address | Self::FULL)
-    }
+#[inline(always)]
+pub(crate) fn encoding() -> Encoding {
+    Encoding { shift: SHIFT.load(Relaxed), base: BASE.load(Relaxed) }
+}
 
-    /// # Safety
-    /// As for [`Slot::full`], with a compressed reference.
-    pub unsafe fn compressed(address: usize) -> Self {
-        Self(address)
-    }
+/// A slot's contents as an address, which is 0 for null.
+pub(crate) trait SlotAccess {
+    fn get(self) -> usize;
 
-    pub fn address(self) -> usize {
-        self.0 & !Self::FULL
-    }
+    /// Stores with no barrier.
+    fn set(self, object: Option<super::Obj<'_>>);
+}
 
-    /// The referent's address, or 0.
+impl SlotAccess for Slot {
     #[inline]
-    pub fn get(self) -> usize {
-        // SAFETY: the constructors' contract.
-        unsafe {
-            if self.0 & Self::FULL == 0 {
-                ((self.0 as *const u32).read() as usize) << REFERENCE_SHIFT
-            } else {
-                ((self.0 - Self::FULL) as *const usize).read()
-            }
-        }
+    fn get(self) -> usize {
+        self.load(encoding()).map_or(0, Object::address)
     }
 
     #[inline]
-    pub fn set(self, address: usize) {
-        // SAFETY: the constructors' contract.
-        unsafe {
-            if self.0 & Self::FULL == 0 {
-                (self.0 as *mut u32).write((address >> REFERENCE_SHIFT) as u32);
-            } else {
-                ((self.0 - Self::FULL) as *mut usize).write(address);
-            }
-        }
-    }
-}
-
-/// MMTk's name for the object at `address`; `None` for 0.
-pub(super) fn reference_at(address: usize) -> Option<ObjectReference> {
-    ObjectReference::from_raw_address(Address::from_ptr(address as *const u8))
-}
-
-pub(super) fn address_of(reference: ObjectReference) -> usize {
-    reference.to_raw_address().as_usize()
-}
-
-impl mmtk::vm::slot::Slot for Slot {
-    fn load(&self) -> Option<ObjectReference> {
-        reference_at(self.get())
-    }
-
-    fn store(&self, object: ObjectReference) {
-        self.set(address_of(object));
+    fn set(self, object: Option<super::Obj<'_>>) {
+        self.store(object.map(Object::from), encoding());
     }
 }

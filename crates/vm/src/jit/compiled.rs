@@ -13,7 +13,7 @@ use crate::{Method, Thread, vm};
 use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Compiled {
@@ -31,8 +31,9 @@ pub(crate) struct Compiled {
     is_entrant: Mutex<bool>,
     /// Whether a collection has met a frame since this was last asked.
     is_active: AtomicBool,
-    /// Whether a frame may be in a continuation's chunk, where a nursery collection need not meet it.
-    is_frozen: AtomicBool,
+    /// How many markings must have ended before no frame can be in a continuation's chunk, where a young collection need not
+    /// meet it.
+    frozen_until: AtomicU64,
 }
 
 impl Compiled {
@@ -66,7 +67,7 @@ impl Compiled {
             notes,
             is_entrant: Mutex::new(false),
             is_active: AtomicBool::new(false),
-            is_frozen: AtomicBool::new(false),
+            frozen_until: AtomicU64::new(0),
         });
         let installed = vm().code.install(code.bytes, &code.relocations, CodeKind::Optimized(Arc::clone(&compiled)));
         let Some(installed) = installed else {
@@ -128,11 +129,11 @@ impl Compiled {
     }
 
     pub fn note_frozen_frame(&self) {
-        self.is_frozen.store(true, Relaxed);
+        self.frozen_until.store(vm().code.markings_begun() + 1, Relaxed);
     }
 
     pub fn forget_frozen_frames(&self) {
-        self.is_frozen.store(false, Relaxed);
+        self.frozen_until.store(0, Relaxed);
     }
 
     pub fn is_entrant(&self) -> bool {
@@ -140,7 +141,7 @@ impl Compiled {
     }
 
     pub fn take_active_mark(&self) -> bool {
-        self.is_active.swap(false, Relaxed) || self.is_frozen.load(Relaxed)
+        self.is_active.swap(false, Relaxed) || self.frozen_until.load(Relaxed) > vm().code.markings_ended()
     }
 
     /// Sends new calls back to tier 0. Frames that are in the code go on. The caller is running.

@@ -5,7 +5,7 @@ use super::compiled::mark_frames;
 use super::sites::PackedSite;
 use super::{Compiled, class_of, method_of, method_of_context};
 use crate::class::{Owner, Pin};
-use crate::heap::Slot;
+use crate::heap::{Slot, encoding};
 use crate::{Class, Method, Obj, Root, Thread, WeakRoot, vm};
 use longship_compiler::interface::{Constant, MethodId, ObjectId, Value};
 use parking_lot::Mutex;
@@ -55,12 +55,10 @@ pub(crate) struct Dependencies {
     owners: Box<[&'static Owner]>,
     cells: Box<[WeakRoot]>,
     methods: Box<[MethodId]>,
-    /// Only a full collection looks for dead code, so until the first one the constants are held strongly.
+    /// Only a marking looks for dead code, so a young collection must keep the constants. These are the ones that it may have to.
     young: Mutex<Vec<Root>>,
-    /// Whether the current full collection has met a frame.
+    /// Whether the current marking has met a frame.
     has_frames: AtomicBool,
-    /// The addresses of the cells that it has been shown, so that it sees each once.
-    shown_cells: Mutex<Vec<u32>>,
     /// Whether something has died, after which `owners` must not be looked at.
     is_dead: AtomicBool,
 }
@@ -75,18 +73,12 @@ impl Dependencies {
             methods: pins.methods.clone(),
             young: young.into(),
             has_frames: false.into(),
-            shown_cells: Mutex::default(),
             is_dead: false.into(),
         }
     }
 
     fn keep_constant(&self, ObjectId(address): ObjectId, visit: &mut impl FnMut(Slot)) {
-        let mut shown = self.shown_cells.lock();
-        if !shown.contains(&address) {
-            shown.push(address);
-            drop(shown);
-            visit(self.cells.iter().find(|cell| cell.cell_address() == address).expect("code keeps its cells").slot());
-        }
+        visit(self.cells.iter().find(|cell| cell.cell_address() == address).expect("code keeps its cells").slot());
     }
 
     fn are_alive(&self) -> bool {
@@ -100,11 +92,8 @@ impl Compiled {
         self.dependencies.is_dead.load(Relaxed)
     }
 
-    /// In a full collection, keeps the classes and constants that a frame at `site` names.
+    /// For a marking: keeps the classes and constants that a frame at `site` names.
     pub fn keep_for_frame(&self, site: PackedSite<'_>, visit: &mut impl FnMut(Slot)) {
-        if !vm().classes.owners.is_collecting() {
-            return;
-        }
         self.dependencies.has_frames.store(true, Relaxed);
         let site = site.unpack();
         let methods = site.frames.iter().flat_map(|frame| [method_of(frame.method), method_of_context(frame.context)]);
@@ -144,16 +133,16 @@ impl Dependents {
         self.0.lock().iter().filter_map(Weak::upgrade).filter(relies).collect()
     }
 
-    /// For the start of a full collection.
-    pub fn weaken(&self) {
+    /// For the start of a marking. If that `is_whole`, no young collection comes before its end.
+    pub fn weaken(&self, is_whole: bool) {
+        let is_young = |root: &Root| root.slot().load(encoding()).is_some_and(|object| !object.is_old());
         for code in self.0.lock().iter().filter_map(Weak::upgrade) {
-            code.dependencies.young.lock().clear();
-            code.dependencies.shown_cells.lock().clear();
+            code.dependencies.young.lock().retain(|root| !is_whole && is_young(root));
             code.dependencies.has_frames.store(false, Relaxed);
         }
     }
 
-    /// For the end of a full collection, while the world is still stopped.
+    /// For the end of a marking, while the world is still stopped.
     pub(super) fn invalidate_dead(&self) {
         let mut interrupted = FxHashSet::default();
         self.0.lock().retain(|code| {

@@ -1,6 +1,6 @@
 //! Bump allocation of metadata at addresses that fit 31 bits.
 
-use super::Region;
+use super::LowSpace;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::io;
@@ -14,41 +14,44 @@ pub(crate) fn low_address<T: ?Sized>(value: &T) -> u32 {
 
 /// One of the fixed spaces, from which arenas take chunks.
 pub(crate) struct Space {
-    name: &'static str,
-    region: Region,
+    memory: LowSpace,
     top: AtomicUsize,
     /// The starts of the chunks that arenas have given back, by size. They are zeroed.
     free: Mutex<FxHashMap<usize, Vec<usize>>>,
+    used: AtomicUsize,
 }
 
 impl Space {
     const CHUNK_ALIGNMENT: usize = 64;
 
     pub fn reserve(name: &'static str, range: Range<usize>) -> io::Result<Self> {
-        Ok(Self { name, top: AtomicUsize::new(range.start), region: Region::at(range)?, free: Mutex::default() })
+        let (top, memory) = (AtomicUsize::new(range.start), LowSpace::new(name, range, false)?);
+        Ok(Self { memory, top, free: Mutex::default(), used: AtomicUsize::new(0) })
     }
 
-    /// Whether `address` is in the part that has been given out.
+    /// Whether `address` can be read.
     pub fn contains(&self, address: usize) -> bool {
-        (self.region.start()..self.top.load(Ordering::Relaxed).min(self.region.end())).contains(&address)
+        self.memory.mapped().contains(&address)
     }
 
-    pub fn usage(&self) -> crate::SpaceUsage {
-        let (start, end) = (self.region.start(), self.region.end());
-        let free: usize = self.free.lock().iter().map(|(size, starts)| size * starts.len()).sum();
-        crate::SpaceUsage { used: self.top.load(Ordering::Relaxed).min(end) - start - free, max: end - start }
+    pub fn used(&self) -> usize {
+        self.used.load(Ordering::Relaxed)
+    }
+
+    /// Whether what is left must be kept for the classes that there are.
+    pub fn is_short(&self) -> bool {
+        self.used() > self.memory.range().len() / 16 * 15
     }
 
     /// Chunks come in four sizes for each power of two, so that one which is given back soon fits another request.
     fn take(&self, size: usize) -> Range<usize> {
         let size = size.next_multiple_of((size.next_power_of_two() / 8).max(Self::CHUNK_ALIGNMENT));
+        self.used.fetch_add(size, Ordering::Relaxed);
         if let Some(start) = self.free.lock().get_mut(&size).and_then(Vec::pop) {
             return start..start + size;
         }
         let start = self.top.fetch_add(size, Ordering::Relaxed);
-        if start + size > self.region.end() {
-            crate::fatal(format_args!("the {} is full", self.name));
-        }
+        self.memory.map_up_to(start + size);
         start..start + size
     }
 }
@@ -90,6 +93,7 @@ impl Drop for Arena {
         for chunk in chunks {
             // SAFETY: the chunk is this arena's own.
             unsafe { (chunk.start as *mut u8).write_bytes(0, chunk.len()) };
+            self.space.used.fetch_sub(chunk.len(), Ordering::Relaxed);
             self.space.free.lock().entry(chunk.len()).or_default().push(chunk.start);
         }
     }

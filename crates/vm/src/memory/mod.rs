@@ -1,14 +1,16 @@
 //! Memory outside the Java heap. All that generated code names lies at fixed addresses below 2 GiB.
 
+mod low_space;
 pub(crate) mod metadata;
-mod region;
 
-pub(crate) use longship_x64::cpu::prefetch;
-pub(crate) use region::{Region, give_back};
+pub(crate) use low_space::LowSpace;
 
 use longship_abi::NULL_GUARD_SIZE;
-use region::prefer_huge_pages;
+use longship_gc::Mapping;
 use std::ops::Range;
+use std::{fmt, io};
+
+const HUGE_PAGE_SIZE: usize = 2 << 20;
 
 /// Hubs: a header has room for the index of any address in here.
 pub(crate) const HUB_SPACE: Range<usize> = 0x0100_0000..0x1000_0000;
@@ -18,11 +20,23 @@ pub(crate) const CODE_SPACE: Range<usize> = 0x6000_0000..0x8000_0000;
 
 const _: () = assert!(HUB_SPACE.start >= NULL_GUARD_SIZE as usize);
 
-/// Page faults are a third of the time that booting takes. Code and metadata are packed tightly, and so is what the allocator
-/// hands out first; later it leaves gaps, which huge pages would fill with memory.
+/// What the allocator hands out first is packed tightly, and worth huge pages. Later it leaves gaps, which those would fill with
+/// memory.
 pub(crate) fn prepare_for_boot(first_allocation: usize) {
     const BOOT_ALLOCATIONS: usize = 24 << 20;
-    prefer_huge_pages(CODE_SPACE);
-    prefer_huge_pages(METADATA_SPACE);
-    prefer_huge_pages(first_allocation..first_allocation + BOOT_ALLOCATIONS);
+    Mapping::prefer_huge_pages(first_allocation & !(HUGE_PAGE_SIZE - 1)..first_allocation + BOOT_ALLOCATIONS);
+}
+
+/// Says what the system has refused memory for, and which limits of the process may be why.
+pub(crate) fn refusal(purpose: fmt::Arguments<'_>, error: &io::Error) -> io::Error {
+    let mut message = format!("Could not get the memory for {purpose}: {error}.");
+    for (resource, name) in [(libc::RLIMIT_AS, "address space (ulimit -v)"), (libc::RLIMIT_DATA, "data (ulimit -d)")] {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: the call writes one `rlimit`.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        if limit.rlim_cur != libc::RLIM_INFINITY {
+            message += &format!(" The process may have {} MB of {name}.", limit.rlim_cur >> 20);
+        }
+    }
+    io::Error::other(message)
 }

@@ -173,8 +173,7 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         RuntimeCall::MonitorExit => return Ok(thread.unlock(words.object(thread, 0)).into()),
         RuntimeCall::WriteBarrier => {
             let slot = words.0[1] as usize;
-            thread.shared().flush_remembered();
-            barrier::after_store(words.object(thread, 0), slot..slot + size_of::<u32>());
+            barrier::after_store(words.object(thread, 0), slot..slot + longship_abi::REFERENCE_SIZE);
             return Ok(0);
         }
         RuntimeCall::AreSubstitutable => {
@@ -225,7 +224,7 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         stubs.shared.kernel(kernel)
     } else if !method.class().loader().is_boot() && vm().code.is_low() {
         // Unloading may make room. If it does, the arguments are stale, and so only a later call gains by it.
-        vm().heap.collect(thread);
+        vm().heap.collect(thread, crate::Cause::CodeCache);
         return Err(thread.throw_out_of_memory("Out of space in the code cache"));
     } else {
         method.version().map_err(|fault| fault.throw(thread))?.baseline().start() as u32

@@ -220,6 +220,7 @@ impl Thread {
 pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
     let (mounted, stack, lock_count) = thread.to_freeze();
     let chunk = chunk_of(mounted.continuation.get(thread)).expect("room has been made");
+    chunk.claim(thread);
     let header = Header {
         monitor: thread.local().continuations.leaving.take().expect("the continuation is departing"),
         inspections: vm().threads.inspections(),
@@ -272,6 +273,7 @@ fn pass_object_and_zero(stub: Stub, object: Obj<'_>) {
 }
 
 fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) -> Outcome {
+    chunk.claim(thread);
     let (header, image, stubs) = (chunk.header(), chunk.stack(), vm().stubs());
     let sp = mounted.base - image.len();
     let mut diverted = Vec::new();

@@ -8,7 +8,6 @@ use super::virtual_objects::Rebuilt;
 use crate::code::CodeKind;
 use crate::jit::{self, Compiled};
 use crate::{Handle, Thread, vm};
-use longship_abi::REFERENCE_SHIFT;
 use longship_classfile::Kind;
 use longship_compiler::interface::{Constant, ExceptionAction, FrameDescription, Resume, Site, TrapReason, Value};
 use longship_x64::baseline::SiteState;
@@ -101,7 +100,7 @@ pub(super) fn read(frame: &Frame, value: Value) -> u64 {
         Value::Constant(Constant::Object(object)) => unsafe { (object.0 as usize as *const u64).read() },
         Value::Primitive(location) => frame.read(location),
         Value::Reference(reference) if reference.is_compressed => {
-            u64::from(frame.read(reference.location) as u32) << REFERENCE_SHIFT
+            crate::heap::encoding().decompress(frame.read(reference.location) as u32) as u64
         }
         Value::Reference(reference) => frame.read(reference.location),
         Value::Virtual(_) => unreachable!("a virtual object has no bits"),

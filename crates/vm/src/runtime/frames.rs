@@ -126,8 +126,7 @@ pub(crate) enum Activation {
 
 impl Activation {
     /// Shows the collector the references, and keeps the code from being freed.
-    pub fn visit_roots(&self, visit: &mut impl FnMut(Slot)) {
-        self.keep_classes(visit);
+    pub fn visit_references(&self, visit: &mut impl FnMut(Slot)) {
         let Self::Generated(frame) = self else { return };
         let mut visit = |reference| visit(frame.reference_slot(reference));
         match &frame.code.kind {
@@ -142,7 +141,8 @@ impl Activation {
         }
     }
 
-    fn keep_classes(&self, visit: &mut impl FnMut(Slot)) {
+    /// For a marking: keeps the metadata that the frame needs.
+    pub fn keep_classes(&self, visit: &mut impl FnMut(Slot)) {
         match self {
             Self::Native(method) => method.class().owner().reach(visit),
             Self::Generated(frame) => match &frame.code.kind {

@@ -17,7 +17,7 @@ impl Method {
             let all: Vec<_> = parameters.map(|kind| places.next(kind)).collect();
             stubs::link_to_member(offsets, *all.last().expect("the last parameter is the MemberName"))
         } else {
-            stubs::invoke_basic(offsets)
+            stubs::invoke_basic(offsets, crate::heap::encoding())
         };
         let code = vm().code.install(bytes, &[], CodeKind::Stub("method handle linker"));
         let code = code

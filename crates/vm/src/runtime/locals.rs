@@ -3,6 +3,7 @@
 use super::deoptimize;
 use super::frames::{Activation, Frame};
 use crate::code::CodeKind;
+use crate::heap::SlotAccess;
 use crate::{Class, Handle, Method, Obj, Root, SharedThread, Thread, Threads, jit};
 use longship_compiler::interface::{Constant, Location, Value};
 use longship_x64::stubs::{StubCall, StubFrame};

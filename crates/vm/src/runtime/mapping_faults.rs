@@ -6,9 +6,9 @@
 use super::stub::Stub;
 use crate::code::CodeKind;
 use crate::lang::names;
-use crate::{Result, Thread, Thrown};
+use crate::thread::Errand;
+use crate::{Result, Thread, Thrown, vm};
 use libc::ucontext_t;
-use longship_abi::REFERENCE_SHIFT;
 use longship_x64::signal::{self, Recovery};
 
 thread_local! {
@@ -36,12 +36,11 @@ pub(super) fn recover(context: &mut ucontext_t, address: usize) -> bool {
     let put_off = |thread: &Thread| {
         let is_ours = thread.shared().is_running();
         if is_ours {
-            thread.shared().set_mapping_fault(true);
+            thread.shared().set_errand(Errand::ThrowMappingFault, true);
         }
         is_ours
     };
-    // The heap and all that lies below it is no file's.
-    if address >> (u32::BITS + REFERENCE_SHIFT) == 0 {
+    if vm().heap.is_managed(address) {
         return false;
     } else if RECOVERY.with(|recovery| recovery.abandon(context)) {
         return true;
@@ -57,10 +56,10 @@ pub(super) fn recover(context: &mut ucontext_t, address: usize) -> bool {
 
 /// Throws at a poll what [`recover`] has put off. Optimized code expects no exception there, so it deoptimizes first.
 pub(super) fn deliver(thread: &mut Thread, stub: Stub) -> Result<()> {
-    if thread.shared().has_mapping_fault() {
+    if thread.shared().has_errand(Errand::ThrowMappingFault) {
         let frame = stub.caller(thread);
         if let CodeKind::Baseline(_) = frame.code.kind {
-            thread.shared().set_mapping_fault(false);
+            thread.shared().set_errand(Errand::ThrowMappingFault, false);
             return Err(thread.throw_mapping_fault());
         }
         frame.mark(thread.local());

@@ -24,7 +24,7 @@ mod virtual_objects;
 pub(crate) use stack_chunk::StackChunk;
 
 use crate::code::CodeKind;
-use crate::heap::barrier;
+use crate::heap::{barrier, encoding};
 use crate::vm;
 use longship_x64::stubs::Stubs;
 
@@ -33,7 +33,7 @@ pub(crate) fn install_stubs() -> Stubs {
     let kernel = |kernel| longship_x64::kernels::address(kernel, vm().jit.cpu, crate::heap::KERNELS);
     vm().code.install_with(Stubs::SIZE, CodeKind::Stub("stubs"), |address| {
         let (stubs, bytes) =
-            Stubs::generate(address, calls::handle, calls::handle_native, barrier::card_table(), kernel);
+            Stubs::generate(address, calls::handle, calls::handle_native, encoding(), barrier::card_table(), kernel);
         made = Some(stubs);
         bytes
     });

@@ -6,7 +6,6 @@ use super::stub::Stub;
 use super::virtual_objects::allocate_deferred;
 use crate::jit::{self, parts};
 use crate::{Class, Handle, Method, Obj, Result, Thread};
-use longship_abi::REFERENCE_SHIFT;
 use longship_classfile::Kind;
 use longship_compiler::interface::{Convention, Dispatch, MethodId, TrapReason};
 use longship_compiler::ir::Storage;
@@ -95,7 +94,7 @@ pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
         let mut next_place = result_field_places();
         let next = |kind: Kind| {
             let bits = stub.with(|registers| registers.register(next_place(kind.is_float())));
-            if kind == Kind::Reference { bits << REFERENCE_SHIFT } else { bits }
+            if kind == Kind::Reference { crate::heap::encoding().decompress(bits as u32) as u64 } else { bits }
         };
         stub.set_result(Kind::Reference, fill_in(thread.new_object_at_once(class, 0), next));
     }

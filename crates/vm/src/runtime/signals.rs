@@ -3,11 +3,11 @@
 
 use crate::code::CodeKind;
 use crate::crash::{self, Interruption};
-use crate::memory::Region;
 use crate::vm;
 use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, c_int, c_void, siginfo_t, ucontext_t};
 use longship_abi::NULL_GUARD_SIZE;
 use longship_compiler::interface::ImplicitException;
+use longship_gc::Mapping;
 use longship_x64::signal;
 use longship_x64::stubs::StubCall;
 use std::io;
@@ -62,7 +62,7 @@ extern "C" fn on_fault(number: c_int, info: *mut siginfo_t, context: *mut c_void
 /// The stack on which this thread handles faults while the value lives. It has room for a crash report, also when the
 /// thread's own stack is what has run out.
 pub(crate) struct HandlerStack {
-    _memory: Region,
+    _memory: Mapping,
     previous: libc::stack_t,
 }
 
@@ -71,7 +71,7 @@ impl HandlerStack {
 
     pub fn install() -> io::Result<Self> {
         crate::sampling::note_stack_end();
-        let memory = Region::anywhere(Self::SIZE)?;
+        let memory = Mapping::anywhere(Self::SIZE)?;
         let stack = libc::stack_t { ss_sp: memory.start() as *mut c_void, ss_flags: 0, ss_size: Self::SIZE };
         let mut previous = stack;
         // SAFETY: the memory stays mapped until `drop` has put the previous stack back.

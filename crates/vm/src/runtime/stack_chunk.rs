@@ -6,7 +6,7 @@
 use super::frames::{Activation, Frame};
 use crate::class::Shape;
 use crate::code::CodeKind;
-use crate::heap::{Slot, barrier};
+use crate::heap::{Slot, SlotAccess, barrier};
 use crate::{Access, ClassKey, FieldKey, Handle, Method, Obj, Result, Thread, vm};
 use longship_x64::stubs::StubFrame;
 
@@ -116,7 +116,12 @@ impl<'t> StackChunk<'t> {
         self.word(HEADER_WORDS + usize::from(self.header().lock_count))..self.word(self.field(&BOTTOM))
     }
 
-    /// Fills an empty chunk, which has room.
+    /// To be called before the frames are changed. A concurrent marker may be reading them.
+    pub(super) fn claim(self, thread: &Thread) {
+        barrier::before_changing_frames(thread, self.0);
+    }
+
+    /// Fills an empty chunk, which has room and has been claimed.
     ///
     /// # Safety
     /// `stack` must be whole frames as the header describes them, with no return diverted, and `locks` as many as it says.
@@ -129,8 +134,7 @@ impl<'t> StackChunk<'t> {
             (self.word(0) as *mut Header).write(header);
             (self.stack().start as *mut usize).copy_from_nonoverlapping(stack.as_ptr(), stack.len());
         }
-        self.lock_slots().zip(locks).for_each(|(slot, object)| slot.set(object.address()));
-        barrier::after_store(self.0, self.word(0)..self.word(words));
+        self.lock_slots().zip(locks).for_each(|(slot, object)| slot.set(Some(object)));
     }
 
     /// Leaves the words as they are, but for the collector they are gone.
@@ -166,7 +170,13 @@ impl<'t> StackChunk<'t> {
             if let CodeKind::Optimized(code) = &frame.code.kind {
                 code.note_frozen_frame();
             }
-            Activation::Generated(frame).visit_roots(visit);
+            Activation::Generated(frame).visit_references(visit);
+        }
+    }
+
+    pub fn keep_classes(self, visit: &mut impl FnMut(Slot)) {
+        if !self.is_empty() {
+            self.frames().for_each(|frame| Activation::Generated(frame).keep_classes(visit));
         }
     }
 }

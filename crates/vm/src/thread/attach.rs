@@ -35,7 +35,7 @@ impl Thread {
     /// Makes the current native thread one of the VM's, as if it were inside [`Thread::blocking`].
     pub fn attach() -> io::Result<()> {
         assert!(!Self::is_attached());
-        let (stack, shared) = (current_stack()?, Arc::new(SharedThread::new()?));
+        let (stack, shared) = (current_stack()?, Arc::new(SharedThread::new()));
         let _handler_stack = HandlerStack::install()?;
         Self::register(&shared, stack.start + NATIVE_STACK_RESERVE.min(stack.len() / 4 * 3));
         ATTACHMENT.with(|attachment| attachment.set(Some(Attachment { shared, _handler_stack })));
@@ -57,7 +57,7 @@ impl Thread {
         // SAFETY: by the caller's contract any other token is borrowed by a call below this one.
         let mut thread = unsafe { Self::from_shared(Arc::as_ptr(&attachment.shared)) };
         if !thread.local().outer_anchors.borrow().is_empty() {
-            attachment.shared.leave_running(thread.state_outside());
+            attachment.shared.leave_running();
             ATTACHMENT.with(|place| place.set(Some(attachment)));
             return false;
         }

@@ -2,18 +2,22 @@
 
 use super::Thread;
 use crate::heap::{Obj, RootCell, Slot};
-use crate::memory::Region;
-use std::cell::{Cell, RefCell};
-use std::io;
+use longship_gc::Mapping;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 
 const CELL_SIZE: usize = size_of::<RootCell>();
 /// The most handles, and so JNI local references, that a thread can hold at once.
 const CAPACITY: usize = 1 << 22;
 
+/// Few threads ever hold more than this. The address space for the others is taken only then.
+const FIRST_CAPACITY: usize = 1 << 10;
+
 pub(super) struct HandleStack {
-    cells: Region,
-    top: Cell<usize>,
+    first: Box<[RootCell; FIRST_CAPACITY]>,
+    /// A place for every cell, of which the first are not used.
+    rest: OnceCell<Mapping>,
+    height: Cell<usize>,
     frames: RefCell<Vec<LocalFrame>>,
 }
 
@@ -24,15 +28,41 @@ struct LocalFrame {
     is_pushed: bool,
 }
 
+impl Default for HandleStack {
+    fn default() -> Self {
+        let first = Box::new(std::array::from_fn(|_| RootCell::default()));
+        Self { first, rest: OnceCell::new(), height: Cell::new(0), frames: RefCell::default() }
+    }
+}
+
 impl HandleStack {
-    pub fn new() -> io::Result<Self> {
-        let cells = Region::anywhere(CAPACITY * CELL_SIZE)?;
-        Ok(Self { top: Cell::new(cells.start()), cells, frames: RefCell::default() })
+    #[inline]
+    fn cell(&self, index: usize) -> &RootCell {
+        self.first.get(index).unwrap_or_else(|| self.later_cell(index))
+    }
+
+    #[cold]
+    fn later_cell(&self, index: usize) -> &RootCell {
+        if index >= CAPACITY {
+            crate::fatal(format_args!("a thread holds more than {CAPACITY} local references"));
+        }
+        let refuse =
+            |error| crate::fatal(format_args!("{}", crate::memory::refusal(format_args!("local references"), &error)));
+        let rest = self.rest.get_or_init(|| Mapping::anywhere(CAPACITY * CELL_SIZE).unwrap_or_else(refuse));
+        // SAFETY: the mapping has that many cells, which start as null, and lasts as long as the stack.
+        unsafe { &*(rest.start() as *const RootCell).add(index) }
+    }
+
+    /// The index of the cell with this address, if it is in use.
+    #[inline]
+    fn index_of(&self, address: usize) -> Option<usize> {
+        let from = |start: usize| address.wrapping_sub(start) / CELL_SIZE;
+        let in_first = Some(from(self.first.as_ptr().addr())).filter(|&index| index < FIRST_CAPACITY);
+        in_first.or_else(|| self.rest.get().map(|rest| from(rest.start()))).filter(|&index| index < self.height.get())
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        // SAFETY: every cell below the top holds null or a full reference, and the owner is stopped.
-        (self.cells.start()..self.top.get()).step_by(CELL_SIZE).map(|address| unsafe { Slot::full(address) })
+        (0..self.height.get()).map(|index| self.cell(index).slot())
     }
 }
 
@@ -52,8 +82,7 @@ impl Handle {
 
     #[inline]
     fn cell(self, thread: &Thread) -> &RootCell {
-        let stack = &thread.local().handles;
-        assert!((stack.cells.start()..stack.top.get()).contains(&self.address()), "a handle outlived its scope");
+        assert!(thread.local().handles.index_of(self.address()).is_some(), "a handle outlived its scope");
         // SAFETY: the cell is in the live part of this thread's handle stack.
         unsafe { self.0.as_ref() }
     }
@@ -71,14 +100,9 @@ impl Thread {
     #[inline]
     pub fn handle(&self, object: Obj<'_>) -> Handle {
         let stack = &self.local().handles;
-        let top = stack.top.get();
-        if top == stack.cells.end() {
-            crate::fatal(format_args!("a thread holds more than {CAPACITY} local references"));
-        }
-        stack.top.set(top + CELL_SIZE);
-        let handle = Handle(NonNull::new(top as *mut RootCell).expect("a mapping is not at address 0"));
-        handle.cell(self).set(Some(object));
-        handle
+        let cell = stack.cell(stack.height.replace(stack.height.get() + 1));
+        cell.set(Some(object));
+        Handle(NonNull::from(cell))
     }
 
     /// A handle for what may be null.
@@ -103,13 +127,13 @@ impl Thread {
     }
 
     pub fn handle_mark(&self) -> HandleMark {
-        HandleMark(self.local().handles.top.get())
+        HandleMark(self.local().handles.height.get())
     }
 
     /// Releases the handles that were taken since `mark`.
     pub fn release_handles(&self, mark: HandleMark) {
         let stack = &self.local().handles;
-        stack.top.set(mark.0.clamp(stack.cells.start(), stack.top.get()));
+        stack.height.set(mark.0.min(stack.height.get()));
     }
 
     /// Runs the call of a native method in a new frame. Its handles last until the enclosing scope ends.
@@ -136,14 +160,12 @@ impl Thread {
     /// frame are used again.
     pub fn release_handle(&self, address: usize) {
         let stack = &self.local().handles;
-        let floor = stack.frames.borrow().last().map_or(stack.cells.start(), |frame| frame.floor.0);
-        let cell_at =
-            |address: usize| Handle(NonNull::new(address as *mut RootCell).expect("inside the stack")).cell(self);
-        if (stack.cells.start()..stack.top.get()).contains(&address) && address.is_multiple_of(CELL_SIZE) {
-            cell_at(address).set(None);
+        let floor = stack.frames.borrow().last().map_or(0, |frame| frame.floor.0);
+        if let Some(index) = stack.index_of(address).filter(|_| address.is_multiple_of(CELL_SIZE)) {
+            stack.cell(index).set(None);
         }
-        while stack.top.get() > floor && cell_at(stack.top.get() - CELL_SIZE).is_null() {
-            stack.top.set(stack.top.get() - CELL_SIZE);
+        while stack.height.get() > floor && stack.cell(stack.height.get() - 1).is_null() {
+            stack.height.set(stack.height.get() - 1);
         }
     }
 }

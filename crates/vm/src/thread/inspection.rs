@@ -2,7 +2,7 @@
 
 use super::monitors::Owner;
 use super::{SharedThread, Thread, Threads};
-use crate::heap::Slot;
+use crate::heap::{Slot, SlotAccess};
 use crate::runtime::frames::Activation;
 use crate::{Class, JavaFrame, Obj, Root, vm};
 use std::sync::atomic::Ordering::Relaxed;

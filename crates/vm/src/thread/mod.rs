@@ -16,11 +16,10 @@ pub use safepoint::Threads;
 pub use shared::SharedThread;
 pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};
 
-pub(crate) use shared::LocalState;
+pub(crate) use shared::{Errand, LocalState};
 
-use crate::heap::{Mutator, Obj};
+use crate::heap::Obj;
 use crate::{Result, Thrown, vm};
-use shared::State;
 use std::cell::Cell;
 use std::io;
 use std::marker::PhantomData;
@@ -49,7 +48,7 @@ impl Thread {
         java_stack_size: usize,
         body: impl FnOnce(&mut Thread) + Send + 'static,
     ) -> io::Result<Arc<SharedThread>> {
-        let shared = Arc::new(SharedThread::new()?);
+        let shared = Arc::new(SharedThread::new());
         let own = Arc::clone(&shared);
         let builder = std::thread::Builder::new().name(name.replace('\0', " "));
         builder.stack_size(java_stack_size.saturating_add(NATIVE_STACK_RESERVE)).spawn(move || {
@@ -78,9 +77,9 @@ impl Thread {
         thread.unregister(shared);
     }
 
-    fn unregister(mut self, shared: &Arc<SharedThread>) {
-        Mutator::release(&mut self);
-        shared.leave_running(State::Safe);
+    fn unregister(self, shared: &Arc<SharedThread>) {
+        self.stop_allocating();
+        shared.leave_running();
         vm().threads.remove(shared);
         CURRENT.set(None);
     }
@@ -103,7 +102,7 @@ impl Thread {
         let mut thread = unsafe { Self::from_shared(shared.as_ptr()) };
         thread.shared.enter_running();
         let result = body(&mut thread);
-        thread.shared.leave_running(thread.state_outside());
+        thread.shared.leave_running();
         result
     }
 
@@ -143,13 +142,9 @@ impl Thread {
         unsafe { self.shared.local() }
     }
 
-    fn state_outside(&self) -> State {
-        if self.local().critical_regions.get() == 0 { State::Safe } else { State::Critical }
-    }
-
     /// Runs something that may block or take long, such as native code, without holding up a safepoint.
     pub fn blocking<R>(&mut self, body: impl FnOnce() -> R) -> R {
-        self.shared.leave_running(self.state_outside());
+        self.shared.leave_running();
         let result = body();
         self.shared.enter_running();
         result
@@ -159,6 +154,10 @@ impl Thread {
     pub fn poll(&mut self) {
         if self.shared.is_asked_to_stop() {
             self.blocking(|| ());
+        }
+        if self.shared.has_errand(Errand::Collect) {
+            self.shared.set_errand(Errand::Collect, false);
+            self.collect_if_due();
         }
     }
 
@@ -170,15 +169,6 @@ impl Thread {
         } else {
             Ok(())
         }
-    }
-
-    /// Until the matching [`Thread::leave_critical_region`], no object moves, even while the thread is in native code.
-    pub fn enter_critical_region(&self) {
-        self.local().critical_regions.update(|depth| depth + 1);
-    }
-
-    pub fn leave_critical_region(&self) {
-        self.local().critical_regions.update(|depth| depth.saturating_sub(1));
     }
 
     /// `Thread.currentThread()`; absent in the VM's own threads and early in the boot.

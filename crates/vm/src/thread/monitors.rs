@@ -6,7 +6,7 @@
 
 use super::unmounted::Unmounted;
 use super::{Handle, SharedThread, Thread};
-use crate::heap::{Obj, Root, Slot};
+use crate::heap::{Obj, Root, Slot, SlotAccess};
 use crate::lang::names;
 use crate::{Result, ThreadStatus, vm};
 use longship_abi::header::{INFLATED, LOCKED};

@@ -1,9 +1,10 @@
 //! The list of threads, and stopping them all.
 
-use super::shared::{LocalState, State};
+use super::shared::LocalState;
 use super::{SharedThread, Thread};
 use crate::heap::Slot;
 use crate::runtime::frames::{Frames, StackSpan};
+use longship_x64::kernels::IS_STOP_WANTED;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,8 +15,6 @@ use std::time::Duration;
 pub struct Threads {
     registry: Mutex<Registry>,
     resumed: Condvar,
-    /// Held while the stopped threads are looked at, so that two collector threads take turns.
-    inspection: Mutex<()>,
     inspections: AtomicU64,
 }
 
@@ -24,19 +23,24 @@ struct Registry {
     /// Does not change while the world is stopped.
     threads: Vec<Arc<SharedThread>>,
     is_stopped: bool,
-    collections: u64,
 }
 
 /// A thread that is known to be stopped.
 pub(crate) struct StoppedThread<'a>(&'a SharedThread);
 
 impl<'a> StoppedThread<'a> {
+    /// # Safety
+    /// The world must be stopped while the result lives, and nobody else may look at this thread meanwhile.
+    pub unsafe fn new(thread: &'a SharedThread) -> Self {
+        Self(thread)
+    }
+
     pub fn shared(&self) -> &'a SharedThread {
         self.0
     }
 
     pub fn local(&self) -> &'a LocalState {
-        // SAFETY: the thread is stopped, and `for_each_stopped` admits one inspector at a time.
+        // SAFETY: the constructor's contract.
         unsafe { self.0.local() }
     }
 
@@ -54,13 +58,13 @@ impl<'a> StoppedThread<'a> {
         Frames::new(self.0, self.local())
     }
 
-    pub fn visit_roots(&self, visit: &mut impl FnMut(Slot)) {
+    pub fn visit_references(&self, visit: &mut impl FnMut(Slot)) {
         let thread = self.0;
         let locks = &thread.lock_stack[..thread.lock_count.load(Relaxed)];
         let cells = [&thread.pending_exception, &thread.current_thread, &thread.carrier_thread];
         cells.into_iter().chain(locks).for_each(|cell| visit(cell.slot()));
         self.local().handles.slots().for_each(&mut *visit);
-        self.frames().for_each(|frame| frame.visit_roots(visit));
+        self.frames().for_each(|frame| frame.visit_references(visit));
     }
 }
 
@@ -83,14 +87,15 @@ impl Threads {
         self.while_not_stopped(|_| ());
     }
 
-    /// Returns once no thread is running. The caller must not be running itself.
-    pub(crate) fn stop_all(&self) {
+    /// Returns the threads once none is running. The caller must not be running itself.
+    pub(crate) fn stop_all(&self) -> Vec<Arc<SharedThread>> {
         let threads = self.while_not_stopped(|registry| {
             registry.is_stopped = true;
+            IS_STOP_WANTED.store(true, Relaxed);
             registry.threads.iter().for_each(|thread| thread.ask_to_stop());
             registry.threads.clone()
         });
-        for thread in threads {
+        for thread in &threads {
             // Nearly every thread reaches a poll within microseconds, unless it has lost its processor.
             let mut attempts = 0;
             while !thread.is_safe() {
@@ -98,38 +103,32 @@ impl Threads {
                 if attempts < 200 { std::thread::yield_now() } else { std::thread::sleep(Duration::from_micros(50)) }
             }
         }
+        IS_STOP_WANTED.store(false, Relaxed);
+        threads
     }
 
-    fn resume_all(&self, collections: u64) {
+    pub(crate) fn resume_all(&self) {
         let mut registry = self.registry.lock();
         registry.threads.iter().for_each(|thread| thread.let_go());
         registry.is_stopped = false;
-        registry.collections += collections;
         self.resumed.notify_all();
     }
 
-    pub(crate) fn end_collection(&self) {
-        self.resume_all(1);
+    /// Whether any thread has run since this was last asked.
+    pub(crate) fn has_any_run(&self) -> bool {
+        self.registry.lock().threads.iter().filter(|thread| thread.take_has_run()).count() > 0
     }
 
-    /// Blocks a running thread until the collection that has been asked for is over. It cannot start before.
-    pub(crate) fn wait_for_collection(&self, thread: &SharedThread) {
-        let mut registry = self.registry.lock();
-        let before = registry.collections;
-        thread.leave_running(State::Safe);
-        self.resumed.wait_while(&mut registry, |registry| registry.collections == before);
-        drop(registry);
-        thread.enter_running();
-    }
-
-    /// Visits every thread, between `stop_all` and the resumption.
-    pub(crate) fn for_each_stopped(&self, mut visit: impl FnMut(&StoppedThread<'_>)) {
-        let _turn = self.inspection.lock();
+    /// Every thread, between `stop_all` and the resumption.
+    pub(crate) fn stopped(&self) -> Vec<Arc<SharedThread>> {
         let registry = self.registry.lock();
         assert!(registry.is_stopped, "threads can be inspected only at a safepoint");
-        let threads = registry.threads.clone();
-        drop(registry);
-        threads.iter().for_each(|thread| visit(&StoppedThread(thread)));
+        registry.threads.clone()
+    }
+
+    /// Visits every thread. Only the one who has stopped them may call this, and while no worker of the collector is at work.
+    pub(crate) fn for_each_stopped(&self, mut visit: impl FnMut(&StoppedThread<'_>)) {
+        self.stopped().iter().for_each(|thread| visit(&StoppedThread(thread)));
     }
 
     /// How many times frames may have been marked. It does not change while the caller is running.
@@ -153,7 +152,7 @@ impl Threads {
             self.stop_all();
             self.inspections.fetch_add(1, Relaxed);
             let result = body();
-            self.resume_all(0);
+            self.resume_all();
             result
         })
     }

@@ -3,57 +3,62 @@
 use super::handles::HandleStack;
 use super::parker::Parker;
 use super::statistics::ThreadStatistics;
-use crate::heap::{Mutator, RootCell, Slot};
+use crate::heap::{RootCell, Slot, encoding};
 use crate::runtime::continuation::Continuations;
 use crate::runtime::unpaired_locks::UnpairedLocks;
 use crate::vm;
 use longship_abi::thread as layout;
+use longship_gc::Mutator;
 use std::cell::{Cell, RefCell};
-use std::io;
 use std::mem::offset_of;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
 #[derive(Copy, Clone, PartialEq, Eq)]
 #[repr(u8)]
-pub(super) enum State {
+enum State {
     /// In Java code or in the VM: a safepoint waits for the thread.
     Running,
     /// Blocked or in native code, with a stack that can be walked and no raw reference.
     Safe,
-    /// In native code that holds the address of an array: a safepoint waits for the thread.
-    Critical,
+}
+
+/// What a thread has put off until its next poll.
+#[derive(Copy, Clone)]
+pub(crate) enum Errand {
+    /// An access in optimized code has faulted.
+    ThrowMappingFault = 1,
+    /// It has allocated past the heap's limits.
+    Collect = 2,
 }
 
 /// A thread as generated code and other threads see it. The first fields are at `abi::thread`'s offsets.
 #[repr(C)]
 pub struct SharedThread {
     pub(super) poll_limit: AtomicUsize,
-    pub(crate) allocation_cursor: AtomicUsize,
-    pub(crate) allocation_limit: AtomicUsize,
     pub(crate) arguments: [AtomicU64; 3],
     pub(crate) result: AtomicU64,
     pub(crate) pending_exception: RootCell,
     pub(crate) anchor: AtomicUsize,
     pub(super) current_thread: RootCell,
     pub(super) carrier_thread: RootCell,
+    pub(crate) mutator: Mutator,
     pub(super) lock_count: AtomicUsize,
     pub(super) lock_stack: [RootCell; layout::LOCK_STACK_CAPACITY as usize],
     pub(crate) stack_limit: AtomicUsize,
     stress_counter: AtomicU64,
-    pub(crate) prefetch_distance: AtomicUsize,
-    pub(crate) remembered_count: AtomicUsize,
-    pub(crate) remembered: [AtomicUsize; layout::REMEMBERED_CAPACITY as usize],
+    heap_base: usize,
 
     state: AtomicU8,
-    /// Whether an access in optimized code has faulted, and its error is yet to be thrown.
-    has_mapping_fault: AtomicBool,
+    /// A set of [`Errand`]s.
+    errands: AtomicU8,
+    /// Whether it has begun to run since the collector last asked.
+    has_run: AtomicBool,
     /// Wakes the thread from `sleep` and `wait`.
     pub(super) wakeup: Parker,
     /// The permit of `LockSupport.park`.
     pub(super) permit: Parker,
-    pub(crate) mutator: Mutator,
     pub statistics: ThreadStatistics,
     local: LocalState,
 }
@@ -65,8 +70,7 @@ unsafe impl Send for SharedThread {}
 
 const _: () = {
     assert!(offset_of!(SharedThread, poll_limit) == layout::POLL_LIMIT as usize);
-    assert!(offset_of!(SharedThread, allocation_cursor) == layout::ALLOCATION_CURSOR as usize);
-    assert!(offset_of!(SharedThread, allocation_limit) == layout::ALLOCATION_LIMIT as usize);
+    assert!(offset_of!(SharedThread, mutator) == layout::MUTATOR as usize);
     assert!(offset_of!(SharedThread, arguments) == layout::ARGUMENTS as usize);
     assert!(offset_of!(SharedThread, result) == layout::RESULT as usize);
     assert!(offset_of!(SharedThread, pending_exception) == layout::PENDING_EXCEPTION as usize);
@@ -77,15 +81,12 @@ const _: () = {
     assert!(offset_of!(SharedThread, lock_stack) == layout::LOCK_STACK as usize);
     assert!(offset_of!(SharedThread, stack_limit) == layout::STACK_LIMIT as usize);
     assert!(offset_of!(SharedThread, stress_counter) == layout::STRESS_COUNTER as usize);
-    assert!(offset_of!(SharedThread, prefetch_distance) == layout::PREFETCH_DISTANCE as usize);
-    assert!(offset_of!(SharedThread, remembered_count) == layout::REMEMBERED_COUNT as usize);
-    assert!(offset_of!(SharedThread, remembered) == layout::REMEMBERED as usize);
+    assert!(offset_of!(SharedThread, heap_base) == layout::HEAP_BASE as usize);
 };
 
 /// What only the thread itself uses, or whoever has stopped it.
 pub(crate) struct LocalState {
     pub(super) handles: HandleStack,
-    pub(super) critical_regions: Cell<u32>,
     pub(super) monitor_owner: Cell<u64>,
     /// The root of the monitor that the thread is blocked on or waits in.
     pub(super) awaited: Cell<Option<Slot>>,
@@ -105,13 +106,11 @@ pub(crate) struct LocalState {
 }
 
 impl SharedThread {
-    pub(super) fn new() -> io::Result<Self> {
+    pub(super) fn new() -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
         let serial = SERIAL.fetch_add(1, Relaxed);
-        Ok(Self {
+        Self {
             poll_limit: AtomicUsize::default(),
-            allocation_cursor: AtomicUsize::default(),
-            allocation_limit: AtomicUsize::default(),
             arguments: Default::default(),
             result: AtomicU64::default(),
             pending_exception: RootCell::default(),
@@ -122,18 +121,16 @@ impl SharedThread {
             lock_stack: Default::default(),
             stack_limit: AtomicUsize::default(),
             stress_counter: AtomicU64::default(),
-            prefetch_distance: AtomicUsize::default(),
-            remembered_count: AtomicUsize::default(),
-            remembered: std::array::from_fn(|_| AtomicUsize::default()),
+            heap_base: encoding().base,
             state: AtomicU8::new(State::Safe as u8),
-            has_mapping_fault: AtomicBool::new(false),
+            errands: AtomicU8::new(0),
+            has_run: AtomicBool::new(false),
             wakeup: Parker::default(),
             permit: Parker::default(),
             mutator: Mutator::default(),
             statistics: ThreadStatistics::new(),
             local: LocalState {
-                handles: HandleStack::new()?,
-                critical_regions: Cell::new(0),
+                handles: HandleStack::default(),
                 // Java's thread ids are positive, so this one is unique until the thread has an object.
                 monitor_owner: Cell::new(serial.wrapping_neg()),
                 awaited: Cell::new(None),
@@ -146,7 +143,7 @@ impl SharedThread {
                 has_overdrawn: Cell::default(),
                 is_making_error: Cell::new(false),
             },
-        })
+        }
     }
 
     /// # Safety
@@ -163,23 +160,23 @@ impl SharedThread {
         self.poll_limit.store(usize::MAX, SeqCst);
     }
 
-    /// The limit for polls while no safepoint is wanted. Every poll fails while there is an error to throw.
+    /// The limit for polls while no safepoint is wanted. Every poll fails while there is an errand.
     fn own_poll_limit(&self) -> usize {
-        if self.has_mapping_fault() { usize::MAX - 1 } else { self.stack_limit.load(Relaxed) }
+        if self.errands.load(Relaxed) != 0 { usize::MAX - 1 } else { self.stack_limit.load(Relaxed) }
     }
 
     pub(super) fn let_go(&self) {
         self.poll_limit.store(self.own_poll_limit(), Release);
     }
 
-    pub(crate) fn has_mapping_fault(&self) -> bool {
-        self.has_mapping_fault.load(Relaxed)
+    pub(crate) fn has_errand(&self, errand: Errand) -> bool {
+        self.errands.load(Relaxed) & errand as u8 != 0
     }
 
     /// Only the thread itself calls this, while it is running.
-    pub(crate) fn set_mapping_fault(&self, has_fault: bool) {
-        let before = self.own_poll_limit();
-        self.has_mapping_fault.store(has_fault, Relaxed);
+    pub(crate) fn set_errand(&self, errand: Errand, is_due: bool) {
+        let (before, others) = (self.own_poll_limit(), self.errands.load(Relaxed) & !(errand as u8));
+        self.errands.store(if is_due { others | errand as u8 } else { others }, Relaxed);
         _ = self.poll_limit.compare_exchange(before, self.own_poll_limit(), SeqCst, SeqCst);
     }
 
@@ -191,21 +188,24 @@ impl SharedThread {
         self.state.load(Relaxed) == State::Running as u8
     }
 
-    pub(super) fn leave_running(&self, state: State) {
-        self.state.store(state as u8, Release);
+    /// Whether it has run since this was last asked.
+    pub(super) fn take_has_run(&self) -> bool {
+        self.has_run.swap(self.is_running(), Relaxed)
+    }
+
+    pub(super) fn leave_running(&self) {
+        self.state.store(State::Safe as u8, Release);
     }
 
     /// The state is written before the request is read, and the stopper does the reverse, so one sees the other.
     pub(super) fn enter_running(&self) {
-        if self.state.load(Acquire) == State::Critical as u8 {
-            return self.state.store(State::Running as u8, Relaxed);
-        }
         self.state.store(State::Running as u8, SeqCst);
         while self.is_asked_to_stop() {
-            self.leave_running(State::Safe);
+            self.leave_running();
             vm().threads.wait_until_resumed();
             self.state.store(State::Running as u8, SeqCst);
         }
+        self.has_run.store(true, Relaxed);
     }
 
     /// Wakes the thread from `sleep`, `wait` or `park`, to look at its interrupt status.

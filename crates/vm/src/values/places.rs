@@ -82,6 +82,19 @@ unsafe fn copy_fields(FlatForm { data, alignment, .. }: FlatForm, from: *mut u8,
     }
 }
 
+/// Zeroes in the same units, so that the collector never reads half a reference.
+///
+/// # Safety
+/// As for the target of [`copy_fields`].
+unsafe fn zero_fields(form: FlatForm, to: *mut u8) {
+    let mut zeros = [0u64; 8];
+    for done in (0..form.data).step_by(size_of_val(&zeros)) {
+        let data = (form.data - done).min(size_of_val(&zeros) as u32);
+        // SAFETY: the caller's contract, and the zeros are as many, and aligned for any field.
+        unsafe { copy_fields(FlatForm { data, ..form }, zeros.as_mut_ptr().cast(), to.add(done as usize)) };
+    }
+}
+
 fn fields_of(value: Obj<'_>) -> *mut u8 {
     (value.address() + header::SIZE as usize) as *mut u8
 }
@@ -164,7 +177,9 @@ impl Located {
         let form = self.flat.form();
         // SAFETY: the place has `size` bytes, and an instance has the first `data` of them in the same layout.
         unsafe {
-            let Some(value) = value else { return self.address.write_bytes(0, self.flat.size() as usize) };
+            let Some(value) = value else {
+                return zero_fields(FlatForm { data: self.flat.size(), ..form }, self.address);
+            };
             copy_fields(form, fields_of(value), self.address);
             if self.flat.has_marker {
                 self.address.add(form.marker as usize).write(1);

@@ -4,7 +4,7 @@ use super::{FIRST_ARGUMENT, LINK_EXTRA, Link, RESULT, SECOND_ARGUMENT, SiteState
 use crate::buffer::{Flag, R11, RAX, RCX, RDX, Skip, asm};
 use crate::stubs::StubCall;
 use dynasmrt::DynasmApi;
-use longship_abi::{NULL_GUARD_SIZE, REFERENCE_SHIFT, header, hub, object, storage_shift, thread};
+use longship_abi::{NULL_GUARD_SIZE, header, hub, object, storage_shift, thread};
 use longship_classfile::Kind;
 use longship_compiler::interface::RuntimeCall;
 
@@ -21,7 +21,10 @@ impl Translator<'_> {
             Kind::Char => asm!(self.code; movzx eax, WORD [rax + rcx]),
             Kind::Short => asm!(self.code; movsx eax, WORD [rax + rcx]),
             Kind::Long | Kind::Double => asm!(self.code; mov rax, [rax + rcx]),
-            Kind::Reference => asm!(self.code; mov eax, [rax + rcx]; shl rax, REFERENCE_SHIFT as i8),
+            Kind::Reference => {
+                asm!(self.code; mov eax, [rax + rcx]);
+                self.code.decompress(RAX, self.stubs.shared.encoding);
+            }
             Kind::Int | Kind::Float | Kind::Void => asm!(self.code; mov eax, [rax + rcx]),
         }
         self.push_result(kind);
@@ -37,7 +40,7 @@ impl Translator<'_> {
             Kind::Int | Kind::Float | Kind::Void => asm!(self.code; mov [rax + rcx], edx),
             Kind::Reference => {
                 asm!(self.code
-                    ; shr rdx, REFERENCE_SHIFT as i8
+                    ; shr rdx, self.stubs.shared.encoding.shift as i8
                     ; mov [rax + rcx], edx
                     ; test BYTE [rax + 1], (header::NEEDS_BARRIER >> 8) as i8
                 );
@@ -246,6 +249,10 @@ impl Translator<'_> {
     pub(super) fn new_instance(&mut self) {
         self.link_class();
         asm!(self.code; mov esi, [BYTE rdx + hub::SIZE as i8]);
+        let alignment = self.stubs.shared.encoding.alignment();
+        if alignment > object::WORD_SIZE {
+            asm!(self.code; add esi, BYTE (alignment - 1) as i8; and esi, BYTE -(alignment as i8));
+        }
         self.allocate(RuntimeCall::NewInstance);
         self.push_result(Kind::Reference);
     }
@@ -263,7 +270,7 @@ impl Translator<'_> {
     pub(super) fn new_array(&mut self, element: Kind) {
         self.link_class();
         // Read as unsigned, a negative length is too large, and so reaches the runtime.
-        let length = self.below_top(1) as i32;
+        let (length, alignment) = (self.below_top(1) as i32, self.stubs.shared.encoding.alignment());
         if element == Kind::Reference && self.source.has_values {
             asm!(self.code
                 ; mov esi, [rsp + length]
@@ -274,7 +281,7 @@ impl Translator<'_> {
                 ; imul ecx, ecx, object::MAX_INLINE_SIZE as i32
                 ; add rsi, rcx
                 ; mov ecx, [BYTE rdx + hub::SIZE as i8]
-                ; lea rsi, [BYTE rsi + rcx + (object::ALIGNMENT - 1) as i8]
+                ; lea rsi, [BYTE rsi + rcx + (alignment - 1) as i8]
                 ; mov ecx, [rsp + length]
             );
         } else {
@@ -282,10 +289,10 @@ impl Translator<'_> {
                 ; mov ecx, [rsp + length]
                 ; mov rsi, rcx
                 ; shl rsi, storage_shift(element) as i8
-                ; add rsi, BYTE (object::array_base(element) + object::ALIGNMENT - 1) as i8
+                ; add rsi, BYTE (object::array_base(element) + alignment - 1) as i8
             );
         }
-        asm!(self.code; and rsi, BYTE -(object::ALIGNMENT as i8));
+        asm!(self.code; and rsi, BYTE -(alignment as i8));
         self.allocate(RuntimeCall::NewArray);
         self.operands.depth -= 1;
         self.push_result(Kind::Reference);

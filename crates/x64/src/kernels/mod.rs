@@ -7,10 +7,13 @@ mod big_integers;
 mod bytes;
 mod hash;
 mod math;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod text;
 mod vector;
+
+pub use steps::IS_STOP_WANTED;
 
 use crate::cpu::Cpu;
 use longship_abi::{header, hub, object};
@@ -80,15 +83,15 @@ fn status(result: Option<i32>) -> i64 {
 macro_rules! variant {
     ($name:ident, $vector:ty, $features:literal) => {
         variant!(@entries $name, $vector, $features,
-            IndexOfByte => index_of_byte(array: Array, value: i32, from: i32, to: i32) in text;
-            IndexOfChar => index_of_char(array: Array, value: i32, from: i32, to: i32) in text;
-            SearchBytes => search_bytes(text: Array, count: i32, pattern: Array, length: i32, from: i32) in text;
-            SearchChars => search_chars(text: Array, count: i32, pattern: Array, length: i32, from: i32) in text;
-            SearchBytesInChars => search_mixed(text: Array, count: i32, pattern: Array, length: i32, from: i32) in text;
-            Inflate => inflate(source: Array, from: i32, target: Array, to: i32, count: i32) in text;
-            Compress => compress(source: Array, from: i32, target: Array, to: i32, count: i32, mask: i32) in text;
-            CountPositives => count_positives(array: Array, from: i32, count: i32) in text;
-            Hash => hash(array: Array, from: i32, count: i32, initial: i32, element: i32) in hash;
+            IndexOfByte => index_of_byte(array: Array, value: i32, from: i32, to: i32) in steps;
+            IndexOfChar => index_of_char(array: Array, value: i32, from: i32, to: i32) in steps;
+            SearchBytes => search_bytes(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
+            SearchChars => search_chars(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
+            SearchBytesInChars => search_mixed(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
+            Inflate => inflate(source: Array, from: i32, target: Array, to: i32, count: i32) in steps;
+            Compress => compress(source: Array, from: i32, target: Array, to: i32, count: i32, mask: i32) in steps;
+            CountPositives => count_positives(array: Array, from: i32, count: i32) in steps;
+            Hash => hash(array: Array, from: i32, count: i32, initial: i32, element: i32) in steps;
             Multiply => multiply(x: Array, x_length: i32, y: Array, y_length: i32, product: Array) in big_integers;
             MontgomeryMultiply =>
                 montgomery(a: Array, b: Array, modulus: Array, length: i32, inverse: u64, product: Array) in big_integers;
@@ -123,7 +126,7 @@ macro_rules! variant {
                 }
                 // SAFETY: the caller vouches for the places.
                 let slice = |address: usize| unsafe { std::slice::from_raw_parts(address as *const u8, size) };
-                bytes::mismatch::<$vector>(slice(a + a_offset), slice(b + b_offset)).map_or(-1, |offset| offset as i64)
+                steps::mismatch::<$vector>(slice(a + a_offset), slice(b + b_offset))
             }
 
             pub fn address(kernel: Kernel, of_vm: VmKernels) -> *const () {

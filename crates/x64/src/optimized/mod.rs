@@ -54,7 +54,7 @@ pub fn generate(
     let wants_origins = diagnostics.wants_origins;
     let mut end_phase =
         |name| diagnostics.phase_times.push((name, std::mem::replace(&mut started, Instant::now()).elapsed()));
-    let (mut function, objects) = select::select(&scheduled, cpu);
+    let (mut function, objects) = select::select(&scheduled, cpu, stubs.encoding);
     null_checks::prepare(&mut function, cpu);
     end_phase("instruction selection");
     allocate::allocate(&mut function, cpu, verify)?;

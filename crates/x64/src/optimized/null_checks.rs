@@ -123,7 +123,7 @@ fn effect(instruction: &Instruction) -> Effect {
         Constant { .. } | Lea { .. } | Unary { .. } | Bits { .. } | ShiftByImmediate { .. } | Shift { .. } => {
             Effect::Nothing
         }
-        FloatUnary { .. } | FloatToInteger { .. } | Transfer { .. } => Effect::Nothing,
+        FloatUnary { .. } | FloatToInteger { .. } | Transfer { .. } | Recode { .. } => Effect::Nothing,
         // A root cell can be read at any time.
         Move { result, source: Source::Memory(Address { base: None, index: None, .. }), .. }
             if result.class == Class::Reference =>

@@ -1,10 +1,10 @@
 //! Stubs that stand between a call and its callee. They leave the arguments alone and end in a jump.
 
 use super::{StubCall, Stubs};
-use crate::buffer::{Buffer, Flag, R10, R11, RDI, asm};
+use crate::buffer::{Buffer, Flag, R10, R11, RAX, RDI, asm};
 use crate::convention::ArgumentPlace;
 use dynasmrt::DynasmApi;
-use longship_abi::{edge, hub, method_cell, profile, thread};
+use longship_abi::{Encoding, edge, hub, method_cell, profile, thread};
 use longship_compiler::interface::{Dispatch, ImplicitException};
 
 const R12: u8 = 12;
@@ -164,13 +164,13 @@ pub struct LinkerOffsets {
 }
 
 /// The code of `MethodHandle.invokeBasic`, which can go anywhere.
-pub fn invoke_basic(offsets: LinkerOffsets) -> Vec<u8> {
+pub fn invoke_basic(offsets: LinkerOffsets, encoding: Encoding) -> Vec<u8> {
     let mut code = Buffer::default();
-    asm!(code
-        ; mov eax, [rdi + offsets.form as i32]
-        ; mov eax, [rax * 8 + offsets.form_entry as i32]
-        ; mov eax, [rax * 8 + offsets.target as i32]
-    );
+    asm!(code; mov eax, [rdi + offsets.form as i32]);
+    for offset in [offsets.form_entry, offsets.target] {
+        code.decompress(RAX, encoding);
+        asm!(code; mov eax, [rax + offset as i32]);
+    }
     call_cell(&mut code);
     code.bytes
 }

@@ -83,44 +83,47 @@ pub(super) fn monitor_exit(code: &mut Buffer, slow: u32) -> u32 {
     start
 }
 
-/// Every store into a card-marked array comes here, and most find their card marked. Any other object comes once between two
-/// collections, and goes into the thread's buffer.
+/// Every store into a card-marked array comes here, and the first between two collections goes on to the VM. Any other object comes
+/// once in that time, and goes into the thread's log.
 pub(super) fn write_barrier(code: &mut Buffer, slow: u32, card_table: usize) -> u32 {
-    const COUNT: i32 = thread::REMEMBERED_COUNT as i32;
+    const LOG_CURSOR: i32 = thread::LOG_CURSOR as i32;
+    let give_up = code.here();
+    asm!(code; pop rcx; pop rax);
+    code.jump(slow);
+    code.align(16, 0xCC);
     let start = code.here();
     asm!(code
         ; push rax; push rcx
         ; mov rax, [r15 + FIRST_ARGUMENT]
-        ; test DWORD [rax], header::CARD_MARKED as i32
+        ; test DWORD [rax], header::HAS_DIRTY_CARDS as i32
     );
-    let is_whole = code.skip_if(Flag::Equal);
+    let is_not_logged = code.skip_if(Flag::Equal);
     asm!(code
-        ; mov rax, [r15 + SECOND_ARGUMENT]
-        ; shr rax, card::SHIFT as i8
+        ; mov rcx, [r15 + SECOND_ARGUMENT]
+        ; sub rcx, rax
+        ; shr rcx, card::SHIFT as i8
+        ; shr rax, card::TABLE_SHIFT as i8
+        ; add rax, rcx
         ; mov rcx, QWORD card_table as i64
         ; cmp BYTE [rax + rcx], 0
-        ; pop rcx; pop rax
     );
-    code.jump_if(Flag::Equal, slow);
-    asm!(code; ret);
+    // Threads that store into one array would otherwise fight over the table's cache lines.
+    let is_marked = code.skip_if(Flag::NotEqual);
+    asm!(code; mov BYTE [rax + rcx], 1);
+    code.land(is_marked);
+    asm!(code; pop rcx; pop rax; ret);
 
-    code.land(is_whole);
-    asm!(code
-        ; mov rcx, [r15 + COUNT]
-        ; cmp rcx, thread::REMEMBERED_CAPACITY as i32
-    );
-    let is_full = code.skip_if(Flag::Equal);
-    // The entry counts only if this thread is the one that clears the bit. The last test is for the jump below.
-    asm!(code
-        ; mov [r15 + rcx * 8 + thread::REMEMBERED as i32], rax
-        ; lock btr DWORD [rax], header::NEEDS_BARRIER.ilog2() as i8
-        ; adc QWORD [r15 + COUNT], 0
-        ; test rax, rax
-    );
-    code.land(is_full);
-    asm!(code; pop rcx; pop rax);
-    code.jump_if(Flag::Equal, slow);
-    asm!(code; ret);
+    code.land(is_not_logged);
+    asm!(code; test DWORD [rax], header::CARD_MARKED as i32);
+    code.jump_if(Flag::NotEqual, give_up);
+    asm!(code; mov rcx, [r15 + LOG_CURSOR]; cmp rcx, [r15 + thread::LOG_LIMIT as i32]);
+    code.jump_if(Flag::Equal, give_up);
+    asm!(code; lock btr DWORD [rax], header::NEEDS_BARRIER.ilog2() as i8);
+    // The entry is for the one thread that clears the bit.
+    let was_clear = code.skip_if(Flag::AboveOrEqual);
+    asm!(code; mov [rcx], rax; add rcx, 8; mov [r15 + LOG_CURSOR], rcx);
+    code.land(was_clear);
+    asm!(code; pop rcx; pop rax; ret);
     start
 }
 

@@ -17,6 +17,7 @@ pub use transition::Endings;
 use crate::buffer::{Buffer, asm};
 use crate::convention::SharedStubs;
 use baseline_helpers::BaselineHelpers;
+use longship_abi::Encoding;
 use longship_compiler::interface::{Kernel, RuntimeCall};
 
 /// A function of the VM that a stub calls with the thread and its own frame.
@@ -54,6 +55,7 @@ impl Stubs {
         base: u32,
         handler: Handler<T>,
         native_handler: Handler<T>,
+        encoding: Encoding,
         card_table: usize,
         kernel_address: impl Fn(Kernel) -> usize,
     ) -> (Self, Vec<u8>) {
@@ -78,6 +80,7 @@ impl Stubs {
                 kernels: base + outgoing::kernel_slots(&mut code, kernel_address),
                 invoke_interface: 0,
                 invoke_interface_scalarized: 0,
+                encoding,
             },
             dispatchers: Dispatchers::default(),
             baseline_dispatchers: Dispatchers::default(),

@@ -148,6 +148,7 @@ impl Memory {
     pub fn stubs(self) -> SharedStubs {
         SharedStubs {
             invoke_interface_scalarized: 0,
+            encoding: Default::default(),
             kernels: (self.low + KERNELS) as u32,
             runtime_calls: RuntimeCall::ALL.map(|call| self.stub(Exit::Runtime(call)) as u32),
             invoke_interface: self.stub(Exit::Interface) as u32,

@@ -105,6 +105,16 @@ impl Expansion<'_, '_, '_> {
         self.expect(Test::Compare(Condition::BelowOrEqual, end, length))
     }
 
+    /// Expects a number of elements that is not negative, and that a kernel may take at once.
+    pub(super) fn expect_brief(&mut self, kind: Kind, count: NodeId) -> Option<()> {
+        let test = self.builder.compare_with(
+            Condition::BelowOrEqual,
+            count,
+            (Kernel::MOST_BYTES >> storage_shift(kind)) as i64,
+        );
+        self.expect(test)
+    }
+
     /// The bytes of a number of elements, which is not negative.
     fn size_of(&mut self, kind: Kind, count: NodeId) -> NodeId {
         let count = self.builder.convert(Conversion::ZeroExtend, count, Repr::Long);
@@ -125,7 +135,8 @@ impl Expansion<'_, '_, '_> {
         };
         let (ends, count) =
             ([0, 2].map(|at| Elements { array: arguments[at], index: arguments[at + 1] }), arguments[4]);
-        self.expect_not_negative(&[ends[0].index, ends[1].index, count])?;
+        self.expect_not_negative(&[ends[0].index, ends[1].index])?;
+        self.expect_brief(kind, count)?;
         for Elements { array, index } in ends {
             let length = self.builder.array_length(array);
             self.expect_within(index, count, length)?;
@@ -181,6 +192,7 @@ impl Expansion<'_, '_, '_> {
         };
         let (hub, length, index) =
             (self.builder.hub_of(original), self.builder.array_length(original), self.builder.int(0));
+        self.expect_brief(kind, length)?;
         let copy = self.new_array(kind, hub, length);
         self.copy_elements(kind, [original, copy].map(|array| Elements { array, index }), length);
         let alike = self.builder.ty(original).objects().map_or(Objects::ANY, |it| Objects { constant: None, ..it });
@@ -232,6 +244,7 @@ impl Expansion<'_, '_, '_> {
             }
             _ => (self.builder.int(0), length, self.argument(1)),
         };
+        self.expect_brief(kind, count)?;
         let arguments = [array, self.offset_of(kind, start), self.size_of(kind, count), self.repeated(kind, value)];
         self.builder.append(Op::Kernel(Kernel::Fill, Access::element(kind).alias), Repr::None, &arguments, None);
         Some(())
@@ -260,7 +273,8 @@ impl Expansion<'_, '_, '_> {
         let (builder, mut arguments) = (&mut *self.builder, self.call.arguments[..5].to_vec());
         let count = builder.convert(Conversion::ZeroExtend, arguments[4], Repr::Long);
         arguments[4] = builder.binary(BinaryOp::ShiftLeft, count, shift);
-        let offset = builder.append(Op::Kernel(Kernel::Mismatch, Alias::Immutable), Repr::Long, &arguments, None);
+        let offset = self.call_kernel(Kernel::Mismatch, Alias::Immutable, &arguments)?;
+        let builder = &mut *self.builder;
         let index = builder.binary(BinaryOp::ShiftRight, offset, shift);
         let index = builder.convert(Conversion::Numeric, index, Repr::Int);
         Some(builder.cast(index, Type::range(-1, i32::MAX.into())))

@@ -46,7 +46,8 @@ impl Expansion<'_, '_, '_> {
             (Operation::GetChars, &[bytes, from, end, chars, to]) => {
                 let (count, size) = (builder.binary(BinaryOp::Subtract, end, from), builder.array_length(bytes));
                 let lengths = [builder.binary_by(BinaryOp::ShiftRight, size, 1), builder.array_length(chars)];
-                self.expect_not_negative(&[from, end, to, count])?;
+                self.expect_not_negative(&[from, end, to])?;
+                self.expect_brief(Kind::Char, count)?;
                 self.expect_within(from, count, lengths[0])?;
                 self.expect_within(to, count, lengths[1])?;
                 self.copy_elements(
@@ -77,6 +78,8 @@ impl Expansion<'_, '_, '_> {
         let mismatch = builder.append(Op::Kernel(Kernel::Mismatch, Alias::Immutable), Repr::Long, &arguments, None);
         let is_equal = builder.compare_with(Condition::Less, mismatch, 0);
         builder.require(is_equal, 0.9, returns, Some(no))?;
+        let has_not_declined = builder.compare_with(Condition::Equal, mismatch, -1);
+        self.expect(has_not_declined)?;
         self.give(Some(yes))
     }
 }

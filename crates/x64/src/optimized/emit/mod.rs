@@ -159,6 +159,8 @@ impl<'s> Emitter<'s> {
             ShiftByImmediate { op, width, result, input, count } => {
                 self.shift_by_immediate(op, width, result.register(), input.register(), count);
             }
+            Recode { compresses: true, result, .. } => self.compress_with_base(result.register()),
+            Recode { result, .. } => self.decompress_with_base(result.register()),
             Shift { op, width, result, input, count } => self.shift(op, width, result, input, count),
             Set { result, test } => self.set(result.register(), test),
             Select { width, result, test, if_true, .. } => {

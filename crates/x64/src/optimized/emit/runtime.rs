@@ -101,22 +101,22 @@ impl Emitter<'_> {
         });
 
         self.load(Width::W64, result, thread_field(thread::ALLOCATION_CURSOR));
-        let end = Operand::Register(scratch);
+        let (end, alignment) = (Operand::Register(scratch), self.stubs.encoding.alignment());
         if let Some(Elements { length: Source::Register(length), shift }) = elements {
             let length = length.register();
             let longest = Source::Immediate(Allocation::max_inline_length(fixed_size, shift));
             self.arithmetic(ArithmeticOp::Compare, Width::W32, Operand::Register(length), longest);
             self.assembler.jump_if(Flag::Above, slow);
-            let displacement = (fixed_size + object::ALIGNMENT - 1) as i32;
+            let displacement = (fixed_size + alignment - 1) as i32;
             let unaligned = Memory { base: Some(result), index: Some(length), shift, displacement };
             self.lea(Width::W64, scratch, Operand::Memory(unaligned));
-            self.arithmetic(ArithmeticOp::And, Width::W64, end, Source::Immediate(-(object::ALIGNMENT as i32)));
+            self.arithmetic(ArithmeticOp::And, Width::W64, end, Source::Immediate(-(alignment as i32)));
         } else {
             let size = match elements {
                 Some(Elements { length: Source::Immediate(length), shift }) => fixed_size + ((length as u32) << shift),
                 _ => fixed_size,
             };
-            self.lea(Width::W64, scratch, Operand::based(result, size.next_multiple_of(object::ALIGNMENT) as i32));
+            self.lea(Width::W64, scratch, Operand::based(result, size.next_multiple_of(alignment) as i32));
         }
         self.arithmetic_on_operands(ArithmeticOp::Compare, Width::W64, end, thread_field(thread::ALLOCATION_LIMIT));
         self.assembler.jump_if(Flag::Above, slow);
@@ -130,6 +130,31 @@ impl Emitter<'_> {
             self.store(Width::W32, Operand::based(result, object::ARRAY_LENGTH as i32), elements.length);
         }
         self.assembler.bind(done);
+    }
+
+    /// The base is a multiple of all that a compressed reference can reach, so it need not be subtracted.
+    pub(super) fn compress_with_base(&mut self, register: u8) {
+        self.shift_by_immediate(
+            ShiftOp::UnsignedRight,
+            Width::W64,
+            register,
+            register,
+            self.stubs.encoding.shift as u8,
+        );
+        self.assembler.primary(Width::W32, 0x8b, register, Operand::Register(register));
+    }
+
+    pub(super) fn decompress_with_base(&mut self, register: u8) {
+        let is_null = self.assembler.label();
+        self.shift_by_immediate(ShiftOp::Left, Width::W64, register, register, self.stubs.encoding.shift as u8);
+        self.assembler.jump_if(Flag::Equal, is_null);
+        self.arithmetic_on_operands(
+            ArithmeticOp::Or,
+            Width::W64,
+            Operand::Register(register),
+            thread_field(thread::HEAP_BASE),
+        );
+        self.assembler.bind(is_null);
     }
 
     /// `prefetcht0`, which never faults.

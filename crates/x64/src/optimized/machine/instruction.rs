@@ -118,6 +118,12 @@ pub enum Instruction {
         input: Value,
         count: u8,
     },
+    /// Compresses or decompresses a reference where the heap has a base. Without one, a shift does that.
+    Recode {
+        compresses: bool,
+        result: Value,
+        input: Value,
+    },
     /// The operands are different values.
     Shift {
         op: ShiftOp,

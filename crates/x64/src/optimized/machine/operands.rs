@@ -183,6 +183,7 @@ impl Instruction {
             Self::ShiftByImmediate { op, result, input, .. } => {
                 visitor.transform(input, result, cpu.bmi2 && *op == ShiftOp::RotateLeft);
             }
+            Self::Recode { result, input, .. } => visitor.transform(input, result, false),
             Self::Shift { op, result, input, count, .. } => {
                 let has_three_operands = cpu.bmi2 && *op != ShiftOp::RotateLeft;
                 visitor.transform(input, result, has_three_operands);

@@ -1,5 +1,6 @@
 //! What selection needs to know about a node before it has seen the node's users.
 
+use longship_abi::Encoding;
 use longship_compiler::Scheduled;
 use longship_compiler::interface::Constant;
 use longship_compiler::ir::{Conversion, NodeId, Op};
@@ -34,7 +35,7 @@ struct NodeFacts {
 pub struct Facts(Vec<NodeFacts>);
 
 impl Facts {
-    pub fn new(scheduled: &Scheduled) -> Self {
+    pub fn new(scheduled: &Scheduled, encoding: Encoding) -> Self {
         let graph = &scheduled.graph;
         let mut facts = Self(vec![NodeFacts::default(); graph.node_count()]);
         let mut epoch = 0;
@@ -44,6 +45,10 @@ impl Facts {
                 facts.0[node.index()] = NodeFacts { block: Some(id), epoch, stays_compressed: false };
                 epoch += u32::from(has_effect(graph.op(node)));
             }
+        }
+        // An address can scale a register by 8 at most, and has no room for a base.
+        if encoding != Encoding::default() {
+            return facts;
         }
         for &node in scheduled.blocks.iter().flat_map(|block| &block.nodes) {
             facts.0[node.index()].stays_compressed = graph.op(node) == Op::Convert(Conversion::Decompress)

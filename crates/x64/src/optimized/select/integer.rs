@@ -4,7 +4,6 @@ use super::Selector;
 use crate::optimized::machine::{
     self, Address, ArithmeticOp, BitsOp, Instruction, Read, ShiftOp, Source, Value, Width,
 };
-use longship_abi::REFERENCE_SHIFT;
 use longship_compiler::ir::{BinaryOp, Conversion, NodeId, Op, Repr, UnaryOp};
 
 /// The two-operand instruction for an operation, if it has one that also works in memory.
@@ -284,17 +283,22 @@ impl Selector<'_> {
     }
 
     pub(super) fn compress(&mut self, result: Value, reference: NodeId) {
-        self.shift_reference(result, reference, ShiftOp::UnsignedRight, 64 - REFERENCE_SHIFT);
+        self.recode(true, result, reference);
     }
 
     pub(super) fn decompress(&mut self, result: Value, compressed: NodeId) {
-        self.shift_reference(result, compressed, ShiftOp::Left, REFERENCE_SHIFT);
+        self.recode(false, result, compressed);
     }
 
-    /// The bits that leave are zero, so BMI2's rotation does the same as the shift and spares its input.
-    fn shift_reference(&mut self, result: Value, input: NodeId, shift: ShiftOp, rotation: u32) {
-        let (op, count) = if self.cpu.bmi2 { (ShiftOp::RotateLeft, rotation) } else { (shift, REFERENCE_SHIFT) };
-        let input = self.value(input);
-        self.push(Instruction::ShiftByImmediate { op, width: Width::W64, result, input, count: count as u8 });
+    /// Without a base the bits that leave are zero, so BMI2's rotation does the same as the shift and spares its input.
+    fn recode(&mut self, compresses: bool, result: Value, input: NodeId) {
+        let (input, shift) = (self.value(input), self.encoding.shift as u8);
+        let (op, count) = match (self.cpu.bmi2, compresses) {
+            _ if self.encoding.base != 0 => return self.push(Instruction::Recode { compresses, result, input }),
+            (true, _) => (ShiftOp::RotateLeft, if compresses { 64 - shift } else { shift }),
+            (false, true) => (ShiftOp::UnsignedRight, shift),
+            (false, false) => (ShiftOp::Left, shift),
+        };
+        self.push(Instruction::ShiftByImmediate { op, width: Width::W64, result, input, count });
     }
 }

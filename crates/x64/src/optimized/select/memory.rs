@@ -3,7 +3,6 @@
 use super::Selector;
 use super::integer::arithmetic_op;
 use crate::optimized::machine::{Address, Class, Instruction, Read, Source, Width};
-use longship_abi::REFERENCE_SHIFT;
 use longship_compiler::ir::{self, AtomicOp, BinaryOp, Conversion, NodeId, Op, Repr, Storage};
 
 pub fn storage_width(storage: Storage) -> Width {
@@ -39,7 +38,7 @@ impl Selector<'_> {
         let (index, shift) = index.map_or((None, 0), |(index, shift)| (Some(self.zero_extended(index)), shift));
         if self.facts.stays_compressed(base) && shift == 0 {
             let compressed = self.value(self.graph.operands(base)[0]);
-            return Address { base: index, index: Some(compressed), shift: REFERENCE_SHIFT as u8, displacement };
+            return Address { base: index, index: Some(compressed), shift: self.encoding.shift as u8, displacement };
         }
         match self.immediate(base).and_then(|base| base.checked_add(displacement)) {
             Some(displacement) => Address { base: None, index, shift, displacement },

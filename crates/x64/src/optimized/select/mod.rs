@@ -18,19 +18,21 @@ mod vector;
 use super::machine::{Block, Class, Function, Instruction, Value, Width};
 use crate::cpu::Cpu;
 use facts::Facts;
+use longship_abi::Encoding;
 use longship_compiler::Scheduled;
 use longship_compiler::interface::{ObjectId, RuntimeCall};
 use longship_compiler::ir::{Graph, NodeId, Op, Repr};
 use std::collections::BTreeMap;
 
 /// Returns the machine IR and the objects that it mentions.
-pub fn select(scheduled: &Scheduled, cpu: Cpu) -> (Function, Vec<ObjectId>) {
+pub fn select(scheduled: &Scheduled, cpu: Cpu, encoding: Encoding) -> (Function, Vec<ObjectId>) {
     let node_count = scheduled.graph.node_count();
     let mut selector = Selector {
         scheduled,
         graph: &scheduled.graph,
         cpu,
-        facts: Facts::new(scheduled),
+        encoding,
+        facts: Facts::new(scheduled, encoding),
         function: Function::default(),
         values: vec![None; node_count],
         needs_zero_extension: vec![false; node_count],
@@ -57,6 +59,7 @@ struct Selector<'s> {
     scheduled: &'s Scheduled,
     graph: &'s Graph,
     cpu: Cpu,
+    encoding: Encoding,
     facts: Facts,
     function: Function,
     /// The value of each node that has been asked for.
