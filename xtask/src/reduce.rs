@@ -30,7 +30,8 @@ impl Cursor {
 type Pass = fn(&mut Program, &mut Cursor) -> bool;
 
 /// The coarse ones come first.
-const PASSES: [Pass; 10] = [
+const PASSES: [Pass; 11] = [
+    |program, cursor| cursor.remove_from(&mut program.visitors),
     empty_method,
     remove_member,
     |program, cursor| any_block(program, &mut |block| cursor.remove_from(block)),

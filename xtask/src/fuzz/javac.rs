@@ -45,8 +45,9 @@ pub type Compiled = Result<Classes, String>;
 fn write_sources(programs: &[(&str, &Program)], dialect: Dialect) -> Result<(TempDir, Vec<String>)> {
     let folder = TempDir::with_prefix("longship-fuzz-")?;
     let cases: String = programs.iter().map(|(name, _)| format!("case \"{name}\" -> {name}.main(args);\n")).collect();
-    let main =
-        format!("public static void main(String[] args) {{ for (String name : args) switch (name) {{\n{cases}}} }}");
+    let main = format!(
+        "public static void main(String[] args) throws Exception {{ for (String name : args) switch (name) {{\n{cases}}} }}"
+    );
     let sources = programs.iter().map(|&(name, program)| (name, program.source_in(dialect, name)));
     let mut files = Vec::new();
     for (name, source) in sources.chain([(BATCH_CLASS, format!("public class {BATCH_CLASS} {{ {main} }}"))]) {

@@ -21,7 +21,7 @@ impl Generator {
     }
 
     /// The link to another object, or some primitive field.
-    fn field_of(&mut self, object: &Expr, is_link: bool) -> Expr {
+    pub(super) fn field_of(&mut self, object: &Expr, is_link: bool) -> Expr {
         let fields = self.instance_fields.iter().filter(|(class, field)| {
             Type::Instance(*class) == Type::BASE
                 && field.modifier != Some(Modifier::Final)

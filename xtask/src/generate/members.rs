@@ -51,6 +51,7 @@ impl Generator {
         let value_classes = ValueName::with_their_parts(&self.value_names);
         Program {
             rounds: ROUNDS,
+            visitors: self.visitors(),
             main: Members { fields: self.statics, methods },
             classes: classes.into(),
             value_classes,
@@ -204,6 +205,7 @@ impl Generator {
             self.statics.push(field);
         }
         body.extend(calls);
+        body.extend(self.graph_observation());
         body.extend(self.statics.iter().map(|field| Statement::Observe(field.variable.read())));
         Method { name: "drive".into(), is_synchronized: false, parameters: vec![], body, result: None }
     }

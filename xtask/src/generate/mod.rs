@@ -8,6 +8,7 @@
 
 mod escapes;
 mod expressions;
+mod graph;
 mod idioms;
 mod kernels;
 mod literals;
@@ -50,6 +51,8 @@ struct Generator {
     arrays: Vec<Type>,
     /// Empty unless the program is to have value classes.
     value_names: Vec<ValueName>,
+    /// Whether the program is to have a long-lived graph.
+    has_graph: bool,
     names_made: u32,
     statics: Vec<Field>,
     instance_fields: Vec<(ClassName, Field)>,
@@ -100,6 +103,7 @@ impl Generator {
         arrays.extend((random.u8(..5) == 0).then_some(Type::Array(&Type::Array(&Type::Int))));
         Self {
             taste: random.u64(..),
+            has_graph: random.u8(..4) == 0,
             random,
             primitives,
             arrays,

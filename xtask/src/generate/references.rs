@@ -8,6 +8,7 @@ const REFERENCE_SHAPES: &[Shape<Request, Expr>] = &[
     (20, |g, (ty, _)| Some(g.leaf(ty))),
     (5, |g, (ty, depth)| Some(g.allocation(ty, depth))),
     (8, Generator::load),
+    (8, |g, (ty, _)| g.kept_object(ty)),
     (3, Generator::conditional),
     (4, Generator::call),
     (2, Generator::downcast),

@@ -16,6 +16,7 @@ const STATEMENT_SHAPES: &[Shape<(), Block>] = &[
     (4, |g, ()| g.merged_then_tested()),
     (7, |g, ()| g.local_objects()),
     (2, |g, ()| g.boxes()),
+    (10, |g, ()| g.graph_change().map(|it| vec![it])),
     (14, |g, ()| g.value_array_statement()),
     (3, |g, ()| g.stores_on_both_paths()),
     (1, |g, ()| Some(g.quotient_and_remainder())),

@@ -32,6 +32,9 @@ fn a_small_batch_has_every_feature() {
         ">>>",
         "(char) ",
         "int kernel",
+        "kept[(round",
+        "Thread.ofPlatform()",
+        "Thread.ofVirtual()",
         "i < Integer.MAX_VALUE",
     ];
     for feature in features {

@@ -3,10 +3,12 @@
 //! A program terminates and is deterministic, and stays so when statements or members are removed, or when an
 //! expression that is not pinned gives way to any other of its type. The reducer relies on that.
 
+mod graph;
 mod source;
 mod types;
 mod values;
 
+pub use graph::{KEPT_LENGTH, Visitor};
 pub use types::{ClassName, MAX_LENGTH, Type, USUAL_LENGTH};
 pub use values::{Dialect, ValueName};
 
@@ -14,6 +16,8 @@ pub use values::{Dialect, ValueName};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     pub rounds: u32,
+    /// They run beside the rounds.
+    pub visitors: Vec<Visitor>,
     /// The static members.
     pub main: Members,
     pub classes: Vec<(ClassName, Members)>,

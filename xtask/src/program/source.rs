@@ -32,7 +32,7 @@ impl Program {
             printer.line(format!("static {} = {};", declaration(field), field.initial));
         }
         for (name, members) in &self.classes {
-            printer.class(*name, members);
+            printer.class(*name, members, *name == ClassName::Base && !self.visitors.is_empty());
         }
         if !self.value_classes.is_empty() {
             self.value_classes.iter().for_each(|name| printer.line(name.declaration(dialect)));
@@ -41,13 +41,23 @@ impl Program {
         for method in &self.main.methods {
             printer.method("static", method);
         }
+        if !self.visitors.is_empty() {
+            printer.line(graph::VISITOR);
+        }
+        if printer.text.contains("kept") {
+            printer.line(graph::declarations());
+        }
         for (call, helper) in [("fill(new", FILL), ("digest(", DIGEST)] {
             if printer.text.contains(call) {
                 printer.line(format!("\n{helper}"));
             }
         }
-        printer.line("\npublic static void main(String[] args) {");
+        printer.line("\npublic static void main(String[] args) throws InterruptedException {");
+        for (index, visitor) in self.visitors.iter().enumerate() {
+            printer.line(format!("Thread visitor{index} = {};", visitor.start(index)));
+        }
         printer.line(format!("for (round = 0; round < {}; round++) drive();", self.rounds));
+        (0..self.visitors.len()).for_each(|index| printer.line(format!("visitor{index}.join();")));
         printer.line("System.out.println(hash);\n}\n}");
         printer.text
     }
@@ -72,7 +82,7 @@ impl Printer {
         }
     }
 
-    fn class(&mut self, name: ClassName, members: &Members) {
+    fn class(&mut self, name: ClassName, members: &Members, has_guest: bool) {
         let Some(parent) = name.parent() else {
             self.line("\ninterface Shape {\nlong state();");
             members.methods.iter().for_each(|method| self.method("default", method));
@@ -84,6 +94,9 @@ impl Printer {
         self.line(format!("\nstatic {finality}class {name:?} {relation} {parent:?} {{"));
         if name == ClassName::Late {
             self.line("static { hash += round; }\nstatic Object make(int seed) { return new Late(seed); }");
+        }
+        if has_guest {
+            self.line("Guest guest;");
         }
         members.fields.iter().for_each(|field| self.line(format!("{};", declaration(field))));
         self.line(format!("{name:?}(int seed) {{{}", if is_root { "" } else { "\nsuper(seed);" }));
