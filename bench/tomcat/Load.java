@@ -8,6 +8,8 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +25,7 @@ public class Load {
     static final int REPORTS = 10;
     static final int SHOWN_ERRORS = 5;
     static final Pattern STARTED = Pattern.compile("Starting ProtocolHandler.*auto-1-(\\d+)[\\s\\S]*Server startup in");
+    static final Pattern DEPLOYED = Pattern.compile("annex.war] has finished");
 
     /** Counts requests by latency. Each bucket is 1% wider than the last. */
     record Latencies(long[] counts) {
@@ -55,6 +58,7 @@ public class Load {
     }
 
     static final AtomicLong errors = new AtomicLong();
+    static final AtomicLong redeployments = new AtomicLong();
     static volatile boolean isOver;
 
     /** The counters at one moment. */
@@ -69,12 +73,14 @@ public class Load {
         static final String ROWS = IntStream.range(0, 20).mapToObj(row -> "<tr><td>" + row).collect(Collectors.joining());
 
         final int port;
+        final String application;
         Socket socket;
         InputStream input;
         String cookie = "";
 
-        Customer(int port) {
+        Customer(int port, String application) {
             this.port = port;
+            this.application = application;
         }
 
         String readLine() throws IOException {
@@ -104,7 +110,7 @@ public class Load {
                 socket.setSoTimeout(60_000);
                 input = new BufferedInputStream(socket.getInputStream());
             }
-            String start = " /shop/" + path + " HTTP/1.1\r\nHost: localhost\r\n" + cookie;
+            String start = " /" + application + "/" + path + " HTTP/1.1\r\nHost: localhost\r\n" + cookie;
             String request = form == null
                 ? "GET" + start + "\r\n"
                 : "POST" + start + "Content-Type: application/x-www-form-urlencoded\r\nContent-Length: " + form.length() + "\r\n\r\n" + form;
@@ -166,9 +172,7 @@ public class Load {
                 try {
                     visit(seed);
                 } catch (IOException | RuntimeException e) {
-                    if (!isOver && errors.incrementAndGet() <= SHOWN_ERRORS) {
-                        System.err.println(e);
-                    }
+                    countError(e);
                     try {
                         hangUp();
                     } catch (IOException alreadyCounted) {
@@ -176,6 +180,40 @@ public class Load {
                     }
                 }
             }
+        }
+    }
+
+    static void countError(Exception error) {
+        if (!isOver && errors.incrementAndGet() <= SHOWN_ERRORS) {
+            System.err.println(error);
+        }
+    }
+
+    static long deployments(Path base) throws IOException {
+        return DEPLOYED.matcher(Files.readString(base.resolve("log"))).results().count();
+    }
+
+    /** Tomcat deploys an archive anew when its time changes. */
+    static void keepRedeploying(Path base, int port, long seconds) {
+        try {
+            while (!isOver) {
+                Thread.sleep(seconds * 1000);
+                Files.setLastModifiedTime(base.resolve("webapps/annex.war"), FileTime.from(Instant.now()));
+                for (int tenths = 0; deployments(base) < redeployments.get() + 2; tenths++) {
+                    if (tenths == 1200) {
+                        throw new IOException("Tomcat has not redeployed");
+                    }
+                    Thread.sleep(100);
+                }
+                Customer customer = new Customer(port, "annex");
+                for (int seed = 0; seed < 1000; seed += 5) {
+                    customer.visit(seed);
+                }
+                customer.hangUp();
+                redeployments.incrementAndGet();
+            }
+        } catch (IOException | InterruptedException e) {
+            countError(e);
         }
     }
 
@@ -200,7 +238,7 @@ public class Load {
     }
 
     static double liveMegabytes(int port) throws IOException {
-        Customer asker = new Customer(port);
+        Customer asker = new Customer(port, "shop");
         String bytes = asker.fetch("do/live", null);
         asker.hangUp();
         return Long.parseLong(bytes) / (double) (1 << 20);
@@ -216,7 +254,7 @@ public class Load {
     static void measure(Process server, int port, long warmUpSeconds, long seconds, int connections) throws Exception {
         Mark start = Mark.now();
         for (int i = 0; i < connections; i++) {
-            Thread.ofPlatform().daemon().start(new Customer(port)::keepVisiting);
+            Thread.ofPlatform().daemon().start(new Customer(port, "shop")::keepVisiting);
         }
         System.out.println("until      requests/s  median ms   p99 ms  errors  resident MB");
         Thread.sleep(warmUpSeconds * 1000);
@@ -234,16 +272,25 @@ public class Load {
         System.out.printf(Locale.ROOT, "live heap: %.1f MB when warm, %.1f MB at the end%n", liveBefore, liveMegabytes(port));
     }
 
-    /** The arguments: the server's log, seconds to warm up and to measure, the connections, and the server's command. */
+    /**
+     * The arguments: the server's folder, seconds to warm up and to measure, the connections, seconds between redeployments or 0,
+     * and the server's command.
+     */
     public static void main(String[] args) throws Exception {
-        Path log = Path.of(args[0]);
-        var command = new ProcessBuilder(Arrays.copyOfRange(args, 4, args.length));
+        Path base = Path.of(args[0]), log = base.resolve("log");
+        var command = new ProcessBuilder(Arrays.copyOfRange(args, 5, args.length));
         Process server = command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             isOver = true;
             server.destroyForcibly().onExit().join();
         }));
-        measure(server, awaitPort(server, log), Long.parseLong(args[1]), Long.parseLong(args[2]), Integer.parseInt(args[3]));
+        int port = awaitPort(server, log);
+        long redeploySeconds = Long.parseLong(args[4]);
+        if (redeploySeconds > 0) {
+            Thread.ofPlatform().daemon().start(() -> keepRedeploying(base, port, redeploySeconds));
+        }
+        measure(server, port, Long.parseLong(args[1]), Long.parseLong(args[2]), Integer.parseInt(args[3]));
+        System.out.println(redeployments + " redeployments");
         System.exit(errors.get() == 0 ? 0 : 1);
     }
 }
