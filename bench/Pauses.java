@@ -1,17 +1,22 @@
-import com.sun.management.GarbageCollectionNotificationInfo;
+import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.Reference;
-import java.util.ArrayList;
-import java.util.List;
+import java.lang.ref.WeakReference;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Queue;
 import java.util.SplittableRandom;
-import java.util.concurrent.CopyOnWriteArrayList;
-import javax.management.NotificationEmitter;
-import javax.management.openmbean.CompositeData;
+import java.util.concurrent.locks.LockSupport;
 
 /**
- * The collector's pauses with 2 GB of small objects live. The program allocates at a fixed rate, so that every VM has the
- * same work. One tree in fifty replaces a live one, and the rest die young. The argument is the seconds to measure.
- * A run may be too short to need a full collection, so one is timed at its end.
+ * The delays that a program sees with 2 GB of small objects live. Run it with -Xmx6g.
+ *
+ * <p>One thread allocates trees at a fixed rate, so that every VM has the same work. One tree in five replaces a live one, and the
+ * rest die young. Another thread waits for each millisecond's tick and then allocates. A tick is charged the time until that is
+ * done, and so is each tick that was missed meanwhile. The time to reach a safepoint and stalls of allocation therefore count.
+ *
+ * <p>It runs for at least the seconds in its argument, and until the old generation has been collected three times. It tells that
+ * from objects that it drops when they are old, each of which a weak reference watches.
  */
 public class Pauses {
     /** 24 bytes, with compressed references. */
@@ -21,58 +26,102 @@ public class Pauses {
     static final int TREE_BYTES = 24 * ((1 << DEPTH) - 1);
     static final long LIVE_BYTES = 2L << 30;
     static final long BYTES_PER_SECOND = 500L << 20;
-    static final int SURVIVOR_ODDS = 50;
+    static final int SURVIVOR_ODDS = 5;
+    static final int OLD_COLLECTIONS = 3;
+    static final long TICK_NANOS = 1_000_000;
+    static final int MOST_TICKS = 600_000;
 
     static volatile Node latest;
+    static volatile boolean isDone;
 
     static Node tree(int depth) {
         return depth == 0 ? null : new Node(tree(depth - 1), tree(depth - 1), depth);
     }
 
-    static List<Long> recordPauses() {
-        List<Long> pauses = new CopyOnWriteArrayList<>();
-        for (var collector : ManagementFactory.getGarbageCollectorMXBeans()) {
-            ((NotificationEmitter) collector).addNotificationListener((notification, unused) -> {
-                var info = GarbageCollectionNotificationInfo.from((CompositeData) notification.getUserData());
-                pauses.add(info.getGcInfo().getDuration());
-            }, null, null);
+    /** Counts collections of the old generation. */
+    static final class Witnesses {
+        record Witness(Object[] holder, WeakReference<Object> watcher) {}
+
+        private final Queue<Witness> waiting = new ArrayDeque<>();
+        private Witness current;
+        int collections = -1;
+
+        Witnesses() {
+            for (int i = 0; i < MOST_TICKS / 1000; i++) {
+                Object object = new Object();
+                waiting.add(new Witness(new Object[] {object}, new WeakReference<>(object)));
+            }
         }
-        return pauses;
+
+        void look() {
+            if (current == null || current.watcher().refersTo(null)) {
+                collections++;
+                current = waiting.remove();
+                current.holder()[0] = null;
+            }
+        }
     }
 
-    static long percentile(List<Long> sorted, int percent) {
-        return sorted.get(Math.ceilDiv(sorted.size() * percent, 100) - 1);
+    static final class Ticker extends Thread {
+        final long[] delays = new long[MOST_TICKS];
+        int ticks;
+
+        @Override
+        public void run() {
+            long start = System.nanoTime();
+            while (!isDone && ticks < MOST_TICKS) {
+                LockSupport.parkNanos(start + (ticks + 1) * TICK_NANOS - System.nanoTime());
+                latest = tree(2);
+                long now = System.nanoTime() - start;
+                for (; ticks < MOST_TICKS && (ticks + 1) * TICK_NANOS <= now; ticks++) {
+                    delays[ticks] = now - (ticks + 1) * TICK_NANOS;
+                }
+            }
+            isDone = true;
+        }
+
+        double millisAt(double percent) {
+            return delays[(int) Math.ceil(ticks * percent / 100) - 1] / 1e6;
+        }
+    }
+
+    static long processorNanos() {
+        return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime();
     }
 
     public static void main(String[] args) throws InterruptedException {
         long seconds = args.length > 0 ? Long.parseLong(args[0]) : 60;
+        Witnesses witnesses = new Witnesses();
+        Ticker ticker = new Ticker();
         Node[] live = new Node[(int) (LIVE_BYTES / TREE_BYTES)];
-        for (int i = 0; i < live.length; i++) {
-            live[i] = tree(DEPTH);
-        }
+        Arrays.setAll(live, unused -> tree(DEPTH));
         System.gc();
 
-        List<Long> pauses = recordPauses();
         SplittableRandom random = new SplittableRandom(1);
-        long start = System.nanoTime();
-        long allocated = 0;
-        for (long millis = 0; millis < seconds * 1000; millis = (System.nanoTime() - start) / 1_000_000) {
+        long processorAtStart = processorNanos(), start = System.nanoTime(), allocated = 0, millis = 0;
+        ticker.start();
+        for (; !isDone; millis = (System.nanoTime() - start) / 1_000_000) {
             if (allocated > BYTES_PER_SECOND * millis / 1000) {
+                witnesses.look();
+                isDone |= millis >= seconds * 1000 && witnesses.collections >= OLD_COLLECTIONS;
                 Thread.sleep(1);
                 continue;
             }
-            latest = tree(DEPTH);
+            Node tree = tree(DEPTH);
+            latest = tree;
             allocated += TREE_BYTES;
             if (random.nextInt(SURVIVOR_ODDS) == 0) {
-                live[random.nextInt(live.length)] = latest;
+                live[random.nextInt(live.length)] = tree;
             }
         }
+        ticker.join();
+        double processors = (processorNanos() - processorAtStart) / 1e6 / millis;
 
-        List<Long> sorted = new ArrayList<>(pauses);
-        sorted.sort(null);
-        System.out.printf("%d MB allocated, %d pauses: median %d ms, 99th percentile %d ms, longest %d ms%n", allocated >> 20,
-                sorted.size(), percentile(sorted, 50), percentile(sorted, 99), sorted.getLast());
-
+        Arrays.sort(ticker.delays, 0, ticker.ticks);
+        System.out.printf("%d s, %d MB allocated, %d collections of the old generation, %.2f processors busy%n", millis / 1000,
+                allocated >> 20, witnesses.collections, processors);
+        System.out.printf("delay of a tick: median %.2f ms, 99%% %.1f ms, 99.9%% %.1f ms, longest %.1f ms%n", ticker.millisAt(50),
+                ticker.millisAt(99), ticker.millisAt(99.9), ticker.millisAt(100));
         long beforeFull = System.nanoTime();
         System.gc();
         System.out.printf("System.gc(): %d ms%n", (System.nanoTime() - beforeFull) / 1_000_000);
