@@ -57,8 +57,8 @@ impl Collector {
         heap.host.stop_world(|mutator| heap.retire(mutator));
         let result = body(&mut Stop { heap, collector: self, cause, began: since, since });
         heap.host.resume_world();
-        let wanted = self.policy.wanted_resident(&heap.space.lock());
-        heap.request_resident(wanted, self.policy.planned_size());
+        let (wanted, most_committed) = self.policy.wanted_resident(&heap.space.lock());
+        heap.request_resident(wanted, most_committed);
         heap.start_control_thread();
         result
     }
@@ -263,7 +263,7 @@ impl<H: Host> Stop<'_, H> {
         // What the program has done so far is no reason for another one.
         _ = self.heap.host.has_run();
         self.heap.control.note_start_of_marking();
-        self.collector.policy.note_start_of_marking();
+        self.collector.policy.note_start_of_marking(&self.heap.space.lock());
     }
 
     fn begin_marking(&mut self) {

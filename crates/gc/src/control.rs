@@ -21,7 +21,7 @@ const IDLE_TICKS: u32 = 5;
 pub(crate) struct Control {
     /// How many other threads hold the collector's lock or wait for it.
     wanted: AtomicUsize,
-    /// Set by a pause after which memory should be made resident: as for `Policy::wanted_resident`, and `Policy::planned_size`.
+    /// Set by a pause after which memory should be made resident: as for `Policy::wanted_resident`.
     to_prepare: Mutex<Option<(usize, usize)>>,
     /// Set once the thread has been started, or has failed to.
     is_running: OnceLock<bool>,

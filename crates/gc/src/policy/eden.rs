@@ -2,6 +2,9 @@
 //!
 //! Which matters more depends on how long the program's objects live, and only trying tells. So while collecting is costly, eden
 //! doubles, and then goes back to the size at which a byte has cost least. It tries again when that cost changes, and now and then.
+//!
+//! Doubling does not find the gain where all objects outlive the small sizes and yet are steadily replaced, as in a cache. Markings
+//! show that, and eden then *leaps* to a multiple of the live set, which is the most that can survive it.
 
 use super::YoungCollection;
 use crate::{MIB, Options};
@@ -39,6 +42,11 @@ const WAITS: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs
 const SHORT_PAUSE: Duration = Duration::from_millis(5);
 /// Eden holds no more than is allocated in this time, so that a program that has gone quiet does not keep a large one resident.
 const LONGEST_FILLING: Duration = Duration::from_secs(4);
+/// A leap is to this many times the live set, or at least the second figure. It waits for room for this many collections.
+const LEAP_FACTORS: (usize, usize) = (3, 2);
+const LEAP_PATIENCE: u32 = 8;
+/// It is made only if more than this share of eden survives.
+const LEAP_SURVIVAL: f64 = 0.5;
 
 /// One collection of a full eden.
 #[derive(Copy, Clone)]
@@ -87,8 +95,13 @@ pub(super) struct Eden {
     limit: usize,
     max_pause: Duration,
     search: Search,
+    has_searched: bool,
     wait: Duration,
     cheap_collections: u32,
+    /// The live set, if the last marking has found that it is small and is being replaced.
+    turnover: Option<usize>,
+    /// How many more collections a leap may wait for room. Each search allows one leap.
+    patience: u32,
 }
 
 impl Eden {
@@ -102,8 +115,11 @@ impl Eden {
             limit: (options.soft_max_size / 2).min(4 * USUAL_LIMIT).min(most),
             max_pause: options.max_pause,
             search: Search::Trying { tried: Vec::new(), tries: 0 },
+            has_searched: false,
             wait: WAITS.0,
             cheap_collections: 0,
+            turnover: None,
+            patience: LEAP_PATIENCE,
         }
     }
 
@@ -114,6 +130,22 @@ impl Eden {
     /// The size, but no more than the usual limit or what is `spare`, whichever is larger.
     pub fn size_with(&self, spare: usize) -> usize {
         self.size().min(self.usual_limit.max(spare))
+    }
+
+    pub fn note_turnover(&mut self, live: Option<usize>) {
+        self.turnover = live.filter(|live| live * LEAP_FACTORS.1 <= self.limit);
+    }
+
+    /// The live set, if eden is so much larger that most objects die in it.
+    pub fn outgrown(&self) -> Option<usize> {
+        self.turnover.filter(|live| self.size >= live * LEAP_FACTORS.1)
+    }
+
+    /// `None` unless it is the time for a leap.
+    fn leap_size(&self, sample: Sample) -> Option<usize> {
+        let is_stuck = sample.share() > PRESSING_SHARE && sample.survival() > LEAP_SURVIVAL;
+        let may_leap = self.patience == LEAP_PATIENCE && self.outgrown().is_none();
+        self.turnover.filter(|_| is_stuck && may_leap).map(|live| (live * LEAP_FACTORS.0).min(self.limit))
     }
 
     /// For a collection that has come after the program had `run` for so long.
@@ -140,6 +172,9 @@ impl Eden {
         } else if self.cheap_collections >= CHEAP_COLLECTIONS && self.size > FIRST_SIZE {
             self.cheap_collections = 0;
             self.settle(self.size / 2, sample);
+        } else if let Some(size) = self.leap_size(sample) {
+            self.search = Search::Trying { tried: vec![(self.size, sample)], tries: 0 };
+            (self.size, self.patience) = (size, LEAP_PATIENCE - 1);
         } else if let Search::Settled { expected, surprises, age } = &mut self.search {
             let more_alive = sample.survival() / expected.survival();
             let is_unlike = !(1.0 / TELLING.0..TELLING.0).contains(&more_alive);
@@ -153,8 +188,10 @@ impl Eden {
                 let first =
                     if expected.share() > PRESSING_SHARE / 2.0 { self.least } else { self.least.max(self.size / 2) };
                 self.size = if has_changed && is_costlier { self.size } else { self.size.min(first) };
-                self.search = Search::Trying { tried: Vec::new(), tries: 0 };
+                (self.search, self.patience) = (Search::Trying { tried: Vec::new(), tries: 0 }, LEAP_PATIENCE);
             }
+        } else if self.patience > 0 && self.outgrown().is_some_and(|live| sample.filled < live + live / 2) {
+            self.patience -= 1;
         } else {
             self.go_on_trying(sample);
         }
@@ -182,7 +219,10 @@ impl Eden {
             self.size = larger;
         } else {
             let spent: Duration = tried.iter().map(|(_, sample)| (sample.run + sample.pause) * TRIES).sum();
-            self.wait = self.wait.max(spent * TRYING_SHARE).min(WAITS.1);
+            // The first search sees a program that is starting, and says little about the rest.
+            if std::mem::replace(&mut self.has_searched, true) {
+                self.wait = self.wait.max(spent * TRYING_SHARE).min(WAITS.1);
+            }
             self.settle(best_size, best);
         }
     }
@@ -222,6 +262,16 @@ mod tests {
     fn only_pressure_takes_more_than_a_quarter_of_the_heap() {
         assert_eq!(usual_size(&mut Eden::new(&Options::new(256 * MIB)), |_| 4.0), 64);
         assert_eq!(usual_size(&mut Eden::new(&Options::new(256 * MIB)), |_| 20.0), 128);
+    }
+
+    #[test]
+    fn it_leaps_past_a_small_live_set_that_is_being_replaced() {
+        let pause = |size: f64| size.min(100.0);
+        let mut eden = Eden::new(&Options { max_pause: Duration::from_secs(1), ..Options::new(4096 * MIB) });
+        eden.size = 4 * MIB;
+        eden.note_turnover(Some(100 * MIB));
+        assert!(usual_size(&mut eden, pause) >= 300);
+        assert_eq!(eden.outgrown(), Some(100 * MIB));
     }
 
     #[test]

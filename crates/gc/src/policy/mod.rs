@@ -64,6 +64,8 @@ pub(crate) struct Policy {
     marking_time: Duration,
     last_marking: Instant,
     committed_at_marking: usize,
+    /// The old generation's size when that began.
+    old_at_marking: usize,
     /// Whether the program has run since that began, as far as the host has been asked.
     has_run: bool,
     /// The old generation's size at which the next marking begins.
@@ -89,6 +91,7 @@ impl Policy {
             marking_time: Duration::ZERO,
             last_marking: now,
             committed_at_marking: 0,
+            old_at_marking: 0,
             has_run: true,
             trigger: 0,
             growth_share: GROWTH_SHARES.0,
@@ -108,25 +111,38 @@ impl Policy {
         let (used, soft_max) = (space.occupancy().used(), self.options.soft_max_size);
         let planned = space.free_bytes().saturating_sub(self.reserve()).max(space.free_bytes() / 8);
         let room = planned.min(soft_max.saturating_sub(used).max(soft_max / 16));
-        let with_copies = 1.0 + 1.3 * self.ages.survival_rate();
-        let share = if self.tenuring() == Tenuring::InPlace { 1.0 / 3.0 } else { 0.8 / with_copies };
-        let spare = (soft_max / 4 * 3).saturating_sub(used) as f64 / with_copies;
-        self.eden.size_with(spare as usize).min((room as f64 * share) as usize).max(REGION_SIZE)
+        let spare = self.eden_within(self.comfortable_size().saturating_sub(used));
+        let fitting = if self.tenuring() == Tenuring::InPlace { room / 3 } else { self.eden_within(room / 5 * 4) };
+        self.eden.size_with(spare).min(fitting).max(REGION_SIZE)
+    }
+
+    /// The largest eden that fits in so many bytes together with its copies.
+    fn eden_within(&self, bytes: usize) -> usize {
+        let by_rate = (bytes as f64 / (1.0 + 1.3 * self.ages.survival_rate())) as usize;
+        self.eden.outgrown().map_or(by_rate, |live| by_rate.max(bytes.saturating_sub(live)))
+    }
+
+    /// The heap does not grow past this only to be quicker.
+    fn comfortable_size(&self) -> usize {
+        self.options.soft_max_size / 3 * 2
     }
 
     /// The most that the heap is meant to have committed.
-    pub fn planned_size(&self) -> usize {
+    fn planned_size(&self) -> usize {
         self.options.soft_max_size.min(self.options.max_size - self.reserve())
     }
 
-    /// The free bytes that should be resident, so that the next pause need not wait for the system to supply memory.
-    pub fn wanted_resident(&self, space: &Space) -> usize {
+    /// The free bytes that should be resident, so that the next pause need not wait for the system to supply memory, and the most
+    /// that the heap may have committed for that.
+    pub fn wanted_resident(&self, space: &Space) -> (usize, usize) {
         let copied = if self.tenuring() == Tenuring::InPlace { 0 } else { self.ages.copies_of(space.eden_limit) };
-        if copied < GRANULE_SIZE / 2 { 0 } else { space.eden_limit + 2 * copied }
+        let wanted = if copied < GRANULE_SIZE / 2 { 0 } else { space.eden_limit + 2 * copied };
+        let surely_used = space.occupancy().used() + space.eden_limit;
+        (wanted, self.planned_size().min(surely_used.max(self.comfortable_size())))
     }
 
     pub fn tenuring(&self) -> Tenuring {
-        self.ages.tenuring(self.eden.size())
+        self.ages.tenuring(self.eden.size(), self.eden.outgrown().is_some())
     }
 
     pub fn promotion_of_all(&self) -> Tenuring {
@@ -180,7 +196,10 @@ impl Policy {
     }
 
     pub fn is_marking_due(&self, space: &Space) -> bool {
-        space.old_bytes >= self.trigger || self.options.stresses_cycles
+        let is_in_edens_way = |live| space.eden_limit < self.eden.size() / 2 && space.old_bytes > live + live / 2;
+        space.old_bytes >= self.trigger
+            || self.eden.outgrown().is_some_and(is_in_edens_way)
+            || self.options.stresses_cycles
     }
 
     /// Garbage in the old generation is only found by a marking, and a program that has gone quiet brings none about.
@@ -195,8 +214,8 @@ impl Policy {
         }
     }
 
-    pub fn note_start_of_marking(&mut self) {
-        self.has_run = false;
+    pub fn note_start_of_marking(&mut self, space: &Space) {
+        (self.has_run, self.old_at_marking) = (false, space.old_bytes);
     }
 
     fn note_liveness(&mut self, live: usize, duration: Duration, space: &Space) {
@@ -206,6 +225,8 @@ impl Policy {
 
     /// Returns which regions to evacuate: the scarcer room is, the fuller they may be.
     pub fn note_end_of_marking(&mut self, live: usize, duration: Duration, space: &Space) -> Selection {
+        let is_turning_over = live < self.old_at_marking / 3 * 2 && duration < self.options.max_pause;
+        self.eden.note_turnover(is_turning_over.then_some(live));
         self.note_liveness(live, duration, space);
         let (batch_time, batch_bytes) = (self.batch_time(), self.options.max_size / SCARCE_SHARE / 2);
         if self.options.stresses_cycles {
@@ -246,6 +267,7 @@ impl Policy {
     }
 
     pub fn note_compaction(&mut self, live: usize, cause: Cause, began: Instant, space: &Space) {
+        self.eden.note_turnover(None);
         self.note_liveness(live, began.elapsed(), space);
         let is_scarce = (space.free_bytes() as f64) < self.options.max_size as f64 * THRASHING.1;
         let is_slow = began.elapsed().div_duration_f64(self.end_of_last_stop.elapsed()) > THRASHING.2;

@@ -44,11 +44,13 @@ impl Default for Ages {
 }
 
 impl Ages {
-    pub fn tenuring(&self, eden: usize) -> Tenuring {
-        if self.threshold == 0 && self.last_rate > IN_PLACE_SHARE {
+    /// An eden that `outgrows_live_set` is meant to let objects die young, whatever smaller ones have shown.
+    pub fn tenuring(&self, eden: usize, outgrows_live_set: bool) -> Tenuring {
+        let threshold = self.threshold.max(outgrows_live_set.into());
+        if threshold == 0 && self.last_rate > IN_PLACE_SHARE {
             Tenuring::InPlace
         } else {
-            Tenuring::ByAge { threshold: self.threshold, survivor_limit: (eden / 2).max(REGION_SIZE) }
+            Tenuring::ByAge { threshold, survivor_limit: (eden / 2).max(REGION_SIZE) }
         }
     }
 
@@ -111,7 +113,7 @@ mod tests {
 
     /// Collects 8 MB, of which `rates[age]` survives each collection.
     fn collect(ages: &mut Ages, rates: [f64; 2]) -> Tenuring {
-        let tenuring = ages.tenuring(16 * MIB);
+        let tenuring = ages.tenuring(16 * MIB, false);
         let mut survival = Survival::default();
         for age in 0..AGES - 1 {
             let present = if age == 0 { 8 * MIB } else { ages.kept_young[age - 1] };
