@@ -68,12 +68,24 @@ public class Monitoring {
         p("ended thread", THREADS.getThreadAllocatedBytes(ended.threadId()), THREADS.getTotalThreadAllocatedBytes() - total > 100_000_000);
     }
 
+    static long bytesOfArray(int length) {
+        long before = THREADS.getCurrentThreadAllocatedBytes();
+        sink = new byte[length];
+        return THREADS.getCurrentThreadAllocatedBytes() - before;
+    }
+
+    /** The step by which arrays grow. */
+    static long alignment() {
+        long[] sizes = IntStream.range(0, 100).mapToLong(Monitoring::bytesOfArray).skip(1).distinct().toArray();
+        return sizes[1] - sizes[0];
+    }
+
     public static void main(String[] args) throws Exception {
         listeners();
         locks();
         allocation();
         var options = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-        p("flags", options.getVMOption("MaxHeapSize").getValue(), options.getVMOption("SoftRefLRUPolicyMSPerMB").getOrigin(), options.getVMOption("ObjectAlignmentInBytes").getValue());
+        p("flags", options.getVMOption("MaxHeapSize").getValue(), options.getVMOption("SoftRefLRUPolicyMSPerMB").getOrigin(), options.getVMOption("ObjectAlignmentInBytes").getValue().equals("" + alignment()));
         try { options.getVMOption("Absent"); } catch (IllegalArgumentException e) { p("no such flag"); }
         SoftReference<Object> idle = new SoftReference<>(new Object());
         for (int i = 0; i < 3; i++) { Thread.sleep(5); System.gc(); }
