@@ -198,8 +198,8 @@ pub(super) unsafe extern "C" fn clone_instance_kernel(original: usize) -> usize 
     let original = unsafe { Obj::from_address(original) }.expect("a receiver is not null");
     let hub = original.hub();
     let is_plain = hub.has_been_cloned_plainly.load(Relaxed) && hub.slack() == 0;
-    // SAFETY: the thread is running, so it may take from its own buffer.
     let bump = || {
+        // SAFETY: the thread is running, so it may take from its own buffer.
         unsafe { Thread::peek_current(|thread| thread.shared().mutator.bump(encoding().align(hub.size as usize))) }
             .flatten()
     };
