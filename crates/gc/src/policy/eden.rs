@@ -208,7 +208,12 @@ impl Eden {
         }
         let total = |&(size, at_size): &(usize, Sample)| at_size.cost() + sample.charge(size);
         let (best_size, best) = *tried.iter().min_by(|a, b| total(a).total_cmp(&total(b))).expect("one was added");
-        let is_pressed = tried.iter().all(|(_, sample)| sample.share() > PRESSING_SHARE);
+        // The program may have been slower at the earlier sizes, so they are judged at its present speed.
+        let at_present = |earlier: &Sample| Sample {
+            pause: Duration::from_secs_f64(earlier.cost() * sample.filled as f64),
+            ..sample
+        };
+        let is_pressed = tried.iter().all(|(_, earlier)| at_present(earlier).share() > PRESSING_SHARE);
         let larger = (self.size * 2).min(if is_pressed { self.limit } else { self.usual_limit });
         let has_room = larger > self.size && sample.filled > self.size / 4 * 3 && sample.pause < self.max_pause / 2;
         let may_pay =
@@ -219,8 +224,8 @@ impl Eden {
             self.size = larger;
         } else {
             let spent: Duration = tried.iter().map(|(_, sample)| (sample.run + sample.pause) * TRIES).sum();
-            // The first search sees a program that is starting, and says little about the rest.
-            if std::mem::replace(&mut self.has_searched, true) {
+            // The first search sees a program that is still slow, for which collecting seems cheap, and so it may end too soon.
+            if std::mem::replace(&mut self.has_searched, true) || best_size >= self.usual_limit {
                 self.wait = self.wait.max(spent * TRYING_SHARE).min(WAITS.1);
             }
             self.settle(best_size, best);
