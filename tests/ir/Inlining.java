@@ -170,7 +170,7 @@ class Inlining {
 
     @Test
     @Arguments(values = Argument.RANDOM_EACH)
-    @IR(counts = {IRNode.CALL, "4"})
+    @IR(counts = {IRNode.CALL, "8"})
     static int recursion(int n) {
         return fibonacci(n & 7);
     }

@@ -38,7 +38,8 @@ const SPARING_NODES: f64 = 500.0;
 const NODES_PER_INSTRUCTION: usize = 2;
 const MAX_DEPTH: usize = 20;
 const MAX_FORCED_DEPTH: usize = 100;
-/// How many activations of one method a frame state may have.
+/// How many activations of one method a frame state may have. One of at most `SMALL_SIZE` instructions may have one more,
+/// as its calls are much of its cost.
 const MAX_RECURSION: usize = 2;
 
 /// The methods whose bytecode must not run, even if their intrinsic is not used.
@@ -137,7 +138,8 @@ impl Policy {
         // Each activation with narrowed calls has a context of its own, and their tree is finite.
         let narrowed = site.frequency * narrowed_calls(editor, call, &callee);
         let is_specialized = narrowed >= MIN_NARROWED_CALLS;
-        refuse_if(activations >= MAX_RECURSION && !is_specialized, "recursive")?;
+        let most_activations = MAX_RECURSION + usize::from(size(&callee) <= SMALL_SIZE);
+        refuse_if(activations >= most_activations && !is_specialized, "recursive")?;
         if is_forced(&callee) {
             return Ok("force inline by CompileCommand");
         }

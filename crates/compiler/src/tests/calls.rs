@@ -155,14 +155,14 @@ fn a_receiver_that_is_found_late_overrides_the_profile() {
 }
 
 #[test]
-fn recursion_is_inlined_once_and_says_so() {
+fn a_small_recursive_method_is_inlined_twice_and_says_so() {
     let mut vm = FakeVm::new();
     let code = "iload 0 ifle done iload 0 int 1 isub invokestatic T.f(I)V done: return";
     let method = vm.define_method("static T.f(I)V", code);
     let remarks = compile(&vm, method).remarks;
     assert!(remarks.iter().all(|remark| remark.subject == RemarkSubject::Inline(method)));
     let outcomes: Vec<_> = remarks.iter().map(|remark| (remark.depth, remark.done, remark.reason)).collect();
-    assert_eq!(outcomes, [(0, true, "trivial"), (1, false, "recursive")]);
+    assert_eq!(outcomes, [(0, true, "trivial"), (1, true, "trivial"), (2, false, "recursive")]);
 }
 
 #[test]
