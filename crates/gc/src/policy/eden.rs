@@ -222,6 +222,12 @@ impl Eden {
             tried.iter().nth_back(1).is_none_or(|(_, before)| sample.survival() < before.survival() * PAYING_FACTOR);
         if has_room && may_pay && (sample.pause < SHORT_PAUSE || is_pressed || has_paid) {
             self.size = larger;
+        } else if let (smallest, at_smallest) = tried[0]
+            && (smallest > self.least && at_smallest.pause > SHORT_PAUSE && !is_pressed)
+            && sample.survival() >= at_smallest.survival() * PAYING_FACTOR
+        {
+            // The search began at long pauses, and has found nothing that they gain.
+            (self.size, self.search) = (self.least, Search::Trying { tried: Vec::new(), tries: 0 });
         } else {
             let spent: Duration = tried.iter().map(|(_, sample)| (sample.run + sample.pause) * TRIES).sum();
             // The first search sees a program that is still slow, for which collecting seems cheap, and so it may end too soon.
@@ -261,6 +267,12 @@ mod tests {
         assert!(usual_size(&mut eden, |size| size / 4.0) <= 8, "all survive");
         assert!(usual_size(&mut eden, |size| size.min(30.0)) >= 256, "each lives for 30 MB");
         assert!(usual_size(&mut eden, |_| 0.02) <= 8, "all die at once");
+    }
+
+    #[test]
+    fn it_does_not_stay_large_for_nothing() {
+        let mut eden = Eden::new(&Options { initial_size: 2048 * MIB, ..Options::new(4096 * MIB) });
+        assert!(usual_size(&mut eden, |size| 0.1 + size / 10.0) <= 64);
     }
 
     #[test]
