@@ -101,9 +101,9 @@ public class Pauses {
         long processorAtStart = processorNanos(), start = System.nanoTime(), allocated = 0, millis = 0;
         ticker.start();
         for (; !isDone; millis = (System.nanoTime() - start) / 1_000_000) {
+            witnesses.look();
+            isDone |= millis >= seconds * 1000 && witnesses.collections >= OLD_COLLECTIONS;
             if (allocated > BYTES_PER_SECOND * millis / 1000) {
-                witnesses.look();
-                isDone |= millis >= seconds * 1000 && witnesses.collections >= OLD_COLLECTIONS;
                 Thread.sleep(1);
                 continue;
             }
