@@ -40,6 +40,16 @@ pub(crate) struct Declaration {
     pub value: fn(&Flags) -> Option<FlagValue>,
 }
 
+impl Declaration {
+    /// Those of its `-XX` forms.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.forms.iter().filter_map(|form| match form.spelling {
+            Spelling::Switch(name) | Spelling::Setting(name, _) => Some(name),
+            _ => None,
+        })
+    }
+}
+
 /// Expands entries of the form `/// help` `field: Type = default { spelling => setter, ... }` into
 /// `Flags`, its `Default` and `DECLARATIONS`. A setter is a `fn(&mut Type, Given) -> Outcome`.
 macro_rules! declare_flags {
@@ -55,11 +65,13 @@ macro_rules! declare_flags {
             pub arguments: Vec<String>,
             /// What becomes of each of them.
             pub fates: Vec<$crate::Fate>,
+            /// The `-XX` flags that options have set. An ignored one has its value here.
+            pub(crate) given: std::collections::BTreeMap<&'static str, Option<String>>,
         }
 
         impl Default for Flags {
             fn default() -> Self {
-                Self { $($field: $default,)+ arguments: Vec::new(), fates: Vec::new() }
+                Self { $($field: $default,)+ arguments: Vec::new(), fates: Vec::new(), given: Default::default() }
             }
         }
 

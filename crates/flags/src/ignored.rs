@@ -1,7 +1,10 @@
-//! HotSpot's options that start scripts pass and that Longship accepts without acting on them.
+//! HotSpot's options that Longship accepts without acting on them.
 //!
-//! A pattern is `Name` for the switch `-XX:[+-]Name`, `Name=` for a setting, or a whole option if it starts with a hyphen.
-//! A final `*` stands for any rest.
+//! `hotspot_flags.txt` has the `-XX` flags of each topic. The patterns here add the options that HotSpot takes and does not
+//! list. A pattern is `Name` for the switch `-XX:[+-]Name`, `Name=` for a setting, or a whole option if it starts with a
+//! hyphen. A final `*` stands for any rest.
+
+use crate::hotspot::{HOTSPOT_FLAGS, HotSpotFlag};
 
 /// Options that are ignored for one reason.
 pub struct IgnoredFlags {
@@ -12,86 +15,50 @@ pub struct IgnoredFlags {
     patterns: &'static str,
 }
 
-/// Every option that is accepted and ignored. The first group that matches decides.
+const fn silent(topic: &'static str, patterns: &'static str) -> IgnoredFlags {
+    IgnoredFlags { topic, warns: false, patterns }
+}
+
+const fn missed(topic: &'static str, patterns: &'static str) -> IgnoredFlags {
+    IgnoredFlags { topic, warns: true, patterns }
+}
+
+/// Every topic of options that are accepted and ignored.
 pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
-    IgnoredFlags { topic: "Choice of VM", warns: false, patterns: "-server -client -Xdebug UnlockCommercialFeatures" },
-    IgnoredFlags {
-        topic: "Choice of collector",
-        warns: false,
-        patterns: "UseG1GC UseParallelGC UseSerialGC ZGenerational",
-    },
-    IgnoredFlags {
-        topic: "Collector tuning",
-        warns: false,
-        patterns: "-Xmn* -Xminf* -Xmaxf* -Xnoclassgc AdaptiveSizePolicyWeight= AggressiveHeap ClassUnloading \
-            ClassUnloadingWithConcurrentMark G1ConcRefinementThreads= \
-            G1HeapRegionSize= G1HeapWastePercent= G1MaxNewSizePercent= G1MixedGCCountTarget= \
-            G1MixedGCLiveThresholdPercent= G1NewSizePercent= G1PeriodicGCInterval= G1RSetUpdatingPauseTimePercent= \
-            G1ReservePercent= G1UseAdaptiveIHOP GCHeapFreeLimit= GCPauseIntervalMillis= GCTimeLimit= GCTimeRatio= \
-            InitialSurvivorRatio= InitialTenuringThreshold= InitiatingHeapOccupancyPercent= \
-            MaxHeapFreeRatio= MaxNewSize= MaxTenuringThreshold= MinHeapFreeRatio= MinHeapSize= NewRatio= NewSize= \
-            ParallelRefProcEnabled ResizePLAB ResizeTLAB ShenandoahGCHeuristics= ShenandoahGCMode= ShrinkHeapInSteps \
-            SurvivorRatio= TLABSize= TargetSurvivorRatio= UseAdaptiveSizePolicy UseCondCardMark \
-            UseDynamicNumberOfGCThreads UseGCOverheadLimit UseStringDeduplication UseTLAB ZCollectionInterval= \
-            ZUncommit ZUncommitDelay=",
-    },
-    IgnoredFlags {
-        topic: "Memory layout",
-        warns: false,
-        patterns: "CompactStrings CompressedClassSpaceSize= LargePageSizeInBytes= MaxMetaspaceFreeRatio= \
-            MetaspaceSize= MinMetaspaceFreeRatio= ObjectAlignmentInBytes= RestrictContended StringTableSize= \
-            TrimNativeHeapInterval= UseCompactObjectHeaders UseCompressedClassPointers UseCompressedOops UseLargePages \
-            UseNUMA UseTransparentHugePages",
-    },
-    IgnoredFlags {
-        topic: "HotSpot's compilers",
-        warns: false,
-        patterns: "AutoBoxCacheMax= CICompilerCountPerCPU CompileThreshold= CompilerThreadStackSize= DebugNonSafepoints \
-            DontCompileHugeMethods FreqInlineSize= InitialCodeCacheSize= InlineSmallCode= MaxInlineLevel= MaxInlineSize= \
-            NonNMethodCodeHeapSize= NonProfiledCodeHeapSize= OmitStackTraceInFastThrow OptimizeStringConcat \
-            PerBytecodeRecompilationCutoff= PerMethodRecompilationCutoff= PreserveFramePointer ProfiledCodeHeapSize= \
-            SegmentedCodeCache TieredStopAtLevel= UseCodeCacheFlushing UseDynamicNumberOfCompilerThreads",
-    },
-    IgnoredFlags {
-        topic: "Class data sharing",
-        warns: false,
-        patterns: "-Xshare:auto -Xshare:off -Xshare:on AOTCache= AutoCreateSharedArchive SharedArchiveFile= VerifySharedSpaces",
-    },
-    IgnoredFlags {
-        topic: "Threads and monitoring",
-        warns: false,
-        patterns: "CreateCoredumpOnCrash DisplayVMOutputToStderr DisplayVMOutputToStdout \
-            FlightRecorder FlightRecorderOptions* GuaranteedSafepointInterval= HeapDumpPath= \
-            LogFile= MaxFDLimit PerfDisableSharedMem ThreadPriorityPolicy= UsePerfData UseThreadPriorities \
-            VMThreadStackSize=",
-    },
-    IgnoredFlags { topic: "Other collectors", warns: true, patterns: "UseEpsilonGC UseShenandoahGC UseZGC" },
-    IgnoredFlags {
-        topic: "Heap dumps and recordings",
-        warns: true,
-        patterns: "-Xshare:dump AOTCacheOutput= ArchiveClassesAtExit= HeapDumpAfterFullGC HeapDumpBeforeFullGC \
-            HeapDumpOnOutOfMemoryError NativeMemoryTracking= StartFlightRecording*",
-    },
-    IgnoredFlags {
-        topic: "HotSpot's logs",
-        warns: true,
-        patterns: "-verbose* LogCompilation LogVMOutput PrintClassHistogram PrintCommandLineFlags \
-            PrintConcurrentLocks PrintGCDetails PrintVMOptions",
-    },
-    IgnoredFlags { topic: "Checks and hooks", warns: true, patterns: "-Xcheck:jni -splash:* OnError=" },
+    silent("Choice of VM", "-server -client -Xdebug UnlockCommercialFeatures"),
+    silent("Choice of collector", "ZGenerational"),
+    silent("Collector tuning", "-Xmn* -Xminf* -Xmaxf* ZMarkStackSpaceLimit="),
+    silent("Memory layout", "MetaspaceReclaimPolicy="),
+    silent("HotSpot's compilers", "-Xmaxjitcodesize*"),
+    silent("Class data sharing", "-Xshare:auto -Xshare:off -Xshare:on RequireSharedSpaces UseSharedSpaces"),
+    silent("Threads and monitoring", "FlightRecorderOptions:* PerfDataSamplingInterval="),
+    missed("Other collectors", ""),
+    missed("Other compilers", ""),
+    missed("Heap dumps and recordings", "-Xshare:dump StartFlightRecording*"),
+    missed("HotSpot's logs", "-verbose*"),
+    missed("Behaviour that Longship lacks", "--illegal-access=* -splash:*"),
 ];
 
 impl IgnoredFlags {
     /// The options as a user writes them.
     pub fn spellings(&self) -> impl Iterator<Item = String> {
-        self.patterns.split_whitespace().map(|pattern| match pattern {
+        let unlisted = self.patterns.split_whitespace().map(|pattern| match pattern {
             _ if pattern.starts_with('-') => pattern.to_owned(),
             _ if pattern.ends_with(['=', '*']) => format!("-XX:{pattern}"),
             _ => format!("-XX:[+-]{pattern}"),
-        })
+        });
+        let listed = HOTSPOT_FLAGS.iter().filter(|flag| flag.topic == self.topic).map(|flag| match flag.is_switch() {
+            true => format!("-XX:[+-]{}", flag.name),
+            false => format!("-XX:{}=", flag.name),
+        });
+        unlisted.chain(listed)
     }
 
-    pub(crate) fn containing(option: &str) -> Option<&'static Self> {
+    pub(crate) fn of(flag: &HotSpotFlag) -> &'static Self {
+        IGNORED_FLAGS.iter().find(|group| group.topic == flag.topic).expect("a flag that does not act has a topic")
+    }
+
+    pub(crate) fn matching(option: &str) -> Option<&'static Self> {
         IGNORED_FLAGS.iter().find(|group| group.patterns.split_whitespace().any(|pattern| matches(pattern, option)))
     }
 }

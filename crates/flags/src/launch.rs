@@ -8,10 +8,13 @@ use crate::Flags;
 /// One run of the VM, as the command line and the environment describe it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
-    /// The value of `java.home`: a folder with the library of a JDK 25, whose tools are Longship.
+    /// The value of `java.home`: a folder with the library of a JDK 25, whose tools are Longship if there was anywhere to
+    /// make one.
     pub java_home: PathBuf,
-    /// Under `--enable-preview`: a folder with the classes that take the place of those in `java.base`, or add to them.
-    pub preview_library: Option<PathBuf>,
+    /// The JDK's version, as its `release` file gives it.
+    pub jdk_version: String,
+    /// Under `--enable-preview`: a jar with the classes that take the place of those in `java.base`, or add to them.
+    pub preview_library: Option<String>,
     /// What the command line asks for.
     pub job: Job,
 }

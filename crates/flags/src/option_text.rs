@@ -1,6 +1,9 @@
 //! VM options that come as one text: in `JAVA_TOOL_OPTIONS`, `_JAVA_OPTIONS` or a file.
 
-use crate::FlagError;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use crate::{FlagError, bytes_of_word, word_from_bytes};
 
 /// Splits at white space. Single or double quotes protect it, and there are no escapes. `source` is for messages.
 pub fn split_options(text: &str, source: &str) -> Result<Vec<String>, FlagError> {
@@ -21,5 +24,6 @@ pub fn split_options(text: &str, source: &str) -> Result<Vec<String>, FlagError>
 pub(crate) fn read_file(flag: &'static str, path: &str) -> Result<String, FlagError> {
     let unreadable =
         |error: std::io::Error| FlagError::Unreadable { flag, path: path.into(), reason: error.to_string() };
-    Ok(std::fs::read_to_string(path).map_err(unreadable)?.trim_start_matches('\u{feff}').to_owned())
+    let bytes = std::fs::read(bytes_of_word(path)).map_err(unreadable)?;
+    Ok(word_from_bytes(OsStr::from_bytes(&bytes)).trim_start_matches('\u{feff}').to_owned())
 }

@@ -1,10 +1,13 @@
 //! Matches VM options against the table.
 
 use crate::declaration::{Given, Outcome, Spelling};
+use crate::hotspot::HotSpotFlag;
 use crate::option_text::read_file;
 use crate::table::DECLARATIONS;
 use crate::values::{bad_value, format_size};
-use crate::{Fate, FlagError, Flags, IgnoredFlags, Mode, Output, Subject, all_spellings, nearest, split_options};
+use crate::{
+    Fate, FlagError, Flags, IgnoredFlags, Mode, Output, Subject, Verification, all_spellings, nearest, split_options,
+};
 
 impl Flags {
     /// Reads VM options in order. Where two set the same flag, the later wins.
@@ -30,9 +33,10 @@ impl Flags {
     }
 
     fn apply(&mut self, option: &str) -> Result<Fate, FlagError> {
-        for form in DECLARATIONS.iter().flat_map(|declaration| declaration.forms) {
+        for (declaration, form) in DECLARATIONS.iter().flat_map(|it| it.forms.iter().map(move |form| (it, form))) {
             if let Some(value) = form.spelling.value_in(option)? {
                 (form.apply)(self, Given { option, value })?;
+                self.given.extend(declaration.names().map(|name| (name, None)));
                 return Ok(match std::mem::take(&mut self.logs.last_selections) {
                     (_, lacking) if lacking.is_empty() => Fate::Acts,
                     (0, _) => Fate::Unsupported,
@@ -40,18 +44,29 @@ impl Flags {
                 });
             }
         }
-        Ok(match IgnoredFlags::containing(option) {
-            None => Fate::Unrecognized,
-            Some(group) if group.warns && !option.starts_with("-XX:-") => Fate::Unsupported,
-            Some(group) => Fate::Ignored(group.topic),
-        })
+        let (group, changes_anything) = if let Some((flag, value)) = HotSpotFlag::set_by(option) {
+            let is_change = value != flag.default;
+            self.given.insert(flag.name, Some(value));
+            (IgnoredFlags::of(flag), is_change)
+        } else if let Some(group) = IgnoredFlags::matching(option) {
+            (group, true)
+        } else {
+            return Ok(Fate::Unrecognized);
+        };
+        Ok(if group.warns && changes_anything { Fate::Unsupported } else { Fate::Ignored(group.topic) })
     }
 
     /// Applies the rules that span flags, so that their order does not matter and the VM need not know them.
     fn reconcile(&mut self) -> Outcome {
-        if self.compile_threshold_scaling == 0.0 {
+        if self.compile_threshold_scaling == 0.0 || !self.use_compiler {
             self.mode = Mode::Interpreted;
         }
+        if self.bytecode_verification_local {
+            self.verification = Verification::All;
+        } else if !self.bytecode_verification_remote {
+            self.verification = Verification::None;
+        }
+        self.verify_heap |= self.verify_before_gc || self.verify_after_gc;
         if self.mode == Mode::Compiled {
             self.background_compilation = false;
         }

@@ -5,7 +5,8 @@ use crate::declaration::declare_flags;
 use crate::values::{
     DEFAULT_THREAD_STACK_SIZE, MIB, code_cache_size, count, count_up_to, factor, initial_heap_size, max_heap_size,
     names, optional_count, optional_size, path, percentage, phase, phases, positive_count, profile_level, property,
-    reference_shift, repeated, set, size, size_unless_zero, stack_size, stack_size_in_kib, switch, text, thread_count,
+    reference_shift, repeated, set, size, size_unless_zero, stack_size, stack_size_in_kib, switch, text,
+    text_unless_empty, thread_count,
 };
 use crate::{Assertions, CompileCommands, Logs};
 
@@ -25,9 +26,9 @@ pub enum Mode {
 pub enum Verification {
     /// None: the user vouches for all.
     None,
-    /// All but the JDK's own.
+    /// All but the boot loader's.
     Remote,
-    /// The JDK's too.
+    /// The boot loader's too.
     All,
 }
 
@@ -80,6 +81,9 @@ declare_flags! {
 
     /// Keeps jcmd, jstack and other tools from attaching to the running VM.
     disable_attach_mechanism: bool = false, { Switch("DisableAttachMechanism") => switch }
+
+    /// Starts the JDK's JMX agent, as any property that begins with com.sun.management does.
+    management_server: bool = false, { Switch("ManagementServer") => switch }
 
     /// Opens the socket for such tools at the start, and not when the first one asks. -Xrs implies it.
     start_attach_listener: bool = false, { Switch("StartAttachListener") => switch }
@@ -137,6 +141,12 @@ declare_flags! {
         Setting("MaxRAMPercentage", "<percent>") => |share, given| percentage(share.insert(0.0), given),
     }
 
+    /// The most that a share of memory may give the heap.
+    ergo_heap_size_limit: Option<u64> = None, { Setting("ErgoHeapSizeLimit", "<size>") => size_unless_zero }
+
+    /// Makes the heap half of memory, unless -Xmx is given.
+    aggressive_heap: bool = false, { Switch("AggressiveHeap") => switch }
+
     /// The share that the heap may grow to instead, where that share is under 128m.
     min_ram_percentage: f64 = 50.0, { Setting("MinRAMPercentage", "<percent>") => percentage }
 
@@ -189,29 +199,116 @@ declare_flags! {
         Word("-Xrs") => |reduced, _| set(reduced, true),
     }
 
+    /// Hands the faults that are not the VM's to the handler that was there before it, or that libjsig has put aside.
+    use_signal_chaining: bool = true, { Switch("UseSignalChaining") => switch }
+
+    /// Leaves in place the handlers of faults that are there before the VM. They must call JVM_handle_linux_signal.
+    allow_user_signal_handlers: bool = false, { Switch("AllowUserSignalHandlers") => switch }
+
+    /// Raises the soft limit on open files to the hard one.
+    max_fd_limit: bool = true, { Switch("MaxFDLimit") => switch }
+
+    /// Ends the VM with status 255 after this many minutes. 0 turns it off.
+    self_destruct_timer: f64 = 0.0, { Setting("SelfDestructTimer", "<minutes>") => factor }
+
+    /// Warns when a thread has not reached a safepoint within SafepointTimeoutDelay.
+    safepoint_timeout: bool = false, { Switch("SafepointTimeout") => switch }
+
+    /// That delay, in milliseconds.
+    safepoint_timeout_delay: f64 = 10000.0, { Setting("SafepointTimeoutDelay", "<time>") => factor }
+
+    /// Ends the VM with a crash report after that warning.
+    abort_vm_on_safepoint_timeout: bool = false, { Switch("AbortVMOnSafepointTimeout") => switch }
+
+    /// Checks how native code uses JNI, and reports mistakes.
+    check_jni_calls: bool = false, {
+        Switch("CheckJNICalls") => switch,
+        Word("-Xcheck:jni") => |checks, _| set(checks, true),
+    }
+
+    /// The most local references that native code may ask to be sure of. 0 sets no limit.
+    max_jni_local_capacity: usize = 65536, { Setting("MaxJNILocalCapacity", "<count>") => count }
+
+    /// Puts Java's floating-point mode back after each call of a native method.
+    restore_mxcsr_on_jni_calls: bool = false, { Switch("RestoreMXCSROnJNICalls") => switch }
+
     /// The stack size of a Java thread, from 144k to 1g. 0 stands for the default.
     thread_stack_size: u64 = DEFAULT_THREAD_STACK_SIZE, {
         Prefix("-Xss", "<size>") => stack_size,
         Setting("ThreadStackSize", "<KiB>") => stack_size_in_kib,
     }
 
+    /// How far a method with @ReservedStackAccess may go past the end of its stack, in steps of 16k, from 0 to 11. More than
+    /// 3 counts as 3.
+    stack_reserved_pages: usize = 1, { Setting("StackReservedPages", "<count>") => count_up_to::<11> }
+
+    /// Heeds that annotation only in the JDK's classes.
+    restrict_reserved_stack: bool = true, { Switch("RestrictReservedStack") => switch }
+
+    /// Pads the fields and classes that have @Contended.
+    enable_contended: bool = true, { Switch("EnableContended") => switch }
+
+    /// Heeds that annotation only in the JDK's classes.
+    restrict_contended: bool = true, { Switch("RestrictContended") => switch }
+
+    /// The bytes of that padding, from 0 to 8192.
+    contended_padding_width: usize = 128, { Setting("ContendedPaddingWidth", "<bytes>") => count_up_to::<8192> }
+
+    /// The greatest value for which Integer.valueOf hands out the same object again. Without it, 127.
+    auto_box_cache_max: Option<usize> = None, { Setting("AutoBoxCacheMax", "<number>") => optional_count }
+
+    /// How identity hashes are chosen: 2 makes each one 1, 3 counts up, and any other number draws them at random.
+    hash_code: usize = 5, { Setting("hashCode", "<number>") => count }
+
+    /// Unloads the classes that nothing can use any more. -Xnoclassgc turns this off.
+    class_unloading: bool = true, {
+        Switch("ClassUnloading") => switch,
+        Word("-Xnoclassgc") => |unloads, _| set(unloads, false),
+    }
+
+    /// When a parallel capable loader defines a class twice, it gets the first one instead of a LinkageError.
+    allow_parallel_define_class: bool = false, { Switch("AllowParallelDefineClass") => switch }
+
+    /// Records a stack trace in each exception.
+    stack_trace_in_throwable: bool = true, { Switch("StackTraceInThrowable") => switch }
+
+    /// Lets optimized code throw a shared exception, with no message and no stack trace, where an instruction has failed often.
+    omit_stack_trace_in_fast_throw: bool = false, { Switch("OmitStackTraceInFastThrow") => switch }
+
+    /// Shows the frames of lambda forms and hidden classes in stack traces.
+    show_hidden_frames: bool = false, { Switch("ShowHiddenFrames") => switch }
+
     /// The most frames that an exception's stack trace records. 0 records them all.
     max_java_stack_trace_depth: usize = 1024, { Setting("MaxJavaStackTraceDepth", "<count>") => count }
 
-    /// Which classes are verified: all but the JDK's own (remote, the default), all, or none. Unverified code that breaks the
+    /// Which classes are verified: all but the boot loader's (remote, the default), all, or none. Unverified code that breaks the
     /// rules can crash the VM.
     verification: Verification = Verification::Remote, {
         Word("-Xverify:remote") => |which, _| set(which, Verification::Remote),
         Word("-Xverify:all") => |which, _| set(which, Verification::All),
+        Word("-Xverify") => |which, _| set(which, Verification::All),
+        Word("-Xfuture") => |which, _| set(which, Verification::All),
         Word("-Xverify:none") => |which, _| set(which, Verification::None),
         Word("-noverify") => |which, _| set(which, Verification::None),
     }
+
+    /// On, it is the same as -Xverify:all.
+    bytecode_verification_local: bool = false, { Switch("BytecodeVerificationLocal") => switch }
+
+    /// Off, it is the same as -Xverify:none.
+    bytecode_verification_remote: bool = true, { Switch("BytecodeVerificationRemote") => switch }
 
     /// Has a NullPointerException say what could not be done and which expression was null.
     show_code_details_in_exception_messages: bool = true, { Switch("ShowCodeDetailsInExceptionMessages") => switch }
 
     /// The most that optimized code may take, from 64k to 2g. More than 384m counts as 384m.
     reserved_code_cache_size: u64 = 240 * MIB, { Setting("ReservedCodeCacheSize", "<size>") => code_cache_size }
+
+    /// When that is reached, throws away the optimized code that is not being called.
+    use_code_cache_flushing: bool = true, { Switch("UseCodeCacheFlushing") => switch }
+
+    /// Off, it is the same as -Xint.
+    use_compiler: bool = true, { Switch("UseCompiler") => switch }
 
     /// -Xmixed optimizes hot methods. -Xint keeps every method in tier 0. -Xcomp optimizes each method on
     /// its first call, and implies -Xbatch.
@@ -319,7 +416,7 @@ declare_flags! {
     }
 
     /// A file with a compile command on each line. A line that starts with # is a comment.
-    compile_command_file: Option<String> = None, { Setting("CompileCommandFile", "<file>") => text }
+    compile_command_file: Option<String> = None, { Setting("CompileCommandFile", "<file>") => text_unless_empty }
 
     /// A file of VM options, separated by white space, which take this option's place.
     vm_options_file: Option<String> = None, { Setting("VMOptionsFile", "<file>") => text }
@@ -329,6 +426,36 @@ declare_flags! {
 
     /// Prints a warning on stderr for each option that asks for something that Longship does not have.
     print_warnings: bool = true, { Switch("PrintWarnings") => switch }
+
+    /// Off, the VM prints nothing of its own but the logs of -Xlog and crash reports.
+    display_vm_output: bool = true, { Switch("DisplayVMOutput") => switch }
+
+    /// Sends to stderr what the VM would print on stdout, such as a thread dump. -Xlog names its own outputs.
+    display_vm_output_to_stderr: bool = false, { Switch("DisplayVMOutputToStderr") => switch }
+
+    /// Sends the VM's warnings to stdout.
+    display_vm_output_to_stdout: bool = false, { Switch("DisplayVMOutputToStdout") => switch }
+
+    /// Prints every flag with its type, its value and where that came from.
+    print_flags_final: bool = false, { Switch("PrintFlagsFinal") => switch }
+
+    /// Prints every flag with its default, and exits.
+    print_flags_initial: bool = false, { Switch("PrintFlagsInitial") => switch }
+
+    /// Prints the flags that were given, and the sizes of the heap, as options on one line.
+    print_command_line_flags: bool = false, { Switch("PrintCommandLineFlags") => switch }
+
+    /// Prints a line for each -XX option.
+    print_vm_options: bool = false, { Switch("PrintVMOptions") => switch }
+
+    /// Adds the locks of java.util.concurrent to the thread dump of SIGQUIT.
+    print_concurrent_locks: bool = false, { Switch("PrintConcurrentLocks") => switch }
+
+    /// Adds the size of the heap to it.
+    print_heap_at_sigbreak: bool = true, { Switch("PrintHeapAtSIGBREAK") => switch }
+
+    /// Adds a count of the objects of each class to it.
+    print_class_histogram: bool = false, { Switch("PrintClassHistogram") => switch }
 
     /// Logs gc (each collection), jit (a line of JSON for each compilation, remark and deoptimization) or flags (which options
     /// act and which are ignored), on stdout, on stderr or in a file. May be repeated.
@@ -389,11 +516,32 @@ declare_flags! {
     compiler_memory_limit: u64 = 1024 * MIB, { Setting("CompilerMemoryLimit", "<size>") => size }
 
     /// Where a crash report goes. %p stands for the process id. Without it, hs_err_pid%p.log.
-    error_file: Option<String> = None, { Setting("ErrorFile", "<file>") => text }
+    error_file: Option<String> = None, { Setting("ErrorFile", "<file>") => text_unless_empty }
+
+    /// Writes the crash report on stdout instead.
+    error_file_to_stdout: bool = false, { Switch("ErrorFileToStdout") => switch }
+
+    /// Writes it on stderr instead.
+    error_file_to_stderr: bool = false, { Switch("ErrorFileToStderr") => switch }
+
+    /// Writes none.
+    suppress_fatal_error_message: bool = false, { Switch("SuppressFatalErrorMessage") => switch }
+
+    /// The seconds after which a crash report that hangs is given up. 0 sets no limit.
+    error_log_timeout: usize = 120, { Setting("ErrorLogTimeout", "<count>") => count }
+
+    /// Shell commands that run after a crash report. %p stands for the process id. May be repeated.
+    on_error: Vec<String> = Vec::new(), { Setting("OnError", "<command>") => repeated }
+
+    /// Ends a crashed VM with SIGABRT, and so with a core file if the system writes those. Off, the status is 1.
+    create_coredump_on_crash: bool = true, {
+        Switch("CreateCoredumpOnCrash") => switch,
+        Switch("CreateMinidumpOnCrash") => switch,
+    }
 
     /// Where a replay file goes. %p stands for the process id and %c for the compilation's. Without it,
     /// replay_pid%p_compid%c.log.
-    replay_data_file: Option<String> = None, { Setting("ReplayDataFile", "<file>") => text }
+    replay_data_file: Option<String> = None, { Setting("ReplayDataFile", "<file>") => text_unless_empty }
 
     /// Checks the graph after every phase, the schedule, the register allocation and the reference maps. It never
     /// changes the generated code.
@@ -401,6 +549,12 @@ declare_flags! {
 
     /// Checks the roots, every reachable object, the marks and the remembered sets before and after each collection.
     verify_heap: bool = false, { Switch("VerifyHeap") => switch }
+
+    /// The same as VerifyHeap.
+    verify_before_gc: bool = false, { Switch("VerifyBeforeGC") => switch }
+
+    /// The same as VerifyHeap.
+    verify_after_gc: bool = false, { Switch("VerifyAfterGC") => switch }
 
     /// The seed of the stress flags. With the same seed a method gets the same random choices.
     stress_seed: usize = 0, { Setting("StressSeed", "<number>") => count }
@@ -459,9 +613,9 @@ declare_flags! {
     /// For testing: gives references a base, as if the heap could not lie at low addresses.
     stress_heap_base: bool = false, { Switch("StressHeapBase") => switch }
 
-    /// Accepted for HotSpot's sake. No flag needs it.
+    /// Adds HotSpot's diagnostic flags to what PrintFlagsFinal lists. No flag needs it.
     unlock_diagnostic_vm_options: bool = false, { Switch("UnlockDiagnosticVMOptions") => switch }
 
-    /// Accepted for HotSpot's sake. No flag needs it.
+    /// The same for its experimental flags.
     unlock_experimental_vm_options: bool = false, { Switch("UnlockExperimentalVMOptions") => switch }
 }

@@ -71,6 +71,10 @@ pub(crate) fn text(field: &mut Option<String>, given: Given<'_>) -> Outcome {
     }
 }
 
+pub(crate) fn text_unless_empty(field: &mut Option<String>, given: Given<'_>) -> Outcome {
+    set(field, Some(given.value.to_owned()).filter(|text| !text.is_empty()))
+}
+
 pub(crate) fn repeated(field: &mut Vec<String>, given: Given<'_>) -> Outcome {
     field.push(given.value.to_owned());
     Ok(())

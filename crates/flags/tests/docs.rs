@@ -18,8 +18,14 @@ fn flags_table() -> String {
 fn ignored_table() -> String {
     let mut table = "| Topic | Warning | Options |\n|---|---|---|\n".to_owned();
     for group in longship_flags::IGNORED_FLAGS {
-        let spellings = group.spellings().collect::<Vec<_>>().join("`, `");
-        table += &format!("| {} | {} | `{spellings}` |\n", group.topic, if group.warns { "yes" } else { "no" });
+        let spellings: Vec<_> = group.spellings().collect();
+        let shown = if spellings.len() > 20 { &spellings[..3] } else { &spellings };
+        let rest = match spellings.len() - shown.len() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let spellings = shown.join("`, `");
+        table += &format!("| {} | {} | `{spellings}`{rest} |\n", group.topic, if group.warns { "yes" } else { "no" });
     }
     table
 }

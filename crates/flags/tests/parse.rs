@@ -134,6 +134,12 @@ fn only_an_ignored_flag_that_would_be_missed_gets_a_warning() {
 }
 
 #[test]
+fn an_ignored_flag_gets_no_warning_for_its_default() {
+    assert_eq!(parse("-XX:NativeMemoryTracking=off -XX:+VMContinuations").warnings(), [""; 0]);
+    assert_eq!(parse("-XX:NativeMemoryTracking=summary -XX:-VMContinuations").warnings().len(), 2);
+}
+
+#[test]
 fn no_flag_both_acts_and_is_ignored() {
     let mut names = std::collections::HashSet::new();
     for spelling in longship_flags::all_spellings() {
