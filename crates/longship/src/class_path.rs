@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use longship_flags::{bytes_of_word, word_from_bytes};
+
 /// Replaces each entry `*` or `directory/*` with that directory's jars. One that matches nothing is kept.
 pub fn expand_wildcards(class_path: &str) -> String {
     let expand = |entry: &str| jars_matching(entry).unwrap_or_else(|| entry.to_owned());
@@ -12,12 +14,12 @@ pub fn expand_wildcards(class_path: &str) -> String {
 /// The jars stay in the directory's own order, so that duplicate classes resolve as they do under `java`.
 fn jars_matching(entry: &str) -> Option<String> {
     let directory = entry.strip_suffix('*').filter(|directory| directory.is_empty() || directory.ends_with('/'))?;
-    if Path::new(entry).exists() {
+    if Path::new(&bytes_of_word(entry)).exists() {
         return None;
     }
-    let jars: Vec<_> = fs::read_dir(Path::new(".").join(directory))
+    let jars: Vec<_> = fs::read_dir(Path::new(".").join(bytes_of_word(directory)))
         .ok()?
-        .filter_map(|file| file.ok()?.file_name().into_string().ok())
+        .filter_map(|file| Some(word_from_bytes(file.ok()?.file_name())))
         .filter(|name| (name.ends_with(".jar") || name.ends_with(".JAR")) && !name.contains(':'))
         .map(|name| format!("{directory}{name}"))
         .collect();

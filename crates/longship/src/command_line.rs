@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use longship_flags::{Action, FlagError, Flags, Job, Program, ProgramKind, Report, all_spellings, nearest};
+use longship_flags::{
+    Action, FlagError, Flags, Job, Program, ProgramKind, Report, all_spellings, bytes_of_word, nearest, word_from_bytes,
+};
 
 use crate::class_path::expand_wildcards;
 
@@ -63,8 +65,6 @@ pub enum CommandLineError {
     NativeAgent(String),
     #[error("Error: an argument file starts with a byte-order mark; save it without one")]
     ByteOrderMark,
-    #[error("Error: {0:?} is not valid UTF-8")]
-    NotUtf8(OsString),
 }
 
 /// What environment variables add to a command line.
@@ -101,7 +101,7 @@ enum End {
 pub fn parse(mut words: impl Iterator<Item = OsString>, inherited: Inherited) -> Result<Request, CommandLineError> {
     let mut options = Options { vm_options: inherited.first_options, ..Options::default() };
     if let Some(path) = inherited.class_path {
-        options.set_class_path(&utf8(path)?);
+        options.set_class_path(&word_from_bytes(path));
     }
     let program = match options.read(&mut words)? {
         End::WithoutVm(request) => return parse_flags(options.vm_options).map(|_| request),
@@ -143,7 +143,7 @@ impl Options {
 
     /// As in `java`, the first word that settles what to do ends the options.
     fn read(&mut self, words: &mut impl Iterator<Item = OsString>) -> Result<End, CommandLineError> {
-        while let Some(word) = words.next().map(utf8).transpose()? {
+        while let Some(word) = words.next().map(word_from_bytes) {
             let end = match take_value(&word, words)? {
                 Some((option, value)) => self.apply_with_value(option, value),
                 None => self.apply(word),
@@ -219,9 +219,9 @@ impl Options {
             Err(CommandLineError::NotWithSource("-jar"))
         } else if self.runs_jar {
             Ok(Program { kind: ProgramKind::Jar, name, arguments })
-        } else if self.runs_source || name.ends_with(".java") && Path::new(&name).exists() {
+        } else if self.runs_source || name.ends_with(".java") && Path::new(&bytes_of_word(&name)).exists() {
             self.vm_options.push("--add-modules=ALL-DEFAULT".into());
-            arguments.insert(0, name.into());
+            arguments.insert(0, bytes_of_word(&name));
             Ok(Program { kind: ProgramKind::Module, name: SOURCE_LAUNCHER.into(), arguments })
         } else {
             Ok(Program { kind: ProgramKind::Class, name, arguments })
@@ -242,7 +242,7 @@ fn take_value(
     };
     let value = match attached {
         Some((_, value)) => Some(value.to_owned()),
-        None => words.next().map(utf8).transpose()?.filter(|value| !value.starts_with('-')),
+        None => words.next().map(word_from_bytes).filter(|value| !value.starts_with('-')),
     };
     let value = value.filter(|value| !value.is_empty() || what.ends_with("path"));
     let missing = || CommandLineError::MissingValue { option: name.to_owned(), what };
@@ -265,10 +265,6 @@ pub fn parse_flags(vm_options: Vec<String>) -> Result<Flags, CommandLineError> {
         }
         error.into()
     })
-}
-
-pub fn utf8(word: OsString) -> Result<String, CommandLineError> {
-    word.into_string().map_err(CommandLineError::NotUtf8)
 }
 
 #[cfg(test)]
@@ -337,12 +333,11 @@ mod tests {
     }
 
     #[test]
-    fn only_program_arguments_may_be_other_than_utf8() {
+    fn words_may_be_other_than_utf8() {
         let raw = OsString::from_vec(vec![0xff]);
-        assert!(matches!(parse([raw.clone()].into_iter(), Inherited::default()), Err(CommandLineError::NotUtf8(_))));
-        let Ok(Request::Run(job)) = parse(["Main".into(), raw.clone()].into_iter(), Inherited::default()) else {
-            panic!("the argument was refused");
-        };
+        let words = ["-cp".into(), raw.clone(), "Main".into(), raw.clone()];
+        let Ok(Request::Run(job)) = parse(words.into_iter(), Inherited::default()) else { panic!("it was refused") };
+        assert_eq!(bytes_of_word(&job.class_path), raw);
         assert!(matches!(job.action, Some(Action::Run(program)) if program.arguments == [raw]));
     }
 }

@@ -2,17 +2,24 @@
 //!
 //! Programs start other VMs through `java.home`. If that were the JDK's own home, they would get HotSpot.
 
-use std::fs::{self, DirBuilder, Permissions};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
-use rustix::process::geteuid;
 
-use crate::jdk_search::cache_folder;
-use crate::jdk_tools::JDK_TOOLS;
+use crate::cached::digest;
+use crate::folders;
+use crate::jdk_tools::JdkTool;
+
+/// A path in a home, and what it leads to.
+type Link = (PathBuf, PathBuf);
+
+/// The folders of a home that are not links.
+const PARTS: [&str; 3] = ["", "bin", "lib"];
 
 /// A link to the JDK. It also marks a folder as one of these homes.
 const JDK_LINK: &str = "lib/longship-jdk";
@@ -23,11 +30,6 @@ pub enum HomeError {
     Occupied(PathBuf),
     #[error("Error: cannot make a Java home at {0}: {1}")]
     Io(PathBuf, io::Error),
-    #[error(
-        "Error: cannot make a folder for java.home:{0}\n\
-         Set XDG_CACHE_HOME or TMPDIR to a writable folder, or make one with `longship home DIR` and run DIR/bin/java."
-    )]
-    Nowhere(String),
 }
 
 /// The JDK behind `folder`, if that is one of these homes.
@@ -53,7 +55,7 @@ pub fn create(folder: &Path, jdk: &Path) -> Result<(), HomeError> {
     let make = || {
         fs::create_dir_all(folder)?;
         let folder = folder.canonicalize()?;
-        let draft = draft_beside(&folder, jdk)?;
+        let draft = draft_beside(&folder, &links_to(jdk)?)?;
         fs::copy(env::current_exe()?, draft.path().join("bin/java"))?;
         fs::set_permissions(&draft, fs::metadata(&folder)?.permissions())?;
         exchange(draft.path(), &folder, is_taken)
@@ -61,48 +63,36 @@ pub fn create(folder: &Path, jdk: &Path) -> Result<(), HomeError> {
     make().map_err(|error| HomeError::Io(folder.to_owned(), error))
 }
 
-/// The user's own home for this executable and this JDK, which the first run makes.
-pub fn private(jdk: &Path) -> Result<PathBuf, HomeError> {
-    in_private_folder("homes", |parent| private_in(parent, jdk)).map_err(HomeError::Nowhere)
-}
-
-/// Runs `make` on the user's cache folder of this name or, if that fails, on a temporary one. An error has a line for each.
-pub fn in_private_folder(name: &str, make: impl Fn(&Path) -> io::Result<PathBuf>) -> Result<PathBuf, String> {
-    let temporary = env::temp_dir().join(format!("longship-{}", geteuid().as_raw()));
-    let mut failures = String::new();
-    for parent in cache_folder().map(|cache| cache.join("longship").join(name)).into_iter().chain([temporary]) {
-        match create_private(&parent).and_then(|()| make(&parent)) {
-            Ok(made) => return Ok(made),
-            Err(error) => failures += &format!("\n  {}: {error}", parent.display()),
-        }
-    }
-    Err(failures)
-}
-
-fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    // Whoever else could write here could choose the code that this user runs.
-    let facts = fs::symlink_metadata(folder)?;
-    if !facts.is_dir() || facts.uid() != geteuid().as_raw() || facts.mode() & 0o077 != 0 {
-        return Err(io::Error::other("it is not a folder that is private to this user"));
-    }
-    Ok(())
+/// The user's own home for this executable and this JDK, which the first run makes. `None` if there is nowhere to write.
+///
+/// The library reads from it for as long as it runs, so it is no cache.
+pub fn private(jdk: &Path) -> Option<PathBuf> {
+    let mut parents = folders::data().map(|data| data.join("homes")).into_iter().chain([folders::temporary()]);
+    parents.find_map(|parent| folders::create_private(&parent).and_then(|()| private_in(&parent, jdk)).ok())
 }
 
 fn private_in(parent: &Path, jdk: &Path) -> io::Result<PathBuf> {
     let executable = env::current_exe()?;
-    let mut hasher = DefaultHasher::new();
-    (&executable, jdk, fs::read(jdk.join("release"))?, env!("CARGO_PKG_VERSION")).hash(&mut hasher);
-    let home = parent.canonicalize()?.join(format!("{:016x}", hasher.finish()));
+    let key = digest((&executable, jdk, fs::read(jdk.join("release"))?, env!("CARGO_PKG_VERSION")));
+    let home = parent.canonicalize()?.join(format!("{key:016x}"));
+    let mut links = links_to(jdk)?;
+    links.push(("bin/java".into(), executable));
     // A cleaner of old files may have taken a part of it.
-    let is_whole = || ["bin/java", "conf", "lib/modules", "lib/libjava.so"].iter().all(|it| home.join(it).is_symlink());
+    let is_whole = || {
+        let present = PARTS.iter().filter_map(|part| Some((Path::new(part), names_in(&home.join(part)).ok()?)));
+        let present: HashSet<_> = present.flat_map(|(part, names)| names.into_iter().map(|it| part.join(it))).collect();
+        links.iter().all(|(link, _)| present.contains(link))
+    };
     if !is_whole() {
-        let draft = draft_beside(&home, jdk)?;
-        symlink(&executable, draft.path().join("bin/java"))?;
+        let draft = draft_beside(&home, &links)?;
         // Another process may have got there first, and may be running from its own by now.
         if fs::rename(&draft, &home).is_err() && !is_whole() {
             exchange(draft.path(), &home, true)?;
         }
+    }
+    // The system's cleaner of temporary files leaves a folder alone while it is locked.
+    if let Ok(folder) = fs::File::open(&home).inspect(|folder| _ = folder.try_lock_shared()) {
+        std::mem::forget(folder);
     }
     Ok(home)
 }
@@ -112,29 +102,29 @@ fn exchange(draft: &Path, home: &Path, is_taken: bool) -> io::Result<()> {
     Ok(renameat_with(CWD, draft, CWD, home, if is_taken { RenameFlags::EXCHANGE } else { RenameFlags::empty() })?)
 }
 
-/// A home that lacks only `bin/java`, in a temporary folder that can be renamed to `home`.
-fn draft_beside(home: &Path, jdk: &Path) -> io::Result<tempfile::TempDir> {
+/// A folder with these links, which can be renamed to `home`.
+fn draft_beside(home: &Path, links: &[Link]) -> io::Result<tempfile::TempDir> {
     let parent = home.parent().unwrap_or(home);
     let draft =
         tempfile::Builder::new().prefix(".draft").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
-    let (bin, lib) = (draft.path().join("bin"), draft.path().join("lib"));
-    fs::create_dir(&bin)?;
-    fs::create_dir(&lib)?;
-    link_entries(jdk, draft.path(), &["bin", "lib"])?;
-    link_entries(&jdk.join("lib"), &lib, &["server", "client", "minimal"])?;
-    symlink(jdk, draft.path().join(JDK_LINK))?;
-    for tool in JDK_TOOLS.iter().filter(|tool| jdk.join("bin").join(tool.name).exists()) {
-        symlink("java", bin.join(tool.name))?;
-    }
+    PARTS.iter().try_for_each(|part| fs::create_dir_all(draft.path().join(part)))?;
+    links.iter().try_for_each(|(link, target)| symlink(target, draft.path().join(link)))?;
     Ok(draft)
 }
 
-fn link_entries(from: &Path, into: &Path, except: &[&str]) -> io::Result<()> {
-    for entry in fs::read_dir(from)? {
-        let name = entry?.file_name();
-        if !except.iter().any(|excepted| name == *excepted) {
-            symlink(from.join(&name), into.join(&name))?;
-        }
+fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
+}
+
+/// All of a home but `bin/java`.
+fn links_to(jdk: &Path) -> io::Result<Vec<Link>> {
+    let mut links = vec![(JDK_LINK.into(), jdk.to_owned())];
+    for (part, left_out) in [("", &PARTS[..]), ("lib", &["server", "client", "minimal"])] {
+        let names = names_in(&jdk.join(part))?.into_iter().filter(|name| !left_out.iter().any(|it| name == it));
+        links.extend(names.map(|name| (Path::new(part).join(&name), jdk.join(part).join(name))));
     }
-    Ok(())
+    let tools =
+        names_in(&jdk.join("bin")).unwrap_or_default().into_iter().filter(|name| JdkTool::named(name).is_some());
+    links.extend(tools.map(|name| (Path::new("bin").join(name), "java".into())));
+    Ok(links)
 }

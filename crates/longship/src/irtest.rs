@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode, ExitStatus};
 use std::{env, fs};
 
 use include_dir::{Dir, include_dir};
-use longship_flags::Flags;
+use longship_flags::{Flags, bytes_of_word, word_from_bytes};
 
 use crate::class_path::expand_wildcards;
 use crate::command_line::CommandLineError;
@@ -79,24 +79,25 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
 impl Tests {
     fn parse(arguments: Vec<OsString>) -> Result<Self, Error> {
         let mut tests = Self { class_path: env::var("CLASSPATH").ok(), ..Self::default() };
-        let mut words = arguments.into_iter().map(|word| word.into_string().map_err(CommandLineError::NotUtf8));
-        while let Some(word) = words.next().transpose()? {
+        let mut words = arguments.into_iter().map(word_from_bytes);
+        while let Some(word) = words.next() {
             if let Some(path) = word.strip_prefix("--class-path=").or(word.strip_prefix("-Djava.class.path=")) {
                 tests.class_path = Some(path.to_owned());
             } else if matches!(word.as_str(), "-cp" | "-classpath" | "--class-path") {
                 let missing = CommandLineError::MissingValue { option: word, what: "class path" };
-                tests.class_path = Some(words.next().ok_or(missing)??);
+                tests.class_path = Some(words.next().ok_or(missing)?);
             } else if word == "--write-library" {
                 return Err(Error::Usage(format!("{word} takes one folder and nothing else")));
             } else if word.starts_with('-') {
                 tests.vm_options.push(word);
             } else if word.ends_with(".java") {
-                let source = fs::read(&word).map_err(|error| Error::Io(format!("read {word}"), error))?;
+                let file = PathBuf::from(bytes_of_word(&word));
+                let source = fs::read(&file).map_err(|error| Error::Io(format!("read {word}"), error))?;
                 if declares_value_class(&String::from_utf8_lossy(&source)) && !tests.has_preview() {
                     tests.vm_options.push(preview::OPTION.to_owned());
                 }
                 // javac would take the name for that of a file of options.
-                tests.files.push(if word.starts_with('@') { Path::new(".").join(word) } else { word.into() });
+                tests.files.push(if word.starts_with('@') { Path::new(".").join(file) } else { file });
             } else {
                 return Err(Error::Usage(format!("{word} is not a .java file")));
             }
@@ -116,7 +117,7 @@ impl Tests {
         let (library, classes) = (write_library(&scratch.path().join("sources"))?, scratch.path().join("classes"));
         let mut class_path = classes.clone().into_os_string();
         if let Some(more) = &self.class_path {
-            class_path.push(format!(":{}", expand_wildcards(more)));
+            class_path.push(bytes_of_word(&format!(":{}", expand_wildcards(more))));
         }
 
         // The options under test are for the test VMs alone: a stress mode would only slow these two down.
@@ -130,10 +131,10 @@ impl Tests {
             return Err(Error::Javac);
         }
         let have_passed = run_vm("the test driver", |vm| {
-            vm.args(self.vm_options.iter().filter(|option| option.starts_with("-D") || *option == preview::OPTION))
-                .arg("-cp")
-                .arg(&class_path);
-            vm.arg("org.longship.ir.internal.Launcher").arg(&classes).args(&self.vm_options);
+            let own = self.vm_options.iter().filter(|option| option.starts_with("-D") || *option == preview::OPTION);
+            vm.args(own.map(|option| bytes_of_word(option))).arg("-cp").arg(&class_path);
+            vm.arg("org.longship.ir.internal.Launcher").arg(&classes);
+            vm.args(self.vm_options.iter().map(|option| bytes_of_word(option)));
         })?;
         Ok(if have_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

@@ -6,8 +6,8 @@ use std::{env, fs};
 /// Where distributions and vendors install JDKs, one to a subdirectory.
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java"];
 
-/// Where `scripts/install-jdk` leaves its JDK, below the user's cache directory.
-const INSTALLED_HOME: &str = "longship/openjdk-25/lib/jvm";
+/// Where `scripts/install-jdk` leaves its JDK, in the folder for data.
+const INSTALLED_HOME: &str = "openjdk-25/lib/jvm";
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum JdkError {
@@ -31,17 +31,11 @@ pub struct JdkSearch {
     /// `JAVA_HOME`. It may well name another release, for other programs.
     java_home: Option<PathBuf>,
     system_folders: Vec<PathBuf>,
-    cache: Option<PathBuf>,
+    data: Option<PathBuf>,
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-/// The user's cache directory. The XDG specification has a relative path ignored.
-pub fn cache_folder() -> Option<PathBuf> {
-    let absolute = |name| variable(name).filter(|path| path.is_absolute());
-    absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))
 }
 
 impl JdkSearch {
@@ -50,7 +44,7 @@ impl JdkSearch {
             chosen: variable("LONGSHIP_JDK"),
             java_home: variable("JAVA_HOME"),
             system_folders: SYSTEM_FOLDERS.map(PathBuf::from).into(),
-            cache: cache_folder(),
+            data: crate::folders::data(),
         }
     }
 
@@ -62,7 +56,7 @@ impl JdkSearch {
         self.java_home
             .into_iter()
             .chain(self.system_folders.iter().flat_map(|folder| sorted_entries(folder)))
-            .chain(self.cache.map(|cache| cache.join(INSTALLED_HOME)))
+            .chain(self.data.map(|data| data.join(INSTALLED_HOME)))
             .find_map(|home| jdk_25_at(&home))
             .ok_or(JdkError::NotFound)
     }
@@ -75,9 +69,14 @@ fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// A value in a JDK's `release` file.
-pub fn release_entry(jdk: &Path, key: &str) -> Option<String> {
+fn release_entry(jdk: &Path, key: &str) -> Option<String> {
     let release = fs::read_to_string(jdk.join("release")).ok()?;
     release.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.trim_matches('"').to_owned()))
+}
+
+/// Such as `25.0.3+9-LTS`.
+pub fn runtime_version(jdk: &Path) -> String {
+    release_entry(jdk, "JAVA_RUNTIME_VERSION").or_else(|| release_entry(jdk, "JAVA_VERSION")).unwrap_or_default()
 }
 
 /// One of Longship's own homes stands for the JDK behind it.
@@ -104,13 +103,13 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let root = directory.path();
         let find = || {
-            let (java_home, cache) = (Some(root.join("home")), Some(root.join("cache")));
-            JdkSearch { chosen: None, java_home, system_folders: vec![root.join("jvm")], cache }.find()
+            let (java_home, data) = (Some(root.join("home")), Some(root.join("data")));
+            JdkSearch { chosen: None, java_home, system_folders: vec![root.join("jvm")], data }.find()
         };
         fake_jdk(root.join("home"), "21.0.25");
         fake_jdk(root.join("jvm/a"), "250");
         assert_eq!(find(), Err(JdkError::NotFound));
-        for (place, version) in [("cache/longship/openjdk-25/lib/jvm", "25.0.2"), ("jvm/b", "25"), ("home", "25-ea")] {
+        for (place, version) in [("data/openjdk-25/lib/jvm", "25.0.2"), ("jvm/b", "25"), ("home", "25-ea")] {
             let home = fake_jdk(root.join(place), version);
             assert_eq!(find(), Ok(home));
         }

@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use longship_flags::{bytes_of_word, word_from_bytes};
+
 use crate::class_path::expand_wildcards;
 
 pub struct JdkTool {
@@ -32,7 +34,7 @@ impl JdkTool {
 const ALL_MODULES: &[&str] = &["--add-modules=ALL-DEFAULT"];
 
 /// All but `java` itself.
-pub const JDK_TOOLS: &[JdkTool] = &[
+const JDK_TOOLS: &[JdkTool] = &[
     tool("jar", "jdk.jartool/sun.tools.jar.Main"),
     tool("jarsigner", "jdk.jartool/sun.security.tools.jarsigner.Main"),
     tool("javac", "jdk.compiler/com.sun.tools.javac.Main").with(ALL_MODULES).with_class_path(),
@@ -92,8 +94,10 @@ impl JdkTool {
                 continue;
             }
             let is_option = self.takes_class_path && ["-cp", "-classpath", "--class-path"].iter().any(|it| word == *it);
-            for_tool.push(match word.to_str().and_then(|word| word.strip_prefix("--class-path=")) {
-                Some(path) if self.takes_class_path => format!("--class-path={}", expand_wildcards(path)).into(),
+            for_tool.push(match word_from_bytes(&word).strip_prefix("--class-path=") {
+                Some(path) if self.takes_class_path => {
+                    bytes_of_word(&format!("--class-path={}", expand_wildcards(path)))
+                }
                 _ if follows_option => with_jars(word),
                 _ => word,
             });
@@ -109,5 +113,5 @@ fn names_execution_engine(word: &OsStr) -> bool {
 }
 
 fn with_jars(class_path: OsString) -> OsString {
-    class_path.to_str().map(expand_wildcards).map_or(class_path, OsString::from)
+    bytes_of_word(&expand_wildcards(&word_from_bytes(class_path)))
 }

@@ -1,10 +1,12 @@
 //! The `longship` command: reads `java`'s command line, finds a JDK 25 and starts the VM.
 #![forbid(unsafe_code)]
 
+mod cached;
 mod class_path;
 mod command_line;
 mod compare;
 mod explain;
+mod folders;
 mod home;
 mod irtest;
 mod java_sources;
@@ -21,17 +23,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use longship_flags::{Launch, split_options};
+use longship_flags::{Launch, split_options, word_from_bytes};
 
 use crate::command_line::{CommandLineError, Inherited, Request};
-use crate::jdk_search::{JdkError, JdkSearch, release_entry};
+use crate::jdk_search::{JdkError, JdkSearch, runtime_version};
 use crate::jdk_tools::JdkTool;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
-/// The compiler makes and drops many small tables, and with glibc's allocator that took over a quarter of its time.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: longship_jdk::Allocator = longship_jdk::Allocator;
 
 fn main() -> ExitCode {
     launch().unwrap_or_else(|error| {
@@ -55,7 +56,7 @@ impl Installation {
 
     fn java_home(&self) -> Outcome<PathBuf> {
         let jdk = self.jdk()?;
-        Ok(self.enclosing_home.clone().map_or_else(|| home::private(&jdk), Ok)?)
+        Ok(self.enclosing_home.clone().or_else(|| home::private(&jdk)).unwrap_or(jdk))
     }
 }
 
@@ -98,7 +99,7 @@ fn launch() -> Outcome<ExitCode> {
     match request {
         Request::Help { to_stderr } => answer(to_stderr, &usage::text()),
         Request::FullVersion { to_stderr } => {
-            let version = release_entry(&installation.jdk()?, "JAVA_RUNTIME_VERSION").unwrap_or_default();
+            let version = runtime_version(&installation.jdk()?);
             let version = if to_stderr { format!("full version \"{version}\"") } else { version };
             answer(to_stderr, &format!("openjdk {version}\n"));
         }
@@ -107,10 +108,9 @@ fn launch() -> Outcome<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
         Request::Run(mut job) => {
-            let java_home = installation.java_home()?;
-            let library = preview::Library::for_job(&mut job, &java_home, extends_javac)?;
-            let preview_library = library.filter(|_| job.flags.enable_preview).map(|library| library.base());
-            run(Launch { java_home, preview_library, job: *job })
+            let (jdk, java_home) = (installation.jdk()?, installation.java_home()?);
+            let preview_library = preview::prepare(&mut job, &jdk, extends_javac)?;
+            longship_jdk::run(Launch { java_home, jdk_version: runtime_version(&jdk), preview_library, job: *job })
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -118,7 +118,7 @@ fn launch() -> Outcome<ExitCode> {
 
 fn inherited(class_path: Option<OsString>) -> Result<Inherited, CommandLineError> {
     let options_in = |variable| -> Result<_, CommandLineError> {
-        let text = command_line::utf8(env::var_os(variable).unwrap_or_default())?;
+        let text = word_from_bytes(env::var_os(variable).unwrap_or_default());
         if !text.is_empty() {
             print_to(io::stderr(), &format!("Picked up {variable}: {text}\n"));
         }
@@ -126,17 +126,6 @@ fn inherited(class_path: Option<OsString>) -> Result<Inherited, CommandLineError
     };
     let (first_options, last_options) = (options_in("JAVA_TOOL_OPTIONS")?, options_in("_JAVA_OPTIONS")?);
     Ok(Inherited { class_path, first_options, last_options })
-}
-
-fn run(launch: Launch) -> ! {
-    let job = &launch.job;
-    for warning in job.flags.warnings().iter().filter(|_| job.flags.print_warnings) {
-        print_to(io::stderr(), &format!("Longship warning: {warning}\n"));
-    }
-    for line in job.flags.compile_commands.echo() {
-        print_to(io::stdout(), &format!("{line}\n"));
-    }
-    longship_jdk::run(launch)
 }
 
 /// Unlike `print!`, does not panic when the reader has gone, as in `longship --help | head -1`.

@@ -5,15 +5,17 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::fd::IntoRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
 use include_dir::{Dir, include_dir};
 use longship_flags::{Action, Flags, Job, Program, ProgramKind};
+use rustix::fs::{MemfdFlags, memfd_create};
 
-use crate::home;
+use crate::cached;
 use crate::java_sources::{files_in, write_sources};
 
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/preview");
@@ -22,49 +24,48 @@ pub const OPTION: &str = "--enable-preview";
 const BASE: &str = "java.base";
 const COMPILER: &str = "jdk.compiler";
 const INTERNAL_PACKAGE: &str = "java.base/jdk.internal.value=";
-/// The last file that is made.
-const COMPLETE: &str = "jdk.compiler/com/sun/tools/javac/jvm/ClassWriter.class";
 
 #[derive(Debug, thiserror::Error)]
-#[error("Error: cannot make the classes that {OPTION} needs:{0}")]
-pub struct PreviewError(String);
+#[error("Error: cannot make the classes that {OPTION} needs: {0}")]
+pub struct PreviewError(#[from] io::Error);
 
-/// A folder with the classes, module by module.
-pub struct Library(PathBuf);
-
-impl Library {
-    /// The one for `job`, if it needs one. `extends_javac` is for a javac that does not itself run with preview features.
-    pub fn for_job(job: &mut Job, java_home: &Path, extends_javac: bool) -> Result<Option<Self>, PreviewError> {
-        if !job.flags.enable_preview && !extends_javac {
-            return Ok(None);
-        }
-        let jdk = &home::jdk_behind(java_home).unwrap_or_else(|| java_home.to_owned());
-        let library =
-            Self(home::in_private_folder("preview", |parent| find_or_make(parent, jdk)).map_err(PreviewError)?);
-        if let Some(Action::Run(Program { kind: ProgramKind::Module, name, .. })) = &job.action
-            && name.split('/').next() == Some(COMPILER)
-        {
-            library.patch(&mut job.flags, COMPILER);
-            job.flags.properties.push(("longship.preview.library".into(), library.base().display().to_string()));
-        }
-        // The VM finds the classes by itself, but the module system learns of a new package only from a patch.
-        if job.flags.add_exports.iter().chain(&job.flags.add_opens).any(|it| it.starts_with(INTERNAL_PACKAGE)) {
-            library.patch(&mut job.flags, BASE);
-        }
-        Ok(Some(library))
+/// Gives `job` the classes that it needs, and returns the jar for the boot loader if there is one. `extends_javac` is for a javac
+/// that does not itself run with preview features.
+pub fn prepare(job: &mut Job, jdk: &Path, extends_javac: bool) -> Result<Option<String>, PreviewError> {
+    if !job.flags.enable_preview && !extends_javac {
+        return Ok(None);
     }
-
-    pub fn base(&self) -> PathBuf {
-        self.0.join(BASE)
+    let sources: Vec<_> = files_in(&SOURCES).map(|file| (file.path(), file.contents())).collect();
+    let key = cached::digest((jdk, fs::read(jdk.join("release"))?, sources));
+    let jars = cached::get_or_make("preview", key, || make(jdk))?;
+    let (length, jars) = jars.split_first_chunk().expect("`make` has put it there");
+    let (base, compiler) = jars.split_at(usize::from_le_bytes(*length));
+    let base = in_memory(BASE, base)?;
+    if let Some(Action::Run(Program { kind: ProgramKind::Module, name, .. })) = &job.action
+        && name.split('/').next() == Some(COMPILER)
+    {
+        patch(&mut job.flags, COMPILER, &in_memory(COMPILER, compiler)?);
+        job.flags.properties.push(("longship.preview.library".into(), base.clone()));
     }
+    // The VM finds the classes by itself, but the module system learns of a new package only from a patch.
+    if job.flags.add_exports.iter().chain(&job.flags.add_opens).any(|it| it.starts_with(INTERNAL_PACKAGE)) {
+        patch(&mut job.flags, BASE, &base);
+    }
+    Ok(job.flags.enable_preview.then_some(base))
+}
 
-    /// A module can be patched only once, so this joins the user's own patch.
-    fn patch(&self, flags: &mut Flags, module: &str) {
-        let folder = self.0.join(module);
-        match flags.patch_modules.iter_mut().find(|patch| patch.split('=').next() == Some(module)) {
-            Some(patch) => *patch += &format!(":{}", folder.display()),
-            None => flags.patch_modules.push(format!("{module}={}", folder.display())),
-        }
+/// The path of a file with these contents, which lasts as long as the process and which no cleaner can take away.
+fn in_memory(name: &str, contents: &[u8]) -> io::Result<String> {
+    let mut file = File::from(memfd_create(name, MemfdFlags::CLOEXEC)?);
+    file.write_all(contents)?;
+    Ok(format!("/proc/self/fd/{}", file.into_raw_fd()))
+}
+
+/// A module can be patched only once, so this joins the user's own patch.
+fn patch(flags: &mut Flags, module: &str, jar: &str) {
+    match flags.patch_modules.iter_mut().find(|patch| patch.split('=').next() == Some(module)) {
+        Some(patch) => *patch += &format!(":{jar}"),
+        None => flags.patch_modules.push(format!("{module}={jar}")),
     }
 }
 
@@ -91,30 +92,18 @@ pub fn complete_javac_words(words: &mut Vec<OsString>) -> bool {
     is_enabled
 }
 
-fn find_or_make(parent: &Path, jdk: &Path) -> io::Result<PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    (jdk, fs::read(jdk.join("release"))?).hash(&mut hasher);
-    files_in(&SOURCES).for_each(|file| (file.path(), file.contents()).hash(&mut hasher));
-    let library = parent.join(format!("{:016x}", hasher.finish()));
-    if library.join(COMPLETE).exists() {
-        return Ok(library);
-    }
-    let lock = File::create(library.with_extension("lock"))?;
-    lock.lock()?;
-    if !library.join(COMPLETE).exists() {
-        let draft = tempfile::Builder::new().prefix(".draft").tempdir_in(parent)?;
-        make(draft.path(), jdk)?;
-        // A cleaner of old files may have left a part of it.
-        if library.exists() {
-            fs::remove_dir_all(&library)?;
-        }
-        fs::rename(draft.path().join("classes"), &library)?;
-    }
-    Ok(library)
+/// The length of the jar for `java.base`, that jar, and the one for `jdk.compiler`.
+fn make(jdk: &Path) -> io::Result<Vec<u8>> {
+    // A container with a read-only root still has the second.
+    let folder = tempfile::tempdir().or_else(|error| tempfile::tempdir_in("/dev/shm").map_err(|_| error))?;
+    make_jars(folder.path(), jdk)?;
+    let [base, compiler] = [BASE, COMPILER].map(|module| fs::read(folder.path().join(format!("classes/{module}.jar"))));
+    let (base, compiler) = (base?, compiler?);
+    Ok([&base.len().to_le_bytes()[..], &base, &compiler].concat())
 }
 
-/// Leaves the library in `folder/classes`.
-fn make(folder: &Path, jdk: &Path) -> io::Result<()> {
+/// Leaves them in `folder/classes`.
+fn make_jars(folder: &Path, jdk: &Path) -> io::Result<()> {
     let sources = write_sources(&SOURCES, folder)?;
     fs::create_dir(folder.join("classes"))?;
     let run = |words: &str, files: &[PathBuf]| {

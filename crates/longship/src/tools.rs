@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use longship_flags::{Action, Flags, Job};
 
 use crate::class_path::expand_wildcards;
-use crate::command_line::{CommandLineError, Request, parse_flags, utf8};
+use crate::command_line::{CommandLineError, Request, parse_flags};
 use crate::jdk_search::JdkError;
 
 /// A tool's words. Options may come anywhere among the operands.
@@ -20,12 +20,12 @@ struct Words {
 
 fn split(words: &[OsString]) -> Result<Words, CommandLineError> {
     let (mut options, mut operands, mut class_path) = (Vec::new(), Vec::new(), None);
-    let mut words = words.iter().cloned().map(utf8);
-    while let Some(word) = words.next().transpose()? {
+    let mut words = words.iter().map(longship_flags::word_from_bytes);
+    while let Some(word) = words.next() {
         match word.as_str() {
             "-cp" | "-classpath" | "--class-path" => {
                 let missing = CommandLineError::MissingValue { option: word, what: "class path" };
-                class_path = Some(words.next().ok_or(missing)??);
+                class_path = Some(words.next().ok_or(missing)?);
             }
             _ if word.starts_with('-') => options.push(word),
             _ => operands.push(word),

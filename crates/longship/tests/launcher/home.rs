@@ -46,18 +46,19 @@ fn a_folder_with_other_files_is_left_alone() {
 }
 
 #[test]
-fn every_run_has_a_private_home_in_the_cache_or_else_the_temporary_folder() {
+fn every_run_has_a_private_home_among_the_users_data_or_else_the_temporary_folder() {
     let program = Program::compile("Properties");
-    let [cache, temporary] = ["cache", "tmp"].map(|name| program.directory().canonicalize().unwrap().join(name));
+    let [data, temporary] = ["data", "tmp"].map(|name| program.directory().canonicalize().unwrap().join(name));
     let java = || {
         let mut java = longship("");
-        java.env("XDG_CACHE_HOME", &cache).env("TMPDIR", &temporary);
+        java.env("XDG_DATA_HOME", &data).env("TMPDIR", &temporary);
         java
     };
     let home = java_home(&program, java());
-    assert!(home.starts_with(&cache), "{home:?}");
-    fs::remove_file(home.join("conf")).unwrap();
+    assert!(home.starts_with(&data), "{home:?}");
+    fs::remove_file(home.join("lib/tzdb.dat")).unwrap();
     assert_eq!(java_home(&program, java()), home);
+    assert!(home.join("lib/tzdb.dat").is_file());
     assert_is_longship_home(&home);
 
     let open_to_all = |home: &Path| fs::set_permissions(home.parent().unwrap(), PermissionsExt::from_mode(0o777));
@@ -65,5 +66,5 @@ fn every_run_has_a_private_home_in_the_cache_or_else_the_temporary_folder() {
     let home = java_home(&program, java());
     assert!(home.starts_with(&temporary), "{home:?}");
     open_to_all(&home).unwrap();
-    run(java().arg("-version")).fails_with("not a folder that is private to this user");
+    assert!(java_home(&program, java()).join("lib/server").exists(), "the JDK's own home is the last resort");
 }

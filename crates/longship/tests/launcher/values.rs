@@ -128,3 +128,24 @@ fn hot_calls_allocate_neither_their_arguments_nor_their_results() {
         );
     }
 }
+
+#[test]
+fn a_damaged_or_absent_cache_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("Same.java");
+    let program = "void main() { IO.println(Optional.of(1) == Optional.of(1)); }";
+    fs::write(&source, program).unwrap();
+    let run_with = |cache: &Path| {
+        let mut java = longship("--enable-preview");
+        java.arg(&source).env("XDG_CACHE_HOME", cache).env("TMPDIR", "/dev/null/tmp");
+        assert_eq!(run(&mut java).success().stdout, "true\n");
+    };
+    run_with(folder.path());
+    let entry = fs::read_dir(folder.path().join("longship/preview")).unwrap().next().unwrap().unwrap().path();
+    let mut bytes = fs::read(&entry).unwrap();
+    bytes[1000] ^= 1;
+    fs::write(&entry, &bytes).unwrap();
+    run_with(folder.path());
+    assert_ne!(fs::read(&entry).unwrap(), bytes);
+    run_with(Path::new("/dev/null/cache"));
+}

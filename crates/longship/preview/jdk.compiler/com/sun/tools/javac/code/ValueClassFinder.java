@@ -4,17 +4,13 @@ import com.sun.tools.javac.code.Symbol.ClassSymbol;
 import com.sun.tools.javac.code.Symbol.Completer;
 import com.sun.tools.javac.code.Symbol.PackageSymbol;
 import com.sun.tools.javac.util.Context;
-import java.io.File;
-import java.io.FileInputStream;
-import java.io.IOException;
+import java.io.ByteArrayInputStream;
 import java.io.InputStream;
-import javax.tools.JavaFileObject;
+import java.net.URI;
 import javax.tools.SimpleJavaFileObject;
 
 /** Shows javac {@code java.base} as the VM has it under {@code --enable-preview}. */
 final class ValueClassFinder extends ClassFinder {
-    private static final String SUFFIX = JavaFileObject.Kind.CLASS.extension;
-
     private final Context context;
 
     ValueClassFinder(Context context) {
@@ -34,19 +30,19 @@ final class ValueClassFinder extends ClassFinder {
 
     /** The first class file that javac sees for a name is the one that it keeps. */
     private void enterPreviewClasses(PackageSymbol pack) {
-        File folder = ValueClasses.LIBRARY.resolve(pack.fullname.toString().replace('.', '/')).toFile();
-        File[] files = folder.listFiles((parent, name) -> name.endsWith(SUFFIX));
-        for (File file : files == null ? new File[0] : files) {
-            String name = file.getName().substring(0, file.getName().length() - SUFFIX.length());
-            // Their members are the stock ones, and javac would warn of each as a preview class file.
-            if (ValueClasses.isValueInLibrary(pack.fullname + "." + name)) {
+        String prefix = pack.fullname + ".";
+        for (String fullName : ValueClasses.LIBRARY.keySet()) {
+            boolean isInPackage = fullName.startsWith(prefix) && fullName.indexOf('.', prefix.length()) < 0;
+            // A value class has the stock members, and javac would warn of each as a preview class file.
+            if (!isInPackage || ValueClasses.isValueInLibrary(fullName)) {
                 continue;
             }
+            String name = fullName.substring(prefix.length());
             if (pack.members_field == null) {
                 pack.members_field = Scope.WriteableScope.create(pack);
             }
             ClassSymbol type = syms.enterClass(pack.modle, names.fromString(name), pack);
-            type.classfile = new PreviewFile(file);
+            type.classfile = new PreviewFile(fullName);
             type.flags_field |= Flags.CLASS_SEEN;
             pack.members_field.enterIfAbsent(type);
             for (Symbol outer = pack; outer instanceof PackageSymbol; outer = outer.owner) {
@@ -56,13 +52,16 @@ final class ValueClassFinder extends ClassFinder {
     }
 
     private static final class PreviewFile extends SimpleJavaFileObject {
-        PreviewFile(File file) {
-            super(file.toURI(), Kind.CLASS);
+        private final String className;
+
+        PreviewFile(String className) {
+            super(URI.create("preview:/" + className.replace('.', '/') + Kind.CLASS.extension), Kind.CLASS);
+            this.className = className;
         }
 
         @Override
-        public InputStream openInputStream() throws IOException {
-            return new FileInputStream(new File(uri));
+        public InputStream openInputStream() {
+            return new ByteArrayInputStream(ValueClasses.LIBRARY.get(className));
         }
     }
 }

@@ -7,12 +7,12 @@ import com.sun.tools.javac.util.Context;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import javax.tools.JavaFileObject;
 
 /** Teaches javac 25 value classes (JEP 401), and holds what its replaced components share. */
@@ -22,8 +22,8 @@ public final class ValueClasses {
 
     private static final String NULL_RESTRICTED = "jdk.internal.vm.annotation.NullRestricted";
 
-    /** What the VM adds to {@code java.base} or changes there, as class files. */
-    static final Path LIBRARY = Path.of(System.getProperty("longship.preview.library"));
+    /** What the VM adds to {@code java.base} or changes there, as class files by the names of their classes. */
+    static final Map<String, byte[]> LIBRARY = readClasses(System.getProperty("longship.preview.library"));
 
     /** The constructors whose {@code super()} is not written out, and so comes last. */
     public final Set<Symbol> callSuperLast = new HashSet<>();
@@ -92,11 +92,19 @@ public final class ValueClasses {
     }
 
     static boolean isValueInLibrary(String name) {
-        Path file = LIBRARY.resolve(name.replace('.', '/') + ".class");
-        try {
-            return Files.exists(file) && ValueClassFile.declaresValueClass(Files.readAllBytes(file));
+        return LIBRARY.containsKey(name) && ValueClassFile.declaresValueClass(LIBRARY.get(name));
+    }
+
+    private static Map<String, byte[]> readClasses(String jar) {
+        Map<String, byte[]> classes = new HashMap<>();
+        try (ZipFile zip = new ZipFile(jar)) {
+            for (ZipEntry entry : zip.stream().toList()) {
+                String name = entry.getName().substring(0, entry.getName().lastIndexOf('.')).replace('/', '.');
+                classes.put(name, zip.getInputStream(entry).readAllBytes());
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        return classes;
     }
 }

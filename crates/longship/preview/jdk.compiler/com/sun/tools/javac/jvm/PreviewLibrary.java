@@ -28,10 +28,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import java.util.zip.CRC32;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 
 /**
  * Derives from the running JDK's classes those that differ under JEP 401. Its argument is the folder with the compiled
- * additions, module by module, where the changed classes go too.
+ * additions, module by module, where the changed classes go too, and then a jar for each module.
  */
 final class PreviewLibrary {
     private static final String BASE = "java.base";
@@ -79,6 +82,27 @@ final class PreviewLibrary {
         for (String name : List.of("parser/ParserFactory", "code/ClassFinder", "comp/Attr", "jvm/Gen", "jvm/ClassWriter")) {
             String component = "com/sun/tools/javac/" + name;
             library.change("jdk.compiler", component, instantiating(component, component.replaceFirst("(\\w+)$", "Value$1")));
+        }
+        library.pack(BASE);
+        library.pack("jdk.compiler");
+    }
+
+    /** The entries are stored, so that loading one needs no inflater. */
+    private void pack(String module) throws IOException {
+        Path root = folder.resolve(module);
+        try (var jar = new ZipOutputStream(Files.newOutputStream(folder.resolve(module + ".jar")));
+                Stream<Path> files = Files.walk(root)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                byte[] bytes = Files.readAllBytes(file);
+                CRC32 checksum = new CRC32();
+                checksum.update(bytes);
+                ZipEntry entry = new ZipEntry(root.relativize(file).toString());
+                entry.setMethod(ZipEntry.STORED);
+                entry.setSize(bytes.length);
+                entry.setCrc(checksum.getValue());
+                jar.putNextEntry(entry);
+                jar.write(bytes);
+            }
         }
     }
 
