@@ -21,6 +21,21 @@ pub fn annotation_types<'a>(raw: &[u8], pool: &ConstantPool<'a>) -> impl Iterato
     (0..count).map_while(move |_| pool.utf8(read_annotation(&mut reader, MAX_NESTING)?)).fuse()
 }
 
+/// The string that is the first element of the annotation with this type. It is empty if there is no such element.
+pub fn annotation_text<'a>(raw: &[u8], pool: &ConstantPool<'a>, descriptor: &str) -> Option<Name<'a>> {
+    let mut reader = Reader::new(raw);
+    for _ in 0..reader.u16().ok()? {
+        let annotation = reader.rest;
+        if pool.utf8(read_annotation(&mut reader, MAX_NESTING)?)? == descriptor {
+            return match annotation[..annotation.len() - reader.rest.len()] {
+                [_, _, _, _, _, _, b's', high, low, ..] => pool.utf8(u16::from_be_bytes([high, low])),
+                _ => Some(Name::default()),
+            };
+        }
+    }
+    None
+}
+
 /// Steps over one annotation and returns the pool index of its type.
 fn read_annotation(reader: &mut Reader<'_>, nesting_left: u32) -> Option<u16> {
     let type_index = reader.u16().ok()?;

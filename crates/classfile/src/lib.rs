@@ -31,7 +31,7 @@ mod verify;
 
 pub use access::AccessFlags;
 pub use analysis::{BitSet, Frame, Liveness, SlotKinds, describe_null_fault};
-pub use annotations::annotation_types;
+pub use annotations::{annotation_text, annotation_types};
 pub use bytecode::{BinaryOp, Body, Condition, Handler, Instruction, InvokeKind, Operands, Position, StackOp, Switch};
 pub use class::{
     BootstrapMethod, ClassFile, EnclosingMethod, FieldInfo, Indices, InnerClass, MethodInfo, MethodParameter,

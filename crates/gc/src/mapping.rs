@@ -19,7 +19,8 @@ pub struct Mapping {
 impl Mapping {
     /// Writable, at any address.
     pub fn anywhere(size: usize) -> io::Result<Self> {
-        Self::map(0, size, DATA, 0)
+        // Where the system gives huge pages unasked, a table that is touched here and there would fill them.
+        Self::map(0, size, DATA, 0).inspect(|mapping| Self::avoid_huge_pages(mapping.start..mapping.end()))
     }
 
     /// The same at a given place, and for code if it `is_executable`. Fails with `AlreadyExists` if something else lies there.
@@ -86,9 +87,18 @@ impl Mapping {
     /// Asks for huge pages wherever the range, which may be any, is not touched yet. Each saves 511 faults, and entries of
     /// the TLB.
     pub fn prefer_huge_pages(range: Range<usize>) {
+        Self::advise_page_size(range, libc::MADV_HUGEPAGE);
+    }
+
+    /// The opposite, for memory of which little is used.
+    pub fn avoid_huge_pages(range: Range<usize>) {
+        Self::advise_page_size(range, libc::MADV_NOHUGEPAGE);
+    }
+
+    fn advise_page_size(range: Range<usize>, advice: i32) {
         let start = range.start & !(SMALLEST_PAGE_SIZE - 1);
         // SAFETY: the advice changes the contents of no page, and fails where there is none.
-        unsafe { libc::madvise(start as *mut _, range.end - start, libc::MADV_HUGEPAGE) };
+        unsafe { libc::madvise(start as *mut _, range.end - start, advice) };
     }
 }
 

@@ -27,7 +27,7 @@ impl GraphFile {
     fn create(path: Option<&str>, beginning: &str, ending: &'static str) -> io::Result<Option<Self>> {
         let Some(path) = path else { return Ok(None) };
         let path = path.replace("%p", &std::process::id().to_string());
-        let file = File::create(&path)
+        let file = File::create(longship_flags::bytes_of_word(&path))
             .map_err(|error| io::Error::new(error.kind(), format!("cannot write {path}: {error}")))?;
         let created = Self { file: Mutex::new(file), ending };
         created.append(beginning).map(|()| Some(created))
@@ -43,6 +43,7 @@ impl GraphFile {
 /// Writes to standard output and to the files that the flags name.
 pub struct Printer {
     prints_text: bool,
+    to_stderr: bool,
     text_phase: Option<String>,
     level: usize,
     xml: Option<GraphFile>,
@@ -53,6 +54,7 @@ impl Printer {
     pub fn new(flags: &Flags) -> io::Result<Self> {
         Ok(Self {
             prints_text: flags.print_ideal || flags.print_ideal_phase.is_some(),
+            to_stderr: flags.display_vm_output_to_stderr,
             text_phase: flags.print_ideal_phase.clone(),
             level: flags.print_ideal_graph_level,
             xml: GraphFile::create(flags.print_ideal_graph_file.as_deref(), igv::BEGINNING, igv::ENDING)?,
@@ -60,11 +62,15 @@ impl Printer {
         })
     }
 
+    fn print(&self, text: &str) -> io::Result<()> {
+        if self.to_stderr { io::stderr().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) }
+    }
+
     pub fn graphs(&self, subject: &Subject<'_>, snapshots: &[Snapshot]) -> io::Result<()> {
         let is_last = |index| index + 1 == snapshots.len();
         for (index, snapshot) in snapshots.iter().enumerate().filter(|_| self.prints_text) {
             if self.text_phase.as_ref().map_or(is_last(index), |phase| phase == "all" || phase == snapshot.phase) {
-                io::stdout().write_all(text::graph(subject, snapshot).as_bytes())?;
+                self.print(&text::graph(subject, snapshot))?;
             }
         }
         let is_chosen = |index| self.level > 1 || self.level == 1 && (index == 0 || is_last(index));
@@ -87,6 +93,6 @@ impl Printer {
         address: usize,
         diagnostics: &Diagnostics,
     ) -> io::Result<()> {
-        io::stdout().write_all(assembly::listing(subject, bytes, address, &diagnostics.origins).as_bytes())
+        self.print(&assembly::listing(subject, bytes, address, &diagnostics.origins))
     }
 }

@@ -123,10 +123,12 @@ pub(crate) fn shut_down(thread: &mut Thread) -> Result<()> {
 }
 
 /// Ends the process. The thread is running, so the code that flags ask about stays as it is.
-pub(crate) fn halt(_running: &mut Thread, status: i32) -> ! {
+pub(crate) fn halt(thread: &mut Thread, status: i32) -> ! {
     vm().before_exit();
     crate::attach::remove_socket();
-    std::process::exit(status)
+    // C's exit handlers take apart the libraries that daemon threads use. They may call JNI, as native code does.
+    vm().threads.halt_others(thread);
+    thread.blocking(|| std::process::exit(status))
 }
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {

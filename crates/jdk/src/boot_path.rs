@@ -1,11 +1,11 @@
 //! Where the boot loader looks beside the JDK's image: `--patch-module`, `-Xbootclasspath/a` and what agents add.
 
 use crate::jvm::libraries::Library;
-use longship_flags::Launch;
+use longship_flags::{Launch, bytes_of_word};
 use parking_lot::RwLock;
 use std::ffi::{CStr, CString, OsStr, c_char, c_void};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
 use std::sync::{LazyLock, OnceLock};
 
 /// The functions of the JDK's `libzip`.
@@ -42,14 +42,14 @@ impl Entry {
     }
 
     fn open_jar(&self) -> Option<*mut c_void> {
-        let (zip, path) = (ZIP.as_ref()?, CString::new(self.path.as_str()).ok()?);
+        let (zip, path) = (ZIP.as_ref()?, CString::new(bytes_of_word(&self.path).into_vec()).ok()?);
         // SAFETY: the path is a C string, and there is a place for the error.
         let open = || unsafe { (zip.open)(path.as_ptr(), &mut std::ptr::null()) }.expose_provenance();
         Some(*self.jar.get_or_init(open) as *mut c_void).filter(|jar| !jar.is_null())
     }
 
     fn read(&self, name: &CStr) -> Option<Vec<u8>> {
-        let path = Path::new(&self.path);
+        let path = PathBuf::from(bytes_of_word(&self.path));
         if path.is_dir() {
             return std::fs::read(path.join(OsStr::from_bytes(name.to_bytes()))).ok();
         }
@@ -73,8 +73,7 @@ pub(crate) struct BootPath {
 impl BootPath {
     pub fn new(launch: &Launch) -> Self {
         let flags = &launch.job.flags;
-        let preview =
-            launch.preview_library.iter().map(|folder| ("java.base".to_owned(), Entry::new(&folder.to_string_lossy())));
+        let preview = launch.preview_library.iter().map(|jar| ("java.base".to_owned(), Entry::new(jar)));
         let patches = flags.patch_modules.iter().filter_map(|patch| patch.split_once('='));
         let patches = patches.flat_map(|(module, paths)| Entry::all_in(paths).map(|entry| (module.to_owned(), entry)));
         let appended = flags.boot_class_path.iter().flat_map(|paths| Entry::all_in(paths));

@@ -4,9 +4,9 @@ use crate::image::Image;
 use crate::launcher_library::check_jar;
 use crate::library::Jdk;
 use crate::{agents, attach, boot, management, threads, world};
-use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report};
+use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report, bytes_of_word};
 use longship_vm::lang::{known, names};
-use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Value, Vm};
+use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Value, Vm, console};
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
@@ -25,7 +25,7 @@ static VERSION_PROPS: ClassKey = ClassKey::new("java/lang/VersionProps");
 static PRINT_VERSION: MethodKey = MethodKey::new(&VERSION_PROPS, "print", "(Z)V");
 
 fn refuse(reason: impl Display) -> ! {
-    eprintln!("Error occurred during initialization of VM\n{reason}");
+    console::complain(format_args!("Error occurred during initialization of VM\n{reason}"));
     std::process::exit(1)
 }
 
@@ -35,15 +35,17 @@ pub fn run(launch: Launch) -> ! {
         && program.kind == ProgramKind::Jar
         && let Err(reason) = check_jar(&launch.java_home, &program.name)
     {
-        eprintln!("Error: {reason}");
+        console::complain(format_args!("Error: {reason}"));
         std::process::exit(1);
     }
     let image = Image::open(&launch).unwrap_or_else(|reason| refuse(reason));
     let job = &boot::record(launch, image).job;
     Vm::create(job.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
+    management::print_flags();
     attach::remove_socket();
     // The process's first thread has a stack whose size cannot be chosen.
     let main = Thread::spawn("main", job.flags.thread_stack_size as usize, |thread| {
+        longship_vm::expect_many_allocations();
         let status = run_to_end(thread, job);
         boot::halt(thread, status)
     });
@@ -118,7 +120,7 @@ fn load_main_class(thread: &mut Thread, program: &Program) -> Result<&'static Cl
         ProgramKind::Jar => 2,
         ProgramKind::Module => 3,
     };
-    let name = platform_string(thread, program.name.as_ref())?;
+    let name = platform_string(thread, &bytes_of_word(&program.name))?;
     let mirror = LOAD_MAIN.call(thread, &[true.into(), launch_mode.into(), name.into()])?.reference();
     Ok(Class::of_mirror(mirror.ok_or_else(|| thread.throw_plain(names::NULL_POINTER))?.get(thread)))
 }

@@ -59,7 +59,7 @@ pub fn expand_words(jdk: &Path, words: Vec<OsString>) -> Result<Vec<OsString>, S
 pub(crate) fn check_jar(java_home: &Path, jar: &str) -> Result<(), String> {
     type Visitor = extern "C" fn(name: *const c_char, value: *const c_char, context: usize);
     extern "C" fn ignore(_: *const c_char, _: *const c_char, _: usize) {}
-    let path = CString::new(jar).map_err(|error| error.to_string())?;
+    let path = CString::new(longship_flags::bytes_of_word(jar).into_vec()).map_err(|error| error.to_string())?;
     // SAFETY: this is the type that the library declares, and it only reads the file.
     let status = unsafe {
         let read: unsafe extern "C" fn(*const c_char, Visitor, usize) -> i32 =

@@ -1,4 +1,5 @@
 //! Internal to Longship: everything that knows the JDK 25 class library.
+#![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic if the stream fails; use `console`")]
 
 mod agents;
 mod attach;
@@ -20,3 +21,4 @@ mod world;
 
 pub use launch::run;
 pub use launcher_library::{expand_words, needs_expansion};
+pub use longship_vm::Allocator;

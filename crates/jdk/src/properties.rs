@@ -2,7 +2,8 @@
 
 use crate::boot;
 use crate::management::remote;
-use longship_flags::{Action, Flags, Job, Launch, Mode};
+use longship_flags::{Action, Flags, Job, Launch, Mode, word_from_bytes};
+use longship_vm::console;
 
 pub(crate) const VM_NAME: &str = "Longship 64-Bit VM with the OpenJDK class library";
 
@@ -14,25 +15,41 @@ pub(crate) fn mode_name(mode: Mode) -> &'static str {
     }
 }
 
+/// `java.vm.version`. Libraries parse it as the JDK's version, so Longship's own is in its optional part.
+pub(crate) fn vm_version() -> String {
+    format!("{}-longship-{}", boot::launch().jdk_version, env!("CARGO_PKG_VERSION"))
+}
+
 /// The program's name and arguments.
 pub(crate) fn command_of(job: &Job) -> String {
     match &job.action {
         Some(Action::Run(program) | Action::Load(program)) => {
-            program.arguments.iter().fold(program.name.clone(), |command, word| format!("{command} {}", word.display()))
+            program.arguments.iter().fold(program.name.clone(), |command, word| command + " " + &word_from_bytes(word))
         }
         Some(Action::CompileTheWorld { .. }) | None => String::new(),
     }
 }
 
+/// Whether only an option of its own may set the property, as the library trusts it to come from the VM.
+fn is_reserved(name: &str) -> bool {
+    const OF_MODULES: &str = "addexports addmods addopens addreads enable.native.access illegal.native.access limitmods patch path upgrade.path";
+    let unnumbered = name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    unnumbered.strip_prefix("jdk.module.").is_some_and(|rest| OF_MODULES.split(' ').any(|reserved| reserved == rest))
+        || matches!(name, "jdk.boot.class.path.append" | "sun.nio.MaxDirectMemorySize")
+}
+
 /// A later property replaces an earlier one of its name.
 pub(crate) fn properties(launch: &Launch) -> Vec<(String, String)> {
     let Launch { java_home, job: job @ Job { flags, class_path, .. }, .. } = launch;
-    let library_path = std::env::var("LD_LIBRARY_PATH").map(|path| path + ":").unwrap_or_default();
-    let own = [
-        ("java.home", java_home.display().to_string()),
-        ("sun.boot.library.path", java_home.join("lib").display().to_string()),
+    let library_path = std::env::var_os("LD_LIBRARY_PATH").map(|path| word_from_bytes(path) + ":").unwrap_or_default();
+    let defaults = [
+        ("java.home", word_from_bytes(java_home)),
+        ("sun.boot.library.path", word_from_bytes(java_home.join("lib"))),
         ("java.library.path", library_path + "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib"),
         ("java.class.path", class_path.clone()),
+        ("java.vm.info", mode_name(flags.mode).into()),
+    ];
+    let fixed = [
         ("sun.java.command", command_of(job)),
         ("sun.java.launcher", "SUN_STANDARD".into()),
         ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
@@ -40,12 +57,15 @@ pub(crate) fn properties(launch: &Launch) -> Vec<(String, String)> {
         ("java.vm.specification.version", "25".into()),
         ("java.vm.name", VM_NAME.into()),
         ("java.vm.vendor", "The Longship contributors".into()),
-        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
-        ("java.vm.info", mode_name(flags.mode).into()),
+        ("java.vm.version", vm_version()),
         ("jdk.debug", "release".into()),
     ];
-    let own = own.into_iter().map(|(name, value)| (name.into(), value));
-    own.chain(flags.properties.iter().cloned()).chain(of_options(flags)).collect()
+    let (refused, given): (Vec<_>, Vec<_>) = flags.properties.iter().cloned().partition(|(name, _)| is_reserved(name));
+    for (name, _) in refused {
+        console::warn(format_args!("the property {name} is reserved for the VM, so -D{name} is ignored"));
+    }
+    let owned = |(name, value): (&str, String)| (name.to_owned(), value);
+    defaults.into_iter().map(owned).chain(given).chain(fixed.map(owned)).chain(of_options(flags)).collect()
 }
 
 /// The library learns of the options that it acts on through properties, most of which it then removes.
@@ -61,6 +81,7 @@ fn of_options(flags: &Flags) -> impl Iterator<Item = (String, String)> {
             Some(boot::image().boot_path().appended_paths()).filter(|path| !path.is_empty()),
         ),
         ("sun.nio.MaxDirectMemorySize", flags.max_direct_memory_size.map(|bytes| bytes.to_string())),
+        ("java.lang.Integer.IntegerCache.high", flags.auto_box_cache_max.map(|high| high.to_string())),
         ("sun.management.compiler", (flags.mode != Mode::Interpreted).then(|| "Longship Optimizing Compiler".into())),
     ];
     let mut added_modules = flags.add_modules.clone();

@@ -5,7 +5,7 @@ use longship_classfile::Name;
 use longship_compiler::interface::Bailout;
 use longship_vm::control::{self, Effort};
 use longship_vm::lang::string;
-use longship_vm::{ClassKey, Loader, Method, MethodKey, Result, Thread, Value, vm};
+use longship_vm::{ClassKey, Loader, Method, MethodKey, Result, Thread, Value, console, vm};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -35,13 +35,13 @@ impl Progress {
     fn show(&mut self, doing: &str, done: usize, total: usize) {
         if self.is_shown && self.last.elapsed() >= Self::INTERVAL {
             self.last = Instant::now();
-            eprint!("\r\x1b[K{doing} {done}/{total}");
+            _ = write!(io::stderr(), "\r\x1b[K{doing} {done}/{total}");
         }
     }
 
     fn say(&self, line: std::fmt::Arguments<'_>) {
         if self.is_shown {
-            eprint!("\r\x1b[K");
+            _ = write!(io::stderr(), "\r\x1b[K");
         }
         // The exit status tells the outcome even if no one reads this.
         _ = writeln!(io::stdout(), "{line}");
@@ -76,8 +76,8 @@ fn classes_in(thread: &mut Thread, target: &str) -> std::result::Result<Vec<Stri
                 .ok_or(format!("the JDK has no module {module}"))
         };
         modules.split(',').map(of_module).collect::<std::result::Result<Vec<_>, _>>()?.concat()
-    } else if std::fs::metadata(target).map_err(|error| error.to_string())?.is_dir() {
-        files_in_folder(target.as_ref()).map_err(|error| error.to_string())?
+    } else if std::fs::metadata(longship_flags::bytes_of_word(target)).map_err(|error| error.to_string())?.is_dir() {
+        files_in_folder(longship_flags::bytes_of_word(target).as_ref()).map_err(|error| error.to_string())?
     } else {
         thread
             .scope(|thread| files_in_jar(thread, target).map_err(|thrown| boot::describe_exception(thread, thrown)))?
@@ -175,7 +175,7 @@ fn compile(thread: &mut Thread, methods: Vec<&'static Method>, progress: &mut Pr
 /// Returns whether every method compiled. Jars and folders among the targets are on the class path.
 pub(crate) fn compile_the_world(thread: &mut Thread, targets: &[String]) -> Result<bool> {
     let refuse = |reason: &dyn std::fmt::Display| {
-        eprintln!("Error: {reason}");
+        console::complain(format_args!("Error: {reason}"));
         Ok(false)
     };
     let started = Instant::now();

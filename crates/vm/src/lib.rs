@@ -1,9 +1,11 @@
 //! Internal to Longship: classes, heap, threads, stack walking and tiering.
 //!
 //! There is one VM in a process, reached through [`vm`]. What it needs from the class library is behind [`Library`].
+#![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic if the stream fails; use `console`")]
 
 mod class;
 mod code;
+pub mod console;
 mod crash;
 mod heap;
 mod jit;
@@ -13,6 +15,7 @@ mod log;
 mod machine;
 mod memory;
 mod monitoring;
+mod process;
 mod resources;
 mod runtime;
 mod sampling;
@@ -23,7 +26,7 @@ pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Linked, Loader, Method, MethodHints,
     Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
 };
-pub use crash::fatal;
+pub use crash::{abort, fatal};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
 pub use heap::{Cause, Collection, Collector, Occupancy};
 pub use jit::control;
@@ -31,7 +34,9 @@ pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus, Transformed};
 pub use log::local_time;
 pub use longship_compiler::interface::Dispatch;
+pub use longship_x64::float_mode;
 pub use machine::{Vm, vm};
+pub use memory::allocator::{Allocator, expect_many_allocations};
 pub use monitoring::SpaceUsage;
 pub use resources::Resources;
 pub use runtime::continuation::{CONTINUATION, Departure, Pinned, frozen_frames};
@@ -40,8 +45,9 @@ pub use runtime::frames::{JavaFrame, StackSpan};
 pub use runtime::invoke::Value;
 pub use runtime::linkers::LinkerOffsets;
 pub use runtime::native::{Arguments, NativeMethod};
+pub use runtime::signals::handle_signal;
 pub use thread::{Activity, Contention, IS_TIMING_WAITS, StoppedWorld};
-pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads};
+pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads, set_native_thread_name};
 pub use values::{ArrayLayout, ValuePlace};
 
 /// Proof that an exception is pending on the current thread. [`Thread::catch`] takes the exception.

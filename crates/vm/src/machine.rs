@@ -6,7 +6,7 @@ use crate::jit::Jit;
 use crate::memory::metadata::Space;
 use crate::memory::{HUB_SPACE, METADATA_SPACE};
 use crate::thread::monitors::Monitors;
-use crate::{Heap, Library, Resources, Thread, Threads, lang, log, runtime};
+use crate::{Heap, Library, Resources, Thread, Threads, console, lang, log, runtime};
 use longship_flags::{Flags, Subject};
 use longship_x64::stubs::Stubs;
 use std::io;
@@ -46,6 +46,7 @@ pub struct Vm {
 impl Vm {
     /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`].
     pub fn create(flags: Flags, library: &'static dyn Library) -> io::Result<&'static Self> {
+        crate::memory::allocator::prepare_for_boot();
         let hubs = Box::leak(Box::new(Space::reserve("the class space", HUB_SPACE)?));
         let metadata = Box::leak(Box::new(Space::reserve("the metadata space", METADATA_SPACE)?));
         let resources = Resources::new(&flags);
@@ -66,10 +67,12 @@ impl Vm {
             flags,
         };
         VM.set(created).map_err(|_| io::Error::other("a process has only one VM"))?;
-        crate::memory::prepare_for_boot(std::ptr::from_ref::<Space>(hubs).addr());
         crate::crash::install_panic_hook();
         vm().stubs.get_or_init(runtime::install_stubs);
         runtime::signals::install()?;
+        crate::process::prepare(&vm().flags)?;
+        vm().flags.warnings().iter().for_each(console::warn);
+        vm().flags.compile_commands.echo().iter().for_each(console::print);
         vm().flags.sample_file.as_deref().map_or(Ok(()), crate::sampling::start)?;
         for (option, fate) in vm().flags.arguments.iter().zip(&vm().flags.fates) {
             log::write(Subject::Flags, format_args!("{option} {fate}"));
@@ -91,12 +94,12 @@ impl Vm {
     pub fn before_exit(&self) {
         crate::sampling::write_samples();
         if self.flags.ci_time {
-            log::line(format_args!("{}", self.jit.statistics));
+            console::print(&self.jit.statistics);
         }
         if self.flags.dump_perf_map_at_exit
             && let Err(error) = self.code.write_perf_map()
         {
-            eprintln!("Longship warning: cannot write the perf map: {error}");
+            console::warn(format_args!("cannot write the perf map: {error}"));
         }
     }
 }

@@ -8,6 +8,7 @@ pub mod convention;
 pub mod cpu;
 pub mod disassemble;
 mod flag;
+pub mod float_mode;
 pub mod kernels;
 pub mod optimized;
 pub mod signal;

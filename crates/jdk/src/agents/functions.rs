@@ -9,7 +9,7 @@ use crate::boot;
 use crate::jni::Function;
 use crate::jni::boundary::{Items, Out, Ref, Text, with_exception_aside};
 use longship_vm::lang::known::CLASS;
-use longship_vm::{Class, ClassKey, Loader, MethodKey, Thread, vm};
+use longship_vm::{Class, ClassKey, Loader, MethodKey, Thread, console, vm};
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::sync::LazyLock;
@@ -64,7 +64,7 @@ pub(super) fn table() -> &'static Table {
 
 /// A C function may ignore its arguments, so this one stands in for all the others.
 extern "C" fn absent() -> Status {
-    eprintln!("Longship warning: native code has called a JVMTI function that java.lang.instrument does not need");
+    console::warn("native code has called a JVMTI function that java.lang.instrument does not need");
     Status::NotAvailable
 }
 

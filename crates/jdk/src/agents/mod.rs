@@ -21,7 +21,9 @@ static LOAD_MODULE: MethodKey = MethodKey::new(&MODULES, "loadModule", "(Ljava/l
 /// Calls `Agent_OnLoad` or `Agent_OnAttach` with `jar` or `jar=options`, and returns its status.
 fn enter_library(thread: &mut Thread, function: &CStr, agent: &str) -> i32 {
     type Entry = unsafe extern "C" fn(machine: usize, options: *const c_char, reserved: *mut c_void) -> i32;
-    let Ok(agent) = CString::new(agent) else { return jni_sys::JNI_EINVAL };
+    let Ok(agent) = CString::new(longship_flags::bytes_of_word(agent).into_encoded_bytes()) else {
+        return jni_sys::JNI_EINVAL;
+    };
     let call = || {
         // SAFETY: JVMTI gives both functions this type, and the library copies what it keeps of the string.
         unsafe {

@@ -6,7 +6,7 @@
 mod operations;
 mod protocol;
 
-use longship_vm::{Thread, vm};
+use longship_vm::{Thread, console, vm};
 use parking_lot::Mutex;
 use std::fs::{self, Permissions};
 use std::io;
@@ -73,7 +73,7 @@ pub(crate) fn answer_signal(thread: &mut Thread) -> bool {
 fn listen(thread: &mut Thread) {
     let listener = match thread.blocking(bind) {
         Ok(listener) => Arc::new(listener),
-        Err(error) => return eprintln!("Longship warning: cannot listen at {}: {error}", socket_path()),
+        Err(error) => return console::warn(format_args!("cannot listen at {}: {error}", socket_path())),
     };
     if let Some(earlier) = LISTENER.lock().replace(Arc::clone(&listener)) {
         // SAFETY: the descriptor is open. This ends the wait of the thread that serves it.
@@ -82,7 +82,7 @@ fn listen(thread: &mut Thread) {
     if let Err(thrown) = crate::threads::spawn_daemon(thread, "Attach Listener", move |thread| serve(thread, &listener))
     {
         remove_socket();
-        eprintln!("Longship warning: cannot start the attach listener: {}", thread.catch(thrown).get(thread).class());
+        console::warn(format_args!("cannot start the attach listener: {}", thread.catch(thrown).get(thread).class()));
     }
 }
 

@@ -4,7 +4,8 @@ use super::{Storage, result_registers};
 use crate::{boot, invoke, threads};
 use longship_classfile::Kind;
 use longship_vm::{
-    CPlace, ClassKey, FieldKey, FunctionFactory, Handle, IncomingCall, Reference, Result, Root, Thread, Value, fatal,
+    CPlace, ClassKey, FieldKey, FunctionFactory, Handle, IncomingCall, Reference, Result, Root, Thread, Value, console,
+    fatal,
 };
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
@@ -76,7 +77,10 @@ unsafe extern "C" fn serve(upcall: usize, call: &mut IncomingCall) {
         // SAFETY: the caller's contract.
         if let Err(thrown) = thread.scope(|thread| unsafe { upcall.run(thread, call) }) {
             // C cannot be told. The library does the same for the exceptions that it gets to see.
-            eprintln!("{}\nUnrecoverable uncaught exception in an upcall", boot::describe_exception(thread, thrown));
+            console::complain(format_args!(
+                "{}\nUnrecoverable uncaught exception in an upcall",
+                boot::describe_exception(thread, thrown)
+            ));
             boot::halt(thread, 1);
         }
     };

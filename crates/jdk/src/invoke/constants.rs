@@ -59,6 +59,14 @@ fn method_handle(thread: &mut Thread, constants: Constants, kind: ReferenceKind,
             format!("Inconsistent constant pool data in classfile for class {class}: method {holder}.{}", member.name);
         return Err(thread.throw_new(names::INCOMPATIBLE_CLASS_CHANGE, message));
     }
+    // An absent member is reported before an absent class in its descriptor.
+    let fault = match member.descriptor.0.starts_with(b"(") {
+        true => holder.find_method(member.name, member.descriptor).err(),
+        false => holder.find_field(member.name, member.descriptor).err(),
+    };
+    if let Some(fault) = fault {
+        return Err(fault.throw(thread));
+    }
     let holder = holder.mirror_handle(thread);
     let (name, member_type) = (thread.intern_name(member.name)?, type_of(thread, class, member.descriptor)?);
     let caller = class.mirror_handle(thread);

@@ -6,7 +6,7 @@ use crate::natives::reflection::{field_of, method_of};
 use longship_classfile::{AccessFlags, InvokeKind, Name, ReferenceKind};
 use longship_vm::lang::{boxing, known, names, string};
 use longship_vm::{
-    Call, Class, ClassKey, Dispatch, Field, FieldKey, Handle, Method, MethodHints, NativeMethod, Obj, Reference,
+    Call, Class, ClassKey, Dispatch, Fault, Field, FieldKey, Handle, Method, MethodHints, NativeMethod, Obj, Reference,
     Result, Thread,
 };
 
@@ -214,6 +214,9 @@ fn resolve(
             .find(|&(reference_kind, _)| is(reference_kind))
             .map_or(InvokeKind::Special, |(_, kind)| kind);
         match named.find_method(name, descriptor).and_then(|method| Call::link(kind, named, method, caller)) {
+            Ok(call) if kind == InvokeKind::Special && call.method.is_abstract() => {
+                Err(Fault { class: names::ABSTRACT_METHOD, message: format!("'{}'", call.method.java_signature()) })
+            }
             Ok(mut call) => {
                 if call.method.is_signature_polymorphic() && linkers::is_linker(call.method) {
                     (call.method, call.dispatch) =

@@ -1,6 +1,7 @@
 //! Arrays. The functions for primitive elements go by the array's own element size, so one serves every type.
 
 use super::boundary::{Env, Out, Ref, allocate_buffer, release_buffer};
+use super::checks;
 use crate::natives::arrays::{element_at, new_array, shape_of};
 use jni_sys::{JNI_ABORT, JNI_COMMIT};
 use longship_classfile::Kind;
@@ -108,7 +109,7 @@ pub(super) extern "C" fn get_elements(env: Env, array: Ref, is_copy: Out<bool>) 
 /// `buffer` must come from [`get_elements`] of this array and, unless the mode is `JNI_COMMIT`, not be used again.
 pub(super) unsafe extern "C" fn release_elements(env: Env, array: Ref, buffer: *mut u8, mode: i32) {
     if mode != JNI_ABORT {
-        env.enter(|thread| {
+        env.enter_any_time(|thread| {
             let (elements, size) = memory_of(thread, array, None)?;
             // SAFETY: the buffer was made with this size.
             unsafe { elements.copy_from_nonoverlapping(buffer, size) };
@@ -122,14 +123,17 @@ pub(super) unsafe extern "C" fn release_elements(env: Env, array: Ref, buffer: *
 }
 
 pub(super) extern "C" fn get_critical(env: Env, array: Ref, is_copy: Out<bool>) -> *mut u8 {
-    env.enter(|thread| {
+    let pinned = env.enter_any_time(|thread| {
         let (elements, _) = memory_of(thread, array, None)?;
         vm().heap.pin(array.handle(thread)?.get(thread));
+        checks::count_critical_region(1);
         is_copy.set(false);
         Ok(elements)
-    })
+    });
+    pinned.unwrap_or_default()
 }
 
 pub(super) extern "C" fn release_critical(env: Env, array: Ref, _elements: *mut u8, _mode: i32) {
+    checks::count_critical_region(-1);
     env.enter_bare(|thread| _ = array.object(thread).inspect(|&array| vm().heap.unpin(array)));
 }

@@ -3,8 +3,10 @@
 //! Only native code can make an [`Env`], a [`Text`] or an [`Out`], by calling a function that takes one, and a [`Ref`]
 //! comes from it or from this module. JNI obliges it to pass valid ones, and their safe methods rest on that.
 
+use super::checks;
 use crate::natives::builtin::non_null;
 use longship_classfile::{Kind, Name};
+use longship_vm::lang::known::CLASS;
 use longship_vm::{Class, Handle, Obj, Result, Root, Thread, Value, WeakRoot};
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::ManuallyDrop;
@@ -16,13 +18,29 @@ pub(crate) struct Env(*const c_void);
 impl Env {
     /// Runs `body` in the VM. The handles that it takes become local references, and it sees a pending exception.
     pub fn enter_bare<R>(&self, body: impl FnOnce(&mut Thread) -> R) -> R {
-        // SAFETY: native code uses its environment only on its own thread, while that is attached.
-        unsafe { Thread::reenter(body) }
+        const WRONG_THREAD: &str = "Using JNIEnv in the wrong thread";
+        if checks::are_on() && !Thread::is_attached() {
+            longship_vm::fatal(format_args!("FATAL ERROR in native method: {WRONG_THREAD}"));
+        }
+        let checked = |thread: &mut Thread| {
+            checks::refuse_if(thread, WRONG_THREAD, || self.0.addr() != super::env_address());
+            body(thread)
+        };
+        // SAFETY: native code uses an environment only on a thread that is attached.
+        unsafe { Thread::reenter(checked) }
+    }
+
+    /// As [`Env::try_enter`], for a function that may be called with an exception pending or inside a critical region.
+    pub fn enter_any_time<R>(&self, body: impl FnOnce(&mut Thread) -> Result<R>) -> Option<R> {
+        self.enter_bare(|thread| thread.scope(|thread| with_exception_aside(thread, body).ok()))
     }
 
     /// Runs `body` in the VM, in a handle scope. Gives `None` if it throws.
     pub fn try_enter<R>(&self, body: impl FnOnce(&mut Thread) -> Result<R>) -> Option<R> {
-        self.enter_bare(|thread| thread.scope(|thread| with_exception_aside(thread, body).ok()))
+        self.enter_bare(|thread| {
+            checks::before_work(thread);
+            thread.scope(|thread| with_exception_aside(thread, body).ok())
+        })
     }
 
     /// As [`Env::try_enter`], for a function that returns zero when it throws.
@@ -38,11 +56,17 @@ impl Env {
     /// As [`Env::enter`], for a function that returns a Java value. An object gets a local reference.
     pub fn enter_for_value<T: JavaType, V: Into<Value>>(&self, body: impl FnOnce(&mut Thread) -> Result<V>) -> T {
         self.enter_bare(|thread| {
+            checks::before_work(thread);
             let mark = thread.handle_mark();
             let value = with_exception_aside(thread, body).map_or(Value::Void, V::into);
             let object = if let Value::Reference(Some(object)) = value { Some(object.get(thread)) } else { None };
             thread.release_handles(mark);
-            T::from_bits(if object.is_some() { Ref::local(thread, object).to_bits() } else { value.to_bits(thread) })
+            T::from_bits(match object {
+                // Native code that has called a method as if it were `void` could never delete the reference.
+                Some(_) if size_of::<T>() == 0 => 0,
+                Some(_) => Ref::local(thread, object).to_bits(),
+                None => value.to_bits(thread),
+            })
         })
     }
 }
@@ -76,7 +100,7 @@ impl Ref {
     const TAG_MASK: usize = 3;
 
     pub(crate) fn local(thread: &Thread, object: Option<Obj<'_>>) -> Self {
-        object.map_or(Self(0), |object| Self(thread.handle(object).address() | RefType::Local as usize))
+        object.map_or(Self(0), |object| Self(thread.local_reference(object).address() | RefType::Local as usize))
     }
 
     pub(super) fn global(object: Obj<'_>) -> Self {
@@ -95,7 +119,16 @@ impl Ref {
         self.0 & !Self::TAG_MASK
     }
 
-    pub(crate) fn object(self, _running: &Thread) -> Option<Obj<'_>> {
+    pub(super) fn check(self, thread: &Thread) {
+        checks::refuse_if(thread, "Bad global or local ref passed to JNI", || match self.ref_type() {
+            RefType::Null => self.0 != 0,
+            RefType::Local => !thread.has_local_reference(self.cell_address()),
+            RefType::Global | RefType::Weak => u32::try_from(self.0).is_err(),
+        });
+    }
+
+    pub(crate) fn object(self, thread: &Thread) -> Option<Obj<'_>> {
+        self.check(thread);
         // SAFETY: a reference that has not been deleted names a word with null or an object's address, and the object
         // stays in place while the thread is borrowed.
         unsafe { Obj::from_address(*(self.cell_address() as *const usize).as_ref()?) }
@@ -112,7 +145,11 @@ impl Ref {
     }
 
     pub(crate) fn class(self, thread: &mut Thread) -> Result<&'static Class> {
-        let class = self.object(thread).map(Class::of_mirror);
+        let object = self.object(thread);
+        checks::refuse_if(thread, "JNI received a class argument that is not a class", || {
+            object.is_none_or(|object| !CLASS.has_instance(object))
+        });
+        let class = object.map(Class::of_mirror);
         non_null(thread, class)
     }
 }

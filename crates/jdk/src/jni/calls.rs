@@ -1,6 +1,7 @@
 //! Calls of Java methods. A `jmethodID` is the address of the VM's method. `variadic.c` has the other forms of each call.
 
 use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
+use super::checks;
 use crate::natives::builtin::non_null;
 use crate::natives::reflection::{method_of, new_executable};
 use crate::natives::unsafe_layout::allocate_instance;
@@ -26,7 +27,11 @@ impl Values {
             let bits = unsafe { (*self.0.add(index)).j };
             value_from_native(thread, parameter.kind(), bits as u64)
         });
-        receiver.map(Value::from).into_iter().chain(parameters).collect()
+        checks::refuse_if(thread, "Wrong object class or methodID passed to JNI call", || match receiver {
+            Some(receiver) => method.is_static() || !receiver.get(thread).is_instance_of(method.class()),
+            None => !method.is_static(),
+        });
+        receiver.filter(|_| !method.is_static()).map(Value::from).into_iter().chain(parameters).collect()
     }
 }
 
@@ -58,6 +63,9 @@ fn call_exactly(thread: &mut Thread, method: MethodId, receiver: Option<Handle>,
         return Err(thread.throw_new(names::ABSTRACT_METHOD, method.java_signature()));
     }
     let arguments = values.after(thread, receiver, method);
+    if !method.is_static() {
+        non_null(thread, receiver)?;
+    }
     thread.call(method, &arguments)
 }
 
@@ -65,7 +73,7 @@ pub(super) extern "C" fn call<T: JavaType>(env: Env, receiver: Ref, method: Meth
     env.enter_for_value(|thread| {
         let (receiver, method) = (receiver.handle(thread)?, non_null(thread, method)?);
         let arguments = values.after(thread, Some(receiver), method);
-        thread.call_virtual(method, &arguments)
+        if method.is_static() { thread.call(method, &arguments) } else { thread.call_virtual(method, &arguments) }
     })
 }
 

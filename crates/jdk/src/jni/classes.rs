@@ -1,8 +1,10 @@
 //! Finding classes, and asking about them.
 
 use super::boundary::{Env, Ref, Text};
+use super::checks;
 use crate::natives::class_loader::{CLASS_LOADER, is_loadable_name};
 use crate::natives::mirror::MODULE;
+use longship_classfile::Name;
 use longship_vm::lang::names;
 use longship_vm::{Class, ClassKey, Definition, Loader, MethodKey, Result, Thread};
 
@@ -25,6 +27,11 @@ fn context_loader(thread: &mut Thread) -> Result<&'static Loader> {
 pub(super) extern "C" fn find(env: Env, name: Text) -> Ref {
     env.enter_for_value(|thread| {
         let name = name.as_name().unwrap_or_default();
+        let in_descriptor = name.0.strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";")).map(Name);
+        checks::warn_if(thread, format_args!("FindClass received the descriptor \"{name}\" for a name"), || {
+            in_descriptor.is_some()
+        });
+        let name = in_descriptor.unwrap_or(name);
         if !is_loadable_name(name) {
             return Err(thread.throw_new(names::NO_CLASS_DEF_FOUND, name));
         }

@@ -5,6 +5,7 @@ use jni_sys::{JNI_ERR, JNI_OK};
 use longship_vm::lang::known::{THREAD, THROWABLE};
 use longship_vm::lang::string;
 use longship_vm::{FieldKey, Handle, MethodKey, Reference, Result, Thread, Value, fatal};
+use std::io::Write;
 
 static PRINT_STACK_TRACE: MethodKey = MethodKey::new(&THROWABLE, "printStackTrace", "()V");
 static THREAD_NAME: FieldKey<Reference> = FieldKey::new(&THREAD, "name");
@@ -57,7 +58,7 @@ pub(super) extern "C" fn describe(env: Env) {
         thread.scope(|thread| {
             let Some(exception) = take_pending(thread) else { return };
             let name = thread.object().and_then(|object| THREAD_NAME.get(object)).map(string::to_text);
-            eprint!("Exception in thread \"{}\" ", name.unwrap_or_default());
+            _ = write!(std::io::stderr(), "Exception in thread \"{}\" ", name.unwrap_or_default());
             if let Err(thrown) = PRINT_STACK_TRACE.call_virtual(thread, &[exception.into()]) {
                 thread.catch(thrown);
             }

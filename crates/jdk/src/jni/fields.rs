@@ -1,9 +1,12 @@
 //! Fields. A `jfieldID` is the address of the VM's field.
 
 use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
+use super::checks;
 use crate::natives::builtin::non_null;
 use crate::natives::reflection::{field_of, new_field};
-use longship_classfile::FieldType;
+use longship_abi::storage_shift;
+use longship_classfile::{FieldType, Kind};
+use longship_vm::lang::known::CLASS;
 use longship_vm::lang::names;
 use longship_vm::{Field, Handle, Result, Thread};
 
@@ -21,22 +24,30 @@ pub(super) extern "C" fn find<const IS_STATIC: bool>(env: Env, class: Ref, name:
 }
 
 /// The field, and the object that holds it. A static field may have been found through a subclass of its own class.
-fn locate(thread: &mut Thread, target: Ref, field: FieldId) -> Result<(&'static Field, Handle)> {
+fn locate<T>(thread: &mut Thread, target: Ref, field: FieldId) -> Result<(&'static Field, Handle)> {
     let field = non_null(thread, field)?;
+    checks::refuse_if(thread, "Field type mismatch in JNI get/set field operations", || {
+        size_of::<T>()
+            != if field.kind() == Kind::Reference { size_of::<Ref>() } else { 1 << storage_shift(field.kind()) }
+    });
+    checks::refuse_if(thread, "Wrong object class or fieldID passed to JNI", || match target.object(thread) {
+        Some(target) if field.is_static() => !CLASS.has_instance(target),
+        target => target.is_none_or(|target| !target.is_instance_of(field.class())),
+    });
     Ok((field, if field.is_static() { field.class().mirror_handle(thread) } else { target.handle(thread)? }))
 }
 
 /// Both `Get<Type>Field` and `GetStatic<Type>Field`.
 pub(super) extern "C" fn get<T: JavaType>(env: Env, target: Ref, field: FieldId) -> T {
     env.enter_for_value(|thread| {
-        locate(thread, target, field).map(|(field, holder)| field.read(thread, holder.get(thread)))
+        locate::<T>(thread, target, field).map(|(field, holder)| field.read(thread, holder.get(thread)))
     })
 }
 
 /// Both `Set<Type>Field` and `SetStatic<Type>Field`.
 pub(super) extern "C" fn set<T: JavaType>(env: Env, target: Ref, field: FieldId, value: T) {
     env.enter(|thread| {
-        let (field, holder) = locate(thread, target, field)?;
+        let (field, holder) = locate::<T>(thread, target, field)?;
         let value = value_from_native(thread, field.kind(), value.to_bits());
         if field.is_null_restricted() && value.reference().is_none() {
             return Err(thread.throw_null_refusal());

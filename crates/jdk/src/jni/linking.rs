@@ -1,12 +1,12 @@
 //! Binding native methods to C functions, and calling those.
 
 use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
-use super::{mangling, table};
+use super::{checks, mangling, table};
 use crate::jvm::libraries::libjava_symbol;
 use crate::natives::class_loader::CLASS_LOADER;
 use longship_classfile::{FieldType, Kind, Name};
 use longship_vm::lang::names;
-use longship_vm::{Arguments, Method, MethodKey, NativeMethod, Result, Thread, Value};
+use longship_vm::{Arguments, Method, MethodKey, NativeMethod, Result, Thread, Value, float_mode, vm};
 use smallvec::SmallVec;
 
 static FIND_NATIVE: MethodKey = MethodKey::new(
@@ -63,6 +63,9 @@ fn find_in_loaded_libraries(thread: &mut Thread, method: &Method, symbol: &str) 
 /// `function` must be a JNI function for `method`, and the result must be bound to no other method.
 unsafe fn bind(method: &'static Method, function: usize) -> NativeMethod {
     let (kinds, result): (Box<[Kind]>, _) = (method.argument_kinds().collect(), method.descriptor().result().kind());
+    // These call `JNI_OnLoad`.
+    let loads_libraries = method.class().name().0.starts_with(b"jdk/internal/loader/");
+    let restores_float_mode = loads_libraries || vm().flags.restore_mxcsr_on_jni_calls || checks::are_on();
     let call = move |thread: &mut Thread, arguments: &mut Arguments<'_>| {
         // SAFETY: these are the method's own kinds, and taking arguments reaches no safepoint.
         let values: SmallVec<[Value; 12]> = kinds.iter().map(|&kind| unsafe { arguments.take(thread, kind) }).collect();
@@ -86,6 +89,11 @@ unsafe fn bind(method: &'static Method, function: usize) -> NativeMethod {
                 )
             }
         });
+        if restores_float_mode && float_mode::restore() {
+            checks::warn_if(thread, "MXCSR changed by native JNI code, use -XX:+RestoreMXCSROnJNICalls", || {
+                !loads_libraries && !vm().flags.restore_mxcsr_on_jni_calls
+            });
+        }
         thread.check_exception().map(|()| value_from_native(thread, result, bits))
     };
     Box::leak(Box::new(call))

@@ -35,11 +35,12 @@ pub(super) extern "C" fn monitor_enter(env: Env, object: Ref) -> i32 {
 }
 
 pub(super) extern "C" fn monitor_exit(env: Env, object: Ref) -> i32 {
-    env.enter_for_status(|thread| {
+    let outcome = env.enter_any_time(|thread| {
         let object = object.handle(thread)?;
         if thread.unlock(object.get(thread)) {
             return Ok(());
         }
         Err(thread.throw_new(names::ILLEGAL_MONITOR_STATE, "current thread is not owner"))
-    })
+    });
+    outcome.map_or(jni_sys::JNI_ERR, |()| jni_sys::JNI_OK)
 }

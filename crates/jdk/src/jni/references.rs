@@ -1,19 +1,23 @@
 //! Local, global and weak references.
 
 use super::boundary::{Env, Ref, RefType};
+use super::checks;
 use jni_sys::{JNI_ERR, JNI_OK};
 use longship_vm::lang::names;
-use longship_vm::{Obj, Root, WeakRoot};
+use longship_vm::{Obj, Root, WeakRoot, vm};
 
-/// The most local references that native code may ask to be sure of, as on HotSpot.
-const MAX_LOCAL_CAPACITY: i32 = 1 << 16;
+/// HotSpot refuses more than the flag says, although memory is the only limit.
+fn may_ask_for(capacity: i32) -> bool {
+    let limit = vm().flags.max_jni_local_capacity;
+    usize::try_from(capacity).is_ok_and(|capacity| limit == 0 || capacity <= limit)
+}
 
 pub(super) extern "C" fn ensure_local_capacity(_: Env, capacity: i32) -> i32 {
-    if (0..=MAX_LOCAL_CAPACITY).contains(&capacity) { JNI_OK } else { JNI_ERR }
+    if may_ask_for(capacity) { JNI_OK } else { JNI_ERR }
 }
 
 pub(super) extern "C" fn push_local_frame(env: Env, capacity: i32) -> i32 {
-    if !(0..=MAX_LOCAL_CAPACITY).contains(&capacity) {
+    if !may_ask_for(capacity) {
         return JNI_ERR;
     }
     env.enter_bare(|thread| thread.push_local_frame());
@@ -33,7 +37,12 @@ pub(super) extern "C" fn new_local(env: Env, reference: Ref) -> Ref {
 }
 
 pub(super) extern "C" fn delete_local(env: Env, reference: Ref) {
-    env.enter_bare(|thread| thread.release_handle(reference.cell_address()));
+    env.enter_bare(|thread| {
+        reference.check(thread);
+        let is_global = || matches!(reference.ref_type(), RefType::Global | RefType::Weak);
+        checks::refuse_if(thread, "Invalid local JNI handle passed to DeleteLocalRef", is_global);
+        thread.delete_local_reference(reference.cell_address());
+    });
 }
 
 pub(super) extern "C" fn new_global(env: Env, reference: Ref) -> Ref {
@@ -53,12 +62,13 @@ pub(super) extern "C" fn new_weak(env: Env, reference: Ref) -> Ref {
 /// Both `DeleteGlobalRef` and `DeleteWeakGlobalRef`: the tag tells which it is.
 pub(super) extern "C" fn delete_global(env: Env, reference: Ref) {
     let address = reference.cell_address() as u32;
-    env.enter_bare(|_| match reference.ref_type() {
+    env.enter_bare(|thread| match reference.ref_type() {
         // SAFETY: `Ref::global` forgot this root, and native code deletes a reference once.
         RefType::Global => drop(unsafe { Root::from_cell_address(address) }),
         // SAFETY: likewise for `Ref::weak`.
         RefType::Weak => drop(unsafe { WeakRoot::from_cell_address(address) }),
-        RefType::Null | RefType::Local => {}
+        RefType::Local => checks::refuse_if(thread, "Invalid global JNI handle passed to DeleteGlobalRef", || true),
+        RefType::Null => {}
     });
 }
 

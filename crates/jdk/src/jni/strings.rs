@@ -1,7 +1,8 @@
 //! Strings. Native code always gets a copy of the characters, since most strings are not stored as UTF-16.
 
 use super::boundary::{Env, Out, Ref, Text, allocate_buffer, release_buffer};
-use longship_classfile::encode_modified_utf8;
+use super::checks;
+use longship_classfile::{Name, encode_modified_utf8};
 use longship_vm::lang::string;
 use longship_vm::{Result, Thread};
 
@@ -14,7 +15,27 @@ pub(super) unsafe extern "C" fn new(env: Env, units: *const u16, length: i32) ->
 }
 
 pub(super) extern "C" fn new_from_utf8(env: Env, text: Text) -> Ref {
-    env.enter_for_value(|thread| text.as_name().map(|text| thread.new_string_from_name(text)).transpose())
+    env.enter_for_value(|thread| {
+        let Some(text) = text.as_name() else { return Ok(None) };
+        if text.is_well_formed(true) {
+            return thread.new_string_from_name(text).map(Some);
+        }
+        checks::warn_if(thread, "NewStringUTF received bytes that are not modified UTF-8", || true);
+        thread.new_string_utf16(&decode_leniently(text.0)).map(Some)
+    })
+}
+
+/// As on HotSpot, a byte that begins no sequence is Latin-1, and there is a character for each byte but those that could
+/// continue one.
+fn decode_leniently(mut bytes: &[u8]) -> Vec<u16> {
+    let length = bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+    let next = || {
+        let sequence = (1..=3).map_while(|size| bytes.get(..size)).find(|&start| Name(start).is_well_formed(true));
+        let unit = sequence.map_or(bytes.first().copied().map(u16::from), |sequence| Name(sequence).utf16().next())?;
+        bytes = &bytes[sequence.map_or(1, <[u8]>::len)..];
+        Some(unit)
+    };
+    std::iter::from_fn(next).take(length).collect()
 }
 
 fn units_of(thread: &mut Thread, text: Ref) -> Result<Vec<u16>> {
@@ -44,7 +65,8 @@ fn terminated_copy<T: Copy + Default>(
     is_copy: Out<bool>,
     read: impl FnOnce(&mut Thread) -> Result<Vec<T>>,
 ) -> *mut T {
-    env.enter(|thread| {
+    // `GetStringCritical` may be called inside a critical region.
+    let copy = env.enter_any_time(|thread| {
         let mut values = read(thread)?;
         values.push(T::default());
         let buffer = allocate_buffer(thread, size_of_val(&values[..]))?.cast::<T>();
@@ -52,7 +74,8 @@ fn terminated_copy<T: Copy + Default>(
         unsafe { buffer.copy_from_nonoverlapping(values.as_ptr(), values.len()) };
         is_copy.set(true);
         Ok(buffer)
-    })
+    });
+    copy.unwrap_or_default()
 }
 
 /// Both `GetStringChars` and `GetStringCritical`.

@@ -1,4 +1,4 @@
-//! The function table behind a `JNIEnv`. It holds nothing of a thread's, so all threads share one.
+//! The function table behind a `JNIEnv`. All threads share one.
 
 use super::boundary::Ref;
 use super::calls::{MethodId, ParameterKinds};
@@ -30,10 +30,14 @@ unsafe extern "C" {
     );
 }
 
-/// The `JNIEnv *` that native code is given.
+/// The current thread's `JNIEnv *`. Libraries keep data for each thread under it.
+#[inline]
 pub(crate) fn env_address() -> usize {
-    static ENV: LazyLock<Box<[Function; SLOTS]>> = LazyLock::new(|| Box::new(build()));
-    std::ptr::from_ref::<Box<_>>(&ENV).expose_provenance()
+    static TABLE: LazyLock<[Function; SLOTS]> = LazyLock::new(build);
+    thread_local! {
+        static ENV: &'static [Function; SLOTS] = &TABLE;
+    }
+    ENV.with(|env| std::ptr::from_ref(env).expose_provenance())
 }
 
 /// The functions in the order of `JNINativeInterface_`.
@@ -97,7 +101,7 @@ fn build() -> [Function; SLOTS] {
     add!(references::ref_type, classes::module, objects::is_virtual_thread, strings::utf8_length_as_long);
 
     let mut table = table.try_into().unwrap_or_else(|_| panic!("JNI has {SLOTS} functions"));
-    // SAFETY: the function writes only slots of a table of this size, and the lock of `ENV` publishes what it keeps.
+    // SAFETY: the function writes only slots of a table of this size, and the lock of `TABLE` publishes what it keeps.
     unsafe { longship_install_variadic_functions(&mut table, calls::parameter_kinds) };
     table
 }

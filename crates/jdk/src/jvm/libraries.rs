@@ -2,7 +2,7 @@
 
 use crate::jni::boundary::Text;
 use longship_vm::lang::names;
-use longship_vm::{Thread, fatal};
+use longship_vm::{Thread, fatal, float_mode};
 use std::ffi::{CStr, CString, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -23,7 +23,10 @@ impl Library {
     /// Fails with the dynamic loader's message.
     fn open(path: &CStr) -> Result<Self, String> {
         // SAFETY: the path is a C string. The library's initializers are code that the program has asked to run.
-        NonNull::new(unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) }).map(Self).ok_or_else(|| {
+        let handle = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
+        // One that was built with `-ffast-math` has just turned subnormal numbers off.
+        float_mode::restore();
+        NonNull::new(handle).map(Self).ok_or_else(|| {
             // SAFETY: after a failure there is a message, which lasts until this thread's next call of the loader.
             unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned()
         })

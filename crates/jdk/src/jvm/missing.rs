@@ -24,13 +24,17 @@ pub(crate) unsafe fn fail(function: &str) -> usize {
 
 /// A C function may ignore its arguments, so one signature stands in for all.
 macro_rules! missing {
-    ($($function:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $function() -> usize {
-            // SAFETY: nothing in Rust calls this function.
-            unsafe { fail(stringify!($function)) }
-        }
-    )*};
+    ($($function:ident)*) => {
+        #[cfg(test)]
+        pub(crate) const NAMES: &[&str] = &[$(stringify!($function)),*];
+        $(
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn $function() -> usize {
+                // SAFETY: nothing in Rust calls this function.
+                unsafe { fail(stringify!($function)) }
+            }
+        )*
+    };
 }
 
 missing! {

@@ -1,27 +1,46 @@
 //! What native libraries ask about the VM and the machine.
 
+use super::libraries::jdk_symbol;
 use crate::boot;
 use crate::jni::boundary::{Env, Ref};
+use crate::jni::env_address;
 use crate::natives::system;
 use crate::properties::properties;
+use longship_flags::bytes_of_word;
 use longship_vm::lang::known::STRING;
 use longship_vm::vm;
-use std::ffi::c_char;
+use std::ffi::{CString, c_char};
+use std::os::unix::ffi::OsStringExt;
+
+/// An array of words of the command line, which the library decodes as it does file names.
+fn platform_strings(env: &Env, words: &[String]) -> Ref {
+    // SAFETY: this is the type that the library declares.
+    let decode: unsafe extern "C" fn(env: usize, *const c_char) -> Ref =
+        unsafe { std::mem::transmute(jdk_symbol("libjava.so", c"JNU_NewStringPlatform")) };
+    env.enter_for_value(|thread| {
+        thread.new_reference_array(STRING.loaded(), words, |thread, word| {
+            if word.is_ascii() {
+                return thread.new_string(word).map(Some);
+            }
+            let bytes = CString::new(bytes_of_word(&word.replace('\0', "")).into_vec()).expect("it has no zero left");
+            // SAFETY: the bytes are a C string, and the library has learnt its encoding before it asks for any word.
+            let string =
+                thread.with_local_frame(|thread| thread.blocking(|| unsafe { decode(env_address(), bytes.as_ptr()) }));
+            thread.check_exception().map(|()| thread.nullable_handle(string.object(thread)))
+        })
+    })
+}
 
 /// The system properties that the VM and its command line set: each name, followed by its value.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetProperties(env: Env) -> Ref {
-    let texts: Vec<String> = properties(boot::launch()).into_iter().flat_map(|(name, value)| [name, value]).collect();
-    env.enter_for_value(|thread| {
-        thread.new_reference_array(STRING.loaded(), texts, |thread, text| thread.new_string(&text).map(Some))
-    })
+    let words: Vec<String> = properties(boot::launch()).into_iter().flat_map(|(name, value)| [name, value]).collect();
+    platform_strings(&env, &words)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetVmArguments(env: Env) -> Ref {
-    env.enter_for_value(|thread| {
-        thread.new_reference_array(STRING.loaded(), &vm().flags.arguments, |thread, it| thread.new_string(it).map(Some))
-    })
+    platform_strings(&env, &vm().flags.arguments)
 }
 
 #[unsafe(no_mangle)]

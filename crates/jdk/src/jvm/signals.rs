@@ -3,7 +3,7 @@
 use crate::jni::boundary::Text;
 use crate::management::print_thread_dump;
 use libc::{SIG_ERR, SIG_IGN, sighandler_t};
-use longship_vm::{ClassKey, MethodKey, Result, Thread, vm};
+use longship_vm::{ClassKey, MethodKey, Result, Thread, console, vm};
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::SeqCst};
 
 /// What the library passes in place of a function to have a signal dispatched to it.
@@ -52,7 +52,7 @@ fn dispatch_forever(thread: &mut Thread) {
                         }
                     } else if let Err(thrown) = DISPATCH.call(thread, &[signal.into()]) {
                         let class = thread.catch(thrown).get(thread).class();
-                        eprintln!("Longship warning: {class} occurred while dispatching signal {signal}");
+                        console::warn(format_args!("{class} occurred while dispatching signal {signal}"));
                     }
                 });
             }
@@ -62,16 +62,11 @@ fn dispatch_forever(thread: &mut Thread) {
 
 /// Readies the dispatcher and the VM's own handlers. The library installs its handlers afterwards.
 pub(crate) fn start(thread: &mut Thread) -> Result<()> {
-    // Unlike ignoring a signal, this is not passed on to child processes. The call that has caused it fails instead.
-    extern "C" fn overlook(_: i32) {}
     let semaphore = Box::into_raw(Box::<libc::sem_t>::new_uninit()).cast();
-    // SAFETY: there is room for a semaphore, which never moves, and both functions do only what a signal handler may.
+    // SAFETY: there is room for a semaphore, which never moves, and the function does only what a signal handler may.
     unsafe {
         libc::sem_init(semaphore, 0, 0);
         ARRIVALS.store(semaphore, SeqCst);
-        for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-            exchange_handler(signal, Some(overlook as *const () as sighandler_t));
-        }
         if !vm().flags.reduce_signal_usage {
             exchange_handler(libc::SIGQUIT, Some(count_signal as *const () as sighandler_t));
         }
@@ -123,6 +118,21 @@ unsafe extern "C" fn JVM_RegisterSignal(signal: i32, handler: sighandler_t) -> s
     // SAFETY: `count_signal` does only what a signal handler may, and the caller vouches for any other.
     let previous = unsafe { exchange_handler(signal, Some(if handler == JAVA_HANDLER { counter } else { handler })) };
     if previous == counter { JAVA_HANDLER } else { previous }
+}
+
+/// For a handler that has taken the place of the VM's, to offer it a signal.
+///
+/// # Safety
+/// The caller must be a signal handler, with the arguments that the kernel has given it.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn JVM_handle_linux_signal(
+    signal: i32,
+    info: &mut libc::siginfo_t,
+    context: &mut libc::ucontext_t,
+    aborts_if_unrecognized: i32,
+) -> i32 {
+    // SAFETY: the caller's contract.
+    unsafe { longship_vm::handle_signal(signal, info, context, aborts_if_unrecognized != 0) }.into()
 }
 
 #[unsafe(no_mangle)]

@@ -3,7 +3,7 @@
 use super::{histogram, options, remote, thread_dump};
 use crate::boot;
 use crate::natives::builtin::{NOTHING, builtin};
-use crate::properties::{VM_NAME, command_of};
+use crate::properties::{VM_NAME, command_of, vm_version};
 use longship_vm::lang::known::STRING;
 use longship_vm::lang::{names, string};
 use longship_vm::{ClassKey, Handle, MethodKey, NativeMethod, Result, Thread, Value, vm};
@@ -112,9 +112,11 @@ const COMMANDS: &[Command] = &[
     },
     Command {
         name: "VM.flags",
-        description: "Prints the flags that differ from their defaults.",
+        description: "Prints the flags that were given, and the sizes of the heap.",
         options: &[("-all", "Prints every flag.")],
-        run: |_, options| Ok(options::spell_flags(options.contains(&"-all"))),
+        run: |_, options| {
+            Ok(if options.contains(&"-all") { options::all_options() } else { options::notable_options() } + "\n")
+        },
     },
     Command {
         name: "VM.system_properties",
@@ -132,7 +134,7 @@ const COMMANDS: &[Command] = &[
         name: "VM.version",
         description: "Prints the VM's name and version.",
         options: &[],
-        run: |_, _| Ok(format!("{VM_NAME} version {}\n", env!("CARGO_PKG_VERSION"))),
+        run: |_, _| Ok(format!("{VM_NAME} version {}\n", vm_version())),
     },
 ];
 

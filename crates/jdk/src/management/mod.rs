@@ -15,8 +15,8 @@ mod snapshot;
 mod thread_dump;
 mod threads;
 
-pub(crate) use options::spell_flag;
-pub(crate) use thread_dump::{print_thread_dump, thread_dump};
+pub(crate) use options::{print_flags, spell_flag};
+pub(crate) use thread_dump::{frame_line, print_thread_dump, thread_dump};
 pub(crate) use threads::note_thread_started;
 
 use crate::natives::builtin::builtin;

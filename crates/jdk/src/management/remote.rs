@@ -17,7 +17,7 @@ static PROPERTIES: ClassKey = ClassKey::new("java/util/Properties");
 static PUT: MethodKey = MethodKey::new(&PROPERTIES, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
 
 pub(crate) fn is_asked_for(flags: &Flags) -> bool {
-    flags.properties.iter().any(|(name, _)| name.starts_with("com.sun.management"))
+    flags.management_server || flags.properties.iter().any(|(name, _)| name.starts_with("com.sun.management"))
 }
 
 /// Opens the connectors that the system properties describe, if any do.

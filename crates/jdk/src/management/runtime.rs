@@ -4,7 +4,7 @@ use super::threads;
 use crate::natives::builtin::{FALSE, builtin};
 use crate::natives::system::current_time_millis;
 use crate::threads::PlatformThread;
-use longship_vm::{ClassKey, FieldKey, Handle, IS_TIMING_WAITS, NativeMethod, Result, Thread, vm};
+use longship_vm::{ClassKey, FieldKey, Handle, IS_TIMING_WAITS, NativeMethod, Result, Thread, console, vm};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -63,8 +63,8 @@ fn declare_support(thread: &mut Thread) -> Result<()> {
 }
 
 fn set_verbose_class(_: &mut Thread, is_verbose: bool) -> Result<()> {
-    if is_verbose && vm().flags.print_warnings {
-        eprintln!("Longship warning: a log of class loading is not supported");
+    if is_verbose {
+        console::warn("a log of class loading is not supported");
     }
     Ok(())
 }

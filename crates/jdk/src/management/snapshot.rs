@@ -4,7 +4,7 @@ use crate::natives::throwable::is_visible;
 use crate::threads::{PlatformThread, ThreadFacts};
 use longship_vm::{
     Activity, ClassKey, Contention, FieldKey, JavaFrame, Obj, Reference, Root, SharedThread, StoppedWorld, Thread,
-    ThreadStatus, vm,
+    ThreadStatus, console, vm,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -83,7 +83,7 @@ impl<'w> Locks<'w> {
             }
         };
         if with_synchronizers && let Err(error) = world.for_each_object(note) {
-            eprintln!("Longship warning: cannot search the heap for synchronizers: {error}");
+            console::warn(format_args!("cannot search the heap for synchronizers: {error}"));
         }
         locks
     }

@@ -1,11 +1,11 @@
 //! Thread dumps, in HotSpot's format. They allocate no object, so they work when the heap is full.
 
 use super::snapshot::{self, Snapshot};
-use crate::properties::{VM_NAME, mode_name};
+use crate::boot::describe_exception;
+use crate::properties::{VM_NAME, mode_name, vm_version};
 use crate::threads::{PlatformThread, ThreadFacts};
-use longship_vm::{Class, JavaFrame, Root, Thread, ThreadStatus, local_time, vm};
+use longship_vm::{Class, JavaFrame, Root, Thread, ThreadStatus, console, local_time, vm};
 use std::fmt::{self, Write as _};
-use std::io::Write as _;
 
 pub(crate) fn thread_dump(thread: &mut Thread, with_synchronizers: bool) -> String {
     let snapshots = snapshot::take(thread, PlatformThread::all(thread), with_synchronizers);
@@ -22,14 +22,25 @@ pub(super) fn heap_summary() -> String {
 
 /// What `SIGQUIT` does.
 pub(crate) fn print_thread_dump(thread: &mut Thread) {
-    let text = format!("{}Heap\n {}\n", thread_dump(thread, false), heap_summary());
-    _ = thread.blocking(|| std::io::stdout().write_all(text.as_bytes()));
+    let flags = &vm().flags;
+    let mut text = thread_dump(thread, flags.print_concurrent_locks);
+    if flags.print_heap_at_sigbreak {
+        text += &format!("Heap\n {}", heap_summary());
+    }
+    if flags.print_class_histogram {
+        text += &super::histogram::take(thread).unwrap_or_else(|thrown| describe_exception(thread, thrown));
+    }
+    thread.blocking(|| console::print(text));
 }
 
 struct Dump<'t> {
     thread: &'t Thread,
     with_synchronizers: bool,
     text: String,
+}
+
+pub(crate) fn frame_line(frame: &JavaFrame) -> String {
+    format!("\tat {}.{}({})\n", frame.method.class(), frame.method.name(), source_of(frame))
 }
 
 fn source_of(frame: &JavaFrame) -> String {
@@ -77,7 +88,7 @@ impl Dump<'_> {
     }
 
     fn write(&mut self, snapshots: &[Snapshot]) -> fmt::Result {
-        let (version, mode) = (env!("CARGO_PKG_VERSION"), mode_name(vm().flags.mode));
+        let (version, mode) = (vm_version(), mode_name(vm().flags.mode));
         writeln!(self.text, "{}\nFull thread dump {VM_NAME} ({version} {mode}):\n", local_time(c"%Y-%m-%d %H:%M:%S"))?;
         for snapshot in snapshots {
             self.write_heading(snapshot)?;
@@ -117,7 +128,7 @@ impl Dump<'_> {
 
     fn write_stack(&mut self, snapshot: &Snapshot) -> fmt::Result {
         for (index, frame) in snapshot.frames.iter().enumerate() {
-            writeln!(self.text, "\tat {}.{}({})", frame.method.class(), frame.method.name(), source_of(frame))?;
+            self.text += &frame_line(frame);
             if let Some(awaited) = snapshot.awaited.as_ref().filter(|_| index == 0) {
                 let verb = match (awaited.is_monitor, snapshot.status) {
                     (true, ThreadStatus::Blocked) => "waiting to lock",

@@ -1,7 +1,9 @@
 //! What the library asks about optional parts of the VM, and the performance counters that it keeps regardless.
 
 use super::builtin::{FALSE, NOTHING, builtin};
-use longship_vm::{Handle, NativeMethod, Result, Thread, vm};
+use longship_abi::storage_shift;
+use longship_classfile::Kind;
+use longship_vm::{Class, Handle, NativeMethod, Result, Thread, control, vm};
 use std::sync::atomic::AtomicI64;
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
@@ -21,8 +23,24 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("jdk/internal/misc/ScopedMemoryAccess" | "jdk/internal/perf/Perf", "registerNatives") => NOTHING,
         ("jdk/internal/perf/Perf", "createLong") => builtin(create_counter),
         ("jdk/internal/perf/Perf", "createByteArray") => builtin(create_text_counter),
+        ("jdk/internal/perf/Perf", "highResCounter") => {
+            builtin(|_: &mut Thread, _: Handle| Ok(vm().uptime().as_nanos() as i64))
+        }
+        ("jdk/internal/perf/Perf", "highResFrequency") => builtin(|_: &mut Thread, _: Handle| Ok(1_000_000_000_i64)),
+        ("jdk/internal/vm/vector/VectorSupport", "registerNatives") => builtin(|_: &mut Thread| Ok(0_i32)),
+        ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => builtin(max_lane_count),
+        // The library asks in order to choose among native routines, which only HotSpot's compiler can call.
+        ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => {
+            builtin(|thread: &mut Thread| thread.new_string(""))
+        }
         _ => return None,
     })
+}
+
+/// How many values of a primitive type the Vector API's preferred species has, or -1 for another type.
+fn max_lane_count(_: &mut Thread, lane: &'static Class) -> Result<i32> {
+    let size = lane.primitive_kind().filter(|&kind| kind != Kind::Void).map(|kind| 1 << storage_shift(kind));
+    Ok(size.map_or(-1, |size| control::max_vector_size().max(8) as i32 / size))
 }
 
 /// A counter that only the library sees: there is no shared file for tools to read it from.

@@ -5,6 +5,8 @@ pub(crate) mod builtin;
 pub(crate) mod class;
 pub(crate) mod class_loader;
 mod constant_pool;
+#[cfg(test)]
+mod coverage;
 mod features;
 mod ir_tests;
 mod memory;

@@ -49,7 +49,7 @@ fn encode(frame: JavaFrame) -> i64 {
 pub(crate) fn is_visible(&JavaFrame { method, position }: &JavaFrame) -> bool {
     // The library takes these two for glue that has no frame.
     let is_glue = || method.class().loader().is_boot() && matches!(method.name().0, b"enterSpecial" | b"linkToNative");
-    !(method.hints().contains(MethodHints::HIDDEN) || position.is_none() && is_glue())
+    !(method.hints().contains(MethodHints::HIDDEN) && !vm().flags.show_hidden_frames || position.is_none() && is_glue())
 }
 
 /// The most frames that a stack trace has.
@@ -62,6 +62,9 @@ pub(crate) fn depth_limit() -> usize {
 
 /// Records the current stack, from the frame that is making `throwable`. Runs no Java code.
 pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Result<()> {
+    if !vm().flags.stack_trace_in_throwable {
+        return Ok(());
+    }
     let class = throwable.get(thread).class();
     let is_own =
         |frame: &JavaFrame, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());

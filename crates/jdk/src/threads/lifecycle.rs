@@ -3,7 +3,9 @@
 use super::{EETOP, ID, IS_DAEMON, NAME, NEW, STACK_SIZE, STATUS, TERMINATED, holder, status_bits};
 use longship_vm::lang::known::THREAD;
 use longship_vm::lang::string;
-use longship_vm::{ClassKey, Handle, MethodKey, Obj, Result, Root, SharedThread, Thread, ThreadStatus, Thrown, vm};
+use longship_vm::{
+    ClassKey, Handle, MethodKey, Obj, Result, Root, SharedThread, Thread, ThreadStatus, Thrown, console, vm,
+};
 use parking_lot::{Condvar, Mutex, RwLock};
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -103,7 +105,9 @@ pub(crate) fn report_uncaught(thread: &mut Thread, thrown: Thrown) {
     if let Err(thrown) = DISPATCH_UNCAUGHT.call(thread, &[object.into(), exception.into()]) {
         let class = thread.catch(thrown).get(thread).class();
         let name = NAME.get(object.get(thread)).map(string::to_text).unwrap_or_default();
-        eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+        console::complain(format_args!(
+            "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\""
+        ));
     }
 }
 

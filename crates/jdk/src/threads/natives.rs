@@ -5,7 +5,7 @@ use super::virtual_threads::{self, VIRTUAL_THREAD};
 use super::{ID, is_interrupted, scoped_values, set_status, take_interrupt};
 use crate::natives::builtin::builtin;
 use crate::natives::throwable::{depth_limit, is_visible, stack_trace_elements};
-use longship_vm::lang::{known, names};
+use longship_vm::lang::{known, names, string};
 use longship_vm::{ClassKey, Handle, JavaFrame, NativeMethod, Result, Thread, ThreadStatus, vm};
 use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant, SystemTime};
@@ -43,13 +43,21 @@ fn find_in_thread(name: &str) -> Option<NativeMethod> {
         "getThreads" => builtin(all_threads),
         "getStackTrace0" => builtin(stack_trace),
         "dumpThreads" => builtin(stack_traces),
-        // Linux ignores the priorities of an ordinary user's threads, and the native name is set when a thread starts.
+        // Linux ignores the priorities of an ordinary user's threads.
         "setPriority0" => builtin(|_: &mut Thread, _: Handle, _: i32| Ok(())),
-        "setNativeName" => builtin(|_: &mut Thread, _: Handle, _: Option<Handle>| Ok(())),
+        "setNativeName" => builtin(set_native_name),
         // This is for Windows.
         "clearInterruptEvent" => builtin(|_: &mut Thread| Ok(())),
         _ => return None,
     })
+}
+
+/// A thread that native code has started keeps the name that it has there.
+fn set_native_name(thread: &mut Thread, target: Handle, name: Handle) -> Result<()> {
+    if thread.carrier_object() == Some(target.get(thread)) && !thread.is_foreign() {
+        longship_vm::set_native_thread_name(&string::to_text(name.get(thread)));
+    }
+    Ok(())
 }
 
 /// When a wait of this length ends; `None` if that is too far off to tell from never.

@@ -11,7 +11,7 @@ use crate::lang::{mirror, names};
 use crate::values::{FieldTraits, Flat};
 use crate::{Handle, Result, Thread, Transformed, vm};
 use longship_abi::hub;
-use longship_classfile::{AccessFlags, ClassFile, FieldInfo, FieldType, Kind, Name};
+use longship_classfile::{AccessFlags, ClassFile, FieldInfo, FieldType, Kind, Name, annotation_text};
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -47,7 +47,7 @@ impl Loader {
             vm().classes.owners.check_room(thread)?;
         }
         let transformed = vm().library.transform(thread, self, expected, &bytes, definition);
-        let is_trusted = self.is_builtin() && transformed.is_none();
+        let is_trusted = self.is_boot() && transformed.is_none();
         let (bytes, untransformed) = match transformed {
             Some(Transformed { bytes, untransformed }) => (bytes.into(), untransformed),
             None => (bytes, None),
@@ -76,10 +76,14 @@ impl Loader {
         owner.classes.lock().push(class);
         hierarchy::add(thread, class);
         let winner = if definition.is_hidden { class } else { self.record(thread, class)? };
-        if winner != class && !definition.is_from_image {
+        if winner != class && !self.tolerates_duplicates(thread, definition) {
             return Err(self.duplicate(thread, winner).throw(thread));
         }
         Ok(winner)
+    }
+
+    fn tolerates_duplicates(&self, thread: &Thread, definition: &Definition) -> bool {
+        definition.is_from_image || vm().flags.allow_parallel_define_class && self.is_parallel_capable(thread)
     }
 
     fn duplicate(&self, thread: &Thread, first: &'static Class) -> Fault {
@@ -122,7 +126,7 @@ impl Loader {
             if let Some(expected) = expected.filter(|&expected| expected != name) {
                 return Err(Fault::new(names::NO_CLASS_DEF_FOUND, format_args!("{expected} (wrong name: {name})")));
             }
-            if let Some(first) = self.find_loaded(name).filter(|_| !definition.is_from_image) {
+            if let Some(first) = self.find_loaded(name).filter(|_| !self.tolerates_duplicates(thread, definition)) {
                 return Err(self.duplicate(thread, first));
             }
         }
@@ -244,7 +248,7 @@ impl Builder<'_> {
 
     fn plan_vtable(&self) -> std::result::Result<VtablePlan, Fault> {
         let origin = Origin::Planned(self.loader, self.file.name);
-        VtablePlan::for_class(self.superclass, &self.file.methods, |other| origin.is_in_package_of(other)).map_err(
+        VtablePlan::for_class(self.superclass, self.file, |other| origin.is_in_package_of(other)).map_err(
             |overridden| {
                 let (name, signature) = (self.file.name.dotted(), overridden.java_signature());
                 Fault::new(
@@ -313,6 +317,14 @@ impl Builder<'_> {
         field.is_null_restricted = is_null_restricted;
     }
 
+    /// The name in `@Contended`, if that is among the annotations and is heeded. A value is copied as a whole, so it has no use
+    /// for padding.
+    fn contention_group(&self, annotations: Option<&[u8]>) -> Option<Name<'static>> {
+        let is_heeded = || vm().flags.enable_contended && (self.loader.is_builtin() || !vm().flags.restrict_contended);
+        let annotations = annotations.filter(|_| is_heeded() && !self.file.is_value())?;
+        annotation_text(annotations, &self.file.pool, "Ljdk/internal/vm/annotation/Contended;")
+    }
+
     fn lay_out_fields(&self) -> (Vec<PlannedField>, Layout) {
         let declared = self.file.fields.iter().map(|field| (field.name, field.descriptor, field.access));
         let hidden_access = AccessFlags::PRIVATE | AccessFlags::SYNTHETIC | AccessFlags::VOLATILE;
@@ -334,10 +346,15 @@ impl Builder<'_> {
 
         let mut instance = self.superclass.map_or_else(Packer::after_header, |class| class.layout.instance.clone());
         let mut statics = Packer::default();
-        for (packer, is_static) in [(&mut instance, false), (&mut statics, true)] {
-            let chosen = fields.iter_mut().filter(|field| field.is_static() == is_static);
-            packer.place_all(chosen.map(|field| (field.room(), &mut field.offset)));
-        }
+        let (of_class, of_instance): (Vec<_>, Vec<_>) =
+            fields.iter_mut().enumerate().partition(|(_, field)| field.is_static());
+        statics.place_all(of_class.into_iter().map(|(_, field)| (field.room(), &mut field.offset)));
+        let grouped = of_instance.into_iter().map(|(index, field)| {
+            let group = self.file.fields.get(index).and_then(|info| self.contention_group(info.annotations));
+            (group, field.room(), &mut field.offset)
+        });
+        let is_contended = self.contention_group(self.file.annotations).is_some();
+        instance.place_apart(grouped, is_contended, vm().flags.contended_padding_width.next_multiple_of(8) as u32);
 
         let is_referent =
             |field: &PlannedField| self.boot_name() == Some(names::REFERENCE.as_bytes()) && field.name == "referent";

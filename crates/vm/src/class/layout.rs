@@ -2,7 +2,7 @@
 
 use crate::values::FlatForm;
 use longship_abi::{header, object, storage_shift};
-use longship_classfile::Kind;
+use longship_classfile::{Kind, Name};
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -89,6 +89,36 @@ impl Packer {
             *offset = self.place(room);
         }
     }
+
+    /// Nothing is placed before the padding from now on.
+    fn pad(&mut self, width: u32) {
+        self.gaps.clear();
+        self.end += width;
+    }
+
+    /// As [`Packer::place_all`], with `padding` around each group of contended fields, and around all if the class
+    /// `is_contended`. A field whose group has no name is a group by itself.
+    pub fn place_apart<'a>(
+        &mut self,
+        fields: impl Iterator<Item = (Option<Name<'a>>, Room, &'a mut u32)>,
+        is_contended: bool,
+        padding: u32,
+    ) {
+        let (mut contended, plain): (Vec<_>, Vec<_>) = fields.partition(|(group, ..)| group.is_some());
+        let is_padded = is_contended || !contended.is_empty();
+        if is_contended {
+            self.pad(padding);
+        }
+        self.place_all(plain.into_iter().map(|(_, room, offset)| (room, offset)));
+        contended.sort_by_key(|(group, ..)| group.map(|name| name.0));
+        for group in contended.chunk_by_mut(|first, second| first.0 == second.0 && first.0 != Some(Name::default())) {
+            self.pad(padding);
+            self.place_all(group.iter_mut().map(|(_, room, offset)| (*room, &mut **offset)));
+        }
+        if is_padded {
+            self.pad(padding);
+        }
+    }
 }
 
 #[cfg(test)]
@@ -114,6 +144,16 @@ mod tests {
         assert_eq!(place(&mut packer, &[Kind::Double]), [16]);
         assert_eq!(place(&mut packer, &[Kind::Byte, Kind::Short, Kind::Int]), [9, 10, 12]);
         assert_eq!(packer.size(), 24);
+    }
+
+    #[test]
+    fn contended_groups_lie_apart_from_each_other_and_from_subclasses() {
+        let (mut packer, mut offsets) = (Packer::after_header(), [0; 5]);
+        let groups = [Some("a"), None, Some(""), Some("a"), Some("")].map(|group| group.map(Name::from));
+        let fields = groups.into_iter().zip(&mut offsets).map(|(group, offset)| (group, Room::of(Kind::Int), offset));
+        packer.place_apart(fields, false, 100);
+        assert_eq!(offsets, [320, 8, 112, 324, 216]);
+        assert_eq!(place(&mut packer, &[Kind::Byte]), [428]);
     }
 
     #[test]

@@ -11,15 +11,15 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 const STACK_MAPS_VERSION: u16 = 50;
 
 impl Class {
-    /// Whether the code of the class may run and be compiled. The JDK's own classes are taken on trust.
+    /// Whether the code of the class may run and be compiled. The boot loader's classes are taken on trust.
     pub fn is_linked(&self) -> bool {
-        self.loader.is_builtin() || self.is_linked.load(Acquire)
+        self.loader.is_boot() || self.is_linked.load(Acquire)
     }
 
     /// Links the class after its supertypes. Threads that race each do the work, which has the same outcome for all. A
     /// failure is not recorded, so the next attempt starts over.
     pub fn link(&'static self, thread: &mut Thread) -> Result<()> {
-        let is_trusted = self.loader.is_builtin() && vm().flags.verification != Verification::All;
+        let is_trusted = self.loader.is_boot() && vm().flags.verification != Verification::All;
         let Some(file) = self.file().filter(|_| !is_trusted && !self.is_linked.load(Acquire)) else { return Ok(()) };
         thread.check_stack()?;
         self.superclass.iter().chain(&self.interfaces).try_for_each(|supertype| supertype.link(thread))?;

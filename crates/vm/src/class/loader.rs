@@ -122,6 +122,10 @@ impl Loader {
         })
     }
 
+    pub(super) fn is_parallel_capable(&self, thread: &Thread) -> bool {
+        self.object(thread).is_none_or(|object| PARALLEL_LOCKS.get(object).is_some())
+    }
+
     /// A loader that has not registered as parallel capable may count on being asked for one class at a time.
     fn ask_java_in_turn(
         &'static self,
@@ -129,7 +133,7 @@ impl Loader {
         loader: Handle,
         name: Name<'_>,
     ) -> Result<Option<&'static Class>> {
-        if PARALLEL_LOCKS.get(loader.get(thread)).is_some() {
+        if self.is_parallel_capable(thread) {
             return self.ask_java(thread, loader, name);
         }
         thread.lock(loader);

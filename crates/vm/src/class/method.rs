@@ -25,6 +25,7 @@ bitflags::bitflags! {
         const DONT_INLINE = 8;
         /// The compiled form of a `LambdaForm`.
         const LAMBDA_FORM = 16;
+        const RESERVED_STACK_ACCESS = 32;
     }
 }
 
@@ -219,9 +220,13 @@ impl Method {
         *self.hints.get_or_init(|| {
             let class = self.class();
             let inherent = if class.is_hidden() { MethodHints::HIDDEN } else { MethodHints::empty() };
-            let trusted = self.declared().info.annotations.zip(class.file()).filter(|_| class.loader().is_builtin());
-            let names = trusted.into_iter().flat_map(|(raw, file)| annotation_types(raw, &file.pool));
+            let is_trusted = class.loader().is_builtin();
+            let annotations = self.declared().info.annotations.zip(class.file());
+            let heeded = annotations.filter(|_| is_trusted || !vm().flags.restrict_reserved_stack);
+            let names = heeded.into_iter().flat_map(|(raw, file)| annotation_types(raw, &file.pool));
             names.fold(inherent, |hints, name| match name.0 {
+                b"Ljdk/internal/vm/annotation/ReservedStackAccess;" => hints | MethodHints::RESERVED_STACK_ACCESS,
+                _ if !is_trusted => hints,
                 b"Ljdk/internal/reflect/CallerSensitive;" => hints | MethodHints::CALLER_SENSITIVE,
                 b"Ljdk/internal/vm/annotation/Hidden;" => hints | MethodHints::HIDDEN,
                 b"Ljdk/internal/vm/annotation/ForceInline;" => hints | MethodHints::FORCE_INLINE,

@@ -3,7 +3,7 @@
 use super::hub::{DISPLAY_DEPTH, Hub};
 use super::method::signature_hash;
 use super::{Class, Method};
-use longship_classfile::{AccessFlags, MethodInfo, Name};
+use longship_classfile::{AccessFlags, ClassFile, MethodInfo, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -43,6 +43,9 @@ impl Inherited {
     }
 }
 
+/// In older class files a method overrides only if it can reach the one that it replaces, as on HotSpot.
+const TRANSITIVE_OVERRIDING_VERSION: u16 = 51;
+
 /// The dispatch index of a method that is always called directly.
 pub(super) const NOT_DISPATCHED: u32 = u32::MAX;
 
@@ -70,12 +73,14 @@ impl VtablePlan {
         Self { length: 0, indices: methods.iter().enumerate().map(index).collect(), entries: Vec::new() }
     }
 
-    /// Fails with the final method that one of `methods` would override.
+    /// Fails with the final method that one of the file's would override.
     pub fn for_class(
         superclass: Option<&'static Class>,
-        methods: &[MethodInfo<'_>],
+        file: &ClassFile<'_>,
         is_in_own_package: impl Fn(&Class) -> bool,
     ) -> Result<Self, &'static Method> {
+        let methods = &file.methods;
+        let reach = if file.version.major >= TRANSITIVE_OVERRIDING_VERSION { usize::MAX } else { 1 };
         let inherited = superclass.map_or(&[][..], |class| class.supertypes.vtable);
         let mut plan =
             Self { length: inherited.len(), indices: vec![NOT_DISPATCHED; methods.len()], entries: Vec::new() };
@@ -91,8 +96,11 @@ impl VtablePlan {
                 continue;
             };
             // Overriding is transitive (JVMS 5.4.5), so any method that ever had the slot may be the one within reach.
-            let mut holders =
-                superclass.into_iter().flat_map(Class::ancestry).map_while(|class| class.vtable_entry(slot));
+            let mut holders = superclass
+                .into_iter()
+                .flat_map(Class::ancestry)
+                .map_while(|class| class.vtable_entry(slot))
+                .take(reach);
             if holders.any(|held| !is_package_private(held.access()) || is_in_own_package(held.class())) {
                 if current.access().contains(AccessFlags::FINAL) {
                     return Err(current);

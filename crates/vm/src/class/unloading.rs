@@ -38,6 +38,7 @@ impl Owners {
 
     /// The caller must give an unloadable owner a reason to be kept before the next safepoint.
     pub(super) fn add(&self, is_unloadable: bool) -> &'static Owner {
+        let is_unloadable = is_unloadable && vm().flags.class_unloading;
         let owner = Box::leak(Box::new(Owner::new(self.hubs, self.metadata, is_unloadable)));
         self.all.lock().push(owner);
         owner

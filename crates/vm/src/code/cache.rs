@@ -4,7 +4,7 @@
 
 use super::{Code, CodeKind};
 use crate::memory::{CODE_SPACE, LowSpace};
-use crate::{Cause, SpaceUsage, Thread, vm};
+use crate::{SpaceUsage, console};
 use longship_gc::Mapping;
 use longship_x64::convention::relocate;
 use parking_lot::Mutex;
@@ -124,11 +124,11 @@ impl CodeCache {
     fn note_full(&self) {
         static WARNING: std::sync::Once = std::sync::Once::new();
         self.is_full.store(true, Relaxed);
-        if vm().flags.print_warnings {
-            WARNING.call_once(|| {
-                eprintln!("Longship warning: the code cache is full, so hot code may stay slow; raise -XX:ReservedCodeCacheSize")
-            });
-        }
+        WARNING.call_once(|| {
+            console::warn(
+                "the code cache is full, so hot code may be slow for a while; raise -XX:ReservedCodeCacheSize",
+            )
+        });
     }
 
     /// Whether nothing but the reserve is left.
@@ -136,12 +136,13 @@ impl CodeCache {
         self.used.load(Relaxed) + RESERVE > CODE_SPACE.len()
     }
 
-    /// Whether it is worth optimizing a method. If the cache is full and much of it is retired, that is freed first.
-    pub fn make_room(&self, thread: &mut Thread) -> bool {
-        if self.is_full.load(Relaxed) && self.newly_retired.load(Relaxed) > self.optimized_limit / 8 {
-            vm().heap.collect_concurrently(thread, Cause::CodeCache);
-        }
-        !self.is_full.load(Relaxed)
+    pub fn is_full(&self) -> bool {
+        self.is_full.load(Relaxed)
+    }
+
+    /// Whether a collection would free a good part of the cache.
+    pub fn has_much_retired(&self) -> bool {
+        self.newly_retired.load(Relaxed) > self.optimized_limit / 8
     }
 
     pub fn usage(&self) -> SpaceUsage {

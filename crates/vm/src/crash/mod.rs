@@ -2,6 +2,10 @@
 
 mod report;
 
+use crate::machine::try_vm;
+use crate::process;
+use longship_flags::Flags;
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::fmt::Arguments;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -54,21 +58,38 @@ pub fn fatal(message: Arguments<'_>) -> ! {
 /// Writes the report and aborts. In a signal handler this is not safe in POSIX's sense, so the report goes out piece by
 /// piece, the most telling first, and an alarm ends the process if it hangs on a lock.
 pub(crate) fn die(kind: Arguments<'_>, detail: Arguments<'_>, interruption: Option<Interruption>) -> ! {
-    const REPORT_SECONDS: u32 = 30;
     static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
     if IS_REPORTING.replace(true) {
-        eprintln!("# A second error cut the report short: {kind}, {detail}");
-        std::process::abort();
+        report::write_unlocked(
+            libc::STDERR_FILENO,
+            &format!("# A second error cut the report short: {kind}, {detail}\n"),
+        );
+        abort();
     }
     // Only the first thread reports, and it ends the process.
     while HAS_BEGUN.swap(true, SeqCst) {
         std::thread::park();
     }
+    let flags = try_vm().map_or_else(|| Cow::Owned(Flags::default()), |vm| Cow::Borrowed(&vm.flags));
     // SAFETY: these only arrange for the process to be ended.
     unsafe {
         libc::signal(libc::SIGALRM, libc::SIG_DFL);
-        libc::alarm(REPORT_SECONDS);
+        libc::alarm(flags.error_log_timeout as u32);
     }
-    report::write(&kind.to_string(), &detail.to_string(), interruption);
-    std::process::abort()
+    if !flags.suppress_fatal_error_message {
+        report::write(&flags, &kind.to_string(), &detail.to_string(), interruption);
+    }
+    // SAFETY: it only cancels the alarm. A command may be a debugger, which takes its time.
+    unsafe { libc::alarm(0) };
+    process::run_commands("OnError", &flags.on_error);
+    abort()
+}
+
+/// Ends the process as after a crash, with no report.
+pub fn abort() -> ! {
+    if try_vm().is_none_or(|vm| vm.flags.create_coredump_on_crash) {
+        std::process::abort()
+    } else {
+        process::exit_at_once(1)
+    }
 }

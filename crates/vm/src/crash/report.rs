@@ -5,15 +5,38 @@ use crate::code::CodeKind;
 use crate::machine::try_vm;
 use crate::runtime::frames::{Activation, Frame};
 use crate::{JavaFrame, Thread, Vm};
+use longship_flags::{Flags, bytes_of_word};
 use std::backtrace::Backtrace;
 use std::ffi::CStr;
 use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::{AsFd, RawFd};
 
 /// How many Java frames are listed.
 const MAX_FRAMES: usize = 200;
 
-pub(super) fn write(kind: &str, detail: &str, interruption: Option<Interruption>) {
+/// Another thread may hold the lock of a standard stream for good.
+pub(super) fn write_unlocked(stream: RawFd, text: &str) {
+    // SAFETY: the buffer is valid for its length.
+    unsafe { libc::write(stream, text.as_ptr().cast(), text.len()) };
+}
+
+/// Where the report goes, and its name if that is a file.
+fn open(flags: &Flags, pid: u32) -> io::Result<(File, Option<String>)> {
+    if flags.error_file_to_stdout {
+        return Ok((io::stdout().as_fd().try_clone_to_owned()?.into(), None));
+    } else if flags.error_file_to_stderr {
+        return Ok((io::stderr().as_fd().try_clone_to_owned()?.into(), None));
+    }
+    let path = flags.error_file.as_deref().unwrap_or("hs_err_pid%p.log").replace("%p", &pid.to_string());
+    // The temporary folder is shared, so nothing there is overwritten.
+    let fallback = std::env::temp_dir().join(format!("hs_err_pid{pid}.log"));
+    File::create(bytes_of_word(&path))
+        .map(|file| (file, Some(path)))
+        .or_else(|_| File::create_new(&fallback).map(|file| (file, Some(fallback.display().to_string()))))
+}
+
+pub(super) fn write(flags: &Flags, kind: &str, detail: &str, interruption: Option<Interruption>) {
     let pid = std::process::id();
     // SAFETY: it has no preconditions.
     let tid = unsafe { libc::gettid() };
@@ -23,21 +46,16 @@ pub(super) fn write(kind: &str, detail: &str, interruption: Option<Interruption>
     header.extend(detail.lines().map(|line| format!("#  {line}\n")));
     header += &format!("#\n# Java VM: Longship {}\n", env!("CARGO_PKG_VERSION"));
     header.extend(interruption.map(|at| format!("# Problematic frame:\n# {}\n", describe_pc(at.pc))));
-    let pattern = try_vm().and_then(|vm| vm.flags.error_file.as_deref()).unwrap_or("hs_err_pid%p.log");
-    let path = pattern.replace("%p", &pid.to_string());
-    // The temporary folder is shared, so nothing there is overwritten.
-    let fallback = std::env::temp_dir().join(format!("hs_err_pid{pid}.log")).display().to_string();
-    let file = File::create(&path)
-        .map(|file| (file, path))
-        .or_else(|_| File::create_new(&fallback).map(|file| (file, fallback)));
+    let file = open(flags, pid);
     let whereabouts = match &file {
-        Ok((_, path)) => format!("#\n# An error report file with more information is saved as:\n# {path}\n#\n"),
+        Ok((_, Some(path))) => format!("#\n# An error report file with more information is saved as:\n# {path}\n#\n"),
+        Ok((_, None)) => "#\n".to_owned(),
         Err(error) => format!("#\n# No error report file can be written: {error}\n#\n"),
     };
-    // Another thread may hold the lock of standard output for good.
-    let notice = header.clone() + &whereabouts;
-    // SAFETY: the buffer is valid for its length.
-    unsafe { libc::write(libc::STDOUT_FILENO, notice.as_ptr().cast(), notice.len()) };
+    if !flags.error_file_to_stdout {
+        let stream = if flags.display_vm_output_to_stderr { libc::STDERR_FILENO } else { libc::STDOUT_FILENO };
+        write_unlocked(stream, &(header.clone() + &whereabouts));
+    }
     if let Ok((mut file, _)) = file {
         _ = writeln!(file, "{header}#").and_then(|()| sections(&mut file, interruption));
     }
@@ -82,7 +100,11 @@ fn sections(out: &mut File, interruption: Option<Interruption>) -> io::Result<()
         .map_or(Ok(()), |vm| writeln!(out, "Time: elapsed time: {:.6} seconds", vm.started.elapsed().as_secs_f64()))?;
 
     heading(out, "THREAD")?;
-    writeln!(out, "Current thread: {:?}", std::thread::current().name().unwrap_or("unnamed"))?;
+    writeln!(
+        out,
+        "Current thread: {:?}",
+        std::fs::read_to_string("/proc/thread-self/comm").unwrap_or_default().trim_end()
+    )?;
     for task in try_vm().map(|vm| vm.jit.events.tasks_under_way()).unwrap_or_default() {
         writeln!(out, "\nCurrent CompileTask:\n{task}")?;
     }

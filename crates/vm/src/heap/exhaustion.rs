@@ -1,7 +1,6 @@
 //! What flags ask for when the heap or the room for classes is exhausted.
 
-use crate::{Thread, Thrown, log, vm};
-use std::process::Command;
+use crate::{Thread, Thrown, console, process, vm};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -10,9 +9,9 @@ impl Thread {
     #[cold]
     pub(super) fn throw_heap_exhausted(&mut self) -> Thrown {
         static WARNING: Once = Once::new();
-        if let Some(error) = vm().heap.gc.take_refusal().filter(|_| vm().flags.print_warnings) {
+        if let Some(error) = vm().heap.gc.take_refusal() {
             let part = crate::memory::refusal(format_args!("more of the heap"), &error);
-            WARNING.call_once(|| eprintln!("Longship warning: {part}"));
+            WARNING.call_once(|| console::warn(part));
         }
         self.throw_exhausted("Java heap space")
     }
@@ -23,25 +22,18 @@ impl Thread {
         static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
         if !HAS_HAPPENED.swap(true, Relaxed) {
             let flags = &vm().flags;
-            for command in &flags.on_out_of_memory_error {
-                self.blocking(|| run_command(command, message));
+            if !flags.on_out_of_memory_error.is_empty() {
+                console::print(format_args!("#\n# java.lang.OutOfMemoryError: {message}"));
+                self.blocking(|| process::run_commands("OnOutOfMemoryError", &flags.on_out_of_memory_error));
             }
             if flags.crash_on_out_of_memory_error {
                 crate::fatal(format_args!("OutOfMemory encountered: {message}"));
             }
             if flags.exit_on_out_of_memory_error {
-                log::line(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
-                std::process::exit(3);
+                console::print(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
+                process::exit_at_once(3);
             }
         }
         self.throw_out_of_memory(message)
-    }
-}
-
-fn run_command(command: &str, message: &str) {
-    let command = command.replace("%p", &std::process::id().to_string());
-    log::line(format_args!("#\n# java.lang.OutOfMemoryError: {message}\n#   Executing /bin/sh -c \"{command}\"..."));
-    if let Err(error) = Command::new("/bin/sh").args(["-c", &command]).status() {
-        eprintln!("Longship warning: cannot run the command of OnOutOfMemoryError: {error}");
     }
 }

@@ -80,6 +80,11 @@ impl Heap {
         self.gc.options().initial_size
     }
 
+    /// The collector's settings, as flags and the machine have decided them.
+    pub fn options(&self) -> &longship_gc::Options {
+        self.gc.options()
+    }
+
     /// Every object's address and size is a multiple of this.
     pub fn alignment(&self) -> u32 {
         self.gc.encoding().alignment()
@@ -87,7 +92,7 @@ impl Heap {
 
     /// Whether the address is in the heap, or in the metadata and code below it.
     pub(crate) fn is_managed(&self, address: usize) -> bool {
-        address < crate::memory::CODE_SPACE.end || self.gc.range().contains(&address)
+        address < crate::memory::METADATA_SPACE.end || self.gc.range().contains(&address)
     }
 
     pub fn occupancy(&self) -> Occupancy {

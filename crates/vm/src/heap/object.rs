@@ -95,7 +95,7 @@ impl<'t> Obj<'t> {
         }
         let mut word = self.header().load(Relaxed);
         while hash_of(word) == 0 {
-            let hashed = word | (thread.next_random() & header::HASH_MASK) << header::HASH_SHIFT;
+            let hashed = word | (thread.next_hash() & header::HASH_MASK) << header::HASH_SHIFT;
             word = self.header().compare_exchange(word, hashed, Relaxed, Relaxed).map_or_else(|seen| seen, |_| hashed);
         }
         hash_of(word) as i32

@@ -16,8 +16,10 @@ fn bounds(flags: &Flags, memory: usize) -> (usize, usize) {
     let share = |percent: f64| (memory as f64 * percent / 100.0) as usize / MIB * MIB;
     let by_memory = match flags.max_ram_percentage {
         _ if share(flags.min_ram_percentage) < SMALL_HEAP => share(flags.min_ram_percentage).max(2 * MIB),
-        percent => share(percent.unwrap_or(25.0)).clamp(SMALL_HEAP, largest_low_heap()),
+        percent => share(percent.unwrap_or(if flags.aggressive_heap { 50.0 } else { 25.0 }))
+            .clamp(SMALL_HEAP, largest_low_heap()),
     };
+    let by_memory = by_memory.min(flags.ergo_heap_size_limit.map_or(usize::MAX, |size| (size as usize).max(2 * MIB)));
     let initial = flags.initial_heap_size.map(|size| size as usize);
     let max = flags.max_heap_size.map_or(by_memory.max(initial.unwrap_or(0)), |size| size as usize);
     (initial.unwrap_or(share(flags.initial_ram_percentage).min(max)), max)
@@ -60,6 +62,8 @@ mod tests {
             ("", 1 << 20, 0, 30656),
             ("", 400, 0, 128),
             ("", 128, 0, 64),
+            ("-XX:+AggressiveHeap", 4096, 0, 2048),
+            ("-XX:ErgoHeapSizeLimit=300m", 4096, 0, 300),
             ("-Xms2g", 4096, 2048, 2048),
             ("-XX:MaxRAMPercentage=75 -XX:InitialRAMPercentage=50", 8192, 4096, 6144),
             ("-XX:MaxRAMPercentage=75", 65536, 0, 30656),

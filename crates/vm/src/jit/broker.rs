@@ -8,7 +8,6 @@ use parking_lot::{Condvar, Mutex};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-const MAX_COMPILER_THREADS: usize = 4;
 /// How many tasks are looked at to choose the next.
 const CHOICE_WINDOW: usize = 64;
 /// With this many tasks waiting, a method is lukewarm if it has had fewer events a second than this while it waited. Its calls
@@ -55,21 +54,15 @@ fn events(version: &Version) -> u32 {
     version.profile.count(Counter::Invocations).wrapping_add(version.profile.count(Counter::LoopIterations))
 }
 
-/// Half of the processors are left to the program.
-fn thread_limit() -> usize {
-    vm().flags.ci_compiler_count.unwrap_or_else(|| (vm().resources.processors() / 2).clamp(1, MAX_COMPILER_THREADS))
-}
-
 impl Broker {
     /// Queues a compilation, and waits for it unless compilation is in the background.
     pub fn submit(&'static self, thread: &mut Thread, version: &'static Version, entry: Entry) {
-        static THREAD_LIMIT: std::sync::LazyLock<usize> = std::sync::LazyLock::new(thread_limit);
-        if !vm().code.make_room(thread) {
+        if !vm().jit.eviction.make_room(thread) {
             return version.tiering.start_over(version, entry);
         }
         let (waiter, ended) = (!vm().flags.background_compilation).then(|| sync_channel(0)).unzip();
         let mut queue = self.queue.lock();
-        if queue.idle_threads == 0 && queue.threads < *THREAD_LIMIT {
+        if queue.idle_threads == 0 && queue.threads < control::compiler_thread_limit() {
             let spawned = control::spawn_compiler(|thread| self.work(thread));
             queue.threads += usize::from(spawned.is_ok());
         }

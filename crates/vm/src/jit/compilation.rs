@@ -4,9 +4,9 @@ use super::dependents::{Pins, Seen};
 use super::view::{Profiles, View};
 use super::{Compiled, code_of, has_command, report};
 use crate::code::Version;
-use crate::{Thread, crash, vm};
+use crate::{Thread, console, crash, vm};
 use longship_compiler::interface::{Bailout, CompiledCode, Entry, MethodId, Request, Snapshot, VmView};
-use longship_flags::Command;
+use longship_flags::{Command, bytes_of_word};
 use longship_inspect::replay::Recorder;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -69,7 +69,7 @@ impl Task {
                 let ending = outcome
                     .as_ref()
                     .map_or_else(|bailout| bailout.0.clone(), |code| format!("{} bytes of code", code.bytes.len()));
-                eprintln!("Longship: {}", self.write_replay_file(view, &request, &ending));
+                console::complain(format_args!("Longship: {}", self.write_replay_file(view, &request, &ending)));
             }
             vm().jit.statistics.add(self, outcome.as_ref().ok(), elapsed);
             report::ended(self, outcome.as_ref(), elapsed);
@@ -107,10 +107,8 @@ impl Task {
             ..MAX_UNASKED_REPLAY_FILES => self.write_replay_file(view, request, &reason),
             _ => "no more replay files are written".into(),
         };
-        eprintln!(
-            "Longship warning: {} stays in tier 0, as {reason}; {replay}",
-            format!("{:?}", self.version.method).escape_debug()
-        );
+        let method = format!("{:?}", self.version.method);
+        console::warn(format_args!("{} stays in tier 0, as {reason}; {replay}", method.escape_debug()));
         Bailout(reason)
     }
 
@@ -125,7 +123,7 @@ impl Task {
         });
         let pattern = vm().flags.replay_data_file.as_deref().unwrap_or("replay_pid%p_compid%c.log");
         let path = pattern.replace("%p", &std::process::id().to_string()).replace("%c", &self.id.to_string());
-        match std::fs::write(&path, text) {
+        match std::fs::write(bytes_of_word(&path), text) {
             Ok(()) => format!("the replay file is {path}"),
             Err(error) => format!("the replay file {path} cannot be written: {error}"),
         }

@@ -5,7 +5,7 @@ use super::dependents::Dependencies;
 use super::sites::{PackedSite, Sites};
 use super::{Task, class_of, code_of, method_of, report};
 use crate::class::hierarchy;
-use crate::code::CodeKind;
+use crate::code::{CodeKind, Counter};
 use crate::runtime::frames::Activation;
 use crate::sampling::{self, Notes};
 use crate::thread::safepoint::StoppedThread;
@@ -29,6 +29,8 @@ pub(crate) struct Compiled {
     pub notes: Notes,
     /// Held while the code is made reachable or unreachable, so that the two never cross.
     is_entrant: Mutex<bool>,
+    /// See `eviction.rs`. It changes only under that lock.
+    is_on_probation: AtomicBool,
     /// Whether a collection has met a frame since this was last asked.
     is_active: AtomicBool,
     /// How many markings must have ended before no frame can be in a continuation's chunk, where a young collection need not
@@ -66,6 +68,7 @@ impl Compiled {
             dependencies: Dependencies::new(objects, &pins),
             notes,
             is_entrant: Mutex::new(false),
+            is_on_probation: AtomicBool::new(false),
             is_active: AtomicBool::new(false),
             frozen_until: AtomicU64::new(0),
         });
@@ -96,12 +99,49 @@ impl Compiled {
             return Ok(());
         }
         version.tiering.finish(task.entry, Some(Arc::clone(&compiled)));
-        match task.entry {
-            Entry::Method => version.method.set_entry(installed.start() as u32),
-            Entry::Scalarized => version.method.set_scalarized_entry(None, installed.start() as u32),
+        compiled.open_entry();
+        Ok(())
+    }
+
+    /// Lets calls reach the code. A loop finds its code by itself.
+    fn open_entry(&self) {
+        match self.task.entry {
+            Entry::Method => self.method.set_entry(self.start() as u32),
+            Entry::Scalarized => self.method.set_scalarized_entry(None, self.start() as u32),
             Entry::OnStackReplacement(_) => {}
         }
-        Ok(())
+    }
+
+    /// Sends them to tier 0.
+    fn close_entry(&self) {
+        match self.task.entry {
+            Entry::Method => self.method.set_entry(self.task.version.baseline().start() as u32),
+            Entry::Scalarized => {
+                self.method.set_scalarized_entry(Some(self.start() as u32), vm().stubs().buffer_arguments)
+            }
+            Entry::OnStackReplacement(_) => {}
+        }
+    }
+
+    pub(super) fn begin_probation(&self) {
+        let is_entrant = self.is_entrant.lock();
+        if *is_entrant {
+            self.is_on_probation.store(true, Relaxed);
+            self.close_entry();
+            self.task.version.profile.notify_after(Counter::Invocations, 1);
+        }
+    }
+
+    /// For when the code is wanted.
+    pub(super) fn end_probation(&self) {
+        let is_entrant = self.is_entrant.lock();
+        if self.is_on_probation.swap(false, Relaxed) && *is_entrant {
+            self.open_entry();
+        }
+    }
+
+    pub(super) fn is_on_probation(&self) -> bool {
+        self.is_on_probation.load(Relaxed) && self.is_entrant()
     }
 
     pub fn start(&self) -> usize {
@@ -148,15 +188,8 @@ impl Compiled {
     pub fn invalidate(&self, reason: &str) {
         let mut is_entrant = self.is_entrant.lock();
         if std::mem::replace(&mut is_entrant, false) {
-            let Task { version, entry, .. } = self.task;
-            match entry {
-                Entry::Method => self.method.set_entry(version.baseline().start() as u32),
-                Entry::Scalarized => {
-                    self.method.set_scalarized_entry(Some(self.start() as u32), vm().stubs().buffer_arguments)
-                }
-                Entry::OnStackReplacement(_) => {}
-            }
-            version.tiering.start_over(version, entry);
+            self.close_entry();
+            self.task.version.tiering.start_over(self.task.version, self.task.entry);
             vm().code.retire(vm().code.find(self.start()).expect("entrant code is in the cache"));
             report::not_entrant(self.task, reason);
         }

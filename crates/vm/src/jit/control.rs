@@ -6,9 +6,11 @@ use super::view::Profiles;
 use super::{Task, invalidate_with_frames, report};
 use crate::{Class, Method, Thread, vm};
 use longship_compiler::interface::{Bailout, Entry, Snapshot};
+use std::sync::LazyLock;
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
+const MAX_COMPILER_THREADS: usize = 4;
 const COMPILER_STACK_SIZE: usize = 16 << 20;
 
 /// An order about one method, on top of the command line's.
@@ -29,6 +31,12 @@ pub fn direct(method: &'static Method, directive: Directive) {
 
 fn task_for(method: &'static Method) -> Result<Task, Bailout> {
     method.latest().version().map(|version| Task::new(version, Entry::Method)).map_err(|fault| Bailout(fault.message))
+}
+
+/// Half of the processors are left to the program.
+pub fn compiler_thread_limit() -> usize {
+    static LIMIT: LazyLock<usize> = LazyLock::new(|| (vm().resources.processors() / 2).clamp(1, MAX_COMPILER_THREADS));
+    vm().flags.ci_compiler_count.unwrap_or_else(|| *LIMIT)
 }
 
 /// Runs `work` on a new thread that has the stack that the compiler needs.
@@ -61,6 +69,11 @@ pub fn deoptimize(thread: &mut Thread, method: &'static Method) {
 /// Whether generated code may use this instruction set, by the name that Linux gives it.
 pub fn has_cpu_feature(name: &str) -> bool {
     vm().jit.cpu.has_feature(name)
+}
+
+/// The most bytes in a vector.
+pub fn max_vector_size() -> usize {
+    vm().flags.max_vector_size.min(if has_cpu_feature("avx2") { 32 } else { 16 })
 }
 
 /// Loads and links all that the methods of `class` name, so that compiling them meets no unresolved constant. That runs

@@ -126,6 +126,10 @@ impl Dependents {
         all.push(Arc::downgrade(code));
     }
 
+    pub(super) fn all(&self) -> Vec<Arc<Compiled>> {
+        self.0.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
     /// The code that may have been made from the instructions of one of these declared methods.
     pub fn relying_on(&self, methods: &[&Method]) -> Vec<Arc<Compiled>> {
         let methods: FxHashSet<_> = methods.iter().map(|method| MethodId(method.address())).collect();

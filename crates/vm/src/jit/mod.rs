@@ -8,6 +8,7 @@ pub mod control;
 mod convention;
 mod dependents;
 mod events;
+mod eviction;
 mod policy;
 pub(crate) mod report;
 mod sites;
@@ -41,6 +42,7 @@ pub(crate) struct Jit {
     pub unchanging_code: RwLock<()>,
     call_sites: call_sites::CallSites,
     broker: broker::Broker,
+    eviction: eviction::Eviction,
     options: Options,
     printer: Printer,
 }
@@ -65,6 +67,7 @@ impl Jit {
             unchanging_code: Default::default(),
             call_sites: Default::default(),
             broker: Default::default(),
+            eviction: Default::default(),
             options: longship_inspect::options_from(flags),
             printer: Printer::new(flags)?,
         })

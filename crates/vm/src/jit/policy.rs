@@ -80,6 +80,11 @@ impl Tiering {
         if let Progress::Installed(code) = self.0.lock().entries.get(&entry)? { Some(Arc::clone(code)) } else { None }
     }
 
+    /// The same, for a call or a loop that has come to tier 0 and would go on in it.
+    fn wanted_code(&self, entry: Entry) -> Option<Arc<Compiled>> {
+        self.installed(entry).inspect(|code| code.end_probation())
+    }
+
     /// Records the end of a compilation: its code, or `None` if there will never be any.
     pub(super) fn finish(&self, entry: Entry, code: Option<Arc<Compiled>>) {
         self.0.lock().entries.insert(entry, code.map_or(Progress::Refused, Progress::Installed));
@@ -211,7 +216,7 @@ impl Policy {
         let next_check = if is_hot { u32::MAX } else { self.invocations_with_loops };
         version.profile.notify_after(Counter::Invocations, next_check);
         drop(state);
-        if is_hot {
+        if version.tiering.wanted_code(Entry::Method).is_none() && is_hot {
             self.request(thread, version, Entry::Method);
         }
     }
@@ -219,6 +224,9 @@ impl Policy {
     /// Called when optimized code has found no scalarized entry. That is compiled once the ordinary one is hot too. Tells
     /// whether there may ever be one.
     pub fn count_buffered_call(&self, thread: &mut Thread, version: &'static Version) -> bool {
+        if version.tiering.wanted_code(Entry::Scalarized).is_some() {
+            return true;
+        }
         let mut state = version.tiering.0.lock();
         if !state.is_wanted(Entry::Scalarized) {
             return !matches!(state.entries[&Entry::Scalarized], Progress::Refused);
@@ -248,7 +256,7 @@ impl Policy {
         if self.wants_loop_code(version, entry) {
             self.request(thread, version, entry);
         }
-        version.tiering.installed(entry).map(|code| code.start())
+        version.tiering.wanted_code(entry).map(|code| code.start())
     }
 
     fn wants_loop_code(&self, version: &'static Version, entry: Entry) -> bool {

@@ -67,7 +67,7 @@ impl Display for Task {
 fn compilation_event(event: fmt::Arguments<'_>) {
     vm().jit.events.compilations.add(event);
     if vm().flags.print_compilation {
-        log::line(format_args!("{} {event}", vm().started.elapsed().as_millis()));
+        crate::console::print(format_args!("{} {event}", vm().started.elapsed().as_millis()));
     }
 }
 
@@ -94,7 +94,7 @@ fn warn_if_failed(result: io::Result<()>) {
     if let Err(error) =
         result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
     {
-        eprintln!("Longship warning: cannot write a graph or a listing: {error}");
+        crate::console::warn(format_args!("cannot write a graph or a listing: {error}"));
     }
 }
 
@@ -128,7 +128,7 @@ pub(super) fn ended(task: Task, outcome: Result<&CompiledCode, &Bailout>, time: 
     };
     code.remarks.iter().for_each(|it| remark(task, it));
     if let Some(rewrite) = code.diagnostics.last_rewrite.as_ref().filter(|_| vm().flags.print_compilation) {
-        log::line(format_args!("{:30}the fuel ran out after {rewrite}", ""));
+        crate::console::print(format_args!("{:30}the fuel ran out after {rewrite}", ""));
     }
     if !code.diagnostics.snapshots.is_empty() {
         warn_if_failed(vm().jit.printer.graphs(&task.subject(), &code.diagnostics.snapshots));
@@ -165,7 +165,7 @@ fn remark(task: Task, remark: &Remark) {
     };
     let (callee, bci, indent) = (code_of(callee), bci_and_line(locate(origin)).0, 30 + 2 * remark.depth as usize);
     let size = callee.info().code.as_ref().map_or(0, |code| code.bytes.len());
-    log::line(format_args!("{:indent$}@ {bci:<4} {callee} ({size} bytes)   {verdict}", ""));
+    crate::console::print(format_args!("{:indent$}@ {bci:<4} {callee} ({size} bytes)   {verdict}", ""));
 }
 
 pub(super) fn not_entrant(task: Task, reason: &str) {

@@ -1,11 +1,13 @@
 //! A log file that is set aside when it is full, as `name.0`, `name.1` and so on in a ring.
 
 use super::local_time;
+use longship_flags::bytes_of_word;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Write};
 
 pub(super) struct LogFile {
-    name: String,
+    name: OsString,
     file: File,
     written: u64,
     /// The number of places in the ring. It is 0 for a pipe or a device, which must stay where it is.
@@ -18,7 +20,8 @@ impl LogFile {
     pub fn create(pattern: &str, places: u64, full_size: u64) -> io::Result<Self> {
         let name = pattern.replace("%p", &std::process::id().to_string());
         let name = name.replace("%t", &local_time(c"%Y-%m-%d_%H-%M-%S"));
-        let explain = |error| io::Error::other(format!("cannot open the log file '{name}': {error}"));
+        let name = bytes_of_word(&name);
+        let explain = |error| io::Error::other(format!("cannot open the log file '{}': {error}", name.display()));
         let earlier = fs::symlink_metadata(&name).ok();
         let places = if earlier.as_ref().is_none_or(|earlier| earlier.is_file()) { places } else { 0 };
         // A free place has no time, and so comes before the oldest.
@@ -46,6 +49,6 @@ impl LogFile {
     }
 }
 
-fn place_name(name: &str, place: u64, places: u64) -> String {
-    format!("{name}.{place:0width$}", width = (places - 1).to_string().len())
+fn place_name(name: &OsStr, place: u64, places: u64) -> OsString {
+    OsString::from_iter([name, format!(".{place:0width$}", width = (places - 1).to_string().len()).as_ref()])
 }

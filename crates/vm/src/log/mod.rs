@@ -1,4 +1,4 @@
-//! What flags ask the VM to print: on standard output as HotSpot does, or where `-Xlog` says.
+//! The logs of `-Xlog`.
 
 mod clock;
 mod file;
@@ -30,11 +30,6 @@ impl Outputs {
         };
         logs.into_iter().map(open).collect::<io::Result<_>>().map(Self)
     }
-}
-
-/// Writes a line in one piece. A closed output must not stop the program, so errors are dropped.
-pub(crate) fn line(text: Arguments<'_>) {
-    _ = io::stdout().write_all(format!("{text}\n").as_bytes());
 }
 
 pub(crate) fn gc(text: Arguments<'_>) {

@@ -1,6 +1,6 @@
 //! A fixed range of low addresses, which is mapped as it fills.
 //!
-//! Nothing else in the process lies that low, so the rest needs no reservation, and does not count against its limits.
+//! Little else in the process lies that low, so the rest needs no reservation, and does not count against its limits.
 
 use longship_gc::Mapping;
 use parking_lot::Mutex;
@@ -19,7 +19,7 @@ pub(crate) struct LowSpace {
 impl LowSpace {
     pub fn new(name: &'static str, range: Range<usize>, is_executable: bool) -> io::Result<Self> {
         let space = Self { name, mapped_end: range.start.into(), range, is_executable, mappings: Mutex::default() };
-        space.grow(space.range.start + 1)?;
+        space.grow(space.range.start + 1).map_err(|error| space.refusal(&error))?;
         Ok(space)
     }
 
@@ -31,21 +31,36 @@ impl LowSpace {
         self.range.start..self.mapped_end.load(Ordering::Acquire)
     }
 
-    /// Ends the VM if the space is too small or the system refuses.
-    pub fn map_up_to(&self, end: usize) {
+    fn refusal(&self, error: &io::Error) -> io::Error {
+        super::refusal(format_args!("{}", self.name), error)
+    }
+
+    fn try_map_up_to(&self, end: usize) -> io::Result<()> {
         if end > self.range.end {
             crate::fatal(format_args!("{} is full", self.name));
-        } else if end > self.mapped().end {
-            self.grow(end).unwrap_or_else(|error| crate::fatal(format_args!("{error}")));
         }
+        if end > self.mapped().end { self.grow(end) } else { Ok(()) }
+    }
+
+    /// Ends the VM if the space is too small or the system refuses.
+    pub fn map_up_to(&self, end: usize) {
+        self.try_map_up_to(end).unwrap_or_else(|error| crate::fatal(format_args!("{}", self.refusal(&error))));
+    }
+
+    /// Maps `size` bytes at `start`, above which nothing is in use, or past what others have mapped there. Returns their start.
+    pub fn map_from(&self, mut start: usize, size: usize) -> usize {
+        while self.try_map_up_to(start + size).is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) {
+            start = self.mapped_end.fetch_add(super::HUGE_PAGE_SIZE, Ordering::Release) + super::HUGE_PAGE_SIZE;
+        }
+        self.map_up_to(start + size);
+        start
     }
 
     fn grow(&self, end: usize) -> io::Result<()> {
         let mut mappings = self.mappings.lock();
         let more = self.mapped().end..end.next_multiple_of(super::HUGE_PAGE_SIZE);
         if !more.is_empty() {
-            let mapping = Mapping::at(more.clone(), self.is_executable);
-            mappings.push(mapping.map_err(|error| super::refusal(format_args!("{}", self.name), &error))?);
+            mappings.push(Mapping::at(more.clone(), self.is_executable)?);
             // Page faults are a third of the time that booting takes. Code and metadata are packed tightly, but hubs are few.
             if self.range != super::HUB_SPACE {
                 Mapping::prefer_huge_pages(more.clone());

@@ -15,7 +15,7 @@ pub(crate) fn low_address<T: ?Sized>(value: &T) -> u32 {
 /// One of the fixed spaces, from which arenas take chunks.
 pub(crate) struct Space {
     memory: LowSpace,
-    top: AtomicUsize,
+    top: Mutex<usize>,
     /// The starts of the chunks that arenas have given back, by size. They are zeroed.
     free: Mutex<FxHashMap<usize, Vec<usize>>>,
     used: AtomicUsize,
@@ -25,7 +25,7 @@ impl Space {
     const CHUNK_ALIGNMENT: usize = 64;
 
     pub fn reserve(name: &'static str, range: Range<usize>) -> io::Result<Self> {
-        let (top, memory) = (AtomicUsize::new(range.start), LowSpace::new(name, range, false)?);
+        let (top, memory) = (Mutex::new(range.start), LowSpace::new(name, range, false)?);
         Ok(Self { memory, top, free: Mutex::default(), used: AtomicUsize::new(0) })
     }
 
@@ -50,9 +50,10 @@ impl Space {
         if let Some(start) = self.free.lock().get_mut(&size).and_then(Vec::pop) {
             return start..start + size;
         }
-        let start = self.top.fetch_add(size, Ordering::Relaxed);
-        self.memory.map_up_to(start + size);
-        start..start + size
+        let mut top = self.top.lock();
+        let start = self.memory.map_from(*top, size);
+        *top = start + size;
+        start..*top
     }
 }
 
@@ -174,6 +175,16 @@ mod tests {
             assert_eq!(start % alignment, 0);
             assert!(taken.iter().all(|other| other.end <= start || start + size <= other.start));
             taken.push(start..start + size);
+        }
+    }
+
+    #[test]
+    fn a_space_steps_over_what_others_have_mapped() {
+        let foreign = 0x1230_0000..0x1250_0000;
+        let _mapping = longship_gc::Mapping::at(foreign.clone(), false).unwrap();
+        let space = Space::reserve("test space", 0x1200_0000..0x1300_0000).unwrap();
+        for chunk in (0..10).map(|_| space.take(1 << 20)) {
+            assert!(chunk.end <= foreign.start || foreign.end <= chunk.start, "{chunk:x?}");
         }
     }
 

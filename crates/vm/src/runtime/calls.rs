@@ -6,8 +6,9 @@ use super::{
 };
 use crate::class::Hub;
 use crate::heap::barrier;
-use crate::{Class, Handle, Method, Obj, Result, SharedThread, Thread, ValuePlace, vm};
-use longship_classfile::{Instruction, Kind};
+use crate::lang::names;
+use crate::{Class, Fault, Handle, JavaFrame, Method, Obj, Result, SharedThread, Thread, ValuePlace, vm};
+use longship_classfile::{Instruction, InvokeKind, Kind};
 use longship_compiler::interface::{ImplicitException, Kernel, Location, RuntimeCall};
 use longship_x64::stubs::{Outcome, StubCall, StubFrame};
 use std::sync::atomic::Ordering::Relaxed;
@@ -98,7 +99,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
             return Ok(unsafe { stub.enter(thread, selected, stub.return_slot()) });
         }
         StubCall::BufferArguments => return super::scalarized::buffer_arguments(thread, stub),
-        StubCall::WrongReceiver => return Err(receiver_class(stub).missing_interface(words.class(0)).throw(thread)),
+        StubCall::WrongReceiver => return Err(wrong_receiver(thread, stub, words.class(0)).throw(thread)),
         StubCall::StackOverflow => return Err(thread.throw_stack_overflow()),
         StubCall::Link => {
             let frame = stub.caller(thread);
@@ -149,16 +150,14 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         }
         RuntimeCall::CreateException => {
             let details = Words([words.0[1], words.0[2], 0]);
-            implicit::create(thread, ImplicitException::ALL[words.int(0) as usize], details)?
+            implicit::create_hot(thread, ImplicitException::ALL[words.int(0) as usize], details)?
         }
         RuntimeCall::Rethrow => {
             let exception = thread.handle(words.object(thread, 0));
             deoptimize::resolve_catch_types(thread, stub);
             return Err(thread.throw(exception));
         }
-        RuntimeCall::EntryPoll
-            if stub.return_slot() + size_of::<usize>() < thread.shared().stack_limit.load(Relaxed) =>
-        {
+        RuntimeCall::EntryPoll if thread.is_overflow_at_entry(stub.return_slot() + size_of::<usize>()) => {
             return Err(thread.throw_stack_overflow());
         }
         RuntimeCall::Poll | RuntimeCall::EntryPoll => {
@@ -208,6 +207,21 @@ pub(super) fn receiver_class(stub: Stub) -> &'static Class {
     unsafe { Obj::from_address(stub.with(|frame| *frame.first_argument()) as usize) }
         .expect("a receiver is not null")
         .class()
+}
+
+/// The receiver of a call does not implement `interface`.
+fn wrong_receiver(thread: &Thread, stub: Stub, interface: &Class) -> Fault {
+    let instruction = |frame: JavaFrame| Some(frame.method.decoded_version().body[frame.position?]);
+    let receiver = receiver_class(stub);
+    if let Some(Instruction::Invoke { kind: InvokeKind::Special, .. }) =
+        thread.java_frames().next().and_then(instruction)
+    {
+        let message =
+            format!("Receiver class {receiver} must be the current class or a subtype of interface {interface}");
+        Fault { class: names::ILLEGAL_ACCESS, message }
+    } else {
+        receiver.missing_interface(interface)
+    }
 }
 
 /// The arguments are in registers that the collector does not see, so this reaches no safepoint unless it throws.

@@ -18,10 +18,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 const WORD: usize = size_of::<usize>();
 
-/// How far thawed frames may reach into the stack that is kept for native code. They fitted on the last carrier, whose
-/// own frames may have been smaller.
-const STACK_ALLOWANCE: usize = 32 << 10;
-
 /// A chunk is used again unless it has this many times the room that is needed.
 const MAX_SLACK: usize = 4;
 
@@ -106,7 +102,8 @@ impl Thread {
         let mut is_interrupted = false;
         if let Some(chunk) = chunk_of(continuation.get(self)) {
             let top = (&raw const is_interrupted).addr() - chunk.stack().len();
-            if top < self.shared().stack_limit.load(Relaxed) - STACK_ALLOWANCE {
+            // The frames fitted on the last carrier, whose own may have been smaller.
+            if !self.can_squeeze_in(top) {
                 return Err(self.throw_stack_overflow());
             }
             if let Some(object) = chunk.monitor() {

@@ -13,13 +13,8 @@ use longship_compiler::interface::{Constant, ExceptionAction, FrameDescription, 
 use longship_x64::baseline::SiteState;
 use longship_x64::stubs::{Outcome, StubCall};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 const WORD: usize = size_of::<u64>();
-
-/// How far the new frames may reach into the stack that is kept for native code. Their next call overflows in the
-/// ordinary way, with every handler in place.
-const STACK_ALLOWANCE: usize = 64 << 10;
 
 pub(super) fn compiled(frame: &Frame) -> &'static Arc<Compiled> {
     let CodeKind::Optimized(code) = &frame.code.kind else { panic!("{} is not optimized code", frame.code) };
@@ -155,7 +150,7 @@ fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>
         append_frame(&mut image, &rebuilt, caller);
     }
     let sp = frame.return_slot() - image.len() * WORD;
-    if sp < thread.shared().stack_limit.load(Relaxed) - STACK_ALLOWANCE {
+    if !thread.can_squeeze_in(sp) {
         return overflow(thread, stub, frame, site, &rebuilt);
     }
 

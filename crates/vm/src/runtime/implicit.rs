@@ -5,14 +5,15 @@ use super::stub::Stub;
 use crate::code::CodeKind;
 use crate::lang::names;
 use crate::values::NULL_REFUSAL;
-use crate::{Class, Handle, Result, Thread, Thrown};
+use crate::{Class, Handle, Result, Root, Thread, Thrown, vm};
 use longship_compiler::interface::ImplicitException;
+use std::sync::OnceLock;
 
 fn cast_message(thread: &Thread, from: &'static Class, to: &'static Class) -> String {
     format!("class {from} cannot be cast to class {to} ({})", from.describe_origins(thread, to))
 }
 
-pub(super) fn create(thread: &mut Thread, exception: ImplicitException, details: Words) -> Result<Handle> {
+fn create(thread: &mut Thread, exception: ImplicitException, details: Words) -> Result<Handle> {
     let (class, message) = match exception {
         ImplicitException::NullPointer => (names::NULL_POINTER, None),
         ImplicitException::IndexOutOfBounds => {
@@ -31,6 +32,27 @@ pub(super) fn create(thread: &mut Thread, exception: ImplicitException, details:
         }
     };
     thread.new_exception(class, message.as_deref(), None)
+}
+
+/// For optimized code, at an instruction that has failed before.
+pub(super) fn create_hot(thread: &mut Thread, exception: ImplicitException, details: Words) -> Result<Handle> {
+    static SHARED: [OnceLock<Root>; 5] = [const { OnceLock::new() }; 5];
+    let (shared, class) = match exception {
+        _ if !vm().flags.omit_stack_trace_in_fast_throw => return create(thread, exception, details),
+        ImplicitException::NullPointer => (&SHARED[0], names::NULL_POINTER),
+        ImplicitException::IndexOutOfBounds => (&SHARED[1], names::ARRAY_INDEX_OUT_OF_BOUNDS),
+        ImplicitException::DivisionByZero => (&SHARED[2], names::ARITHMETIC),
+        ImplicitException::ClassCast => (&SHARED[3], names::CLASS_CAST),
+        ImplicitException::ArrayStore => (&SHARED[4], names::ARRAY_STORE),
+        _ => return create(thread, exception, details),
+    };
+    if let Some(shared) = shared.get() {
+        return Ok(shared.handle(thread));
+    }
+    // A `Throwable` that no constructor has run on takes no trace, no cause and no suppressed exception.
+    let class = vm().classes.boot_loader().load(thread, class.into())?;
+    let made = class.initialize(thread).and_then(|()| thread.new_instance(class))?;
+    Ok(shared.get_or_init(|| Root::new(made.get(thread))).handle(thread))
 }
 
 /// Throws, and tells the optimizing compiler not to bet against this exception where tier 0 has met it.

@@ -2,6 +2,7 @@
 
 use crate::{Handle, Method, Result, Thread, vm};
 use longship_classfile::Kind;
+use longship_x64::float_mode;
 use longship_x64::stubs::OutgoingCall;
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
@@ -108,8 +109,9 @@ impl Thread {
         // From here to the callee's own frame there is no safepoint, so the raw references stay good.
         let values = arguments.iter().map(|argument| (argument.kind(), argument.to_bits(self)));
         let mut call = OutgoingCall::new(method.entry() as usize, method.address(), values);
+        // The caller may be native code with a mode of its own.
         // SAFETY: the entry takes these arguments by the Java convention.
-        unsafe { self.run_java(&mut call) };
+        float_mode::with_standard(|| unsafe { self.run_java(&mut call) });
         self.check_exception()?;
         let result = method.descriptor().result().kind();
         // SAFETY: the method has returned a value of its result's kind, and no safepoint has passed since.

@@ -1,6 +1,7 @@
 //! The crossings between generated code and the VM.
 
 mod calls;
+mod chained_signals;
 pub(crate) mod continuation;
 mod deoptimize;
 pub(crate) mod foreign;

@@ -54,7 +54,8 @@ impl Output {
 }
 
 pub(crate) fn start(path: &str) -> io::Result<()> {
-    let file = File::create(path).map_err(|error| io::Error::other(format!("cannot write {path}: {error}")))?;
+    let file = File::create(longship_flags::bytes_of_word(path))
+        .map_err(|error| io::Error::other(format!("cannot write {path}: {error}")))?;
     SAMPLER.get_or_init(|| Sampler {
         ring: Ring::new(),
         is_collecting: AtomicBool::new(false),

@@ -1,16 +1,17 @@
 //! Threads that native code has started, and that come to run Java code.
 
-use super::{CURRENT, NATIVE_STACK_RESERVE, SharedThread, Thread};
-use crate::runtime::signals::HandlerStack;
+use super::stack::StackPlan;
+use super::{CURRENT, SharedThread, Thread, system};
+use crate::runtime::signals::UnblockedFaults;
+use crate::vm;
 use std::cell::Cell;
 use std::io;
-use std::mem::{ManuallyDrop, MaybeUninit};
-use std::ops::Range;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 struct Attachment {
     shared: Arc<SharedThread>,
-    _handler_stack: HandlerStack,
+    _unblocked: UnblockedFaults,
 }
 
 thread_local! {
@@ -18,27 +19,26 @@ thread_local! {
     static ATTACHMENT: ManuallyDrop<Cell<Option<Attachment>>> = const { ManuallyDrop::new(Cell::new(None)) };
 }
 
-fn current_stack() -> io::Result<Range<usize>> {
-    let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are read and destroyed only if the first call has initialized them.
-    unsafe {
-        match libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) {
-            0 => libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size),
-            error => return Err(io::Error::from_raw_os_error(error)),
-        };
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    Ok(start.addr()..start.addr() + size)
+pub(super) fn has_attachment() -> bool {
+    ATTACHMENT.with(|place| {
+        let attachment = place.take();
+        let is_present = attachment.is_some();
+        place.set(attachment);
+        is_present
+    })
 }
 
 impl Thread {
     /// Makes the current native thread one of the VM's, as if it were inside [`Thread::blocking`].
     pub fn attach() -> io::Result<()> {
         assert!(!Self::is_attached());
-        let (stack, shared) = (current_stack()?, Arc::new(SharedThread::new()));
-        let _handler_stack = HandlerStack::install()?;
-        Self::register(&shared, stack.start + NATIVE_STACK_RESERVE.min(stack.len() / 4 * 3));
-        ATTACHMENT.with(|attachment| attachment.set(Some(Attachment { shared, _handler_stack })));
+        if vm().threads.have_halted() {
+            return Err(io::Error::other("the VM is exiting"));
+        }
+        let (stack, shared) = (system::current_stack()?, Arc::new(SharedThread::new()));
+        crate::sampling::note_stack_end();
+        Self::register(&shared, StackPlan::for_foreign(stack));
+        ATTACHMENT.with(|attachment| attachment.set(Some(Attachment { shared, _unblocked: UnblockedFaults::new() })));
         Ok(())
     }
 
@@ -48,6 +48,10 @@ impl Thread {
     /// # Safety
     /// As for [`Thread::reenter`].
     pub unsafe fn detach(last_act: impl FnOnce(&mut Thread)) -> bool {
+        // The thread would wait for good to run, and an exit handler may be waiting for it to end.
+        if vm().threads.have_halted() {
+            return true;
+        }
         let Some(attachment) = ATTACHMENT.with(|attachment| attachment.take()) else { return false };
         debug_assert_eq!(
             CURRENT.get().map(|shared| shared.as_ptr().cast_const()),

@@ -2,36 +2,42 @@
 
 use super::Thread;
 use crate::heap::{Obj, RootCell, Slot};
-use longship_gc::Mapping;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 
 const CELL_SIZE: usize = size_of::<RootCell>();
-/// The most handles, and so JNI local references, that a thread can hold at once.
-const CAPACITY: usize = 1 << 22;
 
-/// Few threads ever hold more than this. The address space for the others is taken only then.
-const FIRST_CAPACITY: usize = 1 << 10;
+/// Few threads ever hold more handles than this.
+const FIRST_CAPACITY: usize = 256;
+/// With these a stack has more cells than any memory.
+const LATER_BLOCKS: usize = 32;
 
 pub(super) struct HandleStack {
-    first: Box<[RootCell; FIRST_CAPACITY]>,
-    /// A place for every cell, of which the first are not used.
-    rest: OnceCell<Mapping>,
+    first: [RootCell; FIRST_CAPACITY],
+    /// Each has as many cells as all before it, and is made when it is first needed.
+    later: [OnceCell<Box<[RootCell]>>; LATER_BLOCKS],
     height: Cell<usize>,
+    /// There is always one, which a thread that native code has attached is in.
     frames: RefCell<Vec<LocalFrame>>,
 }
 
-/// Where a frame of JNI's local references starts.
+/// A frame of JNI's local references.
 struct LocalFrame {
     floor: HandleMark,
     /// Whether native code has asked for it, as opposed to the call of a native method.
     is_pushed: bool,
+    /// The indices of the references that have been deleted. One counts only while its cell is null and below the top.
+    deleted: Vec<usize>,
 }
 
 impl Default for HandleStack {
     fn default() -> Self {
-        let first = Box::new(std::array::from_fn(|_| RootCell::default()));
-        Self { first, rest: OnceCell::new(), height: Cell::new(0), frames: RefCell::default() }
+        Self {
+            first: std::array::from_fn(|_| RootCell::default()),
+            later: Default::default(),
+            height: Cell::new(0),
+            frames: vec![LocalFrame { floor: HandleMark(0), is_pushed: false, deleted: Vec::new() }].into(),
+        }
     }
 }
 
@@ -43,22 +49,24 @@ impl HandleStack {
 
     #[cold]
     fn later_cell(&self, index: usize) -> &RootCell {
-        if index >= CAPACITY {
-            crate::fatal(format_args!("a thread holds more than {CAPACITY} local references"));
-        }
-        let refuse =
-            |error| crate::fatal(format_args!("{}", crate::memory::refusal(format_args!("local references"), &error)));
-        let rest = self.rest.get_or_init(|| Mapping::anywhere(CAPACITY * CELL_SIZE).unwrap_or_else(refuse));
-        // SAFETY: the mapping has that many cells, which start as null, and lasts as long as the stack.
-        unsafe { &*(rest.start() as *const RootCell).add(index) }
+        let block = (index / FIRST_CAPACITY).ilog2() as usize;
+        let size = FIRST_CAPACITY << block;
+        &self.later[block].get_or_init(|| std::iter::repeat_with(RootCell::default).take(size).collect())[index - size]
     }
 
     /// The index of the cell with this address, if it is in use.
     #[inline]
     fn index_of(&self, address: usize) -> Option<usize> {
-        let from = |start: usize| address.wrapping_sub(start) / CELL_SIZE;
-        let in_first = Some(from(self.first.as_ptr().addr())).filter(|&index| index < FIRST_CAPACITY);
-        in_first.or_else(|| self.rest.get().map(|rest| from(rest.start()))).filter(|&index| index < self.height.get())
+        let within = |cells: &[RootCell]| {
+            Some(address.wrapping_sub(cells.as_ptr().addr()) / CELL_SIZE).filter(|&index| index < cells.len())
+        };
+        let later = || self.later.iter().map_while(OnceCell::get).find_map(|cells| Some(cells.len() + within(cells)?));
+        within(&self.first).or_else(later).filter(|&index| index < self.height.get())
+    }
+
+    fn push_frame(&self, is_pushed: bool) {
+        let floor = HandleMark(self.height.get());
+        self.frames.borrow_mut().push(LocalFrame { floor, is_pushed, deleted: Vec::new() });
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
@@ -139,14 +147,14 @@ impl Thread {
     /// Runs the call of a native method in a new frame. Its handles last until the enclosing scope ends.
     pub fn with_local_frame<R>(&mut self, call: impl FnOnce(&mut Self) -> R) -> R {
         let depth = self.local().handles.frames.borrow().len();
-        self.local().handles.frames.borrow_mut().push(LocalFrame { floor: self.handle_mark(), is_pushed: false });
+        self.local().handles.push_frame(false);
         let result = call(self);
         self.local().handles.frames.borrow_mut().truncate(depth);
         result
     }
 
     pub fn push_local_frame(&self) {
-        self.local().handles.frames.borrow_mut().push(LocalFrame { floor: self.handle_mark(), is_pushed: true });
+        self.local().handles.push_frame(true);
     }
 
     /// Releases the handles of the innermost frame, if it was pushed.
@@ -156,16 +164,35 @@ impl Thread {
         }
     }
 
-    /// Releases the handle at `address`, if it is a live one of this thread. Released cells at the top of the innermost
-    /// frame are used again.
-    pub fn release_handle(&self, address: usize) {
+    /// A handle that lasts as long as the innermost frame. It takes the place of one that was deleted there, if it can.
+    pub fn local_reference(&self, object: Obj<'_>) -> Handle {
+        let (stack, mut frames) = (&self.local().handles, self.local().handles.frames.borrow_mut());
+        let deleted = &mut frames.last_mut().expect("there is always a frame").deleted;
+        let mut cells = std::iter::from_fn(|| deleted.pop()).filter(|&index| index < stack.height.get());
+        match cells.find_map(|index| Some(stack.cell(index)).filter(|cell| cell.is_null())) {
+            Some(cell) => {
+                cell.set(Some(object));
+                Handle(NonNull::from(cell))
+            }
+            None => self.handle(object),
+        }
+    }
+
+    /// Whether `address` is that of a handle of this thread that has been neither released nor deleted.
+    pub fn has_local_reference(&self, address: usize) -> bool {
+        self.index_of_local_reference(address).is_some()
+    }
+
+    fn index_of_local_reference(&self, address: usize) -> Option<usize> {
         let stack = &self.local().handles;
-        let floor = stack.frames.borrow().last().map_or(0, |frame| frame.floor.0);
-        if let Some(index) = stack.index_of(address).filter(|_| address.is_multiple_of(CELL_SIZE)) {
-            stack.cell(index).set(None);
-        }
-        while stack.height.get() > floor && stack.cell(stack.height.get() - 1).is_null() {
-            stack.height.set(stack.height.get() - 1);
-        }
+        stack.index_of(address).filter(|&index| address.is_multiple_of(CELL_SIZE) && !stack.cell(index).is_null())
+    }
+
+    /// Does nothing unless [`Thread::has_local_reference`].
+    pub fn delete_local_reference(&self, address: usize) {
+        let Some(index) = self.index_of_local_reference(address) else { return };
+        self.local().handles.cell(index).set(None);
+        let mut frames = self.local().handles.frames.borrow_mut();
+        frames.iter_mut().rfind(|frame| frame.floor.0 <= index).expect("the first starts at 0").deleted.push(index);
     }
 }

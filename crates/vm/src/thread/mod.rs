@@ -7,7 +7,9 @@ pub(crate) mod monitors;
 mod parker;
 pub(crate) mod safepoint;
 mod shared;
+mod stack;
 mod statistics;
+mod system;
 mod unmounted;
 
 pub use handles::{Handle, HandleMark};
@@ -15,20 +17,20 @@ pub use inspection::{Activity, StoppedWorld};
 pub use safepoint::Threads;
 pub use shared::SharedThread;
 pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};
+pub use system::set_native_thread_name;
 
 pub(crate) use shared::{Errand, LocalState};
 
 use crate::heap::Obj;
+use crate::runtime::signals::UnblockedFaults;
 use crate::{Result, Thrown, vm};
+use stack::StackPlan;
 use std::cell::Cell;
 use std::io;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-
-/// The stack kept below the limit of Java frames, for the VM and native code.
-const NATIVE_STACK_RESERVE: usize = if cfg!(debug_assertions) { 384 << 10 } else { 192 << 10 };
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 thread_local! {
     static CURRENT: Cell<Option<NonNull<SharedThread>>> = const { Cell::new(None) };
@@ -50,26 +52,25 @@ impl Thread {
     ) -> io::Result<Arc<SharedThread>> {
         let shared = Arc::new(SharedThread::new());
         let own = Arc::clone(&shared);
-        let builder = std::thread::Builder::new().name(name.replace('\0', " "));
-        builder.stack_size(java_stack_size.saturating_add(NATIVE_STACK_RESERVE)).spawn(move || {
-            // Without it faults are still handled, and only a crash report may be cut short.
-            let _handler_stack = crate::runtime::signals::HandlerStack::install();
-            let stack_top = (&raw const own).addr();
-            Self::run_attached(&own, stack_top - java_stack_size, body);
+        let name = name.to_owned();
+        system::spawn(StackPlan::size_for(java_stack_size), move || {
+            set_native_thread_name(&name);
+            let _unblocked = UnblockedFaults::new();
+            crate::sampling::note_stack_end();
+            Self::run_attached(&own, StackPlan::prepare_own(java_stack_size), body);
         })?;
         Ok(shared)
     }
 
-    fn register(shared: &Arc<SharedThread>, stack_limit: usize) {
-        shared.stack_limit.store(stack_limit, Relaxed);
-        shared.poll_limit.store(stack_limit, Relaxed);
+    fn register(shared: &Arc<SharedThread>, stack: StackPlan) {
+        shared.take_stack(stack);
         shared.statistics.note_start();
         CURRENT.set(Some(NonNull::from(&**shared)));
         vm().threads.add(Arc::clone(shared));
     }
 
-    fn run_attached(shared: &Arc<SharedThread>, stack_limit: usize, body: impl FnOnce(&mut Thread)) {
-        Self::register(shared, stack_limit);
+    fn run_attached(shared: &Arc<SharedThread>, stack: StackPlan, body: impl FnOnce(&mut Thread)) {
+        Self::register(shared, stack);
         shared.enter_running();
         // SAFETY: this is the thread's first token, and it is dropped before `shared`.
         let mut thread = unsafe { Self::from_shared(Arc::as_ptr(shared)) };
@@ -115,6 +116,11 @@ impl Thread {
         CURRENT.get().map(|shared| look(&unsafe { Self::from_shared(shared.as_ptr()) }))
     }
 
+    /// Whether native code has started the thread.
+    pub fn is_foreign(&self) -> bool {
+        attach::has_attachment()
+    }
+
     /// Whether the current native thread is one of the VM's.
     pub fn is_attached() -> bool {
         CURRENT.get().is_some()
@@ -158,16 +164,6 @@ impl Thread {
         if self.shared.has_errand(Errand::Collect) {
             self.shared.set_errand(Errand::Collect, false);
             self.collect_if_due();
-        }
-    }
-
-    /// Throws `StackOverflowError` if a Java method could not be entered here.
-    pub(crate) fn check_stack(&mut self) -> Result<()> {
-        let here = 0u8;
-        if (&raw const here).addr() < self.shared.stack_limit.load(Relaxed) {
-            Err(self.throw_stack_overflow())
-        } else {
-            Ok(())
         }
     }
 
@@ -222,7 +218,17 @@ impl Thread {
         exception
     }
 
-    /// Xorshift, for identity hashes.
+    /// A candidate for an identity hash, as `-XX:hashCode` asks.
+    pub(crate) fn next_hash(&self) -> u64 {
+        static SEQUENCE: AtomicU64 = AtomicU64::new(1);
+        match vm().flags.hash_code {
+            2 => 1,
+            3 => SEQUENCE.fetch_add(1, Relaxed),
+            _ => self.next_random(),
+        }
+    }
+
+    /// Xorshift.
     pub(crate) fn next_random(&self) -> u64 {
         let mut state = self.local().random.get();
         state ^= state << 13;

@@ -4,11 +4,12 @@ use super::shared::LocalState;
 use super::{SharedThread, Thread};
 use crate::heap::Slot;
 use crate::runtime::frames::{Frames, StackSpan};
+use crate::{console, vm};
 use longship_x64::kernels::IS_STOP_WANTED;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Every attached thread.
 #[derive(Default)]
@@ -23,6 +24,14 @@ struct Registry {
     /// Does not change while the world is stopped.
     threads: Vec<Arc<SharedThread>>,
     is_stopped: bool,
+    /// The thread that is ending the process, and the only one that may still run.
+    last: Option<Arc<SharedThread>>,
+}
+
+impl Registry {
+    fn is_halted(&self, thread: &SharedThread) -> bool {
+        self.last.as_deref().is_some_and(|last| !std::ptr::eq(last, thread))
+    }
 }
 
 /// A thread that is known to be stopped.
@@ -68,6 +77,18 @@ impl<'a> StoppedThread<'a> {
     }
 }
 
+fn is_overdue(since: Instant) -> bool {
+    since.elapsed().as_secs_f64() * 1000.0 > vm().flags.safepoint_timeout_delay
+}
+
+fn report_timeout() {
+    let delay = vm().flags.safepoint_timeout_delay;
+    console::warn(format_args!("a thread has not reached a safepoint within {delay} ms"));
+    if vm().flags.abort_vm_on_safepoint_timeout {
+        crate::fatal(format_args!("Safepoint sync time longer than {delay} ms"));
+    }
+}
+
 impl Threads {
     fn while_not_stopped<R>(&self, change: impl FnOnce(&mut Registry) -> R) -> R {
         let mut registry = self.registry.lock();
@@ -76,15 +97,32 @@ impl Threads {
     }
 
     pub(super) fn add(&self, thread: Arc<SharedThread>) {
-        self.while_not_stopped(|registry| registry.threads.push(thread));
+        self.while_not_stopped(|registry| {
+            if registry.is_halted(&thread) {
+                thread.ask_to_stop();
+            }
+            registry.threads.push(thread);
+        });
     }
 
     pub(super) fn remove(&self, thread: &Arc<SharedThread>) {
         self.while_not_stopped(|registry| registry.threads.retain(|other| !Arc::ptr_eq(other, thread)));
     }
 
-    pub(super) fn wait_until_resumed(&self) {
-        self.while_not_stopped(|_| ());
+    pub(super) fn wait_until_resumed(&self, thread: &SharedThread) {
+        self.resumed
+            .wait_while(&mut self.registry.lock(), |registry| registry.is_stopped || registry.is_halted(thread));
+    }
+
+    /// Stops every other thread for good, before it next runs Java code or enters the VM. If another thread has done that
+    /// first, this does not return.
+    pub fn halt_others(&self, caller: &mut Thread) {
+        let own = caller.share();
+        self.while_stopped(caller, || _ = self.registry.lock().last.get_or_insert(own));
+    }
+
+    pub(super) fn have_halted(&self) -> bool {
+        self.registry.lock().last.is_some()
     }
 
     /// Returns the threads once none is running. The caller must not be running itself.
@@ -95,10 +133,12 @@ impl Threads {
             registry.threads.iter().for_each(|thread| thread.ask_to_stop());
             registry.threads.clone()
         });
+        let mut watched_since = vm().flags.safepoint_timeout.then(Instant::now);
         for thread in &threads {
             // Nearly every thread reaches a poll within microseconds, unless it has lost its processor.
             let mut attempts = 0;
             while !thread.is_safe() {
+                watched_since.take_if(|since| is_overdue(*since)).inspect(|_| report_timeout());
                 attempts += 1;
                 if attempts < 200 { std::thread::yield_now() } else { std::thread::sleep(Duration::from_micros(50)) }
             }
@@ -109,7 +149,7 @@ impl Threads {
 
     pub(crate) fn resume_all(&self) {
         let mut registry = self.registry.lock();
-        registry.threads.iter().for_each(|thread| thread.let_go());
+        registry.threads.iter().filter(|thread| !registry.is_halted(thread)).for_each(|thread| thread.let_go());
         registry.is_stopped = false;
         self.resumed.notify_all();
     }

@@ -50,6 +50,8 @@ pub struct SharedThread {
     stress_counter: AtomicU64,
     heap_base: usize,
 
+    /// The bytes of the stack below its limit.
+    pub(super) stack_reserve: AtomicUsize,
     state: AtomicU8,
     /// A set of [`Errand`]s.
     errands: AtomicU8,
@@ -122,6 +124,7 @@ impl SharedThread {
             stack_limit: AtomicUsize::default(),
             stress_counter: AtomicU64::default(),
             heap_base: encoding().base,
+            stack_reserve: AtomicUsize::default(),
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),
             has_run: AtomicBool::new(false),
@@ -202,7 +205,7 @@ impl SharedThread {
         self.state.store(State::Running as u8, SeqCst);
         while self.is_asked_to_stop() {
             self.leave_running();
-            vm().threads.wait_until_resumed();
+            vm().threads.wait_until_resumed(self);
             self.state.store(State::Running as u8, SeqCst);
         }
         self.has_run.store(true, Relaxed);

@@ -170,12 +170,14 @@ impl Class {
         }
         if let Some(flat) = self.flat_elements() {
             let (class, size, qualities) = (flat.class, flat.stride(), flat.qualities());
-            crate::log::line(format_args!("flat array {class}[]: {size} bytes each{qualities}"));
+            crate::console::print(format_args!("flat array {class}[]: {size} bytes each{qualities}"));
         }
         for (field, flat) in self.fields().iter().filter_map(|field| Some((field, field.flat?))) {
             let (name, class, size, offset) = (field.name(), flat.class, flat.room().size, field.offset());
             let qualities = flat.qualities();
-            crate::log::line(format_args!("flat field {self}.{name}: {class}, {size} bytes at {offset}{qualities}"));
+            crate::console::print(format_args!(
+                "flat field {self}.{name}: {class}, {size} bytes at {offset}{qualities}"
+            ));
         }
     }
 }

@@ -26,6 +26,7 @@ pub(super) extern "C" fn pow(base: f64, exponent: f64) -> f64 {
     match exponent {
         0.0 => 1.0,
         2.0 => base * base,
+        0.5 if base > 0.0 => base.sqrt(),
         _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
         _ => base.powf(exponent),
     }

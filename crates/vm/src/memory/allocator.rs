@@ -1,0 +1,81 @@
+//! The allocator of Rust's heap.
+//!
+//! The compiler makes and drops many small tables, and with glibc's allocator that took over a quarter of its time. mimalloc is
+//! quick because each thread has pages of its own, which would double the memory of a thread that mostly waits. So a thread
+//! starts with glibc's allocator, and changes over once it has been busy.
+
+use super::HUGE_PAGE_SIZE;
+use longship_gc::Mapping;
+use mimalloc::{MiMalloc, sys};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+const ALLOCATIONS_UNTIL_BUSY: u32 = 2000;
+
+thread_local! {
+    static ALLOCATIONS: Cell<u32> = const { Cell::new(0) };
+}
+
+pub struct Allocator;
+
+#[inline(always)]
+fn is_busy() -> bool {
+    let count = ALLOCATIONS.get();
+    if count < ALLOCATIONS_UNTIL_BUSY {
+        ALLOCATIONS.set(count + 1);
+    }
+    count == ALLOCATIONS_UNTIL_BUSY
+}
+
+// SAFETY: each call goes to one of two allocators with its own arguments, and a block goes back to the one that has made it.
+// mimalloc can tell its own blocks from any other address.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract.
+        unsafe { if is_busy() { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's contract.
+        unsafe { if is_busy() { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller's contract.
+        unsafe {
+            if !sys::mi_cfree(block.cast()) {
+                System.dealloc(block, layout);
+            }
+        }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller's contract.
+        unsafe {
+            match sys::mi_any_heap_contains(block.cast()) {
+                true => MiMalloc.realloc(block, layout, size),
+                false => System.realloc(block, layout, size),
+            }
+        }
+    }
+}
+
+/// For a thread that is going to allocate a lot.
+pub fn expect_many_allocations() {
+    ALLOCATIONS.set(ALLOCATIONS_UNTIL_BUSY);
+}
+
+/// What mimalloc hands out first is packed tightly, and worth huge pages. Later it leaves gaps, which those would fill with memory.
+/// This comes before the Java heap is mapped, whose own advice then counts if it lies nearby.
+pub(crate) fn prepare_for_boot() {
+    const BOOT_ALLOCATIONS: usize = 24 << 20;
+    const FIRST_ARENA: usize = 1 << 30;
+    expect_many_allocations();
+    let start = std::ptr::from_ref::<u64>(std::hint::black_box(&*Box::new(0))).addr() & !(HUGE_PAGE_SIZE - 1);
+    Mapping::avoid_huge_pages(start + BOOT_ALLOCATIONS..start + FIRST_ARENA);
+    Mapping::prefer_huge_pages(start..start + BOOT_ALLOCATIONS);
+}
