@@ -1,16 +1,19 @@
 //! The remainder, and the elementary functions for which the C library keeps within the one unit in the last place that `Math`
 //! allows.
 
+/// From about here on glibc reduces an angle with too few bits of pi, and is off by many units near the functions' zeros.
+const LARGE_ANGLE: f64 = 1e8;
+
 pub(super) extern "C" fn sin(x: f64) -> f64 {
-    x.sin()
+    if x.abs() < LARGE_ANGLE { x.sin() } else { libm::sin(x) }
 }
 
 pub(super) extern "C" fn cos(x: f64) -> f64 {
-    x.cos()
+    if x.abs() < LARGE_ANGLE { x.cos() } else { libm::cos(x) }
 }
 
 pub(super) extern "C" fn tan(x: f64) -> f64 {
-    x.tan()
+    if x.abs() < LARGE_ANGLE { x.tan() } else { libm::tan(x) }
 }
 
 pub(super) extern "C" fn exp(x: f64) -> f64 {
