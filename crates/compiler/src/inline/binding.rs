@@ -58,6 +58,8 @@ impl Inliner<'_, '_> {
             }
             return;
         };
+        // The member of a special call may have been resolved for a virtual one.
+        let dispatch = if vm.method(call.invoke.method).name == "linkToSpecial" { Dispatch::Direct } else { dispatch };
         let takes_member = takes_member_name(vm, call.invoke.method);
         let arguments = &call.arguments[..call.arguments.len() - usize::from(takes_member)];
         let has_receiver = !vm.method(method).access.contains(longship_classfile::AccessFlags::STATIC);

@@ -81,7 +81,11 @@ impl Method {
     /// A copy of this signature-polymorphic method with a descriptor of its own, whose calls go to `entry`.
     pub(crate) fn specialize(&self, descriptor: Name<'_>, entry: u32) -> &'static Self {
         let descriptor = Name(Box::leak(descriptor.0.into()));
-        let info = Box::leak(Box::new(MethodInfo { descriptor, ..self.info.clone() }));
+        let info = Box::leak(Box::new(MethodInfo {
+            descriptor,
+            access: self.access() - AccessFlags::VARARGS,
+            ..self.info.clone()
+        }));
         let method = self.class().metadata().put(Self::new(self.class().hub(), info, NOT_DISPATCHED));
         method.set_entry(entry);
         method

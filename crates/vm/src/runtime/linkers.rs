@@ -15,7 +15,10 @@ impl Method {
             let mut places = ArgumentPlaces::default();
             let parameters = MethodDescriptor::new(descriptor).parameters().map(FieldType::kind);
             let all: Vec<_> = parameters.map(|kind| places.next(kind)).collect();
-            stubs::link_to_member(offsets, *all.last().expect("the last parameter is the MemberName"))
+            // The library makes a special call's member from a virtual one's without telling the VM.
+            let direct =
+                (self.name() == "linkToSpecial").then(|| vm().stubs().dispatchers.entry(crate::Dispatch::Direct, true));
+            stubs::link_to_member(offsets, *all.last().expect("the last parameter is the MemberName"), direct)
         } else {
             stubs::invoke_basic(offsets, crate::heap::encoding())
         };

@@ -176,17 +176,20 @@ pub fn invoke_basic(offsets: LinkerOffsets, encoding: Encoding) -> Vec<u8> {
 }
 
 /// The code of the `MethodHandle.linkTo…` methods whose last argument, the `MemberName`, is at `member`. The callee
-/// takes the others where they are, and never looks at that one.
-pub fn link_to_member(offsets: LinkerOffsets, member: ArgumentPlace) -> Vec<u8> {
+/// takes the others where they are, and never looks at that one. A `dispatcher` takes the place of the member's own.
+pub fn link_to_member(offsets: LinkerOffsets, member: ArgumentPlace, dispatcher: Option<u32>) -> Vec<u8> {
     let mut code = Buffer::default();
     match member {
         ArgumentPlace::Register(register) => asm!(code; mov r11, Rq(register)),
         ArgumentPlace::Stack(index) => code.load(R11, 8 + 8 * index),
         ArgumentPlace::FloatRegister(_) => panic!("a MemberName is a reference"),
     }
+    asm!(code; mov eax, [r11 + offsets.target as i32]);
+    match dispatcher {
+        Some(dispatcher) => asm!(code; mov r11d, dispatcher as i32),
+        None => asm!(code; mov r11d, [r11 + offsets.dispatcher as i32]),
+    }
     asm!(code
-        ; mov eax, [r11 + offsets.target as i32]
-        ; mov r11d, [r11 + offsets.dispatcher as i32]
         ; xor r10d, r10d
         ; jmp r11
     );
