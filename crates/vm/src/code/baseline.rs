@@ -4,7 +4,7 @@ use super::links::Operand;
 use super::{Code, CodeKind, Version};
 use crate::memory::metadata::low_address;
 use crate::{Method, Result, Thread, vm};
-use longship_classfile::{Instruction, InvokeKind, Kind, Liveness, MethodDescriptor, Position, SlotKinds};
+use longship_classfile::{Instruction, InvokeKind, Kind, MethodDescriptor, Position, SlotKinds};
 use longship_x64::baseline::{self, BaselineCode, Link, LinkRecord, Linker, MethodLock, Site, SiteState, Source};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -141,15 +141,17 @@ impl Baseline {
                 .map(|(slot, _)| frame.slot(slot.into()))
                 .collect();
         }
-        let (kinds, live) = (SlotKinds::new(body).at(position), Liveness::new(body).live_at(position));
+        let kinds = SlotKinds::new(body).at(position);
         let stack_depth = match state {
             SiteState::Before => kinds.stack.len(),
             SiteState::During => kinds.stack.len() - usize::from(body[position].stack_effect().0),
             SiteState::Entry | SiteState::Throwing => 0,
         };
         let is_reference = |kind: Option<Kind>| kind == Some(Kind::Reference);
-        let locals =
-            live.iter().filter(|&local| is_reference(kinds.locals[local])).map(|local| frame.slot(local as u32));
+        // Dead variables count too, as in HotSpot's interpreter: a `main` may hold a lock file or a logger in nothing else.
+        let locals = (0..kinds.locals.len())
+            .filter(|&local| is_reference(kinds.locals[local]))
+            .map(|local| frame.slot(local as u32));
         let stack =
             (0..stack_depth).filter(|&slot| is_reference(kinds.stack[slot])).map(|slot| frame.operand(slot as u32));
         locals.chain(stack).chain(self.method().is_synchronized().then(|| frame.lock())).collect()
