@@ -22,6 +22,8 @@ pub enum FlagError {
     BadSize { what: &'static str, option: String, reason: String },
     #[error("Initial heap size (-Xms{initial}) set to a larger value than the maximum heap size (-Xmx{maximum})")]
     InitialHeapAboveMaximum { initial: String, maximum: String },
+    #[error("{0} is not supported. Use the class path or --upgrade-module-path instead.")]
+    RemovedProperty(String),
     #[error("CompileCommand: An error occurred during parsing\nError: {reason}\nLine: '{line}'")]
     BadCompileCommand { line: String, reason: String },
 }

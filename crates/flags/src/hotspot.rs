@@ -43,6 +43,16 @@ impl HotSpotFlag {
         Some((flag, size.map_or_else(|| value.to_owned(), |size| size.to_string())))
     }
 
+    /// Whether a value from [`Self::set_by`] is of the flag's type.
+    pub fn admits(&self, value: &str) -> bool {
+        match self.type_name {
+            "bool" | "ccstr" | "ccstrlist" => true,
+            "double" => value.parse::<f64>().is_ok(),
+            "int" | "intx" => crate::values::parse_size(value.strip_prefix('-').unwrap_or(value)).is_some(),
+            _ => value.parse::<u64>().is_ok(),
+        }
+    }
+
     pub fn is_switch(&self) -> bool {
         self.type_name == "bool"
     }

@@ -25,7 +25,7 @@ const fn missed(topic: &'static str, patterns: &'static str) -> IgnoredFlags {
 
 /// Every topic of options that are accepted and ignored.
 pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
-    silent("Choice of VM", "-server -client -Xdebug UnlockCommercialFeatures"),
+    silent("Choice of VM", "-server -client -native -debug -Xdebug UnlockCommercialFeatures"),
     silent("Choice of collector", "ZGenerational"),
     silent("Collector tuning", "-Xmn* -Xminf* -Xmaxf* ZMarkStackSpaceLimit="),
     silent("Memory layout", "MetaspaceReclaimPolicy="),
@@ -35,7 +35,7 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
     missed("Other collectors", ""),
     missed("Other compilers", ""),
     missed("Heap dumps and recordings", "-Xshare:dump StartFlightRecording*"),
-    missed("HotSpot's logs", "-verbose*"),
+    missed("HotSpot's logs", "-verbose* -Xprof"),
     missed("Behaviour that Longship lacks", "--illegal-access=* -splash:*"),
 ];
 

@@ -13,7 +13,8 @@ impl Flags {
     /// Reads VM options in order. Where two set the same flag, the later wins.
     pub fn parse(options: impl IntoIterator<Item = impl Into<String>>) -> Result<Self, FlagError> {
         let (mut flags, mut first_unknown) = (Self::default(), None);
-        for option in with_files_expanded(options.into_iter().map(Into::into))? {
+        let options = with_files_expanded(options.into_iter().map(Into::into))?;
+        for option in of_flags_file(&options)?.into_iter().chain(options) {
             let fate = flags.apply(&option)?;
             if fate == Fate::Unrecognized {
                 first_unknown.get_or_insert_with(|| option.clone());
@@ -45,6 +46,9 @@ impl Flags {
             }
         }
         let (group, changes_anything) = if let Some((flag, value)) = HotSpotFlag::set_by(option) {
+            if !flag.admits(&value) {
+                return Err(bad_value(Given { option, value: &value }, "Expected a number."));
+            }
             let is_change = value != flag.default;
             self.given.insert(flag.name, Some(value));
             (IgnoredFlags::of(flag), is_change)
@@ -77,6 +81,14 @@ impl Flags {
             let mut commands = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with('#'));
             commands.try_for_each(|line| self.compile_commands.add(line))?;
         }
+        // A program that counts on either mechanism would otherwise run without its classes.
+        let is_removed =
+            |(name, _): &&(String, String)| matches!(name.as_str(), "java.ext.dirs" | "java.endorsed.dirs");
+        if let Some((name, value)) =
+            self.properties.iter().filter(is_removed).find(|(_, value)| !matches!(value.as_str(), "" | "\"\""))
+        {
+            return Err(FlagError::RemovedProperty(format!("-D{name}={value}")));
+        }
         match (self.initial_heap_size, self.max_heap_size) {
             (Some(initial), Some(maximum)) if initial > maximum => {
                 Err(FlagError::InitialHeapAboveMaximum { initial: format_size(initial), maximum: format_size(maximum) })
@@ -100,6 +112,20 @@ fn with_files_expanded(options: impl Iterator<Item = String>) -> Result<Vec<Stri
         expanded.extend(from_file);
     }
     Ok(expanded)
+}
+
+/// The options in the file of the last `-XX:Flags=`.
+fn of_flags_file(options: &[String]) -> Result<Vec<String>, FlagError> {
+    let Some(path) = options.iter().rev().find_map(|option| option.strip_prefix("-XX:Flags=")) else {
+        return Ok(Vec::new());
+    };
+    let mut flags = Vec::new();
+    for line in read_file("Flags", path)?.lines() {
+        let uncommented =
+            if line.starts_with('#') { "" } else { line.split_once(" #").map_or(line, |(start, _)| start) };
+        flags.extend(split_options(uncommented, path)?.iter().map(|flag| format!("-XX:{flag}")));
+    }
+    Ok(flags)
 }
 
 impl Spelling {

@@ -114,12 +114,14 @@ declare_flags! {
     /// The most that the heap may grow to, from 2m to 120g. Without it, MaxRAMPercentage decides.
     max_heap_size: Option<u64> = None, {
         Prefix("-Xmx", "<size>") => max_heap_size,
+        Prefix("-mx", "<size>") => max_heap_size,
         Setting("MaxHeapSize", "<size>") => max_heap_size,
     }
 
     /// The size that the heap starts with. Without it, or with 0, the VM chooses.
     initial_heap_size: Option<u64> = None, {
         Prefix("-Xms", "<size>") => initial_heap_size,
+        Prefix("-ms", "<size>") => initial_heap_size,
         Setting("InitialHeapSize", "<size>") => initial_heap_size,
     }
 
@@ -235,6 +237,7 @@ declare_flags! {
     /// The stack size of a Java thread, from 144k to 1g. 0 stands for the default.
     thread_stack_size: u64 = DEFAULT_THREAD_STACK_SIZE, {
         Prefix("-Xss", "<size>") => stack_size,
+        Prefix("-ss", "<size>") => stack_size,
         Setting("ThreadStackSize", "<KiB>") => stack_size_in_kib,
     }
 
@@ -264,6 +267,7 @@ declare_flags! {
     class_unloading: bool = true, {
         Switch("ClassUnloading") => switch,
         Word("-Xnoclassgc") => |unloads, _| set(unloads, false),
+        Word("-noclassgc") => |unloads, _| set(unloads, false),
     }
 
     /// When a parallel capable loader defines a class twice, it gets the first one instead of a LinkageError.
@@ -285,8 +289,10 @@ declare_flags! {
     /// rules can crash the VM.
     verification: Verification = Verification::Remote, {
         Word("-Xverify:remote") => |which, _| set(which, Verification::Remote),
+        Word("-verifyremote") => |which, _| set(which, Verification::Remote),
         Word("-Xverify:all") => |which, _| set(which, Verification::All),
         Word("-Xverify") => |which, _| set(which, Verification::All),
+        Word("-verify") => |which, _| set(which, Verification::All),
         Word("-Xfuture") => |which, _| set(which, Verification::All),
         Word("-Xverify:none") => |which, _| set(which, Verification::None),
         Word("-noverify") => |which, _| set(which, Verification::None),
@@ -420,6 +426,9 @@ declare_flags! {
 
     /// A file of VM options, separated by white space, which take this option's place.
     vm_options_file: Option<String> = None, { Setting("VMOptionsFile", "<file>") => text }
+
+    /// A file of -XX options without that prefix, in which # begins a comment. All other options win over them.
+    flags_file: Option<String> = None, { Setting("Flags", "<file>") => text }
 
     /// Passes over options that do not exist, wherever they stand.
     ignore_unrecognized_vm_options: bool = false, { Switch("IgnoreUnrecognizedVMOptions") => switch }

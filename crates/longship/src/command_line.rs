@@ -117,7 +117,8 @@ pub fn parse(mut words: impl Iterator<Item = OsString>, inherited: Inherited) ->
     let all_options = options.vm_options.into_iter().chain(inherited.last_options);
     let (class_paths, vm_options): (Vec<_>, _) = all_options.partition(|it| it.starts_with(CLASS_PATH_PROPERTY));
     let flags = parse_flags(vm_options)?;
-    if program.is_none() && !options.replaces_program {
+    let lists_flags = flags.print_flags_initial || flags.print_flags_final || flags.print_command_line_flags;
+    if program.is_none() && !options.replaces_program && !lists_flags {
         return Ok(Request::Nothing);
     }
     let class_path = match &program {
@@ -176,6 +177,7 @@ impl Options {
                 return Some(End::WithoutVm(Request::Help { to_stderr }));
             }
             "-fullversion" | "--full-version" => return Some(End::WithoutVm(Request::FullVersion { to_stderr })),
+            "-Xinternalversion" => return Some(End::WithoutVm(Request::FullVersion { to_stderr: false })),
             "-version" | "--version" => {
                 self.report_instead(Report::Version { to_stderr });
                 return Some(End::NoMoreWords);
