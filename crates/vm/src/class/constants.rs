@@ -113,7 +113,8 @@ impl Constants {
         index == self.file.this_class || self.class.is_hidden() && self.pool().class_name(index) == Some(self.file.name)
     }
 
-    pub(crate) fn peek_class(self, index: u16) -> Option<&'static Class> {
+    /// The class constant at `index`, if it needs no loading.
+    pub fn peek_class(self, index: u16) -> Option<&'static Class> {
         let resolution = self.resolution(index);
         let resolved = resolution.get().or_else(|| {
             let name = self.pool().class_name(index)?;
