@@ -128,6 +128,7 @@ pub(crate) fn halt(thread: &mut Thread, status: i32) -> ! {
     crate::attach::remove_socket();
     // C's exit handlers take apart the libraries that daemon threads use. They may call JNI, as native code does.
     vm().threads.halt_others(thread);
+    crate::jni::IS_EXITING.set(true);
     thread.blocking(|| std::process::exit(status))
 }
 

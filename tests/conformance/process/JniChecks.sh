@@ -26,11 +26,13 @@ JNIEXPORT void JNICALL Java_Checked_commit(JNIEnv *env, jclass class, jint mista
     case 5: (*env)->GetLongField(env, object, (*env)->GetFieldID(env, class, "number", "I")); break;
     case 6: (*env)->DeleteGlobalRef(env, object); break;
     case 7: (*env)->GetMethodID(env, object, "toString", "()Ljava/lang/String;"); break;
+    case 8: (*env)->CallVoidMethod(env, object, (*env)->GetMethodID(env, class, "nothing", "()V")); (*env)->GetObjectClass(env, object); break;
+    case 9: (*env)->FindClass(env, "\377"); break;
     }
 }
 E
 javac Checked.java; cc -o libchecked.so checked.c
-for mistake in 0 1 2 3 4 5 6 7; do
+for mistake in 0 1 2 3 4 5 6 7 8 9; do
     run -Xcheck:jni -XX:-CreateCoredumpOnCrash Checked $mistake > out 2>&1
     echo "mistake $mistake: status $?, $(grep -oE -m1 '(WARNING|FATAL ERROR) in native method' out || echo no report)"
 done

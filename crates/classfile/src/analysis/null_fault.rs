@@ -7,6 +7,8 @@ use crate::{
 
 /// How many fields and array elements of a chain are named.
 const MAX_DETAIL: u32 = 5;
+/// How deep indices within indices are named. Shared operands could make the text grow exponentially.
+const MAX_NESTING: u32 = 5;
 const LDC: u8 = 0x12;
 const LDC_W: u8 = 0x13;
 
@@ -21,7 +23,7 @@ pub fn describe_null_fault(method: &MethodInfo<'_>, pool: &ConstantPool<'_>, bci
     let depth = usize::from(body[at].stack_effect().0) - 1;
     let is_result =
         describer.source(at, depth).is_some_and(|source| matches!(body[source], Instruction::Invoke { .. }));
-    Some(match describer.expression(at, depth, MAX_DETAIL) {
+    Some(match describer.expression(at, depth, MAX_DETAIL, MAX_NESTING) {
         Some(call) if is_result => format!("{action} because the return value of \"{call}\" is null"),
         Some(expression) => format!("{action} because \"{expression}\" is null"),
         None => action,
@@ -119,8 +121,8 @@ impl Describer<'_> {
         *self.states[at.index()].as_ref()?.sources.iter().nth_back(depth)?
     }
 
-    fn expression(&self, at: Position, depth: usize, detail: u32) -> Option<String> {
-        let source = self.source(at, depth).filter(|_| detail > 0)?;
+    fn expression(&self, at: Position, depth: usize, detail: u32, nesting: u32) -> Option<String> {
+        let source = self.source(at, depth).filter(|_| detail > 0 && nesting > 0)?;
         Some(match self.body[source] {
             Instruction::Null => "null".into(),
             Instruction::Int(_) if matches!(self.code.bytes[usize::from(self.body.bci(source))], LDC | LDC_W) => {
@@ -129,17 +131,14 @@ impl Describer<'_> {
             Instruction::Int(value) => value.to_string(),
             Instruction::Load(Kind::Int | Kind::Reference, slot) => self.local(at, source, slot),
             Instruction::ArrayLoad(Kind::Int | Kind::Reference) => {
-                // An index costs no detail, unless it is an element too: then the recursion must end somewhere.
-                let is_nested =
-                    matches!(self.source(source, 0).map(|index| self.body[index]), Some(Instruction::ArrayLoad(_)));
-                let [array, index] = [(1, detail - 1), (0, detail - u32::from(is_nested))]
-                    .map(|(depth, detail)| self.expression(source, depth, detail).unwrap_or_else(|| "...".into()));
+                let array = self.expression(source, 1, detail - 1, nesting).unwrap_or_else(|| "<array>".into());
+                let index = self.expression(source, 0, detail, nesting - 1).unwrap_or_else(|| "...".into());
                 format!("{array}[{index}]")
             }
             Instruction::GetStatic { index, .. } => self.qualified(index)?,
             Instruction::GetField { index, .. } => {
                 let name = self.pool.member(index)?.name;
-                self.expression(source, 0, detail - 1)
+                self.expression(source, 0, detail - 1, nesting)
                     .map_or_else(|| name.to_string(), |object| format!("{object}.{name}"))
             }
             Instruction::Invoke { kind, index, .. } if kind != InvokeKind::Dynamic => self.call(index)?,

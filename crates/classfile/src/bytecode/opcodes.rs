@@ -281,7 +281,8 @@ impl<'c> Decoder<'c> {
             Dynamic => self.reader.u16()? == 0,
             Virtual | Special | Static => true,
         };
-        if !is_consistent || argument_slots > 255 {
+        // A receiver may come on top of the 255 slots: no method matches then, which is an error of linkage.
+        if !is_consistent || slots > 255 {
             return Err(Fault("Bad argument count or padding in call"));
         }
         Ok(Instruction::Invoke { kind, index, argument_slots, result })

@@ -26,6 +26,10 @@ pub(super) enum Attribute {
     EnclosingMethod,
     Exceptions,
     InnerClasses,
+    /// The three kinds of annotations that reflection does not show.
+    InvisibleAnnotations,
+    InvisibleParameterAnnotations,
+    InvisibleTypeAnnotations,
     LineNumberTable,
     LoadableDescriptors,
     LocalVariableTable,
@@ -39,6 +43,7 @@ pub(super) enum Attribute {
     PermittedSubclasses,
     Record,
     Signature,
+    SourceDebugExtension,
     SourceFile,
     StackMapTable,
     TypeAnnotations,
@@ -60,6 +65,8 @@ impl Attribute {
             (Owner::Method, b"MethodParameters") => (MethodParameters, 45),
             (Owner::Method, b"AnnotationDefault") => (AnnotationDefault, 49),
             (Owner::Method, b"RuntimeVisibleParameterAnnotations") => (ParameterAnnotations, 49),
+            (Owner::Method, b"RuntimeInvisibleParameterAnnotations") => (InvisibleParameterAnnotations, 49),
+            (Owner::Class, b"SourceDebugExtension") => (SourceDebugExtension, 45),
             (Owner::StaticField, b"ConstantValue") => (ConstantValue, 45),
             (Owner::Class, b"SourceFile") => (SourceFile, 45),
             (Owner::Class, b"InnerClasses") => (InnerClasses, 45),
@@ -74,6 +81,8 @@ impl Attribute {
             (_, b"Signature") => (Signature, 49),
             (_, b"RuntimeVisibleAnnotations") => (Annotations, 49),
             (_, b"RuntimeVisibleTypeAnnotations") => (TypeAnnotations, 49),
+            (_, b"RuntimeInvisibleAnnotations") => (InvisibleAnnotations, 49),
+            (_, b"RuntimeInvisibleTypeAnnotations") => (InvisibleTypeAnnotations, 49),
             (_, b"Deprecated" | b"Synthetic") if owner != Owner::RecordComponent => (Marker, 45),
             _ => return None,
         };
@@ -114,6 +123,10 @@ impl<'a> Parser<'_, 'a> {
             seen |= bit;
             match attribute {
                 Attribute::Marker => {}
+                Attribute::InvisibleAnnotations
+                | Attribute::InvisibleParameterAnnotations
+                | Attribute::InvisibleTypeAnnotations
+                | Attribute::SourceDebugExtension => _ = take_rest(contents),
                 Attribute::Signature => common.signature = Some(self.utf8(contents.u16()?)?),
                 Attribute::Annotations => common.annotations = Some(take_rest(contents)),
                 Attribute::TypeAnnotations => common.type_annotations = Some(take_rest(contents)),

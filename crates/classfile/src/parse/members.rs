@@ -182,10 +182,12 @@ impl<'a> Parser<'_, 'a> {
             return Ok(());
         }
         let declared: HashSet<_> = code.local_variables().map(|it| [it.start, it.length, it.name, it.slot]).collect();
+        let mut seen = HashSet::new();
         for [start, length, name, signature, slot] in rows(table) {
             let key = [start, length, name, slot];
             let (name, _) = (self.spelled(name, Spelling::FieldName)?, self.utf8(signature)?);
             require!(declared.contains(&key), "LVTT entry for '{name}' does not match any LVT entry");
+            require!(seen.insert(key), "Duplicated LocalVariableTypeTable attribute entry for '{name}'");
         }
         Ok(())
     }
@@ -198,9 +200,14 @@ impl<'a> Parser<'_, 'a> {
             handler.catch_type.map(|class| self.tagged(class, tag::CLASS)).transpose()?;
         }
         require!(rows(&code.line_number_table).all(|[start, _]| start < size), "Invalid pc in LineNumberTable");
+        let mut seen = HashSet::new();
         for local in code.local_variables() {
             require!(local.start < size && local.length <= size - local.start, "Invalid range in LocalVariableTable");
-            self.spelled(local.name, Spelling::FieldName)?;
+            let name = self.spelled(local.name, Spelling::FieldName)?;
+            require!(
+                self.version.major < 49 || seen.insert([local.start, local.length, local.name, local.slot]),
+                "Duplicated LocalVariableTable attribute entry for '{name}'"
+            );
             let slots = FieldType::new(self.spelled(local.descriptor, Spelling::FieldDescriptor)?).kind().slots();
             require!(
                 slots <= code.max_locals.saturating_sub(local.slot),

@@ -117,10 +117,10 @@ fn link_with(thread: &mut Thread, caller: &Class, link: &MethodKey, arguments: [
     let appendix = thread.new_reference_array(known::OBJECT.loaded(), [()], |_, ()| Ok(None))?;
     let member = link.call(thread, &[&arguments[..], &[appendix.into()]].concat())?.reference();
     let adapter = member.and_then(|member| target_of(member.get(thread)));
-    match adapter.zip(appendix.get(thread).reference_element(0)) {
-        Some((adapter, appendix)) => Ok(Linked::to_adapter(caller, adapter.method, appendix)),
-        None => Err(thread.throw_new(names::INTERNAL, "the library linked a call without an adapter and an appendix")),
-    }
+    let Some(adapter) = adapter else {
+        return Err(thread.throw_new(names::INTERNAL, "the library linked a call without an adapter"));
+    };
+    Ok(Linked::to_adapter(caller, adapter.method, appendix.get(thread).reference_element(0)))
 }
 
 pub(crate) fn link_call_site(thread: &mut Thread, caller: Constants, index: u16) -> Result<Linked> {

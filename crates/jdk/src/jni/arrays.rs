@@ -39,7 +39,11 @@ fn store_object(thread: &mut Thread, array: Handle, index: i32, value: Ref) -> R
     if let Some(misfit) =
         value.object(thread).map(|value| value.class()).filter(|class| !class.is_subtype_of(component))
     {
-        let message = format!("type mismatch: can not store {misfit} to {component}[{index}]");
+        let (element, rest) = (
+            component.element_type(),
+            "[]".repeat(component.name().0.iter().take_while(|&&byte| byte == b'[').count()),
+        );
+        let message = format!("type mismatch: can not store {misfit} to {element}[{index}]{rest}");
         return Err(thread.throw_new(names::ARRAY_STORE, message));
     }
     let value = thread.nullable_handle(value.object(thread));

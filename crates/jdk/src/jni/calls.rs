@@ -69,8 +69,15 @@ fn call_exactly(thread: &mut Thread, method: MethodId, receiver: Option<Handle>,
     thread.call(method, &arguments)
 }
 
+/// No result tells that a method has thrown, so native code has to ask.
+fn enter_for_call<T: JavaType>(env: &Env, call: impl FnOnce(&mut Thread) -> Result<Value>) -> T {
+    let result = env.enter_for_value(call);
+    checks::set_owes_exception_check(true);
+    result
+}
+
 pub(super) extern "C" fn call<T: JavaType>(env: Env, receiver: Ref, method: MethodId, values: Values) -> T {
-    env.enter_for_value(|thread| {
+    enter_for_call(&env, |thread| {
         let (receiver, method) = (receiver.handle(thread)?, non_null(thread, method)?);
         let arguments = values.after(thread, Some(receiver), method);
         if method.is_static() { thread.call(method, &arguments) } else { thread.call_virtual(method, &arguments) }
@@ -84,13 +91,13 @@ pub(super) extern "C" fn call_nonvirtual<T: JavaType>(
     method: MethodId,
     values: Values,
 ) -> T {
-    env.enter_for_value(|thread| {
+    enter_for_call(&env, |thread| {
         receiver.handle(thread).and_then(|receiver| call_exactly(thread, method, Some(receiver), values))
     })
 }
 
 pub(super) extern "C" fn call_static<T: JavaType>(env: Env, _class: Ref, method: MethodId, values: Values) -> T {
-    env.enter_for_value(|thread| call_exactly(thread, method, None, values))
+    enter_for_call(&env, |thread| call_exactly(thread, method, None, values))
 }
 
 pub(super) extern "C" fn new_object(env: Env, class: Ref, constructor: MethodId, values: Values) -> Ref {

@@ -7,6 +7,8 @@ use std::fmt::Display;
 
 thread_local! {
     static CRITICAL_DEPTH: Cell<usize> = const { Cell::new(0) };
+    /// Whether native code has called a method, and has not yet asked whether it threw.
+    static OWES_EXCEPTION_CHECK: Cell<bool> = const { Cell::new(false) };
 }
 
 #[inline]
@@ -41,11 +43,19 @@ pub(super) fn refuse_if(thread: &Thread, mistake: &str, is_mistaken: impl FnOnce
 #[inline]
 pub(super) fn before_work(thread: &Thread) {
     warn_if(thread, "JNI call made with exception pending", || thread.pending_exception().is_some());
+    warn_if(thread, "JNI call made without checking exceptions when required to", || OWES_EXCEPTION_CHECK.take());
     warn_if(thread, "JNI call made inside a critical region", || CRITICAL_DEPTH.get() > 0);
 }
 
 pub(super) fn count_critical_region(change: isize) {
     if are_on() {
         CRITICAL_DEPTH.set(CRITICAL_DEPTH.get().saturating_add_signed(change));
+    }
+}
+
+#[inline]
+pub(super) fn set_owes_exception_check(owes: bool) {
+    if are_on() {
+        OWES_EXCEPTION_CHECK.set(owes);
     }
 }

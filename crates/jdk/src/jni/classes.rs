@@ -27,6 +27,7 @@ fn context_loader(thread: &mut Thread) -> Result<&'static Loader> {
 pub(super) extern "C" fn find(env: Env, name: Text) -> Ref {
     env.enter_for_value(|thread| {
         let name = name.as_name().unwrap_or_default();
+        checks::refuse_if(thread, "JNI class name is not a valid UTF8 string", || !name.is_well_formed(true));
         let in_descriptor = name.0.strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";")).map(Name);
         checks::warn_if(thread, format_args!("FindClass received the descriptor \"{name}\" for a name"), || {
             in_descriptor.is_some()

@@ -1,6 +1,7 @@
 //! Throwing and catching from native code.
 
 use super::boundary::{Env, Ref, Text};
+use super::checks;
 use jni_sys::{JNI_ERR, JNI_OK};
 use longship_vm::lang::known::{THREAD, THROWABLE};
 use longship_vm::lang::string;
@@ -38,14 +39,17 @@ pub(super) extern "C" fn throw_new(env: Env, class: Ref, message: Text) -> i32 {
 }
 
 pub(super) extern "C" fn occurred(env: Env) -> Ref {
+    checks::set_owes_exception_check(false);
     env.enter_bare(|thread| Ref::local(thread, thread.pending_exception()))
 }
 
 pub(super) extern "C" fn check(env: Env) -> bool {
+    checks::set_owes_exception_check(false);
     env.enter_bare(|thread| thread.pending_exception().is_some())
 }
 
 fn take_pending(thread: &Thread) -> Option<Handle> {
+    checks::set_owes_exception_check(false);
     thread.check_exception().err().map(|thrown| thread.catch(thrown))
 }
 

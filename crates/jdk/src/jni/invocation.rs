@@ -9,6 +9,12 @@ use jni_sys::{
     JNI_VERSION_24,
 };
 use longship_vm::Thread;
+use std::cell::Cell;
+
+thread_local! {
+    /// Whether this thread runs C's exit handlers. One that asks learns that there is no VM to call any more.
+    pub(crate) static IS_EXITING: Cell<bool> = const { Cell::new(false) };
+}
 
 const VERSIONS: [i32; 11] = [
     JNI_VERSION_1_1,
@@ -98,13 +104,16 @@ extern "C" fn attach<const IS_DAEMON: bool>(machine: JavaVm, env: Out<usize>, id
         let name = name.as_name().map(|name| thread.new_string_from_name(name)).transpose()?;
         Ok([group.nullable(thread), name])
     };
-    if !Thread::is_attached() && !threads::attach(IS_DAEMON, identify) {
+    if IS_EXITING.get() || !Thread::is_attached() && !threads::attach(IS_DAEMON, identify) {
         return JNI_ERR;
     }
     get_env(machine, env, JNI_VERSION_24)
 }
 
 extern "C" fn detach(_: JavaVm) -> i32 {
+    if IS_EXITING.get() {
+        return JNI_ERR;
+    }
     // SAFETY: only native code has a `JavaVM` to call this with.
     if !Thread::is_attached() || unsafe { threads::detach() } { JNI_OK } else { JNI_ERR }
 }
@@ -114,7 +123,7 @@ extern "C" fn get_env(_: JavaVm, env: Out<usize>, version: i32) -> i32 {
         env.set(agents::new_environment());
         return JNI_OK;
     }
-    let status = match (Thread::is_attached(), is_supported_version(version)) {
+    let status = match (Thread::is_attached() && !IS_EXITING.get(), is_supported_version(version)) {
         (false, _) => JNI_EDETACHED,
         (true, false) => JNI_EVERSION,
         (true, true) => JNI_OK,

@@ -89,6 +89,7 @@ unsafe fn bind(method: &'static Method, function: usize) -> NativeMethod {
                 )
             }
         });
+        checks::set_owes_exception_check(false);
         if restores_float_mode && float_mode::restore() {
             checks::warn_if(thread, "MXCSR changed by native JNI code, use -XX:+RestoreMXCSROnJNICalls", || {
                 !loads_libraries && !vm().flags.restore_mxcsr_on_jni_calls

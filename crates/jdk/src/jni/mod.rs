@@ -21,6 +21,6 @@ mod strings;
 mod table;
 
 pub(crate) use buffers::{direct_buffer_range, new_direct_buffer};
-pub(crate) use invocation::{is_supported_version, java_vm_address};
+pub(crate) use invocation::{IS_EXITING, is_supported_version, java_vm_address};
 pub(crate) use linking::link;
 pub(crate) use table::{Function, env_address};

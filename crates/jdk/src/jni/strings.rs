@@ -3,8 +3,8 @@
 use super::boundary::{Env, Out, Ref, Text, allocate_buffer, release_buffer};
 use super::checks;
 use longship_classfile::{Name, encode_modified_utf8};
+use longship_vm::Obj;
 use longship_vm::lang::string;
-use longship_vm::{Result, Thread};
 
 /// # Safety
 /// `units` must point to `length` characters.
@@ -38,20 +38,12 @@ fn decode_leniently(mut bytes: &[u8]) -> Vec<u16> {
     std::iter::from_fn(next).take(length).collect()
 }
 
-fn units_of(thread: &mut Thread, text: Ref) -> Result<Vec<u16>> {
-    Ok(string::to_utf16(text.handle(thread)?.get(thread)))
-}
-
-fn bytes_of(thread: &mut Thread, text: Ref) -> Result<Vec<u8>> {
-    Ok(string::to_modified_utf8(text.handle(thread)?.get(thread)))
-}
-
 pub(super) extern "C" fn length(env: Env, text: Ref) -> i32 {
     env.enter(|thread| Ok(string::length(text.handle(thread)?.get(thread)) as i32))
 }
 
 pub(super) extern "C" fn utf8_length_as_long(env: Env, text: Ref) -> i64 {
-    env.enter(|thread| Ok(bytes_of(thread, text)?.len() as i64))
+    env.enter(|thread| Ok(string::to_modified_utf8(text.handle(thread)?.get(thread)).len() as i64))
 }
 
 /// A length that is too great is cut to leave room for a terminator.
@@ -60,14 +52,14 @@ pub(super) extern "C" fn utf8_length(env: Env, text: Ref) -> i32 {
 }
 
 /// A buffer with what `read` gives, and a zero after it.
-fn terminated_copy<T: Copy + Default>(
-    env: &Env,
-    is_copy: Out<bool>,
-    read: impl FnOnce(&mut Thread) -> Result<Vec<T>>,
-) -> *mut T {
+fn terminated_copy<T: Copy + Default>(env: &Env, text: Ref, is_copy: Out<bool>, read: fn(Obj<'_>) -> Vec<T>) -> *mut T {
     // `GetStringCritical` may be called inside a critical region.
     let copy = env.enter_any_time(|thread| {
-        let mut values = read(thread)?;
+        let text = text.handle(thread)?.get(thread);
+        if !string::is_constructed(text) {
+            return Ok(std::ptr::null_mut());
+        }
+        let mut values = read(text);
         values.push(T::default());
         let buffer = allocate_buffer(thread, size_of_val(&values[..]))?.cast::<T>();
         // SAFETY: the buffer is new, and has this size.
@@ -80,11 +72,11 @@ fn terminated_copy<T: Copy + Default>(
 
 /// Both `GetStringChars` and `GetStringCritical`.
 pub(super) extern "C" fn chars(env: Env, text: Ref, is_copy: Out<bool>) -> *mut u16 {
-    terminated_copy(&env, is_copy, |thread| units_of(thread, text))
+    terminated_copy(&env, text, is_copy, string::to_utf16)
 }
 
 pub(super) extern "C" fn utf8_chars(env: Env, text: Ref, is_copy: Out<bool>) -> *mut u8 {
-    terminated_copy(&env, is_copy, |thread| bytes_of(thread, text))
+    terminated_copy(&env, text, is_copy, string::to_modified_utf8)
 }
 
 /// # Safety

@@ -1,8 +1,9 @@
 //! The beans for memory, its pools and their managers.
 
-use crate::natives::builtin::{NOTHING, builtin};
+use crate::natives::builtin::builtin;
+use longship_classfile::Kind;
 use longship_vm::lang::known::OBJECT;
-use longship_vm::lang::string;
+use longship_vm::lang::{boxing, string};
 use longship_vm::{
     ClassKey, Collection, Collector, FieldKey, Handle, MethodKey, NativeMethod, Obj, Occupancy, Reference, Result,
     Root, Thread, Value, vm,
@@ -51,7 +52,7 @@ pub(super) enum Manager {
     Collector(Collector),
 }
 
-const POOLS: [Pool; 5] = [Pool::Code, Pool::Metadata, Pool::Eden, Pool::Survivor, Pool::Old];
+pub(super) const POOLS: [Pool; 5] = [Pool::Code, Pool::Metadata, Pool::Eden, Pool::Survivor, Pool::Old];
 /// The library lists collectors by the hashes of their names. These come in the order of G1's, on which programs rely.
 const MANAGERS: [(Manager, &str); 5] = [
     (Manager::Code, "CodeCacheManager"),
@@ -64,7 +65,7 @@ const MANAGERS: [(Manager, &str); 5] = [
 #[derive(Copy, Clone)]
 pub(super) struct Usage {
     initial: usize,
-    used: usize,
+    pub used: usize,
     committed: usize,
     max: Option<usize>,
 }
@@ -96,7 +97,7 @@ impl Pool {
         ["CodeCache", "Metaspace", "Eden Space", "Survivor Space", "Tenured Gen"][self as usize]
     }
 
-    fn of(bean: Obj<'_>) -> Self {
+    pub fn of(bean: Obj<'_>) -> Self {
         let name = POOL_NAME.get(bean).map(string::to_text).unwrap_or_default();
         POOLS.into_iter().find(|pool| pool.name() == name).expect("only the VM makes pools")
     }
@@ -108,8 +109,11 @@ impl Pool {
     fn bean(self, thread: &mut Thread) -> Result<Handle> {
         static BEANS: [OnceLock<Root>; POOLS.len()] = [const { OnceLock::new() }; POOLS.len()];
         bean(thread, &BEANS[self as usize], |thread| {
-            let (name, threshold) = (thread.new_string(self.name())?, if self == Self::Old { 0 } else { UNDEFINED });
-            NEW_POOL.construct(thread, &[name.into(), self.is_heap().into(), threshold.into(), threshold.into()])
+            let (name, threshold) =
+                (thread.new_string(self.name())?, |is_supported| Value::from(if is_supported { 0 } else { UNDEFINED }));
+            let (of_use, after_collection) =
+                (threshold(self == Self::Old || !self.is_heap()), threshold(self == Self::Old));
+            NEW_POOL.construct(thread, &[name.into(), self.is_heap().into(), of_use, after_collection])
         })
     }
 
@@ -195,8 +199,8 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("GarbageCollectorImpl", "getCollectionTime") => builtin(|thread: &mut Thread, this: Handle| {
             Ok(vm().heap.journal.totals(collector_of(this.get(thread))).time.as_millis() as i64)
         }),
-        ("GcInfoBuilder", "getNumGcExtAttributes") => &|_, _| Ok(0.into()),
-        ("GcInfoBuilder", "fillGcAttributeInfo") => NOTHING,
+        ("GcInfoBuilder", "getNumGcExtAttributes") => &|_, _| Ok(1.into()),
+        ("GcInfoBuilder", "fillGcAttributeInfo") => builtin(describe_extra_attribute),
         ("GcInfoBuilder", "getLastGcInfo0") => builtin(
             |thread: &mut Thread,
              builder: Handle,
@@ -275,13 +279,35 @@ fn last_collection(collector: Obj<'_>) -> Option<Collection> {
     vm().heap.journal.totals(collector_of(collector)).last
 }
 
+/// A `GcInfo` has one attribute beyond the standard ones, as on HotSpot.
+fn describe_extra_attribute(
+    thread: &mut Thread,
+    _builder: Handle,
+    _collector: Handle,
+    _count: i32,
+    names: Handle,
+    types: Handle,
+    descriptions: Handle,
+) -> Result<()> {
+    types.get(thread).set_element(0, u16::from(b'I'));
+    for (array, text) in [(names, "GcThreadCount"), (descriptions, "The number of threads that work in a pause")] {
+        let text = thread.new_string(text)?;
+        thread.store_element(array, 0, Some(text))?;
+    }
+    Ok(())
+}
+
 /// A `GcInfo`.
 pub(super) fn describe(thread: &mut Thread, builder: Handle, collection: &Collection) -> Result<Handle> {
     let class = USAGE.load(thread)?;
     let mut usages =
         |heap| thread.new_reference_array(class, POOLS, |thread, pool| pool.usage(heap).to_java(thread).map(Some));
     let (before, after) = (usages(collection.before)?, usages(collection.after)?);
-    let extras = thread.new_reference_array(OBJECT.loaded(), [(); 0], |_, ()| Ok(None))?;
+    let extras = thread.new_reference_array(
+        OBJECT.loaded(),
+        [vm().heap.options().parallel_workers as i32],
+        |thread, count| boxing::to_object(thread, Kind::Int, count.into()),
+    )?;
     let [start, end] = [collection.pause.start, collection.pause.end].map(|time| Value::from(time.as_millis() as i64));
     let ordinal = Value::from(collection.ordinal as i64);
     NEW_INFO.construct(thread, &[builder.into(), ordinal, start, end, before.into(), after.into(), extras.into()])

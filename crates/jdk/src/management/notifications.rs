@@ -1,12 +1,10 @@
-//! Telling listeners of collections, and of the old generation's crossing a threshold. Only a collection changes that
-//! generation, so one thread looks after each.
+//! Telling listeners of collections, and of a pool's crossing a threshold. One thread looks at the pools after each collection:
+//! nothing else changes the old generation, and growing metadata brings collections about.
 
-use super::memory::{self, COLLECTOR, Manager, Pool};
+use super::memory::{self, COLLECTOR, Manager, POOLS, Pool, Usage};
 use crate::natives::builtin::builtin;
 use crate::threads::{report_uncaught, spawn_daemon};
-use longship_vm::{
-    ClassKey, Collection, Collector, Handle, MethodKey, NativeMethod, Occupancy, Result, Root, Thread, vm,
-};
+use longship_vm::{ClassKey, Collection, Collector, Handle, MethodKey, NativeMethod, Result, Root, Thread, vm};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::Relaxed};
 
@@ -28,23 +26,25 @@ struct Threshold {
     is_exceeded: AtomicBool,
 }
 
-/// Reports once each time that use rises past it.
-static USAGE: Threshold = Threshold::new();
+type Thresholds = [Threshold; POOLS.len()];
+
+/// Reports once each time that use rises past it. By `Pool as usize`, like the next.
+static USAGE: Thresholds = [const { Threshold::new() }; _];
 /// Reports after every collection of the old generation that leaves as much.
-static AFTER_COLLECTION: Threshold = Threshold::new();
+static AFTER_COLLECTION: Thresholds = [const { Threshold::new() }; _];
 /// Whether the collectors have listeners, by `Collector as usize`.
 static HAS_LISTENERS: [AtomicBool; 3] = [const { AtomicBool::new(false) }; 3];
 
 pub(super) fn find(name: &str) -> Option<NativeMethod> {
-    let set_sensor = |threshold: &'static Threshold| {
-        builtin(move |thread: &mut Thread, _pool: Handle, sensor: Handle| {
-            threshold.sensor.get_or_init(|| Root::new(sensor.get(thread)));
+    let set_sensor = |thresholds: &'static Thresholds| {
+        builtin(move |thread: &mut Thread, pool: Handle, sensor: Handle| {
+            thresholds[Pool::of(pool.get(thread)) as usize].sensor.get_or_init(|| Root::new(sensor.get(thread)));
             ensure_watcher(thread)
         })
     };
-    let set_bytes = |threshold: &'static Threshold| {
-        builtin(move |_: &mut Thread, _pool: Handle, _previous: i64, bytes: i64| {
-            threshold.bytes.store(bytes, Relaxed);
+    let set_bytes = |thresholds: &'static Thresholds| {
+        builtin(move |thread: &mut Thread, pool: Handle, _previous: i64, bytes: i64| {
+            thresholds[Pool::of(pool.get(thread)) as usize].bytes.store(bytes, Relaxed);
             Ok(())
         })
     };
@@ -76,9 +76,11 @@ fn ensure_watcher(thread: &mut Thread) -> Result<()> {
 }
 
 fn report(thread: &mut Thread, collection: &Collection) -> Result<()> {
-    USAGE.check(thread, collection.after, false)?;
+    for pool in POOLS {
+        USAGE[pool as usize].check(thread, pool.usage(collection.after), false)?;
+    }
     if collection.has_collected_old {
-        AFTER_COLLECTION.check(thread, collection.after, true)?;
+        AFTER_COLLECTION[Pool::Old as usize].check(thread, Pool::Old.usage(collection.after), true)?;
     }
     if !HAS_LISTENERS[collection.collector() as usize].load(Relaxed) {
         return Ok(());
@@ -102,12 +104,12 @@ impl Threshold {
         Self { sensor: OnceLock::new(), bytes: AtomicI64::new(0), is_exceeded: AtomicBool::new(false) }
     }
 
-    fn check(&self, thread: &mut Thread, heap: Occupancy, repeats: bool) -> Result<()> {
+    fn check(&self, thread: &mut Thread, usage: Usage, repeats: bool) -> Result<()> {
         let Some(sensor) = self.sensor.get().map(|sensor| sensor.handle(thread)) else { return Ok(()) };
-        let is_exceeded = (1..=heap.old as i64).contains(&self.bytes.load(Relaxed));
+        let is_exceeded = (1..=usage.used as i64).contains(&self.bytes.load(Relaxed));
         let was_exceeded = self.is_exceeded.swap(is_exceeded, Relaxed);
         if is_exceeded && (repeats || !was_exceeded) {
-            let usage = Pool::Old.usage(heap).to_java(thread)?;
+            let usage = usage.to_java(thread)?;
             TRIGGER.call(thread, &[sensor.into(), 1.into(), usage.into()])?;
         } else if was_exceeded && !is_exceeded {
             CLEAR.call(thread, &[sensor.into(), 0.into()])?;

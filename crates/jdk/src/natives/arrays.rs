@@ -170,6 +170,9 @@ fn get(thread: &mut Thread, array: Handle, index: i32) -> Result<Option<Handle>>
 
 fn get_primitive<T: Parameter>(thread: &mut Thread, array: Handle, index: i32) -> Result<T> {
     let (component, index) = element_at(thread, array, index)?;
+    if component.kind() == Kind::Reference {
+        return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
+    }
     let value = widen(array.get(thread).read_element(thread, index), component.kind(), T::KIND);
     let value = value.ok_or_else(|| mismatch(thread, component))?;
     T::from_value(thread, value)

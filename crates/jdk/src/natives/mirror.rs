@@ -40,7 +40,7 @@ fn modifiers(class: &Class) -> AccessFlags {
         let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
         return modifiers(component) & visibility | AccessFlags::ABSTRACT | AccessFlags::FINAL;
     }
-    own_inner_class_entry(class).map_or(class.access(), |entry| entry.access) - AccessFlags::SUPER - AccessFlags::MODULE
+    own_inner_class_entry(class).map_or(class.access(), |entry| entry.access) - AccessFlags::SUPER
 }
 
 /// `Class.getName()`, interned and kept in the mirror.

@@ -254,7 +254,9 @@ fn new_record_component(thread: &mut Thread, class: &'static Class, component: &
     let mut filler = Filler { thread, object };
     filler.set(&COMPONENT_NAME, |thread| thread.intern_name(component.name))?;
     filler.set_type(&COMPONENT_TYPE, class, FieldType::new(component.descriptor))?;
-    filler.set_text(&COMPONENT_SIGNATURE, component.signature)?;
+    if let Some(signature) = component.signature {
+        filler.set(&COMPONENT_SIGNATURE, |thread| thread.intern_name(signature))?;
+    }
     filler.set_bytes(&COMPONENT_ANNOTATIONS, component.annotations)?;
     filler.set_bytes(&COMPONENT_TYPE_ANNOTATIONS, component.type_annotations)?;
     let accessor = class.declared_method(component.name, Name(&[b"()", component.descriptor.0].concat()));

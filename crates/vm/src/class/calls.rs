@@ -5,7 +5,10 @@ use super::constants::{Resolution, Resolved};
 use super::{Class, Constants, Fault, Method, lookup};
 use crate::lang::names;
 use crate::{Dispatch, Held, Obj, Result, Thread, vm};
-use longship_classfile::InvokeKind;
+use longship_classfile::{InvokeKind, MethodDescriptor};
+
+/// Of a method's 255 slots, the handle takes one and the appendix another.
+const MAX_SLOTS_BEFORE_APPENDIX: u16 = 253;
 
 /// What the library links a dynamic or signature-polymorphic call to.
 pub struct Linked {
@@ -16,9 +19,9 @@ pub struct Linked {
 
 impl Linked {
     /// A link to an adapter, which from now on lasts as long as `caller`, as does its appendix.
-    pub fn to_adapter(caller: &Class, method: &'static Method, appendix: Obj<'_>) -> Self {
+    pub fn to_adapter(caller: &Class, method: &'static Method, appendix: Option<Obj<'_>>) -> Self {
         caller.owner.need(method.class().owner);
-        Self { method, appendix: Some(caller.hold(appendix)) }
+        Self { method, appendix: appendix.map(|appendix| caller.hold(appendix)) }
     }
 }
 
@@ -98,7 +101,12 @@ impl Constants {
         let class = self.pool().class_name(reference.class).filter(|&name| lookup::has_polymorphic_methods(name));
         let is_polymorphic = |class: &'static Class| class.polymorphic_method(reference.name).is_some();
         let is_linker = reference.name == "invokeBasic" || reference.name.0.starts_with(b"linkTo");
-        class.is_some_and(|name| !is_linker && vm().classes.boot_loader().find_loaded(name).is_some_and(is_polymorphic))
+        // The library gives a call that has no room for an appendix an adapter of its own.
+        let slots = MethodDescriptor::new(reference.descriptor).parameters().map(|it| it.kind().slots());
+        let has_room = || slots.sum::<u16>() <= MAX_SLOTS_BEFORE_APPENDIX;
+        class.is_some_and(|name| {
+            !is_linker && has_room() && vm().classes.boot_loader().find_loaded(name).is_some_and(is_polymorphic)
+        })
     }
 
     pub(crate) fn peek_call(self, kind: InvokeKind, index: u16) -> Option<Call> {

@@ -42,6 +42,9 @@ impl Loader {
         bytes: Cow<'static, [u8]>,
         definition: &Definition,
     ) -> Result<&'static Class> {
+        if expected.is_some_and(|name| name.0.len() > u16::MAX.into()) {
+            return Err(thread.throw_new(names::NO_CLASS_DEF_FOUND, "Class name exceeds maximum length of 65535"));
+        }
         // The JDK's classes go on loading, for the sake of handling the error.
         if !definition.is_from_image {
             vm().classes.owners.check_room(thread)?;
@@ -118,9 +121,12 @@ impl Loader {
                 format_args!("Preview features are not enabled for {name}. Try running with '--enable-preview'");
             return Err(Fault::new(names::UNSUPPORTED_CLASS_VERSION, message));
         }
-        if file.access.contains(AccessFlags::MODULE) {
+        if file.inner_classes.iter().fold(file.access, |all, inner| all | inner.access).contains(AccessFlags::MODULE) {
             let message = format_args!("{name} is not a class because access_flag ACC_MODULE is set");
             return Err(Fault::new(names::NO_CLASS_DEF_FOUND, message));
+        }
+        if file.super_class.is_none() && self.is_boot() {
+            check_root_class(&file);
         }
         if !definition.is_hidden {
             if let Some(expected) = expected.filter(|&expected| expected != name) {
@@ -136,6 +142,17 @@ impl Loader {
             return Err(Fault::new(names::SECURITY, format_args!("Prohibited package name: {package}")));
         }
         Ok(owner.metadata.put(file))
+    }
+}
+
+/// The layout of every object and the check for finalizers rest on this, and `--patch-module` can replace the class.
+fn check_root_class(file: &ClassFile<'_>) {
+    let has_state = file.fields.iter().any(|field| !field.access.contains(AccessFlags::STATIC));
+    if has_state || !file.methods.iter().any(|method| method.name == "finalize" && method.descriptor == "()V") {
+        crate::console::print(
+            "Error occurred during initialization of VM\nIncompatible definition of java.lang.Object",
+        );
+        std::process::exit(1);
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Class, Held, Loader};
 use crate::{Obj, Thread, vm};
 use longship_classfile::Name;
 use parking_lot::RwLock;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
@@ -128,6 +128,9 @@ impl Loader {
         object: Obj<'_>,
         packages: Vec<Vec<u8>>,
     ) -> Result<(), String> {
+        // The boot loader has classes before it has modules.
+        let classes = if self.is_boot() { Vec::new() } else { self.defined_classes() };
+        let used: FxHashSet<_> = classes.iter().map(|class| class.package().0).collect();
         let (mut named, mut known) = (self.modules.named.write(), self.modules.packages.write());
         let name = description.name.clone();
         if named.contains_key(&name) {
@@ -137,6 +140,12 @@ impl Loader {
             let (package, other) = (Name(package).dotted(), other.module.description().map_or("", |other| &other.name));
             return Err(format!(
                 "Package {package} for module {name} is already in another module, {other}, defined to the class loader"
+            ));
+        }
+        if let Some(package) = packages.iter().find(|package| used.contains(&package[..])) {
+            let package = Name(package).dotted();
+            return Err(format!(
+                "Package {package} for module {name} is already in the unnamed module defined to the class loader"
             ));
         }
         let module =

@@ -51,6 +51,11 @@ impl Encoded {
     }
 }
 
+/// Native code can allocate a string without running a constructor.
+pub fn is_constructed(string: Obj<'_>) -> bool {
+    VALUE.get(string).is_some()
+}
+
 /// The number of UTF-16 units of a `String`.
 pub fn length(string: Obj<'_>) -> usize {
     VALUE.get(string).map_or(0, Obj::length) >> CODER.get(string)
