@@ -83,6 +83,9 @@ impl Sample {
 enum Search {
     /// With the sizes so far and the cheapest collection of each, and the number of collections at the last of them.
     Trying { tried: Vec<(usize, Sample)>, tries: u32 },
+    /// The program may have changed during a search. So a size with long pauses, here with the collection that it was chosen for,
+    /// must let more objects die than the least size does now.
+    Checking { size: usize, expected: Sample, tries: u32 },
     /// With the collection that the size was chosen for, how many in a row have been unlike it, and the time since.
     Settled { expected: Sample, surprises: u32, age: Duration },
 }
@@ -96,6 +99,8 @@ pub(super) struct Eden {
     max_pause: Duration,
     search: Search,
     has_searched: bool,
+    /// Whether this search follows a failed check, and so gets none itself.
+    is_repeated: bool,
     wait: Duration,
     cheap_collections: u32,
     /// The live set, if the last marking has found that it is small and is being replaced.
@@ -116,6 +121,7 @@ impl Eden {
             max_pause: options.max_pause,
             search: Search::Trying { tried: Vec::new(), tries: 0 },
             has_searched: false,
+            is_repeated: false,
             wait: WAITS.0,
             cheap_collections: 0,
             turnover: None,
@@ -190,6 +196,14 @@ impl Eden {
                 self.size = if has_changed && is_costlier { self.size } else { self.size.min(first) };
                 (self.search, self.patience) = (Search::Trying { tried: Vec::new(), tries: 0 }, LEAP_PATIENCE);
             }
+        } else if let Search::Checking { size, expected, tries } = self.search {
+            if expected.survival() < sample.survival() * PAYING_FACTOR {
+                self.settle(size, expected);
+            } else if tries + 1 < TRIES {
+                self.search = Search::Checking { size, expected, tries: tries + 1 };
+            } else {
+                (self.search, self.is_repeated) = (Search::Trying { tried: Vec::new(), tries: 0 }, true);
+            }
         } else if self.patience > 0 && self.outgrown().is_some_and(|live| sample.filled < live + live / 2) {
             self.patience -= 1;
         } else {
@@ -222,19 +236,18 @@ impl Eden {
             tried.iter().nth_back(1).is_none_or(|(_, before)| sample.survival() < before.survival() * PAYING_FACTOR);
         if has_room && may_pay && (sample.pause < SHORT_PAUSE || is_pressed || has_paid) {
             self.size = larger;
-        } else if let (smallest, at_smallest) = tried[0]
-            && (smallest > self.least && at_smallest.pause > SHORT_PAUSE && !is_pressed)
-            && sample.survival() >= at_smallest.survival() * PAYING_FACTOR
-        {
-            // The search began at long pauses, and has found nothing that they gain.
-            (self.size, self.search) = (self.least, Search::Trying { tried: Vec::new(), tries: 0 });
         } else {
             let spent: Duration = tried.iter().map(|(_, sample)| (sample.run + sample.pause) * TRIES).sum();
             // The first search sees a program that is still slow, for which collecting seems cheap, and so it may end too soon.
             if std::mem::replace(&mut self.has_searched, true) || best_size >= self.usual_limit {
                 self.wait = self.wait.max(spent * TRYING_SHARE).min(WAITS.1);
             }
-            self.settle(best_size, best);
+            let is_repeated = std::mem::take(&mut self.is_repeated);
+            if best.pause > SHORT_PAUSE && best_size > self.least && !is_pressed && !is_repeated {
+                (self.size, self.search) = (self.least, Search::Checking { size: best_size, expected: best, tries: 0 });
+            } else {
+                self.settle(best_size, best);
+            }
         }
     }
 
@@ -273,6 +286,17 @@ mod tests {
     fn it_does_not_stay_large_for_nothing() {
         let mut eden = Eden::new(&Options { initial_size: 2048 * MIB, ..Options::new(4096 * MIB) });
         assert!(usual_size(&mut eden, |size| 0.1 + size / 10.0) <= 64);
+    }
+
+    #[test]
+    fn a_change_of_the_program_is_not_credited_to_the_size() {
+        let mut eden = Eden::new(&Options { max_pause: Duration::from_secs(1), ..Options::new(8192 * MIB) });
+        let is_starting = std::cell::Cell::new(true);
+        let pause = |size: f64| {
+            is_starting.set(is_starting.get() && size < 512.0);
+            if is_starting.get() { size / 2.0 } else { size / 16.0 }
+        };
+        assert!(usual_size(&mut eden, pause) <= 64);
     }
 
     #[test]
