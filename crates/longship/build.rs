@@ -16,7 +16,6 @@ fn main() {
     let version_script = Path::new(&package).join("libjvm.map");
     println!("cargo::rerun-if-changed=libjvm.map");
     // These folders are embedded, and the compiler alone would not notice a new file in one.
-    println!("cargo::rerun-if-changed=preview");
     println!("cargo::rerun-if-changed=../../java");
 
     // The dynamic loader satisfies a dependency with any loaded object that has its soname, the executable

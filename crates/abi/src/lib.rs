@@ -1,5 +1,5 @@
-//! Internal to Longship: the offsets and bit positions that generated code, the collector and the VM share. The VM asserts
-//! them against its structures.
+//! Internal to Longship: what generated code, the collector and the VM must agree on. The VM asserts the offsets
+//! against its structures.
 //!
 //! Metadata and code lie below 2 GiB, so their addresses fit a signed 32-bit immediate. A reference is a full address in
 //! registers, frames and root cells; in the heap it is *compressed*, as [`Encoding`] says. Null is 0 in both forms.
@@ -7,8 +7,16 @@
 #![forbid(unsafe_code)]
 
 mod encoding;
+mod link;
+mod runtime_call;
+mod site;
+mod stub_call;
 
 pub use encoding::Encoding;
+pub use link::{Dispatch, LinkRecord, LinkValue, VOLATILE_FIELD};
+pub use runtime_call::{ImplicitException, RuntimeCall};
+pub use site::{Site, SiteState};
+pub use stub_call::StubCall;
 
 use longship_classfile::Kind;
 

@@ -16,6 +16,7 @@ mod loops;
 mod lower;
 mod opt;
 mod parse;
+mod phase;
 mod pipeline;
 mod rules;
 mod schedule;
@@ -29,6 +30,8 @@ mod types;
 mod values;
 mod verify;
 
-pub use pipeline::{PHASES, optimize};
+pub use inline::unmatched_intrinsics;
+pub use phase::Phase;
+pub use pipeline::optimize;
 pub use schedule::{Block, BlockId, Scheduled};
 pub use target::{Target, Vectors};

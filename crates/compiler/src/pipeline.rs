@@ -5,38 +5,8 @@ use crate::findings::Findings;
 use crate::instruments::Instruments;
 use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
 use crate::ir::{InternalOp, Op};
-use crate::{Scheduled, Target, escape, inline, loops, lower, opt, parse, schedule, snapshot, values, verify};
+use crate::{Phase, Scheduled, Target, escape, inline, loops, lower, opt, parse, schedule, snapshot, values, verify};
 use std::time::Instant;
-
-/// Each phase in order, and whether `Options::disabled_phases` may name it. Flags use these names.
-pub const PHASES: &[(&str, bool)] = &[
-    ("parsing", false),
-    ("inlining", false),
-    ("value calls", true),
-    ("loop nesting", true),
-    ("constant propagation", true),
-    ("value comparisons", true),
-    ("lock merging", true),
-    ("load forwarding", true),
-    ("invariant guards", true),
-    ("dominated tests", true),
-    ("split branches", true),
-    ("escape analysis", true),
-    ("loop shaping", true),
-    ("loop predication", true),
-    ("loop splitting", true),
-    ("assertion expansion", false),
-    ("range check widening", true),
-    ("shared divisions", true),
-    ("store elimination", true),
-    ("store merging", true),
-    ("selects", true),
-    ("value lanes", true),
-    ("poll removal", true),
-    ("control expansion", false),
-    ("value expansion", false),
-    ("scheduling", false),
-];
 
 /// How often loads and tests are optimized in turn, while each gives the other more to do.
 const MAX_SCALAR_ROUNDS: usize = 3;
@@ -50,7 +20,8 @@ const PHASES_PER_FORCED_BAILOUT: usize = 100;
 /// Compiles a method that has bytecode up to the point where a back end takes over.
 pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<Scheduled, Bailout> {
     let options = &request.options;
-    let (mut editor, mut findings) = (Editor::new(vm, *target), Findings::new(options));
+    let mut editor = Editor::new(vm, *target);
+    let mut findings = Findings::new(options);
     editor.instruments = Instruments::new(options);
     editor.has_values = options.has_values;
     editor.limits = (options.node_limit, options.memory_limit);
@@ -59,39 +30,43 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     let prologue = |builder: &mut Builder, arguments: &[_], state| {
         inline::begin_with_intrinsic(builder, options, arguments, state)
     };
-    let (calls, parameters) = pipeline
-        .run("parsing", |editor| parse::parse_root(editor, &mut findings, request.method, request.entry, prologue))?;
+    let (calls, parameters) = pipeline.run(Phase::Parsing, |editor| {
+        parse::parse_root(editor, &mut findings, request.method, request.entry, prologue)
+    })?;
     assert!(!options.panics, "CICrashAt asks for this panic");
-    pipeline.run("inlining", |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
+    pipeline.run(Phase::Inlining, |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
     if options.has_values && options.eliminate_allocations && options.may_defer_allocations {
-        pipeline.run_optional("value calls", values::scalarize_calls)?;
+        pipeline.run_optional(Phase::ValueCalls, values::scalarize_calls)?;
     }
     if pipeline.editor.has_irreducible_loops || pipeline.has_loops() {
-        pipeline.run_optional("loop nesting", loops::separate_nests)?;
-        pipeline.run_optional("constant propagation", opt::propagate_constants)?;
+        pipeline.run_optional(Phase::LoopNesting, loops::separate_nests)?;
+        pipeline.run_optional(Phase::ConstantPropagation, opt::propagate_constants)?;
     }
     pipeline.optimize_scalars(&mut findings)?;
     pipeline.optimize_loops(&mut findings)?;
     findings.remark_on_allocations(&pipeline.editor, options);
-    pipeline.run_optional("range check widening", |editor| opt::widen_range_checks(editor, &mut findings))?;
-    pipeline.run_optional("shared divisions", opt::share_divisions)?;
-    pipeline.run_optional("store elimination", opt::eliminate_stores)?;
-    pipeline.run_optional("store merging", opt::merge_adjacent_stores)?;
-    pipeline.run_optional("selects", opt::convert_diamonds)?;
+    pipeline.run_optional(Phase::RangeCheckWidening, |editor| opt::widen_range_checks(editor, &mut findings))?;
+    pipeline.run_optional(Phase::SharedDivisions, opt::share_divisions)?;
+    pipeline.run_optional(Phase::StoreElimination, opt::eliminate_stores)?;
+    pipeline.run_optional(Phase::StoreMerging, opt::merge_adjacent_stores)?;
+    pipeline.run_optional(Phase::Selects, opt::convert_diamonds)?;
     if options.has_values && options.loops.vectorizes {
-        pipeline.run_optional("value lanes", values::compute_in_lanes)?;
+        pipeline.run_optional(Phase::ValueLanes, values::compute_in_lanes)?;
     }
-    pipeline.run_optional("poll removal", opt::remove_needless_polls)?;
-    pipeline.run("control expansion", lower::expand_control)?;
-    pipeline.run("value expansion", lower::expand_values)?;
+    pipeline.run_optional(Phase::PollRemoval, opt::remove_needless_polls)?;
+    pipeline.run(Phase::ControlExpansion, lower::expand_control)?;
+    pipeline.run(Phase::ValueExpansion, lower::expand_values)?;
 
     let Pipeline { mut editor, mut diagnostics, .. } = pipeline;
     let assumptions = std::mem::take(&mut editor.assumptions);
-    let (mut instruments, started) = (editor.instruments.clone(), Instant::now());
+    let mut instruments = editor.instruments.clone();
+    let started = Instant::now();
     let mut graph = editor.into_graph();
     let blocks = schedule::schedule(&mut graph, &mut instruments, options.verify);
-    diagnostics.phase_times.push(("scheduling", started.elapsed()));
-    diagnostics.snapshots.extend(options.collect_snapshots.then(|| snapshot::take(&graph, vm, "scheduling", &blocks)));
+    diagnostics.phase_times.push((Phase::Scheduling.name(), started.elapsed()));
+    diagnostics
+        .snapshots
+        .extend(options.collect_snapshots.then(|| snapshot::take(&graph, vm, Phase::Scheduling.name(), &blocks)));
     let Findings { remarks, parsed_bytes, .. } = findings;
     let Instruments { fuel_used, last_rewrite, .. } = instruments;
     let diagnostics = Diagnostics {
@@ -116,10 +91,11 @@ struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     /// Runs a phase, and leaves the graph with no rule to apply and no node that is not needed.
-    fn run<T>(&mut self, name: &'static str, phase: impl FnOnce(&mut Editor) -> T) -> Result<T, Bailout> {
-        debug_assert!(PHASES.iter().any(|&(known, _)| known == name));
-        let (editor, started) = (&mut self.editor, Instant::now());
-        let result = phase(editor);
+    fn run<T>(&mut self, phase: Phase, body: impl FnOnce(&mut Editor) -> T) -> Result<T, Bailout> {
+        let name = phase.name();
+        let editor = &mut self.editor;
+        let started = Instant::now();
+        let result = body(editor);
         editor.check_budget()?;
         while editor.has_work() {
             opt::simplify(editor);
@@ -141,7 +117,7 @@ impl Pipeline<'_> {
 
     fn expand_value_comparisons(&mut self) -> Result<(), Bailout> {
         if self.options.has_values && values::has_known_comparison(&self.editor) {
-            self.run_optional("value comparisons", values::expand_known_comparisons)?;
+            self.run_optional(Phase::ValueComparisons, values::expand_known_comparisons)?;
         }
         Ok(())
     }
@@ -159,13 +135,13 @@ impl Pipeline<'_> {
             }
             self.run_scalar_round(findings, false)?;
             self.expand_value_comparisons()?;
-            if !self.run_optional("escape analysis", |editor| escape::analyze_escapes(editor, findings, options))? {
+            if !self.run_optional(Phase::EscapeAnalysis, |editor| escape::analyze_escapes(editor, findings, options))? {
                 break;
             }
         }
         self.expand_value_comparisons()?;
         if options.eliminate_locks {
-            self.run_optional("lock merging", opt::merge_locks)?;
+            self.run_optional(Phase::LockMerging, opt::merge_locks)?;
         }
         for _ in 0..MAX_SCALAR_ROUNDS {
             if !self.run_scalar_round(findings, true)? {
@@ -182,16 +158,17 @@ impl Pipeline<'_> {
         let options = &self.options.loops;
         let mut shaper = loops::Shaper::new(options);
         for _ in 0..MAX_SHAPING_ROUNDS {
-            if !self.run_optional("loop shaping", |editor| shaper.run(editor, findings))? {
+            if !self.run_optional(Phase::LoopShaping, |editor| shaper.run(editor, findings))? {
                 break;
             }
             self.optimize_scalars(findings)?;
         }
-        let has_predicated =
-            options.predicates && self.run_optional("loop predication", |editor| loops::predicate(editor, findings))?;
-        if self.run_optional("loop splitting", |editor| loops::split(editor, findings, options))? || has_predicated {
-            self.run_optional("dominated tests", opt::eliminate_dominated_tests)?;
-            self.run("assertion expansion", |editor| loops::expand_assertions(editor, options))?;
+        let has_predicated = options.predicates
+            && self.run_optional(Phase::LoopPredication, |editor| loops::predicate(editor, findings))?;
+        if self.run_optional(Phase::LoopSplitting, |editor| loops::split(editor, findings, options))? || has_predicated
+        {
+            self.run_optional(Phase::DominatedTests, opt::eliminate_dominated_tests)?;
+            self.run(Phase::AssertionExpansion, |editor| loops::expand_assertions(editor, options))?;
         }
         Ok(())
     }
@@ -199,23 +176,20 @@ impl Pipeline<'_> {
     /// Tells whether anything has changed.
     fn run_scalar_round(&mut self, findings: &mut Findings, through_regions: bool) -> Result<bool, Bailout> {
         let has_forwarded =
-            self.run_optional("load forwarding", |editor| opt::forward_loads(editor, through_regions))?;
+            self.run_optional(Phase::LoadForwarding, |editor| opt::forward_loads(editor, through_regions))?;
         let has_hoisted =
-            self.run_optional("invariant guards", |editor| opt::hoist_invariant_guards(editor, findings))?;
-        let has_decided = self.run_optional("dominated tests", opt::eliminate_dominated_tests)?;
-        Ok(self.run_optional("split branches", opt::split_branches)? || has_forwarded || has_hoisted || has_decided)
+            self.run_optional(Phase::InvariantGuards, |editor| opt::hoist_invariant_guards(editor, findings))?;
+        let has_decided = self.run_optional(Phase::DominatedTests, opt::eliminate_dominated_tests)?;
+        Ok(self.run_optional(Phase::SplitBranches, opt::split_branches)? || has_forwarded || has_hoisted || has_decided)
     }
 
     /// A phase that is left out counts as one that has found nothing to do.
-    fn run_optional<T: Default>(
-        &mut self,
-        name: &'static str,
-        phase: impl FnOnce(&mut Editor) -> T,
-    ) -> Result<T, Bailout> {
-        if self.options.disabled_phases.iter().any(|disabled| disabled == name) {
+    fn run_optional<T: Default>(&mut self, phase: Phase, body: impl FnOnce(&mut Editor) -> T) -> Result<T, Bailout> {
+        debug_assert!(phase.is_optional());
+        if self.options.disabled_phases.iter().any(|disabled| disabled == phase.name()) {
             Ok(T::default())
         } else {
-            self.run(name, phase)
+            self.run(phase, body)
         }
     }
 }

@@ -355,10 +355,10 @@ declare_flags! {
     /// Gives shared code a profile for each hot caller, where its calls have had several targets.
     use_context_profiles: bool = true, { Switch("UseContextProfiles") => switch }
 
-    /// A method in which this many bets have failed makes no more on its profile.
+    /// A method in which this many speculations have failed makes no more on its profile.
     per_method_trap_limit: usize = 100, { Setting("PerMethodTrapLimit", "<count>") => count }
 
-    /// The same for bets on the classes of parameters, results and arguments.
+    /// The same for speculations on the classes of parameters, results and arguments.
     per_method_spec_trap_limit: usize = 5000, { Setting("PerMethodSpecTrapLimit", "<count>") => count }
 
     /// Finds out where objects escape, for the next two flags.

@@ -1,8 +1,8 @@
 //! Machine code with the source lines that it came from.
 
 use crate::Subject;
+use crate::arch::disassemble::disassemble;
 use longship_compiler::interface::Origin;
-use longship_x64::disassemble::disassemble;
 
 pub(crate) fn listing(subject: &Subject<'_>, bytes: &[u8], address: usize, origins: &[(u32, Origin)]) -> String {
     let mut text = format!("Compiled method {} {} ({} bytes of code)\n", subject.id, subject.name, bytes.len());

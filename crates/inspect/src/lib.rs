@@ -8,6 +8,10 @@ mod printer;
 pub mod recording;
 pub mod replay;
 
+/// The processor. Nothing else in this crate names one.
+#[cfg(target_arch = "x86_64")]
+use longship_x64 as arch;
+
 pub use options::{check_phase_names, options_from};
 pub use printer::{Printer, Subject};
 

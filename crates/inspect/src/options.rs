@@ -1,6 +1,6 @@
 //! From flags to the compiler's options.
 
-use longship_compiler::PHASES;
+use longship_compiler::Phase;
 use longship_compiler::interface::{LoopOptions, Options, Stress};
 use longship_flags::Flags;
 
@@ -60,8 +60,8 @@ pub fn check_phase_names(flags: &Flags) -> Result<(), String> {
         true => Ok(()),
         false => Err(format!("-XX:{flag} cannot take '{name}'. It takes: {}", known.join(", "))),
     };
-    let all = || PHASES.iter().map(|&(name, _)| name).chain(["all"]).collect();
-    let optional = || PHASES.iter().filter(|(_, is_optional)| *is_optional).map(|&(name, _)| name).collect();
+    let all = || Phase::ALL.iter().map(|phase| phase.name()).chain(["all"]).collect();
+    let optional = || Phase::ALL.iter().filter(|phase| phase.is_optional()).map(|phase| phase.name()).collect();
     flags.print_ideal_phase.iter().try_for_each(|name| check("PrintIdealPhase", name, all()))?;
     flags.disabled_phases.iter().try_for_each(|name| check("DisablePhases", name, optional()))
 }

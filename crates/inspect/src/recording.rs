@@ -1,6 +1,6 @@
 //! What a VM under `longship explain` writes, one line of JSON for each [`Record`]. Only the same build reads it.
 
-use longship_x64::disassemble;
+use crate::arch::disassemble;
 use serde::{Deserialize, Serialize};
 
 /// An instruction of a method.

@@ -1,4 +1,4 @@
-//! `longship irtest`: compiles IR tests together with the library in `java/`, and has that library run them.
+//! `longship irtest`: compiles IR tests together with the library in `java/ir`, and has that library run them.
 
 use std::ffi::OsString;
 use std::io;
@@ -17,7 +17,7 @@ use crate::jdk_search::{JdkError, JdkSearch};
 use crate::{preview, print_to};
 
 /// Sources, because building Longship must not need a JDK.
-static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../java");
+static LIBRARY: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../java/ir");
 
 const USAGE: &str = "\
 Usage: longship irtest [VM options] [-cp <path>] <file>.java...

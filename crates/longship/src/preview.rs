@@ -1,7 +1,7 @@
 //! The classes that value classes take: changes to `java.base`, and the extension of javac.
 //!
 //! Building Longship needs no JDK, and no class of the JDK is shipped, so the first run that needs them makes them from the
-//! sources in `preview/` and from the JDK at hand.
+//! sources in `java/preview` and from the JDK at hand.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -18,7 +18,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use crate::cached;
 use crate::java_sources::{files_in, write_sources};
 
-static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/preview");
+static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../java/preview");
 
 pub const OPTION: &str = "--enable-preview";
 const BASE: &str = "java.base";

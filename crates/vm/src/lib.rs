@@ -22,6 +22,11 @@ mod sampling;
 mod thread;
 mod values;
 
+/// The processor. Nothing else in this crate names one.
+#[cfg(target_arch = "x86_64")]
+use longship_x64 as arch;
+
+pub use arch::float_mode;
 pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Linked, Loader, Method, MethodHints,
     Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
@@ -34,7 +39,6 @@ pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus, Transformed};
 pub use log::local_time;
 pub use longship_compiler::interface::Dispatch;
-pub use longship_x64::float_mode;
 pub use machine::{Vm, vm};
 pub use memory::allocator::{Allocator, expect_many_allocations};
 pub use monitoring::SpaceUsage;

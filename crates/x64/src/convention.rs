@@ -15,21 +15,20 @@
 //!   entry, which is also the stack check.
 //! - An exception reaches a handler in `rax`, with `rsp` at the handler's frame.
 
-use longship_abi::Encoding;
-use longship_classfile::Kind;
-use longship_compiler::interface::{Convention, Kernel, Location, RuntimeCall};
+use crate::encoder::{R8, R9, R10, R11, R12, R15, RAX, RCX, RDI, RDX, RSI};
+use longship_codegen::arguments::ArgumentRegisters;
+use longship_compiler::interface::{Convention, Location};
 
-/// The thread register, `r15`.
-pub const THREAD: u8 = 15;
-/// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
-pub const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
+/// The thread register.
+pub const THREAD: u8 = R15;
+pub const INTEGER_ARGUMENTS: [u8; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 /// The general registers that a kernel destroys. It destroys every `xmm` register too.
-pub const KERNEL_SCRATCH: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
+pub const KERNEL_SCRATCH: [u8; 9] = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11];
 /// The number of `xmm` registers that carry arguments.
 pub const FLOAT_ARGUMENTS: u8 = 8;
 
-/// `rdi`, `rsi`, `rcx`, and `r8` to `r12`. A call that catches gets its exception in `rdx`.
-const INTEGER_RESULT_FIELDS: [u8; Convention::MAX_FIELDS] = [7, 6, 1, 8, 9, 10, 11, 12];
+/// `rdx` is left out, as a call that catches gets its exception there.
+const INTEGER_RESULT_FIELDS: [u8; Convention::MAX_FIELDS] = [RDI, RSI, RCX, R8, R9, R10, R11, R12];
 
 /// Gives out the register of each field of a result in turn, by whether it is a floating-point number.
 pub fn result_field_places() -> impl FnMut(bool) -> Location {
@@ -41,72 +40,16 @@ pub fn result_field_places() -> impl FnMut(bool) -> Location {
     }
 }
 
-/// Where one argument travels.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum ArgumentPlace {
-    Register(u8),
-    FloatRegister(u8),
-    /// The index of an 8-byte slot at the bottom of the caller's frame.
-    Stack(u32),
+/// The registers for arguments.
+#[derive(Clone, Debug)]
+pub struct SystemV;
+
+impl ArgumentRegisters for SystemV {
+    const INTEGERS: &'static [u8] = &INTEGER_ARGUMENTS;
+    const FLOATS: u8 = FLOAT_ARGUMENTS;
 }
 
-/// Gives out the places of a call's arguments, in order.
-#[derive(Clone, Debug, Default)]
-pub struct ArgumentPlaces {
-    integers: u8,
-    floats: u8,
-    stack_slots: u32,
-}
-
-impl ArgumentPlaces {
-    /// The place of the next argument.
-    pub fn next(&mut self, kind: Kind) -> ArgumentPlace {
-        if kind.is_float() {
-            if self.floats < FLOAT_ARGUMENTS {
-                self.floats += 1;
-                return ArgumentPlace::FloatRegister(self.floats - 1);
-            }
-        } else if let Some(&register) = INTEGER_ARGUMENTS.get(usize::from(self.integers)) {
-            self.integers += 1;
-            return ArgumentPlace::Register(register);
-        }
-        self.stack_slots += 1;
-        ArgumentPlace::Stack(self.stack_slots - 1)
-    }
-
-    /// The stack slots that the arguments so far take.
-    pub fn stack_slots(&self) -> u32 {
-        self.stack_slots
-    }
-}
-
-/// The addresses of the shared stubs that optimized code uses.
-#[derive(Clone, Debug, Default)]
-pub struct SharedStubs {
-    /// To call, by `RuntimeCall as usize`.
-    pub runtime_calls: [u32; RuntimeCall::ALL.len()],
-    /// To call like a method, with an interface method's cell in `rax`: goes on to the receiver's implementation.
-    pub invoke_interface: u32,
-    /// The same for a call that follows the method's `Convention`.
-    pub invoke_interface_scalarized: u32,
-    /// To jump to in place of `ret`, with an exception in `rax`: throws it in the caller.
-    pub unwind: u32,
-    /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.
-    pub kernels: u32,
-    /// How the stubs, and so all code, compress references.
-    pub encoding: Encoding,
-}
-
-impl SharedStubs {
-    pub(crate) const KERNEL_SLOT: u32 = 16;
-    /// The offset of the address in a slot.
-    pub const KERNEL_ADDRESS: u32 = 8;
-
-    /// Code that is a whole method, for a kernel that takes and gives just what the method does.
-    pub fn kernel(&self, kernel: Kernel) -> u32 {
-        self.kernels + Self::KERNEL_SLOT * kernel as u32
-    }
-}
+pub type ArgumentPlaces = longship_codegen::arguments::ArgumentPlaces<SystemV>;
 
 /// The start of a no-op that may follow a call, and that nothing else uses. Its other four bytes are the distance from its
 /// end to the call's handler, so that an exception gets there without the VM.

@@ -1,4 +1,4 @@
-//! What the code takes for granted, and the speculative types that it may yet bet on.
+//! What the code takes for granted, and the speculative types that it may yet rely on.
 
 use super::Editor;
 use crate::interface::{Assumption, ClassId};
@@ -45,7 +45,7 @@ impl Editor<'_> {
         })
     }
 
-    /// Drops the speculative types, once nothing is left that could bet on them.
+    /// Drops the speculative types, once nothing is left that could rely on them.
     pub fn forget_expectations(&mut self) {
         for node in self.find_all(|op| matches!(op, Op::Internal(InternalOp::Expect(_)))) {
             self.replace(node, self.operands(node)[0]);

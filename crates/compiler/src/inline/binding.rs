@@ -107,7 +107,7 @@ impl Inliner<'_, '_> {
             return self.parked.extend((!objects.is_exact).then_some((site, Wait::Callee)));
         };
         if !plan.is_empty() {
-            let (reason, is_made) = plan.bet;
+            let (reason, is_made) = plan.speculation;
             let why = if is_made { "the profile has no other receiver" } else { "there are other receivers" };
             self.findings.remark(self.editor, call.state, RemarkSubject::Speculation(reason), is_made, why);
         }

@@ -25,8 +25,8 @@ pub(super) struct Plan {
     guesses: Vec<Guess>,
     /// How often the receiver has had any other class.
     others: f64,
-    /// The bet that it has no other, and whether that is made.
-    pub bet: (TrapReason, bool),
+    /// The speculation that it has no other, and whether that is made.
+    pub speculation: (TrapReason, bool),
 }
 
 impl Plan {
@@ -49,7 +49,11 @@ impl Plan {
             && let Some(guess) = guess(&(class, 100))
         {
             let others = if site.can_reexecute { 0.0 } else { 1.0 };
-            return Self { guesses: vec![guess], others, bet: (TrapReason::SpeculatedClass, site.can_reexecute) };
+            return Self {
+                guesses: vec![guess],
+                others,
+                speculation: (TrapReason::SpeculatedClass, site.can_reexecute),
+            };
         }
         // The type rules out some receivers of other callers.
         let objects = editor.ty(receiver).objects().unwrap_or(Objects::ANY);
@@ -64,7 +68,7 @@ impl Plan {
         }
         let others = total - covered(&guesses);
         let may_trap = !guesses.is_empty() && others == 0.0 && !call.has_trapped(editor, TrapReason::UnexpectedClass);
-        Self { guesses, others, bet: (TrapReason::UnexpectedClass, may_trap) }
+        Self { guesses, others, speculation: (TrapReason::UnexpectedClass, may_trap) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -105,8 +109,8 @@ impl Plan {
     /// Goes on where the receiver has none of the classes.
     fn test_classes(&self, builder: &mut Builder, ways: &mut Vec<Way>, call: &Call, mut remaining: f64) -> Option<()> {
         for (index, &Guess { class, target, count }) in self.guesses.iter().enumerate() {
-            let is_last_way = self.bet.1 && index + 1 == self.guesses.len();
-            let probability = if is_last_way { 1.0 - Probability::NEVER } else { share(count, remaining) };
+            let is_last_case = self.speculation.1 && index + 1 == self.guesses.len();
+            let probability = if is_last_case { 1.0 - Probability::NEVER } else { share(count, remaining) };
             remaining -= count;
             let has_class = builder.has_class(call.arguments[0], class);
             let [matches, differs] = builder.branch(has_class, probability);
@@ -128,7 +132,7 @@ impl Plan {
 
     /// What the other receivers are, if they do not trap.
     fn check_others(&self, builder: &mut Builder, site: &CallSite, call: &Call) -> Option<Objects> {
-        if let (reason, true) = self.bet {
+        if let (reason, true) = self.speculation {
             call.trap(builder, reason);
             return None;
         }

@@ -10,6 +10,7 @@ mod replacement;
 mod trial;
 
 pub(crate) use intrinsics::begin_with_intrinsic;
+pub use intrinsics::unmatched_intrinsics;
 
 use crate::edit::Editor;
 use crate::findings::Findings;

@@ -22,7 +22,7 @@ pub struct Stress {
     pub macro_expansion: bool,
     /// The order in which calls are bound and inlined.
     pub incremental_inlining: bool,
-    /// Traps at branches that are now and then taken although the bet holds. They keep the code.
+    /// Traps at branches that are now and then taken although the speculation holds. They keep the code.
     pub unstable_if_traps: bool,
     /// Some calls that could follow a `Convention` do not.
     #[serde(default)]

@@ -9,13 +9,12 @@ mod diagnostics;
 mod kernel;
 mod profile;
 mod request;
-mod runtime_call;
 mod view;
 
 pub use code::*;
 pub use diagnostics::*;
 pub use kernel::*;
+pub use longship_abi::{Dispatch, ImplicitException, RuntimeCall};
 pub use profile::*;
 pub use request::*;
-pub use runtime_call::*;
 pub use view::*;

@@ -1,6 +1,7 @@
-//! What tier 0 saw, and the bets that have failed.
+//! What tier 0 saw, and the speculations that have failed.
 
 use super::ClassId;
+use longship_abi::ImplicitException;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -59,9 +60,9 @@ impl TypeProfile {
     }
 }
 
-/// A bet that optimized code makes at an instruction.
+/// A speculation that optimized code makes at an instruction.
 ///
-/// A failure is recorded for the instruction of the trap's innermost frame. The compiler never makes a recorded bet
+/// A failure is recorded for the instruction of the trap's innermost frame. The compiler never makes a recorded speculation
 /// again, so recompilation always ends. Tier 0 records the exceptions that it meets in the same way.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TrapReason {
@@ -96,4 +97,18 @@ pub enum TrapReason {
     Convention,
     /// A value object as an operand of `==`.
     ValueOperand,
+}
+
+/// Tier 0 records an exception under the reason that the parser asks about.
+impl From<ImplicitException> for TrapReason {
+    fn from(exception: ImplicitException) -> Self {
+        match exception {
+            ImplicitException::NullPointer | ImplicitException::NullRestricted => Self::NullCheck,
+            ImplicitException::IndexOutOfBounds => Self::RangeCheck,
+            ImplicitException::DivisionByZero => Self::DivisionByZero,
+            ImplicitException::ClassCast => Self::ClassCast,
+            ImplicitException::ArrayStore => Self::ArrayStore,
+            ImplicitException::IllegalMonitorState | ImplicitException::Identity => Self::IllegalMonitorState,
+        }
+    }
 }

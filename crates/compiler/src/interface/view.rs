@@ -1,6 +1,7 @@
 //! The compiler's only window on the VM.
 
 use super::{Profile, ProfileContext, SoleClasses, TrapReason};
+use longship_abi::Dispatch;
 use longship_abi::{hub, storage_shift};
 use longship_classfile::{AccessFlags, Body, Kind, Position};
 use serde::{Deserialize, Serialize};
@@ -207,17 +208,6 @@ impl Convention {
     pub const MAX_FIELDS: usize = 8;
 }
 
-/// How a call finds its callee.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Dispatch {
-    /// The method itself.
-    Direct,
-    /// The entry with this index in the vtable of the receiver's class.
-    Virtual(u32),
-    /// The implementation in the receiver's class. The lookup itself throws if there is none.
-    Interface,
-}
-
 /// A resolved invoke instruction.
 ///
 /// `invokedynamic` and signature-polymorphic calls resolve to a direct call of a static adapter, which takes what the
@@ -319,6 +309,6 @@ pub trait VmView {
     fn invocations(&self, context: ProfileContext) -> Option<u32>;
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile>;
     fn parameter_classes(&self, context: ProfileContext) -> SoleClasses;
-    /// Whether that bet has failed, or the method has lost too many others.
+    /// Whether that speculation has failed, or the method has had too many others fail.
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool;
 }

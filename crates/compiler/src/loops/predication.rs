@@ -1,6 +1,6 @@
 //! Replaces the checks that every iteration of a counted loop makes by tests of the whole range before it.
 //!
-//! This is a bet, since the loop may end early. After a failure the checks stay, and splitting removes them.
+//! This is speculative, since the loop may end early. After a failure the checks stay, and splitting removes them.
 
 use super::assertions::assert;
 use super::body::Loop;

@@ -1,6 +1,6 @@
 //! Makes a guard on values that a loop does not change before the loop, so that the loads behind it can leave the loop too.
 //!
-//! This is a bet, since the loop may never get to the guard. It is recorded at the loop's header, where the trap goes on.
+//! This is speculative, since the loop may never get to the guard. It is recorded at the loop's header, where the trap goes on.
 //! The guard inside is left to the removal of dominated tests.
 
 use super::facts::ClassTest;

@@ -1,6 +1,6 @@
 //! Range checks of `i + 0`, `i + 1`, … in a row become two, of the least and the greatest, where the first was.
 //!
-//! That is a bet, since an exception in between might have kept a later check from running.
+//! That is speculative, since an exception in between might have kept a later check from running.
 
 use crate::analysis::{Cfg, Earliest};
 use crate::edit::{Editor, Test};

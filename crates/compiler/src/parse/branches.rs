@@ -66,7 +66,7 @@ impl Parser<'_, '_, '_> {
                 self.trap_at_branch(condition, left, right);
             } else {
                 if let Some(witness) = witness.filter(|_| condition == Condition::NotEqual)
-                    && self.bet_on_identity(witness).is_none()
+                    && self.speculate_on_identity(witness).is_none()
                 {
                     continue;
                 }
@@ -81,7 +81,7 @@ impl Parser<'_, '_, '_> {
         None
     }
 
-    /// The operand of `==` to bet on as no value object, so that addresses can be compared. Absent if their types show that
+    /// The operand of `==` to speculate on as no value object, so that addresses can be compared. Absent if their types show that
     /// already, or if values are likely.
     fn identity_witness(&self, left: NodeId, right: NodeId) -> Option<NodeId> {
         let builder = &self.builder;
@@ -95,7 +95,7 @@ impl Parser<'_, '_, '_> {
         [left, right].into_iter().min_by_key(|&it| (builder.ty(it).may_be_null(), builder.uncast(it)))
     }
 
-    fn bet_on_identity(&mut self, witness: NodeId) -> Option<()> {
+    fn speculate_on_identity(&mut self, witness: NodeId) -> Option<()> {
         self.state = Some(self.capture(Resume::Reexecute));
         let (mut join, is_not_null) = (Join::default(), self.builder.is_not_null(witness));
         // Only guards in a row can all leave a loop.

@@ -26,7 +26,7 @@ impl Parser<'_, '_, '_> {
         self.builder.enter(holds)
     }
 
-    /// The same for a bet on the profile, unless it has been lost before. Tells whether it was made.
+    /// The same for a speculation on the profile, unless it has failed before. Tells whether it was made.
     pub(super) fn speculate(&mut self, test: Test, reason: TrapReason) -> Option<bool> {
         let (state, is_new) = (self.state_before(), !self.has_trapped(reason));
         let why = if is_new { "the profile has no counterexample" } else { "it has failed before" };
@@ -46,7 +46,7 @@ impl Parser<'_, '_, '_> {
     }
 
     pub(super) fn throw_unless(&mut self, test: Test, exception: ImplicitException, details: &[NodeId]) -> Option<()> {
-        let reason = exception.trap_reason();
+        let reason = TrapReason::from(exception);
         if !self.has_trapped(reason) {
             return self.trap_unless(test, reason);
         }

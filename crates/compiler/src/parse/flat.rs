@@ -44,7 +44,7 @@ impl Parser<'_, '_, '_> {
         self.builder.ty(array).objects()?.class.filter(|&class| self.builder.value_component(class).is_some())
     }
 
-    /// Bets on the array's layout, or else tells its layouts apart.
+    /// Speculates on the array's layout, or else tells its layouts apart.
     fn split_by_layout(&mut self, array: NodeId) -> Option<Vec<Way>> {
         let (vm, declared) = (self.builder.vm, self.value_array_class(array));
         if self.builder.ty(array).objects()?.is_exact {

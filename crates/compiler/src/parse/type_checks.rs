@@ -16,7 +16,7 @@ impl Parser<'_, '_, '_> {
         }
     }
 
-    /// The class to bet on, with the reason under which a failure is recorded.
+    /// The class to speculate on, with the reason under which a failure is recorded.
     fn likely_class(&self, value: NodeId, profile: &TypeProfile) -> Option<(ClassId, TrapReason)> {
         let seen = profile.sole_class().filter(|&class| self.builder.may_expect(value, class));
         let expected = self.builder.expected_class(value).filter(|&class| !profile.rules_out(class));
@@ -24,7 +24,7 @@ impl Parser<'_, '_, '_> {
         seen.map(|class| (class, TrapReason::UnexpectedClass)).or(expected.map(|it| (it, TrapReason::SpeculatedClass)))
     }
 
-    /// `value`, behind bets on whether it is null and on its class.
+    /// `value`, behind speculations on whether it is null and on its class.
     fn narrow_by_profile(&mut self, value: NodeId) -> Option<NodeId> {
         let (Some(profile), Some(_)) = (self.type_profile(), self.builder.ty(value).objects()) else {
             return Some(value);

@@ -8,8 +8,8 @@ mod run;
 pub use questions::Recorder;
 pub use run::{ReplayError, run};
 
+use crate::arch::cpu::Cpu;
 use longship_compiler::interface::{MethodId, Request};
-use longship_x64::cpu::Cpu;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

@@ -1,10 +1,10 @@
 //! The two views that write and read answers.
 
 use super::{BodyPlace, FORMAT, Heading, ReplayFile, VERSION};
+use crate::arch::cpu::Cpu;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use longship_classfile::{Body, Position};
 use longship_compiler::interface::*;
-use longship_x64::cpu::Cpu;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;

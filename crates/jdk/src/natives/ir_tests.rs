@@ -2,7 +2,7 @@
 
 use super::builtin::builtin;
 use super::reflection::method_of;
-use longship_compiler::PHASES;
+use longship_compiler::Phase;
 use longship_compiler::interface::{Category, Snapshot};
 use longship_flags::FlagValue;
 use longship_vm::control::{self, Directive};
@@ -36,7 +36,7 @@ pub(super) fn find(class: &str, name: &str, descriptor: &str) -> Option<NativeMe
         ("hasCpuFeature", "(Ljava/lang/String;)Z") => builtin(has_cpu_feature),
         ("options", "()Ljava/lang/String;") => builtin(|thread: &mut Thread| fields(thread, &vm().flags.arguments)),
         ("phases", "()Ljava/lang/String;") => {
-            builtin(|thread: &mut Thread| fields(thread, PHASES.iter().map(|(name, _)| name)))
+            builtin(|thread: &mut Thread| fields(thread, Phase::ALL.iter().map(|phase| phase.name())))
         }
         _ => return None,
     })

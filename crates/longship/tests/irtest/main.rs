@@ -67,7 +67,7 @@ fn some_ir_test_counts_each_node_name() {
     let tests: String = files.map(|file| fs::read_to_string(file).unwrap()).collect();
     let counts = tests.split("counts = {").skip(1).map(|rest| rest.split('}').next().unwrap());
     let counted: Vec<_> = counts.flat_map(|list| list.split([',', ' ', '\n'])).collect();
-    let library = fs::read_to_string(Path::new(PACKAGE).join("../../java/org/longship/ir/IRNode.java")).unwrap();
+    let library = fs::read_to_string(Path::new(PACKAGE).join("../../java/ir/org/longship/ir/IRNode.java")).unwrap();
     let names = library.split('"').filter(|text| text.starts_with("IRNode."));
     assert_eq!(names.filter(|name| !counted.contains(name)).collect::<Vec<_>>(), [""; 0]);
 }

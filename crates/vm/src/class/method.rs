@@ -6,7 +6,7 @@ use super::{Class, Hub};
 use crate::code::Version;
 use crate::memory::metadata::low_address;
 use crate::{Dispatch, NativeMethod, vm};
-use longship_abi::method_cell;
+use longship_abi::{StubCall, method_cell};
 use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
@@ -64,10 +64,10 @@ pub(super) fn signature_hash(name: Name<'_>, descriptor: Name<'_>) -> u32 {
 impl Method {
     pub(super) fn new(holder: &Hub, info: &'static MethodInfo<'static>, dispatch_index: u32) -> Self {
         Self {
-            entry: AtomicUsize::new(vm().stubs().first_call as usize),
+            entry: AtomicUsize::new(vm().stubs().entry(StubCall::FirstCall) as usize),
             holder: holder.address(),
             dispatch_index,
-            scalarized_entry: AtomicU32::new(vm().stubs().buffer_arguments),
+            scalarized_entry: AtomicU32::new(vm().stubs().entry(StubCall::BufferArguments)),
             hash: signature_hash(info.name, info.descriptor),
             traced_entry: AtomicUsize::new(vm().stubs().follow_edge as usize),
             hints: OnceLock::new(),

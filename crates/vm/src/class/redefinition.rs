@@ -7,6 +7,7 @@
 use super::constants::Cache;
 use super::{Class, Constants, Field, Method};
 use crate::{Thread, Thrown, jit, vm};
+use longship_abi::StubCall;
 use longship_classfile::{ClassFile, Constant, FieldInfo, ForbiddenChange, FormatErrorKind, MethodInfo};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -204,7 +205,7 @@ pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result
             edition.constants.class.history.latest.store(std::ptr::from_ref(edition).cast_mut(), Ordering::Release);
         }
         for method in &changed {
-            method.latest().set_entry(vm().stubs().first_call);
+            method.latest().set_entry(vm().stubs().entry(StubCall::FirstCall));
             method.bypass_edges();
         }
     });

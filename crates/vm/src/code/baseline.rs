@@ -2,10 +2,12 @@
 
 use super::links::Operand;
 use super::{Code, CodeKind, Version};
+use crate::arch::baseline;
 use crate::memory::metadata::low_address;
 use crate::{Method, Result, Thread, vm};
+use longship_abi::{LinkRecord, Site, SiteState};
 use longship_classfile::{Instruction, InvokeKind, Kind, MethodDescriptor, Position, SlotKinds};
-use longship_x64::baseline::{self, BaselineCode, Link, LinkRecord, Linker, MethodLock, Site, SiteState, Source};
+use longship_codegen::baseline::{Assembled, BaselineCode, ClassRecord, Link, Linker, MethodLock, Source};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering::{Relaxed, Release};
@@ -54,7 +56,7 @@ impl Linker for Links {
         self.version.profile.record_offset(at)
     }
 
-    fn class_records(&self, at: Option<Position>) -> &[baseline::ClassRecord] {
+    fn class_records(&self, at: Option<Position>) -> &[ClassRecord] {
         self.version.profile.class_records(at)
     }
 
@@ -76,7 +78,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         profile_base: version.profile.base(),
     };
     let mut links = Links { version, records: Vec::new() };
-    let (tables, bytes, relocations) = baseline::translate(&source, &mut links, vm().stubs());
+    let (tables, Assembled { bytes, relocations }) = baseline::translate(&source, &mut links, vm().stubs());
     let code = Baseline { version, tables, links: links.records, reference_maps: Mutex::default() };
     vm().code
         .install(bytes, &relocations, CodeKind::Baseline(code))

@@ -3,10 +3,10 @@
 //! There is no interpreter to fall back on, so `ReservedCodeCacheSize` bounds only optimized code, and tier 0 has the rest.
 
 use super::{Code, CodeKind};
+use crate::arch::convention::relocate;
 use crate::memory::{CODE_SPACE, LowSpace};
 use crate::{SpaceUsage, console};
 use longship_gc::Mapping;
-use longship_x64::convention::relocate;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::io::{self, Write};

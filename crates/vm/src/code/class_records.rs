@@ -3,7 +3,7 @@
 use crate::{Method, MethodHints, vm};
 use longship_abi::profile::COUNT_SIZE;
 use longship_classfile::{Body, FieldType, Instruction, InvokeKind, Kind, MethodDescriptor, Position};
-use longship_x64::baseline::ClassRecord;
+use longship_codegen::baseline::ClassRecord;
 
 /// Each record costs tier 0 a call, so later arguments have none.
 const MAX_ARGUMENTS: usize = 3;

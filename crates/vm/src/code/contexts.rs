@@ -5,11 +5,11 @@
 //! contexts form a tree, whose root is the method's shared profile and whose memory is that of the method's class.
 
 use super::{Baseline, Counter, MethodProfile, Version};
+use crate::arch::baseline::ENTRY_WITH_PROFILE;
 use crate::memory::metadata::low_address;
 use crate::{Method, vm};
 use longship_abi::{edge, method_cell, profile};
 use longship_classfile::Position;
-use longship_x64::baseline::ENTRY_WITH_PROFILE;
 use parking_lot::Mutex;
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -144,7 +144,7 @@ impl Version {
         all
     }
 
-    /// The contexts of an earlier trace go on counting, and keep their failed bets.
+    /// The contexts of an earlier trace go on counting, and keep their failed speculations.
     pub fn start_trace(&self) {
         let _edges = EDGES.lock();
         self.profile.forget_refusals(self);

@@ -5,8 +5,8 @@ use crate::class::Loaded;
 use crate::lang::names;
 use crate::memory::metadata::low_address;
 use crate::{Call, Class, Dispatch, Field, Result, Thread, vm};
+use longship_abi::{LinkValue, VOLATILE_FIELD};
 use longship_classfile::{Instruction, InvokeKind, Position};
-use longship_x64::baseline::{LinkValue, VOLATILE_FIELD};
 
 /// An instruction's resolved constant.
 #[derive(Copy, Clone)]

@@ -5,8 +5,8 @@ use crate::memory::metadata::{Arena, low_address};
 use crate::{Method, vm};
 use longship_abi::profile as layout;
 use longship_classfile::{Body, Instruction, InvokeKind, Position};
+use longship_codegen::baseline::ClassRecord;
 use longship_compiler::interface::{ClassId, Profile, SoleClasses, TrapReason, TypeProfile};
-use longship_x64::baseline::ClassRecord;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
@@ -235,7 +235,7 @@ impl MethodProfile {
         self.traps.lock().insert((at, reason));
     }
 
-    /// Past a limit every bet counts as lost. An unresolved constant is no bet: its trap must go on invalidating.
+    /// Past a limit every speculation counts as failed. An unresolved constant is no speculation: its trap must go on invalidating.
     pub fn has_trapped(&self, at: Position, reason: TrapReason) -> bool {
         let (traps, flags) = (self.traps.lock(), &vm().flags);
         let is_past_limit = match reason {

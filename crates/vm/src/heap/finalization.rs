@@ -6,7 +6,7 @@
 use crate::lang::known::OBJECT;
 use crate::{Class, ClassKey, Dispatch, Handle, Method, MethodKey, Result, Thread, vm};
 use longship_abi::hub;
-use longship_x64::baseline::FinalizerCheck;
+use longship_codegen::baseline::FinalizerCheck;
 use std::sync::LazyLock;
 
 const RETURN: u8 = 0xB1;

@@ -27,12 +27,12 @@ pub(crate) use longship_gc::Slot;
 pub(crate) use roots::{RootCell, RootTable};
 pub(crate) use slot::{SlotAccess, encoding};
 
+use crate::arch::kernels::VmKernels;
 use crate::memory::metadata::Space;
 use crate::thread::Thread;
 use crate::{Resources, StoppedWorld};
 use host::VmHost;
 use longship_flags::Flags;
-use longship_x64::kernels::VmKernels;
 use std::io;
 use std::sync::atomic::AtomicBool;
 

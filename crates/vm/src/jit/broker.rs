@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 
 /// How many tasks are looked at to choose the next.
 const CHOICE_WINDOW: usize = 64;
-/// With this many tasks waiting, a method is lukewarm if it has had fewer events a second than this while it waited. Its calls
+/// With this many tasks waiting, a method is barely hot if it has had fewer events a second than this while it waited. Its calls
 /// then take under a thousandth of the time, and the other tasks gain more from an earlier start than it would from inlining.
 const BACKLOG: usize = 12;
-const LUKEWARM_RATE: f64 = 40_000.0;
+const BARELY_HOT_RATE: f64 = 40_000.0;
 /// A shorter wait says too little about the rate.
 const TELLING_WAIT: Duration = Duration::from_millis(20);
 
@@ -31,9 +31,9 @@ impl Queued {
         events(self.task.version).wrapping_sub(self.events)
     }
 
-    fn is_lukewarm(&self) -> bool {
+    fn is_barely_hot(&self) -> bool {
         let wait = self.since.elapsed();
-        wait >= TELLING_WAIT && f64::from(self.events_while_waiting()) < LUKEWARM_RATE * wait.as_secs_f64()
+        wait >= TELLING_WAIT && f64::from(self.events_while_waiting()) < BARELY_HOT_RATE * wait.as_secs_f64()
     }
 }
 
@@ -99,8 +99,8 @@ impl Broker {
         let (hottest, _) = candidates.max_by_key(|(_, queued)| queued.events_while_waiting())?;
         let mut queued = queue.tasks.remove(hottest);
         // A thread that waits for the code makes no events.
-        queued.task.is_lukewarm =
-            vm().flags.background_compilation && queue.tasks.len() >= BACKLOG && queued.is_lukewarm();
+        queued.task.is_barely_hot =
+            vm().flags.background_compilation && queue.tasks.len() >= BACKLOG && queued.is_barely_hot();
         Some(queued)
     }
 

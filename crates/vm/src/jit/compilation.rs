@@ -22,7 +22,7 @@ pub(crate) struct Task {
     pub version: &'static Version,
     pub entry: Entry,
     /// See `Options::inlines_sparingly`.
-    pub(super) is_lukewarm: bool,
+    pub(super) is_barely_hot: bool,
 }
 
 /// Code, with the roots behind every object that its compilation has seen.
@@ -35,7 +35,7 @@ pub(super) struct Product {
 impl Task {
     pub(super) fn new(version: &'static Version, entry: Entry) -> Self {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
-        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, is_lukewarm: false }
+        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, is_barely_hot: false }
     }
 
     fn request(self, wants_snapshots: bool) -> Request {
@@ -45,7 +45,7 @@ impl Task {
         options.stress.seed = rustc_hash::FxBuildHasher.hash_one((options.stress.seed, names, self.entry));
         options.collect_snapshots |= wants_snapshots || has_command(Command::Print, method);
         options.may_defer_allocations = !vm().heap.is_nearly_full();
-        options.inlines_sparingly = self.is_lukewarm;
+        options.inlines_sparingly = self.is_barely_hot;
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
         Request { method: MethodId(method.declared().address()), entry: self.entry, options }
     }
@@ -132,5 +132,5 @@ impl Task {
 
 /// The outer error is the message of a panic.
 fn run_compiler(view: &dyn VmView, request: &Request) -> Result<Result<CompiledCode, Bailout>, String> {
-    crash::catch_panic(|| longship_x64::optimized::compile(view, request, &vm().stubs().shared, vm().jit.cpu))
+    crash::catch_panic(|| crate::arch::optimized::compile(view, request, &vm().stubs().shared, vm().jit.cpu))
 }

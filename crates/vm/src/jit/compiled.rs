@@ -10,6 +10,7 @@ use crate::runtime::frames::Activation;
 use crate::sampling::{self, Notes};
 use crate::thread::safepoint::StoppedThread;
 use crate::{Method, Thread, vm};
+use longship_abi::StubCall;
 use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -116,9 +117,9 @@ impl Compiled {
     fn close_entry(&self) {
         match self.task.entry {
             Entry::Method => self.method.set_entry(self.task.version.baseline().start() as u32),
-            Entry::Scalarized => {
-                self.method.set_scalarized_entry(Some(self.start() as u32), vm().stubs().buffer_arguments)
-            }
+            Entry::Scalarized => self
+                .method
+                .set_scalarized_entry(Some(self.start() as u32), vm().stubs().entry(StubCall::BufferArguments)),
             Entry::OnStackReplacement(_) => {}
         }
     }

@@ -20,14 +20,14 @@ pub(crate) use compiled::{Compiled, invalidate_with_frames};
 pub(crate) use policy::Tiering;
 pub(crate) use view::parts;
 
+use crate::arch::cpu::Cpu;
+use crate::arch::kernels;
 use crate::class::Hub;
 use crate::code::{Context, MethodProfile};
 use crate::{Class, Method, vm};
 use longship_compiler::interface::{ClassId, MethodId, Options, ProfileContext};
 use longship_flags::{Command, Flags};
 use longship_inspect::Printer;
-use longship_x64::cpu::Cpu;
-use longship_x64::kernels;
 use parking_lot::RwLock;
 use std::io;
 

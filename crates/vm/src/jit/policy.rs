@@ -148,7 +148,7 @@ impl Policy {
         version.profile.notify_after(Counter::LoopIterations, unless_interpreted(self.iterations));
     }
 
-    /// Whether the method has run enough for its profile to be bet on.
+    /// Whether the method has run enough for its profile to be relied on.
     pub fn is_mature(&self, version: &Version) -> bool {
         version.profile.count(Counter::Invocations).saturating_add(version.profile.count(Counter::LoopIterations))
             >= self.maturity

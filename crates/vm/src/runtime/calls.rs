@@ -4,13 +4,14 @@ use super::stub::Stub;
 use super::{
     continuation, deoptimize, implicit, mapping_faults, native, tier_up, unpaired_locks, unwind, virtual_objects,
 };
+use crate::arch::stubs::{Outcome, StubFrame};
 use crate::class::Hub;
 use crate::heap::barrier;
 use crate::lang::names;
 use crate::{Class, Fault, Handle, JavaFrame, Method, Obj, Result, SharedThread, Thread, ValuePlace, vm};
+use longship_abi::StubCall;
 use longship_classfile::{Instruction, InvokeKind, Kind};
 use longship_compiler::interface::{ImplicitException, Kernel, Location, RuntimeCall};
-use longship_x64::stubs::{Outcome, StubCall, StubFrame};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Serves every stub but the native methods'. A panic cannot leave an `extern "C"` function, so it ends the process
@@ -132,7 +133,7 @@ fn address(thread: &Thread, object: Handle) -> u64 {
 fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words) -> Result<u64> {
     if !call.is_leaf() {
         deoptimize::stress(thread);
-        virtual_objects::stop_overdrawing(thread);
+        virtual_objects::stop_exceeding_budget(thread);
     }
     let made = match call {
         RuntimeCall::NewInstance => thread.new_instance(words.class(0))?,
@@ -243,7 +244,7 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
     } else {
         method.version().map_err(|fault| fault.throw(thread))?.baseline().start() as u32
     };
-    method.advance_entry(stubs.first_call, entry);
+    method.advance_entry(stubs.entry(StubCall::FirstCall), entry);
     // SAFETY: the arguments are as the caller passed them.
     Ok(unsafe { stub.enter(thread, method.declared(), stub.return_slot()) })
 }

@@ -1,17 +1,18 @@
 //! Continuations: Java frames that leave their thread, and go on later, perhaps on another.
 //!
-//! A continuation is one run of frames, which [`Thread::run_continuation`] calls. To *freeze* it is to copy the run to a
-//! [`StackChunk`] and have that call return; to *thaw* it is to copy it back, under a new call. A later run on top of it
+//! A continuation is one segment of frames, which [`Thread::run_continuation`] calls. To *freeze* it is to copy the segment to a
+//! [`StackChunk`] and have that call return; to *thaw* it is to copy it back, under a new call. A later segment on top of it
 //! *pins* it, as there are frames of the VM or of native code in between.
 
 use super::frames::{Activation, JavaFrame, StackSpan};
 use super::stack_chunk::{Header, MARKED, StackChunk};
 use super::stub::Stub;
+use crate::arch::convention::ArgumentPlaces;
+use crate::arch::stubs::{Outcome, OutgoingCall, StubFrame};
 use crate::code::CodeKind;
 use crate::{ClassKey, FieldKey, Handle, Obj, Reference, Result, Thread, vm};
+use longship_abi::StubCall;
 use longship_classfile::Kind;
-use longship_x64::convention::ArgumentPlaces;
-use longship_x64::stubs::{Outcome, OutgoingCall, StubCall, StubFrame};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -51,8 +52,8 @@ struct Mounted {
     is_virtual_thread: bool,
     /// Whether it comes back from `Object.wait` only to be interrupted.
     is_interrupted: bool,
-    /// The number of runs below its own.
-    run: usize,
+    /// The number of segments below its own.
+    segment: usize,
     /// The address of its oldest frame's return address.
     base: usize,
     pins: u32,
@@ -77,9 +78,9 @@ impl Continuations {
         self.mounted.borrow_mut().last_mut().map(change)
     }
 
-    /// The first run of the virtual thread that is mounted.
-    pub fn virtual_thread_run(&self) -> Option<usize> {
-        self.mounted.borrow().iter().find(|mounted| mounted.is_virtual_thread).map(|mounted| mounted.run)
+    /// The first segment of the virtual thread that is mounted.
+    pub fn virtual_thread_segment(&self) -> Option<usize> {
+        self.mounted.borrow().iter().find(|mounted| mounted.is_virtual_thread).map(|mounted| mounted.segment)
     }
 }
 
@@ -117,7 +118,7 @@ impl Thread {
             continuation,
             is_virtual_thread,
             is_interrupted,
-            run: self.local().outer_anchors.borrow().len(),
+            segment: self.local().outer_anchors.borrow().len(),
             base: 0,
             pins: 0,
             departure: Departure::Finished,
@@ -132,18 +133,18 @@ impl Thread {
 
     /// What would keep the continuations from leaving, from the innermost to the one that `is_last` picks.
     pub fn pinned(&self, is_last: impl Fn(Obj<'_>) -> bool) -> Option<Pinned> {
-        let mut runs = self.local().outer_anchors.borrow().len();
+        let mut segments = self.local().outer_anchors.borrow().len();
         for mounted in self.local().continuations.mounted.borrow().iter().rev() {
             if mounted.pins > 0 {
                 return Some(Pinned::CriticalSection);
-            } else if mounted.run + 1 != runs {
+            } else if mounted.segment + 1 != segments {
                 return Some(Pinned::Native);
             } else if self.local().unpaired_locks.has_any_below(mounted.base) {
                 return Some(Pinned::Monitor);
             } else if is_last(mounted.continuation.get(self)) {
                 break;
             }
-            runs = mounted.run;
+            segments = mounted.segment;
         }
         None
     }
@@ -187,7 +188,7 @@ impl Thread {
     fn to_freeze(&self) -> (Mounted, Range<usize>, usize) {
         let mounted = self.local().continuations.innermost().expect("the library yields only in a continuation");
         let stub = self.shared().anchor.load(Relaxed) as *const StubFrame;
-        // SAFETY: the continuation's run is the youngest, so the anchor is the frame of the stub that it has called.
+        // SAFETY: the continuation's segment is the youngest, so the anchor is the frame of the stub that it has called.
         let is_java_call = unsafe { &*stub }.call() == StubCall::Native;
         let top = if is_java_call { StubFrame::return_slot(stub) } else { stub.addr() };
         (mounted, top..mounted.base, self.stacked_locks().count())
@@ -208,7 +209,7 @@ impl Thread {
     pub fn stack_span(&self, is_last: impl Fn(Obj<'_>) -> bool) -> StackSpan {
         let mounted = self.local().continuations.mounted.borrow();
         let last = mounted.iter().rfind(|mounted| is_last(mounted.continuation.get(self)));
-        StackSpan(last.map_or(0, |mounted| mounted.run)..self.local().outer_anchors.borrow().len())
+        StackSpan(last.map_or(0, |mounted| mounted.segment)..self.local().outer_anchors.borrow().len())
     }
 }
 
@@ -233,7 +234,7 @@ pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
     }
     // No count of inspections is that high, so thawing looks at each frame.
     let header = if has_marks { Header { inspections: u64::MAX, ..header } } else { header };
-    // SAFETY: that is the stub's frame or its return address, and the whole run above it.
+    // SAFETY: that is the stub's frame or its return address, and the whole segment above it.
     unsafe {
         let words = std::slice::from_raw_parts(stack.start as *const usize, stack.len() / WORD);
         chunk.fill(header, thread.stacked_locks(), words);
@@ -281,7 +282,7 @@ fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) ->
                 let slot = frame.sp - WORD;
                 diverted.push((sp + (slot - image.start), frame.pc));
                 // SAFETY: the slot holds the frame's return address, which the walk has read.
-                unsafe { (slot as *mut usize).write(stubs.deoptimize_on_return as usize) };
+                unsafe { (slot as *mut usize).write(stubs.entry(StubCall::DeoptimizeOnReturn) as usize) };
             }
         }
     }

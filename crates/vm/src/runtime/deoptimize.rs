@@ -5,13 +5,13 @@
 use super::frames::{Activation, Frame};
 use super::stub::Stub;
 use super::virtual_objects::Rebuilt;
+use crate::arch::stubs::Outcome;
 use crate::code::CodeKind;
 use crate::jit::{self, Compiled};
 use crate::{Handle, Thread, vm};
+use longship_abi::{SiteState, StubCall};
 use longship_classfile::Kind;
 use longship_compiler::interface::{Constant, ExceptionAction, FrameDescription, Resume, Site, TrapReason, Value};
-use longship_x64::baseline::SiteState;
-use longship_x64::stubs::{Outcome, StubCall};
 use std::sync::Arc;
 
 const WORD: usize = size_of::<u64>();
@@ -21,7 +21,7 @@ pub(super) fn compiled(frame: &Frame) -> &'static Arc<Compiled> {
     code
 }
 
-pub(super) fn record_failed_bet(site: &Site, reason: TrapReason) {
+pub(super) fn record_failed_speculation(site: &Site, reason: TrapReason) {
     let innermost = site.frames.last().expect("a site has a frame");
     jit::profile_of(innermost.context).record_trap(innermost.position, reason);
 }
@@ -33,7 +33,7 @@ pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
     let site = &code.site(frame.offset()).unpack();
     let trap = site.trap.expect("the site is a trap");
     if trap.invalidates {
-        record_failed_bet(site, trap.reason);
+        record_failed_speculation(site, trap.reason);
         code.invalidate("uncommon trap");
     }
     replace(thread, stub, &frame, None)
@@ -41,7 +41,7 @@ pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
 
 /// Serves `StubCall::DeoptimizeOnReturn`.
 pub(super) fn on_return(thread: &Thread, stub: Stub) -> Outcome {
-    stub.with(|frame| frame.set_return_address(vm().stubs().deoptimize_on_return as usize));
+    stub.with(|frame| frame.set_return_address(vm().stubs().entry(StubCall::DeoptimizeOnReturn) as usize));
     let frame = stub.caller(thread);
     super::scalarized::buffer_result(thread, stub, &frame);
     replace(thread, stub, &frame, None)
@@ -52,7 +52,7 @@ pub(super) fn with_exception(thread: &Thread, stub: Stub, frame: &Frame, excepti
     let code = compiled(frame);
     let site = &code.site(frame.offset()).unpack();
     if site.on_exception == ExceptionAction::Deoptimize && site.resume == Resume::AfterCall {
-        record_failed_bet(site, TrapReason::UnexpectedException);
+        record_failed_speculation(site, TrapReason::UnexpectedException);
         code.invalidate("uncommon trap");
     }
     replace(thread, stub, frame, Some(exception))

@@ -1,11 +1,12 @@
 //! The code behind foreign calls in both directions.
 
+use crate::arch::stubs::{self, IncomingHandler, OutgoingCall};
 use crate::code::CodeKind;
 use crate::{Method, NativeMethod, Thread, vm};
+use longship_abi::StubCall;
 use longship_classfile::Name;
-use longship_x64::stubs::{self, IncomingHandler, OutgoingCall, StubCall};
 
-pub use longship_x64::stubs::{CPlace, IncomingCall};
+pub use crate::arch::stubs::{CPlace, IncomingCall};
 
 impl Method {
     /// This `linkToNative` for calls with one descriptor, as an ordinary native method.

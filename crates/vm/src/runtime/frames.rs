@@ -1,16 +1,17 @@
 //! Walking a thread's stack.
 //!
-//! A run of Java frames ends at an *anchor*, the frame of the stub through which it left Java code. From there each
-//! return address gives the code, and the code gives the size of its frame. The run starts at the stub through which the
-//! VM called it, and the VM keeps the anchors of the runs below.
+//! A *segment* of Java frames ends at an *anchor*, the frame of the stub through which it left Java code. From there each
+//! return address gives the code, and the code gives the size of its frame. The segment starts at the stub through which the
+//! VM called it, and the VM keeps the anchors of the segments below.
 
+use crate::arch::stubs::StubFrame;
 use crate::code::{Code, CodeKind};
 use crate::heap::Slot;
 use crate::thread::{LocalState, SharedThread};
 use crate::{Method, Thread, Threads, vm};
+use longship_abi::StubCall;
 use longship_classfile::Position;
 use longship_compiler::interface::{Location, ReferenceLocation};
-use longship_x64::stubs::{StubCall, StubFrame};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -49,7 +50,7 @@ impl Frame {
     pub fn returning_through(local: &LocalState, slot: usize, registers: Option<*mut StubFrame>) -> Option<Self> {
         // SAFETY: `slot` is in the stack of a thread that is this one or is stopped.
         let mut pc = unsafe { (slot as *const usize).read() };
-        let is_marked = pc == vm().stubs().deoptimize_on_return as usize;
+        let is_marked = pc == vm().stubs().entry(StubCall::DeoptimizeOnReturn) as usize;
         if is_marked {
             let diverted = local.diverted_returns.borrow();
             pc = diverted
@@ -95,7 +96,7 @@ impl Frame {
             let index = diverted.partition_point(|entry| entry.0 > slot);
             diverted.insert(index, (slot, self.pc));
             // SAFETY: the slot holds the call's return address, and the thread cannot return while it is looked at.
-            unsafe { (slot as *mut usize).write(vm().stubs().deoptimize_on_return as usize) };
+            unsafe { (slot as *mut usize).write(vm().stubs().entry(StubCall::DeoptimizeOnReturn) as usize) };
         }
     }
 
@@ -162,17 +163,17 @@ impl Activation {
     }
 }
 
-/// A part of a thread's stack: some of its runs, counted from the oldest.
+/// A part of a thread's stack: some of its segments, counted from the oldest.
 #[derive(Clone, Debug)]
 pub struct StackSpan(pub(crate) Range<usize>);
 
 /// A thread's frames, youngest first.
 pub(crate) struct Frames<'a> {
     local: &'a LocalState,
-    /// The anchor to go on from when the current run ends; 0 at the bottom of the stack.
+    /// The anchor to go on from when the current segment ends; 0 at the bottom of the stack.
     anchor: usize,
     outer_anchors_left: usize,
-    /// The runs at the bottom of the stack that are left out.
+    /// The segments at the bottom of the stack that are left out.
     floor: usize,
     next: Option<Frame>,
 }
@@ -184,14 +185,14 @@ impl<'a> Frames<'a> {
     }
 
     /// Confines a walk that has not begun.
-    pub fn within(mut self, StackSpan(runs): StackSpan) -> Self {
-        if let Some(&anchor) = self.local.outer_anchors.borrow().get(runs.end) {
-            (self.anchor, self.outer_anchors_left) = (anchor, runs.end);
+    pub fn within(mut self, StackSpan(segments): StackSpan) -> Self {
+        if let Some(&anchor) = self.local.outer_anchors.borrow().get(segments.end) {
+            (self.anchor, self.outer_anchors_left) = (anchor, segments.end);
         }
-        Self { floor: runs.start, ..self }
+        Self { floor: segments.start, ..self }
     }
 
-    /// Has a walk that has not begun start at `frame`, or at the run below if there is none, instead of at the anchor.
+    /// Has a walk that has not begun start at `frame`, or at the segment below if there is none, instead of at the anchor.
     pub fn restart_at(&mut self, frame: Option<Frame>) {
         self.outer_anchors_left = self.outer_anchors_left.saturating_sub(1);
         self.anchor = self.local.outer_anchors.borrow().get(self.outer_anchors_left).copied().unwrap_or(0);
@@ -230,7 +231,7 @@ impl Thread {
 
     /// The frames of `Thread.currentThread()`, which for a virtual thread are not those of its carrier.
     pub(super) fn own_span(&self) -> StackSpan {
-        StackSpan(self.local().continuations.virtual_thread_run().unwrap_or(0)..usize::MAX)
+        StackSpan(self.local().continuations.virtual_thread_segment().unwrap_or(0)..usize::MAX)
     }
 
     /// The methods that are active on the current Java thread, innermost first, hidden ones included.
@@ -248,8 +249,9 @@ impl Threads {
     pub fn java_frames_of_virtual(&self, caller: &mut Thread, id: u64) -> Vec<JavaFrame> {
         let (mut trace, mut pins) = (Vec::new(), Vec::new());
         self.at_safepoint(caller, |stopped| {
-            if let Some(run) = stopped.local().continuations.virtual_thread_run().filter(|_| stopped.id() == id) {
-                trace.extend(stopped.frames().within(StackSpan(run..usize::MAX)).flat_map(Activation::java_frames));
+            if let Some(segment) = stopped.local().continuations.virtual_thread_segment().filter(|_| stopped.id() == id)
+            {
+                trace.extend(stopped.frames().within(StackSpan(segment..usize::MAX)).flat_map(Activation::java_frames));
                 pins.extend(trace.iter().filter_map(|frame| frame.method.class().pin()));
             }
         });

@@ -55,12 +55,12 @@ pub(super) fn create_hot(thread: &mut Thread, exception: ImplicitException, deta
     Ok(shared.get_or_init(|| Root::new(made.get(thread))).handle(thread))
 }
 
-/// Throws, and tells the optimizing compiler not to bet against this exception where tier 0 has met it.
+/// Throws, and tells the optimizing compiler not to rule out this exception where tier 0 has met it.
 pub(super) fn throw(thread: &mut Thread, stub: Stub, exception: ImplicitException, details: Words) -> Thrown {
     if let Some(frame) = stub.try_caller(thread)
         && let CodeKind::Baseline(code) = &frame.code.kind
     {
-        code.version.profile.record_trap(code.site(frame.offset()).position, exception.trap_reason());
+        code.version.profile.record_trap(code.site(frame.offset()).position, exception.into());
     }
     create(thread, exception, details).map_or_else(|thrown| thrown, |made| thread.throw(made))
 }

@@ -1,9 +1,9 @@
 //! Calls from the VM into Java code and into C.
 
+use crate::arch::float_mode;
+use crate::arch::stubs::OutgoingCall;
 use crate::{Handle, Method, Result, Thread, vm};
 use longship_classfile::Kind;
-use longship_x64::float_mode;
-use longship_x64::stubs::OutgoingCall;
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -118,7 +118,7 @@ impl Thread {
         Ok(unsafe { Value::from_bits(self, result, call.result(result)) })
     }
 
-    /// Starts a new run of Java frames.
+    /// Starts a new segment of Java frames.
     ///
     /// # Safety
     /// The call must be one of generated code, with the arguments that it takes.

@@ -1,12 +1,12 @@
 //! The methods that carry a call through a method handle to its target. They have no frames.
 
+use crate::arch::convention::ArgumentPlaces;
+use crate::arch::stubs;
 use crate::code::CodeKind;
 use crate::{Call, Method, vm};
 use longship_classfile::{FieldType, MethodDescriptor, Name};
-use longship_x64::convention::ArgumentPlaces;
-use longship_x64::stubs;
 
-pub use longship_x64::stubs::LinkerOffsets;
+pub use longship_codegen::stubs::LinkerOffsets;
 
 impl Method {
     /// This `invokeBasic` or `linkTo…` method for calls with one descriptor. The caller keeps it for all such calls.

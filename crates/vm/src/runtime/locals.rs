@@ -2,11 +2,12 @@
 
 use super::deoptimize;
 use super::frames::{Activation, Frame};
+use crate::arch::stubs::StubFrame;
 use crate::code::CodeKind;
 use crate::heap::SlotAccess;
 use crate::{Class, Handle, Method, Obj, Root, SharedThread, Thread, Threads, jit};
+use longship_abi::StubCall;
 use longship_compiler::interface::{Constant, Location, Value};
-use longship_x64::stubs::{StubCall, StubFrame};
 use std::time::Duration;
 
 impl Frame {

@@ -4,12 +4,12 @@
 //! without it, and the thread throws at its next poll.
 
 use super::stub::Stub;
+use crate::arch::signal::{self, Recovery};
 use crate::code::CodeKind;
 use crate::lang::names;
 use crate::thread::Errand;
 use crate::{Result, Thread, Thrown, vm};
 use libc::ucontext_t;
-use longship_x64::signal::{self, Recovery};
 
 thread_local! {
     static RECOVERY: Recovery = const { Recovery::new() };

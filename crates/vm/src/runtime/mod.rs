@@ -24,17 +24,18 @@ mod virtual_objects;
 
 pub(crate) use stack_chunk::StackChunk;
 
+use crate::arch::stubs;
 use crate::code::CodeKind;
 use crate::heap::{barrier, encoding};
 use crate::vm;
-use longship_x64::stubs::Stubs;
+use longship_codegen::stubs::Stubs;
 
 pub(crate) fn install_stubs() -> Stubs {
     let mut made = None;
-    let kernel = |kernel| longship_x64::kernels::address(kernel, vm().jit.cpu, crate::heap::KERNELS);
-    vm().code.install_with(Stubs::SIZE, CodeKind::Stub("stubs"), |address| {
+    let kernel = |kernel| crate::arch::kernels::address(kernel, vm().jit.cpu, crate::heap::KERNELS);
+    vm().code.install_with(stubs::SIZE, CodeKind::Stub("stubs"), |address| {
         let (stubs, bytes) =
-            Stubs::generate(address, calls::handle, calls::handle_native, encoding(), barrier::card_table(), kernel);
+            stubs::generate(address, calls::handle, calls::handle_native, encoding(), barrier::card_table(), kernel);
         made = Some(stubs);
         bytes
     });

@@ -1,9 +1,9 @@
 //! Calls from Java code to native methods.
 
+use crate::arch::convention::ArgumentPlaces;
+use crate::arch::stubs::StubFrame;
 use crate::{Method, Result, Thread, Value, vm};
 use longship_classfile::Kind;
-use longship_x64::convention::ArgumentPlaces;
-use longship_x64::stubs::StubFrame;
 
 /// The implementation of a native method. It runs in a handle scope of its own, with the method's lock held if it is
 /// synchronized, and returns a value of the method's result kind.

@@ -4,13 +4,14 @@ use super::deoptimize;
 use super::frames::Frame;
 use super::stub::Stub;
 use super::virtual_objects::allocate_deferred;
+use crate::arch::convention::{ArgumentPlaces, result_field_places};
+use crate::arch::stubs::Outcome;
 use crate::jit::{self, parts};
 use crate::{Class, Handle, Method, Obj, Result, Thread};
 use longship_classfile::Kind;
+use longship_codegen::arguments::ArgumentPlace;
 use longship_compiler::interface::{Convention, Dispatch, MethodId, TrapReason};
 use longship_compiler::ir::Storage;
-use longship_x64::convention::{ArgumentPlace, ArgumentPlaces, result_field_places};
-use longship_x64::stubs::Outcome;
 
 fn convention_of(method: MethodId) -> Convention {
     jit::method_of(method).convention().expect("the compiler has been given it")
@@ -42,7 +43,7 @@ pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcom
     // The method has no frame yet to keep its class.
     let (_pin, references) = (method.class().pin(), buffer(thread, stub, named));
     if !is_worth_waiting_for(thread, method) {
-        deoptimize::record_failed_bet(&site, TrapReason::Convention);
+        deoptimize::record_failed_speculation(&site, TrapReason::Convention);
         code.invalidate("a callee takes only references");
     }
     for (place, object) in references {

@@ -2,14 +2,13 @@
 //! else goes to the handler of other code in the process, or is a crash.
 
 use super::chained_signals;
+use crate::arch::signal;
 use crate::code::CodeKind;
 use crate::crash::{self, Interruption};
 use crate::vm;
 use libc::{SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGSEGV, SIGXFSZ, c_int, siginfo_t, sigset_t, ucontext_t};
-use longship_abi::NULL_GUARD_SIZE;
+use longship_abi::{NULL_GUARD_SIZE, StubCall};
 use longship_compiler::interface::ImplicitException;
-use longship_x64::signal;
-use longship_x64::stubs::StubCall;
 use std::io;
 
 const FAULTS: [(c_int, &str); 4] = [(SIGSEGV, "SIGSEGV"), (SIGBUS, "SIGBUS"), (SIGILL, "SIGILL"), (SIGFPE, "SIGFPE")];

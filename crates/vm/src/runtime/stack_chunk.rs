@@ -4,11 +4,11 @@
 //! saved registers if they matter, and then the stack as it was, from the youngest return address on.
 
 use super::frames::{Activation, Frame};
+use crate::arch::stubs::StubFrame;
 use crate::class::Shape;
 use crate::code::CodeKind;
 use crate::heap::{Slot, SlotAccess, barrier};
 use crate::{Access, ClassKey, FieldKey, Handle, Method, Obj, Result, Thread, vm};
-use longship_x64::stubs::StubFrame;
 
 const WORD: usize = size_of::<usize>();
 const HEADER_WORDS: usize = size_of::<Header>() / WORD;

@@ -1,9 +1,9 @@
 //! The stub through which the current thread has entered the VM.
 
 use super::frames::Frame;
+use crate::arch::stubs::{Outcome, StubFrame};
 use crate::{Method, Thread};
 use longship_classfile::Kind;
-use longship_x64::stubs::{Outcome, StubFrame};
 
 /// The stub's frame. The collector and other threads write to it at safepoints, so it is borrowed only for a moment.
 #[derive(Copy, Clone)]

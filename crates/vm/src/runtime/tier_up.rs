@@ -2,11 +2,11 @@
 
 use super::frames::Frame;
 use super::stub::Stub;
+use crate::arch::convention::ArgumentPlaces;
+use crate::arch::stubs::Outcome;
 use crate::code::Context;
 use crate::{Thread, vm};
 use longship_compiler::interface::Location;
-use longship_x64::convention::ArgumentPlaces;
-use longship_x64::stubs::Outcome;
 
 fn profile_base(frame: &Frame) -> Location {
     Location::Stack(frame.code.as_baseline().tables.frame.profile_base())

@@ -7,9 +7,9 @@ use super::frames::Frame;
 use super::stub::Stub;
 use crate::lang::names;
 use crate::{Handle, Obj, Result, Root, Thread};
+use longship_abi::SiteState;
 use longship_classfile::Instruction;
 use longship_compiler::interface::Location;
-use longship_x64::baseline::SiteState;
 use std::cell::RefCell;
 
 /// How many more times a frame has locked an object than unlocked it. Never 0, and -1 at the least, for a synchronized

@@ -3,12 +3,12 @@
 use super::frames::Frame;
 use super::stub::Stub;
 use super::{deoptimize, unpaired_locks};
+use crate::arch::stubs::Outcome;
 use crate::code::{Baseline, CodeKind};
 use crate::{Class, Constants, Handle, Obj, Thread, vm};
+use longship_abi::SiteState;
 use longship_classfile::Kind;
 use longship_compiler::interface::{ExceptionAction, Location, TrapReason};
-use longship_x64::baseline::SiteState;
-use longship_x64::stubs::Outcome;
 
 /// Whether a handler's catch type admits an exception, if that can be told without loading a class.
 fn catches(owner: Constants, catch_type: u16, thrown: &'static Class) -> Option<bool> {

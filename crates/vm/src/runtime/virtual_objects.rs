@@ -1,6 +1,6 @@
 //! The objects that optimized code allocates late, or leaves to deoptimization.
 //!
-//! Neither can stop for a collection or throw, so they overdraw the heap by a little until the next poll. When the heap is
+//! Neither can stop for a collection or throw, so they take a little more than the heap's budget until the next poll. When the heap is
 //! nearly full such code is thrown away, and an `OutOfMemoryError` again comes at the `new` that meets it.
 
 use super::deoptimize::read;
@@ -17,15 +17,15 @@ pub(super) fn allocate_deferred<'t>(thread: &'t Thread, stub: Stub, class: &Clas
         && let CodeKind::Optimized(code) = &stub.caller(thread).code.kind
     {
         code.invalidate("the heap is nearly full");
-        thread.local().has_overdrawn.set(true);
+        thread.local().has_exceeded_budget.set(true);
     }
     thread.new_object_at_once(class, length)
 }
 
-/// Has the frames that could go on overdrawing deoptimize. For every runtime call that may.
+/// Has the frames that could go on exceeding the budget deoptimize. For every runtime call that may.
 #[inline]
-pub(super) fn stop_overdrawing(thread: &Thread) {
-    if thread.local().has_overdrawn.take() {
+pub(super) fn stop_exceeding_budget(thread: &Thread) {
+    if thread.local().has_exceeded_budget.take() {
         for activation in thread.frames() {
             if let Activation::Generated(frame) = activation
                 && matches!(&frame.code.kind, CodeKind::Optimized(code) if code.defers_allocations)

@@ -1,12 +1,12 @@
 //! Taking one sample. The stack may be in any state, so every word is a guess that the code cache has to confirm.
 
 use super::SAMPLER;
+use crate::arch::baseline::ENTRY_WITH_PROFILE;
+use crate::arch::signal;
+use crate::arch::stubs::StubFrame;
 use crate::code::{Code, CodeKind};
 use crate::{Thread, vm};
 use libc::{c_int, c_void, siginfo_t, ucontext_t};
-use longship_x64::baseline::ENTRY_WITH_PROFILE;
-use longship_x64::signal;
-use longship_x64::stubs::StubFrame;
 use std::cell::Cell;
 use std::io;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};

@@ -56,7 +56,7 @@ impl StoppedWorld {
                 let objects =
                     |addresses: Vec<usize>| addresses.into_iter().filter_map(|it| self.object_at(it)).collect();
                 let frames = stopped.own_frames().flat_map(Activation::frames_with_locks);
-                let is_carrying = stopped.local().continuations.virtual_thread_run().is_some();
+                let is_carrying = stopped.local().continuations.virtual_thread_segment().is_some();
                 let awaited = stopped.local().awaited.get().filter(|_| !is_carrying);
                 let activity = Activity {
                     frames: frames.map(|(frame, locks)| (frame, objects(locks))).collect(),

@@ -2,10 +2,10 @@
 
 use super::shared::LocalState;
 use super::{SharedThread, Thread};
+use crate::arch::kernels::IS_STOP_WANTED;
 use crate::heap::Slot;
 use crate::runtime::frames::{Frames, StackSpan};
 use crate::{console, vm};
-use longship_x64::kernels::IS_STOP_WANTED;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -55,7 +55,7 @@ impl<'a> StoppedThread<'a> {
 
     /// Without those of a virtual thread that it carries.
     pub fn own_frames(&self) -> Frames<'a> {
-        self.frames().within(StackSpan(0..self.local().continuations.virtual_thread_run().unwrap_or(usize::MAX)))
+        self.frames().within(StackSpan(0..self.local().continuations.virtual_thread_segment().unwrap_or(usize::MAX)))
     }
 
     /// As [`Thread::id`].

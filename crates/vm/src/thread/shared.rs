@@ -93,7 +93,7 @@ pub(crate) struct LocalState {
     /// The root of the monitor that the thread is blocked on or waits in.
     pub(super) awaited: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
-    /// The anchors of the runs of Java frames that lie under calls from the VM into Java, oldest first.
+    /// The anchors of the segments of Java frames that lie under calls from the VM into Java, oldest first.
     pub outer_anchors: RefCell<Vec<usize>>,
     /// The return addresses that were replaced to deoptimize a frame, each with the address of its slot.
     pub diverted_returns: RefCell<Vec<(usize, usize)>>,
@@ -104,7 +104,7 @@ pub(crate) struct LocalState {
     /// Set while the thread makes an error that it has no room to make in the ordinary way.
     pub is_making_error: Cell<bool>,
     /// Set when optimized code has allocated without a safepoint although the heap is nearly full.
-    pub has_overdrawn: Cell<bool>,
+    pub has_exceeded_budget: Cell<bool>,
 }
 
 impl SharedThread {
@@ -143,7 +143,7 @@ impl SharedThread {
                 continuations: Continuations::default(),
                 unpaired_locks: UnpairedLocks::default(),
                 frame_image: RefCell::default(),
-                has_overdrawn: Cell::default(),
+                has_exceeded_budget: Cell::default(),
                 is_making_error: Cell::new(false),
             },
         }

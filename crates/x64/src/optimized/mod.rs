@@ -1,24 +1,16 @@
-//! The back end of the optimizing compiler: from a scheduled graph to machine code. `docs/back-end.md` is its map.
+//! The x86-64 back end of the optimizing compiler: instruction selection and emission.
 
-mod allocate;
 mod assembler;
 mod emit;
-mod layout;
 mod machine;
-mod null_checks;
-mod redundant_copies;
-mod references;
 mod select;
-mod threading;
 
-use crate::convention::SharedStubs;
 use crate::cpu::Cpu;
-use longship_abi::thread::MAX_UNCHECKED_FRAME;
-use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Request, VmView};
-use longship_compiler::ir::Op;
+use longship_codegen::optimized::{Backend, Placed};
+use longship_codegen::stubs::SharedStubs;
+use longship_compiler::interface::{Bailout, CompiledCode, ObjectId, Request, VmView};
 use longship_compiler::{Scheduled, Target, Vectors};
 use machine::{Function, Instruction};
-use std::time::Instant;
 
 /// Compiles a method.
 pub fn compile(view: &dyn VmView, request: &Request, stubs: &SharedStubs, cpu: Cpu) -> Result<CompiledCode, Bailout> {
@@ -44,49 +36,33 @@ pub fn target(cpu: Cpu) -> Target {
 
 /// Makes machine code from a graph that was optimized for [`target`]. `verify` checks the register allocation and the
 /// reference maps.
-pub fn generate(
-    mut scheduled: Scheduled,
-    stubs: &SharedStubs,
-    cpu: Cpu,
-    verify: bool,
-) -> Result<CompiledCode, Bailout> {
-    let (mut diagnostics, mut started) = (std::mem::take(&mut scheduled.diagnostics), Instant::now());
-    let wants_origins = diagnostics.wants_origins;
-    let mut end_phase =
-        |name| diagnostics.phase_times.push((name, std::mem::replace(&mut started, Instant::now()).elapsed()));
-    let (mut function, objects) = select::select(&scheduled, cpu, stubs.encoding);
-    null_checks::prepare(&mut function, cpu);
-    end_phase("instruction selection");
-    allocate::allocate(&mut function, cpu, verify)?;
-    let frame_size = frame_size(&function)?;
-    redundant_copies::remove(&mut function, cpu);
-    end_phase("register allocation");
-    references::derive_maps(&mut function, cpu);
-    if verify {
-        references::verify_maps(&mut function, cpu);
-    }
-    end_phase("reference maps");
-    null_checks::fuse(&mut function);
-    let order = layout::arrange(&mut function);
-    let order = threading::repeat_dispatch(&mut function, order);
-    let mut code = emit::emit(function, &order, frame_size, stubs, cpu, wants_origins);
-    end_phase("emission");
-    code.diagnostics = Diagnostics { origins: code.diagnostics.origins, ..diagnostics };
-    let is_deferred = |&node: &_| {
-        matches!(scheduled.graph.op(node), Op::NewInstance { .. } | Op::NewArray(_))
-            && scheduled.graph.state(node).is_none()
-    };
-    code.defers_allocations = scheduled.blocks.iter().flat_map(|block| &block.nodes).any(is_deferred)
-        || code.sites.iter().any(|site| site.scalarized.is_some());
-    Ok(CompiledCode { objects, assumptions: scheduled.assumptions, remarks: scheduled.remarks, ..code })
+pub fn generate(scheduled: Scheduled, stubs: &SharedStubs, cpu: Cpu, verify: bool) -> Result<CompiledCode, Bailout> {
+    longship_codegen::optimized::generate(&X64 { stubs, cpu }, scheduled, verify)
 }
 
-fn frame_size(function: &Function) -> Result<u32, Bailout> {
-    let may_call = function.blocks.iter().flat_map(|block| &block.instructions).any(Instruction::may_call);
-    // With the return address, an odd number of slots aligns the stack. Only calls need that.
-    let size = (function.stack_slots | u32::from(may_call)) * 8;
-    if size > MAX_UNCHECKED_FRAME {
-        return Err(Bailout(format!("a frame of {size} bytes is too large")));
+struct X64<'s> {
+    stubs: &'s SharedStubs,
+    cpu: Cpu,
+}
+
+impl Backend for X64<'_> {
+    type Instruction = Instruction;
+
+    fn cpu(&self) -> Cpu {
+        self.cpu
     }
-    Ok(size)
+
+    fn select(&self, scheduled: &Scheduled) -> (Function, Vec<ObjectId>) {
+        select::select(scheduled, self.cpu, self.stubs.encoding)
+    }
+
+    fn frame_size(&self, function: &Function) -> u32 {
+        let may_call = function.blocks.iter().flat_map(|block| &block.instructions).any(Instruction::may_call);
+        // With the return address, an odd number of slots aligns the stack. Only calls need that.
+        (function.stack_slots | u32::from(may_call)) * 8
+    }
+
+    fn emit(&self, function: Function, order: &[Placed], frame_size: u32, wants_origins: bool) -> CompiledCode {
+        emit::emit(function, order, frame_size, self.stubs, self.cpu, wants_origins)
+    }
 }

@@ -1,160 +1,171 @@
 //! The runtime calls that a stub can mostly do by itself. Like all runtime calls, they preserve every register.
 
 use super::dispatch::probe_secondary_table;
-use crate::buffer::{Buffer, Flag, R10, R11, RAX, RCX, asm};
-use crate::convention::HANDLER_MARK;
-use dynasmrt::DynasmApi;
+use crate::buffer::Buffer;
+use crate::convention::{HANDLER_MARK, THREAD};
+use crate::encoder::{
+    Flag, Operand, R10, R11, RAX, RBX, RCX, RDX, RSP, ShiftOp, field, runtime_argument, thread_field,
+};
 use longship_abi::{card, header, thread};
+use longship_codegen::Width::{W8, W32, W64};
 
-const FIRST_ARGUMENT: i32 = thread::ARGUMENTS as i32;
-const SECOND_ARGUMENT: i32 = FIRST_ARGUMENT + 8;
-const RESULT: i32 = thread::RESULT as i32;
-const LOCK_COUNT: i32 = thread::LOCK_COUNT as i32;
-const LOCK_STACK: i32 = thread::LOCK_STACK as i32;
+const RESULT: Operand = thread_field(thread::RESULT);
+const LOCK_COUNT: Operand = thread_field(thread::LOCK_COUNT);
+/// The registers that locking and unlocking use. `rbx` has the object, and `rdx` the number of entries in the lock stack.
+const FOR_LOCKS: [u8; 4] = [RAX, RCX, RDX, RBX];
+const HEADER: Operand = field(RBX, 0);
 
-/// Emits the way from a fast path that has pushed `rax`, `rcx`, `rdx` and `rbx` to its slow stub.
-fn give_up(code: &mut Buffer, slow: u32) -> u32 {
-    let start = code.here();
-    asm!(code; pop rbx; pop rdx; pop rcx; pop rax);
-    code.jump(slow);
-    code.align(16, 0xCC);
-    start
+/// The entry of the lock stack that is so many below its first free one.
+const fn lock_entry(below: i32) -> Operand {
+    Operand::indexed(THREAD, RDX, 3, thread::LOCK_STACK as i32 - 8 * below)
+}
+
+fn restore_and_return(code: &mut Buffer, saved: &[u8]) {
+    code.pop_all(saved);
+    code.ret();
+}
+
+/// The offsets of a stub that is being made.
+struct FastPath {
+    start: u32,
+    /// Where it jumps to have the VM do the work.
+    give_up: u32,
+}
+
+impl FastPath {
+    /// Starts a stub that saves some registers, and can go on at the offset `slow`.
+    fn begin(code: &mut Buffer, saved: &[u8], slow: u32) -> Self {
+        let give_up = code.offset();
+        code.pop_all(saved);
+        code.jump(slow);
+        let start = code.begin_stub();
+        code.push_all(saved);
+        Self { start, give_up }
+    }
 }
 
 pub(super) fn monitor_enter(code: &mut Buffer, slow: u32) -> u32 {
-    let slow = give_up(code, slow);
-    let start = code.here();
-    asm!(code
-        ; push rax; push rcx; push rdx; push rbx
-        ; mov rbx, [r15 + FIRST_ARGUMENT]
-        ; mov rdx, [r15 + LOCK_COUNT]
-        ; cmp edx, thread::LOCK_STACK_CAPACITY as i32
-    );
-    code.jump_if(Flag::AboveOrEqual, slow);
-    asm!(code; mov rax, [rbx]; test al, header::INFLATED as i8);
-    code.jump_if(Flag::NotEqual, slow);
+    let FastPath { start, give_up } = FastPath::begin(code, &FOR_LOCKS, slow);
+    code.mov(W64, RBX, runtime_argument(0));
+    code.mov(W64, RDX, LOCK_COUNT);
+    code.cmp(W32, RDX, thread::LOCK_STACK_CAPACITY as i32);
+    code.jump_if(Flag::AboveOrEqual, give_up);
+    code.mov(W64, RAX, HEADER);
+    code.test(W8, RAX, header::INFLATED as i32);
+    code.jump_if(Flag::NotEqual, give_up);
     // Below an empty lock stack lies its count, which is no object's address.
-    asm!(code; cmp rbx, [r15 + rdx * 8 + LOCK_STACK - 8]);
+    code.cmp(W64, RBX, lock_entry(1));
     let is_recursive = code.skip_if(Flag::Equal);
-    asm!(code
-        ; mov rcx, rax
-        ; and rax, !header::LOCKED as i32
-        ; or rcx, header::LOCKED as i32
-        ; lock cmpxchg [rbx], rcx
-    );
-    code.jump_if(Flag::NotEqual, slow);
+    code.mov(W64, RCX, RAX);
+    code.and(W64, RAX, !header::LOCKED as i32);
+    code.or(W64, RCX, header::LOCKED as i32);
+    code.lock();
+    code.cmpxchg(W64, HEADER, RCX);
+    code.jump_if(Flag::NotEqual, give_up);
     code.land(is_recursive);
-    asm!(code
-        ; mov [r15 + rdx * 8 + LOCK_STACK], rbx
-        ; inc QWORD [r15 + LOCK_COUNT]
-        ; pop rbx; pop rdx; pop rcx; pop rax
-        ; ret
-    );
+    code.mov(W64, lock_entry(0), RBX);
+    code.inc(W64, LOCK_COUNT);
+    restore_and_return(code, &FOR_LOCKS);
     start
 }
 
 pub(super) fn monitor_exit(code: &mut Buffer, slow: u32) -> u32 {
-    let slow = give_up(code, slow);
-    let start = code.here();
-    asm!(code
-        ; push rax; push rcx; push rdx; push rbx
-        ; mov rbx, [r15 + FIRST_ARGUMENT]
-        ; mov rdx, [r15 + LOCK_COUNT]
-        ; cmp rbx, [r15 + rdx * 8 + LOCK_STACK - 8]
-    );
-    code.jump_if(Flag::NotEqual, slow);
-    asm!(code; cmp rbx, [r15 + rdx * 8 + LOCK_STACK - 16]);
+    let FastPath { start, give_up } = FastPath::begin(code, &FOR_LOCKS, slow);
+    code.mov(W64, RBX, runtime_argument(0));
+    code.mov(W64, RDX, LOCK_COUNT);
+    code.cmp(W64, RBX, lock_entry(1));
+    code.jump_if(Flag::NotEqual, give_up);
+    code.cmp(W64, RBX, lock_entry(2));
     let is_recursive = code.skip_if(Flag::Equal);
-    asm!(code
-        ; mov rax, [rbx]
-        ; and rax, !header::INFLATED as i32
-        ; mov rcx, rax
-        ; and rcx, !header::LOCKED as i32
-        ; lock cmpxchg [rbx], rcx
-    );
-    code.jump_if(Flag::NotEqual, slow);
+    code.mov(W64, RAX, HEADER);
+    code.and(W64, RAX, !header::INFLATED as i32);
+    code.mov(W64, RCX, RAX);
+    code.and(W64, RCX, !header::LOCKED as i32);
+    code.lock();
+    code.cmpxchg(W64, HEADER, RCX);
+    code.jump_if(Flag::NotEqual, give_up);
     code.land(is_recursive);
-    asm!(code
-        ; dec QWORD [r15 + LOCK_COUNT]
-        ; mov QWORD [r15 + RESULT], 1
-        ; pop rbx; pop rdx; pop rcx; pop rax
-        ; ret
-    );
+    code.dec(W64, LOCK_COUNT);
+    code.mov(W64, RESULT, 1);
+    restore_and_return(code, &FOR_LOCKS);
     start
 }
 
 /// Every store into a card-marked array comes here, and the first between two collections goes on to the VM. Any other object comes
 /// once in that time, and goes into the thread's log.
 pub(super) fn write_barrier(code: &mut Buffer, slow: u32, card_table: usize) -> u32 {
-    const LOG_CURSOR: i32 = thread::LOG_CURSOR as i32;
-    let give_up = code.here();
-    asm!(code; pop rcx; pop rax);
-    code.jump(slow);
-    code.align(16, 0xCC);
-    let start = code.here();
-    asm!(code
-        ; push rax; push rcx
-        ; mov rax, [r15 + FIRST_ARGUMENT]
-        ; test DWORD [rax], header::HAS_DIRTY_CARDS as i32
-    );
+    const SAVED: [u8; 2] = [RAX, RCX];
+    const HEADER: Operand = field(RAX, 0);
+    const LOG_CURSOR: Operand = thread_field(thread::LOG_CURSOR);
+    let FastPath { start, give_up } = FastPath::begin(code, &SAVED, slow);
+    code.mov(W64, RAX, runtime_argument(0));
+    code.test(W32, HEADER, header::HAS_DIRTY_CARDS as i32);
     let is_not_logged = code.skip_if(Flag::Equal);
-    asm!(code
-        ; mov rcx, [r15 + SECOND_ARGUMENT]
-        ; sub rcx, rax
-        ; shr rcx, card::SHIFT as i8
-        ; shr rax, card::TABLE_SHIFT as i8
-        ; add rax, rcx
-        ; mov rcx, QWORD card_table as i64
-        ; cmp BYTE [rax + rcx], 0
-    );
-    // Threads that store into one array would otherwise fight over the table's cache lines.
-    let is_marked = code.skip_if(Flag::NotEqual);
-    asm!(code; mov BYTE [rax + rcx], 1);
-    code.land(is_marked);
-    asm!(code; pop rcx; pop rax; ret);
+    mark_card(code, card_table);
+    restore_and_return(code, &SAVED);
 
     code.land(is_not_logged);
-    asm!(code; test DWORD [rax], header::CARD_MARKED as i32);
+    code.test(W32, HEADER, header::CARD_MARKED as i32);
     code.jump_if(Flag::NotEqual, give_up);
-    asm!(code; mov rcx, [r15 + LOG_CURSOR]; cmp rcx, [r15 + thread::LOG_LIMIT as i32]);
+    code.mov(W64, RCX, LOG_CURSOR);
+    code.cmp(W64, RCX, thread_field(thread::LOG_LIMIT));
     code.jump_if(Flag::Equal, give_up);
-    asm!(code; lock btr DWORD [rax], header::NEEDS_BARRIER.ilog2() as i8);
+    code.lock();
+    code.btr(W32, HEADER, header::NEEDS_BARRIER.ilog2() as u8);
     // The entry is for the one thread that clears the bit.
     let was_clear = code.skip_if(Flag::AboveOrEqual);
-    asm!(code; mov [rcx], rax; add rcx, 8; mov [r15 + LOG_CURSOR], rcx);
+    code.mov(W64, field(RCX, 0), RAX);
+    code.add(W64, RCX, 8);
+    code.mov(W64, LOG_CURSOR, RCX);
     code.land(was_clear);
-    asm!(code; pop rcx; pop rax; ret);
+    restore_and_return(code, &SAVED);
     start
 }
 
+/// For the array in `rax` and the slot that is the second argument; see `card::index`.
+fn mark_card(code: &mut Buffer, card_table: usize) {
+    const MARK: Operand = Operand::indexed(RAX, RCX, 0, 0);
+    code.mov(W64, RCX, runtime_argument(1));
+    code.sub(W64, RCX, RAX);
+    code.shift(ShiftOp::UnsignedRight, W64, RCX, card::SHIFT as u8);
+    code.shift(ShiftOp::UnsignedRight, W64, RAX, card::TABLE_SHIFT as u8);
+    code.add(W64, RAX, RCX);
+    code.mov_constant(RCX, card_table as i64);
+    // Threads that store into one array would otherwise fight over the table's cache lines.
+    code.cmp(W8, MARK, 0);
+    let is_marked = code.skip_if(Flag::NotEqual);
+    code.mov(W8, MARK, 1);
+    code.land(is_marked);
+}
+
 pub(super) fn is_secondary_subtype(code: &mut Buffer) -> u32 {
-    let start = code.here();
-    asm!(code
-        ; push rax; push rcx; push r10; push r11
-        ; mov r11d, [r15 + FIRST_ARGUMENT]
-        ; mov r10d, [r15 + SECOND_ARGUMENT]
-        ; cmp r10d, r11d
-    );
+    const SAVED: [u8; 4] = [RAX, RCX, R10, R11];
+    let start = code.offset();
+    code.push_all(&SAVED);
+    code.mov(W32, R11, runtime_argument(0));
+    code.mov(W32, R10, runtime_argument(1));
+    code.cmp(W32, R10, R11);
     let is_same = code.skip_if(Flag::Equal);
     probe_secondary_table(code, R11, R10, RAX, RCX);
     code.land(is_same);
-    asm!(code
-        ; sete al
-        ; movzx eax, al
-        ; mov [r15 + RESULT], rax
-        ; pop r11; pop r10; pop rcx; pop rax
-        ; ret
-    );
+    code.set(Flag::Equal, RAX);
+    code.movzx(W8, RAX, RAX);
+    code.mov(W64, RESULT, RAX);
+    restore_and_return(code, &SAVED);
     start
 }
 
 /// Returns to the handler if the call has a `HANDLER_MARK`. A diverted return address has none. Going there by `ret` keeps
 /// the processor's stack of return addresses in step.
 pub(super) fn unwind(code: &mut Buffer, slow: u32) -> u32 {
-    code.align(16, 0xCC);
-    let start = code.here();
-    asm!(code; mov r11, [rsp]; cmp DWORD [r11], i32::from_le_bytes(HANDLER_MARK));
+    const RETURN_ADDRESS: Operand = field(RSP, 0);
+    let start = code.begin_stub();
+    code.mov(W64, R11, RETURN_ADDRESS);
+    code.cmp(W32, field(R11, 0), i32::from_le_bytes(HANDLER_MARK));
     code.jump_if(Flag::NotEqual, slow);
-    asm!(code; mov r10d, [r11 + 4]; lea r11, [r11 + r10 + 8]; mov [rsp], r11; ret);
+    code.mov(W32, R10, field(R11, 4));
+    code.lea(W64, R11, Operand::indexed(R11, R10, 0, 8));
+    code.mov(W64, RETURN_ADDRESS, R11);
+    code.ret();
     start
 }

@@ -1,9 +1,10 @@
 //! Calls from C to functions that the VM makes at run time.
 
 use super::outgoing::Registers;
-use crate::buffer::{Buffer, asm};
+use crate::buffer::Buffer;
 use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS};
-use dynasmrt::DynasmApi;
+use crate::encoder::{R10, R11, RAX, RDI, RDX, RSI, RSP, XMM0, XMM1, field};
+use longship_codegen::Width::W64;
 use std::mem::offset_of;
 
 /// Where a value travels in a C call.
@@ -46,35 +47,36 @@ pub type IncomingHandler = unsafe extern "C" fn(usize, &mut IncomingCall);
 pub fn incoming_stub(handler: IncomingHandler) -> Vec<u8> {
     // With the return address, a multiple of 16.
     const SIZE: u32 = size_of::<Registers>().next_multiple_of(16) as u32 + 8;
-    const FLOATS: i32 = offset_of!(Registers, floats) as i32;
     let mut code = Buffer::default();
-    asm!(code; sub rsp, SIZE as i32);
-    for (index, register) in INTEGER_ARGUMENTS.into_iter().enumerate() {
-        code.store((offset_of!(Registers, integers) + 8 * index) as u32, register);
+    code.sub(W64, RSP, SIZE as i32);
+    for register in INTEGER_ARGUMENTS {
+        code.mov(W64, Registers::integer_in(RSP, register), register);
     }
     for register in 0..FLOAT_ARGUMENTS {
-        asm!(code; movq QWORD [rsp + FLOATS + 8 * i32::from(register)], Rx(register));
+        code.movq_from_xmm(Registers::float_in(RSP, register), register);
     }
-    asm!(code
-        ; lea rax, [rsp + SIZE as i32 + 8]
-        ; mov [rsp + offset_of!(Registers, stack) as i32], rax
-        ; mov rdi, r10
-        ; mov rsi, rsp
-        ; mov rax, QWORD handler as usize as i64
-        ; call rax
-        ; mov rax, [rsp + offset_of!(Registers, rax) as i32]
-        ; mov rdx, [rsp + Registers::RDX as i32]
-        ; movq xmm0, QWORD [rsp + FLOATS]
-        ; movq xmm1, QWORD [rsp + FLOATS + 8]
-        ; add rsp, SIZE as i32
-        ; ret
-    );
-    code.bytes
+    code.lea(W64, RAX, field(RSP, SIZE + 8));
+    code.mov(W64, field(RSP, offset_of!(Registers, stack) as u32), RAX);
+    code.mov(W64, RDI, R10);
+    code.mov(W64, RSI, RSP);
+    code.mov_constant(RAX, handler as usize as i64);
+    code.call_indirect(RAX);
+
+    code.mov(W64, RAX, Registers::rax_in(RSP));
+    code.mov(W64, RDX, Registers::integer_in(RSP, RDX));
+    for register in [XMM0, XMM1] {
+        code.movq_to_xmm(register, Registers::float_in(RSP, register));
+    }
+    code.add(W64, RSP, SIZE as i32);
+    code.ret();
+    code.into_bytes()
 }
 
 /// A C function that has the [`incoming_stub`] at `stub` serve its calls with `word`.
 pub fn incoming_function(stub: u32, word: usize) -> Vec<u8> {
     let mut code = Buffer::default();
-    asm!(code; mov r10, QWORD word as i64; mov r11d, stub as i32; jmp r11);
-    code.bytes
+    code.mov_constant(R10, word as i64);
+    code.mov_constant(R11, stub.into());
+    code.jmp_indirect(R11);
+    code.into_bytes()
 }

@@ -1,11 +1,13 @@
 //! Calls from the VM to Java methods and C functions.
 
-use super::{CPlace, Stubs};
-use crate::buffer::{Buffer, Flag, RAX, asm};
-use crate::convention::SharedStubs;
-use crate::convention::{ArgumentPlace, ArgumentPlaces, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS};
-use dynasmrt::DynasmApi;
+use super::CPlace;
+use crate::buffer::Buffer;
+use crate::convention::{ArgumentPlaces, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
+use crate::encoder::{Operand, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, XMM0, XMM1, field};
 use longship_classfile::Kind;
+use longship_codegen::Width::W64;
+use longship_codegen::arguments::ArgumentPlace;
+use longship_codegen::stubs::{SharedStubs, Stubs};
 use longship_compiler::interface::Kernel;
 use std::mem::offset_of;
 
@@ -27,17 +29,28 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    /// The offset of the third argument's register, in which C returns the second half of a structure.
-    pub const RDX: usize = offset_of!(Self, integers) + 2 * size_of::<u64>();
+    /// These three give the fields of the structure that `base` points at.
+    pub fn rax_in(base: u8) -> Operand {
+        field(base, offset_of!(Self, rax) as u32)
+    }
+
+    pub fn integer_in(base: u8, register: u8) -> Operand {
+        field(base, (offset_of!(Self, integers) + 8 * Self::index_of(register)) as u32)
+    }
+
+    pub fn float_in(base: u8, register: u8) -> Operand {
+        field(base, (offset_of!(Self, floats) + 8 * usize::from(register)) as u32)
+    }
+
+    fn index_of(register: u8) -> usize {
+        INTEGER_ARGUMENTS.iter().position(|&argument| argument == register).expect("the register carries arguments")
+    }
 
     /// Panics for a place that is no register of a C call.
     pub fn at(&mut self, register: CPlace) -> &mut u64 {
         match register {
             CPlace::Register(RAX) => &mut self.rax,
-            CPlace::Register(number) => {
-                let index = INTEGER_ARGUMENTS.iter().position(|&argument| argument == number);
-                &mut self.integers[index.expect("the register carries arguments")]
-            }
+            CPlace::Register(number) => &mut self.integers[Self::index_of(number)],
             CPlace::FloatRegister(number) => &mut self.floats[usize::from(number)],
             CPlace::Stack(_) => panic!("a stack slot is no register"),
         }
@@ -108,49 +121,46 @@ impl OutgoingCall {
 }
 
 pub(super) fn emit(code: &mut Buffer) {
+    const CALLEE_SAVED: [u8; 6] = [RBX, RBP, R12, R13, R14, R15];
     const AREA: i32 = (MAX_STACK_ARGUMENTS * size_of::<u64>()) as i32;
-    const FLOATS: i32 = offset_of!(Registers, floats) as i32;
-    asm!(code
-        ; push rbx; push rbp; push r12; push r13; push r14; push r15; push rdi
-        ; sub rsp, AREA
-        ; mov r15, rsi
-        ; mov rbx, rdi
-        ; mov rsi, [rbx + offset_of!(Registers, stack) as i32]
-        ; mov rcx, [rbx + offset_of!(Registers, stack_count) as i32]
-    );
-    let copy = code.here();
-    asm!(code; sub rcx, 1);
-    let copied = code.skip_if(Flag::Below);
-    asm!(code; mov rax, [rsi + rcx * 8]; mov [rsp + rcx * 8], rax);
-    code.jump(copy);
-    code.land(copied);
-    for (index, register) in INTEGER_ARGUMENTS.into_iter().enumerate() {
-        asm!(code; mov Rq(register), [rbx + (offset_of!(Registers, integers) + 8 * index) as i32]);
+    code.push_all(&CALLEE_SAVED);
+    code.push(RDI);
+    code.sub(W64, RSP, AREA);
+    code.mov(W64, THREAD, RSI);
+    code.mov(W64, RBX, RDI);
+    code.mov(W64, RSI, field(RBX, offset_of!(Registers, stack) as u32));
+    code.mov(W64, RCX, field(RBX, offset_of!(Registers, stack_count) as u32));
+    code.copy_to_stack(RSI, RCX, RAX);
+    for register in INTEGER_ARGUMENTS {
+        code.mov(W64, register, Registers::integer_in(RBX, register));
     }
     for register in 0..FLOAT_ARGUMENTS {
-        asm!(code; movq Rx(register), QWORD [rbx + FLOATS + 8 * i32::from(register)]);
+        code.movq_to_xmm(register, Registers::float_in(RBX, register));
     }
-    asm!(code
-        ; mov rax, [rbx + offset_of!(Registers, rax) as i32]
-        ; call QWORD [rbx + offset_of!(Registers, target) as i32]
-        ; add rsp, AREA
-        ; pop rdi
-        ; mov [rdi + offset_of!(Registers, rax) as i32], rax
-        ; mov [rdi + Registers::RDX as i32], rdx
-        ; movq QWORD [rdi + FLOATS], xmm0
-        ; movq QWORD [rdi + FLOATS + 8], xmm1
-        ; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
-        ; ret
-    );
+    code.mov(W64, RAX, Registers::rax_in(RBX));
+    code.call_indirect(field(RBX, offset_of!(Registers, target) as u32));
+
+    code.add(W64, RSP, AREA);
+    code.pop(RDI);
+    code.mov(W64, Registers::rax_in(RDI), RAX);
+    // C returns the second half of a structure in `rdx` or `xmm1`.
+    code.mov(W64, Registers::integer_in(RDI, RDX), RDX);
+    for register in [XMM0, XMM1] {
+        code.movq_from_xmm(Registers::float_in(RDI, register), register);
+    }
+    code.pop_all(&CALLEE_SAVED);
+    code.ret();
 }
 
 /// Emits `SharedStubs::kernels`.
 pub(super) fn kernel_slots(code: &mut Buffer, address: impl Fn(Kernel) -> usize) -> u32 {
-    code.align(SharedStubs::KERNEL_SLOT as usize, 0xCC);
-    let start = code.here();
-    for &kernel in Kernel::ALL {
-        asm!(code; jmp QWORD [rip + 2]; ud2);
-        code.push_u64(address(kernel) as u64);
+    let start = code.begin_stub();
+    for (index, &kernel) in (0..).zip(Kernel::ALL) {
+        let word = start + index * SharedStubs::KERNEL_SLOT_SIZE + SharedStubs::KERNEL_ADDRESS;
+        code.jmp_indirect(Operand::Relative(0));
+        code.aim_at(word);
+        code.pad_to(word);
+        code.data(&address(kernel).to_le_bytes());
     }
     start
 }

@@ -2,11 +2,11 @@
 
 use crate::arithmetic::pairs;
 use crate::check_on;
+use longship_codegen::stubs::SharedStubs;
 use longship_compiler::interface::{Entry, MethodId, Options, Request};
 use longship_compiler::ir::Repr;
 use longship_compiler::optimize;
 use longship_compiler::testing::FakeVm;
-use longship_x64::convention::SharedStubs;
 use longship_x64::cpu::Cpu;
 use longship_x64::optimized::{compile, target};
 

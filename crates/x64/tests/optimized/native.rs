@@ -5,8 +5,8 @@
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
+use longship_codegen::stubs::SharedStubs;
 use longship_compiler::interface::{Kernel, RuntimeCall};
-use longship_x64::convention::SharedStubs;
 use std::cell::Cell;
 use std::sync::Once;
 

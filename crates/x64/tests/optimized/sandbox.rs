@@ -6,12 +6,13 @@ use crate::semantics::{canonical, truncate};
 use crate::world::*;
 use longship_abi::{header, object as object_layout, thread};
 use longship_classfile::Kind;
+use longship_codegen::arguments::ArgumentPlace;
 use longship_compiler::Scheduled;
 use longship_compiler::interface::{
     CompiledCode, ExceptionAction, Location, ReferenceLocation, RuntimeCall, Site, Value,
 };
 use longship_compiler::ir::{Op, Repr};
-use longship_x64::convention::{self, ArgumentPlace, ArgumentPlaces};
+use longship_x64::convention::{self, ArgumentPlaces};
 use longship_x64::cpu::Cpu;
 use longship_x64::disassemble::disassemble;
 use longship_x64::optimized::generate;

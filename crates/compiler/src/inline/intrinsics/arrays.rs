@@ -1,6 +1,5 @@
 //! Making, copying, filling and comparing arrays.
 
-use super::kernels::MIN_VECTOR_BYTES;
 use super::{Candidate, Expansion};
 use crate::edit::Test;
 use crate::interface::{ClassId, Kernel, KnownClass, KnownField, Packing};
@@ -33,7 +32,7 @@ pub(super) struct Elements {
 }
 
 impl Candidate<'_, '_> {
-    fn element_kind(&self, argument: usize) -> Option<Kind> {
+    pub(super) fn element_kind(&self, argument: usize) -> Option<Kind> {
         Some(self.editor.vm.class(self.objects(argument)?.class?).component?.kind)
     }
 
@@ -46,29 +45,32 @@ impl Candidate<'_, '_> {
     }
 }
 
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    use Operation::*;
-    let Candidate { editor, call, can_reexecute, is_last_chance, .. } = *candidate;
-    let has_vectors = editor.target.vector_bytes >= MIN_VECTOR_BYTES;
-    Some(match (candidate.class, candidate.name) {
-        ("System", "arraycopy") => {
-            let kind = candidate.element_kind(0).filter(|&kind| candidate.element_kind(2) == Some(kind));
-            (kind.is_some() || is_last_chance).then_some(Copy(kind))?
-        }
-        ("Object", "clone") if can_reexecute => Clone(candidate.element_kind(0)?),
-        ("java/util/Arrays", "fill") if has_vectors => {
-            let (kind, value) = (candidate.method.parameters.last()?.kind, *call.arguments.last()?);
-            // Null needs neither a store check nor a barrier.
-            (kind != Kind::Reference || editor.is_null(value)).then_some(Fill(kind))?
-        }
-        ("reflect/Array", "getLength") => candidate.element_kind(0).map(|_| Length)?,
-        ("reflect/Array", "newArray") if can_reexecute => match editor.object_constant(call.arguments[0]) {
-            Some(mirror) => New(editor.vm.array_class_for(mirror)?),
-            None => NewLike(candidate.array_mirror(0)?),
-        },
-        ("jdk/internal/util/ArraysSupport", "vectorizedMismatch") if has_vectors => Mismatch,
-        _ => return None,
-    })
+pub(super) fn copy(candidate: &Candidate) -> Option<super::Kind> {
+    let kind = candidate.element_kind(0).filter(|&kind| candidate.element_kind(2) == Some(kind));
+    (kind.is_some() || candidate.is_last_chance).then(|| Operation::Copy(kind).into())
+}
+
+pub(super) fn clone(candidate: &Candidate) -> Option<super::Kind> {
+    let kind = candidate.element_kind(0).filter(|_| candidate.can_reexecute)?;
+    Some(Operation::Clone(kind).into())
+}
+
+pub(super) fn fill(candidate: &Candidate) -> Option<super::Kind> {
+    let kind = candidate.method.parameters.last()?.kind;
+    // Null needs neither a store check nor a barrier.
+    let is_plain = kind != Kind::Reference || candidate.editor.is_null(*candidate.call.arguments.last()?);
+    (is_plain && candidate.has_vectors()).then(|| Operation::Fill(kind).into())
+}
+
+pub(super) fn new(candidate: &Candidate) -> Option<super::Kind> {
+    if !candidate.can_reexecute {
+        return None;
+    }
+    let operation = match candidate.editor.object_constant(candidate.call.arguments[0]) {
+        Some(mirror) => Operation::New(candidate.editor.vm.array_class_for(mirror)?),
+        None => Operation::NewLike(candidate.array_mirror(0)?),
+    };
+    Some(operation.into())
 }
 
 impl Expansion<'_, '_, '_> {

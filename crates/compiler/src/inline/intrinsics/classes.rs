@@ -15,18 +15,9 @@ pub(super) enum Operation {
     Superclass,
 }
 
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    let vm =
-        Some(candidate.editor.vm).filter(|_| ["Class", "jdk/internal/misc/ValueObjects"].contains(&candidate.class))?;
-    let operation = match candidate.name {
-        "isValue" if candidate.class != "Class" => Operation::IsValue,
-        "isInstance" => Operation::IsInstance,
-        "isAssignableFrom" => Operation::IsAssignableFrom,
-        "cast" if candidate.may_trap => Operation::Cast,
-        "getSuperclass" => Operation::Superclass,
-        _ => return None,
-    };
-    vm.known_field(KnownField::MirrorHub).map(|_| operation)
+/// Whether the VM has said where a `Class` object keeps its hub.
+pub(super) fn can_read_hubs(candidate: &Candidate) -> bool {
+    candidate.editor.vm.known_field(KnownField::MirrorHub).is_some()
 }
 
 impl Editor<'_> {

@@ -1,6 +1,6 @@
 //! The methods that compute nothing, and are there to tell the compiler something.
 
-use super::{Candidate, Expansion};
+use super::{Candidate, Expansion, Kind};
 use crate::interface::{Constant, Trap, TrapReason};
 use crate::ir::{Condition, Fence, Op, Probability, Repr};
 use crate::parse::share;
@@ -10,24 +10,16 @@ pub(super) enum Operation {
     Consume,
     SpinWait,
     Answer(bool),
-    /// The first argument, which has been true and false this often. Tells whether a way never taken may trap.
+    /// The first argument, which has been true and false this often. Tells whether a branch never taken may trap.
     Profiled([i32; 2], bool),
 }
 
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
+pub(super) fn profile_boolean(candidate: &Candidate) -> Option<Kind> {
     let Candidate { editor, call, .. } = candidate;
-    Some(match (candidate.class, candidate.name) {
-        ("ref/Reference", "reachabilityFence") | ("Thread", "ensureMaterializedForStackWalk") => Operation::Consume,
-        ("Thread", "onSpinWait") => Operation::SpinWait,
-        ("invoke/MethodHandleImpl", "isCompileConstant") => Operation::Answer(editor.op(call.arguments[0]).is_leaf()),
-        ("invoke/MethodHandleImpl", "profileBoolean") => {
-            let counters = editor.object_constant(call.arguments[1])?;
-            let counts = [1, 0].map(|index| editor.vm.read_element(counters, index));
-            let [Some(Constant::Int(yes)), Some(Constant::Int(no))] = counts else { return None };
-            Operation::Profiled([yes, no], candidate.can_reexecute && (yes, no) != (0, 0))
-        }
-        _ => return None,
-    })
+    let counters = editor.object_constant(call.arguments[1])?;
+    let counts = [1, 0].map(|index| editor.vm.read_element(counters, index));
+    let [Some(Constant::Int(yes)), Some(Constant::Int(no))] = counts else { return None };
+    Some(Operation::Profiled([yes, no], candidate.can_reexecute && (yes, no) != (0, 0)).into())
 }
 
 impl Expansion<'_, '_, '_> {
@@ -47,7 +39,7 @@ impl Expansion<'_, '_, '_> {
     }
 
     /// All guards of one shape share their code, so each has counts of its own. After a trap tier 0 adds to them, which is
-    /// what keeps the bet from being made again.
+    /// what keeps the speculation from being made again.
     fn profiled_boolean(&mut self, counts: [i32; 2], may_prune: bool) -> Option<()> {
         let is_pruned = counts.map(|count| may_prune && count == 0);
         let probability = match is_pruned {

@@ -1,7 +1,7 @@
 //! The methods that are one call of a kernel.
 
 use super::{Candidate, Expansion};
-use crate::interface::Kernel::{self, *};
+use crate::interface::Kernel;
 use crate::ir::{Alias, Condition, Conversion, NodeId, Op, Repr, Storage};
 use crate::types::Type;
 use longship_classfile::Kind;
@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 /// The narrowest vectors that a kernel can work with.
 pub(super) const MIN_VECTOR_BYTES: u32 = 16;
 
-const READS: Alias = Alias::Immutable;
-const BYTES: Alias = Alias::Element(Storage::I8);
-const CHARS: Alias = Alias::Element(Storage::U16);
+pub(super) const READS: Alias = Alias::Immutable;
+pub(super) const BYTES: Alias = Alias::Element(Storage::I8);
+pub(super) const CHARS: Alias = Alias::Element(Storage::U16);
 const INTS: Alias = Alias::Element(Storage::I32);
 
 #[derive(Copy, Clone)]
@@ -25,37 +25,8 @@ pub(super) enum Operation {
     Product(Kernel, &'static [usize]),
 }
 
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    use Operation::*;
-    let (descriptor, target) = (candidate.method.descriptor.as_str(), candidate.editor.target);
-    let has_vectors = target.vector_bytes >= MIN_VECTOR_BYTES;
-    Some(match (candidate.class, candidate.name, descriptor) {
-        ("Math", "fma", _) if target.has_fma => return None,
-        ("Math", name, _) => Total(Kernel::for_math(name, descriptor)?),
-        ("java/math/BigInteger", name, _) => match name {
-            "implMultiplyToLen" => Product(Multiply, &[0, 1, 2, 3, 4]),
-            "implSquareToLen" => Product(Multiply, &[0, 1, 0, 1, 2]),
-            "implMontgomeryMultiply" => Product(MontgomeryMultiply, &[0, 1, 2, 3, 4, 5]),
-            "implMontgomerySquare" => Product(MontgomeryMultiply, &[0, 0, 1, 2, 3, 4]),
-            _ => return None,
-        },
-        _ if !has_vectors => return None,
-        ("StringLatin1", "indexOfChar", _) => Arrays(IndexOfByte, READS, None),
-        ("StringUTF16", "indexOfChar", _) => Arrays(IndexOfChar, READS, None),
-        ("StringLatin1", "indexOf", "([BI[BII)I") => Arrays(SearchBytes, READS, None),
-        ("StringUTF16", "indexOfUnsafe", _) => Arrays(SearchChars, READS, None),
-        ("StringUTF16", "indexOfLatin1Unsafe", _) => Arrays(SearchBytesInChars, READS, None),
-        ("StringLatin1", "inflate", "([BI[CII)V") => Arrays(Inflate, CHARS, None),
-        ("StringLatin1", "inflate", "([BI[BII)V") => Arrays(Inflate, BYTES, None),
-        ("StringUTF16", "compress", "([CI[BII)I" | "([BI[BII)I")
-        | ("StringCoding" | "sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", _) => {
-            Arrays(Compress, BYTES, Some(0xff))
-        }
-        ("StringCoding", "implEncodeAsciiArray", _) => Arrays(Compress, BYTES, Some(0x7f)),
-        ("StringCoding", "countPositives", "([BII)I") => Arrays(CountPositives, READS, None),
-        ("jdk/internal/util/ArraysSupport", "vectorizedHashCode", _) => Arrays(Hash, READS, None),
-        _ => return None,
-    })
+pub(super) fn elementary_function(candidate: &Candidate) -> Option<super::Kind> {
+    Some(Operation::Total(Kernel::for_math(&candidate.method.name, &candidate.method.descriptor)?).into())
 }
 
 impl Expansion<'_, '_, '_> {
@@ -70,7 +41,7 @@ impl Expansion<'_, '_, '_> {
                 arguments.extend(constant.map(|constant| self.builder.int(constant)));
                 let status = self.call_kernel(kernel, written, &arguments)?;
                 let value = self.builder.convert(Conversion::Numeric, status, Repr::Int);
-                if kernel == Hash { value } else { self.builder.cast(value, Type::range(-1, i32::MAX.into())) }
+                if kernel == Kernel::Hash { value } else { self.builder.cast(value, Type::range(-1, i32::MAX.into())) }
             }
             Operation::Product(kernel, indices) => {
                 let given = self.checked_arguments()?;

@@ -1,4 +1,5 @@
-//! Library methods that become nodes of their own. Each is recognized by name, and only if the boot loader defined it.
+//! Library methods that become nodes of their own. `table.rs` lists them, and the other files expand them. A method is
+//! recognized by name, and only if the boot loader defined it.
 
 mod arrays;
 mod classes;
@@ -7,9 +8,13 @@ mod kernels;
 mod numbers;
 mod objects;
 mod strings;
+mod table;
 mod unsafe_access;
 
+pub use table::unmatched_intrinsics;
+
 use super::replacement::Call;
+use crate::Target;
 use crate::edit::{Builder, Editor, Join, Test};
 use crate::interface::{ClassId, Dispatch, MethodInfo, Options, TrapReason};
 use crate::ir::{Invoke, NodeId, OnException, Op, Probability, Repr};
@@ -21,9 +26,6 @@ struct Candidate<'c, 'a> {
     editor: &'c Editor<'a>,
     call: &'c Call,
     method: &'c MethodInfo,
-    /// The holder, without `java/lang/`.
-    class: &'c str,
-    name: &'c str,
     /// Whether tier 0 can make the call again, as an allocation needs.
     can_reexecute: bool,
     /// Whether, besides, no intrinsic has trapped here.
@@ -33,6 +35,28 @@ struct Candidate<'c, 'a> {
 }
 
 impl Candidate<'_, '_> {
+    fn target(&self) -> Target {
+        self.editor.target
+    }
+
+    /// Whether the processor's vectors are wide enough for the kernels.
+    fn has_vectors(&self) -> bool {
+        self.target().vector_bytes >= kernels::MIN_VECTOR_BYTES
+    }
+
+    fn result(&self) -> Repr {
+        Repr::of(self.method.result.kind)
+    }
+
+    fn is_constant(&self, argument: usize) -> bool {
+        self.editor.op(self.call.arguments[argument]).is_leaf()
+    }
+
+    /// Whether an argument is the result of a call that may yet be inlined.
+    fn awaits_inlining(&self, argument: usize) -> bool {
+        !self.is_last_chance && self.editor.op(self.editor.uncast(self.call.arguments[argument])).is_java_call()
+    }
+
     fn objects(&self, argument: usize) -> Option<Objects> {
         self.editor.ty(self.call.arguments[argument]).objects()
     }
@@ -80,15 +104,28 @@ impl Expansion<'_, '_, '_> {
     }
 }
 
-enum Kind {
-    Array(arrays::Operation),
-    Class(classes::Operation),
-    Hint(hints::Operation),
-    Kernel(kernels::Operation),
-    Number(numbers::Operation),
-    Object(objects::Operation),
-    String(strings::Operation),
-    Unsafe(unsafe_access::Operation),
+macro_rules! kinds {
+    ($($variant:ident($module:ident),)+) => {
+        /// What a call becomes.
+        enum Kind { $($variant($module::Operation),)+ }
+
+        $(impl From<$module::Operation> for Kind {
+            fn from(operation: $module::Operation) -> Self {
+                Self::$variant(operation)
+            }
+        })+
+    };
+}
+
+kinds! {
+    Array(arrays),
+    Class(classes),
+    Hint(hints),
+    Kernel(kernels),
+    Number(numbers),
+    Object(objects),
+    String(strings),
+    Unsafe(unsafe_access),
 }
 
 /// An intrinsic that applies to a call.
@@ -116,24 +153,8 @@ pub(super) fn recognize(
         name == method.name && (class.is_empty() || holder.name.rsplit('/').next() == Some(class))
     };
     let may_trap = can_reexecute && !call.has_trapped(editor, TrapReason::Intrinsic);
-    let candidate = Candidate {
-        editor,
-        call,
-        method: &method,
-        class: holder.name.strip_prefix("java/lang/").unwrap_or(&holder.name),
-        name: &method.name,
-        can_reexecute,
-        may_trap,
-        is_last_chance,
-    };
-    let kind = (arrays::recognize(&candidate).map(Kind::Array))
-        .or_else(|| classes::recognize(&candidate).map(Kind::Class))
-        .or_else(|| hints::recognize(&candidate).map(Kind::Hint))
-        .or_else(|| kernels::recognize(&candidate).map(Kind::Kernel))
-        .or_else(|| numbers::recognize(&candidate).map(Kind::Number))
-        .or_else(|| objects::recognize(&candidate).map(Kind::Object))
-        .or_else(|| strings::recognize(&candidate).map(Kind::String))
-        .or_else(|| unsafe_access::recognize(&candidate).map(Kind::Unsafe))?;
+    let candidate = Candidate { editor, call, method: &method, can_reexecute, may_trap, is_last_chance };
+    let kind = table::look_up(&holder.name, &candidate)?;
     (!disabled.iter().any(is_named)).then_some(Intrinsic { kind, may_trap })
 }
 

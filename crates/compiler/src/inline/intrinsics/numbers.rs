@@ -1,6 +1,6 @@
 //! `Math`, the bit operations of the box classes, and index checks.
 
-use super::{Candidate, Expansion};
+use super::{Candidate, Expansion, Kind};
 use crate::edit::Test;
 use crate::ir::{BinaryOp, Condition, Conversion, Definition, NodeId, Op, Repr, UnaryOp};
 use crate::types::Type;
@@ -24,55 +24,9 @@ pub(super) enum Operation {
     CheckIndex,
 }
 
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    use Operation::*;
-    let (method, target, may_trap) = (candidate.method, candidate.editor.target, candidate.may_trap);
-    let repr = Repr::of(method.result.kind);
-    let is_uniform = method.parameters.iter().all(|parameter| parameter.kind == method.result.kind);
-    Some(match (candidate.class, candidate.name) {
-        ("Math" | "StrictMath", name) if is_uniform => match name {
-            "sqrt" => Unary(UnaryOp::SquareRoot),
-            "floor" if target.has_rounding => Unary(UnaryOp::Floor),
-            "ceil" if target.has_rounding => Unary(UnaryOp::Ceiling),
-            "rint" if target.has_rounding => Unary(UnaryOp::RoundToEven),
-            "abs" if repr.is_float() => Unary(UnaryOp::Abs),
-            "abs" => IntegerAbs,
-            "min" if repr.is_integer() => Choose(Condition::Less),
-            "max" if repr.is_integer() => Choose(Condition::Greater),
-            "min" => Binary(BinaryOp::Min),
-            "max" => Binary(BinaryOp::Max),
-            "multiplyHigh" => Binary(BinaryOp::MultiplyHigh),
-            "unsignedMultiplyHigh" => Binary(BinaryOp::UnsignedMultiplyHigh),
-            "addExact" if may_trap => Exact(BinaryOp::Add, None),
-            "subtractExact" if may_trap => Exact(BinaryOp::Subtract, None),
-            "multiplyExact" if may_trap => Exact(BinaryOp::Multiply, None),
-            "incrementExact" if may_trap => Exact(BinaryOp::Add, Some(1)),
-            "decrementExact" if may_trap => Exact(BinaryOp::Subtract, Some(1)),
-            "negateExact" if may_trap => NegateExact,
-            "fma" if target.has_fma => FusedMultiplyAdd,
-            _ => return None,
-        },
-        ("Integer" | "Long", name) => match name {
-            "numberOfLeadingZeros" if target.has_bit_counts => Unary(UnaryOp::LeadingZeros),
-            "numberOfTrailingZeros" if target.has_bit_counts => Unary(UnaryOp::TrailingZeros),
-            "bitCount" if target.has_bit_counts => Unary(UnaryOp::BitCount),
-            "reverseBytes" => Unary(UnaryOp::ReverseBytes),
-            "compress" if target.has_bit_gathering => Binary(BinaryOp::ExtractBits),
-            "expand" if target.has_bit_gathering => Binary(BinaryOp::DepositBits),
-            // For a constant divisor the method's own code comes down to a multiplication.
-            "divideUnsigned" | "remainderUnsigned" if !candidate.editor.op(candidate.call.arguments[1]).is_leaf() => {
-                UnsignedDivision { wants_remainder: name == "remainderUnsigned" }
-            }
-            "rotateLeft" => Binary(BinaryOp::RotateLeft),
-            "rotateRight" => RotateRight,
-            _ => return None,
-        },
-        ("Float", "floatToRawIntBits" | "intBitsToFloat") | ("Double", "doubleToRawLongBits" | "longBitsToDouble") => {
-            Bits(repr)
-        }
-        ("jdk/internal/util/Preconditions", "checkIndex") if may_trap => CheckIndex,
-        _ => return None,
-    })
+/// `min` or `max`. For integers it is a choice, which the first argument wins if `first_wins` holds between the two.
+pub(super) fn extreme(candidate: &Candidate, op: BinaryOp, first_wins: Condition) -> Option<Kind> {
+    Some(if candidate.result().is_integer() { Operation::Choose(first_wins) } else { Operation::Binary(op) }.into())
 }
 
 impl Expansion<'_, '_, '_> {

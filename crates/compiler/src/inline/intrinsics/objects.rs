@@ -1,11 +1,11 @@
 //! What the library asks about objects, references and threads.
 
-use super::{Candidate, Expansion};
+use super::{Candidate, Expansion, Kind};
 use crate::edit::Join;
 use crate::interface::{Assumption, ClassId, FieldInfo, Kernel, KnownClass, KnownField};
 use crate::ir::{Access, Alias, Condition, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
-use longship_abi::{header, thread};
+use longship_abi::header;
 use longship_classfile::Instruction;
 use std::rc::Rc;
 
@@ -24,51 +24,58 @@ pub(super) enum Operation {
     RefersTo(Rc<FieldInfo>),
 }
 
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    use Operation::*;
-    let vm = candidate.editor.vm;
-    Some(match (candidate.class, candidate.name) {
-        ("Object", "<init>") => construct(candidate)?,
-        ("Object", "getClass") => GetClass,
-        ("Object", "hashCode") | ("System", "identityHashCode") => {
-            // Inlining may yet show that the object is a value of one class.
-            let (editor, object) = (candidate.editor, candidate.call.arguments[0]);
-            let is_open = editor.may_be_value(object) && editor.op(editor.uncast(object)).is_java_call();
-            (!is_open || candidate.is_last_chance).then_some(IdentityHash)?
-        }
-        ("Object", "clone") => match candidate.objects(0)?.exact_class() {
-            Some(class) if candidate.can_reexecute => vm.class(class).is_plainly_cloneable.then_some(Clone(class))?,
-            _ => candidate.is_last_chance.then_some(CloneAnyInstance)?,
-        },
-        ("Byte" | "Character" | "Short" | "Integer" | "Long", "valueOf") if candidate.can_reexecute => {
-            let (class, kind) = (candidate.method.holder, candidate.method.parameters[0].kind);
-            let has_field =
-                vm.field_at_offset(class, false, header::SIZE).is_some_and(|field| field.declared.kind == kind);
-            vm.box_cache(class).filter(|_| has_field).map(|_| Box(class))?
-        }
-        ("Thread", "currentThread") => CurrentThread(thread::CURRENT_THREAD),
-        ("Thread", "currentCarrierThread") => CurrentThread(thread::CARRIER_THREAD),
-        ("ref/Reference", "get" | "get0") => Referent(vm.known_field(KnownField::Referent)?),
-        ("ref/Reference" | "ref/PhantomReference", "refersTo0") => RefersTo(vm.known_field(KnownField::Referent)?),
-        ("jdk/internal/misc/Unsafe", "allocateInstance") if candidate.may_trap => {
-            Allocate(candidate.mirrored(1).filter(|&class| {
-                let info = vm.class(class);
-                let is_concrete = !info.is_abstract && !info.is_interface && info.component.is_none();
-                is_concrete && info.is_initialized && class != vm.known_class(KnownClass::Class)
-            })?)
-        }
-        _ => return None,
-    })
+pub(super) fn identity_hash(candidate: &Candidate) -> Option<Kind> {
+    // Inlining may yet show that the object is a value of one class.
+    let is_open = candidate.editor.may_be_value(candidate.call.arguments[0]) && candidate.awaits_inlining(0);
+    (!is_open).then(|| Operation::IdentityHash.into())
 }
 
-fn construct(candidate: &Candidate) -> Option<Operation> {
-    let (vm, method, objects) = (candidate.editor.vm, candidate.method.finalizer?, candidate.objects(0)?);
+pub(super) fn clone(candidate: &Candidate) -> Option<Kind> {
+    match candidate.objects(0)?.exact_class() {
+        Some(class) if candidate.can_reexecute => {
+            candidate.editor.vm.class(class).is_plainly_cloneable.then(|| Operation::Clone(class).into())
+        }
+        _ => candidate.is_last_chance.then(|| Operation::CloneAnyInstance.into()),
+    }
+}
+
+pub(super) fn make_box(candidate: &Candidate) -> Option<Kind> {
+    if !candidate.can_reexecute {
+        return None;
+    }
+    let vm = candidate.editor.vm;
+    let class = candidate.method.holder;
+    let field = vm.field_at_offset(class, false, header::SIZE);
+    let takes_value = field.is_some_and(|field| field.declared.kind == candidate.method.parameters[0].kind);
+    (vm.box_cache(class).is_some() && takes_value).then(|| Operation::Box(class).into())
+}
+
+pub(super) fn referent(candidate: &Candidate) -> Option<Rc<FieldInfo>> {
+    candidate.editor.vm.known_field(KnownField::Referent)
+}
+
+pub(super) fn allocate(candidate: &Candidate) -> Option<Kind> {
+    if !candidate.may_trap {
+        return None;
+    }
+    let vm = candidate.editor.vm;
+    let class = candidate.mirrored(1)?;
+    let info = vm.class(class);
+    let is_concrete = !info.is_abstract && !info.is_interface && info.component.is_none();
+    (is_concrete && info.is_initialized && class != vm.known_class(KnownClass::Class))
+        .then(|| Operation::Allocate(class).into())
+}
+
+pub(super) fn construct(candidate: &Candidate) -> Option<Kind> {
+    let vm = candidate.editor.vm;
+    let method = candidate.method.finalizer?;
+    let objects = candidate.objects(0)?;
     let receiver = objects.class?;
     let target = if objects.is_exact { vm.select(receiver, method) } else { vm.unique_target(receiver, method) }?;
     let is_empty =
         vm.method(target).body.as_ref().is_some_and(|body| matches!(body.instructions[..], [Instruction::Return(_)]));
     let assumption = (!objects.is_exact).then_some(Assumption::UniqueTarget { receiver, method, target });
-    is_empty.then_some(Operation::Construct(assumption))
+    is_empty.then(|| Operation::Construct(assumption).into())
 }
 
 impl Expansion<'_, '_, '_> {

@@ -1,8 +1,7 @@
 //! The parts of `String` that are more than one call of a kernel.
 
+use super::Expansion;
 use super::arrays::Elements;
-use super::kernels::MIN_VECTOR_BYTES;
-use super::{Candidate, Expansion};
 use crate::edit::Test;
 use crate::interface::Kernel;
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, NodeId, Op, Repr, Storage};
@@ -16,16 +15,6 @@ pub(super) enum Operation {
     PutChar,
     GetChars,
     Equals,
-}
-
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    Some(match (candidate.class, candidate.name) {
-        ("StringUTF16", "getChar") => Operation::GetChar,
-        ("StringUTF16", "putChar") => Operation::PutChar,
-        ("StringUTF16", "getChars") => Operation::GetChars,
-        ("StringLatin1", "equals") if candidate.editor.target.vector_bytes >= MIN_VECTOR_BYTES => Operation::Equals,
-        _ => return None,
-    })
 }
 
 impl Expansion<'_, '_, '_> {

@@ -45,48 +45,38 @@ fn flat_field(editor: &Editor, arguments: &[NodeId]) -> Option<(Rc<FieldInfo>, F
     field.flat.map(|flat| (field, flat))
 }
 
-pub(super) fn recognize(candidate: &Candidate) -> Option<Operation> {
-    let method = Some(candidate.method).filter(|_| candidate.class == "jdk/internal/misc/Unsafe")?;
-    let kinds: Vec<_> = method.parameters.iter().skip(1).map(|parameter| parameter.kind).collect();
-    let values = match (method.name.as_str(), &kinds[..]) {
-        ("loadFence", []) => return Some(Operation::Fence(Fence::Acquire)),
-        ("storeFence", []) => return Some(Operation::Fence(Fence::Release)),
-        ("storeStoreFence", []) => return Some(Operation::Fence(Fence::StoreStore)),
-        ("fullFence", []) => return Some(Operation::Fence(Fence::Full)),
-        (_, [Kind::Reference, Kind::Long, values @ ..]) => values,
-        _ => return None,
-    };
-    // A name is a verb, the type and an ordering, as in `getIntAcquire`.
-    let kind = values.first().copied().unwrap_or(method.result.kind);
-    let type_name =
-        ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Reference"].get(kind as usize)?;
-    let (verb, ordering) = method.name.split_once(type_name)?;
-    let is_word = matches!(kind, Kind::Int | Kind::Long | Kind::Reference);
-    // Inlining may yet show that the offset is a flat field's.
-    let (editor, offset) = (candidate.editor, candidate.call.arguments[2]);
-    if editor.has_values
-        && kind == Kind::Reference
-        && editor.op(editor.uncast(offset)).is_java_call()
-        && !candidate.is_last_chance
-    {
+/// The kind that a method accesses, if it takes a base, an offset and so many values.
+fn accessed_kind(candidate: &Candidate, values: usize) -> Option<Kind> {
+    let [_receiver, base, offset, rest @ ..] = &candidate.method.parameters[..] else { return None };
+    if base.kind != Kind::Reference || offset.kind != Kind::Long || rest.len() != values {
         return None;
     }
-    let is_flat = kind == Kind::Reference && flat_field(editor, &candidate.call.arguments).is_some();
-    Some(match (verb, ordering, values.len()) {
-        ("get", "", 0) if is_flat && candidate.can_reexecute => Operation::GetFlat,
-        ("put", "", 1) if is_flat => Operation::PutFlat,
-        _ if is_flat => return None,
-        ("get", "" | "Unaligned", 0) => Operation::Get { kind, acquires: false },
-        ("get", "Opaque" | "Acquire" | "Volatile", 0) => Operation::Get { kind, acquires: true },
-        ("put", "" | "Unaligned" | "Opaque", 1) => Operation::Put(kind, [None, None]),
-        ("put", "Release", 1) => Operation::Put(kind, [Some(Fence::Release), None]),
-        ("put", "Volatile", 1) => Operation::Put(kind, [Some(Fence::Release), Some(Fence::Full)]),
-        ("compareAndSet", "", 2) if is_word => Operation::CompareAndSet(kind),
-        ("compareAndExchange", "", 2) if is_word => Operation::Atomic(kind, AtomicOp::CompareExchange),
-        ("getAndSet", "", 1) if is_word => Operation::Atomic(kind, AtomicOp::Exchange),
-        ("getAndAdd", "", 1) if is_word => Operation::Atomic(kind, AtomicOp::Add),
-        _ => return None,
-    })
+    Some(rest.first().unwrap_or(&candidate.method.result).kind)
+}
+
+/// Whether an access to a reference is known to go to a flat field.
+pub(super) fn is_flat(candidate: &Candidate) -> bool {
+    flat_field(candidate.editor, &candidate.call.arguments).is_some()
+}
+
+/// As [`accessed_kind`], unless the place is a flat field, or inlining may yet show that it is.
+fn plain_kind(candidate: &Candidate, values: usize) -> Option<Kind> {
+    let kind = accessed_kind(candidate, values)?;
+    let may_be_flat = || candidate.editor.has_values && candidate.awaits_inlining(2) || is_flat(candidate);
+    (kind != Kind::Reference || !may_be_flat()).then_some(kind)
+}
+
+pub(super) fn get(candidate: &Candidate, acquires: bool) -> Option<super::Kind> {
+    Some(Operation::Get { kind: plain_kind(candidate, 0)?, acquires }.into())
+}
+
+pub(super) fn put(candidate: &Candidate, fences: [Option<Fence>; 2]) -> Option<super::Kind> {
+    Some(Operation::Put(plain_kind(candidate, 1)?, fences).into())
+}
+
+/// The library builds the atomic updates of other kinds from these.
+pub(super) fn atomic_kind(candidate: &Candidate, values: usize) -> Option<Kind> {
+    plain_kind(candidate, values).filter(|kind| matches!(kind, Kind::Int | Kind::Long | Kind::Reference))
 }
 
 impl Expansion<'_, '_, '_> {

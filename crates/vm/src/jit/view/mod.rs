@@ -113,7 +113,7 @@ fn has_enough_samples(profile: &Profile) -> bool {
         }
 }
 
-/// Whether a bet that has failed on the shared profile may still hold in a context. The others are on exceptions and on the
+/// Whether a speculation that has failed on the shared profile may still hold in a context. The others are on exceptions and on the
 /// state of the VM, which tier 0 records in the shared profile alone.
 fn depends_on_caller(reason: TrapReason) -> bool {
     use TrapReason::*;

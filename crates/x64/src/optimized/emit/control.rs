@@ -1,7 +1,7 @@
 //! Tests, branches, conditional moves, and entering and leaving the frame.
 
 use super::Emitter;
-use crate::optimized::assembler::{Label, Map, Operand};
+use crate::encoder::{Label, Operand};
 use crate::optimized::machine::{ArithmeticOp, Comparison, Flag, Outcome, RSP, Source, Test, Width};
 
 impl Emitter<'_> {
@@ -11,7 +11,7 @@ impl Emitter<'_> {
 
     pub(super) fn return_to_caller(&mut self) {
         self.move_stack_pointer(ArithmeticOp::Add);
-        self.assembler.bytes(&[0xc3]);
+        self.assembler.ret();
     }
 
     pub(super) fn unwind(&mut self) {
@@ -25,11 +25,6 @@ impl Emitter<'_> {
         }
     }
 
-    /// `ud2`. After a trap it also keeps the return address inside the code.
-    pub(super) fn unreachable(&mut self) {
-        self.assembler.bytes(&[0x0f, 0x0b]);
-    }
-
     /// Ends a block by going to `target`.
     pub(super) fn go_to(&mut self, target: Label) {
         if self.next != Some(target) {
@@ -41,25 +36,20 @@ impl Emitter<'_> {
         let left = self.operand(left);
         match (comparison, left, right) {
             (Comparison::Integer, Operand::Register(register), Source::Immediate(0)) => {
-                self.assembler.primary(width, 0x85, register, left); // test
+                self.assembler.test(width, register, register);
             }
             (Comparison::Integer, ..) => self.arithmetic(ArithmeticOp::Compare, width, left, right),
             (Comparison::Bits, _, Source::Immediate(mask)) => {
                 // With the byte's sign bit clear, the narrow form sets the same flags.
-                self.test_bits(if (0..0x80).contains(&mask) { Width::W8 } else { width }, left, mask);
+                self.assembler.test(if (0..0x80).contains(&mask) { Width::W8 } else { width }, left, mask);
             }
-            (Comparison::Bits, _, Source::Register(mask)) => self.assembler.primary(width, 0x85, mask.register(), left),
+            (Comparison::Bits, _, Source::Register(mask)) => self.assembler.test(width, left, mask.register()),
             (Comparison::Float, Operand::Register(left), _) => {
                 let right = self.operand(right);
                 self.compare_floats(width, left, right);
             }
             _ => unreachable!("no instruction compares {left:?} with {right:?}"),
         }
-    }
-
-    pub(super) fn test_bits(&mut self, width: Width, operand: Operand, mask: i32) {
-        self.assembler.sized_with_digit(width, 0xf7, 0, operand);
-        self.assembler.immediate(width, mask);
     }
 
     pub(super) fn branch(&mut self, test: Test) {
@@ -93,13 +83,13 @@ impl Emitter<'_> {
         let Outcome::Flag(flag) = test.outcome else { unreachable!("`setcc` reads one condition") };
         self.load_immediate(result, 0);
         self.set_flags(test);
-        self.assembler.with_byte_operand(Map::X0F, 0x90 | flag as u8, 0, Operand::Register(result));
+        self.assembler.set(flag, result);
     }
 
     pub(super) fn conditional_move(&mut self, width: Width, result: u8, test: Test, if_true: Source) {
         self.set_flags(test);
         let if_true = self.operand(if_true);
-        let mut move_if = |flag: Flag| self.assembler.secondary(width, 0x40 | flag as u8, result, if_true);
+        let mut move_if = |flag: Flag| self.assembler.cmov(flag, width, result, if_true);
         match test.outcome {
             Outcome::Flag(flag) => move_if(flag),
             Outcome::FloatNotEqual => [Flag::NotEqual, Flag::Parity].into_iter().for_each(move_if),

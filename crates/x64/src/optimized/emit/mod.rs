@@ -8,11 +8,13 @@ mod packed;
 mod runtime;
 mod switch;
 
-use super::assembler::{Assembler, Label, Memory, Operand};
-use super::layout::Placed;
-use super::machine::{Address, Function, Instruction, RSP, Role, Safepoint, Source};
-use crate::convention::SharedStubs;
+use super::assembler::Assembler;
+use super::machine::{Address, Function, Instruction, RSP, Safepoint, Source, Value};
 use crate::cpu::Cpu;
+use crate::encoder::{Input, Label, Memory, Operand};
+use longship_codegen::machine::Instruction as _;
+use longship_codegen::optimized::Placed;
+use longship_codegen::stubs::SharedStubs;
 use longship_compiler::interface::{CompiledCode, Diagnostics, ExceptionAction, ImplicitNullCheck, Location, Origin};
 use longship_compiler::ir;
 use rustc_hash::FxHashMap;
@@ -29,7 +31,7 @@ pub fn emit(
     cpu: Cpu,
     wants_origins: bool,
 ) -> CompiledCode {
-    let mut assembler = Assembler::new();
+    let mut assembler = Assembler::default();
     let labels: Vec<Label> = function.blocks.iter().map(|_| assembler.label()).collect();
     let mut emitter = Emitter {
         assembler,
@@ -50,7 +52,8 @@ pub fn emit(
     };
     emitter.push_frame();
     for (index, placed) in order.iter().enumerate() {
-        let block = std::mem::take(&mut function.blocks[placed.block]);
+        let instructions = std::mem::take(&mut function.blocks[placed.block].instructions);
+        let block = &function.blocks[placed.block];
         if placed.is_aligned {
             emitter.assembler.align(LOOP_ALIGNMENT);
         }
@@ -59,8 +62,8 @@ pub fn emit(
         emitter.successors.clear();
         emitter.successors.extend(block.successors.iter().map(|&successor| labels[successor]));
         emitter.next = order.get(index + 1).map(|next| labels[next.block]);
-        let count = block.instructions.len();
-        for (number, mut instruction) in (1..).zip(block.instructions) {
+        let count = instructions.len();
+        for (number, mut instruction) in (1..).zip(instructions) {
             if wants_origins {
                 let origin =
                     origin_of(&mut instruction, &function, cpu).or(block.exit_origin.filter(|_| number == count));
@@ -72,7 +75,7 @@ pub fn emit(
     for slow_path in std::mem::take(&mut emitter.slow_paths) {
         slow_path(&mut emitter);
     }
-    emitter.data();
+    emitter.constants();
     emitter.finish()
 }
 
@@ -80,7 +83,7 @@ fn origin_of(instruction: &mut Instruction, function: &Function, cpu: Cpu) -> Op
     let innermost = instruction.safepoint_mut().and_then(|safepoint| safepoint.site.frames.last());
     let mut origin = innermost.map(|frame| Origin { method: frame.method, position: frame.position });
     instruction.visit_operands(cpu, |value, role| {
-        if !matches!(role, Role::Read(_) | Role::ReadLate(_)) {
+        if role.is_write() {
             origin = origin.or(function.origins[value.id as usize]);
         }
     });
@@ -180,13 +183,16 @@ impl<'s> Emitter<'s> {
             LoadPair { result, address, scratch } => self.load_pair(result, memory(address), scratch),
             StorePair { address, words, scratch } => self.store_pair(memory(address), words, scratch),
             CompareExchange { width, address, new, .. } => {
-                self.compare_exchange(width, memory(address), new.register())
+                self.assembler.lock();
+                self.assembler.cmpxchg(width, memory(address), new.register());
             }
-            Exchange { adds, width, result, address, .. } => {
-                self.exchange(adds, width, memory(address), result.register())
+            Exchange { adds: true, width, result, address, .. } => {
+                self.assembler.lock();
+                self.assembler.xadd(width, memory(address), result.register());
             }
-            Fence(ir::Fence::Full) => self.full_fence(),
-            Fence(ir::Fence::SpinWait) => self.assembler.bytes(&[0xf3, 0x90]), // pause
+            Exchange { width, result, address, .. } => self.assembler.xchg(width, memory(address), result.register()),
+            Fence(ir::Fence::Full) => self.assembler.full_fence(),
+            Fence(ir::Fence::SpinWait) => self.assembler.pause(),
             Fence(_) | Consume(_) => {}
             WriteBarrier { object, slot } => self.write_barrier(object, slot),
 
@@ -205,7 +211,8 @@ impl<'s> Emitter<'s> {
             Switch { key, ranges, scratch } => self.switch(key, &ranges, scratch),
             Return(..) => self.return_to_caller(),
             Unwind(_) => self.unwind(),
-            Unreachable => self.unreachable(),
+            // After a trap this also keeps the return address inside the code.
+            Unreachable => self.assembler.ud2(),
         }
     }
 
@@ -229,18 +236,22 @@ impl<'s> Emitter<'s> {
         }
     }
 
-    fn data(&mut self) {
+    fn input(&mut self, source: Source) -> Input {
+        if let Source::Immediate(value) = source { value.into() } else { self.operand(source).into() }
+    }
+
+    fn constants(&mut self) {
         for (bytes, label) in &self.vector_pool {
             self.assembler.align(bytes.len() as u32);
             self.assembler.bind(*label);
-            self.assembler.bytes(bytes);
+            self.assembler.data(bytes);
         }
         if !self.pool.is_empty() || !self.tables.is_empty() {
             self.assembler.align(POOL_ENTRY_SIZE);
         }
         for (&bits, &label) in &self.pool {
             self.assembler.bind(label);
-            self.assembler.bytes(&u128::from(bits).to_le_bytes());
+            self.assembler.data(&u128::from(bits).to_le_bytes());
         }
         for (table, targets) in &self.tables {
             self.assembler.bind(*table);
@@ -286,10 +297,5 @@ fn at(location: Location) -> Operand {
 }
 
 fn memory(Address { base, index, shift, displacement }: Address) -> Operand {
-    let (base, index) = (base.map(|base| base.register()), index.map(|index| index.register()));
-    match (base, index) {
-        // As a base it needs no 32-bit displacement.
-        (None, Some(index)) if shift == 0 => Operand::based(index, displacement),
-        _ => Operand::Memory(Memory { base, index, shift, displacement }),
-    }
+    Operand::address(Memory { base: base.map(Value::register), index: index.map(Value::register), shift, displacement })
 }

@@ -1,16 +1,13 @@
 //! Instructions on vectors, in AVX forms if the processor has them and in SSE otherwise.
 
 use super::{Emitter, at, memory};
-use crate::optimized::assembler::{Map, Operand, Prefix};
-use crate::optimized::machine::{Opcode, Packed};
+use crate::encoder::Operand;
+use crate::encoder::vector::{FloatCode, LOAD, STORE};
+use crate::optimized::machine::{Opcode, Packed, Width};
 use longship_compiler::interface::Location;
 
-const LOAD: u8 = 0x10;
-const STORE: u8 = 0x11;
-const VZEROUPPER: [u8; 3] = [0xc5, 0xf8, 0x77];
-
-fn plain(code: u8, is_long: bool) -> Opcode {
-    Opcode { code: (Prefix::None, Map::X0F, code), is_wide: false, is_long }
+fn plain(code: FloatCode, is_long: bool) -> Opcode {
+    Opcode { code: code.packed(Width::W32), is_wide: false, is_long }
 }
 
 impl Emitter<'_> {
@@ -19,16 +16,16 @@ impl Emitter<'_> {
             Packed::Operation { opcode, result, left, right, immediate } => {
                 let right = self.operand(right);
                 self.encode(opcode, result.register(), left.map_or(0, |left| left.register()), right);
-                self.assembler.bytes(immediate.as_slice());
+                self.assembler.data(immediate.as_slice());
             }
             Packed::ShiftByImmediate { opcode, digit, result, input, count } => {
                 self.encode(opcode, digit, result.register(), Operand::Register(input.register()));
-                self.assembler.bytes(&[count]);
+                self.assembler.data(&[count]);
             }
             Packed::Blend { opcode, result, mask, if_set, if_clear } => {
                 let if_set = self.operand(if_set);
                 self.encode(opcode, result.register(), if_clear.register(), if_set);
-                self.assembler.bytes(&[mask.register() << 4]);
+                self.assembler.data(&[mask.register() << 4]);
             }
             Packed::FusedMultiplyAdd { opcode, result, left, right, .. } => {
                 let right = self.operand(right);
@@ -49,7 +46,7 @@ impl Emitter<'_> {
                 self.has_vectors = false;
                 // Code without VEX prefixes, such as the C library's, is slow while any upper half is in use.
                 if self.vector_bytes > 16 {
-                    self.assembler.bytes(&VZEROUPPER);
+                    self.assembler.vzeroupper();
                 }
             }
         }
@@ -68,7 +65,7 @@ impl Emitter<'_> {
         if self.cpu.avx {
             self.assembler.vex_of_length(code, (is_wide, is_long), register, second, operand);
         } else {
-            self.assembler.prefixed(code, is_wide, register, operand);
+            self.assembler.sse(code, is_wide, register, operand);
         }
     }
 }

@@ -1,23 +1,15 @@
 //! Calls, and the fast paths that fall back on the runtime: polls, allocation and the write barrier.
 
 use super::{Catcher, Emitter, PendingSite, memory};
-use crate::buffer::R11;
-use crate::convention::{HANDLER_MARK, SharedStubs, THREAD};
-use crate::optimized::assembler::{Memory, Operand};
+use crate::convention::HANDLER_MARK;
+use crate::encoder::{Operand, R11, field, runtime_argument, thread_field};
 use crate::optimized::machine::{
-    Address, Allocation, ArithmeticOp, CAUGHT_EXCEPTION, Call, Elements, Flag, OnException, RAX, RSP, Safepoint,
-    ShiftOp, Source, Width,
+    Address, Allocation, CAUGHT_EXCEPTION, Call, Elements, Flag, OnException, RAX, RSP, Safepoint, ShiftOp, Source,
+    Width,
 };
 use longship_abi::{header, hub, method_cell, object, thread};
+use longship_codegen::stubs::SharedStubs;
 use longship_compiler::interface::{Kernel, RuntimeCall};
-
-fn thread_field(offset: u32) -> Operand {
-    Operand::based(THREAD, offset as i32)
-}
-
-fn argument(index: u32) -> Operand {
-    thread_field(thread::ARGUMENTS + index * 8)
-}
 
 impl Emitter<'_> {
     pub(super) fn call(&mut self, call: Call) {
@@ -27,12 +19,10 @@ impl Emitter<'_> {
         match (call.is_interface, call.safepoint.site.scalarized) {
             (true, None) => self.assembler.call_address(self.stubs.invoke_interface),
             (true, Some(_)) => self.assembler.call_address(self.stubs.invoke_interface_scalarized),
-            (false, None) => {
-                self.assembler.primary(Width::W32, 0xff, 2, Operand::based(RAX, method_cell::ENTRY as i32))
-            } // call
+            (false, None) => self.assembler.call_indirect(field(RAX, method_cell::ENTRY)),
             (false, Some(_)) => {
-                self.load(Width::W32, R11, Operand::based(RAX, method_cell::SCALARIZED_ENTRY as i32));
-                self.assembler.primary(Width::W32, 0xff, 2, Operand::Register(R11)); // call
+                self.assembler.mov(Width::W32, R11, field(RAX, method_cell::SCALARIZED_ENTRY));
+                self.assembler.call_indirect(R11);
             }
         }
         match call.on_exception {
@@ -41,11 +31,11 @@ impl Emitter<'_> {
             OnException::Catch(_) => {
                 let handler = self.successors[1];
                 let landing = self.out_of_line(move |emitter| {
-                    emitter.load(Width::W64, CAUGHT_EXCEPTION, Operand::Register(RAX));
+                    emitter.assembler.mov(Width::W64, CAUGHT_EXCEPTION, Operand::Register(RAX));
                     emitter.assembler.jump(handler);
                 });
                 self.site(call.safepoint, Catcher::Handler(landing));
-                self.assembler.bytes(&HANDLER_MARK);
+                self.assembler.data(&HANDLER_MARK);
                 self.assembler.distance_to(landing);
                 self.go_to(self.successors[0]);
             }
@@ -54,7 +44,7 @@ impl Emitter<'_> {
 
     pub(super) fn kernel(&mut self, kernel: Kernel) {
         let address = Address::absolute((self.stubs.kernel(kernel) + SharedStubs::KERNEL_ADDRESS) as i32);
-        self.assembler.primary(Width::W32, 0xff, 2, memory(address)); // call
+        self.assembler.call_indirect(memory(address));
     }
 
     pub(super) fn runtime_call(&mut self, call: RuntimeCall, safepoint: Option<Box<Safepoint>>) {
@@ -75,8 +65,7 @@ impl Emitter<'_> {
             emitter.runtime_call(call, Some(safepoint));
             emitter.assembler.jump(done);
         });
-        let limit = thread_field(thread::POLL_LIMIT);
-        self.arithmetic_on_operands(ArithmeticOp::Compare, Width::W64, Operand::Register(RSP), limit);
+        self.assembler.cmp(Width::W64, RSP, thread_field(thread::POLL_LIMIT));
         self.assembler.jump_if(Flag::Below, slow);
         self.assembler.bind(done);
     }
@@ -86,9 +75,9 @@ impl Emitter<'_> {
         let (result, scratch) = (result.register(), scratch.register());
         let done = self.assembler.label();
         let slow = self.out_of_line(move |emitter| {
-            emitter.store(Width::W64, argument(0), hub);
+            emitter.store(Width::W64, runtime_argument(0), hub);
             if let Some(elements) = elements {
-                emitter.store(Width::W64, argument(1), elements.length);
+                emitter.store(Width::W64, runtime_argument(1), elements.length);
             }
             let call = match (&safepoint, elements) {
                 (None, _) => RuntimeCall::NewDeferred,
@@ -96,36 +85,34 @@ impl Emitter<'_> {
                 _ => RuntimeCall::NewArray,
             };
             emitter.runtime_call(call, safepoint);
-            emitter.load(Width::W64, result, thread_field(thread::RESULT));
+            emitter.assembler.mov(Width::W64, result, thread_field(thread::RESULT));
             emitter.assembler.jump(done);
         });
 
-        self.load(Width::W64, result, thread_field(thread::ALLOCATION_CURSOR));
-        let (end, alignment) = (Operand::Register(scratch), self.stubs.encoding.alignment());
+        self.assembler.mov(Width::W64, result, thread_field(thread::ALLOCATION_CURSOR));
+        let alignment = self.stubs.encoding.alignment();
         if let Some(Elements { length: Source::Register(length), shift }) = elements {
             let length = length.register();
-            let longest = Source::Immediate(Allocation::max_inline_length(fixed_size, shift));
-            self.arithmetic(ArithmeticOp::Compare, Width::W32, Operand::Register(length), longest);
+            self.assembler.cmp(Width::W32, length, Allocation::max_inline_length(fixed_size, shift));
             self.assembler.jump_if(Flag::Above, slow);
-            let displacement = (fixed_size + alignment - 1) as i32;
-            let unaligned = Memory { base: Some(result), index: Some(length), shift, displacement };
-            self.lea(Width::W64, scratch, Operand::Memory(unaligned));
-            self.arithmetic(ArithmeticOp::And, Width::W64, end, Source::Immediate(-(alignment as i32)));
+            let unaligned = Operand::indexed(result, length, shift, (fixed_size + alignment - 1) as i32);
+            self.assembler.lea(Width::W64, scratch, unaligned);
+            self.assembler.and(Width::W64, scratch, -(alignment as i32));
         } else {
             let size = match elements {
                 Some(Elements { length: Source::Immediate(length), shift }) => fixed_size + ((length as u32) << shift),
                 _ => fixed_size,
             };
-            self.lea(Width::W64, scratch, Operand::based(result, size.next_multiple_of(alignment) as i32));
+            self.assembler.lea(Width::W64, scratch, Operand::based(result, size.next_multiple_of(alignment) as i32));
         }
-        self.arithmetic_on_operands(ArithmeticOp::Compare, Width::W64, end, thread_field(thread::ALLOCATION_LIMIT));
+        self.assembler.cmp(Width::W64, scratch, thread_field(thread::ALLOCATION_LIMIT));
         self.assembler.jump_if(Flag::Above, slow);
-        self.store_register(Width::W64, thread_field(thread::ALLOCATION_CURSOR), scratch);
-        self.load(Width::W64, scratch, thread_field(thread::PREFETCH_DISTANCE));
-        self.prefetch(Memory { base: Some(result), index: Some(scratch), shift: 0, displacement: 0 });
+        self.assembler.mov(Width::W64, thread_field(thread::ALLOCATION_CURSOR), scratch);
+        self.assembler.mov(Width::W64, scratch, thread_field(thread::PREFETCH_DISTANCE));
+        self.assembler.prefetcht0(Operand::indexed(result, scratch, 0, 0));
 
         self.initial_header(scratch, hub);
-        self.store_register(Width::W64, Operand::based(result, 0), scratch);
+        self.assembler.mov(Width::W64, Operand::based(result, 0), scratch);
         if let Some(elements) = elements {
             self.store(Width::W32, Operand::based(result, object::ARRAY_LENGTH as i32), elements.length);
         }
@@ -134,32 +121,16 @@ impl Emitter<'_> {
 
     /// The base is a multiple of all that a compressed reference can reach, so it need not be subtracted.
     pub(super) fn compress_with_base(&mut self, register: u8) {
-        self.shift_by_immediate(
-            ShiftOp::UnsignedRight,
-            Width::W64,
-            register,
-            register,
-            self.stubs.encoding.shift as u8,
-        );
-        self.assembler.primary(Width::W32, 0x8b, register, Operand::Register(register));
+        self.assembler.shift(ShiftOp::UnsignedRight, Width::W64, register, self.stubs.encoding.shift as u8);
+        self.assembler.mov(Width::W32, register, register);
     }
 
     pub(super) fn decompress_with_base(&mut self, register: u8) {
         let is_null = self.assembler.label();
-        self.shift_by_immediate(ShiftOp::Left, Width::W64, register, register, self.stubs.encoding.shift as u8);
+        self.assembler.shift(ShiftOp::Left, Width::W64, register, self.stubs.encoding.shift as u8);
         self.assembler.jump_if(Flag::Equal, is_null);
-        self.arithmetic_on_operands(
-            ArithmeticOp::Or,
-            Width::W64,
-            Operand::Register(register),
-            thread_field(thread::HEAP_BASE),
-        );
+        self.assembler.or(Width::W64, register, thread_field(thread::HEAP_BASE));
         self.assembler.bind(is_null);
-    }
-
-    /// `prefetcht0`, which never faults.
-    fn prefetch(&mut self, address: Memory) {
-        self.assembler.secondary(Width::W32, 0x18, 1, Operand::Memory(address));
     }
 
     fn initial_header(&mut self, register: u8, hub: Source) {
@@ -167,9 +138,9 @@ impl Emitter<'_> {
             return self.load_immediate(register, header::initial(hub as u32) as i64);
         }
         let hub = self.operand(hub);
-        self.load(Width::W64, register, hub);
+        self.assembler.mov(Width::W64, register, hub);
         let count = (header::CLASS_SHIFT - hub::ALIGN_SHIFT) as u8;
-        self.shift_by_immediate(ShiftOp::Left, Width::W64, register, register, count);
+        self.assembler.shift(ShiftOp::Left, Width::W64, register, count);
     }
 
     pub(super) fn write_barrier(&mut self, object: Address, slot: Address) {
@@ -177,17 +148,17 @@ impl Emitter<'_> {
         let slow = self.out_of_line(move |emitter| {
             // `rax` is borrowed here so that the fast path need not keep a register free.
             let saved = thread_field(thread::RESULT);
-            emitter.store_register(Width::W64, saved, RAX);
+            emitter.assembler.mov(Width::W64, saved, RAX);
             for (index, address) in [(0, object), (1, slot)] {
-                emitter.lea(Width::W64, RAX, memory(address));
-                emitter.store_register(Width::W64, argument(index), RAX);
-                emitter.load(Width::W64, RAX, saved);
+                emitter.assembler.lea(Width::W64, RAX, memory(address));
+                emitter.assembler.mov(Width::W64, runtime_argument(index), RAX);
+                emitter.assembler.mov(Width::W64, RAX, saved);
             }
             emitter.runtime_call(RuntimeCall::WriteBarrier, None);
             emitter.assembler.jump(done);
         });
         let bit = header::NEEDS_BARRIER.ilog2() as i32;
-        self.test_bits(Width::W8, memory(object.displaced(bit / 8)), 1 << (bit % 8));
+        self.assembler.test(Width::W8, memory(object.displaced(bit / 8)), 1 << (bit % 8));
         self.assembler.jump_if(Flag::NotEqual, slow);
         self.assembler.bind(done);
     }

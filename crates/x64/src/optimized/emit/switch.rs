@@ -1,8 +1,8 @@
 //! Switches: a search tree balanced by frequency, with jump tables where the keys are dense.
 
 use super::Emitter;
-use crate::optimized::assembler::{Label, Operand};
-use crate::optimized::machine::{ArithmeticOp, Flag, KeyRange, Source, Value, Width};
+use crate::encoder::{Label, Operand};
+use crate::optimized::machine::{Flag, KeyRange, Value, Width};
 
 /// A key that takes more than this share of the executions is tested before a table is used.
 const DOMINANT_SHARE: f64 = 0.6;
@@ -65,8 +65,8 @@ impl Emitter<'_> {
             self.jump_if_key(registers, Flag::Less, low, below);
         }
         match low {
-            0 => self.load(Width::W32, index, Operand::Register(registers.key)),
-            _ => self.lea(Width::W32, index, Operand::based(registers.key, low.wrapping_neg())),
+            0 => self.assembler.mov(Width::W32, index, Operand::Register(registers.key)),
+            _ => self.assembler.lea(Width::W32, index, Operand::based(registers.key, low.wrapping_neg())),
         }
         self.jump_if_key(Registers { key: index, ..registers }, Flag::AboveOrEqual, entries.len() as i32, above);
         // The copies of one switch mostly follow each other.
@@ -74,14 +74,14 @@ impl Emitter<'_> {
             self.tables.push((self.assembler.label(), entries));
         }
         let table = self.tables[self.tables.len() - 1].0;
-        self.lea(Width::W64, base, Operand::At(table));
-        self.assembler.primary(Width::W64, 0x63, index, Operand::indexed(base, index, 2)); // movsxd
-        self.arithmetic_on_operands(ArithmeticOp::Add, Width::W64, Operand::Register(base), Operand::Register(index));
-        self.assembler.primary(Width::W32, 0xff, 4, Operand::Register(base)); // jmp
+        self.assembler.lea(Width::W64, base, Operand::At(table));
+        self.assembler.movsx(Width::W32, index, Operand::indexed(base, index, 2, 0));
+        self.assembler.add(Width::W64, base, index);
+        self.assembler.jmp_indirect(base);
     }
 
     fn jump_if_key(&mut self, registers: Registers, flag: Flag, value: i32, target: Label) {
-        self.arithmetic(ArithmeticOp::Compare, Width::W32, Operand::Register(registers.key), Source::Immediate(value));
+        self.assembler.cmp(Width::W32, registers.key, value);
         self.assembler.jump_if(flag, target);
     }
 

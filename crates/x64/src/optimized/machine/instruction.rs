@@ -1,6 +1,6 @@
 //! The instructions. Most are one x86 instruction; the others are sequences that the allocator must not break up.
 
-use super::{Address, Flag, Packed, Safepoint, Source, Value, Width};
+use super::{Address, ArithmeticOp, Flag, Packed, Safepoint, ShiftOp, Source, Value, Width};
 use longship_compiler::interface::{Kernel, Location, RuntimeCall};
 use longship_compiler::ir::Fence;
 
@@ -270,17 +270,6 @@ pub enum Read {
     Signed(Width),
 }
 
-/// Numbered as in the instruction set.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum ArithmeticOp {
-    Add = 0,
-    Or = 1,
-    And = 4,
-    Subtract = 5,
-    Xor = 6,
-    Compare = 7,
-}
-
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum UnaryOp {
     Not,
@@ -300,24 +289,15 @@ pub enum BitsOp {
     IsolateLowest,
 }
 
-/// Numbered as in the instruction set.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum ShiftOp {
-    RotateLeft = 0,
-    Left = 4,
-    UnsignedRight = 5,
-    Right = 7,
-}
-
-/// Numbered by opcode. The right operand of `And` and `Xor` is pooled.
+/// The right operand of `And` and `Xor` is pooled.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum FloatOp {
-    And = 0x54,
-    Xor = 0x57,
-    Add = 0x58,
-    Multiply = 0x59,
-    Subtract = 0x5c,
-    Divide = 0x5e,
+    And,
+    Xor,
+    Add,
+    Multiply,
+    Subtract,
+    Divide,
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -440,16 +420,6 @@ impl KeyRange {
 }
 
 impl Instruction {
-    pub fn safepoint_mut(&mut self) -> Option<&mut Safepoint> {
-        match self {
-            Self::Poll { safepoint, .. } => Some(safepoint),
-            Self::RuntimeCall { safepoint, .. } => safepoint.as_deref_mut(),
-            Self::Allocate(allocation) => allocation.safepoint.as_deref_mut(),
-            Self::Call(call) => Some(&mut call.safepoint),
-            _ => None,
-        }
-    }
-
     /// Whether some path through it makes a call, for which the stack must be aligned.
     pub fn may_call(&self) -> bool {
         matches!(

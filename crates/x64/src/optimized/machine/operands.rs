@@ -1,33 +1,15 @@
 //! The values that each instruction reads and writes, and where it needs them.
 
-use super::{Address, Class, Instruction, OnException, Packed, RAX, RCX, RDX, RSP, ShiftOp, Source, Test, Value};
+use super::{
+    Address, Class, Instruction, OnException, Packed, Place, RAX, RCX, RDX, RSP, Role, ShiftOp, Source, Test, Value,
+};
 use crate::convention::{KERNEL_SCRATCH, THREAD};
 use crate::cpu::Cpu;
+use longship_codegen::machine::Instruction as _;
 use longship_compiler::interface::Location;
 
 /// Where an exception is when its handler's block starts. It cannot stay in `rax`, which the call's result has.
 pub const CAUGHT_EXCEPTION: u8 = RDX;
-
-/// What an instruction does with a value.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// Reads it before writing anything, so a result may take its place.
-    Read(Place),
-    /// Needs it to the end: it shares no place with a result, and survives the instruction's call.
-    ReadLate(Place),
-    Write(Place),
-    /// Writes it before all inputs are read.
-    WriteEarly,
-    /// Writes it over the first value visited.
-    Overwrite,
-}
-
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Place {
-    Register,
-    Anywhere,
-    Fixed(Location),
-}
 
 /// The registers that an instruction destroys, apart from its results.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -131,8 +113,7 @@ impl<F: FnMut(&mut Value, Role)> Visitor<F> {
 }
 
 impl Instruction {
-    /// Visits every mention of a value, always in the same order. The arguments of a jump are not among them.
-    pub fn visit_operands(&mut self, cpu: Cpu, visit: impl FnMut(&mut Value, Role)) {
+    pub(super) fn for_each_operand(&mut self, cpu: Cpu, visit: impl FnMut(&mut Value, Role)) {
         let mut visitor = Visitor(visit);
         match self {
             Self::Parameters(parameters) => {
@@ -294,7 +275,7 @@ impl Instruction {
         }
     }
 
-    pub fn clobbers(&self) -> Clobbers {
+    pub(super) fn destroyed_registers(&self) -> Clobbers {
         match self {
             Self::Call(_) => Clobbers::All,
             Self::Kernel { .. } => Clobbers::Scratch,

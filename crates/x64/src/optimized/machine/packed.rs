@@ -1,11 +1,11 @@
 //! Instructions on whole `xmm` and `ymm` registers. They differ in little but their opcodes, which are data here.
 
 use super::{Address, Source, Value};
-use crate::optimized::assembler::{Map, Prefix};
+use crate::encoder::vector::Code;
 
 #[derive(Copy, Clone, Debug)]
 pub struct Opcode {
-    pub code: (Prefix, Map, u8),
+    pub code: Code,
     /// The W bit.
     pub is_wide: bool,
     /// The L bit: 32 bytes.

@@ -1,12 +1,13 @@
 //! Parameters, calls and allocation.
 
 use super::{Selector, class_of};
-use crate::convention::{ArgumentPlace, ArgumentPlaces, result_field_places};
+use crate::convention::{ArgumentPlaces, result_field_places};
 use crate::optimized::machine::{
-    Address, Allocation, Call, Class, Elements, Instruction, OnException, Read, Source, Value, Width,
+    Address, Allocation, Call, Class, Elements, Instruction, OnException, Read, STACK_POINTER, Source, Value, Width,
 };
 use longship_abi::{object, storage_shift, thread};
 use longship_classfile::Kind;
+use longship_codegen::arguments::ArgumentPlace;
 use longship_compiler::interface::{ClassId, Dispatch, Kernel, Location, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
 
@@ -79,7 +80,7 @@ impl Selector<'_> {
         for &argument in arguments {
             match next_place(&mut places, self.graph.repr(argument)) {
                 Ok(location) => in_registers.push((argument, location)),
-                Err(slot) => self.write_word(Address::based(Value::STACK_POINTER, slot as i32 * 8), argument),
+                Err(slot) => self.write_word(Address::based(STACK_POINTER, slot as i32 * 8), argument),
             }
         }
         self.function.stack_slots = self.function.stack_slots.max(places.stack_slots());

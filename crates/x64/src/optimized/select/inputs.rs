@@ -1,7 +1,7 @@
 //! The forms in which an instruction can ask for a node.
 
 use super::{Selector, class_of};
-use crate::optimized::machine::{Address, Class, Instruction, Read, Source, Value, Width};
+use crate::optimized::machine::{Address, Class, Instruction, Read, Source, THREAD_POINTER, Value, Width};
 use longship_compiler::interface::Constant;
 use longship_compiler::ir::{BinaryOp, Conversion, NodeId, OnException, Op, Repr, Storage};
 
@@ -10,7 +10,7 @@ impl Selector<'_> {
     pub(super) fn value(&mut self, node: NodeId) -> Value {
         match self.graph.op(node) {
             Op::Constant(constant) => self.constant(constant, self.graph.repr(node)),
-            Op::Thread => Value::THREAD,
+            Op::Thread => THREAD_POINTER,
             Op::Convert(Conversion::ZeroExtend) => self.zero_extended(self.graph.operands(node)[0]),
             Op::Convert(Conversion::Decompress) if self.facts.stays_compressed(node) => {
                 let result = self.function.new_value(class_of(Repr::Reference));

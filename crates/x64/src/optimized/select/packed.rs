@@ -1,27 +1,13 @@
-//! The opcodes of vector instructions, and shorthands for sequences of them.
+//! Shorthands for sequences of vector instructions.
 
 use super::Selector;
-use crate::optimized::assembler::{Map, Prefix};
-use crate::optimized::machine::{Class, Instruction, Opcode, Packed, Source, Value};
+use crate::encoder::vector::*;
+use crate::optimized::machine::{Class, Instruction, Opcode, Packed, Source, Value, Width};
 use longship_compiler::ir::{Lane, Lanes};
 
-pub(super) type Code = (Prefix, Map, u8);
-
-pub(super) const fn sse2(code: u8) -> Code {
-    (Prefix::X66, Map::X0F, code)
-}
-
-pub(super) const fn x38(code: u8) -> Code {
-    (Prefix::X66, Map::X0F38, code)
-}
-
-pub(super) const fn x3a(code: u8) -> Code {
-    (Prefix::X66, Map::X0F3A, code)
-}
-
 /// The `ps` or the `pd` form.
-pub(super) fn float(lane: Lane, code: u8) -> Code {
-    (if lane == Lane::F64 { Prefix::X66 } else { Prefix::None }, Map::X0F, code)
+pub(super) fn float(lane: Lane, code: FloatCode) -> Code {
+    code.packed(if lane == Lane::F64 { Width::W64 } else { Width::W32 })
 }
 
 /// The code for lanes of one, two, four or eight bytes.
@@ -29,14 +15,10 @@ pub(super) fn by_size(lane: Lane, codes: &[Code]) -> Code {
     codes[lane.size().ilog2() as usize]
 }
 
-pub(super) const AND: Code = sse2(0xdb);
-pub(super) const AND_NOT: Code = sse2(0xdf);
-pub(super) const OR: Code = sse2(0xeb);
-pub(super) const XOR: Code = sse2(0xef);
-pub(super) const ADD: [Code; 4] = [sse2(0xfc), sse2(0xfd), sse2(0xfe), sse2(0xd4)];
-pub(super) const SUBTRACT: [Code; 4] = [sse2(0xf8), sse2(0xf9), sse2(0xfa), sse2(0xfb)];
-pub(super) const GREATER: [Code; 4] = [sse2(0x64), sse2(0x65), sse2(0x66), x38(0x37)];
-pub(super) const SHUFFLE_INTS: Code = sse2(0x70);
+/// The same for shifts, which do not exist for lanes of one byte.
+pub(super) fn shift_by_size(lane: Lane, codes: &[Code]) -> Code {
+    codes[lane.size().ilog2() as usize - 1]
+}
 
 /// The immediates of `cmpps`.
 #[derive(Copy, Clone)]
@@ -87,11 +69,11 @@ impl Sequence<'_, '_> {
     }
 
     pub fn compare(&mut self, lane: Lane, predicate: Predicate, left: Value, right: impl Into<Source>) -> Value {
-        self.operation(self.opcode(float(lane, 0xc2)), Some(left), right.into(), Some(predicate as u8))
+        self.operation(self.opcode(float(lane, FLOAT_CMP)), Some(left), right.into(), Some(predicate as u8))
     }
 
     pub fn shift(&mut self, lane: Lane, direction: Direction, input: Value, count: u8) -> Value {
-        let opcode = self.opcode(sse2(0x70 + lane.size().ilog2() as u8));
+        let opcode = self.opcode(shift_by_size(lane, &SHIFT_BY_IMMEDIATE));
         self.define(|result| Packed::ShiftByImmediate { opcode, digit: direction as u8, result, input, count })
     }
 
@@ -111,24 +93,24 @@ impl Sequence<'_, '_> {
         if lane.size() == 4 {
             signs
         } else {
-            self.operation(self.opcode(SHUFFLE_INTS), None, signs.into(), Some(0b11_11_01_01))
+            self.operation(self.opcode(PSHUFD), None, signs.into(), Some(0b11_11_01_01))
         }
     }
 
     pub fn blend(&mut self, mask: Value, if_set: impl Into<Source>, if_clear: Value) -> Value {
-        let (opcode, if_set) = (self.opcode(x3a(0x4c)), if_set.into());
+        let (opcode, if_set) = (self.opcode(VPBLENDVB), if_set.into());
         if self.selector.cpu.avx {
             return self.define(|result| Packed::Blend { opcode, result, mask, if_set, if_clear });
         }
-        let difference = self.binary(XOR, if_clear, if_set);
-        let changes = self.binary(AND, difference, mask);
-        self.binary(XOR, changes, if_clear)
+        let difference = self.binary(PXOR, if_clear, if_set);
+        let changes = self.binary(PAND, difference, mask);
+        self.binary(PXOR, changes, if_clear)
     }
 
     /// The same with only the sign bits of floating-point lanes for a mask.
     pub fn blend_by_sign(&mut self, lane: Lane, mask: Value, if_set: Value, if_clear: Value) -> Value {
         if self.selector.cpu.avx {
-            let opcode = self.opcode(x3a(if lane == Lane::F64 { 0x4b } else { 0x4a }));
+            let opcode = self.opcode(if lane == Lane::F64 { VBLENDVPD } else { VBLENDVPS });
             return self.define(|result| Packed::Blend { opcode, result, mask, if_set: if_set.into(), if_clear });
         }
         let mask = self.signs(lane, mask);

@@ -1,23 +1,19 @@
 //! Vector operations that move lanes or change their types.
 
-use super::packed::{AND, Code, Direction, Predicate, SHUFFLE_INTS, Sequence, XOR, by_size, float, x3a, x38};
-use crate::optimized::assembler::{Map, Prefix};
+use super::packed::{Direction, Predicate, Sequence, by_size, float};
+use crate::encoder::vector::*;
 use crate::optimized::machine::{Class, Instruction, Opcode, Source, Value, Width};
 use longship_compiler::ir::{Lane, Lanes};
-
-const SHUFFLE_BYTES: Code = x38(0x00);
-const PERMUTE_INTS: Code = x38(0x36);
-const FLOAT_MIN: u8 = 0x5d;
 
 impl Sequence<'_, '_> {
     /// Byte `i` of each 16 comes from byte `from(i)` of the same 16.
     pub fn shuffle(&mut self, input: Value, from: impl Fn(usize) -> usize) -> Value {
         let pattern = self.bytes(|index| (from(index % 16) % 16) as u8);
-        self.binary(SHUFFLE_BYTES, input, pattern)
+        self.binary(PSHUFB, input, pattern)
     }
 
     fn permute_longs(&mut self, input: Value, order: u8) -> Value {
-        self.operation(Opcode { code: x3a(0x00), is_wide: true, is_long: true }, None, input.into(), Some(order))
+        self.operation(Opcode { code: VPERMQ, is_wide: true, is_long: true }, None, input.into(), Some(order))
     }
 
     pub fn broadcast(&mut self, mut scalar: Value) -> Value {
@@ -28,7 +24,7 @@ impl Sequence<'_, '_> {
             scalar = result;
         }
         if self.selector.cpu.avx2 && count > 1 {
-            return self.unary(by_size(lane, &[0x78, 0x79, 0x58, 0x59].map(x38)), scalar);
+            return self.unary(by_size(lane, &VPBROADCAST), scalar);
         }
         self.shuffle(scalar, |index| index % lane.size() as usize)
     }
@@ -42,7 +38,7 @@ impl Sequence<'_, '_> {
     pub fn upper_half(&mut self, input: Value) -> Value {
         match self.lanes.bytes() {
             16 => self.permute_longs(input, 0b11_10_11_10),
-            8 => self.operation(self.opcode(SHUFFLE_INTS), None, input.into(), Some(0b11_10_11_10)),
+            8 => self.operation(self.opcode(PSHUFD), None, input.into(), Some(0b11_10_11_10)),
             bytes => self.shift(Lane::I64, Direction::BytesRight, input, bytes as u8),
         }
     }
@@ -53,8 +49,8 @@ impl Sequence<'_, '_> {
             Lane::I16 => 3,
             _ => 5,
         };
-        let steps = (self.lanes.lane.size() / from.size()).ilog2() as u8;
-        self.unary(x38(if is_signed { 0x20 } else { 0x30 } + first + steps - 1), input)
+        let steps = (self.lanes.lane.size() / from.size()).ilog2() as usize;
+        self.unary((if is_signed { PMOVSX } else { PMOVZX })[first + steps - 1], input)
     }
 
     pub fn truncate(&mut self, from: Lane, input: Value) -> Value {
@@ -67,7 +63,7 @@ impl Sequence<'_, '_> {
             self.permute_longs(halves, 0b00_00_10_00)
         } else {
             let order = self.constant(Lane::I32, |index| 4 * index as i64);
-            self.binary(PERMUTE_INTS, order, halves)
+            self.binary(VPERMD, order, halves)
         }
     }
 
@@ -76,30 +72,28 @@ impl Sequence<'_, '_> {
         let to = self.lanes.lane;
         self.lanes.lane = if from.size() > to.size() { from } else { to };
         match (from, to) {
-            (Lane::I32, Lane::F32) => self.unary(float(to, 0x5b), input),
-            (Lane::I32, _) => self.unary((Prefix::XF3, Map::X0F, 0xe6), input),
+            (Lane::I32, Lane::F32) => self.unary(CVTDQ2PS, input),
+            (Lane::I32, _) => self.unary(CVTDQ2PD, input),
             (Lane::F32, Lane::I32) => {
-                let (converted, limit) = (
-                    self.unary((Prefix::XF3, Map::X0F, 0x5b), input),
-                    self.constant(from, |_| (-(i32::MIN as f32)).to_bits().into()),
-                );
+                let (converted, limit) =
+                    (self.unary(CVTTPS2DQ, input), self.constant(from, |_| (-(i32::MIN as f32)).to_bits().into()));
                 let (is_too_large, is_number) = (
                     self.compare(from, Predicate::LessOrEqual, limit, input),
                     self.compare(from, Predicate::Ordered, input, input),
                 );
-                let saturated = self.binary(XOR, converted, is_too_large);
-                self.binary(AND, saturated, is_number)
+                let saturated = self.binary(PXOR, converted, is_too_large);
+                self.binary(PAND, saturated, is_number)
             }
             (_, Lane::I32) => {
                 let (is_number, limit) = (
                     self.compare(from, Predicate::Ordered, input, input),
                     self.constant(from, |_| f64::from(i32::MAX).to_bits() as i64),
                 );
-                let number = self.binary(AND, is_number, input);
+                let number = self.binary(PAND, is_number, input);
                 let saturated = self.binary(float(from, FLOAT_MIN), number, limit);
-                self.unary(float(from, 0xe6), saturated)
+                self.unary(CVTTPD2DQ, saturated)
             }
-            _ => self.unary(float(from, 0x5a), input),
+            _ => self.unary(float(from, CHANGE_WIDTH), input),
         }
     }
 }

@@ -2,19 +2,18 @@
 
 use super::Selector;
 use super::packed::*;
-use crate::optimized::assembler::{Map, Prefix};
+use crate::encoder::vector::*;
 use crate::optimized::machine::{ArithmeticOp, Class, Instruction, Opcode, Packed, Source, Value, Width};
 use longship_compiler::interface::Constant;
 use longship_compiler::ir::{BinaryOp, Condition, Lane, Lanes, NodeId, Op, Repr, UnaryOp, VectorOp};
 
-/// `movss`, `movsd` or `movups`, as a load. The store has the next opcode.
-fn move_of(bytes: u32) -> Code {
-    let prefix = match bytes {
-        4 => Prefix::XF3,
-        8 => Prefix::XF2,
-        _ => Prefix::None,
-    };
-    (prefix, Map::X0F, 0x10)
+/// The form of `LOAD` or `STORE` that moves so many bytes.
+fn move_of(direction: FloatCode, bytes: u32) -> Code {
+    match bytes {
+        4 => direction.scalar(Width::W32),
+        8 => direction.scalar(Width::W64),
+        _ => direction.packed(Width::W32),
+    }
 }
 
 impl<'s> Selector<'s> {
@@ -102,16 +101,18 @@ impl Sequence<'_, '_> {
         let (value, mut mask) = (self.selector.value(values[0]), values.get(1).map(|&mask| self.selector.value(mask)));
         if let Some(all) = mask.filter(|_| self.lanes.bytes() < 16) {
             let used = self.constant(lane, |index| -i64::from(index < count.into()));
-            mask = Some(self.binary(AND, all, used));
+            mask = Some(self.binary(PAND, all, used));
         }
-        let (prefix, map, load) = move_of(self.lanes.bytes());
-        let code =
-            if mask.is_some() { x38(if lane.size() == 8 { 0x2f } else { 0x2e }) } else { (prefix, map, load + 1) };
+        let code = match mask {
+            Some(_) if lane.size() == 8 => VMASKMOVPD_STORE,
+            Some(_) => VMASKMOVPS_STORE,
+            None => move_of(STORE, self.lanes.bytes()),
+        };
         Packed::Store { opcode: self.opcode(code), address: self.selector.address(node), value, mask }
     }
 
     fn mask_bits(&mut self, node: NodeId) {
-        let (opcode, bytes, selector) = (self.opcode(sse2(0xd7)), self.lanes.bytes(), &mut *self.selector);
+        let (opcode, bytes, selector) = (self.opcode(PMOVMSKB), self.lanes.bytes(), &mut *self.selector);
         let (result, mask) = (selector.result(node), selector.value(selector.graph.operands(node)[0]));
         let all = if bytes < 16 { selector.function.new_value(Class::Integer) } else { result };
         selector.push(Instruction::Packed(Box::new(Packed::Operation {
@@ -137,7 +138,7 @@ impl Sequence<'_, '_> {
         match op {
             VectorOp::Load(_) => {
                 let address = self.selector.address(node);
-                self.unary(move_of(self.lanes.bytes()), Source::Memory(address))
+                self.unary(move_of(LOAD, self.lanes.bytes()), Source::Memory(address))
             }
             VectorOp::Multiples(step) => self.constant(lane, |index| index as i64 * i64::from(step)),
             VectorOp::Powers(base) => {
@@ -160,7 +161,7 @@ impl Sequence<'_, '_> {
         let lane = self.lanes.lane;
         match op {
             VectorOp::Broadcast => self.broadcast(first),
-            VectorOp::First => self.unary(float(Lane::F32, 0x28), first),
+            VectorOp::First => self.unary(MOVAPS, first),
             VectorOp::Reverse => self.reverse(first),
             VectorOp::UpperHalf => self.upper_half(first),
             VectorOp::Truncate(from) => self.truncate(from, first),
@@ -169,15 +170,13 @@ impl Sequence<'_, '_> {
             VectorOp::Shift(op) => self.shift_all(op, first, rest[0]),
             VectorOp::AndNot => {
                 let right = self.source(rest[0]);
-                self.binary(AND_NOT, first, right)
+                self.binary(PANDN, first, right)
             }
             VectorOp::Compare(condition) => {
                 let right = self.source(rest[0]);
                 match condition {
-                    Condition::Equal => {
-                        self.binary(by_size(lane, &[sse2(0x74), sse2(0x75), sse2(0x76), x38(0x29)]), first, right)
-                    }
-                    Condition::Greater => self.binary(by_size(lane, &GREATER), first, right),
+                    Condition::Equal => self.binary(by_size(lane, &PCMPEQ), first, right),
+                    Condition::Greater => self.binary(by_size(lane, &PCMPGT), first, right),
                     Condition::FloatEqual => self.compare(lane, Predicate::Equal, first, right),
                     Condition::FloatLess => self.compare(lane, Predicate::Less, first, right),
                     Condition::FloatLessOrEqual => self.compare(lane, Predicate::LessOrEqual, first, right),
@@ -189,7 +188,7 @@ impl Sequence<'_, '_> {
                 self.blend(first, if_set, if_clear)
             }
             VectorOp::FusedMultiplyAdd => {
-                let opcode = Opcode { is_wide: lane == Lane::F64, ..self.opcode(x38(0xb8)) };
+                let opcode = Opcode { is_wide: lane == Lane::F64, ..self.opcode(VFMADD231PS) };
                 let (right, addend) = (self.source(rest[0]), self.selector.value(rest[1]));
                 self.define(|result| Packed::FusedMultiplyAdd { opcode, result, left: first, right, addend })
             }
@@ -203,38 +202,38 @@ impl Sequence<'_, '_> {
         let (size, sign) = (lane.size() as usize, 1i64 << (8 * lane.size() - 1));
         let rounding = match op {
             UnaryOp::Negate | UnaryOp::Abs if lane.is_float() => {
-                let (code, bits) = if op == UnaryOp::Abs { (AND, !sign) } else { (XOR, sign) };
+                let (code, bits) = if op == UnaryOp::Abs { (PAND, !sign) } else { (PXOR, sign) };
                 let mask = self.constant(lane, |_| bits);
                 return self.binary(code, input, mask);
             }
             UnaryOp::Negate => {
                 let zero = self.bytes(|_| 0);
-                return self.binary(by_size(lane, &SUBTRACT), zero, input);
+                return self.binary(by_size(lane, &PSUB), zero, input);
             }
-            UnaryOp::Abs => return self.unary(by_size(lane, &[0x1c, 0x1d, 0x1e].map(x38)), input),
-            UnaryOp::SquareRoot => return self.unary(float(lane, 0x51), input),
+            UnaryOp::Abs => return self.unary(by_size(lane, &PABS), input),
+            UnaryOp::SquareRoot => return self.unary(float(lane, SQRT), input),
             UnaryOp::ReverseBytes => return self.shuffle(input, |index| index ^ (size - 1)),
             UnaryOp::RoundToEven => 0,
             UnaryOp::Floor => 1,
             UnaryOp::Ceiling => 2,
             _ => unreachable!("vectors have no {op:?}"),
         };
-        self.operation(self.opcode(x3a(0x09)), None, input.into(), Some(rounding | WITHOUT_INEXACT_EXCEPTION))
+        self.operation(self.opcode(ROUNDPD), None, input.into(), Some(rounding | WITHOUT_INEXACT_EXCEPTION))
     }
 
     fn arithmetic(&mut self, op: BinaryOp, [left, right]: [NodeId; 2]) -> Value {
         use BinaryOp::*;
         let (lane, mut is_wide) = (self.lanes.lane, false);
         let code = match (op, lane) {
-            (And, _) => AND,
-            (Or, _) => OR,
-            (Xor, _) => XOR,
+            (And, _) => PAND,
+            (Or, _) => POR,
+            (Xor, _) => PXOR,
             (Min | Max, Lane::F32 | Lane::F64 | Lane::I64) | (Multiply, Lane::I64) => {
                 let [left, right] = [left, right].map(|operand| self.selector.value(operand));
                 return match (op, lane) {
                     (Multiply, _) => self.multiply_longs(left, right),
                     (_, Lane::I64) => {
-                        let is_greater = self.binary(by_size(lane, &GREATER), left, right);
+                        let is_greater = self.binary(by_size(lane, &PCMPGT), left, right);
                         if op == Max {
                             self.blend(is_greater, left, right)
                         } else {
@@ -244,19 +243,23 @@ impl Sequence<'_, '_> {
                     _ => self.float_extreme(op, left, right),
                 };
             }
-            (Add, Lane::F32 | Lane::F64) => float(lane, 0x58),
-            (Multiply, Lane::F32 | Lane::F64) => float(lane, 0x59),
-            (Subtract, Lane::F32 | Lane::F64) => float(lane, 0x5c),
-            (Divide, _) => float(lane, 0x5e),
-            (Add, _) => by_size(lane, &ADD),
-            (Subtract, _) => by_size(lane, &SUBTRACT),
-            (Multiply, Lane::I16) => sse2(0xd5),
-            (Multiply, _) => x38(0x40),
-            (Min, _) => by_size(lane, &[x38(0x38), sse2(0xea), x38(0x39)]),
-            (Max, _) => by_size(lane, &[x38(0x3c), sse2(0xee), x38(0x3d)]),
+            (Add, Lane::F32 | Lane::F64) => float(lane, FLOAT_ADD),
+            (Multiply, Lane::F32 | Lane::F64) => float(lane, FLOAT_MUL),
+            (Subtract, Lane::F32 | Lane::F64) => float(lane, FLOAT_SUB),
+            (Divide, _) => float(lane, FLOAT_DIV),
+            (Add, _) => by_size(lane, &PADD),
+            (Subtract, _) => by_size(lane, &PSUB),
+            (Multiply, Lane::I16) => PMULLW,
+            (Multiply, _) => PMULLD,
+            (Min, _) => by_size(lane, &PMINS),
+            (Max, _) => by_size(lane, &PMAXS),
             (UnsignedShiftRight | ShiftRight | ShiftLeft, _) => {
                 is_wide = lane == Lane::I64;
-                x38(0x45 + u8::from(op == ShiftRight) + 2 * u8::from(op == ShiftLeft))
+                match op {
+                    ShiftLeft => VPSLLV,
+                    ShiftRight => VPSRAV,
+                    _ => VPSRLV,
+                }
             }
             _ => unreachable!("vectors have no {op:?}"),
         };
@@ -268,15 +271,13 @@ impl Sequence<'_, '_> {
 
     /// From three products of halves.
     fn multiply_longs(&mut self, left: Value, right: Value) -> Value {
-        const MULTIPLY_LOW_HALVES: Code = sse2(0xf4);
         let [first, second] = [(left, right), (right, left)].map(|(high, low)| {
             let high = self.shift(Lane::I64, Direction::UnsignedRight, high, 32);
-            self.binary(MULTIPLY_LOW_HALVES, high, low)
+            self.binary(PMULUDQ, high, low)
         });
-        let crossed = self.binary(ADD[3], first, second);
-        let (high, low) =
-            (self.shift(Lane::I64, Direction::Left, crossed, 32), self.binary(MULTIPLY_LOW_HALVES, left, right));
-        self.binary(ADD[3], high, low)
+        let crossed = self.binary(PADD[3], first, second);
+        let (high, low) = (self.shift(Lane::I64, Direction::Left, crossed, 32), self.binary(PMULUDQ, left, right));
+        self.binary(PADD[3], high, low)
     }
 
     /// The processor gives its second operand if the two are equal or unordered. So the zero that has to win goes there,
@@ -285,7 +286,8 @@ impl Sequence<'_, '_> {
         let lane = self.lanes.lane;
         let (negative, other) =
             (self.blend_by_sign(lane, left, left, right), self.blend_by_sign(lane, left, right, left));
-        let (code, first, second) = if op == BinaryOp::Min { (0x5d, other, negative) } else { (0x5f, negative, other) };
+        let (code, first, second) =
+            if op == BinaryOp::Min { (FLOAT_MIN, other, negative) } else { (FLOAT_MAX, negative, other) };
         let (extreme, is_nan) =
             (self.binary(float(lane, code), first, second), self.compare(lane, Predicate::Unordered, first, first));
         self.blend(is_nan, first, extreme)
@@ -295,20 +297,20 @@ impl Sequence<'_, '_> {
         let lane = self.lanes.lane;
         if (op, lane) == (BinaryOp::ShiftRight, Lane::I64) {
             let signs = self.signs(lane, input);
-            let magnitude = self.binary(XOR, input, signs);
+            let magnitude = self.binary(PXOR, input, signs);
             let shifted = self.shift_all(BinaryOp::UnsignedShiftRight, magnitude, count);
-            return self.binary(XOR, shifted, signs);
+            return self.binary(PXOR, shifted, signs);
         }
         let (direction, codes) = match op {
-            BinaryOp::ShiftLeft => (Direction::Left, 0xf0),
-            BinaryOp::ShiftRight => (Direction::Right, 0xe0),
-            _ => (Direction::UnsignedRight, 0xd0),
+            BinaryOp::ShiftLeft => (Direction::Left, &PSLL[..]),
+            BinaryOp::ShiftRight => (Direction::Right, &PSRA[..]),
+            _ => (Direction::UnsignedRight, &PSRL[..]),
         };
         match self.selector.constant_bits(count) {
             Some(count) => self.shift(lane, direction, input, count as u8),
             None => {
                 let count = self.selector.value(count);
-                self.binary(sse2(codes + lane.size().ilog2() as u8), input, count)
+                self.binary(shift_by_size(lane, codes), input, count)
             }
         }
     }

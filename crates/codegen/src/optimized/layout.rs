@@ -3,7 +3,7 @@
 //! The allocator wants reverse postorder with loops contiguous. The processor wants the likely successor next, rare
 //! code out of the way and one taken branch for each iteration, so blocks are put in a second order after allocation.
 
-use super::machine::{BlockId, Function, Instruction};
+use crate::machine::{BlockId, Function, Instruction};
 use std::cmp::Reverse;
 
 /// A loop's first block is aligned if it runs at least this often for each call of the method.
@@ -19,7 +19,7 @@ pub struct Placed {
 }
 
 /// Redirects jumps past empty blocks, and lists the blocks that remain. The entry stays first.
-pub fn arrange(function: &mut Function) -> Vec<Placed> {
+pub fn arrange<I: Instruction>(function: &mut Function<I>) -> Vec<Placed> {
     let loop_ends = loop_ends(function);
     let is_skipped = thread_jumps(function);
     let mut order = hot_traces(function, &is_skipped, &loop_ends);
@@ -29,7 +29,7 @@ pub fn arrange(function: &mut Function) -> Vec<Placed> {
 }
 
 /// For each block that a backward jump reaches, the last block that has such a jump.
-fn loop_ends(function: &Function) -> Vec<Option<BlockId>> {
+fn loop_ends<I: Instruction>(function: &Function<I>) -> Vec<Option<BlockId>> {
     let mut ends = vec![None; function.blocks.len()];
     for (id, block) in function.blocks.iter().enumerate() {
         for &successor in block.successors.iter().filter(|&&successor| successor <= id) {
@@ -40,9 +40,10 @@ fn loop_ends(function: &Function) -> Vec<Option<BlockId>> {
 }
 
 /// Returns which blocks nothing jumps to any more.
-fn thread_jumps(function: &mut Function) -> Vec<bool> {
+fn thread_jumps<I: Instruction>(function: &mut Function<I>) -> Vec<bool> {
     let count = function.blocks.len();
-    let is_empty = |id: BlockId| id != 0 && matches!(function.blocks[id].instructions[..], [Instruction::Jump { .. }]);
+    let is_empty =
+        |id: BlockId| id != 0 && matches!(&function.blocks[id].instructions[..], [only] if only.form().is_jump());
     let mut targets: Vec<BlockId> = (0..count).collect();
     for id in (0..count).rev().filter(|&id| is_empty(id)) {
         let successor = function.blocks[id].successors[0];
@@ -58,7 +59,11 @@ fn thread_jumps(function: &mut Function) -> Vec<bool> {
 }
 
 /// Orders the blocks that are not cold by following likely edges. Loops stay contiguous.
-fn hot_traces(function: &Function, is_skipped: &[bool], loop_ends: &[Option<BlockId>]) -> Vec<BlockId> {
+fn hot_traces<I: Instruction>(
+    function: &Function<I>,
+    is_skipped: &[bool],
+    loop_ends: &[Option<BlockId>],
+) -> Vec<BlockId> {
     let blocks = &function.blocks;
     let mut is_waiting: Vec<bool> =
         (0..blocks.len()).map(|id| id == 0 || !is_skipped[id] && !blocks[id].is_cold).collect();
@@ -98,7 +103,11 @@ fn hot_traces(function: &Function, is_skipped: &[bool], loop_ends: &[Option<Bloc
 }
 
 /// Makes each loop end in a conditional jump where it can, and returns the blocks that now start a hot loop.
-fn rotate_loops(function: &Function, order: &mut [BlockId], loop_ends: &[Option<BlockId>]) -> Vec<bool> {
+fn rotate_loops<I: Instruction>(
+    function: &Function<I>,
+    order: &mut [BlockId],
+    loop_ends: &[Option<BlockId>],
+) -> Vec<bool> {
     let blocks = &function.blocks;
     let mut aligned = vec![false; blocks.len()];
     // From the back, so that inner loops come first and no rotation moves a header that is still to come.

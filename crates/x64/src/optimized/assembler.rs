@@ -1,19 +1,10 @@
 //! Collects machine code and links it.
 //!
-//! Straight-line bytes go into a `VecAssembler`. Jumps and padding have no size until all code is known, so they are
+//! Straight-line bytes go into an [`Encoder`]. Jumps and padding have no size until all code is known, so they are
 //! kept aside as *gaps* and put in by [`Assembler::finish`], which makes every jump as short as it can be.
 
-mod encoding;
-
-pub use encoding::{Map, Memory, Operand, Prefix};
-
-use super::machine::Flag;
-use dynasmrt::x64::X64Relocation;
-use dynasmrt::{DynasmApi, VecAssembler};
-
-/// A place in the code.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub struct Label(u32);
+use crate::encoder::{Encoder, Flag, Label};
+use std::ops::{Deref, DerefMut};
 
 /// A place, by the straight-line bytes and the gaps that come before it.
 #[derive(Copy, Clone)]
@@ -58,11 +49,27 @@ enum Field {
     External(u32),
 }
 
+/// Its other instructions are those of [`Encoder`].
+#[derive(Default)]
 pub struct Assembler {
-    code: VecAssembler<X64Relocation>,
+    code: Encoder,
     labels: Vec<Option<Mark>>,
     gaps: Vec<Gap>,
     fields: Vec<(Mark, Field)>,
+}
+
+impl Deref for Assembler {
+    type Target = Encoder;
+
+    fn deref(&self) -> &Encoder {
+        &self.code
+    }
+}
+
+impl DerefMut for Assembler {
+    fn deref_mut(&mut self) -> &mut Encoder {
+        &mut self.code
+    }
 }
 
 /// Finished code, assembled for address 0.
@@ -90,10 +97,6 @@ impl Offsets {
 }
 
 impl Assembler {
-    pub fn new() -> Self {
-        Self { code: VecAssembler::new(0), labels: Vec::new(), gaps: Vec::new(), fields: Vec::new() }
-    }
-
     pub fn label(&mut self) -> Label {
         self.labels.push(None);
         Label(self.labels.len() as u32 - 1)
@@ -114,10 +117,6 @@ impl Assembler {
         label
     }
 
-    pub fn bytes(&mut self, bytes: &[u8]) {
-        self.code.extend(bytes);
-    }
-
     pub fn jump(&mut self, target: Label) {
         self.gap(Filler::Jump { flag: None, target, is_short: true });
     }
@@ -132,52 +131,53 @@ impl Assembler {
     }
 
     pub fn call_address(&mut self, address: u32) {
-        self.code.push(0xe8);
-        self.field(Field::External(address));
+        self.code.call_relative(0);
+        self.fill_later(Field::External(address));
     }
 
     pub fn jump_to_address(&mut self, address: u32) {
-        self.code.push(0xe9);
-        self.field(Field::External(address));
-    }
-
-    /// The distance from the end of this field.
-    pub fn distance_to(&mut self, label: Label) {
-        self.field(Field::Relative(label));
+        self.code.jmp_near(None, 0);
+        self.fill_later(Field::External(address));
     }
 
     /// An entry of a jump table.
     pub fn distance(&mut self, from: Label, to: Label) {
-        self.field(Field::Distance { from, to });
+        self.code.data(&[0; 4]);
+        self.fill_later(Field::Distance { from, to });
     }
 
     fn mark(&self) -> Mark {
-        Mark { bytes: self.code.offset().0 as u32, gaps: self.gaps.len() as u32 }
+        Mark { bytes: self.code.offset(), gaps: self.gaps.len() as u32 }
     }
 
     fn gap(&mut self, filler: Filler) {
         self.gaps.push(Gap { bytes: self.mark().bytes, filler });
     }
 
-    fn field(&mut self, field: Field) {
-        self.fields.push((self.mark(), field));
-        self.code.push_u32(0);
+    /// For the last four bytes.
+    fn fill_later(&mut self, field: Field) {
+        self.fields.push((Mark { bytes: self.code.offset() - 4, ..self.mark() }, field));
     }
 
     pub fn finish(self) -> Linked {
-        let Self { code, labels, mut gaps, fields } = self;
-        let straight = code.finalize().expect("dynasm's own labels are not used");
+        let Self { code: straight, labels, mut gaps, mut fields } = self;
         let offsets = size_gaps(&mut gaps, labels);
 
-        let mut bytes = Vec::with_capacity(straight.len() + offsets.growth[gaps.len()] as usize);
+        let mut code = Encoder::default();
+        code.bytes.reserve(straight.bytes.len() + offsets.growth[gaps.len()] as usize);
         let mut copied = 0;
         for gap in &gaps {
-            bytes.extend_from_slice(&straight[copied..gap.bytes as usize]);
+            code.data(&straight.bytes[copied..gap.bytes as usize]);
             copied = gap.bytes as usize;
-            fill(&mut bytes, gap.filler, &offsets);
+            fill(&mut code, gap.filler, &offsets);
         }
-        bytes.extend_from_slice(&straight[copied..]);
+        code.data(&straight.bytes[copied..]);
+        let mut bytes = code.bytes;
 
+        for (at, label) in straight.label_fields {
+            let mark = Mark { bytes: at, gaps: gaps.partition_point(|gap| gap.bytes <= at) as u32 };
+            fields.push((mark, Field::Relative(label)));
+        }
         let mut relocations = Vec::new();
         for (mark, field) in fields {
             let at = offsets.of_mark(mark);
@@ -217,36 +217,14 @@ fn size_gaps(gaps: &mut [Gap], labels: Vec<Option<Mark>>) -> Offsets {
     }
 }
 
-fn fill(bytes: &mut Vec<u8>, filler: Filler, offsets: &Offsets) {
-    /// The recommended no-op of each length.
-    const NO_OPS: [&[u8]; 9] = [
-        &[0x90],
-        &[0x66, 0x90],
-        &[0x0f, 0x1f, 0x00],
-        &[0x0f, 0x1f, 0x40, 0],
-        &[0x0f, 0x1f, 0x44, 0, 0],
-        &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
-        &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
-        &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-        &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
-    ];
-    let end = bytes.len() + filler.size(bytes.len() as u32) as usize;
+fn fill(code: &mut Encoder, filler: Filler, offsets: &Offsets) {
+    let size = filler.size(code.offset());
+    let end = code.offset() + size;
+    let distance_to = |target| offsets.of(target).wrapping_sub(end) as i32;
     match filler {
-        Filler::Jump { flag, target, is_short } => {
-            match (flag, is_short) {
-                (None, true) => bytes.push(0xeb),
-                (None, false) => bytes.push(0xe9),
-                (Some(flag), true) => bytes.push(0x70 | flag as u8),
-                (Some(flag), false) => bytes.extend([0x0f, 0x80 | flag as u8]),
-            }
-            let distance = offsets.of(target).wrapping_sub(end as u32).to_le_bytes();
-            bytes.extend_from_slice(&distance[..end - bytes.len()]);
-        }
-        Filler::Padding { .. } => {
-            while bytes.len() < end {
-                bytes.extend_from_slice(NO_OPS[(end - bytes.len()).min(NO_OPS.len()) - 1]);
-            }
-        }
+        Filler::Jump { flag, target, is_short: true } => code.jmp_short(flag, distance_to(target) as i8),
+        Filler::Jump { flag, target, is_short: false } => code.jmp_near(flag, distance_to(target)),
+        Filler::Padding { .. } => code.nops(size as usize),
     }
 }
 
@@ -255,10 +233,10 @@ mod tests {
     use super::*;
 
     fn jump_over(skipped: usize) -> Vec<u8> {
-        let mut assembler = Assembler::new();
+        let mut assembler = Assembler::default();
         let end = assembler.label();
         assembler.jump_if(Flag::Equal, end);
-        assembler.bytes(&vec![0x90; skipped]);
+        assembler.nops(skipped);
         assembler.bind(end);
         assembler.finish().bytes
     }
@@ -271,12 +249,12 @@ mod tests {
 
     #[test]
     fn a_jump_that_grows_lengthens_the_jumps_across_it() {
-        let mut assembler = Assembler::new();
+        let mut assembler = Assembler::default();
         let (start, far) = (assembler.here(), assembler.label());
         assembler.jump(far);
-        assembler.bytes(&[0x90; 124]);
+        assembler.nops(124);
         assembler.jump(start);
-        assembler.bytes(&[0x90; 100]);
+        assembler.nops(100);
         assembler.align(32);
         assembler.bind(far);
         let linked = assembler.finish();

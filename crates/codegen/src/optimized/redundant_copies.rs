@@ -3,38 +3,40 @@
 //! regalloc2 notices these only within a block, so in a loop with a call it stores an unchanged value again in every
 //! iteration. This runs before the reference maps are derived, which then cover both copies for as long as needed.
 
-use super::machine::{Function, Instruction, Role};
-use crate::cpu::Cpu;
+use crate::machine::{Form, Function, Instruction, MAX_REGISTERS};
 use longship_compiler::interface::Location;
 
-pub fn remove(function: &mut Function, cpu: Cpu) {
+pub fn remove<I: Instruction>(function: &mut Function<I>, cpu: I::Cpu) {
     if function.stack_slots == 0 {
         return;
     }
-    let mut at_start: Vec<Option<Mirrors>> = vec![None; function.blocks.len()];
+    let mut at_start: Vec<Option<SpilledCopies>> = vec![None; function.blocks.len()];
     let mut is_stale = vec![false; function.blocks.len()];
-    (at_start[0], is_stale[0]) = (Some(Mirrors::default()), true);
+    at_start[0] = Some(SpilledCopies::NONE);
+    is_stale[0] = true;
     while is_stale.contains(&true) {
         for (id, block) in function.blocks.iter_mut().enumerate() {
-            let Some(mut mirrors) = at_start[id].filter(|_| std::mem::take(&mut is_stale[id])) else { continue };
-            block.instructions.iter_mut().for_each(|instruction| _ = mirrors.execute(instruction, cpu));
+            let Some(mut copies) = at_start[id].filter(|_| std::mem::take(&mut is_stale[id])) else { continue };
+            block.instructions.iter_mut().for_each(|instruction| _ = copies.execute(instruction, cpu));
             for &successor in &block.successors {
-                let common = Some(at_start[successor].map_or(mirrors, |other| other.intersection(&mirrors)));
+                let common = Some(at_start[successor].map_or(copies, |other| other.intersection(&copies)));
                 is_stale[successor] |= std::mem::replace(&mut at_start[successor], common) != common;
             }
         }
     }
-    for (block, mirrors) in function.blocks.iter_mut().zip(at_start) {
-        let mut mirrors = mirrors.unwrap_or_default();
-        block.instructions.retain_mut(|instruction| mirrors.execute(instruction, cpu));
+    for (block, copies) in function.blocks.iter_mut().zip(at_start) {
+        let mut copies = copies.unwrap_or(SpilledCopies::NONE);
+        block.instructions.retain_mut(|instruction| copies.execute(instruction, cpu));
     }
 }
 
-/// For each general and then each `xmm` register, the index of a stack slot that is known to have the same content.
-#[derive(Copy, Clone, Default, PartialEq, Eq)]
-struct Mirrors([Option<u16>; 32]);
+/// For each general and then each floating-point register, the index of a stack slot that is known to have the same content.
+#[derive(Copy, Clone, PartialEq, Eq)]
+struct SpilledCopies([Option<u16>; 2 * MAX_REGISTERS as usize]);
 
-impl Mirrors {
+impl SpilledCopies {
+    const NONE: Self = Self([None; _]);
+
     fn intersection(&self, other: &Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index].filter(|_| self.0[index] == other.0[index])))
     }
@@ -42,7 +44,7 @@ impl Mirrors {
     fn of_register(&mut self, register: Location) -> &mut Option<u16> {
         match register {
             Location::Register(number) => &mut self.0[usize::from(number)],
-            Location::FloatRegister(number) => &mut self.0[16 + usize::from(number)],
+            Location::FloatRegister(number) => &mut self.0[usize::from(MAX_REGISTERS + number)],
             Location::Stack(_) => unreachable!("only copies from registers write spill slots"),
         }
     }
@@ -56,8 +58,8 @@ impl Mirrors {
     }
 
     /// Returns whether the instruction is needed.
-    fn execute(&mut self, instruction: &mut Instruction, cpu: Cpu) -> bool {
-        if let Instruction::Copy { to, from } = *instruction {
+    fn execute<I: Instruction>(&mut self, instruction: &mut I, cpu: I::Cpu) -> bool {
+        if let Form::Copy { to, from } = instruction.form() {
             let (old, new) = (self.slot(to), self.slot(from));
             if old.is_some() && old == new {
                 return false;
@@ -70,9 +72,9 @@ impl Mirrors {
             }
             return true;
         }
-        instruction.clobbers().locations().for_each(|register| *self.of_register(register) = None);
+        instruction.clobbers().for_each(|register| *self.of_register(register) = None);
         instruction.visit_operands(cpu, |value, role| {
-            if !matches!(role, Role::Read(_) | Role::ReadLate(_)) {
+            if role.is_write() {
                 *self.of_register(value.allocated()) = None;
             }
         });

@@ -1,6 +1,6 @@
 //! What the VM must know about a method's tier-0 code.
 
-use crate::convention::INTEGER_ARGUMENTS;
+use longship_abi::{Site, SiteState};
 use longship_classfile::{Body, Instruction, Position};
 
 const SLOT_SIZE: u32 = 8;
@@ -17,14 +17,14 @@ pub struct FrameLayout {
 }
 
 impl FrameLayout {
-    pub(super) fn new(body: &Body) -> Self {
+    pub(super) fn new(body: &Body, argument_registers: usize) -> Self {
         let arguments = |instruction: &Instruction| match *instruction {
             Instruction::Invoke { argument_slots, .. } => u32::from(argument_slots),
             _ => 0,
         };
         // One more for an appendix. No call has fewer registers for its arguments than if all were integers.
         let most_arguments = body.instructions.iter().map(arguments).max().unwrap_or(0) + 1;
-        let first_slot = most_arguments.saturating_sub(INTEGER_ARGUMENTS.len() as u32) * SLOT_SIZE;
+        let first_slot = most_arguments.saturating_sub(argument_registers as u32) * SLOT_SIZE;
         let slots = u32::from(body.max_locals) + u32::from(body.max_stack);
         // With the return address, a multiple of 16.
         let size = (first_slot + (slots + 2) * SLOT_SIZE) | SLOT_SIZE;
@@ -46,29 +46,14 @@ impl FrameLayout {
         self.slot(self.slots)
     }
 
+    /// The offset of an argument in the caller's frame, past the return address.
+    pub(super) fn stack_parameter(&self, index: u32) -> u32 {
+        self.size + (1 + index) * SLOT_SIZE
+    }
+
     pub fn profile_base(&self) -> u32 {
         self.slot(self.slots + 1)
     }
-}
-
-/// What a frame holds while it is stopped at a call.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum SiteState {
-    /// Only the parameters. The method's lock is not held and its handlers do not apply.
-    Entry,
-    /// The state before the instruction.
-    Before,
-    /// That, less the instruction's operands.
-    During,
-    /// Only the locals, because the instruction is throwing.
-    Throwing,
-}
-
-/// A place where a frame is stopped.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub struct Site {
-    pub position: Position,
-    pub state: SiteState,
 }
 
 /// How to go on in a frame that is about to execute an instruction.

@@ -1,61 +1,33 @@
 //! Tier 0: one template for each instruction, in one pass, with counters and profiles.
 //!
-//! Locals and the expression stack have fixed slots in the frame ([`FrameLayout`]). Inside a block, the top one or two
-//! values are kept in `rax` and `rcx` instead. `rbx` holds the profile base. A null reference is found by the fault that
-//! it causes.
+//! Locals and the expression stack have fixed slots in the frame ([`FrameLayout`]). Inside a block, the top one or two values are
+//! kept in registers instead. A null reference is found by the fault that it causes. The templates are written once for all
+//! processors, over [`MacroAssembler`].
 
 mod arithmetic;
 mod calls;
 mod control;
+mod macro_assembler;
 mod objects;
 mod operands;
 mod output;
+mod places;
 mod values;
 
-pub use output::{BaselineCode, FrameLayout, Resumption, Site, SiteState};
+pub use macro_assembler::*;
+pub use output::{BaselineCode, FrameLayout, Resumption};
 
-use crate::buffer::{Buffer, Flag, RAX, RBX, asm};
-use crate::convention::{ArgumentPlace, ArgumentPlaces};
-use crate::stubs::{StubCall, Stubs};
-use dynasmrt::DynasmApi;
-use longship_abi::{profile, thread};
-use longship_classfile::{Body, Instruction, Kind, MethodDescriptor, Position};
-use longship_compiler::interface::{Dispatch, ImplicitException, RuntimeCall};
+use crate::Width::{W32, W64};
+use crate::arguments::{ArgumentPlace, ArgumentPlaces, ArgumentRegisters};
+use crate::stubs::Stubs;
+use Register::{First, Numbered, Profile, StackPointer};
+use longship_abi::{ImplicitException, LinkRecord, LinkValue, RuntimeCall, Site, SiteState, StubCall, profile, thread};
+use longship_classfile::{BinaryOp, Body, Instruction, Kind, MethodDescriptor, Position};
 use operands::Operands;
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 
-/// What an instruction's constant has resolved to.
-#[derive(Copy, Clone, Debug)]
-pub struct LinkValue {
-    /// Never 0. A hub, a method cell, the address of a constant's 8 bytes, or a field's offset with [`VOLATILE_FIELD`]
-    /// and `object::VALUE_FIELD`.
-    pub value: u32,
-    /// For a static field, the root cell of its mirror. For a call, the root cell of its appendix if it takes one, and
-    /// else the hub of an interface that the receiver must implement, or 0.
-    pub extra: u32,
-    pub dispatch: Dispatch,
-}
-
-/// The offset in a method's code at which it takes the profile base that is in `rbx`, in place of its own.
-pub const ENTRY_WITH_PROFILE: u32 = 5;
-
-/// Set in the link value of a volatile field.
-pub const VOLATILE_FIELD: u32 = 1 << 31;
-
-/// The place of a [`LinkValue`] that is not known yet. While `value` is 0 the code makes a `StubCall::Link`, which fills
-/// in the other fields and returns the value, and stores it too if no further call is needed.
-#[derive(Default)]
-#[repr(C)]
-pub struct LinkRecord {
-    pub value: AtomicU32,
-    pub extra: AtomicU32,
-    /// One of the `Dispatchers`.
-    pub dispatcher: AtomicU64,
-}
-
-const LINK_EXTRA: i32 = offset_of!(LinkRecord, extra) as i32;
-const LINK_DISPATCHER: i32 = offset_of!(LinkRecord, dispatcher) as i32;
+const LINK_EXTRA: u32 = offset_of!(LinkRecord, extra) as u32;
+const LINK_DISPATCHER: u32 = offset_of!(LinkRecord, dispatcher) as u32;
 
 /// An instruction's link at the time of translation.
 #[derive(Copy, Clone, Debug)]
@@ -115,11 +87,16 @@ pub struct FinalizerCheck {
     pub inherited: u32,
 }
 
-/// Translates a method. Returns its description, its code and the code's relocations.
-pub fn translate(source: &Source<'_>, linker: &mut dyn Linker, stubs: &Stubs) -> (BaselineCode, Vec<u8>, Vec<u32>) {
-    let (body, frame) = (source.body, FrameLayout::new(source.body));
+/// Translates a method. Returns its description and its code.
+pub fn translate<M: MacroAssembler>(
+    source: &Source<'_>,
+    linker: &mut dyn Linker,
+    stubs: &Stubs,
+) -> (BaselineCode, Assembled) {
+    let body = source.body;
+    let frame = FrameLayout::new(body, M::Arguments::INTEGERS.len());
     let mut translator = Translator {
-        code: Buffer { bytes: Vec::with_capacity(64 + 24 * body.instructions.len()), relocations: Vec::new() },
+        code: M::with_capacity(64 + 24 * body.instructions.len()),
         operands: Operands::default(),
         position: Position(0),
         labels: Vec::with_capacity(body.instructions.len()),
@@ -133,21 +110,21 @@ pub fn translate(source: &Source<'_>, linker: &mut dyn Linker, stubs: &Stubs) ->
     translator.prologue();
     body.positions().for_each(|position| translator.translate(position));
     let Translator { mut code, labels, forward_jumps, output, .. } = translator;
-    for (displacement, target) in forward_jumps {
-        code.retarget(displacement, labels[target.index()]);
+    for (jump, target) in forward_jumps {
+        code.retarget(jump, labels[target.index()]);
     }
     // A call that ends the method still has its return address inside the code.
-    asm!(code; int3);
-    (output.finish(&labels, body), code.bytes, code.relocations)
+    code.pad_to(code.here() + 1);
+    (output.finish(&labels, body), code.finish())
 }
 
-struct Translator<'a> {
-    code: Buffer,
+struct Translator<'a, M> {
+    code: M,
     operands: Operands,
     position: Position,
     /// Where jumps to each position so far go.
     labels: Vec<u32>,
-    forward_jumps: Vec<(u32, Position)>,
+    forward_jumps: Vec<(Jump, Position)>,
     output: BaselineCode,
     frame: FrameLayout,
     source: &'a Source<'a>,
@@ -155,37 +132,16 @@ struct Translator<'a> {
     stubs: &'a Stubs,
 }
 
-const FIRST_ARGUMENT: i8 = thread::ARGUMENTS as i8;
-const SECOND_ARGUMENT: i8 = FIRST_ARGUMENT + 8;
-const RESULT: i8 = thread::RESULT as i8;
-
-impl Translator<'_> {
+impl<M: MacroAssembler> Translator<'_, M> {
     fn prologue(&mut self) {
-        asm!(self.code; mov ebx, self.source.profile_base as i32);
-        debug_assert_eq!(self.code.here(), ENTRY_WITH_PROFILE);
-        let size = self.frame.size;
-        if size > thread::MAX_UNCHECKED_FRAME {
-            asm!(self.code; lea r11, [rsp - size as i32]; cmp r11, [r15 + thread::STACK_LIMIT as i32]);
-            self.code.jump_outside_if(Flag::Below, self.stubs.entry(StubCall::StackOverflow));
+        self.code.load_profile_base(self.source.profile_base);
+        debug_assert_eq!(self.code.here(), M::ENTRY_WITH_PROFILE);
+        if self.frame.size > thread::MAX_UNCHECKED_FRAME {
+            self.code.check_stack(self.frame.size, self.stubs.entry(StubCall::StackOverflow));
         }
-        asm!(self.code; sub rsp, size as i32);
-        let (mut places, mut slot) = (ArgumentPlaces::default(), 0);
-        for &kind in &self.source.body.entry_kinds {
-            let offset = self.frame.slot(slot);
-            match places.next(kind) {
-                ArgumentPlace::Register(register) => self.code.store(offset, register),
-                ArgumentPlace::FloatRegister(register) => {
-                    asm!(self.code; movq QWORD [rsp + offset as i32], Rx(register))
-                }
-                ArgumentPlace::Stack(index) => {
-                    self.code.load(RAX, size + 8 + 8 * index);
-                    self.code.store(offset, RAX);
-                }
-            }
-            slot += u32::from(kind.slots());
-        }
-        self.code.store(self.frame.profile_base(), RBX);
-
+        self.code.push_frame(self.frame.size);
+        self.receive_parameters();
+        self.store_slot(self.frame.profile_base(), Profile);
         self.profile_arguments(None, self.frame.slot(0));
 
         self.output.entry_poll = self.code.here();
@@ -193,42 +149,80 @@ impl Translator<'_> {
         self.count(profile::INVOCATIONS, StubCall::InvocationLimit, SiteState::Entry);
         if let Some(lock) = self.source.lock {
             match lock {
-                MethodLock::Receiver => self.code.load(RAX, self.frame.slot(0)),
-                MethodLock::Mirror(cell) => asm!(self.code; mov rax, [cell as i32]),
+                MethodLock::Receiver => self.load_slot(First, self.frame.slot(0)),
+                MethodLock::Mirror(root) => self.code.load(W64, First, Address::absolute(root)),
             }
-            self.code.store(self.frame.lock(), RAX);
-            asm!(self.code; mov [BYTE r15 + FIRST_ARGUMENT], rax);
+            self.store_slot(self.frame.lock(), First);
+            self.pass_to_runtime(&[First]);
             self.call_with_site(StubCall::Runtime(RuntimeCall::MonitorEnter), SiteState::Before);
         }
     }
 
+    fn receive_parameters(&mut self) {
+        let mut places = ArgumentPlaces::<M::Arguments>::default();
+        let mut slot = 0;
+        for &kind in &self.source.body.entry_kinds {
+            let offset = self.frame.slot(slot);
+            match places.next(kind) {
+                ArgumentPlace::Register(number) => self.store_slot(offset, Numbered(number)),
+                ArgumentPlace::FloatRegister(number) => self.code.store_float(Address::stack(offset), number),
+                ArgumentPlace::Stack(index) => {
+                    self.load_slot(First, self.frame.stack_parameter(index));
+                    self.store_slot(offset, First);
+                }
+            }
+            slot += u32::from(kind.slots());
+        }
+    }
+
+    /// Reads the slot at this offset in the frame.
+    #[inline]
+    fn load_slot(&mut self, to: Register, offset: u32) {
+        self.code.load(W64, to, Address::stack(offset));
+    }
+
+    #[inline]
+    fn store_slot(&mut self, offset: u32, from: Register) {
+        self.code.store(W64, Address::stack(offset), from);
+    }
+
     fn poll(&mut self, call: RuntimeCall, state: SiteState) {
-        const _: () = assert!(thread::POLL_LIMIT == 0);
-        asm!(self.code; cmp rsp, [r15]);
-        let passed = self.code.skip_if(Flag::AboveOrEqual);
+        let limit = Address::thread(thread::POLL_LIMIT);
+        let passed = self.code.skip_if(compare(W64, StackPointer, Relation::AboveOrEqual, limit));
         self.call_with_site(StubCall::Runtime(call), state);
         self.code.land(passed);
     }
 
     fn count(&mut self, counter: u32, at_limit: StubCall, state: SiteState) {
-        asm!(self.code
-            ; mov eax, [BYTE rbx + counter as i8]
-            ; inc eax
-            ; mov [BYTE rbx + counter as i8], eax
-            ; cmp eax, [BYTE rbx + (counter + profile::COUNTER_LIMIT) as i8]
-        );
-        let is_below = self.code.skip_if(Flag::Below);
+        let count = Address::based(Profile, counter);
+        let limit = Address::based(Profile, counter + profile::COUNTER_LIMIT);
+        self.code.load(W32, First, count);
+        self.code.integer(BinaryOp::Add, W32, First, 1);
+        self.code.store(W32, count, First);
+        let is_below = self.code.skip_if(compare(W32, First, Relation::Below, limit));
         self.call_with_site(at_limit, state);
         self.code.land(is_below);
     }
 
     /// Adds one to the count at this offset from the profile base.
     fn increment_record(&mut self, offset: u32) {
-        asm!(self.code; inc DWORD [DWORD rbx + offset as i32]);
+        self.code.increment(Address::based(Profile, offset));
+    }
+
+    /// Puts the arguments of a `RuntimeCall` in the thread.
+    fn pass_to_runtime(&mut self, arguments: &[Register]) {
+        for (index, &argument) in (0..).zip(arguments) {
+            self.code.store(W64, Address::argument(index), argument);
+        }
     }
 
     fn call_stub(&mut self, call: StubCall) {
-        self.code.call_outside(self.stubs.entry(call));
+        self.code.call_address(self.stubs.entry(call));
+    }
+
+    fn call_leaf(&mut self, call: RuntimeCall) {
+        debug_assert!(call.is_leaf());
+        self.call_stub(StubCall::Runtime(call));
     }
 
     fn call_with_site(&mut self, call: StubCall, state: SiteState) {
@@ -241,10 +235,10 @@ impl Translator<'_> {
         self.output.add_site(self.code.here(), Site { position: self.position, state });
     }
 
-    /// Calls `thrower` unless the flags say `is_fine`.
-    fn throw_unless(&mut self, is_fine: Flag, thrower: u32) {
+    /// Calls the stub `thrower` unless the test holds.
+    fn throw_unless(&mut self, is_fine: Test, thrower: u32) {
         let fine = self.code.skip_if(is_fine);
-        self.code.call_outside(thrower);
+        self.code.call_address(thrower);
         self.code.land(fine);
     }
 
@@ -252,11 +246,11 @@ impl Translator<'_> {
         self.stubs.entry(StubCall::Throw(exception))
     }
 
-    /// Puts the value of a link that was not known in `eax`, with the operands still on the stack.
+    /// Puts the value of a link that was not known in `First`, with the operands still on the stack.
     fn await_link(&mut self, record: u32) {
         self.flush();
-        asm!(self.code; mov eax, [record as i32]; test eax, eax);
-        let is_linked = self.code.skip_if(Flag::NotEqual);
+        self.code.load(W32, First, Address::absolute(record));
+        let is_linked = self.code.skip_if(compare(W32, First, Relation::NotEqual, 0));
         self.call_with_site(StubCall::Link, SiteState::Before);
         self.code.land(is_linked);
     }

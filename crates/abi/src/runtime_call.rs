@@ -1,12 +1,10 @@
 //! The services that generated code may ask of the VM.
 
-use super::TrapReason;
-
 /// A call from generated code into the VM.
 ///
-/// Arguments and the result travel in the thread (`abi::thread::ARGUMENTS`, `RESULT`), and every register but the
+/// Arguments and the result travel in the thread (`thread::ARGUMENTS`, `RESULT`), and every register but the
 /// flags survives, so a slow path costs its fast path nothing. A call that is not a leaf may collect, run Java code,
-/// throw or deoptimize its caller, and so needs a [`Site`](super::Site).
+/// throw or deoptimize its caller, and so needs a site that describes the frame.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
 pub enum RuntimeCall {
     /// The slow path of a poll in a loop. Never throws.
@@ -32,9 +30,9 @@ pub enum RuntimeCall {
     MonitorExit,
     /// `(ImplicitException as int, detail, detail) -> exception`, made but not thrown.
     CreateException,
-    /// `(object, address of the slot written)`. A leaf; see `abi::header::NEEDS_BARRIER`.
+    /// `(object, address of the slot written)`. A leaf; see `header::NEEDS_BARRIER`.
     WriteBarrier,
-    /// `(subtype hub, supertype hub) -> int`: 1 or 0. A leaf without side effects; see `abi::hub`.
+    /// `(subtype hub, supertype hub) -> int`: 1 or 0. A leaf without side effects; see `hub`.
     IsSecondarySubtype,
     /// `(non-null object, non-null object) -> int`: 1 if they are `==`, else 0. A leaf that only reads.
     AreSubstitutable,
@@ -43,7 +41,7 @@ pub enum RuntimeCall {
     LoadFlat,
     /// `(holder, offset, object of the right class or null) -> int`: the other way. 0 if the place has refused null. A leaf.
     StoreFlat,
-    /// `(array, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `abi::thread::RESULT`. A leaf,
+    /// `(array, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `thread::RESULT`. A leaf,
     /// which the back end makes inline.
     LoadPair,
     /// `(array, offset, long, long)`: the same for writing one.
@@ -132,18 +130,6 @@ pub enum ImplicitException {
 }
 
 impl ImplicitException {
-    /// The bet that this exception loses. Tier 0 records it under the reason that the parser asks about.
-    pub fn trap_reason(self) -> TrapReason {
-        match self {
-            Self::NullPointer | Self::NullRestricted => TrapReason::NullCheck,
-            Self::IndexOutOfBounds => TrapReason::RangeCheck,
-            Self::DivisionByZero => TrapReason::DivisionByZero,
-            Self::ClassCast => TrapReason::ClassCast,
-            Self::ArrayStore => TrapReason::ArrayStore,
-            Self::IllegalMonitorState | Self::Identity => TrapReason::IllegalMonitorState,
-        }
-    }
-
     /// Every exception, in the order of the discriminants.
     pub const ALL: [Self; 8] = [
         Self::NullPointer,

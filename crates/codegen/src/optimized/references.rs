@@ -6,14 +6,13 @@
 //! A correct allocation makes that content the right reference. So every copy that will be used is updated, and a
 //! location that holds a dead reference, or something else by now, is never listed.
 
-use super::machine::{Block, Class, Clobbers, Function, Instruction, Role, Value};
-use crate::cpu::Cpu;
+use crate::machine::{Block, Class, Form, Function, Instruction, MAX_REGISTERS, Role, Value};
 use longship_compiler::interface::{Location, ReferenceLocation};
 use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeSet;
 
 /// Fills in `Safepoint::references` everywhere.
-pub fn derive_maps(function: &mut Function, cpu: Cpu) {
+pub fn derive_maps<I: Instruction>(function: &mut Function<I>, cpu: I::Cpu) {
     let empty = LiveReferences::new(function.stack_slots);
     let mut live_in = vec![empty.clone(); function.blocks.len()];
     // What each block was last walked with. Its maps stand for as long as that stays the same.
@@ -34,10 +33,10 @@ pub fn derive_maps(function: &mut Function, cpu: Cpu) {
     }
 }
 
-fn walk_backwards(block: &mut Block, cpu: Cpu, live: &mut LiveReferences) {
+fn walk_backwards<I: Instruction>(block: &mut Block<I>, cpu: I::Cpu, live: &mut LiveReferences) {
     let mut reads: Vec<(Value, bool)> = Vec::new();
     for instruction in block.instructions.iter_mut().rev() {
-        if let Instruction::Copy { to, from } = *instruction {
+        if let Form::Copy { to, from } = instruction.form() {
             let forms = live.take(to);
             live.add(from, forms);
             continue;
@@ -58,7 +57,7 @@ fn walk_backwards(block: &mut Block, cpu: Cpu, live: &mut LiveReferences) {
 
 /// Checks the maps by the opposite analysis. Going forwards, a location holds a reference from an instruction that makes
 /// one until a safepoint whose map leaves it out. Maps may list, and instructions may read, only such locations.
-pub fn verify_maps(function: &mut Function, cpu: Cpu) {
+pub fn verify_maps<I: Instruction>(function: &mut Function<I>, cpu: I::Cpu) {
     let mut at_entry: Vec<Option<LiveReferences>> = vec![None; function.blocks.len()];
     at_entry[0] = Some(LiveReferences::new(function.stack_slots));
     // The sets only shrink, so what is missing on an early visit is missing in the end too.
@@ -76,8 +75,8 @@ pub fn verify_maps(function: &mut Function, cpu: Cpu) {
     }
 }
 
-fn step_forwards(instruction: &mut Instruction, cpu: Cpu, held: &mut LiveReferences) {
-    if let Instruction::Copy { to, from } = *instruction {
+fn step_forwards<I: Instruction>(instruction: &mut I, cpu: I::Cpu, held: &mut LiveReferences) {
+    if let Form::Copy { to, from } = instruction.form() {
         let forms = held.forms(from);
         held.take(to);
         return held.add(to, forms);
@@ -97,7 +96,7 @@ fn step_forwards(instruction: &mut Instruction, cpu: Cpu, held: &mut LiveReferen
             .for_each(|(value, _)| require(held, value.allocated(), forms_of(*value)));
     };
     require_reads(held, |role| matches!(role, Role::Read(_)));
-    let clobbers_registers = matches!(instruction.clobbers(), Clobbers::All);
+    let clobbers_registers = instruction.form() == Form::JavaCall;
     if let Some(safepoint) = instruction.safepoint_mut() {
         let before = held.clone();
         held.0.fill(0);
@@ -112,7 +111,7 @@ fn step_forwards(instruction: &mut Instruction, cpu: Cpu, held: &mut LiveReferen
         }
     }
     require_reads(held, |role| matches!(role, Role::ReadLate(_)));
-    for (value, _) in operands.iter().filter(|(_, role)| !matches!(role, Role::Read(_) | Role::ReadLate(_))) {
+    for (value, _) in operands.iter().filter(|(_, role)| role.is_write()) {
         held.take(value.allocated());
         held.read(*value);
     }
@@ -128,7 +127,7 @@ fn forms_of(value: Value) -> u64 {
 
 const FULL: u64 = 1;
 const COMPRESSED: u64 = 2;
-const REGISTERS: u32 = 16;
+const REGISTERS: u32 = MAX_REGISTERS as u32;
 const LOCATIONS_PER_WORD: u32 = 32;
 
 /// Two bits, [`FULL`] and [`COMPRESSED`], for each general register and then for each stack slot.

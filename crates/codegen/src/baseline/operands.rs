@@ -1,12 +1,12 @@
 //! The expression stack, and the templates that only move values.
 
-use super::{Link, Translator};
-use crate::buffer::{R10, R11, RAX, RCX, RDX, asm};
-use dynasmrt::DynasmApi;
-use longship_classfile::{Kind, StackOp};
+use super::Register::{Class, First, Record, Second, Spare, Supertype, Third};
+use super::{Address, Link, MacroAssembler, Register, Translator};
+use crate::Width::W64;
+use longship_classfile::{BinaryOp, Kind, StackOp};
 
 /// The registers of the cached values, the deeper first.
-const CACHE: [u8; 2] = [RAX, RCX];
+const CACHE: [Register; 2] = [First, Second];
 
 /// Where the expression stack is at the point that is being translated.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Operands {
     }
 }
 
-impl Translator<'_> {
+impl<M: MacroAssembler> Translator<'_, M> {
     /// The frame offset of the value that starts `slots` below the top.
     pub(super) fn below_top(&self, slots: u32) -> u32 {
         self.frame.operand(self.operands.depth - slots)
@@ -40,25 +40,25 @@ impl Translator<'_> {
     /// Moves the deepest cached value to its slot, and the other one, if any, to the first register.
     fn spill_one(&mut self) {
         let [first, second] = self.operands.cached;
-        self.code.store(self.below_top(u32::from(first + second)), RAX);
+        self.store_slot(self.below_top(u32::from(first + second)), First);
         if second > 0 {
-            asm!(self.code; mov rax, rcx);
+            self.code.load(W64, First, Second);
         }
         self.operands.cached = [second, 0];
     }
 
-    /// Puts every value in its slot. Leaves the flags alone.
+    /// Puts every value in its slot.
     pub(super) fn flush(&mut self) {
         let [first, second] = std::mem::take(&mut self.operands.cached);
-        for (register, width, below_top) in [(RAX, first, first + second), (RCX, second, second)] {
+        for (register, width, below_top) in [(First, first, first + second), (Second, second, second)] {
             if width > 0 {
-                self.code.store(self.below_top(below_top.into()), register);
+                self.store_slot(self.below_top(below_top.into()), register);
             }
         }
     }
 
     /// Pushes a value, and returns the register that the caller must put it in.
-    pub(super) fn push(&mut self, kind: Kind) -> u8 {
+    pub(super) fn push(&mut self, kind: Kind) -> Register {
         if self.operands.cached_count() == CACHE.len() {
             self.spill_one();
         }
@@ -68,7 +68,7 @@ impl Translator<'_> {
         CACHE[index]
     }
 
-    /// Pushes what a template has left in `rax`, after it has popped with one of the functions that flush the rest.
+    /// Pushes what a template has left in `First`, after it has popped with one of the functions that flush the rest.
     pub(super) fn push_result(&mut self, kind: Kind) {
         debug_assert!(self.operands.is_flushed());
         if kind != Kind::Void {
@@ -76,12 +76,12 @@ impl Translator<'_> {
         }
     }
 
-    /// Pops a value into the register that is returned. A deeper value may stay in `rax`.
-    pub(super) fn pop_in_place(&mut self, kind: Kind) -> u8 {
+    /// Pops a value into the register that is returned. A deeper value may stay in `First`.
+    pub(super) fn pop_in_place(&mut self, kind: Kind) -> Register {
         let register = match self.operands.cached_count() {
             0 => {
-                self.code.load(RAX, self.below_top(kind.slots().into()));
-                RAX
+                self.load_slot(First, self.below_top(kind.slots().into()));
+                First
             }
             count => {
                 self.operands.cached[count - 1] = 0;
@@ -92,7 +92,7 @@ impl Translator<'_> {
         register
     }
 
-    /// Pops a value into `rax`, and flushes the rest.
+    /// Pops a value into `First`, and flushes the rest.
     pub(super) fn pop(&mut self, kind: Kind) {
         if self.operands.cached_count() == CACHE.len() {
             self.spill_one();
@@ -100,38 +100,35 @@ impl Translator<'_> {
         self.pop_in_place(kind);
     }
 
-    /// Pops the top value into `rcx` and the next into `rax`.
+    /// Pops the top value into `Second` and the next into `First`.
     pub(super) fn pop_two(&mut self, deeper: Kind, top: Kind) {
-        if self.pop_in_place(top) == RAX {
-            asm!(self.code; mov rcx, rax);
+        if self.pop_in_place(top) == First {
+            self.code.load(W64, Second, First);
         }
         self.pop_in_place(deeper);
     }
 
-    /// Pops an array store's value into `rdx`, its index into `rcx` and its array into `rax`.
+    /// Pops an array store's value into `Third`, its index into `Second` and its array into `First`.
     pub(super) fn pop_three(&mut self, value: Kind) {
         let register = self.pop_in_place(value);
-        asm!(self.code; mov Rq(RDX), Rq(register));
+        self.code.load(W64, Third, register);
         self.pop_two(Kind::Reference, Kind::Int);
     }
 
     pub(super) fn push_bits(&mut self, kind: Kind, bits: u64) {
         let register = self.push(kind);
-        match u32::try_from(bits) {
-            Ok(short) => asm!(self.code; mov Rd(register), short as i32),
-            Err(_) => asm!(self.code; mov Rq(register), QWORD bits as i64),
-        }
+        self.code.load_constant(register, bits);
     }
 
     pub(super) fn load_constant(&mut self, kind: Kind) {
         match self.linker.link(self.position) {
             Link::Known(link) => {
                 let register = self.push(kind);
-                asm!(self.code; mov Rq(register), [link.value as i32]);
+                self.code.load(W64, register, Address::absolute(link.value));
             }
             Link::Later(record) => {
                 self.await_link(record);
-                asm!(self.code; mov rax, [rax]);
+                self.code.load(W64, First, Address::based(First, 0));
                 self.push_result(kind);
             }
         }
@@ -139,17 +136,17 @@ impl Translator<'_> {
 
     pub(super) fn load_local(&mut self, kind: Kind, local: u16) {
         let register = self.push(kind);
-        self.code.load(register, self.frame.slot(local.into()));
+        self.load_slot(register, self.frame.slot(local.into()));
     }
 
     pub(super) fn store_local(&mut self, kind: Kind, local: u16) {
         let register = self.pop_in_place(kind);
-        self.code.store(self.frame.slot(local.into()), register);
+        self.store_slot(self.frame.slot(local.into()), register);
     }
 
     /// Writes the whole slot, as a later load of it could not be forwarded from half a store.
     pub(super) fn increment_local(&mut self, local: u16, amount: i16) {
-        asm!(self.code; add QWORD [rsp + self.frame.slot(local.into()) as i32], amount.into());
+        self.code.integer(BinaryOp::Add, W64, Address::stack(self.frame.slot(local.into())), i32::from(amount));
     }
 
     pub(super) fn shuffle(&mut self, operation: StackOp) {
@@ -160,19 +157,19 @@ impl Translator<'_> {
                 self.pop(Kind::Int);
                 self.push(Kind::Int);
                 self.push(Kind::Int);
-                asm!(self.code; mov rcx, rax);
+                self.code.load(W64, Second, First);
             }
             _ => {
-                const SCRATCH: [u8; 4] = [8, 9, R10, R11];
+                const SCRATCH: [Register; 4] = [Spare, Supertype, Record, Class];
                 self.flush();
                 let (consumed, pushed) = operation.shuffle();
                 let base = self.operands.depth - u32::from(consumed);
                 let moves = || (0..).zip(pushed).filter(|&(to, &from)| to != u32::from(from));
                 for from in (0..consumed as u8).filter(|from| moves().any(|(_, source)| source == from)) {
-                    self.code.load(SCRATCH[usize::from(from)], self.frame.operand(base + u32::from(from)));
+                    self.load_slot(SCRATCH[usize::from(from)], self.frame.operand(base + u32::from(from)));
                 }
                 for (to, &from) in moves() {
-                    self.code.store(self.frame.operand(base + to), SCRATCH[usize::from(from)]);
+                    self.store_slot(self.frame.operand(base + to), SCRATCH[usize::from(from)]);
                 }
             }
         }

@@ -1,8 +1,6 @@
 //! Register allocation. This is the only file that knows regalloc2.
 
-use super::machine::{Class, Function, Instruction, Place, RSP, Role, Value};
-use crate::convention::THREAD;
-use crate::cpu::Cpu;
+use crate::machine::{Class, Form, Function, Instruction, Place, Role, Value};
 use longship_compiler::interface::{Bailout, Location};
 use regalloc2::checker::Checker;
 use regalloc2::{
@@ -12,9 +10,9 @@ use regalloc2::{
 use std::ops::Range;
 
 /// Gives every value its location, adds the copies between locations and grows the frame by the spill slots.
-pub fn allocate(function: &mut Function, cpu: Cpu, verify: bool) -> Result<(), Bailout> {
+pub fn allocate<I: Instruction>(function: &mut Function<I>, cpu: I::Cpu, verify: bool) -> Result<(), Bailout> {
     let problem = Problem::new(function, cpu);
-    let environment = environment();
+    let environment = environment::<I>();
     let options = RegallocOptions { verbose_log: false, validate_ssa: verify, algorithm: Algorithm::Ion };
     let output = regalloc2::run(&problem, &environment, &options)
         .map_err(|error| Bailout(format!("register allocation failed: {error}")))?;
@@ -27,19 +25,18 @@ pub fn allocate(function: &mut Function, cpu: Cpu, verify: bool) -> Result<(), B
     Ok(())
 }
 
-fn registers(class: RegClass, numbers: Range<u8>) -> PRegSet {
-    let is_free = |&number: &u8| class != RegClass::Int || number != RSP && number != THREAD;
+fn registers<I: Instruction>(class: RegClass, numbers: Range<u8>) -> PRegSet {
+    let is_free = |number: &u8| class != RegClass::Int || !I::RESERVED_REGISTERS.contains(number);
     numbers.filter(is_free).map(|number| PReg::new(number.into(), class)).collect()
 }
 
-/// The low eight registers of each class are preferred because they need no REX prefix.
-fn environment() -> MachineEnv {
+fn environment<I: Instruction>() -> MachineEnv {
     let by_class = |numbers: Range<u8>| {
-        [registers(RegClass::Int, numbers.clone()), registers(RegClass::Float, numbers), PRegSet::empty()]
+        [registers::<I>(RegClass::Int, numbers.clone()), registers::<I>(RegClass::Float, numbers), PRegSet::empty()]
     };
     MachineEnv {
-        preferred_regs_by_class: by_class(0..8),
-        non_preferred_regs_by_class: by_class(8..16),
+        preferred_regs_by_class: by_class(I::PREFERRED_REGISTERS),
+        non_preferred_regs_by_class: by_class(I::OTHER_REGISTERS),
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     }
@@ -74,8 +71,8 @@ fn operand(value: &Value, role: Role) -> Operand {
 }
 
 /// regalloc2 wants no register both as a result and as a clobber.
-fn clobbers(instruction: &Instruction, operands: &[Operand]) -> PRegSet {
-    let mut clobbers: PRegSet = instruction.clobbers().locations().map(physical_register).collect();
+fn clobbers<I: Instruction>(instruction: &I, operands: &[Operand]) -> PRegSet {
+    let mut clobbers: PRegSet = instruction.clobbers().map(physical_register).collect();
     for operand in operands {
         if let (OperandKind::Def, OperandConstraint::FixedReg(result)) = (operand.kind(), operand.constraint()) {
             clobbers.remove(result);
@@ -84,7 +81,7 @@ fn clobbers(instruction: &Instruction, operands: &[Operand]) -> PRegSet {
     clobbers
 }
 
-fn apply(function: &mut Function, cpu: Cpu, problem: &Problem, output: &Output) {
+fn apply<I: Instruction>(function: &mut Function<I>, cpu: I::Cpu, problem: &Problem, output: &Output) {
     let first_spill_slot = function.stack_slots;
     function.stack_slots += output.num_spillslots as u32;
     let location = |allocation: Allocation| match allocation.as_reg() {
@@ -98,9 +95,7 @@ fn apply(function: &mut Function, cpu: Cpu, problem: &Problem, output: &Output) 
         for item in output.block_insts_and_edits(problem, Block::new(id)) {
             assert!(originals.len() > 0, "nothing can follow a terminator");
             block.instructions.push(match item {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => {
-                    Instruction::Copy { to: location(to), from: location(from) }
-                }
+                InstOrEdit::Edit(&Edit::Move { from, to }) => I::copy(location(to), location(from)),
                 InstOrEdit::Inst(index) => {
                     let mut instruction = originals.next().expect("the block has an instruction left");
                     let mut allocations = output.inst_allocs(index).iter();
@@ -119,7 +114,7 @@ struct Problem {
     instructions: Vec<ProblemInstruction>,
     operands: Vec<Operand>,
     value_count: usize,
-    /// Any `xmm` register may have a vector in it.
+    /// Any floating-point register may have a vector in it.
     float_slots: usize,
 }
 
@@ -140,7 +135,7 @@ struct ProblemInstruction {
 }
 
 impl Problem {
-    fn new(function: &mut Function, cpu: Cpu) -> Self {
+    fn new<I: Instruction>(function: &mut Function<I>, cpu: I::Cpu) -> Self {
         let mut problem = Self {
             blocks: Vec::with_capacity(function.blocks.len()),
             instructions: Vec::new(),
@@ -165,8 +160,8 @@ impl Problem {
                 predecessors: Vec::new(),
                 successors: block.successors.iter().map(|&id| Block::new(id)).collect(),
                 parameters: block.parameters.iter().map(virtual_register).collect(),
-                jump_arguments: match &block.instructions[last] {
-                    Instruction::Jump { arguments } => arguments.iter().map(virtual_register).collect(),
+                jump_arguments: match block.terminator().form() {
+                    Form::Jump { arguments } => arguments.iter().map(virtual_register).collect(),
                     _ => Vec::new(),
                 },
                 is_cold: block.is_cold || block.is_rare,

@@ -1,0 +1,27 @@
+//! Internal to Longship: all of code generation that is not one processor's.
+//!
+//! A processor's crate joins in through three traits: [`baseline::MacroAssembler`] for tier 0, and [`optimized::Backend`] with
+//! [`machine::Instruction`] for the optimizing compiler. `docs/back-end.md` is the map.
+
+#![forbid(unsafe_code)]
+
+pub mod arguments;
+pub mod baseline;
+pub mod machine;
+pub mod optimized;
+pub mod stubs;
+
+/// The bits that an operation works on. Floating point is `W32` or `W64`.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Width {
+    W8,
+    W16,
+    W32,
+    W64,
+}
+
+impl Width {
+    pub fn bits(self) -> u8 {
+        8 << self as u8
+    }
+}

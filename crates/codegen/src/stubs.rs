@@ -1,0 +1,125 @@
+//! The addresses of the code that all methods share. A processor's crate makes that code.
+//!
+//! The registers that are named here are those of [`Register`](crate::baseline::Register).
+
+use longship_abi::{Dispatch, Encoding, RuntimeCall, StubCall};
+use longship_compiler::interface::Kernel;
+
+#[derive(Clone, Debug)]
+pub struct Stubs {
+    pub shared: SharedStubs,
+    pub dispatchers: Dispatchers,
+    /// For tier 0 alone: they go to the entry that the caller's profile names.
+    pub baseline_dispatchers: Dispatchers,
+    pub baseline: BaselineHelpers,
+    /// The traced entry of a method.
+    pub follow_edge: u32,
+    pub endings: Endings,
+    /// A whole method: the square root of a `double`.
+    pub square_root: u32,
+    /// Through this the VM calls Java methods and C functions.
+    pub outgoing_call: u32,
+    /// By [`StubCall::number`].
+    pub entries: [u32; StubCall::COUNT],
+}
+
+impl Stubs {
+    /// The stub to call, or to jump to with a return address on the stack.
+    pub fn entry(&self, call: StubCall) -> u32 {
+        self.entries[call.number()]
+    }
+}
+
+/// The stubs that optimized code uses.
+#[derive(Clone, Debug, Default)]
+pub struct SharedStubs {
+    /// To call, by `RuntimeCall as usize`.
+    pub runtime_calls: [u32; RuntimeCall::ALL.len()],
+    /// To call like a method, with an interface method's cell: goes on to the receiver's implementation.
+    pub invoke_interface: u32,
+    /// The same for a call that follows the method's `Convention`.
+    pub invoke_interface_scalarized: u32,
+    /// To jump to in place of returning, with an exception as the result: throws it in the caller.
+    pub unwind: u32,
+    /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.
+    pub kernels: u32,
+    /// How the stubs, and so all code, compress references.
+    pub encoding: Encoding,
+}
+
+impl SharedStubs {
+    pub const KERNEL_SLOT_SIZE: u32 = 16;
+    /// The offset of the address in a slot.
+    pub const KERNEL_ADDRESS: u32 = 8;
+
+    /// Code that is a whole method, for a kernel that takes and gives just what the method does.
+    pub fn kernel(&self, kernel: Kernel) -> u32 {
+        self.kernels + Self::KERNEL_SLOT_SIZE * kernel as u32
+    }
+}
+
+/// The entries for calls whose dispatch is known only at run time. They take the method cell in `First`, and in `Record` the hub
+/// of an interface that the receiver must implement, or 0. All but the first check the receiver for null.
+#[derive(Copy, Clone, Debug, Default)]
+pub struct Dispatchers {
+    pub without_receiver: u32,
+    pub direct: u32,
+    pub by_vtable: u32,
+    pub by_interface: u32,
+    /// The rest of that, for a receiver that needs no check.
+    pub by_interface_unchecked: u32,
+}
+
+impl Dispatchers {
+    /// The entry for a callee that is found in this way.
+    pub fn entry(&self, dispatch: Dispatch, has_receiver: bool) -> u32 {
+        match dispatch {
+            Dispatch::Direct if has_receiver => self.direct,
+            Dispatch::Direct => self.without_receiver,
+            Dispatch::Virtual(_) => self.by_vtable,
+            Dispatch::Interface => self.by_interface,
+        }
+    }
+}
+
+/// The parts of tier 0's templates that are too long to repeat. Unless noted they may destroy `Spare`, `Supertype`, `Record` and
+/// `Class`. One that *answers* does so for [`Test::Answer`](crate::baseline::Test::Answer).
+#[derive(Copy, Clone, Debug, Default)]
+pub struct BaselineHelpers {
+    /// Enters the reference in `Class` in the type record at `Record`, and replaces it by its hub, or 0 for null. Destroys
+    /// nothing else.
+    pub profile_type: u32,
+    /// Enters the reference in `Class` in the class record at `Record`, and destroys only `Class`.
+    pub profile_class: u32,
+    /// Answers whether the hub in `Class` is a subtype of the one in `Supertype`, and keeps both.
+    pub is_subtype: u32,
+    /// Answers whether the references in `First` and `Second` are `==`, although they may be value objects.
+    pub are_same: u32,
+    /// Throws for the array in `First` and the index in `Second`.
+    pub throw_out_of_bounds: u32,
+    /// These two throw for the hubs that `is_subtype` has refused.
+    pub throw_class_cast: u32,
+    pub throw_array_store: u32,
+}
+
+/// The addresses at which a call of the VM can be made to end, on another stack than it began on.
+#[derive(Copy, Clone, Debug)]
+pub struct Endings {
+    /// With the stack pointer at a stub's frame.
+    pub restore_and_return: u32,
+    /// With the stack pointer at a return address.
+    pub only_return: u32,
+}
+
+/// The offsets of the fields that lead from a method handle to code.
+#[derive(Copy, Clone, Debug)]
+pub struct LinkerOffsets {
+    /// In a `MethodHandle`, its `LambdaForm`.
+    pub form: u32,
+    /// In a `LambdaForm`, its `MemberName`.
+    pub form_entry: u32,
+    /// In a `MemberName`, an `int` with the address of a method cell.
+    pub target: u32,
+    /// In a `MemberName`, an `int` with the address of one of the [`Dispatchers`].
+    pub dispatcher: u32,
+}

@@ -1,0 +1,54 @@
+//! The phases of the optimizer, by the names that flags, listings and IR tests use.
+
+macro_rules! phases {
+    ($($phase:ident $name:literal $is_optional:ident,)+) => {
+        #[derive(Copy, Clone, Debug, PartialEq, Eq)]
+        pub enum Phase { $($phase,)+ }
+
+        impl Phase {
+            /// In the order of their first runs.
+            pub const ALL: &[Self] = &[$(Self::$phase),+];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$phase => $name,)+ }
+            }
+
+            /// Whether `-XX:DisablePhases` may leave it out.
+            pub fn is_optional(self) -> bool {
+                match self { $(Self::$phase => $is_optional,)+ }
+            }
+        }
+    };
+}
+
+const OPTIONAL: bool = true;
+const REQUIRED: bool = false;
+
+phases! {
+    Parsing "parsing" REQUIRED,
+    Inlining "inlining" REQUIRED,
+    ValueCalls "value calls" OPTIONAL,
+    LoopNesting "loop nesting" OPTIONAL,
+    ConstantPropagation "constant propagation" OPTIONAL,
+    ValueComparisons "value comparisons" OPTIONAL,
+    LockMerging "lock merging" OPTIONAL,
+    LoadForwarding "load forwarding" OPTIONAL,
+    InvariantGuards "invariant guards" OPTIONAL,
+    DominatedTests "dominated tests" OPTIONAL,
+    SplitBranches "split branches" OPTIONAL,
+    EscapeAnalysis "escape analysis" OPTIONAL,
+    LoopShaping "loop shaping" OPTIONAL,
+    LoopPredication "loop predication" OPTIONAL,
+    LoopSplitting "loop splitting" OPTIONAL,
+    AssertionExpansion "assertion expansion" REQUIRED,
+    RangeCheckWidening "range check widening" OPTIONAL,
+    SharedDivisions "shared divisions" OPTIONAL,
+    StoreElimination "store elimination" OPTIONAL,
+    StoreMerging "store merging" OPTIONAL,
+    Selects "selects" OPTIONAL,
+    ValueLanes "value lanes" OPTIONAL,
+    PollRemoval "poll removal" OPTIONAL,
+    ControlExpansion "control expansion" REQUIRED,
+    ValueExpansion "value expansion" REQUIRED,
+    Scheduling "scheduling" REQUIRED,
+}

@@ -1,0 +1,369 @@
+//! The macro-assembler that tier 0's templates run on.
+
+use crate::buffer::Buffer;
+use crate::convention::{SystemV, THREAD};
+use crate::encoder::vector::{self, CHANGE_WIDTH, CVTSI2S, CVTTS2SI, XORPS};
+use crate::encoder::{self, ArithmeticOp, Flag, Input, Memory, ShiftOp, thread_field};
+use crate::encoder::{R8, R9, R10, R11, RAX, RBX, RCX, RDX, RSI, RSP, XMM0, XMM1};
+use longship_abi::thread;
+use longship_classfile::{BinaryOp, Kind};
+use longship_codegen::Width::{self, W8, W16, W32, W64};
+use longship_codegen::baseline::{
+    self, Address, Assembled, BaselineCode, Jump, Linker, MacroAssembler, Operand, Register, Relation, Skip, Source,
+    Test,
+};
+use longship_codegen::stubs::Stubs;
+
+/// The offset in a method's code at which it takes the profile base that is in `rbx`, in place of its own.
+pub const ENTRY_WITH_PROFILE: u32 = 5;
+
+/// Translates a method. Returns its description and its code.
+pub fn translate(source: &Source<'_>, linker: &mut dyn Linker, stubs: &Stubs) -> (BaselineCode, Assembled) {
+    baseline::translate::<Buffer>(source, linker, stubs)
+}
+
+#[inline]
+fn number(register: Register) -> u8 {
+    match register {
+        Register::First => RAX,
+        Register::Second => RCX,
+        Register::Third => RDX,
+        Register::Fourth => RSI,
+        Register::Spare => R8,
+        Register::Supertype => R9,
+        Register::Record => R10,
+        Register::Class => R11,
+        Register::Profile => RBX,
+        Register::Thread => THREAD,
+        Register::StackPointer => RSP,
+        Register::Numbered(number) => number,
+    }
+}
+
+#[inline]
+fn memory(Address { base, index, shift, offset }: Address) -> encoder::Operand {
+    encoder::Operand::address(Memory { base: base.map(number), index: index.map(number), shift, displacement: offset })
+}
+
+#[inline]
+fn input(operand: impl Into<Operand>) -> Input {
+    match operand.into() {
+        Operand::Register(register) => number(register).into(),
+        Operand::Memory(address) => memory(address).into(),
+        Operand::Immediate(value) => value.into(),
+    }
+}
+
+#[inline]
+fn place(operand: impl Into<Operand>) -> encoder::Operand {
+    let Input::Operand(operand) = input(operand) else { unreachable!("this operand cannot be an immediate") };
+    operand
+}
+
+fn width_of(kind: Kind) -> Width {
+    if kind.slots() == 2 { W64 } else { W32 }
+}
+
+#[inline]
+fn flag_of(relation: Relation) -> Flag {
+    match relation {
+        Relation::Equal => Flag::Equal,
+        Relation::NotEqual => Flag::NotEqual,
+        Relation::Less => Flag::Less,
+        Relation::LessOrEqual => Flag::LessOrEqual,
+        Relation::Greater => Flag::Greater,
+        Relation::GreaterOrEqual => Flag::GreaterOrEqual,
+        Relation::Below => Flag::Below,
+        Relation::BelowOrEqual => Flag::BelowOrEqual,
+        Relation::Above => Flag::Above,
+        Relation::AboveOrEqual => Flag::AboveOrEqual,
+    }
+}
+
+impl Buffer {
+    /// Returns the flag that then says whether the test holds. A helper answers yes with the zero flag.
+    #[inline]
+    fn set_flags(&mut self, test: Test) -> Flag {
+        match test {
+            Test::Compare(width, Operand::Register(left), relation, Operand::Immediate(0)) => {
+                self.test(width, number(left), number(left));
+                flag_of(relation)
+            }
+            Test::Compare(width, left, relation, right) => {
+                self.cmp(width, place(left), input(right));
+                flag_of(relation)
+            }
+            Test::BitsClear(width, operand, mask) => {
+                self.test(width, place(operand), mask as i32);
+                Flag::Equal
+            }
+            Test::Answer(true) => Flag::Equal,
+            Test::Answer(false) => Flag::NotEqual,
+        }
+    }
+
+    /// Leaves 1 in `eax` if the first flag holds, -1 if the second does, and else 0.
+    fn sign_from_flags(&mut self, greater: Flag, less: Flag) {
+        self.set(greater, RAX);
+        self.set(less, RCX);
+        self.sub(W8, RAX, RCX);
+        self.movsx(W8, RAX, RAX);
+    }
+
+    /// From `xmm0` to `rax`. The processor gives MIN for NaN and for all that is out of range, where Java gives 0, MIN or MAX.
+    fn truncate(&mut self, from: Width, to: Width) {
+        self.sse(CVTTS2SI.scalar(from), to == W64, RAX, XMM0.into());
+        // Only `MIN - 1` overflows.
+        self.cmp(to, RAX, 1);
+        let is_exact = self.skip_if(Flag::NoOverflow);
+        self.xor(W32, RCX, RCX);
+        self.lea(W64, RDX, encoder::Operand::based(RAX, -1));
+        self.sse(XORPS, false, XMM1, XMM1.into());
+        self.sse(vector::ucomis(from), false, XMM0, XMM1.into());
+        self.cmov(Flag::Above, W64, RAX, RDX);
+        self.cmov(Flag::Parity, W64, RAX, RCX);
+        self.land(is_exact);
+    }
+}
+
+impl MacroAssembler for Buffer {
+    type Arguments = SystemV;
+
+    const ENTRY_WITH_PROFILE: u32 = ENTRY_WITH_PROFILE;
+    const SWITCH_ARM_SIZE: u32 = 11;
+
+    fn with_capacity(bytes: usize) -> Self {
+        let mut buffer = Self::default();
+        buffer.bytes.reserve(bytes);
+        buffer
+    }
+
+    #[inline]
+    fn here(&self) -> u32 {
+        self.offset()
+    }
+
+    fn finish(self) -> Assembled {
+        Assembled { bytes: self.encoder.bytes, relocations: self.relocations }
+    }
+
+    fn load_profile_base(&mut self, base: u32) {
+        self.mov_constant(RBX, base.into());
+    }
+
+    fn check_stack(&mut self, frame_size: u32, overflow: u32) {
+        self.lea(W64, R11, encoder::Operand::based(RSP, -(frame_size as i32)));
+        self.cmp(W64, R11, thread_field(thread::STACK_LIMIT));
+        let jump = Buffer::jump_if(self, Flag::Below, overflow);
+        self.mark_external(jump);
+    }
+
+    fn push_frame(&mut self, size: u32) {
+        self.sub(W64, RSP, size as i32);
+    }
+
+    fn pop_frame_and_return(&mut self, size: u32) {
+        self.add(W64, RSP, size as i32);
+        self.ret();
+    }
+
+    fn call_address(&mut self, address: u32) {
+        let call = self.call(address);
+        self.mark_external(call);
+    }
+
+    fn call_through(&mut self, word: Address) {
+        self.call_indirect(memory(word));
+    }
+
+    #[inline]
+    fn load(&mut self, width: Width, to: Register, from: impl Into<Operand>) {
+        self.mov(width, number(to), input(from));
+    }
+
+    fn load_constant(&mut self, to: Register, bits: u64) {
+        self.mov_constant(number(to), bits as i64);
+    }
+
+    fn load_narrow(&mut self, kind: Kind, to: Register, from: impl Into<Operand>) {
+        match kind {
+            Kind::Boolean => self.movzx(W8, number(to), place(from)),
+            Kind::Byte => self.movsx(W8, number(to), place(from)),
+            Kind::Char => self.movzx(W16, number(to), place(from)),
+            Kind::Short => self.movsx(W16, number(to), place(from)),
+            _ => unreachable!("a {kind:?} is not narrow"),
+        }
+    }
+
+    fn load_address(&mut self, to: Register, address: Address) {
+        self.lea(W64, number(to), memory(address));
+    }
+
+    #[inline]
+    fn store(&mut self, width: Width, to: Address, from: Register) {
+        self.mov(width, memory(to), number(from));
+    }
+
+    fn load_float(&mut self, number: u8, from: impl Into<Operand>) {
+        self.movq_to_xmm(number, place(from));
+    }
+
+    fn store_float(&mut self, to: impl Into<Operand>, number: u8) {
+        self.movq_from_xmm(place(to), number);
+    }
+
+    fn check_null(&mut self, reference: Register) {
+        self.test(W32, encoder::field(number(reference), 0), RAX);
+    }
+
+    fn full_fence(&mut self) {
+        self.encoder.full_fence();
+    }
+
+    #[inline]
+    fn integer(&mut self, op: BinaryOp, width: Width, target: impl Into<Operand>, source: impl Into<Operand>) {
+        let target = place(target);
+        let source = input(source);
+        let mut shift = |op| match source {
+            Input::Immediate(count) => self.shift(op, width, target, count as u8),
+            Input::Operand(_) => self.shift_by_cl(op, width, target),
+        };
+        match op {
+            BinaryOp::Shl => shift(ShiftOp::Left),
+            BinaryOp::Shr => shift(ShiftOp::Right),
+            BinaryOp::Ushr => shift(ShiftOp::UnsignedRight),
+            BinaryOp::Add => self.arithmetic(ArithmeticOp::Add, width, target, source),
+            BinaryOp::Sub => self.arithmetic(ArithmeticOp::Subtract, width, target, source),
+            BinaryOp::And => self.arithmetic(ArithmeticOp::And, width, target, source),
+            BinaryOp::Or => self.arithmetic(ArithmeticOp::Or, width, target, source),
+            BinaryOp::Xor => self.arithmetic(ArithmeticOp::Xor, width, target, source),
+            BinaryOp::Mul => match (target, source) {
+                (encoder::Operand::Register(product), Input::Operand(factor)) => self.imul(width, product, factor),
+                (encoder::Operand::Register(product), Input::Immediate(factor)) => {
+                    self.imul_immediate(width, product, product, factor)
+                }
+                _ => unreachable!("a product goes to a register"),
+            },
+            BinaryOp::Div | BinaryOp::Rem => unreachable!("`divide` does that"),
+        }
+    }
+
+    fn increment(&mut self, count: Address) {
+        self.inc(W32, memory(count));
+    }
+
+    fn divide(&mut self, op: BinaryOp, width: Width) {
+        // The processor traps on MIN / -1, where Java wraps.
+        self.cmp(width, RCX, -1);
+        let is_ordinary = Buffer::skip_if(self, Flag::NotEqual);
+        self.neg(width, RAX);
+        self.xor(W32, RDX, RDX);
+        let done = self.skip();
+        self.land(is_ordinary);
+        self.cdq(width);
+        self.idiv(width, RCX);
+        self.land(done);
+        if op == BinaryOp::Rem {
+            self.mov(W64, RAX, RDX);
+        }
+    }
+
+    fn float(&mut self, op: BinaryOp, kind: Kind) {
+        let code = match op {
+            BinaryOp::Add => vector::FLOAT_ADD,
+            BinaryOp::Sub => vector::FLOAT_SUB,
+            BinaryOp::Mul => vector::FLOAT_MUL,
+            BinaryOp::Div => vector::FLOAT_DIV,
+            _ => unreachable!("no instruction does {op:?} on a {kind:?}"),
+        };
+        self.movq_to_xmm(XMM0, RAX);
+        self.movq_to_xmm(XMM1, RCX);
+        self.sse(code.scalar(width_of(kind)), false, XMM0, XMM1.into());
+        self.movq_from_xmm(RAX, XMM0);
+    }
+
+    fn negate(&mut self, kind: Kind) {
+        let width = width_of(kind);
+        if kind.is_float() { self.btc(width, RAX, width.bits() - 1) } else { self.neg(width, RAX) }
+    }
+
+    fn convert(&mut self, from: Kind, to: Kind) {
+        if from.is_float() {
+            self.movq_to_xmm(XMM0, RAX);
+        }
+        match (from.is_float(), to.is_float()) {
+            (true, true) => self.sse(CHANGE_WIDTH.scalar(width_of(from)), false, XMM0, XMM0.into()),
+            (true, false) => self.truncate(width_of(from), width_of(to)),
+            (false, true) => {
+                // The conversion keeps the rest of the register, and would wait for whatever wrote that last.
+                self.sse(XORPS, false, XMM0, XMM0.into());
+                self.sse(CVTSI2S.scalar(width_of(to)), from == Kind::Long, XMM0, RAX.into());
+            }
+            (false, false) => self.movsx(width_of(from), RAX, RAX),
+        }
+        if to.is_float() {
+            self.movq_from_xmm(RAX, XMM0);
+        }
+    }
+
+    fn compare_longs(&mut self) {
+        self.cmp(W64, RAX, RCX);
+        self.sign_from_flags(Flag::Greater, Flag::Less);
+    }
+
+    fn compare_floats(&mut self, kind: Kind, if_unordered: i8) {
+        self.movq_to_xmm(XMM0, RAX);
+        self.movq_to_xmm(XMM1, RCX);
+        self.mov(W32, RAX, i32::from(if_unordered));
+        self.sse(vector::ucomis(width_of(kind)), false, XMM0, XMM1.into());
+        let is_unordered = Buffer::skip_if(self, Flag::Parity);
+        self.sign_from_flags(Flag::Above, Flag::Below);
+        self.land(is_unordered);
+    }
+
+    fn skip(&mut self) -> Skip {
+        Buffer::skip(self)
+    }
+
+    #[inline]
+    fn skip_if(&mut self, test: Test) -> Skip {
+        let flag = self.set_flags(test);
+        Buffer::skip_if(self, flag)
+    }
+
+    #[inline]
+    fn land(&mut self, skip: Skip) {
+        Buffer::land(self, skip);
+    }
+
+    fn jump(&mut self, offset: u32) -> Jump {
+        Buffer::jump(self, offset)
+    }
+
+    fn jump_if(&mut self, test: Test, offset: u32) -> Jump {
+        let flag = self.set_flags(test);
+        Buffer::jump_if(self, flag, offset)
+    }
+
+    fn retarget(&mut self, jump: Jump, offset: u32) {
+        Buffer::retarget(self, jump, offset);
+    }
+
+    fn jump_to_arm(&mut self, first_arm: u32) {
+        self.imul_immediate(W32, RAX, RAX, Self::SWITCH_ARM_SIZE as i32);
+        self.lea(W64, RCX, encoder::Operand::Relative(0));
+        self.aim_at(first_arm);
+        self.add(W64, RAX, RCX);
+        self.jmp_indirect(RAX);
+    }
+
+    fn pad_to(&mut self, offset: u32) {
+        Buffer::pad_to(self, offset);
+    }
+
+    fn set_if(&mut self, test: Test, register: Register) {
+        let flag = self.set_flags(test);
+        self.set(flag, number(register));
+        self.movzx(W8, number(register), number(register));
+    }
+}
