@@ -1,7 +1,8 @@
 //! `cargo xtask dist`: a tarball with the executable and its manual.
 
-use crate::locations::{cargo_target, repository};
-use anyhow::{Context, Result, ensure};
+use crate::locations::{self, cargo_target, repository};
+use crate::process::execute;
+use anyhow::Result;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -16,19 +17,12 @@ pub struct Options {
     vm: Option<PathBuf>,
 }
 
-fn execute(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(status.success(), "{command:?} has failed");
-    Ok(())
-}
-
 /// Returns the tarball's path.
 pub fn run(options: &Options) -> Result<PathBuf> {
     if options.vm.is_none() {
-        let build = ["build", "--release", "--locked", "--package", "longship"];
-        execute(Command::new(env!("CARGO")).args(build).arg("--manifest-path").arg(repository().join("Cargo.toml")))?;
+        locations::build_release()?;
     }
-    let executable = options.vm.clone().unwrap_or_else(|| cargo_target().join("release/longship"));
+    let executable = options.vm.clone().unwrap_or_else(|| locations::executable("release"));
     let stage = tempfile::tempdir()?;
     let root = stage.path().join(NAME);
     fs::create_dir_all(root.join("bin"))?;

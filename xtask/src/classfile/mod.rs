@@ -26,7 +26,7 @@ const SLOW: Duration = Duration::from_secs(2);
 /// An input that takes this long ends the run, because its thread cannot be stopped.
 const STUCK: Duration = Duration::from_secs(30);
 
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub struct Options {
     /// The seed of the first input. Each later one has the next number
     #[arg(long, default_value_t = 0)]
@@ -38,7 +38,7 @@ pub struct Options {
     #[arg(long, default_value_t = 10_000)]
     vm_count: u64,
     /// The Longship executable
-    #[arg(long, default_value_os_t = locations::cargo_target().join("debug/longship"))]
+    #[arg(long, default_value_os_t = locations::executable("debug"))]
     vm: PathBuf,
     /// More flags for the VM, separated by spaces
     #[arg(long, default_value = "", allow_hyphen_values = true)]

@@ -1,21 +1,20 @@
-//! Compiles programs, with a javac that stays running.
+//! Compiles programs, for HotSpot and for Longship.
 
 use super::flags;
 use super::vm::Vm;
+use crate::process::words;
 use crate::program::{Dialect, Program};
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::Command;
 use tempfile::TempDir;
 
 /// The main class that runs the programs named by its arguments, each of which prints one line.
 pub const BATCH_CLASS: &str = "Batch";
 
 pub struct Javac {
-    server: Child,
-    answers: BufReader<ChildStdout>,
+    stock: crate::javac::Javac,
     /// It compiles value classes.
     longship: Vm,
 }
@@ -58,33 +57,22 @@ fn write_sources(programs: &[(&str, &Program)], dialect: Dialect) -> Result<(Tem
 }
 
 impl Javac {
-    pub fn start(longship: &Vm) -> Result<Self> {
-        let mut server = Command::new(longship.jdk.join("bin/java"))
-            // HotSpot's optimizing compiler would take more time than it saves.
-            .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m"])
-            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/JavacServer.java"))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .context("cannot start javac")?;
-        let answers = BufReader::new(server.stdout.take().expect("stdout is piped"));
-        Ok(Self { server, answers, longship: longship.clone() })
+    pub fn new(longship: &Vm) -> Self {
+        Self { stock: crate::javac::Javac::new(&longship.jdk), longship: longship.clone() }
     }
 
     pub fn compile<'a>(&mut self, programs: impl IntoIterator<Item = (&'a str, &'a Program)>) -> Result<Compiled> {
         let programs: Vec<_> = programs.into_iter().collect();
-        let (stock, _) = write_sources(&programs, Dialect::Stock)?;
-        writeln!(self.server.stdin.as_ref().expect("stdin is piped"), "{}", stock.path().display())?;
-        let mut answer = String::new();
-        self.answers.read_line(&mut answer)?;
-        match answer.trim_end() {
-            "ok" if programs.iter().all(|(_, program)| program.value_classes.is_empty()) => {
-                Ok(Ok(Classes { stock, with_values: None }))
-            }
-            "ok" => Ok(self.compile_values(&programs)?.map(|folder| Classes { stock, with_values: Some(folder) })),
-            "failed" => Ok(Err(fs::read_to_string(stock.path().join("javac.log"))?)),
-            _ => bail!("javac has stopped"),
+        let (stock, files) = write_sources(&programs, Dialect::Stock)?;
+        let mut arguments = words!["-Xlint:none", "-cp", stock.path().display()];
+        arguments.extend(files.iter().map(|file| stock.path().join(file).display().to_string()));
+        if let Err(messages) = self.stock.compile(&arguments)? {
+            return Ok(Err(messages));
         }
+        if programs.iter().all(|(_, program)| program.value_classes.is_empty()) {
+            return Ok(Ok(Classes { stock, with_values: None }));
+        }
+        Ok(self.compile_values(&programs)?.map(|folder| Classes { stock, with_values: Some(folder) }))
     }
 
     fn compile_values(&self, programs: &[(&str, &Program)]) -> Result<Result<TempDir, String>> {
@@ -93,12 +81,5 @@ impl Javac {
         javac.args(["javac", "-proc:none", "-Xlint:none"]).args(flags::FOR_VALUES).args(files);
         let output = javac.current_dir(folder.path()).env("LONGSHIP_JDK", &self.longship.jdk).output()?;
         Ok(if output.status.success() { Ok(folder) } else { Err(String::from_utf8_lossy(&output.stderr).into()) })
-    }
-}
-
-impl Drop for Javac {
-    fn drop(&mut self) {
-        // This closes the server's input first, which ends it.
-        _ = self.server.wait();
     }
 }

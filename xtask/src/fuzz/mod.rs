@@ -24,7 +24,7 @@ const BATCH_SIZE: u64 = 50;
 /// Seeds with the same quotient by this share their flags, and so a process for their optimized run.
 const GROUP_SIZE: u64 = 10;
 
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 pub struct Options {
     /// The seed of the first program. Each later one has the next number
     #[arg(long, default_value_t = 0)]
@@ -36,7 +36,7 @@ pub struct Options {
     #[arg(long)]
     values: bool,
     /// The Longship executable
-    #[arg(long, default_value_os_t = locations::cargo_target().join("debug/longship"))]
+    #[arg(long, default_value_os_t = locations::executable("debug"))]
     vm: PathBuf,
     /// More flags for every optimized run, separated by spaces
     #[arg(long, default_value = "", allow_hyphen_values = true)]
@@ -95,9 +95,7 @@ pub fn run(options: &Options) -> Result<Tally> {
         seeds.map(|seed| Case::new(seed, options)).for_each(|case| print!("{}", case.program.source(&case.name)));
         std::process::exit(0);
     }
-    let launcher = options.vm.canonicalize();
-    let launcher =
-        launcher.with_context(|| format!("no VM at {}; run `cargo build`, or use --vm", options.vm.display()))?;
+    let launcher = locations::Launcher::at(&options.vm)?.path;
     let timeout = Duration::from_secs(options.timeout);
     let flags = flags::FOR_VALUES.into_iter().filter(|_| options.values).chain(["-Xint"]).map(String::from).collect();
     let tier_0 = Vm { launcher, jdk: locations::jdk()?, flags, timeout };
@@ -129,14 +127,10 @@ impl Campaign<'_> {
     }
 
     fn work(&self) -> Result<()> {
-        let mut javac = None;
+        let mut javac = Javac::new(&self.tier_0);
         while let Some(seeds) = self.next_batch() {
-            let javac = match &mut javac {
-                Some(javac) => javac,
-                None => javac.insert(Javac::start(&self.tier_0)?),
-            };
             let cases: Vec<_> = seeds.map(|seed| Case::new(seed, self.options)).collect();
-            self.run_batch(&cases, javac).inspect_err(|_| self.progress().seeds_left = 0..0)?;
+            self.run_batch(&cases, &mut javac).inspect_err(|_| self.progress().seeds_left = 0..0)?;
         }
         Ok(())
     }

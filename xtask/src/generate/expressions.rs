@@ -23,6 +23,10 @@ const PRIMITIVE_SHAPES: &[Shape<Request, Expr>] = &[
     (4, Generator::conditional),
     (16, Generator::load),
     (8, Generator::call),
+    (2, Generator::lambda_call),
+    (1, Generator::concatenation),
+    (1, Generator::type_switch),
+    (2, Generator::recursion),
     (2, Generator::nested_assignment),
     (1, Generator::array_length),
     (7, Generator::seen_value),
@@ -32,7 +36,7 @@ const PRIMITIVE_SHAPES: &[Shape<Request, Expr>] = &[
 /// The most that an expression may cost if it is to be used again.
 const REPEAT_COST: u64 = 12;
 
-fn is_promoted(ty: Type) -> bool {
+pub(super) fn is_promoted(ty: Type) -> bool {
     matches!(ty, Type::Int | Type::Long | Type::Float | Type::Double)
 }
 

@@ -1,6 +1,6 @@
 //! Makes a program from a seed.
 //!
-//! A method calls only those made before it, every loop has a known most number of trips, and the generator adds up
+//! A method calls only those made before it or a recursive helper of bounded depth, every loop has a known most number of trips, and the generator adds up
 //! what the code that it makes may cost. So programs end, and soon.
 //!
 //! Most of what can fail or surprise (a null, a short array, a new receiver class) hides behind a *rare* condition,
@@ -10,6 +10,7 @@ mod escapes;
 mod expressions;
 mod graph;
 mod idioms;
+mod indirect;
 mod kernels;
 mod literals;
 mod loops;

@@ -4,6 +4,7 @@
 //! expression that is not pinned gives way to any other of its type. The reducer relies on that.
 
 mod graph;
+mod indirect;
 mod source;
 mod types;
 mod values;

@@ -1,4 +1,4 @@
-//! Prints a program as one Java source file, which needs no `invokedynamic` and passes javac's lints.
+//! Prints a program as one Java source file, which passes javac's lints.
 
 use super::*;
 use std::fmt;
@@ -47,7 +47,7 @@ impl Program {
         if printer.text.contains("kept") {
             printer.line(graph::declarations());
         }
-        for (call, helper) in [("fill(new", FILL), ("digest(", DIGEST)] {
+        for (call, helper) in [("fill(new", FILL), ("digest(", DIGEST)].into_iter().chain(indirect::HELPERS) {
             if printer.text.contains(call) {
                 printer.line(format!("\n{helper}"));
             }

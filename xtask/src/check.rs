@@ -1,0 +1,87 @@
+//! `cargo xtask check` and `cargo xtask check-all`: the checks that run a whole VM.
+
+use crate::locations::{self, repository};
+use crate::process::{Sandbox, execute, words};
+use crate::{Tally, classfile, conformance, fuzz};
+use anyhow::Result;
+use clap::Parser;
+
+/// The compiler's legal choices that it does not make by itself.
+const COMPILER_STRESS: &str = "-XX:+CheckAssertionPredicates -XX:+StressIGVN -XX:+StressIncrementalInlining -XX:+StressCCP \
+    -XX:+StressGCM -XX:+StressLCM -XX:+StressMacroExpansion -XX:+StressUnstableIfTraps -XX:+StressBailout \
+    -XX:+AlwaysIncrementalInline";
+
+/// Each entry holds the arguments of one command.
+struct Plan {
+    /// The Cargo profile's folder.
+    profile: &'static str,
+    conformance: Vec<String>,
+    compile_the_world: Vec<String>,
+    fuzz: &'static [&'static str],
+    fuzz_classfile: &'static str,
+}
+
+/// What fits the time of CI, on the executable that `cargo test` has built.
+pub fn quick() -> Result<Tally> {
+    let slice = |start: u32| format!("-DCompileTheWorldStartAt={start} -DCompileTheWorldStopAt={}", start + 500);
+    let runs = std::fs::read_to_string(repository().join("tests/conformance/passing.txt"))?;
+    let runs = runs.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    // The flags follow the names, and the first of them starts with a hyphen.
+    let as_arguments =
+        |line: &str| line.split_once(" -").map_or(line.into(), |(names, flags)| format!("{names} '--flags=-{flags}'"));
+    run(&Plan {
+        profile: "debug",
+        conformance: runs.map(as_arguments).collect(),
+        compile_the_world: vec![slice(1000), format!("{COMPILER_STRESS} {}", slice(3000))],
+        fuzz: &["--count 100", "--values --seed 100 --count 50"],
+        fuzz_classfile: "--count 20000 --vm-count 2000",
+    })
+}
+
+/// Every case, all of `java.base` and more of the fuzzers, on the release build.
+pub fn all() -> Result<Tally> {
+    locations::build_release()?;
+    run(&Plan {
+        profile: "release",
+        conformance: words!["--timeout 600"],
+        compile_the_world: words!["", COMPILER_STRESS],
+        fuzz: &["--count 1500", "--values --seed 1500 --count 500"],
+        fuzz_classfile: "--count 200000 --vm-count 20000",
+    })
+}
+
+fn run(plan: &Plan) -> Result<Tally> {
+    let vm = locations::executable(plan.profile).display().to_string();
+    let command_line = |task: &str, arguments: &str| -> Result<Vec<String>> {
+        println!("== {task} {arguments}");
+        Ok([words![task, "--vm", vm], crate::process::words_of(arguments)?].concat())
+    };
+    let mut total = Tally::default();
+    let mut add = |tally: Tally| {
+        println!("{tally}");
+        total += tally;
+    };
+    for arguments in &plan.conformance {
+        let words = [command_line("conformance", arguments)?, words!["--install"]].concat();
+        add(conformance::run(&conformance::Options::try_parse_from(words)?)?);
+    }
+    for flags in &plan.compile_the_world {
+        add(compile_the_world(&vm, flags)?);
+    }
+    for arguments in plan.fuzz {
+        add(fuzz::run(&fuzz::Options::try_parse_from(command_line("fuzz", arguments)?)?)?);
+    }
+    add(classfile::run(&classfile::Options::try_parse_from(command_line("fuzz-classfile", plan.fuzz_classfile)?)?)?);
+    println!("== in all");
+    Ok(total)
+}
+
+fn compile_the_world(vm: &str, flags: &str) -> Result<Tally> {
+    println!("== ctw {flags}");
+    let replay_file = format!("-XX:ReplayDataFile={}/replay_%p_%c.log", locations::cargo_target().display());
+    let mut command = Sandbox { jdk: &locations::jdk()?, variables: &[] }.command(&words![vm, "ctw"]);
+    command.args(["-XX:+VerifyCompiler", &replay_file]).args(flags.split_whitespace()).arg("modules:java.base");
+    let mut tally = Tally::default();
+    tally.count(execute(&mut command).is_ok());
+    Ok(tally)
+}
