@@ -18,6 +18,8 @@ public class AsmCompress {
             try {
                 new ClassReader(name).accept(new ClassVisitor(Opcodes.ASM9, writer) {
                     @Override public MethodVisitor visitMethod(int access, String method, String descriptor, String signature, String[] exceptions) {
+                        // A VM may run a finalizer at any time, or never.
+                        if (method.equals("finalize")) return super.visitMethod(access, method, descriptor, signature, exceptions);
                         return new MethodVisitor(api, super.visitMethod(access, method, descriptor, signature, exceptions)) {
                             @Override public void visitCode() {
                                 visitFieldInsn(Opcodes.GETSTATIC, "AsmCompress", "calls", "J");
