@@ -1,4 +1,4 @@
-//! The macro-assembler that tier 0's templates run on.
+//! The macro-assembler that tier 0's templates run on. The common operations are inlined, as `encoder/formats.rs` explains.
 
 use crate::buffer::Buffer;
 use crate::convention::{SystemV, THREAD};
@@ -22,7 +22,7 @@ pub fn translate(source: &Source<'_>, linker: &mut dyn Linker, stubs: &Stubs) ->
     baseline::translate::<Buffer>(source, linker, stubs)
 }
 
-#[inline]
+#[inline(always)]
 fn number(register: Register) -> u8 {
     match register {
         Register::First => RAX,
@@ -40,12 +40,12 @@ fn number(register: Register) -> u8 {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn memory(Address { base, index, shift, offset }: Address) -> encoder::Operand {
     encoder::Operand::address(Memory { base: base.map(number), index: index.map(number), shift, displacement: offset })
 }
 
-#[inline]
+#[inline(always)]
 fn input(operand: impl Into<Operand>) -> Input {
     match operand.into() {
         Operand::Register(register) => number(register).into(),
@@ -54,7 +54,7 @@ fn input(operand: impl Into<Operand>) -> Input {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn place(operand: impl Into<Operand>) -> encoder::Operand {
     let Input::Operand(operand) = input(operand) else { unreachable!("this operand cannot be an immediate") };
     operand
@@ -64,7 +64,7 @@ fn width_of(kind: Kind) -> Width {
     if kind.slots() == 2 { W64 } else { W32 }
 }
 
-#[inline]
+#[inline(always)]
 fn flag_of(relation: Relation) -> Flag {
     match relation {
         Relation::Equal => Flag::Equal,
@@ -82,7 +82,7 @@ fn flag_of(relation: Relation) -> Flag {
 
 impl Buffer {
     /// Returns the flag that then says whether the test holds. A helper answers yes with the zero flag.
-    #[inline]
+    #[inline(always)]
     fn set_flags(&mut self, test: Test) -> Flag {
         match test {
             Test::Compare(width, Operand::Register(left), relation, Operand::Immediate(0)) => {
@@ -99,6 +99,14 @@ impl Buffer {
             }
             Test::Answer(true) => Flag::Equal,
             Test::Answer(false) => Flag::NotEqual,
+        }
+    }
+
+    #[inline(always)]
+    fn shift_by(&mut self, op: ShiftOp, width: Width, target: encoder::Operand, count: Input) {
+        match count {
+            Input::Immediate(count) => self.shift(op, width, target, count as u8),
+            Input::Operand(_) => self.shift_by_cl(op, width, target),
         }
     }
 
@@ -172,15 +180,17 @@ impl MacroAssembler for Buffer {
         self.mark_external(call);
     }
 
+    #[inline(always)]
     fn call_through(&mut self, word: Address) {
         self.call_indirect(memory(word));
     }
 
-    #[inline]
+    #[inline(always)]
     fn load(&mut self, width: Width, to: Register, from: impl Into<Operand>) {
         self.mov(width, number(to), input(from));
     }
 
+    #[inline(always)]
     fn load_constant(&mut self, to: Register, bits: u64) {
         self.mov_constant(number(to), bits as i64);
     }
@@ -195,11 +205,12 @@ impl MacroAssembler for Buffer {
         }
     }
 
+    #[inline(always)]
     fn load_address(&mut self, to: Register, address: Address) {
         self.lea(W64, number(to), memory(address));
     }
 
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, width: Width, to: Address, from: Register) {
         self.mov(width, memory(to), number(from));
     }
@@ -212,6 +223,7 @@ impl MacroAssembler for Buffer {
         self.movq_from_xmm(place(to), number);
     }
 
+    #[inline(always)]
     fn check_null(&mut self, reference: Register) {
         self.test(W32, encoder::field(number(reference), 0), RAX);
     }
@@ -220,18 +232,14 @@ impl MacroAssembler for Buffer {
         self.encoder.full_fence();
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(&mut self, op: BinaryOp, width: Width, target: impl Into<Operand>, source: impl Into<Operand>) {
         let target = place(target);
         let source = input(source);
-        let mut shift = |op| match source {
-            Input::Immediate(count) => self.shift(op, width, target, count as u8),
-            Input::Operand(_) => self.shift_by_cl(op, width, target),
-        };
         match op {
-            BinaryOp::Shl => shift(ShiftOp::Left),
-            BinaryOp::Shr => shift(ShiftOp::Right),
-            BinaryOp::Ushr => shift(ShiftOp::UnsignedRight),
+            BinaryOp::Shl => self.shift_by(ShiftOp::Left, width, target, source),
+            BinaryOp::Shr => self.shift_by(ShiftOp::Right, width, target, source),
+            BinaryOp::Ushr => self.shift_by(ShiftOp::UnsignedRight, width, target, source),
             BinaryOp::Add => self.arithmetic(ArithmeticOp::Add, width, target, source),
             BinaryOp::Sub => self.arithmetic(ArithmeticOp::Subtract, width, target, source),
             BinaryOp::And => self.arithmetic(ArithmeticOp::And, width, target, source),
@@ -248,6 +256,7 @@ impl MacroAssembler for Buffer {
         }
     }
 
+    #[inline(always)]
     fn increment(&mut self, count: Address) {
         self.inc(W32, memory(count));
     }
@@ -325,7 +334,7 @@ impl MacroAssembler for Buffer {
         Buffer::skip(self)
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_if(&mut self, test: Test) -> Skip {
         let flag = self.set_flags(test);
         Buffer::skip_if(self, flag)

@@ -78,23 +78,27 @@ impl Buffer {
     }
 
     /// Calls an offset in this buffer.
+    #[inline]
     pub fn call(&mut self, target: u32) -> Jump {
         self.call_relative(0);
         self.aim_at(target)
     }
 
     /// Sets the distance that ends the last instruction.
+    #[inline]
     pub fn aim_at(&mut self, target: u32) -> Jump {
         let field = Jump(self.offset() - 4);
         self.retarget(field, target);
         field
     }
 
+    #[inline]
     pub fn retarget(&mut self, Jump(field): Jump, target: u32) {
         self.bytes[field as usize..][..4].copy_from_slice(&target.wrapping_sub(field + 4).to_le_bytes());
     }
 
     /// Notes that a jump or a call goes to an address outside the code.
+    #[inline]
     pub fn mark_external(&mut self, Jump(field): Jump) {
         self.relocations.push(field);
     }

@@ -176,12 +176,10 @@ impl<M: MacroAssembler> Translator<'_, M> {
     }
 
     /// Reads the slot at this offset in the frame.
-    #[inline]
     fn load_slot(&mut self, to: Register, offset: u32) {
         self.code.load(W64, to, Address::stack(offset));
     }
 
-    #[inline]
     fn store_slot(&mut self, offset: u32, from: Register) {
         self.code.store(W64, Address::stack(offset), from);
     }
@@ -210,6 +208,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     }
 
     /// Puts the arguments of a `RuntimeCall` in the thread.
+    #[inline(always)]
     fn pass_to_runtime(&mut self, arguments: &[Register]) {
         for (index, &argument) in (0..).zip(arguments) {
             self.code.store(W64, Address::argument(index), argument);
@@ -236,6 +235,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     }
 
     /// Calls the stub `thrower` unless the test holds.
+    #[inline(always)]
     fn throw_unless(&mut self, is_fine: Test, thrower: u32) {
         let fine = self.code.skip_if(is_fine);
         self.code.call_address(thrower);

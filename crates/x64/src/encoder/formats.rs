@@ -1,4 +1,7 @@
 //! Prefixes, ModRM and SIB bytes.
+//!
+//! Tier 0 spends much of a program's start here. Its operands are mostly constants, which leave little of these functions once they
+//! are inlined.
 
 use super::vector::Code;
 use super::{Encoder, Memory, Operand};
@@ -6,6 +9,7 @@ use longship_codegen::Width;
 
 impl Operand {
     /// The X and B bits of a REX prefix.
+    #[inline(always)]
     fn extension_bits(self) -> u8 {
         match self {
             Self::Register(register) => register >> 3,
@@ -40,6 +44,7 @@ fn needs_rex_as_byte(register: u8) -> bool {
 
 impl Encoder {
     /// An instruction of the primary table. `register` is a register, or the digit that extends the opcode.
+    #[inline(always)]
     pub(super) fn primary(&mut self, width: Width, opcode: u8, register: u8, operand: Operand) {
         self.integer(width, Map::Primary, opcode, register, operand);
     }
@@ -50,11 +55,13 @@ impl Encoder {
     }
 
     /// An instruction of the primary table whose byte form has the opcode before that of its wider forms.
+    #[inline(always)]
     pub(super) fn sized(&mut self, width: Width, opcode: u8, register: u8, operand: Operand) {
         self.primary(width, opcode - u8::from(width == Width::W8), register, operand);
     }
 
     /// The same for an instruction whose opcode a digit extends.
+    #[inline(always)]
     pub(super) fn sized_with_digit(&mut self, width: Width, opcode: u8, digit: u8, operand: Operand) {
         if width == Width::W8 {
             self.with_byte_operand(Map::Primary, opcode - 1, digit, operand);
@@ -69,6 +76,7 @@ impl Encoder {
         self.opcode_and_operands(map, opcode, register, operand);
     }
 
+    #[inline(always)]
     fn integer(&mut self, width: Width, map: Map, opcode: u8, register: u8, operand: Operand) {
         if width == Width::W16 {
             self.bytes.push(0x66);
@@ -117,12 +125,14 @@ impl Encoder {
     }
 
     /// An instruction that has its register in the low bits of its last opcode byte.
+    #[inline(always)]
     pub(super) fn with_register_in_opcode(&mut self, width: Width, map: Map, opcode: u8, register: u8) {
         self.rex(width == Width::W64, 0, Operand::Register(register), false);
         self.opcode(map, opcode | register & 7);
     }
 
     /// The immediate of an instruction of this width, which never has more than 32 bits.
+    #[inline(always)]
     pub(super) fn immediate(&mut self, width: Width, value: i32) {
         match width {
             Width::W8 => self.bytes.push(value as u8),
@@ -131,6 +141,7 @@ impl Encoder {
         }
     }
 
+    #[inline(always)]
     fn rex(&mut self, wide: bool, register: u8, operand: Operand, always: bool) {
         let bits = u8::from(wide) << 3 | (register >> 3) << 2 | operand.extension_bits();
         if bits != 0 || always {
@@ -138,6 +149,7 @@ impl Encoder {
         }
     }
 
+    #[inline(always)]
     fn opcode(&mut self, map: Map, opcode: u8) {
         match map {
             Map::Primary => self.bytes.push(opcode),
@@ -147,6 +159,7 @@ impl Encoder {
         }
     }
 
+    #[inline(always)]
     fn opcode_and_operands(&mut self, map: Map, opcode: u8, register: u8, operand: Operand) {
         self.opcode(map, opcode);
         let register = (register & 7) << 3;
@@ -164,25 +177,35 @@ impl Encoder {
         }
     }
 
+    #[inline(always)]
     fn memory(&mut self, register: u8, Memory { base, index, shift, displacement }: Memory) {
         let scaled_index = shift << 6 | index.map_or(NO_INDEX, |index| index & 7) << 3;
         let Some(base) = base.map(|base| base & 7) else {
             self.data(&[register | SIB_FOLLOWS, scaled_index | DISPLACEMENT_ONLY]);
             return self.data(&displacement.to_le_bytes());
         };
-        let (mode, displacement_size) = match displacement {
-            0 if base != DISPLACEMENT_ONLY => (0x00, 0),
-            -128..128 => (0x40, 1),
-            _ => (0x80, 4),
+        let mode = match displacement {
+            0 if base != DISPLACEMENT_ONLY => NO_DISPLACEMENT,
+            -128..128 => BYTE_DISPLACEMENT,
+            _ => FULL_DISPLACEMENT,
         };
         if index.is_some() || base == SIB_FOLLOWS {
             self.data(&[mode | register | SIB_FOLLOWS, scaled_index | base]);
         } else {
             self.bytes.push(mode | register | base);
         }
-        self.data(&displacement.to_le_bytes()[..displacement_size]);
+        match mode {
+            NO_DISPLACEMENT => {}
+            BYTE_DISPLACEMENT => self.bytes.push(displacement as u8),
+            _ => self.data(&displacement.to_le_bytes()),
+        }
     }
 }
+
+// The modes of a ModRM byte that names memory.
+const NO_DISPLACEMENT: u8 = 0x00;
+const BYTE_DISPLACEMENT: u8 = 0x40;
+const FULL_DISPLACEMENT: u8 = 0x80;
 
 // Register numbers that mean something else in ModRM and SIB bytes.
 const SIB_FOLLOWS: u8 = 4;

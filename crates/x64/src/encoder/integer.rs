@@ -27,6 +27,7 @@ pub enum ShiftOp {
 macro_rules! plain {
     ($($(#[$doc:meta])* $name:ident = $bytes:expr;)*) => {$(
         $(#[$doc])*
+        #[inline(always)]
         pub fn $name(&mut self) {
             self.data(&$bytes);
         }
@@ -37,6 +38,7 @@ macro_rules! plain {
 macro_rules! one_operand {
     ($($(#[$doc:meta])* $name:ident = $opcode:literal / $digit:literal;)*) => {$(
         $(#[$doc])*
+        #[inline(always)]
         pub fn $name(&mut self, width: Width, operand: impl Into<Operand>) {
             self.primary(width, $opcode, $digit, operand.into());
         }
@@ -46,7 +48,7 @@ macro_rules! one_operand {
 /// Shorthands for [`Encoder::arithmetic`].
 macro_rules! arithmetic {
     ($($name:ident = $op:ident;)*) => {$(
-        #[inline]
+        #[inline(always)]
         pub fn $name(&mut self, width: Width, target: impl Into<Operand>, source: impl Into<Input>) {
             self.arithmetic(ArithmeticOp::$op, width, target.into(), source.into());
         }
@@ -56,7 +58,7 @@ macro_rules! arithmetic {
 /// Moves.
 impl Encoder {
     /// Between two operands of which at most one is in memory. A move of 64 bits from a register to itself is left out.
-    #[inline]
+    #[inline(always)]
     pub fn mov(&mut self, width: Width, to: impl Into<Operand>, from: impl Into<Input>) {
         match (to.into(), from.into()) {
             (to, Input::Immediate(value)) => {
@@ -71,6 +73,7 @@ impl Encoder {
     }
 
     /// Leaves the flags alone.
+    #[inline(always)]
     pub fn mov_constant(&mut self, register: u8, value: i64) {
         if let Ok(value) = u32::try_from(value) {
             self.with_register_in_opcode(W32, Map::Primary, 0xb8, register);
@@ -102,6 +105,7 @@ impl Encoder {
         }
     }
 
+    #[inline(always)]
     pub fn lea(&mut self, width: Width, to: u8, address: Operand) {
         self.primary(width, 0x8d, to, address);
     }
@@ -137,6 +141,7 @@ impl Encoder {
 /// Arithmetic.
 impl Encoder {
     /// `target = target op source`.
+    #[inline(always)]
     pub fn arithmetic(&mut self, op: ArithmeticOp, width: Width, target: Operand, source: Input) {
         let opcodes = (op as u8) << 3;
         match (target, source) {
@@ -164,6 +169,7 @@ impl Encoder {
     }
 
     /// The mask is a register or an immediate.
+    #[inline(always)]
     pub fn test(&mut self, width: Width, operand: impl Into<Operand>, mask: impl Into<Input>) {
         match mask.into() {
             Input::Immediate(mask) => {
@@ -203,6 +209,7 @@ impl Encoder {
         self.immediate(immediate, right);
     }
 
+    #[inline(always)]
     pub fn shift(&mut self, op: ShiftOp, width: Width, target: impl Into<Operand>, count: u8) {
         self.primary(width, 0xc1, op as u8, target.into());
         self.data(&[count]);
@@ -317,6 +324,7 @@ impl Encoder {
         int3 = [0xcc];
     }
 
+    #[inline(always)]
     pub fn call_indirect(&mut self, target: impl Into<Operand>) {
         self.primary(W32, 0xff, 2, target.into());
     }
@@ -326,12 +334,14 @@ impl Encoder {
     }
 
     /// Five bytes.
+    #[inline(always)]
     pub fn call_relative(&mut self, distance: i32) {
         self.data(&[0xe8]);
         self.immediate(W32, distance);
     }
 
     /// Five bytes, or six if it depends on a flag.
+    #[inline(always)]
     pub fn jmp_near(&mut self, flag: Option<Flag>, distance: i32) {
         match flag {
             Some(flag) => self.data(&[0x0f, 0x80 | flag as u8]),
@@ -341,7 +351,7 @@ impl Encoder {
     }
 
     /// Two bytes.
-    #[inline]
+    #[inline(always)]
     pub fn jmp_short(&mut self, flag: Option<Flag>, distance: i8) {
         self.data(&[flag.map_or(0xeb, |flag| 0x70 | flag as u8), distance as u8]);
     }

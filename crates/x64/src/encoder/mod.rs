@@ -44,7 +44,7 @@ impl Encoder {
         self.bytes.len() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn data(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
@@ -91,7 +91,7 @@ impl Operand {
     }
 
     /// Any address, in the form that is shortest.
-    #[inline]
+    #[inline(always)]
     pub fn address(memory: Memory) -> Self {
         match memory {
             // As a base the register needs no 32-bit displacement.
