@@ -9,8 +9,7 @@ use longship_abi::thread;
 use longship_classfile::{BinaryOp, Kind};
 use longship_codegen::Width::{self, W8, W16, W32, W64};
 use longship_codegen::baseline::{
-    self, Address, Assembled, BaselineCode, Jump, Linker, MacroAssembler, Operand, Register, Relation, Skip, Source,
-    Test,
+    self, Address, Assembled, BaselineCode, Jump, Linker, MacroAssembler, Operand, Register, Skip, Source, Test,
 };
 use longship_codegen::stubs::Stubs;
 
@@ -64,22 +63,6 @@ fn width_of(kind: Kind) -> Width {
     if kind.slots() == 2 { W64 } else { W32 }
 }
 
-#[inline(always)]
-fn flag_of(relation: Relation) -> Flag {
-    match relation {
-        Relation::Equal => Flag::Equal,
-        Relation::NotEqual => Flag::NotEqual,
-        Relation::Less => Flag::Less,
-        Relation::LessOrEqual => Flag::LessOrEqual,
-        Relation::Greater => Flag::Greater,
-        Relation::GreaterOrEqual => Flag::GreaterOrEqual,
-        Relation::Below => Flag::Below,
-        Relation::BelowOrEqual => Flag::BelowOrEqual,
-        Relation::Above => Flag::Above,
-        Relation::AboveOrEqual => Flag::AboveOrEqual,
-    }
-}
-
 impl Buffer {
     /// Returns the flag that then says whether the test holds. A helper answers yes with the zero flag.
     #[inline(always)]
@@ -87,11 +70,11 @@ impl Buffer {
         match test {
             Test::Compare(width, Operand::Register(left), relation, Operand::Immediate(0)) => {
                 self.test(width, number(left), number(left));
-                flag_of(relation)
+                Flag::for_integers(relation)
             }
             Test::Compare(width, left, relation, right) => {
                 self.cmp(width, place(left), input(right));
-                flag_of(relation)
+                Flag::for_integers(relation)
             }
             Test::BitsClear(width, operand, mask) => {
                 self.test(width, place(operand), mask as i32);

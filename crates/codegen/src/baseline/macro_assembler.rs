@@ -4,6 +4,8 @@ use crate::Width::{self, W32, W64};
 use crate::arguments::ArgumentRegisters;
 use longship_abi::{Encoding, header, hub, thread};
 use longship_classfile::{BinaryOp, Kind};
+/// Tier 0 uses only those for integers. The bytecode's own `Condition` has no unsigned ones.
+pub use longship_compiler::ir::Condition as Relation;
 
 /// A general register, by its use. All are different, but those for arguments may be any of the first six.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -101,21 +103,6 @@ impl From<i32> for Operand {
     fn from(value: i32) -> Self {
         Self::Immediate(value)
     }
-}
-
-/// The last four are unsigned.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Relation {
-    Equal,
-    NotEqual,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Below,
-    BelowOrEqual,
-    Above,
-    AboveOrEqual,
 }
 
 /// What a conditional jump depends on.

@@ -1,5 +1,7 @@
 //! The condition codes, for both tiers and the stubs.
 
+use longship_compiler::ir::Condition;
+
 /// A condition code, by its number in the instruction set.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum Flag {
@@ -20,6 +22,24 @@ pub enum Flag {
 }
 
 impl Flag {
+    /// The flag that tells the condition after `cmp`.
+    #[inline(always)]
+    pub fn for_integers(condition: Condition) -> Self {
+        match condition {
+            Condition::Equal => Self::Equal,
+            Condition::NotEqual => Self::NotEqual,
+            Condition::Less => Self::Less,
+            Condition::LessOrEqual => Self::LessOrEqual,
+            Condition::Greater => Self::Greater,
+            Condition::GreaterOrEqual => Self::GreaterOrEqual,
+            Condition::Below => Self::Below,
+            Condition::BelowOrEqual => Self::BelowOrEqual,
+            Condition::Above => Self::Above,
+            Condition::AboveOrEqual => Self::AboveOrEqual,
+            _ => unreachable!("{condition:?} compares floating point"),
+        }
+    }
+
     pub fn negated(self) -> Self {
         match self {
             Self::Overflow => Self::NoOverflow,

@@ -71,7 +71,7 @@ impl Selector<'_> {
         } else {
             (Source::Register(self.value(left)), self.register_or_memory(right))
         };
-        Test { comparison, width, left, right, outcome: Outcome::Flag(integer_flag(condition)) }
+        Test { comparison, width, left, right, outcome: Outcome::Flag(Flag::for_integers(condition)) }
     }
 
     /// NaN sets the flags as "below" and "equal" at once, so every ordering is asked as "above".
@@ -143,21 +143,5 @@ fn can_hold(storage: Storage, value: i32) -> bool {
         // A 16-bit immediate would stall the decoder.
         Width::W16 => i8::try_from(value).is_ok() && (is_signed || value >= 0),
         Width::W32 | Width::W64 => value >= 0,
-    }
-}
-
-fn integer_flag(condition: Condition) -> Flag {
-    match condition {
-        Condition::Equal => Flag::Equal,
-        Condition::NotEqual => Flag::NotEqual,
-        Condition::Less => Flag::Less,
-        Condition::LessOrEqual => Flag::LessOrEqual,
-        Condition::Greater => Flag::Greater,
-        Condition::GreaterOrEqual => Flag::GreaterOrEqual,
-        Condition::Below => Flag::Below,
-        Condition::BelowOrEqual => Flag::BelowOrEqual,
-        Condition::Above => Flag::Above,
-        Condition::AboveOrEqual => Flag::AboveOrEqual,
-        _ => unreachable!("{condition:?} compares floating point"),
     }
 }
