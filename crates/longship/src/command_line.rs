@@ -117,7 +117,10 @@ pub fn parse(mut words: impl Iterator<Item = OsString>, inherited: Inherited) ->
     let all_options = options.vm_options.into_iter().chain(inherited.last_options);
     let (class_paths, vm_options): (Vec<_>, _) = all_options.partition(|it| it.starts_with(CLASS_PATH_PROPERTY));
     let flags = parse_flags(vm_options)?;
-    let lists_flags = flags.print_flags_initial || flags.print_flags_final || flags.print_command_line_flags;
+    let lists_flags = flags.print_flags_initial
+        || flags.print_flags_final
+        || flags.print_command_line_flags
+        || flags.print_vm_options;
     if program.is_none() && !options.replaces_program && !lists_flags {
         return Ok(Request::Nothing);
     }
