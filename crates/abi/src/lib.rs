@@ -1,7 +1,7 @@
 //! Internal to Longship: what generated code, the collector and the VM must agree on. The VM asserts the offsets
 //! against its structures.
 //!
-//! Metadata and code lie below 2 GiB, so their addresses fit a signed 32-bit immediate. A reference is a full address in
+//! A `u32` that names metadata or code is its offset in the [`window`]. A reference is a full address in
 //! registers, frames and root cells; in the heap it is *compressed*, as [`Encoding`] says. Null is 0 in both forms.
 
 #![forbid(unsafe_code)]
@@ -11,6 +11,7 @@ mod link;
 mod runtime_call;
 mod site;
 mod stub_call;
+pub mod window;
 
 pub use encoding::Encoding;
 pub use link::{Dispatch, LinkRecord, LinkValue, VOLATILE_FIELD};
@@ -55,7 +56,7 @@ pub mod header {
     /// The identity hash is `(header >> HASH_SHIFT) & HASH_MASK`; 0 means that none is assigned yet.
     pub const HASH_SHIFT: u32 = 11;
     pub const HASH_MASK: u64 = (1 << 31) - 1;
-    /// The class index is the top 22 bits. It never changes. The hub's address is the index `<< hub::ALIGN_SHIFT`.
+    /// The class index is the top 22 bits. It never changes. The hub's offset is the index `<< hub::ALIGN_SHIFT`.
     pub const CLASS_SHIFT: u32 = 42;
 
     /// The header of a new object of the class whose hub is at `hub`.
@@ -72,8 +73,9 @@ pub mod value_hash {
     /// Joins what `header::HASH_MASK` leaves, as no hash is 0.
     pub const ALWAYS_SET: u64 = 1 << 30;
 
-    pub const fn seed(hub: u32) -> i32 {
-        (hub >> super::hub::ALIGN_SHIFT).wrapping_mul(0x9E37_79B1) as i32
+    /// For the class with this `hub::NAME_HASH`.
+    pub const fn seed(name_hash: u32) -> i32 {
+        name_hash.wrapping_mul(0x9E37_79B1) as i32
     }
 }
 
@@ -103,9 +105,9 @@ pub mod object {
 /// `RuntimeCall::IsSecondarySubtype` decides.
 pub mod hub {
     pub const ALIGN_SHIFT: u32 = 6;
-    /// `u32`: the hub's own address.
+    /// `u32`: the hub's own offset.
     pub const SELF: u32 = 0;
-    /// `u32`: where a subtype's hub holds this one's address.
+    /// `u32`: where a subtype's hub holds this one's offset.
     pub const CHECK_OFFSET: u32 = 4;
     /// `[u32; DISPLAY_DEPTH]`: the superclasses, `Object` first.
     pub const DISPLAY: u32 = 8;
@@ -116,18 +118,15 @@ pub mod hub {
     pub const SIZE: u32 = 44;
     /// A root cell with the `Class` object.
     pub const MIRROR: u32 = 48;
-    /// `u32` each: the address of an open-addressed table of secondary supertypes, and the mask of its byte offsets.
+    /// `u32` each: an open-addressed table of secondary supertypes, and the mask of its byte offsets.
     pub const SECONDARY_TABLE: u32 = 56;
     pub const SECONDARY_MASK: u32 = 60;
-    /// `u32`: where probing for this class starts in such a table, before masking. An entry is two `u32`: the
-    /// supertype's hub (0 ends the probe) and, for an interface, the address of its `[u32]` table of methods.
-    pub const SECONDARY_HASH: u32 = 64;
+    /// `u32`: a hash of the class's name, and a multiple of an entry's size. Masked, it is where probing for this class starts in
+    /// such a table. An entry is two `u32`: the supertype's hub (0 ends the probe) and, for an interface, its itable: a `[u32]`
+    /// of methods.
+    pub const NAME_HASH: u32 = 64;
     /// Set in an entry's second word if probing for some other supertype starts there.
     pub const HAS_DISPLACED: u32 = 1;
-    /// The value at `SECONDARY_HASH` in the hub at this address.
-    pub const fn secondary_hash(hub: u32) -> u32 {
-        ((hub >> ALIGN_SHIFT).wrapping_mul(0x9E37_79B1) >> 12) * SECONDARY_ENTRY_SIZE
-    }
     pub const SECONDARY_ENTRY_SIZE: u32 = 8;
     /// `u8`: 1 once the class is fully initialized. Reading it needs acquire ordering.
     pub const IS_INITIALIZED: u32 = 68;
@@ -145,11 +144,11 @@ pub mod hub {
     pub const VALUE_PLACES: u8 = FLAT | NULL_RESTRICTED;
     /// `u32`: the hub of the class that `Class.getSuperclass` gives, or this hub if that gives null.
     pub const SUPERCLASS: u32 = 92;
-    /// `[u32]`: the addresses of the method cells of the virtual methods.
+    /// `[u32]`: the method cells of the virtual methods.
     pub const VTABLE: u32 = 96;
 }
 
-/// The part of a method that generated code reads. A call passes the callee's cell and goes to its `ENTRY`.
+/// The part of a method that generated code reads. A call passes the address of the callee's cell and goes to its `ENTRY`.
 pub mod method_cell {
     /// `u64`: the code to call now.
     pub const ENTRY: u32 = 0;
@@ -157,7 +156,7 @@ pub mod method_cell {
     pub const HOLDER: u32 = 8;
     /// `u32`: the index in the vtable or, for an interface's method, in the interface's table.
     pub const DISPATCH_INDEX: u32 = 12;
-    /// `u32`: the code for a call that follows the method's `Convention`.
+    /// `u64`: the code for a call that follows the method's `Convention`.
     pub const SCALARIZED_ENTRY: u32 = 16;
     /// `u64`: the code for a call from tier 0 whose profile is being traced.
     pub const TRACED_ENTRY: u32 = 24;
@@ -199,6 +198,9 @@ pub mod thread {
     /// A copy of [`Encoding::base`](super::Encoding::base), which no instruction can have as an immediate.
     pub const HEAP_BASE: u32 = STRESS_COUNTER + 8;
 
+    /// The address at which the [window](super::window) starts.
+    pub const WINDOW_BASE: u32 = HEAP_BASE + 8;
+
     /// A frame may be this large and still be pushed before its entry poll has checked the stack.
     pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;
 }
@@ -223,15 +225,13 @@ pub mod profile {
     /// The same for arrivals at the targets of backward branches.
     pub const LOOP_ITERATIONS: u32 = 8;
     pub const COUNTER_LIMIT: u32 = 4;
-    /// The address of the method's cell.
-    pub const METHOD: u32 = 16;
     /// The entry of a callee's cell that tier 0 calls: `ENTRY`, or `TRACED_ENTRY` while the profile is being traced.
-    pub const CALLEE_ENTRY: u32 = 20;
-    /// The address of the first of the profile's [edges](super::edge), or 0.
-    pub const FIRST_EDGE: u32 = 24;
+    pub const CALLEE_ENTRY: u32 = 16;
+    /// The first of the profile's [edges](super::edge), or 0.
+    pub const FIRST_EDGE: u32 = 20;
     /// The VM's own.
-    pub const CONTEXT: u32 = 28;
-    pub const HEADER_SIZE: u32 = 32;
+    pub const CONTEXT: u32 = 24;
+    pub const HEADER_SIZE: u32 = 28;
 
     pub const BRANCH_TAKEN: u32 = 0;
     pub const BRANCH_NOT_TAKEN: u32 = 4;
@@ -254,7 +254,7 @@ pub mod profile {
 
 /// Which profile one callee of one call site fills while the caller's is being traced. Every field is an immutable `u32`.
 pub mod edge {
-    /// The address of the profile's next edge, or 0.
+    /// The profile's next edge, or 0.
     pub const NEXT: u32 = 0;
     pub const RETURN_ADDRESS: u32 = 4;
     pub const CELL: u32 = 8;

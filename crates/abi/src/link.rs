@@ -17,7 +17,7 @@ pub enum Dispatch {
 /// What an instruction's constant has resolved to.
 #[derive(Copy, Clone, Debug)]
 pub struct LinkValue {
-    /// Never 0. A hub, a method cell, the address of a constant's 8 bytes, or a field's offset with [`VOLATILE_FIELD`]
+    /// Never 0. A hub, a method cell, the place of a constant's 8 bytes, or a field's offset with [`VOLATILE_FIELD`]
     /// and `object::VALUE_FIELD`.
     pub value: u32,
     /// For a static field, the root cell of its mirror. For a call, the root cell of its appendix if it takes one, and

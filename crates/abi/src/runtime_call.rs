@@ -24,7 +24,8 @@ pub enum RuntimeCall {
     LockNew,
     /// `(array hub, int[] of lengths) -> array`.
     NewMultiArray,
-    /// `(non-null object)`. Never throws. A frame that deoptimizes here already holds the lock.
+    /// `(non-null object)`. Never throws. A frame that deoptimizes here already holds the lock. The back end puts a
+    /// fast path in front of this call and the next.
     MonitorEnter,
     /// `(non-null object) -> int`: 0 if the thread did not own the monitor. A leaf.
     MonitorExit,

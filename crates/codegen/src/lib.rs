@@ -1,12 +1,15 @@
 //! Internal to Longship: all of code generation that is not one processor's.
 //!
-//! A processor's crate joins in through three traits: [`baseline::MacroAssembler`] for tier 0, and [`optimized::Backend`] with
-//! [`machine::Instruction`] for the optimizing compiler. `docs/back-end.md` is the map.
+//! A processor's crate joins in through these traits: [`assembler::Assembler`] for the fast paths, [`baseline::MacroAssembler`] for
+//! tier 0, and [`optimized::Backend`] with [`machine::Instruction`] for the optimizing compiler.
+//! `docs/back-end.md` is the map.
 
 #![forbid(unsafe_code)]
 
 pub mod arguments;
+pub mod assembler;
 pub mod baseline;
+pub mod fast_paths;
 pub mod machine;
 pub mod optimized;
 pub mod stubs;
@@ -21,6 +24,11 @@ pub enum Width {
 }
 
 impl Width {
+    /// Of a register that holds a primitive of this kind.
+    pub fn of(kind: longship_classfile::Kind) -> Self {
+        if kind.slots() == 2 { Self::W64 } else { Self::W32 }
+    }
+
     pub fn bits(self) -> u8 {
         8 << self as u8
     }

@@ -1,13 +1,19 @@
-//! The addresses of the code that all methods share. A processor's crate makes that code.
+//! Where in the window the code lies that all methods share. A processor's crate makes that code.
 //!
-//! The registers that are named here are those of [`Register`](crate::baseline::Register).
+//! The registers that are named here are those of [`Register`](crate::assembler::Register).
 
-use longship_abi::{Dispatch, Encoding, RuntimeCall, StubCall};
-use longship_compiler::interface::Kernel;
+use longship_abi::{Dispatch, Encoding, StubCall};
+use longship_compiler::interface::{Kernel, Stub};
 
 #[derive(Clone, Debug)]
 pub struct Stubs {
-    pub shared: SharedStubs,
+    /// How the stubs, and so all code, compress references.
+    pub encoding: Encoding,
+    pub window_base: usize,
+    pub invoke_interface_scalarized: u32,
+    pub unwind: u32,
+    /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.
+    pub kernels: u32,
     pub dispatchers: Dispatchers,
     /// For tier 0 alone: they go to the entry that the caller's profile names.
     pub baseline_dispatchers: Dispatchers,
@@ -24,30 +30,6 @@ pub struct Stubs {
 }
 
 impl Stubs {
-    /// The stub to call, or to jump to with a return address on the stack.
-    pub fn entry(&self, call: StubCall) -> u32 {
-        self.entries[call.number()]
-    }
-}
-
-/// The stubs that optimized code uses.
-#[derive(Clone, Debug, Default)]
-pub struct SharedStubs {
-    /// To call, by `RuntimeCall as usize`.
-    pub runtime_calls: [u32; RuntimeCall::ALL.len()],
-    /// To call like a method, with an interface method's cell: goes on to the receiver's implementation.
-    pub invoke_interface: u32,
-    /// The same for a call that follows the method's `Convention`.
-    pub invoke_interface_scalarized: u32,
-    /// To jump to in place of returning, with an exception as the result: throws it in the caller.
-    pub unwind: u32,
-    /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.
-    pub kernels: u32,
-    /// How the stubs, and so all code, compress references.
-    pub encoding: Encoding,
-}
-
-impl SharedStubs {
     pub const KERNEL_SLOT_SIZE: u32 = 16;
     /// The offset of the address in a slot.
     pub const KERNEL_ADDRESS: u32 = 8;
@@ -55,6 +37,21 @@ impl SharedStubs {
     /// Code that is a whole method, for a kernel that takes and gives just what the method does.
     pub fn kernel(&self, kernel: Kernel) -> u32 {
         self.kernels + Self::KERNEL_SLOT_SIZE * kernel as u32
+    }
+
+    /// A stub that optimized code names.
+    pub fn named(&self, stub: Stub) -> u32 {
+        match stub {
+            Stub::Runtime(call) => self.entry(StubCall::Runtime(call)),
+            Stub::InvokeInterface => self.dispatchers.by_interface_unchecked,
+            Stub::InvokeInterfaceScalarized => self.invoke_interface_scalarized,
+            Stub::Unwind => self.unwind,
+        }
+    }
+
+    /// The stub to call, or to jump to with a return address on the stack.
+    pub fn entry(&self, call: StubCall) -> u32 {
+        self.entries[call.number()]
     }
 }
 
@@ -83,7 +80,7 @@ impl Dispatchers {
 }
 
 /// The parts of tier 0's templates that are too long to repeat. Unless noted they may destroy `Spare`, `Supertype`, `Record` and
-/// `Class`. One that *answers* does so for [`Test::Answer`](crate::baseline::Test::Answer).
+/// `Class`. One that *answers* does so for [`Test::Answer`](crate::assembler::Test::Answer).
 #[derive(Copy, Clone, Debug, Default)]
 pub struct BaselineHelpers {
     /// Enters the reference in `Class` in the type record at `Record`, and replaces it by its hub, or 0 for null. Destroys
@@ -118,8 +115,8 @@ pub struct LinkerOffsets {
     pub form: u32,
     /// In a `LambdaForm`, its `MemberName`.
     pub form_entry: u32,
-    /// In a `MemberName`, an `int` with the address of a method cell.
+    /// In a `MemberName`, an `int` with the offset of a method cell.
     pub target: u32,
-    /// In a `MemberName`, an `int` with the address of one of the [`Dispatchers`].
+    /// In a `MemberName`, an `int` with the offset of one of the [`Dispatchers`].
     pub dispatcher: u32,
 }

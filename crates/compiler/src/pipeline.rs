@@ -24,6 +24,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     let mut findings = Findings::new(options);
     editor.instruments = Instruments::new(options);
     editor.has_values = options.has_values;
+    editor.has_window_base = options.has_window_base;
     editor.limits = (options.node_limit, options.memory_limit);
     let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default() };
 

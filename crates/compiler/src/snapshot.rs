@@ -1,7 +1,7 @@
 //! The graph in the terms of tools: dumps and IR tests.
 
 use crate::Block;
-use crate::interface::{BlockView, Category, ClassId, Dispatch, MethodId, NodeView, RuntimeCall, Snapshot, VmView};
+use crate::interface::{BlockView, Category, Dispatch, MethodId, NodeView, RuntimeCall, Snapshot, VmView};
 use crate::ir::{Alias, BinaryOp, Conversion, Graph, InternalOp, NodeId, Op, Repr, Storage, UnaryOp, VectorOp};
 use crate::types::Type;
 
@@ -100,8 +100,7 @@ fn storage(op: Op) -> &'static str {
 
 fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
     let class = |class| vm.class(class).name.clone();
-    let class_of_hub =
-        || graph.integer_constant(graph.operands(node)[0]).map(|hub| class(ClassId(hub as u32))).unwrap_or_default();
+    let class_of_hub = || graph.hub_constant(graph.operands(node)[0]).map(class).unwrap_or_default();
     let call = |(method, dispatch): (MethodId, Dispatch)| {
         let (info, binding) = (vm.method(method), if dispatch == Dispatch::Direct { "static" } else { "dynamic" });
         format!("{binding} {}.{}", class(info.holder), info.name)
@@ -147,6 +146,7 @@ fn describe_type(ty: Type, repr: Repr, vm: &dyn VmView) -> String {
         _ if ty == Type::full(repr) => String::new(),
         Type::Empty => "empty".into(),
         Type::Void | Type::Float(_) => String::new(),
+        Type::Hub(class) => format!("the hub of {}", vm.class(class).name),
         Type::Integer(values) => format!("{}..={}", values.min(), values.max()),
         Type::Reference(references) => references.objects.map_or("null".into(), |objects| {
             let class = objects.class.map_or("java/lang/Object".into(), |class| vm.class(class).name.clone());

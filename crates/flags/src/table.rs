@@ -622,6 +622,9 @@ declare_flags! {
     /// For testing: gives references a base, as if the heap could not lie at low addresses.
     stress_heap_base: bool = false, { Switch("StressHeapBase") => switch }
 
+    /// For testing: puts code and metadata at high addresses, as if something else lay at the low ones.
+    stress_window_base: bool = false, { Switch("StressWindowBase") => switch }
+
     /// Adds HotSpot's diagnostic flags to what PrintFlagsFinal lists. No flag needs it.
     unlock_diagnostic_vm_options: bool = false, { Switch("UnlockDiagnosticVMOptions") => switch }
 

@@ -30,8 +30,20 @@ impl Mapping {
     }
 
     /// At a given place, and unusable until it is committed.
-    pub(crate) fn reserve_at(range: Range<usize>) -> io::Result<Self> {
+    pub fn reserve_at(range: Range<usize>) -> io::Result<Self> {
         Self::map(range.start, range.len(), libc::PROT_NONE, libc::MAP_FIXED_NOREPLACE)
+    }
+
+    /// The same at any multiple of `alignment`.
+    pub fn reserve_aligned(size: usize, alignment: usize) -> io::Result<Self> {
+        loop {
+            let start = Self::map(0, size + alignment, libc::PROT_NONE, 0)?.start.next_multiple_of(alignment);
+            match Self::reserve_at(start..start + size) {
+                // Another thread has taken the place since it was found.
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                outcome => return outcome,
+            }
+        }
     }
 
     fn map(address: usize, size: usize, protection: i32, placement: i32) -> io::Result<Self> {
@@ -58,10 +70,19 @@ impl Mapping {
     }
 
     /// Makes whole pages writable. From now on they count against the process's limit on data.
-    pub(crate) fn commit(&self, pages: Range<usize>) -> io::Result<()> {
+    pub fn commit(&self, pages: Range<usize>) -> io::Result<()> {
+        self.allow(pages, DATA)
+    }
+
+    /// The same for code.
+    pub fn commit_executable(&self, pages: Range<usize>) -> io::Result<()> {
+        self.allow(pages, DATA | libc::PROT_EXEC)
+    }
+
+    fn allow(&self, pages: Range<usize>, protection: i32) -> io::Result<()> {
         self.assert_contains(&pages);
         // SAFETY: the pages are this mapping's, and they only gain rights.
-        let status = unsafe { libc::mprotect(pages.start as *mut _, pages.len(), DATA) };
+        let status = unsafe { libc::mprotect(pages.start as *mut _, pages.len(), protection) };
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 

@@ -4,9 +4,11 @@ use crate::class::Classes;
 use crate::code::CodeCache;
 use crate::jit::Jit;
 use crate::memory::metadata::Space;
-use crate::memory::{HUB_SPACE, METADATA_SPACE};
+use crate::memory::window;
 use crate::thread::monitors::Monitors;
 use crate::{Heap, Library, Resources, Thread, Threads, console, lang, log, runtime};
+use longship_abi::StubCall;
+use longship_abi::window::{HUBS, METADATA};
 use longship_codegen::stubs::Stubs;
 use longship_flags::{Flags, Subject};
 use std::io;
@@ -47,8 +49,9 @@ impl Vm {
     /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`].
     pub fn create(flags: Flags, library: &'static dyn Library) -> io::Result<&'static Self> {
         crate::memory::allocator::prepare_for_boot();
-        let hubs = Box::leak(Box::new(Space::reserve("the class space", HUB_SPACE)?));
-        let metadata = Box::leak(Box::new(Space::reserve("the metadata space", METADATA_SPACE)?));
+        window::place(flags.stress_window_base)?;
+        let hubs = Box::leak(Box::new(Space::reserve("the class space", HUBS)?));
+        let metadata = Box::leak(Box::new(Space::reserve("the metadata space", METADATA)?));
         let resources = Resources::new(&flags);
         let created = Self {
             started: Instant::now(),
@@ -83,6 +86,11 @@ impl Vm {
 
     pub(crate) fn stubs(&self) -> &Stubs {
         self.stubs.get().expect("stubs are made with the VM")
+    }
+
+    /// The address of a stub.
+    pub(crate) fn stub(&self, call: StubCall) -> usize {
+        window::address(self.stubs().entry(call))
     }
 
     /// Writes `/tmp/perf-PID.map`. No code is freed while the thread runs.

@@ -1,16 +1,15 @@
 //! The macro-assembler that tier 0's templates run on. The common operations are inlined, as `encoder/formats.rs` explains.
 
 use crate::buffer::Buffer;
-use crate::convention::{SystemV, THREAD};
+use crate::convention::SystemV;
 use crate::encoder::vector::{self, CHANGE_WIDTH, CVTSI2S, CVTTS2SI, XORPS};
-use crate::encoder::{self, ArithmeticOp, Flag, Input, Memory, ShiftOp, thread_field};
-use crate::encoder::{R8, R9, R10, R11, RAX, RBX, RCX, RDX, RSI, RSP, XMM0, XMM1};
+use crate::encoder::{self, Flag, R11, RAX, RBX, RCX, RDX, RSP, XMM0, XMM1, thread_field};
+use crate::operations::{memory, number, place};
 use longship_abi::thread;
 use longship_classfile::{BinaryOp, Kind};
-use longship_codegen::Width::{self, W8, W16, W32, W64};
-use longship_codegen::baseline::{
-    self, Address, Assembled, BaselineCode, Jump, Linker, MacroAssembler, Operand, Register, Skip, Source, Test,
-};
+use longship_codegen::Width::{self, W8, W32, W64};
+use longship_codegen::assembler::{Address, Assembler, Operand, Register, Skip, Test};
+use longship_codegen::baseline::{self, Assembled, BaselineCode, Jump, Linker, MacroAssembler, Source};
 use longship_codegen::stubs::Stubs;
 
 /// The offset in a method's code at which it takes the profile base that is in `rbx`, in place of its own.
@@ -21,78 +20,7 @@ pub fn translate(source: &Source<'_>, linker: &mut dyn Linker, stubs: &Stubs) ->
     baseline::translate::<Buffer>(source, linker, stubs)
 }
 
-#[inline(always)]
-fn number(register: Register) -> u8 {
-    match register {
-        Register::First => RAX,
-        Register::Second => RCX,
-        Register::Third => RDX,
-        Register::Fourth => RSI,
-        Register::Spare => R8,
-        Register::Supertype => R9,
-        Register::Record => R10,
-        Register::Class => R11,
-        Register::Profile => RBX,
-        Register::Thread => THREAD,
-        Register::StackPointer => RSP,
-        Register::Numbered(number) => number,
-    }
-}
-
-#[inline(always)]
-fn memory(Address { base, index, shift, offset }: Address) -> encoder::Operand {
-    encoder::Operand::address(Memory { base: base.map(number), index: index.map(number), shift, displacement: offset })
-}
-
-#[inline(always)]
-fn input(operand: impl Into<Operand>) -> Input {
-    match operand.into() {
-        Operand::Register(register) => number(register).into(),
-        Operand::Memory(address) => memory(address).into(),
-        Operand::Immediate(value) => value.into(),
-    }
-}
-
-#[inline(always)]
-fn place(operand: impl Into<Operand>) -> encoder::Operand {
-    let Input::Operand(operand) = input(operand) else { unreachable!("this operand cannot be an immediate") };
-    operand
-}
-
-fn width_of(kind: Kind) -> Width {
-    if kind.slots() == 2 { W64 } else { W32 }
-}
-
 impl Buffer {
-    /// Returns the flag that then says whether the test holds. A helper answers yes with the zero flag.
-    #[inline(always)]
-    fn set_flags(&mut self, test: Test) -> Flag {
-        match test {
-            Test::Compare(width, Operand::Register(left), relation, Operand::Immediate(0)) => {
-                self.test(width, number(left), number(left));
-                Flag::for_integers(relation)
-            }
-            Test::Compare(width, left, relation, right) => {
-                self.cmp(width, place(left), input(right));
-                Flag::for_integers(relation)
-            }
-            Test::BitsClear(width, operand, mask) => {
-                self.test(width, place(operand), mask as i32);
-                Flag::Equal
-            }
-            Test::Answer(true) => Flag::Equal,
-            Test::Answer(false) => Flag::NotEqual,
-        }
-    }
-
-    #[inline(always)]
-    fn shift_by(&mut self, op: ShiftOp, width: Width, target: encoder::Operand, count: Input) {
-        match count {
-            Input::Immediate(count) => self.shift(op, width, target, count as u8),
-            Input::Operand(_) => self.shift_by_cl(op, width, target),
-        }
-    }
-
     /// Leaves 1 in `eax` if the first flag holds, -1 if the second does, and else 0.
     fn sign_from_flags(&mut self, greater: Flag, less: Flag) {
         self.set(greater, RAX);
@@ -117,16 +45,38 @@ impl Buffer {
     }
 }
 
+impl Assembler for Buffer {
+    fn skip(&mut self) -> Skip {
+        Buffer::skip(self)
+    }
+
+    #[inline(always)]
+    fn skip_if(&mut self, test: Test) -> Skip {
+        let flag = self.set_flags(test);
+        Buffer::skip_if(self, flag)
+    }
+
+    #[inline]
+    fn land(&mut self, skip: Skip) {
+        Buffer::land(self, skip);
+    }
+}
+
 impl MacroAssembler for Buffer {
     type Arguments = SystemV;
 
     const ENTRY_WITH_PROFILE: u32 = ENTRY_WITH_PROFILE;
     const SWITCH_ARM_SIZE: u32 = 11;
 
-    fn with_capacity(bytes: usize) -> Self {
-        let mut buffer = Self::default();
-        buffer.bytes.reserve(bytes);
+    fn new(capacity: usize, window_base: usize) -> Self {
+        let mut buffer = Buffer::new(window_base);
+        buffer.bytes.reserve(capacity);
         buffer
+    }
+
+    #[inline]
+    fn window_base(&self) -> usize {
+        self.window_base
     }
 
     #[inline]
@@ -168,36 +118,6 @@ impl MacroAssembler for Buffer {
         self.call_indirect(memory(word));
     }
 
-    #[inline(always)]
-    fn load(&mut self, width: Width, to: Register, from: impl Into<Operand>) {
-        self.mov(width, number(to), input(from));
-    }
-
-    #[inline(always)]
-    fn load_constant(&mut self, to: Register, bits: u64) {
-        self.mov_constant(number(to), bits as i64);
-    }
-
-    fn load_narrow(&mut self, kind: Kind, to: Register, from: impl Into<Operand>) {
-        match kind {
-            Kind::Boolean => self.movzx(W8, number(to), place(from)),
-            Kind::Byte => self.movsx(W8, number(to), place(from)),
-            Kind::Char => self.movzx(W16, number(to), place(from)),
-            Kind::Short => self.movsx(W16, number(to), place(from)),
-            _ => unreachable!("a {kind:?} is not narrow"),
-        }
-    }
-
-    #[inline(always)]
-    fn load_address(&mut self, to: Register, address: Address) {
-        self.lea(W64, number(to), memory(address));
-    }
-
-    #[inline(always)]
-    fn store(&mut self, width: Width, to: Address, from: Register) {
-        self.mov(width, memory(to), number(from));
-    }
-
     fn load_float(&mut self, number: u8, from: impl Into<Operand>) {
         self.movq_to_xmm(number, place(from));
     }
@@ -213,30 +133,6 @@ impl MacroAssembler for Buffer {
 
     fn full_fence(&mut self) {
         self.encoder.full_fence();
-    }
-
-    #[inline(always)]
-    fn integer(&mut self, op: BinaryOp, width: Width, target: impl Into<Operand>, source: impl Into<Operand>) {
-        let target = place(target);
-        let source = input(source);
-        match op {
-            BinaryOp::Shl => self.shift_by(ShiftOp::Left, width, target, source),
-            BinaryOp::Shr => self.shift_by(ShiftOp::Right, width, target, source),
-            BinaryOp::Ushr => self.shift_by(ShiftOp::UnsignedRight, width, target, source),
-            BinaryOp::Add => self.arithmetic(ArithmeticOp::Add, width, target, source),
-            BinaryOp::Sub => self.arithmetic(ArithmeticOp::Subtract, width, target, source),
-            BinaryOp::And => self.arithmetic(ArithmeticOp::And, width, target, source),
-            BinaryOp::Or => self.arithmetic(ArithmeticOp::Or, width, target, source),
-            BinaryOp::Xor => self.arithmetic(ArithmeticOp::Xor, width, target, source),
-            BinaryOp::Mul => match (target, source) {
-                (encoder::Operand::Register(product), Input::Operand(factor)) => self.imul(width, product, factor),
-                (encoder::Operand::Register(product), Input::Immediate(factor)) => {
-                    self.imul_immediate(width, product, product, factor)
-                }
-                _ => unreachable!("a product goes to a register"),
-            },
-            BinaryOp::Div | BinaryOp::Rem => unreachable!("`divide` does that"),
-        }
     }
 
     #[inline(always)]
@@ -270,12 +166,12 @@ impl MacroAssembler for Buffer {
         };
         self.movq_to_xmm(XMM0, RAX);
         self.movq_to_xmm(XMM1, RCX);
-        self.sse(code.scalar(width_of(kind)), false, XMM0, XMM1.into());
+        self.sse(code.scalar(Width::of(kind)), false, XMM0, XMM1.into());
         self.movq_from_xmm(RAX, XMM0);
     }
 
     fn negate(&mut self, kind: Kind) {
-        let width = width_of(kind);
+        let width = Width::of(kind);
         if kind.is_float() { self.btc(width, RAX, width.bits() - 1) } else { self.neg(width, RAX) }
     }
 
@@ -284,14 +180,14 @@ impl MacroAssembler for Buffer {
             self.movq_to_xmm(XMM0, RAX);
         }
         match (from.is_float(), to.is_float()) {
-            (true, true) => self.sse(CHANGE_WIDTH.scalar(width_of(from)), false, XMM0, XMM0.into()),
-            (true, false) => self.truncate(width_of(from), width_of(to)),
+            (true, true) => self.sse(CHANGE_WIDTH.scalar(Width::of(from)), false, XMM0, XMM0.into()),
+            (true, false) => self.truncate(Width::of(from), Width::of(to)),
             (false, true) => {
                 // The conversion keeps the rest of the register, and would wait for whatever wrote that last.
                 self.sse(XORPS, false, XMM0, XMM0.into());
-                self.sse(CVTSI2S.scalar(width_of(to)), from == Kind::Long, XMM0, RAX.into());
+                self.sse(CVTSI2S.scalar(Width::of(to)), from == Kind::Long, XMM0, RAX.into());
             }
-            (false, false) => self.movsx(width_of(from), RAX, RAX),
+            (false, false) => self.movsx(Width::of(from), RAX, RAX),
         }
         if to.is_float() {
             self.movq_from_xmm(RAX, XMM0);
@@ -307,25 +203,10 @@ impl MacroAssembler for Buffer {
         self.movq_to_xmm(XMM0, RAX);
         self.movq_to_xmm(XMM1, RCX);
         self.mov(W32, RAX, i32::from(if_unordered));
-        self.sse(vector::ucomis(width_of(kind)), false, XMM0, XMM1.into());
+        self.sse(vector::ucomis(Width::of(kind)), false, XMM0, XMM1.into());
         let is_unordered = Buffer::skip_if(self, Flag::Parity);
         self.sign_from_flags(Flag::Above, Flag::Below);
         self.land(is_unordered);
-    }
-
-    fn skip(&mut self) -> Skip {
-        Buffer::skip(self)
-    }
-
-    #[inline(always)]
-    fn skip_if(&mut self, test: Test) -> Skip {
-        let flag = self.set_flags(test);
-        Buffer::skip_if(self, flag)
-    }
-
-    #[inline]
-    fn land(&mut self, skip: Skip) {
-        Buffer::land(self, skip);
     }
 
     fn jump(&mut self, offset: u32) -> Jump {

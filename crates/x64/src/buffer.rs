@@ -1,15 +1,16 @@
 //! A code buffer for tier 0 and the stubs, which are written in one pass and need only the simplest labels.
 
 use crate::encoder::{Encoder, Flag};
-use longship_codegen::baseline::{Jump, Skip};
+use longship_codegen::assembler::Skip;
+use longship_codegen::baseline::Jump;
 use std::ops::{Deref, DerefMut};
 
 /// Code that is assembled for address 0. Its other instructions are those of [`Encoder`].
-#[derive(Default)]
 pub(crate) struct Buffer {
     pub encoder: Encoder,
-    /// See [`crate::convention::relocate`].
+    /// See [`crate::relocation::move_code`].
     pub relocations: Vec<u32>,
+    pub window_base: usize,
 }
 
 impl Deref for Buffer {
@@ -29,6 +30,10 @@ impl DerefMut for Buffer {
 }
 
 impl Buffer {
+    pub fn new(window_base: usize) -> Self {
+        Self { encoder: Encoder::default(), relocations: Vec::new(), window_base }
+    }
+
     /// For code that refers to nothing outside it by distance.
     pub fn into_bytes(self) -> Vec<u8> {
         assert!(self.relocations.is_empty());

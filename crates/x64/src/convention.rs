@@ -5,7 +5,7 @@
 //!   `[rsp]`, `[rsp + 8]`… of the caller. The callee reads those before its first safepoint and never writes them, so
 //!   no reference map covers them. The result is in `rax` or `xmm0`.
 //! - A `boolean`, `byte`, `char` or `short` is extended to 32 bits. The high half of a 32-bit value is undefined.
-//! - A call has the callee's method cell in `rax`, zero-extended, and goes to the cell's entry. The caller has checked
+//! - A call has the address of the callee's method cell in `rax`, and goes to the cell's entry. The caller has checked
 //!   that a receiver is not null.
 //! - A call that follows a method's `Convention` for value objects has more arguments, and goes to the cell's other entry.
 //!   The fields of its result are at [`result_field_places`].
@@ -54,12 +54,3 @@ pub type ArgumentPlaces = longship_codegen::arguments::ArgumentPlaces<SystemV>;
 /// The start of a no-op that may follow a call, and that nothing else uses. Its other four bytes are the distance from its
 /// end to the call's handler, so that an exception gets there without the VM.
 pub(crate) const HANDLER_MARK: [u8; 4] = [0x41, 0x0f, 0x1f, 0x87];
-
-/// Moves code that was assembled for address 0 to `address`. Each relocation is the offset of a `rel32` field whose
-/// target is outside the code.
-pub fn relocate(bytes: &mut [u8], relocations: &[u32], address: u32) {
-    for &offset in relocations {
-        let field = bytes[offset as usize..].first_chunk_mut::<4>().expect("a relocation lies inside the code");
-        *field = u32::from_le_bytes(*field).wrapping_sub(address).to_le_bytes();
-    }
-}

@@ -8,6 +8,8 @@ pub mod disassemble;
 mod encoder;
 pub mod float_mode;
 pub mod kernels;
+mod operations;
 pub mod optimized;
+pub mod relocation;
 pub mod signal;
 pub mod stubs;

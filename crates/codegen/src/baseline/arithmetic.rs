@@ -1,15 +1,16 @@
 //! The templates of arithmetic, conversions and comparisons.
 
-use super::Register::{First, Second};
-use super::{Address, MacroAssembler, Relation, Translator, compare};
+use super::{MacroAssembler, Translator};
 use crate::Width::{W32, W64};
+use crate::assembler::Register::{First, Second};
+use crate::assembler::{Address, Operations, Relation, compare};
 use longship_abi::{ImplicitException, RuntimeCall};
 use longship_classfile::{BinaryOp, Kind};
 
 impl<M: MacroAssembler> Translator<'_, M> {
     pub(super) fn binary(&mut self, op: BinaryOp, kind: Kind) {
         self.pop_two(kind, if op.is_shift() { Kind::Int } else { kind });
-        let width = if kind.slots() == 2 { W64 } else { W32 };
+        let width = crate::Width::of(kind);
         match op {
             BinaryOp::Rem if kind.is_float() => {
                 self.pass_to_runtime(&[First, Second]);

@@ -1,9 +1,10 @@
 //! The template of the invoke instructions.
 
-use super::Register::{Class, First, Numbered, Profile, Record};
-use super::{Address, ClassRecord, LINK_DISPATCHER, LINK_EXTRA, Link, MacroAssembler, Register, Translator};
+use super::{ClassRecord, LINK_DISPATCHER, LINK_EXTRA, Link, MacroAssembler, Translator};
 use crate::Width::{W32, W64};
 use crate::arguments::{ArgumentPlace, ArgumentPlaces, ArgumentRegisters};
+use crate::assembler::Register::{Class, First, Numbered, Profile, Record};
+use crate::assembler::{Address, Operations, Register};
 use longship_abi::{Dispatch, SiteState, hub, profile};
 use longship_classfile::{FieldType, InvokeKind, Kind, Position};
 
@@ -47,30 +48,35 @@ impl<M: MacroAssembler> Translator<'_, M> {
     fn dispatch(&mut self, link: Link, depends_on_receiver: bool) {
         match link {
             Link::Known(link) if link.extra != 0 && depends_on_receiver => {
-                self.code.load_constant(First, link.value.into());
+                self.code.load_known_metadata(First, link.value);
                 self.code.load_constant(Record, link.extra.into());
                 self.code.call_address(self.stubs.baseline_dispatchers.entry(link.dispatch, true));
             }
             Link::Known(link) => match link.dispatch {
                 Dispatch::Direct => {
-                    self.code.load_constant(First, link.value.into());
+                    self.code.load_known_metadata(First, link.value);
                     self.call_method_cell();
                 }
                 // Profiling has left the receiver's hub in `Class`.
                 Dispatch::Virtual(index) => {
-                    self.code.load(W32, First, Address::based(Class, hub::VTABLE + 4 * index));
+                    self.code.load_metadata(First, Address::based(Class, hub::VTABLE + 4 * index));
                     self.call_method_cell();
                 }
                 Dispatch::Interface => {
-                    self.code.load_constant(First, link.value.into());
+                    self.code.load_known_metadata(First, link.value);
                     self.code.call_address(self.stubs.baseline_dispatchers.by_interface_unchecked);
                 }
             },
             Link::Later(record) if depends_on_receiver => {
-                self.code.load(W32, Record, Address::absolute(record + LINK_EXTRA));
-                self.code.call_through(Address::absolute(record + LINK_DISPATCHER));
+                self.code.add_window_base(First);
+                let record = self.code.place_in_window(record, Class);
+                self.code.load(W32, Record, record.displaced(LINK_EXTRA as i32));
+                self.code.call_through(record.displaced(LINK_DISPATCHER as i32));
             }
-            Link::Later(_) => self.call_method_cell(),
+            Link::Later(_) => {
+                self.code.add_window_base(First);
+                self.call_method_cell();
+            }
         }
     }
 
@@ -117,13 +123,15 @@ impl<M: MacroAssembler> Translator<'_, M> {
     }
 
     fn pass_appendix(&mut self, link: Link, place: ArgumentPlace) {
-        match link {
-            Link::Known(link) => self.pass(place, Address::absolute(link.extra)),
+        let cell = match link {
+            Link::Known(link) => self.code.place_in_window(link.extra, Class),
             Link::Later(record) => {
-                self.code.load(W32, Class, Address::absolute(record + LINK_EXTRA));
-                self.pass(place, Address::based(Class, 0));
+                self.code.load_from_window(W32, Class, record + LINK_EXTRA);
+                self.code.add_window_base(Class);
+                Address::based(Class, 0)
             }
-        }
+        };
+        self.pass(place, cell);
     }
 
     fn pass(&mut self, place: ArgumentPlace, value: Address) {

@@ -1,8 +1,9 @@
 //! The templates that leave a block.
 
-use super::Register::{First, Second};
-use super::{Address, MacroAssembler, Register, Relation, Test, Translator, compare};
+use super::{MacroAssembler, Translator};
 use crate::Width::{W32, W64};
+use crate::assembler::Register::{First, Second};
+use crate::assembler::{Address, Operations, Register, Relation, Test, compare};
 use longship_abi::{ImplicitException, RuntimeCall, StubCall, profile};
 use longship_classfile::{BinaryOp, Condition, Kind, Operands, Position};
 

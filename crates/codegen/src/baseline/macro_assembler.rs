@@ -1,128 +1,10 @@
-//! The machine that tier 0's templates are written for. Each processor's crate implements it.
+//! What tier 0's templates need of a processor beyond an [`Assembler`].
 
 use crate::Width::{self, W32, W64};
 use crate::arguments::ArgumentRegisters;
+use crate::assembler::{Address, Assembler, Operand, Operations, Register, Relation, Test, compare};
 use longship_abi::{Encoding, header, hub, thread};
 use longship_classfile::{BinaryOp, Kind};
-/// Tier 0 uses only those for integers. The bytecode's own `Condition` has no unsigned ones.
-pub use longship_compiler::ir::Condition as Relation;
-
-/// A general register, by its use. All are different, but those for arguments may be any of the first six.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Register {
-    /// An instruction's first operand and its result. In a call it is the callee's method cell, and then its result.
-    First,
-    Second,
-    Third,
-    Fourth,
-    Spare,
-    /// The helpers of [`BaselineHelpers`](crate::stubs::BaselineHelpers) take their operands in these three.
-    Supertype,
-    Record,
-    Class,
-    /// The base of the profile that the frame fills. A call destroys it.
-    Profile,
-    Thread,
-    StackPointer,
-    /// By the processor's own number.
-    Numbered(u8),
-}
-
-/// `base + (index << shift) + offset`.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub struct Address {
-    pub base: Option<Register>,
-    pub index: Option<Register>,
-    pub shift: u8,
-    pub offset: i32,
-}
-
-impl Address {
-    #[inline]
-    pub const fn based(base: Register, offset: u32) -> Self {
-        Self { base: Some(base), index: None, shift: 0, offset: offset as i32 }
-    }
-
-    #[inline]
-    pub const fn sum(base: Register, index: Register) -> Self {
-        Self { index: Some(index), ..Self::based(base, 0) }
-    }
-
-    #[inline]
-    pub const fn absolute(address: u32) -> Self {
-        Self { base: None, index: None, shift: 0, offset: address as i32 }
-    }
-
-    /// In the frame.
-    #[inline]
-    pub const fn stack(offset: u32) -> Self {
-        Self::based(Register::StackPointer, offset)
-    }
-
-    /// A field of the thread.
-    #[inline]
-    pub const fn thread(offset: u32) -> Self {
-        Self::based(Register::Thread, offset)
-    }
-
-    /// An argument of a `RuntimeCall`.
-    #[inline]
-    pub const fn argument(index: u32) -> Self {
-        Self::thread(thread::ARGUMENTS + 8 * index)
-    }
-
-    /// The result of a `RuntimeCall`.
-    pub const RESULT: Self = Self::thread(thread::RESULT);
-}
-
-/// At most one operand of an operation is in memory, and only its last may be an immediate.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Operand {
-    Register(Register),
-    Memory(Address),
-    /// Sign-extended to the operation's width.
-    Immediate(i32),
-}
-
-impl From<Register> for Operand {
-    #[inline]
-    fn from(register: Register) -> Self {
-        Self::Register(register)
-    }
-}
-
-impl From<Address> for Operand {
-    #[inline]
-    fn from(address: Address) -> Self {
-        Self::Memory(address)
-    }
-}
-
-impl From<i32> for Operand {
-    #[inline]
-    fn from(value: i32) -> Self {
-        Self::Immediate(value)
-    }
-}
-
-/// What a conditional jump depends on.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Test {
-    Compare(Width, Operand, Relation, Operand),
-    /// None of the mask's bits is set in the operand.
-    BitsClear(Width, Operand, u32),
-    /// The helper that has just been called has given this answer.
-    Answer(bool),
-}
-
-#[inline]
-pub fn compare(width: Width, left: impl Into<Operand>, relation: Relation, right: impl Into<Operand>) -> Test {
-    Test::Compare(width, left.into(), relation, right.into())
-}
-
-/// A forward jump over a few instructions, whose target is yet to come.
-#[must_use]
-pub struct Skip(pub u32);
 
 /// A jump whose target can be changed.
 #[derive(Copy, Clone)]
@@ -137,8 +19,9 @@ pub struct Assembled {
 
 /// Assembles in one pass. An *offset* is a place in the code that is being made, and an *address* one outside it.
 ///
-/// Writing 32 bits of a register clears its upper half. A `float` or a `double` travels as raw bits in a general register.
-pub trait MacroAssembler: Sized {
+/// A `float` or a `double` travels as raw bits in a general register. A register that metadata is read through holds its address,
+/// of which the low half is its offset in the window.
+pub trait MacroAssembler: Assembler + Sized {
     type Arguments: ArgumentRegisters;
 
     /// The size of the code of [`Self::load_profile_base`]. A caller that has another profile for the method enters there.
@@ -146,12 +29,14 @@ pub trait MacroAssembler: Sized {
     /// The most bytes that an [`Self::increment`] and a [`Self::jump`] take together.
     const SWITCH_ARM_SIZE: u32;
 
-    fn with_capacity(bytes: usize) -> Self;
+    fn new(capacity: usize, window_base: usize) -> Self;
+    fn window_base(&self) -> usize;
     fn here(&self) -> u32;
     fn finish(self) -> Assembled;
 
     // Frames and calls.
 
+    /// Puts an offset in `Profile`.
     fn load_profile_base(&mut self, base: u32);
     /// Goes on at `overflow` in place of the method unless a frame of this size fits the stack.
     fn check_stack(&mut self, frame_size: u32, overflow: u32);
@@ -163,13 +48,6 @@ pub trait MacroAssembler: Sized {
 
     // Moves.
 
-    /// Moves 32 or 64 bits.
-    fn load(&mut self, width: Width, to: Register, from: impl Into<Operand>);
-    fn load_constant(&mut self, to: Register, bits: u64);
-    /// Reads a `byte`, a `char`, a `short` or a `boolean`, and extends it to an `int`.
-    fn load_narrow(&mut self, kind: Kind, to: Register, from: impl Into<Operand>);
-    fn load_address(&mut self, to: Register, address: Address);
-    fn store(&mut self, width: Width, to: Address, from: Register);
     /// These two move 64 bits between a floating-point register and another place.
     fn load_float(&mut self, number: u8, from: impl Into<Operand>);
     fn store_float(&mut self, to: impl Into<Operand>, number: u8);
@@ -180,8 +58,6 @@ pub trait MacroAssembler: Sized {
 
     // Arithmetic.
 
-    /// `target = target op source`, for all but division. The count of a shift is `Second` or an immediate.
-    fn integer(&mut self, op: BinaryOp, width: Width, target: impl Into<Operand>, source: impl Into<Operand>);
     /// Adds one to a 32-bit count.
     fn increment(&mut self, count: Address);
     /// `First = First op Second`, for `Div` and `Rem`. The divisor is not 0. Destroys `Third`.
@@ -198,10 +74,6 @@ pub trait MacroAssembler: Sized {
 
     // Jumps.
 
-    fn skip(&mut self) -> Skip;
-    fn skip_if(&mut self, test: Test) -> Skip;
-    /// Makes the current place the skip's target.
-    fn land(&mut self, skip: Skip);
     fn jump(&mut self, offset: u32) -> Jump;
     fn jump_if(&mut self, test: Test, offset: u32) -> Jump;
     fn retarget(&mut self, jump: Jump, offset: u32);
@@ -212,6 +84,47 @@ pub trait MacroAssembler: Sized {
     /// Puts 1 in the register if the test holds, and else 0.
     fn set_if(&mut self, test: Test, register: Register);
 
+    // Metadata.
+
+    /// Turns an offset in the window, which is zero-extended, into an address. An address stays as it is.
+    #[inline]
+    fn add_window_base(&mut self, register: Register) {
+        if self.window_base() != 0 {
+            self.integer(BinaryOp::Or, W64, register, Address::thread(thread::WINDOW_BASE));
+        }
+    }
+
+    /// Loads the address of the metadata whose offset the operand holds.
+    #[inline]
+    fn load_metadata(&mut self, to: Register, offset: impl Into<Operand>) {
+        self.load(W32, to, offset);
+        self.add_window_base(to);
+    }
+
+    /// The same for a known offset.
+    #[inline]
+    fn load_known_metadata(&mut self, to: Register, offset: u32) {
+        let address = self.window_base() + offset as usize;
+        self.load_constant(to, address as u64);
+    }
+
+    /// The place at a known offset in the window. It may take `scratch` to get there.
+    #[inline]
+    fn place_in_window(&mut self, offset: u32, scratch: Register) -> Address {
+        if self.window_base() == 0 {
+            return Address::absolute(offset);
+        }
+        self.load_known_metadata(scratch, offset);
+        Address::based(scratch, 0)
+    }
+
+    /// Reads from a known offset in the window.
+    #[inline]
+    fn load_from_window(&mut self, width: Width, to: Register, offset: u32) {
+        let place = self.place_in_window(offset, to);
+        self.load(width, to, place);
+    }
+
     // Objects.
 
     /// Faults if the object is null.
@@ -219,6 +132,7 @@ pub trait MacroAssembler: Sized {
         self.load(W32, to, Address::based(object, 4));
         self.integer(BinaryOp::Ushr, W32, to, (header::CLASS_SHIFT - 32) as i32);
         self.integer(BinaryOp::Shl, W32, to, hub::ALIGN_SHIFT as i32);
+        self.add_window_base(to);
     }
 
     /// Turns a compressed reference, which is zero-extended, into an address.

@@ -19,6 +19,7 @@ pub use output::{BaselineCode, FrameLayout, Resumption};
 
 use crate::Width::{W32, W64};
 use crate::arguments::{ArgumentPlace, ArgumentPlaces, ArgumentRegisters};
+use crate::assembler::{Address, Operations, Register, Relation, Test, compare};
 use crate::stubs::Stubs;
 use Register::{First, Numbered, Profile, StackPointer};
 use longship_abi::{ImplicitException, LinkRecord, LinkValue, RuntimeCall, Site, SiteState, StubCall, profile, thread};
@@ -33,7 +34,7 @@ const LINK_DISPATCHER: u32 = offset_of!(LinkRecord, dispatcher) as u32;
 #[derive(Copy, Clone, Debug)]
 pub enum Link {
     Known(LinkValue),
-    /// The address of a [`LinkRecord`].
+    /// The offset of a [`LinkRecord`].
     Later(u32),
 }
 
@@ -96,7 +97,7 @@ pub fn translate<M: MacroAssembler>(
     let body = source.body;
     let frame = FrameLayout::new(body, M::Arguments::INTEGERS.len());
     let mut translator = Translator {
-        code: M::with_capacity(64 + 24 * body.instructions.len()),
+        code: M::new(64 + 24 * body.instructions.len(), stubs.window_base),
         operands: Operands::default(),
         position: Position(0),
         labels: Vec::with_capacity(body.instructions.len()),
@@ -136,6 +137,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     fn prologue(&mut self) {
         self.code.load_profile_base(self.source.profile_base);
         debug_assert_eq!(self.code.here(), M::ENTRY_WITH_PROFILE);
+        self.code.add_window_base(Profile);
         if self.frame.size > thread::MAX_UNCHECKED_FRAME {
             self.code.check_stack(self.frame.size, self.stubs.entry(StubCall::StackOverflow));
         }
@@ -150,7 +152,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
         if let Some(lock) = self.source.lock {
             match lock {
                 MethodLock::Receiver => self.load_slot(First, self.frame.slot(0)),
-                MethodLock::Mirror(root) => self.code.load(W64, First, Address::absolute(root)),
+                MethodLock::Mirror(root) => self.code.load_from_window(W64, First, root),
             }
             self.store_slot(self.frame.lock(), First);
             self.pass_to_runtime(&[First]);
@@ -249,7 +251,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     /// Puts the value of a link that was not known in `First`, with the operands still on the stack.
     fn await_link(&mut self, record: u32) {
         self.flush();
-        self.code.load(W32, First, Address::absolute(record));
+        self.code.load_from_window(W32, First, record);
         let is_linked = self.code.skip_if(compare(W32, First, Relation::NotEqual, 0));
         self.call_with_site(StubCall::Link, SiteState::Before);
         self.code.land(is_linked);

@@ -1,10 +1,13 @@
 //! The templates that make objects, test their classes and lock them.
 
-use super::Register::{Class, First, Fourth, Second, Supertype, Third};
-use super::{Address, FinalizerCheck, Link, MacroAssembler, Register, Relation, Skip, Test, Translator, compare};
+use super::{FinalizerCheck, Link, MacroAssembler, Translator};
 use crate::Width::{W32, W64};
-use longship_abi::{RuntimeCall, SiteState, StubCall, header, hub, object, storage_shift, thread};
+use crate::assembler::Register::{Class, First, Fourth, Second, Supertype, Third};
+use crate::assembler::{Address, Operations, Register, Relation, Skip, Test, compare};
+use crate::fast_paths::{Allocation, Size};
+use longship_abi::{RuntimeCall, SiteState, StubCall, hub, object, storage_shift};
 use longship_classfile::{BinaryOp, Kind};
+use smallvec::SmallVec;
 
 impl<M: MacroAssembler> Translator<'_, M> {
     /// Profiles a reference. If it is not null, goes on with its hub in `Class`.
@@ -55,55 +58,37 @@ impl<M: MacroAssembler> Translator<'_, M> {
         match self.linker.link(self.position) {
             Link::Known(link) => {
                 self.flush();
-                self.code.load_constant(Third, link.value.into());
+                self.code.load_known_metadata(Third, link.value);
             }
             Link::Later(record) => {
                 self.await_link(record);
-                self.code.load(W32, Third, First);
+                self.code.load_metadata(Third, First);
             }
         }
     }
 
-    /// Takes `Fourth` bytes from the thread's allocation buffer (TLAB) for an object of the hub in `Third`, and leaves it in
-    /// `First`. If that cannot be done, makes `slow_call`, with the hub and, for an array, the length in `Second`.
-    fn allocate(&mut self, slow_call: RuntimeCall) {
-        const CURSOR: Address = Address::thread(thread::ALLOCATION_CURSOR);
-        const LIMIT: Address = Address::thread(thread::ALLOCATION_LIMIT);
-        let is_large = self.code.skip_if(compare(W64, Fourth, Relation::Above, object::MAX_INLINE_SIZE as i32));
-        self.code.load(W64, First, CURSOR);
-        self.code.integer(BinaryOp::Add, W64, Fourth, First);
-        let fits = self.code.skip_if(compare(W64, Fourth, Relation::BelowOrEqual, LIMIT));
+    /// Makes an object of the hub in `Third`, and leaves it in `First`. An array's length is in `Second`, and a size that has been
+    /// computed in `Fourth`.
+    fn allocate(&mut self, size: Size, slow_call: RuntimeCall) {
+        let allocation =
+            Allocation { object: First, scratch: Fourth, size, alignment: self.stubs.encoding.alignment() };
+        let mut failures = SmallVec::<[Skip; 2]>::new();
+        allocation.reserve(&mut self.code, |code, test| failures.push(code.skip_if(test)));
+        allocation.make_header(&mut self.code, Third);
+        allocation.initialize(&mut self.code, (slow_call == RuntimeCall::NewArray).then_some(Second.into()));
+        let done = self.code.skip();
 
-        self.code.land(is_large);
+        failures.into_iter().for_each(|failure| self.code.land(failure));
         self.pass_to_runtime(&[Third, Second]);
         self.call_with_site(StubCall::Runtime(slow_call), SiteState::Before);
         self.code.load(W64, First, Address::RESULT);
-        let done = self.code.skip();
-
-        self.code.land(fits);
-        self.code.store(W64, CURSOR, Fourth);
-        self.code.integer(BinaryOp::Shl, W64, Third, (header::CLASS_SHIFT - hub::ALIGN_SHIFT) as i32);
-        self.code.store(W64, Address::based(First, 0), Third);
-        if slow_call == RuntimeCall::NewArray {
-            self.code.store(W32, Address::based(First, object::ARRAY_LENGTH), Second);
-        }
         self.code.land(done);
-    }
-
-    /// Adds to the size in `Fourth`, and rounds it up to the heap's alignment.
-    fn add_and_align(&mut self, bytes: u32) {
-        let alignment = self.stubs.shared.encoding.alignment() as i32;
-        self.code.integer(BinaryOp::Add, W64, Fourth, bytes as i32 + alignment - 1);
-        self.code.integer(BinaryOp::And, W64, Fourth, -alignment);
     }
 
     pub(super) fn new_instance(&mut self) {
         self.link_class();
         self.code.load(W32, Fourth, Address::based(Third, hub::SIZE));
-        if self.stubs.shared.encoding.alignment() > object::WORD_SIZE {
-            self.add_and_align(0);
-        }
-        self.allocate(RuntimeCall::NewInstance);
+        self.allocate(Size::Computed, RuntimeCall::NewInstance);
         self.push_result(Kind::Reference);
     }
 
@@ -125,15 +110,15 @@ impl<M: MacroAssembler> Translator<'_, M> {
         self.link_class();
         // Read as unsigned, a negative length is too large, and so reaches the runtime.
         let length = Address::stack(self.below_top(1));
-        self.code.load(W32, Fourth, length);
-        if element == Kind::Reference && self.source.has_values {
+        let size = if element == Kind::Reference && self.source.has_values {
+            self.code.load(W32, Fourth, length);
             self.size_of_any_array();
+            Size::Computed
         } else {
-            self.code.integer(BinaryOp::Shl, W64, Fourth, storage_shift(element) as i32);
-            self.add_and_align(object::array_base(element));
-        }
+            Size::Array { base: object::array_base(element), length: Second, shift: storage_shift(element) as u8 }
+        };
         self.code.load(W32, Second, length);
-        self.allocate(RuntimeCall::NewArray);
+        self.allocate(size, RuntimeCall::NewArray);
         self.operands.depth -= 1;
         self.push_result(Kind::Reference);
     }
@@ -148,7 +133,6 @@ impl<M: MacroAssembler> Translator<'_, M> {
         self.code.integer(BinaryOp::Add, W64, Fourth, Second);
         self.code.load(W32, Second, Address::based(Third, hub::SIZE));
         self.code.integer(BinaryOp::Add, W64, Fourth, Second);
-        self.add_and_align(0);
     }
 
     pub(super) fn new_multi_array(&mut self, dimensions: u8) {

@@ -1,8 +1,9 @@
 //! The expression stack, and the templates that only move values.
 
-use super::Register::{Class, First, Record, Second, Spare, Supertype, Third};
-use super::{Address, Link, MacroAssembler, Register, Translator};
+use super::{Link, MacroAssembler, Translator};
 use crate::Width::W64;
+use crate::assembler::Register::{Class, First, Record, Second, Spare, Supertype, Third};
+use crate::assembler::{Address, Operations, Register};
 use longship_classfile::{BinaryOp, Kind, StackOp};
 
 /// The registers of the cached values, the deeper first.
@@ -124,10 +125,11 @@ impl<M: MacroAssembler> Translator<'_, M> {
         match self.linker.link(self.position) {
             Link::Known(link) => {
                 let register = self.push(kind);
-                self.code.load(W64, register, Address::absolute(link.value));
+                self.code.load_from_window(W64, register, link.value);
             }
             Link::Later(record) => {
                 self.await_link(record);
+                self.code.add_window_base(First);
                 self.code.load(W64, First, Address::based(First, 0));
                 self.push_result(kind);
             }

@@ -2,10 +2,12 @@
 //!
 //! Each first *locates* the place: it puts the object in `First`, the offset in `Second` and any value to store in `Third`.
 
-use super::Register::{Class, First, Fourth, Second, Supertype, Third};
-use super::{Address, LINK_EXTRA, Link, MacroAssembler, Relation, Test, Translator, compare};
+use super::{LINK_EXTRA, Link, MacroAssembler, Translator};
 use crate::Width::{W8, W16, W32, W64};
-use longship_abi::{NULL_GUARD_SIZE, RuntimeCall, VOLATILE_FIELD, header, hub, object, storage_shift};
+use crate::assembler::Register::{Class, First, Fourth, Second, Supertype, Third};
+use crate::assembler::{Address, Operations, Relation, Test, compare};
+use crate::fast_paths::needs_write_barrier;
+use longship_abi::{NULL_GUARD_SIZE, RuntimeCall, VOLATILE_FIELD, hub, object, storage_shift};
 use longship_classfile::{BinaryOp, Kind};
 
 const PLACE: Address = Address::sum(First, Second);
@@ -20,7 +22,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
             Kind::Int | Kind::Float | Kind::Void => self.code.load(W32, First, PLACE),
             Kind::Reference => {
                 self.code.load(W32, First, PLACE);
-                self.code.decompress(First, self.stubs.shared.encoding);
+                self.code.decompress(First, self.stubs.encoding);
             }
         }
         self.push_result(kind);
@@ -29,7 +31,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     fn store_value(&mut self, kind: Kind) {
         match kind {
             Kind::Boolean => self.code.integer(BinaryOp::And, W32, Third, 1),
-            Kind::Reference => self.code.integer(BinaryOp::Ushr, W64, Third, self.stubs.shared.encoding.shift as i32),
+            Kind::Reference => self.code.integer(BinaryOp::Ushr, W64, Third, self.stubs.encoding.shift as i32),
             _ => {}
         }
         self.code.store([W8, W16, W32, W64][storage_shift(kind) as usize], PLACE, Third);
@@ -39,9 +41,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     }
 
     fn write_barrier(&mut self) {
-        let bit = header::NEEDS_BARRIER.ilog2();
-        let is_young_or_logged =
-            self.code.skip_if(Test::BitsClear(W8, Address::based(First, bit / 8).into(), 1 << (bit % 8)));
+        let is_young_or_logged = self.code.skip_if(needs_write_barrier(Address::based(First, 0)).negated());
         self.code.integer(BinaryOp::Add, W64, Second, First);
         self.pass_to_runtime(&[First, Second]);
         self.call_leaf(RuntimeCall::WriteBarrier);
@@ -68,7 +68,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
             Link::Known(link) => {
                 let offset = link.value & !VOLATILE_FIELD;
                 if is_static {
-                    self.code.load(W64, First, Address::absolute(link.extra));
+                    self.code.load_from_window(W64, First, link.extra);
                 } else if offset >= NULL_GUARD_SIZE {
                     self.code.check_null(First);
                 }
@@ -76,7 +76,8 @@ impl<M: MacroAssembler> Translator<'_, M> {
             }
             Link::Later(record) => {
                 if is_static {
-                    self.code.load(W32, First, Address::absolute(record + LINK_EXTRA));
+                    self.code.load_from_window(W32, First, record + LINK_EXTRA);
+                    self.code.add_window_base(First);
                     self.code.load(W64, First, Address::based(First, 0));
                 } else {
                     self.code.check_null(First);

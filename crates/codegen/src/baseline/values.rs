@@ -1,8 +1,9 @@
 //! The templates that only a VM with value classes needs.
 
-use super::Register::{Class, First, Second, Third};
-use super::{Address, Link, MacroAssembler, Relation, Skip, Test, Translator, compare};
+use super::{Link, MacroAssembler, Translator};
 use crate::Width::{W8, W32, W64};
+use crate::assembler::Register::{Class, First, Second, Third};
+use crate::assembler::{Address, Operations, Relation, Skip, Test, compare};
 use longship_abi::{ImplicitException, RuntimeCall, SiteState, StubCall, hub, object};
 use longship_classfile::Kind;
 

@@ -8,6 +8,7 @@ pub(crate) use builder::{Builder, Join, Test};
 
 use crate::Target;
 use crate::instruments::Instruments;
+use crate::interface::Metadata;
 use crate::interface::{
     Assumption, Bailout, ClassId, Constant, Dispatch, FieldInfo, MethodId, ObjectId, Origin, VmView,
 };
@@ -28,6 +29,7 @@ pub(crate) struct Editor<'a> {
     pub target: Target,
     /// As in `Options`.
     pub has_values: bool,
+    pub has_window_base: bool,
     /// The value class that the code may return as its fields.
     pub returned_class: Option<crate::interface::ClassId>,
     /// The constant arrays that were found in `@Stable` fields.
@@ -60,6 +62,7 @@ impl<'a> Editor<'a> {
             vm,
             target,
             has_values: false,
+            has_window_base: false,
             returned_class: None,
             stable_arrays: FxHashSet::default(),
             assumptions: Vec::new(),
@@ -343,7 +346,7 @@ impl Editor<'_> {
     pub fn constant(&mut self, constant: Constant) -> NodeId {
         let repr = match constant {
             Constant::Int(_) => Repr::Int,
-            Constant::Long(_) => Repr::Long,
+            Constant::Long(_) | Constant::Metadata(_) => Repr::Long,
             Constant::Float(_) => Repr::Float,
             Constant::Double(_) => Repr::Double,
             Constant::Null | Constant::Object(_) => Repr::Reference,
@@ -379,7 +382,11 @@ impl Editor<'_> {
     }
 
     pub fn hub(&mut self, class: ClassId) -> NodeId {
-        self.long(class.0.into())
+        self.metadata(Metadata::Hub(class))
+    }
+
+    pub fn metadata(&mut self, metadata: Metadata) -> NodeId {
+        self.constant(Constant::Metadata(metadata))
     }
 
     pub fn thread(&mut self) -> NodeId {

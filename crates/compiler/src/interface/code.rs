@@ -1,6 +1,7 @@
 //! What a compilation hands back.
 
 use super::{ClassId, Constant, Diagnostics, Dispatch, MethodId, ObjectId, Origin, ProfileContext, TrapReason};
+use super::{Kernel, Metadata, RuntimeCall};
 use crate::ir::Storage;
 use longship_classfile::Position;
 use serde::{Deserialize, Serialize};
@@ -10,9 +11,8 @@ use serde::{Deserialize, Serialize};
 pub struct CompiledCode {
     /// Entered at offset 0, and installed at a multiple of 64.
     pub bytes: Vec<u8>,
-    /// The places that refer to code outside, assembled as if `bytes` were at address 0. Their meaning is the back
-    /// end's, which also applies them.
-    pub relocations: Vec<u32>,
+    /// The fields of `bytes` that have yet to be filled in.
+    pub relocations: Vec<Relocation>,
     /// The bytes from the stack pointer at any site up to the frame's return address.
     pub frame_size: u32,
     /// Sorted by `return_offset`.
@@ -26,6 +26,38 @@ pub struct CompiledCode {
     pub defers_allocations: bool,
     pub remarks: Vec<Remark>,
     pub diagnostics: Diagnostics,
+}
+
+/// A field of an instruction that refers to something outside the code. The back end knows its form by the kind of symbol.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u32,
+    pub symbol: Symbol,
+}
+
+/// What code refers to, by a name that does not depend on where anything lies.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    Metadata(Metadata),
+    /// The header of a new instance.
+    Header(ClassId),
+    /// The word with the object's current address.
+    RootCell(ObjectId),
+    /// The word with the address of a kernel's code.
+    Kernel(Kernel),
+    Stub(Stub),
+}
+
+/// Code that all methods share.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Stub {
+    Runtime(RuntimeCall),
+    /// To call like a method, with an interface method's cell: goes on to the receiver's implementation.
+    InvokeInterface,
+    /// The same for a call that follows the method's `Convention`.
+    InvokeInterfaceScalarized,
+    /// To jump to in place of returning, with an exception as the result: throws it in the caller.
+    Unwind,
 }
 
 /// A memory access that doubles as a null check. If it faults, execution goes on at the other offset.

@@ -35,6 +35,8 @@ pub struct Options {
     pub verify: bool,
     /// Whether an object may be a value object.
     pub has_values: bool,
+    /// Whether the window with the metadata starts elsewhere than at address 0.
+    pub has_window_base: bool,
     pub inline: bool,
     /// Whether the method runs so seldom, while others wait, that inlining is to stop early.
     pub inlines_sparingly: bool,
@@ -68,6 +70,7 @@ impl Default for Options {
         Self {
             verify: cfg!(debug_assertions),
             has_values: false,
+            has_window_base: false,
             inline: true,
             inlines_sparingly: false,
             always_incremental_inline: false,

@@ -8,20 +8,22 @@ use serde::{Deserialize, Serialize};
 use std::rc::Rc;
 use std::sync::Arc;
 
-/// A loaded class. The number is the address of its hub, which code may embed.
+/// A loaded class. The number in this id and the next two means something only to the view that has given it out, and code
+/// refers to what they name by [`Symbol`](super::Symbol)s.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ClassId(pub u32);
 
-/// A method. The number is the address of its cell, which code may embed.
+/// A method.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MethodId(pub u32);
 
-/// A heap object; two ids of one compilation are equal exactly if the objects are the same. The number is the address
-/// of a root cell that holds the object's current address, so code loads the reference from there and embeds none.
+/// A heap object; two ids of one compilation are equal exactly if the objects are the same. Code loads the reference from a
+/// root cell, and embeds none.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ObjectId(pub u32);
 
-/// A Java value. Floating-point numbers are kept as bits, so that equal constants are the same constant.
+/// A Java value, or a `long` that only the code's installation can tell. Floating-point numbers are kept as bits, so that equal
+/// constants are the same constant.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
     Int(i32),
@@ -30,6 +32,16 @@ pub enum Constant {
     Double(u64),
     Null,
     Object(ObjectId),
+    Metadata(Metadata),
+}
+
+/// A number that names metadata, and that fits a signed 32-bit immediate.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Metadata {
+    Hub(ClassId),
+    /// What the headers of the class's instances have for it.
+    ClassIndex(ClassId),
+    MethodCell(MethodId),
 }
 
 /// The declared type of a field, a parameter, a result or an array's elements.
@@ -61,6 +73,9 @@ pub struct ClassInfo {
     pub size: u32,
     /// The value of `abi::hub::CHECK_OFFSET`.
     pub check_offset: u32,
+    /// The value of `abi::hub::NAME_HASH`.
+    #[serde(default)]
+    pub name_hash: u32,
     /// Whether `Object.clone` of an instance does nothing but allocate and copy.
     #[serde(default)]
     pub is_plainly_cloneable: bool,

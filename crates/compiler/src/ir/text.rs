@@ -2,6 +2,7 @@
 
 use super::{Access, Graph, InternalOp, NodeId, Op, Repr};
 use crate::interface::Constant;
+use crate::interface::Metadata;
 use std::fmt::{self, Display, Formatter};
 
 impl Graph {
@@ -18,6 +19,9 @@ impl Graph {
             Op::Constant(Constant::Double(bits)) => return format!("{:?}D", f64::from_bits(bits)),
             Op::Constant(Constant::Null) => return "null".into(),
             Op::Constant(Constant::Object(object)) => return format!("object@{}", object.0),
+            Op::Constant(Constant::Metadata(Metadata::Hub(class))) => return format!("hub@{}", class.0),
+            Op::Constant(Constant::Metadata(Metadata::ClassIndex(class))) => return format!("index@{}", class.0),
+            Op::Constant(Constant::Metadata(Metadata::MethodCell(method))) => return format!("cell@{}", method.0),
             Op::Unused => return "_".into(),
             Op::Thread => return "thread".into(),
             Op::Load(it) => return access("Load", it),

@@ -112,7 +112,7 @@ impl Graph {
 
     /// The class, if the node, which is a hub, is constant.
     pub(crate) fn hub_constant(&self, node: NodeId) -> Option<ClassId> {
-        self.integer_constant(node).map(|address| ClassId(address as u32))
+        self.ty(node).hub_class()
     }
 
     pub(crate) fn is_null(&self, node: NodeId) -> bool {

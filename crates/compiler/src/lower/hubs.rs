@@ -4,7 +4,7 @@ use crate::edit::{Builder, Editor, Join, Test};
 use crate::interface::RuntimeCall;
 use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Op, Probability, Repr, Storage};
 use crate::types::Type;
-use longship_abi::{header, hub};
+use longship_abi::{header, hub, thread};
 
 /// The header's other bits may change, but they are shifted out.
 pub(super) fn hub_of(editor: &mut Editor, object: NodeId) -> NodeId {
@@ -13,8 +13,25 @@ pub(super) fn hub_of(editor: &mut Editor, object: NodeId) -> NodeId {
     editor.binary_by(BinaryOp::ShiftLeft, index, hub::ALIGN_SHIFT.into())
 }
 
+/// The address of what lies at this offset in the window.
+pub(super) fn in_window(editor: &mut Editor, offset: NodeId) -> NodeId {
+    if !editor.has_window_base {
+        return offset;
+    }
+    let thread = editor.thread();
+    let base = editor.load_immutable(Access::at(Storage::I64, Alias::Immutable, thread::WINDOW_BASE), &[thread]);
+    editor.binary(BinaryOp::Add, base, offset)
+}
+
 pub(super) fn field(editor: &mut Editor, hub: NodeId, storage: Storage, offset: u32) -> NodeId {
-    editor.load_immutable(Access::at(storage, Alias::Immutable, offset), &[hub])
+    let address = in_window(editor, hub);
+    editor.load_immutable(Access::at(storage, Alias::Immutable, offset), &[address])
+}
+
+/// The `u32` that lies `distance` and then `offset` bytes into some metadata.
+fn word_in(editor: &mut Editor, metadata: NodeId, distance: NodeId, offset: u32) -> NodeId {
+    let address = in_window(editor, metadata);
+    editor.load_immutable(Access::at(Storage::U32, Alias::Immutable, offset).indexed(0), &[address, distance])
 }
 
 pub(super) fn expand_subtype_test(editor: &mut Editor, branch: NodeId) {
@@ -56,7 +73,7 @@ fn test_subtype(
     }
     if known_offset.is_none() {
         let offset = field(builder, sup, Storage::U32, hub::CHECK_OFFSET);
-        let ancestor = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 0).indexed(0), &[sub, offset]);
+        let ancestor = word_in(builder, sub, offset, 0);
         builder.divert(Test::Compare(Condition::Equal, ancestor, sup), probability.min(0.9), yes, None)?;
         let is_secondary = builder.compare_with(Condition::Equal, offset, hub::SELF.into());
         builder.require(is_secondary, probability, no, None)?;
@@ -65,18 +82,21 @@ fn test_subtype(
     let [table, mask] =
         [hub::SECONDARY_TABLE, hub::SECONDARY_MASK].map(|offset| field(builder, sub, Storage::U32, offset));
     let hash = match builder.hub_constant(sup) {
-        Some(class) => builder.long(hub::secondary_hash(class.0).into()),
-        None => field(builder, sup, Storage::U32, hub::SECONDARY_HASH),
+        Some(class) => {
+            let name_hash = builder.vm.class(class).name_hash;
+            builder.long(name_hash.into())
+        }
+        None => field(builder, sup, Storage::U32, hub::NAME_HASH),
     };
     let slot = builder.binary(BinaryOp::And, hash, mask);
-    let first = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 0).indexed(0), &[table, slot]);
+    let first = word_in(builder, table, slot, 0);
     builder.divert(Test::Compare(Condition::Equal, first, sup), probability.min(0.99), yes, None)?;
     // No class lists itself, but no object's class is an interface either.
     let is_interface = builder.hub_constant(sup).is_some_and(|class| builder.vm.class(class).is_interface);
     if !is_interface || !builder.is(sub, InternalOp::HubOf) {
         builder.divert(Test::Compare(Condition::Equal, sub, sup), Probability::RARE, yes, None)?;
     }
-    let rest = builder.load_immutable(Access::at(Storage::U32, Alias::Immutable, 4).indexed(0), &[table, slot]);
+    let rest = word_in(builder, table, slot, 4);
     let displaced = builder.binary_by(BinaryOp::And, rest, hub::HAS_DISPLACED.into());
     let is_last = builder.compare_with(Condition::Equal, displaced, 0);
     builder.divert(is_last, (1.0 - probability).clamp(0.5, 0.95), no, None)?;

@@ -4,12 +4,11 @@ mod accesses;
 mod boxes;
 mod division;
 mod hubs;
-mod monitors;
 
 pub(crate) use division::by_constant as divide_by_constant;
 
 use crate::edit::{Builder, Editor};
-use crate::interface::Dispatch;
+use crate::interface::{Dispatch, Metadata, RuntimeCall};
 use crate::ir::{
     Access, Alias, BinaryOp, Condition, Definition, Fence, InternalOp, Invoke, Linkage, NodeId, Op, Repr, Storage,
 };
@@ -33,8 +32,8 @@ pub(crate) fn expand_control(editor: &mut Editor) {
                 builder.fence(Fence::StoreStore);
                 builder.finish(node, None);
             }
-            Op::Internal(InternalOp::MonitorEnter) => monitors::expand_enter(editor, node),
-            Op::Internal(InternalOp::MonitorExit) => monitors::expand_exit(editor, node),
+            Op::Internal(InternalOp::MonitorEnter) => expand_lock(editor, node),
+            Op::Internal(InternalOp::MonitorExit) => expand_unlock(editor, node),
             _ => {}
         }
     }
@@ -64,17 +63,37 @@ fn in_order(editor: &mut Editor, mut nodes: Vec<NodeId>) -> Vec<NodeId> {
     nodes
 }
 
+/// The back end puts the fast path in front of this call and the next.
+fn expand_lock(editor: &mut Editor, node: NodeId) {
+    let object = editor.operands(node)[0];
+    let state = editor.state(node);
+    let mut builder = Builder::instead_of(editor, node);
+    builder.append(Op::Runtime(RuntimeCall::MonitorEnter), Repr::None, &[object], state);
+    builder.fence(Fence::Acquire);
+    builder.finish(node, None);
+}
+
+fn expand_unlock(editor: &mut Editor, node: NodeId) {
+    let object = editor.operands(node)[0];
+    let mut builder = Builder::instead_of(editor, node);
+    builder.fence(Fence::Release);
+    let was_owned = builder.call_leaf(RuntimeCall::MonitorExit, Repr::Int, &[object]);
+    builder.finish(node, Some(was_owned));
+}
+
 /// The only place where a call's convention is chosen.
 fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
     let cell = match invoke.dispatch {
         Dispatch::Virtual(index) => {
             let hub = editor.hub_of(editor.operands(node)[0]);
+            let hub = hubs::in_window(editor, hub);
             // Only the verifier knows that the table is that long, so the load must not float up.
             let entry = Access::at(Storage::U32, Alias::Immutable, hub::VTABLE + 4 * index);
             editor.make(Definition::new(Op::Load(entry), Repr::Long, &[hub]).after(editor.previous(node)))
         }
-        Dispatch::Direct | Dispatch::Interface => editor.long(invoke.method.0.into()),
+        Dispatch::Direct | Dispatch::Interface => editor.metadata(Metadata::MethodCell(invoke.method)),
     };
+    let cell = hubs::in_window(editor, cell);
     let linkage = match invoke.dispatch {
         dispatch if editor.needs_convention(node, invoke) => Linkage::Scalarized(invoke.method, dispatch),
         Dispatch::Interface => Linkage::Interface,

@@ -144,7 +144,9 @@ impl Facts {
                 self.learn_type(editor, left, a.satisfying(condition, b).into());
                 self.learn_type(editor, right, b.satisfying(condition.swapped(), a).into());
             }
-            (Type::Reference(_), other @ Type::Reference(_)) if condition == Condition::Equal => {
+            (Type::Reference(_), other @ Type::Reference(_)) | (Type::Integer(_), other @ Type::Hub(_))
+                if condition == Condition::Equal =>
+            {
                 self.learn_type(editor, left, other)
             }
             (_, Type::Reference(References::NULL)) => self.learn_type(editor, left, Type::non_null(Objects::ANY)),

@@ -1,9 +1,10 @@
 //! The tests of branches and selects.
 
 use crate::edit::{Editor, Test};
-use crate::interface::VmView;
+use crate::interface::{Metadata, VmView};
 use crate::ir::{BinaryOp, Condition, Conversion, Graph, InternalOp, NodeId, Op, Repr};
 use crate::types::{Integers, Objects, Outcomes, Type};
+use longship_abi::hub;
 
 /// What is left of a test.
 pub(crate) enum Verdict {
@@ -37,7 +38,7 @@ pub(crate) fn decide_test(
     test: Test,
     type_of: &dyn Fn(NodeId) -> Type,
 ) -> Option<bool> {
-    let class = |hub| type_of(hub).integers()?.as_constant().map(|address| crate::interface::ClassId(address as u32));
+    let class = |hub| type_of(hub).hub_class();
     let owners = |hub| type_of(graph.operand_of(hub, InternalOp::HubOf)?).objects();
     match test {
         Test::Subtype(sub, sup) if sub == sup => Some(true),
@@ -139,6 +140,10 @@ fn simpler_equality(editor: &mut Editor, left: NodeId, right: NodeId) -> Option<
                 editor.integers(value).is_within(Integers::full(kept_bits)).then_some((value, count))
             };
             let (value, count) = unshifted(left)?;
+            if let Some(class) = editor.hub_constant(right) {
+                let is_index = count == i64::from(hub::ALIGN_SHIFT);
+                return is_index.then(|| (value, editor.metadata(Metadata::ClassIndex(class))));
+            }
             match constant {
                 Some(constant) if i64::from(constant.trailing_zeros()) >= count => {
                     Some((value, editor.integer(editor.repr(value), constant >> count)))

@@ -25,7 +25,7 @@ pub(crate) fn infer_with(
     if *repr != Repr::None && operands.iter().any(|&operand| type_of(operand).is_empty()) {
         return Type::Empty;
     }
-    let hub_class = |index| operand(index).integers()?.as_constant().map(|hub| crate::interface::ClassId(hub as u32));
+    let hub_class = |index| operand(index).hub_class();
     let known = match *op {
         Op::Unary(op) => unary(op, operand(0), graph.repr(operands[0])),
         Op::Binary(op) => binary(op, operand(0), operand(1), *repr),
@@ -42,15 +42,15 @@ pub(crate) fn infer_with(
         }
         Op::Internal(InternalOp::Cast | InternalOp::Expect(_)) => Some(operand(0)),
         Op::Internal(InternalOp::HubOfMirror(_)) => {
-            operand(0).objects().and_then(|mirrors| vm.mirrored_class(mirrors.constant?)).map(Type::hub)
+            operand(0).objects().and_then(|mirrors| vm.mirrored_class(mirrors.constant?)).map(Type::Hub)
         }
-        Op::Internal(InternalOp::HubOf) => operand(0).objects().and_then(Objects::exact_class).map(Type::hub),
+        Op::Internal(InternalOp::HubOf) => operand(0).objects().and_then(Objects::exact_class).map(Type::Hub),
         Op::Internal(InternalOp::ComponentOf) => {
-            hub_class(0).and_then(|class| vm.class(class).component?.class).map(Type::hub)
+            hub_class(0).and_then(|class| vm.class(class).component?.class).map(Type::Hub)
         }
         Op::Internal(InternalOp::SuperclassOf) => hub_class(0).map(|class| {
             let info = vm.class(class);
-            Type::hub(info.superclass.filter(|_| !info.is_interface).unwrap_or(class))
+            Type::Hub(info.superclass.filter(|_| !info.is_interface).unwrap_or(class))
         }),
         Op::Internal(InternalOp::TraitsOf) => Some(match hub_class(0) {
             Some(class) => Type::Integer(Integers::constant(vm.class(class).traits().into())),

@@ -96,6 +96,7 @@ impl FakeVm {
             is_initialized: !has("uninitialized"),
             component: None,
             size: superclass.map_or(header::SIZE, |class| self.class(class).size),
+            name_hash: 0,
             check_offset: if has("interface") { hub::SELF } else { hub::DISPLAY + 4 * depth },
         };
         self.add_class(info, interfaces)
@@ -129,6 +130,7 @@ impl FakeVm {
                 is_initialized: true,
                 component: Some(component),
                 size: object::array_base(component.kind),
+                name_hash: 0,
                 check_offset: element
                     .as_ref()
                     .map_or(hub::DISPLAY + 4, |it| it.check_offset + 4 * u32::from(it.check_offset != hub::SELF)),

@@ -11,8 +11,9 @@ pub(crate) use integers::Integers;
 pub(crate) use outcomes::Outcomes;
 pub(crate) use references::{Objects, References};
 
-use crate::interface::{ClassId, Constant, DeclaredType, VmView};
-use crate::ir::Repr;
+use crate::interface::{ClassId, Constant, DeclaredType, Metadata, VmView};
+use crate::ir::{BinaryOp, Repr};
+use longship_abi::{header, hub};
 use longship_classfile::Kind;
 
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub(crate) enum Type {
     /// The bits of a floating-point constant, or any number.
     Float(Option<u64>),
     Reference(References),
+    /// The offset of one class's hub, which is among [`Type::any_hub`] but is no known number.
+    Hub(ClassId),
 }
 
 impl Type {
@@ -68,12 +71,15 @@ impl Type {
             Constant::Double(bits) => Self::Float(Some(bits)),
             Constant::Null => Self::Reference(References::NULL),
             Constant::Object(object) => Self::non_null(Objects::constant(vm, object)),
+            Constant::Metadata(Metadata::Hub(class)) => Self::Hub(class),
+            Constant::Metadata(_) => Self::range(1, i32::MAX.into()),
         }
     }
 
-    /// The address of a class's hub.
-    pub fn hub(class: ClassId) -> Self {
-        Self::Integer(Integers::constant(class.0.into()))
+    /// Every offset that a header can name.
+    fn any_hub() -> Integers {
+        let indices = Integers::range(1, (1 << (u64::BITS - header::CLASS_SHIFT)) - 1).expect("the range is not empty");
+        indices.binary(BinaryOp::ShiftLeft, Integers::constant(hub::ALIGN_SHIFT.into()), Repr::Long.bits())
     }
 
     pub fn non_null(objects: Objects) -> Self {
@@ -85,7 +91,16 @@ impl Type {
     }
 
     pub fn integers(&self) -> Option<Integers> {
-        if let Self::Integer(integers) = self { Some(*integers) } else { None }
+        match self {
+            Self::Integer(integers) => Some(*integers),
+            Self::Hub(_) => Some(Self::any_hub()),
+            _ => None,
+        }
+    }
+
+    /// The class, if the value is known to be its hub.
+    pub fn hub_class(&self) -> Option<ClassId> {
+        if let Self::Hub(class) = self { Some(*class) } else { None }
     }
 
     /// What is known of the value if it is an object.
@@ -102,6 +117,7 @@ impl Type {
         match (*self, repr) {
             (Self::Integer(set), Repr::Int) => set.as_constant().map(|value| Constant::Int(value as i32)),
             (Self::Integer(set), Repr::Long) => set.as_constant().map(Constant::Long),
+            (Self::Hub(class), _) => Some(Constant::Metadata(Metadata::Hub(class))),
             (Self::Float(bits), Repr::Float) => bits.map(|bits| Constant::Float(bits as u32)),
             (Self::Float(bits), Repr::Double) => bits.map(Constant::Double),
             (Self::Reference(References::NULL), _) => Some(Constant::Null),
@@ -118,6 +134,7 @@ impl Type {
             _ if self == other => self,
             (Self::Empty, only) | (only, Self::Empty) => only,
             (Self::Integer(a), Self::Integer(b)) => Self::Integer(a.union(b)),
+            (Self::Hub(_), other) | (other, Self::Hub(_)) => Self::Integer(Self::any_hub()).union(other, vm),
             (Self::Float(_), Self::Float(_)) => Self::Float(None),
             (Self::Reference(a), Self::Reference(b)) => Self::Reference(a.union(b, vm)),
             _ => panic!("{self:?} and {other:?} have different representations"),
@@ -131,6 +148,10 @@ impl Type {
             _ if self == other => self,
             (Self::Empty, _) | (_, Self::Empty) | (Self::Float(Some(_)), Self::Float(Some(_))) => Self::Empty,
             (Self::Integer(a), Self::Integer(b)) => a.intersection(b).into(),
+            (Self::Hub(_), Self::Hub(_)) => Self::Empty,
+            (hub @ Self::Hub(_), Self::Integer(numbers)) | (Self::Integer(numbers), hub @ Self::Hub(_)) => {
+                if numbers.intersection(Self::any_hub()).is_some() { hub } else { Self::Empty }
+            }
             (Self::Float(a), Self::Float(b)) => Self::Float(a.or(b)),
             (Self::Reference(a), Self::Reference(b)) => a.intersection(b, vm).map_or(Self::Empty, Self::Reference),
             _ => panic!("{self:?} and {other:?} have different representations"),
@@ -142,6 +163,7 @@ impl Type {
         match (self, other) {
             (Self::Empty, _) | (Self::Float(_), Self::Float(None)) => true,
             (Self::Integer(a), Self::Integer(b)) => a.is_within(b),
+            (Self::Hub(_), Self::Integer(b)) => Self::any_hub().is_within(b),
             (Self::Reference(a), Self::Reference(b)) => a.is_within(b, vm),
             _ => self == other,
         }

@@ -40,6 +40,11 @@ impl Outcomes {
     pub fn between(left: Type, right: Type, repr: Repr, vm: &dyn VmView) -> Self {
         match (left, right) {
             (Type::Integer(left), Type::Integer(right)) => Self::between_integers(left, right),
+            (Type::Hub(left), Type::Hub(right)) if left == right => Self::EQUAL,
+            (Type::Hub(_), Type::Hub(_)) => Self::LESS | Self::GREATER,
+            (Type::Hub(_), _) | (_, Type::Hub(_)) => {
+                left.integers().zip(right.integers()).map_or(Self::all(), |(a, b)| Self::between_integers(a, b))
+            }
             (Type::Float(Some(left)), Type::Float(Some(right))) => {
                 let number =
                     |bits| if repr == Repr::Float { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };

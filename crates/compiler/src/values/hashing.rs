@@ -54,7 +54,8 @@ impl Builder<'_, '_> {
             let placed = self.binary_by(BinaryOp::ShiftLeft, bits, (u8::BITS * (start % WORD)).into());
             words[index] = self.binary(BinaryOp::Or, words[index], placed);
         }
-        let hash = words.into_iter().fold(self.int(value_hash::seed(class.0)), |hash, word| {
+        let seed = value_hash::seed(self.vm.class(class).name_hash);
+        let hash = words.into_iter().fold(self.int(seed), |hash, word| {
             let joined = self.binary(BinaryOp::Xor, hash, word);
             let spread = self.binary_by(BinaryOp::Multiply, joined, value_hash::FACTOR.into());
             self.binary_by(BinaryOp::RotateLeft, spread, value_hash::ROTATION.into())

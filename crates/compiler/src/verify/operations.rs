@@ -9,6 +9,7 @@ pub(super) fn check(graph: &Graph, node: NodeId) -> Outcome {
     let type_fits = match graph.ty(node) {
         Type::Empty => true,
         Type::Void => matches!(repr, Repr::None | Repr::Vector),
+        Type::Hub(_) => repr == Repr::Long,
         Type::Integer(values) => repr.is_integer() && values.is_within(Integers::full(repr.bits())),
         Type::Float(_) => repr.is_float(),
         Type::Reference(_) => repr.is_reference(),

@@ -111,7 +111,7 @@ pub fn run(path: &Path, flags: &Flags) -> Result<bool, ReplayError> {
     let bodies = sources.iter().map(|(&id, source)| (id, Arc::clone(&source.body))).collect();
     let view = Replayer { answers, bodies, unknown: Default::default() };
     let result =
-        catch_unwind(AssertUnwindSafe(|| crate::arch::optimized::compile(&view, &request, &Default::default(), cpu)));
+        catch_unwind(AssertUnwindSafe(|| crate::arch::optimized::compile(&view, &request, Default::default(), cpu)));
     for (question, problem) in view.unknown.take() {
         writeln!(out, "{problem}, so answered \"unknown\": {question}")?;
     }

@@ -43,7 +43,7 @@ pub(super) fn specialize(
         [FORM.offset(), FORM_ENTRY.offset(), TARGET.offset(), DISPATCHER.offset()].map(|offset| offset as u32);
     let offsets = LinkerOffsets { form, form_entry, target, dispatcher };
     let mut linkers = LINKERS.lock();
-    Ok(linkers.entry((method.address(), erase(descriptor))).or_insert_with_key(|(_, erased)| match method.name().0 {
+    Ok(linkers.entry((method.offset(), erase(descriptor))).or_insert_with_key(|(_, erased)| match method.name().0 {
         b"linkToNative" => {
             method.new_native_linker(Name(erased), crate::foreign::linker(MethodDescriptor::new(Name(erased))))
         }

@@ -96,7 +96,7 @@ fn describe_method(thread: &Thread, member: Obj<'_>, call: Call, named: &'static
         i32::from(method.access().bits()) | sort | sensitivity | (reference_kind as i32) << REFERENCE_KIND_SHIFT,
     );
     CLASS.set(member, if is_inherited_from_interface { named } else { method.class() }.mirror(thread));
-    TARGET.set(member, method.address() as i32);
+    TARGET.set(member, method.offset() as i32);
     DISPATCHER.set(member, call.dispatcher() as i32);
 }
 

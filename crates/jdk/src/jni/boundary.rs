@@ -104,11 +104,11 @@ impl Ref {
     }
 
     pub(super) fn global(object: Obj<'_>) -> Self {
-        Self(ManuallyDrop::new(Root::new(object)).cell_address() as usize | RefType::Global as usize)
+        Self(ManuallyDrop::new(Root::new(object)).cell_address() | RefType::Global as usize)
     }
 
     pub(super) fn weak(object: Obj<'_>) -> Self {
-        Self(ManuallyDrop::new(WeakRoot::new(object)).cell_address() as usize | RefType::Weak as usize)
+        Self(ManuallyDrop::new(WeakRoot::new(object)).cell_address() | RefType::Weak as usize)
     }
 
     pub(super) fn ref_type(self) -> RefType {

@@ -61,7 +61,7 @@ pub(super) extern "C" fn new_weak(env: Env, reference: Ref) -> Ref {
 
 /// Both `DeleteGlobalRef` and `DeleteWeakGlobalRef`: the tag tells which it is.
 pub(super) extern "C" fn delete_global(env: Env, reference: Ref) {
-    let address = reference.cell_address() as u32;
+    let address = reference.cell_address();
     env.enter_bare(|thread| match reference.ref_type() {
         // SAFETY: `Ref::global` forgot this root, and native code deletes a reference once.
         RefType::Global => drop(unsafe { Root::from_cell_address(address) }),

@@ -184,9 +184,9 @@ pub(crate) fn builtin<A, B: Builtin<A>>(function: B) -> NativeMethod {
     let checked_method = AtomicU32::new(0);
     Box::leak(Box::new(move |thread: &mut Thread, arguments: &mut Arguments<'_>| {
         let method = arguments.method();
-        if checked_method.load(Relaxed) != method.address() {
+        if checked_method.load(Relaxed) != method.offset() {
             check_signature(method, B::ARGUMENTS, B::RESULT);
-            checked_method.store(method.address(), Relaxed);
+            checked_method.store(method.offset(), Relaxed);
         }
         // SAFETY: the kinds are the method's, as checked now or at an earlier call, and nothing has been taken yet.
         unsafe { function.call(thread, arguments) }

@@ -5,7 +5,7 @@ use super::reflection::method_of;
 use longship_compiler::Phase;
 use longship_compiler::interface::{Category, Snapshot};
 use longship_flags::FlagValue;
-use longship_vm::control::{self, Directive};
+use longship_vm::control::{self, Directive, Phases};
 use longship_vm::lang::string;
 use longship_vm::{Class, Handle, Method, NativeMethod, Result, Thread, vm};
 use rustc_hash::FxHashMap;
@@ -48,7 +48,7 @@ fn fields(thread: &mut Thread, fields: impl IntoIterator<Item = impl AsRef<str>>
     thread.new_string(&text)
 }
 
-fn compile(thread: &mut Thread, method: &'static Method) -> Result<Vec<Snapshot>> {
+fn compile(thread: &mut Thread, method: &'static Method) -> Result<Phases> {
     control::compile(thread, method).map_err(|bailout| {
         thread.throw_new(ILLEGAL_STATE, format!("the compiler gave up on {method:?}: {}", bailout.0))
     })
@@ -56,18 +56,18 @@ fn compile(thread: &mut Thread, method: &'static Method) -> Result<Vec<Snapshot>
 
 fn compile_and_describe(thread: &mut Thread, executable: Handle) -> Result<Handle> {
     let method = method_of(executable.get(thread));
-    let snapshots = compile(thread, method)?;
-    fields(thread, snapshots.iter().flat_map(describe))
+    let phases = compile(thread, method)?;
+    fields(thread, phases.snapshots.iter().flat_map(|snapshot| describe(&phases, snapshot)))
 }
 
 /// The fields that the classes `Compilation` and `Node` read.
-fn describe(snapshot: &Snapshot) -> Vec<String> {
+fn describe(phases: &Phases, snapshot: &Snapshot) -> Vec<String> {
     let values: FxHashMap<_, _> = snapshot.nodes.iter().map(|node| (node.id, node.value)).collect();
     let mut fields = vec![snapshot.phase.to_owned(), snapshot.nodes.len().to_string()];
     for node in &snapshot.nodes {
         let first_operand = node.inputs.iter().find(|(category, _)| *category == Category::Data);
         let operand = first_operand.and_then(|(_, id)| values.get(id).copied()).unwrap_or_default();
-        let place = node.origin.map(control::place_of).unwrap_or_default();
+        let place = node.origin.map(|origin| phases.places[&origin].clone()).unwrap_or_default();
         fields.extend(
             [&node.id.to_string(), node.kind, node.value, operand, node.storage, &node.subject, &place]
                 .map(String::from),

@@ -113,7 +113,7 @@ fn record(thread: &Thread, frame: JavaFrame, info: Obj<'_>, member: Option<Handl
     let Some(member) = member.map(|member| member.get(thread)) else { return CLASS_OR_MEMBER.set(info, mirror) };
     MEMBER_CLASS.set(member, mirror);
     CLASS_OR_MEMBER.set(info, member);
-    METHOD.set(info, method.address() as i32);
+    METHOD.set(info, method.offset() as i32);
     BCI.set(info, frame.bci().unwrap_or(0).into());
 }
 

@@ -43,7 +43,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 
 /// The method's address in the high half, and the bytecode index in the low one.
 fn encode(frame: JavaFrame) -> i64 {
-    i64::from(frame.method.address()) << 32 | i64::from(frame.bci().unwrap_or(0))
+    i64::from(frame.method.offset()) << 32 | i64::from(frame.bci().unwrap_or(0))
 }
 
 pub(crate) fn is_visible(&JavaFrame { method, position }: &JavaFrame) -> bool {

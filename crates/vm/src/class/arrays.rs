@@ -87,7 +87,13 @@ impl Class {
         let has_references = flat.map_or(self.kind() == Kind::Reference, Flat::has_references);
         let interfaces = [known::CLONEABLE.loaded(), known::SERIALIZABLE.loaded()];
         let inherited = Inherited::new(Some(parent), interfaces.iter().chain(other_supertypes).copied());
+        let name = match self.form {
+            Form::Primitive(kind) => vec![b'[', kind.descriptor_byte()],
+            Form::Array { .. } => [b"[", self.name.0].concat(),
+            Form::Defined { .. } => [b"[L", self.name.0, b";"].concat(),
+        };
         let plan = HubPlan {
+            name: Name(&name),
             primary: &inherited.primary,
             is_secondary: self.hub.is_secondary() || inherited.is_display_full(),
             secondary: &inherited.secondary,
@@ -108,11 +114,6 @@ impl Class {
         for (entry, inherited) in vtable.iter().zip(object_class.supertypes.vtable) {
             entry.store(inherited.load(Relaxed), Relaxed);
         }
-        let name = match self.form {
-            Form::Primitive(kind) => vec![b'[', kind.descriptor_byte()],
-            Form::Array { .. } => [b"[", self.name.0].concat(),
-            Form::Defined { .. } => [b"[L", self.name.0, b";"].concat(),
-        };
         let form = Form::Array { component: self, elements, variants: Variants::default() };
         Self::without_file(Self {
             owner: self.owner,
@@ -126,6 +127,7 @@ impl Class {
 
     pub(super) fn new_primitive(loader: &'static Loader, kind: Kind) -> &'static Class {
         let plan = HubPlan {
+            name: kind.java_name().into(),
             primary: &[],
             is_secondary: false,
             secondary: &[],

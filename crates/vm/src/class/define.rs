@@ -202,6 +202,7 @@ impl Builder<'_> {
         let (planned_fields, layout) = self.lay_out_fields();
         let inherited = Inherited::new(self.superclass, interfaces.iter().copied());
         let hub_plan = HubPlan {
+            name: base_name,
             primary: &inherited.primary,
             is_secondary: is_interface || inherited.is_display_full(),
             secondary: &inherited.secondary,
@@ -236,8 +237,7 @@ impl Builder<'_> {
             }
         });
         let is_hidden = self.definition.is_hidden;
-        let hidden_name =
-            || Name(metadata.keep([base_name.0, format!("+{:#018x}", hub.address()).as_bytes()].concat()));
+        let hidden_name = || Name(metadata.keep([base_name.0, format!("+{:#018x}", hub.offset()).as_bytes()].concat()));
         let class = metadata.put(Class {
             hub,
             name: if is_hidden { hidden_name() } else { file.name },

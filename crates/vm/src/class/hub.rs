@@ -2,11 +2,12 @@
 
 use super::{Class, Owner};
 use crate::heap::RootCell;
-use crate::memory::metadata::low_address;
+use crate::memory::window;
 use longship_abi::hub::SECONDARY_ENTRY_SIZE;
 use longship_abi::{hub, object};
-use longship_classfile::Kind;
+use longship_classfile::{Kind, Name};
 use longship_gc::Strength;
+use std::hash::BuildHasher;
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering::Relaxed};
 
@@ -44,7 +45,7 @@ impl Shape {
 /// See `abi::hub`. The vtable follows the structure.
 #[repr(C)]
 pub(crate) struct Hub {
-    address: u32,
+    offset: u32,
     pub check_offset: u32,
     pub(super) display: [u32; DISPLAY_DEPTH],
     component: u32,
@@ -52,7 +53,7 @@ pub(crate) struct Hub {
     pub mirror: RootCell,
     secondary_table: u32,
     secondary_mask: u32,
-    secondary_hash: u32,
+    pub name_hash: u32,
     pub(super) is_initialized: AtomicBool,
     pub shape: Shape,
     pub element: Kind,
@@ -72,7 +73,7 @@ pub(crate) struct Hub {
 }
 
 const _: () = {
-    assert!(offset_of!(Hub, address) == hub::SELF as usize);
+    assert!(offset_of!(Hub, offset) == hub::SELF as usize);
     assert!(offset_of!(Hub, check_offset) == hub::CHECK_OFFSET as usize);
     assert!(offset_of!(Hub, display) == hub::DISPLAY as usize);
     assert!(offset_of!(Hub, component) == hub::COMPONENT as usize);
@@ -80,7 +81,7 @@ const _: () = {
     assert!(offset_of!(Hub, mirror) == hub::MIRROR as usize);
     assert!(offset_of!(Hub, secondary_table) == hub::SECONDARY_TABLE as usize);
     assert!(offset_of!(Hub, secondary_mask) == hub::SECONDARY_MASK as usize);
-    assert!(offset_of!(Hub, secondary_hash) == hub::SECONDARY_HASH as usize);
+    assert!(offset_of!(Hub, name_hash) == hub::NAME_HASH as usize);
     assert!(offset_of!(Hub, is_initialized) == hub::IS_INITIALIZED as usize);
     assert!(offset_of!(Hub, element_shift) == hub::ELEMENT_SHIFT as usize);
     assert!(offset_of!(Hub, traits) == hub::TRAITS as usize);
@@ -88,12 +89,17 @@ const _: () = {
     assert!(size_of::<Hub>() == hub::VTABLE as usize);
 };
 
+/// See `abi::hub::NAME_HASH`.
+fn name_hash(name: Name<'_>) -> u32 {
+    (rustc_hash::FxBuildHasher.hash_one(name.0) as u32).wrapping_mul(SECONDARY_ENTRY_SIZE)
+}
+
 /// The entries in a table of these supertypes. It is at most half full, so that probes are short and always end, and is made
 /// larger while that may spare a supertype its second probe, which optimized code leaves to a stub.
 fn secondary_capacity(supertypes: &[(&Hub, usize)]) -> usize {
     const LARGEST_SPARSE: usize = 128;
     let is_direct = |capacity: usize| {
-        let first_probe = |hub: &Hub| 1u128 << ((hub.secondary_hash / SECONDARY_ENTRY_SIZE) as usize % capacity);
+        let first_probe = |hub: &Hub| 1u128 << ((hub.name_hash / SECONDARY_ENTRY_SIZE) as usize % capacity);
         supertypes.iter().fold(0, |taken, (hub, _)| taken | first_probe(hub)).count_ones() as usize == supertypes.len()
     };
     let least = (2 * supertypes.len()).next_power_of_two();
@@ -103,6 +109,8 @@ fn secondary_capacity(supertypes: &[(&Hub, usize)]) -> usize {
 
 /// All that a hub is made from.
 pub(super) struct HubPlan<'a> {
+    /// Without the suffix of a hidden class, which differs from run to run.
+    pub name: Name<'a>,
     /// The supertypes that are in the display, `Object` first, without the class itself.
     pub primary: &'a [u32],
     /// Whether the class is found through secondary tables rather than displays.
@@ -125,40 +133,40 @@ pub(super) struct HubPlan<'a> {
 impl Hub {
     pub(super) fn new(Owner { hubs, metadata, .. }: &Owner, plan: &HubPlan<'_>) -> &'static Self {
         let place = hubs.reserve(size_of::<Self>() + plan.vtable_length * size_of::<u32>(), 1 << hub::ALIGN_SHIFT);
-        let address = place as u32;
+        let offset = place as u32;
         let mut display = [0; DISPLAY_DEPTH];
         display[..plan.primary.len()].copy_from_slice(plan.primary);
         let mut check_offset = hub::SELF;
         if !plan.is_secondary {
-            display[plan.primary.len()] = address;
+            display[plan.primary.len()] = offset;
             check_offset = hub::DISPLAY + size_of_val(plan.primary) as u32;
         }
         let table = metadata.words(2 * secondary_capacity(plan.secondary));
         let secondary_mask = size_of_val(table) as u32 - SECONDARY_ENTRY_SIZE;
         for &(supertype, method_count) in plan.secondary {
             let entry = Self::probe(table, supertype);
-            entry[0].store(supertype.address, Relaxed);
-            entry[1].store(low_address(metadata.words(method_count)), Relaxed);
+            entry[0].store(supertype.offset, Relaxed);
+            entry[1].store(window::offset_of(metadata.words(method_count)), Relaxed);
         }
         for &(supertype, _) in plan.secondary {
-            let first = &table[(supertype.secondary_hash & secondary_mask) as usize / size_of::<u32>()..];
-            if first[0].load(Relaxed) != supertype.address {
+            let first = &table[(supertype.name_hash & secondary_mask) as usize / size_of::<u32>()..];
+            if first[0].load(Relaxed) != supertype.offset {
                 first[1].fetch_or(hub::HAS_DISPLACED, Relaxed);
             }
         }
         let element = plan.component.map_or(Kind::Void, Class::kind);
         let bit = |&offset: &u32| 1u64.checked_shl(offset / size_of::<u32>() as u32).unwrap_or(0);
         let made = Self {
-            address,
+            offset,
             check_offset,
             display,
-            component: plan.component.filter(|_| element == Kind::Reference).map_or(0, |class| class.hub.address),
-            superclass: plan.superclass.map_or(address, |class| class.hub.address),
+            component: plan.component.filter(|_| element == Kind::Reference).map_or(0, |class| class.hub.offset),
+            superclass: plan.superclass.map_or(offset, |class| class.hub.offset),
             size: plan.size,
             mirror: RootCell::default(),
-            secondary_table: low_address(table),
+            secondary_table: window::offset_of(table),
             secondary_mask,
-            secondary_hash: hub::secondary_hash(address),
+            name_hash: name_hash(plan.name),
             is_initialized: AtomicBool::new(false),
             shape: plan.shape,
             traits: plan.traits,
@@ -173,19 +181,19 @@ impl Hub {
         // SAFETY: the reservation is aligned, large enough, unshared and never unmapped.
         unsafe {
             (place as *mut Self).write(made);
-            Self::at(address)
+            Self::at(offset)
         }
     }
 
     /// # Safety
-    /// `address` must be a hub's.
-    pub unsafe fn at(address: u32) -> &'static Self {
+    /// `offset` must be a hub's.
+    pub unsafe fn at(offset: u32) -> &'static Self {
         // SAFETY: the caller's contract.
-        unsafe { &*(address as usize as *const Self) }
+        unsafe { &*(window::address(offset) as *const Self) }
     }
 
-    pub fn address(&self) -> u32 {
-        self.address
+    pub fn offset(&self) -> u32 {
+        self.offset
     }
 
     pub fn class(&self) -> &'static Class {
@@ -223,10 +231,10 @@ impl Hub {
 
     /// The entry of `table` that has `supertype`, or else the free one where it would go.
     fn probe(table: &'static [AtomicU32], supertype: &Hub) -> &'static [AtomicU32] {
-        let mut index = (supertype.secondary_hash / SECONDARY_ENTRY_SIZE) as usize * 2;
+        let mut index = (supertype.name_hash / SECONDARY_ENTRY_SIZE) as usize * 2;
         loop {
             let entry = &table[index & (table.len() - 1)..][..2];
-            if [0, supertype.address].contains(&entry[0].load(Relaxed)) {
+            if [0, supertype.offset].contains(&entry[0].load(Relaxed)) {
                 return entry;
             }
             index += 2;
@@ -236,24 +244,25 @@ impl Hub {
     fn secondary_entry(&self, supertype: &Hub) -> Option<&'static [AtomicU32]> {
         let words = (self.secondary_mask + SECONDARY_ENTRY_SIZE) as usize / size_of::<u32>();
         // SAFETY: these are the address and the length of the table that `new` made.
-        let table = unsafe { std::slice::from_raw_parts(self.secondary_table as usize as *const AtomicU32, words) };
+        let table =
+            unsafe { std::slice::from_raw_parts(window::address(self.secondary_table) as *const AtomicU32, words) };
         Some(Self::probe(table, supertype)).filter(|entry| entry[0].load(Relaxed) != 0)
     }
 
     #[inline]
     pub fn is_subtype_of(&self, other: &Hub) -> bool {
         if other.is_secondary() {
-            self.address == other.address || self.secondary_entry(other).is_some()
+            self.offset == other.offset || self.secondary_entry(other).is_some()
         } else {
-            self.display[(other.check_offset - hub::DISPLAY) as usize / size_of::<u32>()] == other.address
+            self.display[(other.check_offset - hub::DISPLAY) as usize / size_of::<u32>()] == other.offset
         }
     }
 
     /// The entry for the method with this index in `interface`: 0 until a call has selected the implementation.
     pub(super) fn interface_entry(&self, interface: &Class, index: u32) -> Option<&'static AtomicU32> {
         assert!(interface.is_interface() && (index as usize) < interface.methods.len());
-        let methods =
-            (self.secondary_entry(interface.hub)?[1].load(Relaxed) & !hub::HAS_DISPLACED) as usize as *const AtomicU32;
+        let methods = window::address(self.secondary_entry(interface.hub)?[1].load(Relaxed) & !hub::HAS_DISPLACED)
+            as *const AtomicU32;
         // SAFETY: the table has an entry for each of the interface's methods.
         Some(unsafe { &*methods.add(index as usize) })
     }
@@ -262,6 +271,6 @@ impl Hub {
     /// `length` must be at most the `vtable_length` that the hub was made with.
     pub(super) unsafe fn vtable(&self, length: usize) -> &'static [AtomicU32] {
         // SAFETY: `new` reserved this many words after the structure.
-        unsafe { std::slice::from_raw_parts((self.address + hub::VTABLE) as usize as *const AtomicU32, length) }
+        unsafe { std::slice::from_raw_parts(window::address(self.offset + hub::VTABLE) as *const AtomicU32, length) }
     }
 }

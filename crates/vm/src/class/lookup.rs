@@ -160,7 +160,7 @@ impl Class {
         if !selected.access().contains(AccessFlags::PUBLIC) {
             return Err(Fault::new(names::ILLEGAL_ACCESS, format_args!("'{}'", selected.java_signature())));
         }
-        entry.store(selected.address(), Relaxed);
+        entry.store(selected.offset(), Relaxed);
         Ok(selected)
     }
 }

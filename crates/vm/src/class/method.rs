@@ -4,7 +4,7 @@ use super::redefinition::Substitution;
 use super::tables::NOT_DISPATCHED;
 use super::{Class, Hub};
 use crate::code::Version;
-use crate::memory::metadata::low_address;
+use crate::memory::window;
 use crate::{Dispatch, NativeMethod, vm};
 use longship_abi::{StubCall, method_cell};
 use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
@@ -12,7 +12,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 bitflags::bitflags! {
     /// The annotations by which the library's own classes steer the VM.
@@ -35,9 +35,9 @@ pub struct Method {
     entry: AtomicUsize,
     holder: u32,
     dispatch_index: u32,
-    scalarized_entry: AtomicU32,
-    hash: u32,
+    scalarized_entry: AtomicUsize,
     traced_entry: AtomicUsize,
+    hash: u32,
     hints: OnceLock<MethodHints>,
     info: &'static MethodInfo<'static>,
     pub(crate) version: OnceLock<Box<Version>>,
@@ -64,12 +64,12 @@ pub(super) fn signature_hash(name: Name<'_>, descriptor: Name<'_>) -> u32 {
 impl Method {
     pub(super) fn new(holder: &Hub, info: &'static MethodInfo<'static>, dispatch_index: u32) -> Self {
         Self {
-            entry: AtomicUsize::new(vm().stubs().entry(StubCall::FirstCall) as usize),
-            holder: holder.address(),
+            entry: AtomicUsize::new(vm().stub(StubCall::FirstCall)),
+            holder: holder.offset(),
             dispatch_index,
-            scalarized_entry: AtomicU32::new(vm().stubs().entry(StubCall::BufferArguments)),
+            scalarized_entry: AtomicUsize::new(vm().stub(StubCall::BufferArguments)),
             hash: signature_hash(info.name, info.descriptor),
-            traced_entry: AtomicUsize::new(vm().stubs().follow_edge as usize),
+            traced_entry: AtomicUsize::new(window::address(vm().stubs().follow_edge)),
             hints: OnceLock::new(),
             info,
             version: OnceLock::new(),
@@ -79,7 +79,7 @@ impl Method {
     }
 
     /// A copy of this signature-polymorphic method with a descriptor of its own, whose calls go to `entry`.
-    pub(crate) fn specialize(&self, descriptor: Name<'_>, entry: u32) -> &'static Self {
+    pub(crate) fn specialize(&self, descriptor: Name<'_>, entry: usize) -> &'static Self {
         let descriptor = Name(Box::leak(descriptor.0.into()));
         let info = Box::leak(Box::new(MethodInfo {
             descriptor,
@@ -92,30 +92,35 @@ impl Method {
     }
 
     /// # Safety
-    /// `address` must come from [`Method::address`].
-    pub unsafe fn at(address: u32) -> &'static Self {
+    /// `offset` must come from [`Method::offset`].
+    pub unsafe fn at(offset: u32) -> &'static Self {
         // SAFETY: the caller's contract.
-        unsafe { &*(address as usize as *const Self) }
+        unsafe { &*(window::address(offset) as *const Self) }
     }
 
-    /// The address of the cell, which identifies the method.
-    pub fn address(&self) -> u32 {
-        low_address(self)
+    /// The offset of the cell in the window, which identifies the method.
+    pub fn offset(&self) -> u32 {
+        window::offset_of(self)
     }
 
-    pub(crate) fn entry(&self) -> u32 {
-        self.declared().entry.load(Ordering::Acquire) as u32
+    /// The address of the cell, which a call passes.
+    pub(crate) fn cell(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub(crate) fn entry(&self) -> usize {
+        self.declared().entry.load(Ordering::Acquire)
     }
 
     /// Does nothing for code that a redefinition has replaced.
-    pub(crate) fn set_entry(&self, entry: u32) {
+    pub(crate) fn set_entry(&self, entry: usize) {
         if self.latest() == self {
-            self.declared().entry.store(entry as usize, Ordering::Release);
+            self.declared().entry.store(entry, Ordering::Release);
         }
     }
 
     /// Sets the entry for calls by the method's `Convention`, if it is `expected` or nothing is.
-    pub(crate) fn set_scalarized_entry(&self, expected: Option<u32>, entry: u32) {
+    pub(crate) fn set_scalarized_entry(&self, expected: Option<usize>, entry: usize) {
         let replace = |old| expected.is_none_or(|expected| old == expected).then_some(entry);
         _ = self.declared().scalarized_entry.fetch_update(Ordering::AcqRel, Ordering::Acquire, replace);
     }
@@ -123,17 +128,12 @@ impl Method {
     /// Has traced calls go to the ordinary entry, past the edges that lead to the method's first code.
     pub(super) fn bypass_edges(&self) {
         let ordinary = vm().stubs().dispatchers.entry(Dispatch::Direct, false);
-        self.traced_entry.store(ordinary as usize, Ordering::Release);
+        self.traced_entry.store(window::address(ordinary), Ordering::Release);
     }
 
     /// Sets the entry unless another thread has moved it on from `expected`.
-    pub(crate) fn advance_entry(&self, expected: u32, entry: u32) {
-        _ = self.declared().entry.compare_exchange(
-            expected as usize,
-            entry as usize,
-            Ordering::AcqRel,
-            Ordering::Acquire,
-        );
+    pub(crate) fn advance_entry(&self, expected: usize, entry: usize) {
+        _ = self.declared().entry.compare_exchange(expected, entry, Ordering::AcqRel, Ordering::Acquire);
     }
 
     pub fn class(&self) -> &'static Class {

@@ -10,7 +10,8 @@
 
 use super::Class;
 use crate::heap::{RootCell, Slot};
-use crate::memory::metadata::{Arena, Space, low_address};
+use crate::memory::metadata::{Arena, Space};
+use crate::memory::window;
 use crate::{Handle, Obj, Thread, vm};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -152,9 +153,9 @@ impl Held {
         thread.handle(self.get(thread))
     }
 
-    /// The address of the word that holds the object's address, for generated code.
-    pub(crate) fn cell_address(&self) -> u32 {
-        low_address(self.0)
+    /// The offset in the window of the word that holds the object's address.
+    pub(crate) fn cell_offset(&self) -> u32 {
+        window::offset_of(self.0)
     }
 }
 

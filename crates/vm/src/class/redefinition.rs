@@ -191,7 +191,7 @@ pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result
     vm().classes.owners.check_room(thread).map_err(Refusal::Threw)?;
     let (mut checked, mut untransformed, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     // Of two files for one class, the later counts.
-    for it in redefinitions.into_iter().rev().filter(|it| seen.insert(it.class.hub.address())) {
+    for it in redefinitions.into_iter().rev().filter(|it| seen.insert(it.class.hub.offset())) {
         checked.push(it.class.check_revision(thread, it.bytes)?);
         untransformed.push((it.class, it.untransformed));
     }
@@ -205,7 +205,7 @@ pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result
             edition.constants.class.history.latest.store(std::ptr::from_ref(edition).cast_mut(), Ordering::Release);
         }
         for method in &changed {
-            method.latest().set_entry(vm().stubs().entry(StubCall::FirstCall));
+            method.latest().set_entry(vm().stub(StubCall::FirstCall));
             method.bypass_edges();
         }
     });

@@ -30,7 +30,7 @@ impl Inherited {
         let mut seen = FxHashSet::default();
         let hubs = parent.into_iter().chain(others).flat_map(|class| class.supertypes.secondary.iter().copied());
         let method_count = |class: &Class| if class.is_interface() { class.methods.len() } else { 0 };
-        let secondary = hubs.filter(|hub| seen.insert(hub.address())).map(|hub| (hub, method_count(hub.class())));
+        let secondary = hubs.filter(|hub| seen.insert(hub.offset())).map(|hub| (hub, method_count(hub.class())));
         Self { primary, secondary: secondary.collect() }
     }
 
@@ -126,7 +126,7 @@ impl VtablePlan {
         let inherited = superclass.map_or(&[][..], |class| class.supertypes.vtable);
         vtable.iter().zip(inherited).for_each(|(entry, inherited)| entry.store(inherited.load(Relaxed), Relaxed));
         for &(slot, index) in &self.entries {
-            vtable[slot as usize].store(methods[index].address(), Relaxed);
+            vtable[slot as usize].store(methods[index].offset(), Relaxed);
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::{Class, Hub, Loader, Owner, Shape};
 use crate::heap::Slot;
 use crate::memory::metadata::Space;
+use crate::memory::window;
 use crate::{Cause, Obj, Result, SpaceUsage, Thread, vm};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -44,10 +45,11 @@ impl Owners {
         owner
     }
 
-    /// Whether a hub starts at this aligned address, as far as its first word can tell.
-    pub fn has_hub_at(&self, address: u32) -> bool {
-        // SAFETY: the space is mapped, and a hub starts with its own address.
-        self.hubs.contains(address as usize) && unsafe { (address as usize as *const u32).read() } == address
+    /// Whether a hub starts at this aligned offset, as far as its first word can tell.
+    pub fn has_hub_at(&self, offset: u32) -> bool {
+        // SAFETY: the space is mapped, and a hub starts with its own offset.
+        self.hubs.contains(window::address(offset))
+            && unsafe { (window::address(offset) as *const u32).read() } == offset
     }
 
     /// Accounts for a class file of this size that is not the JDK's. Dead classes take little of the heap, so their weight must
@@ -157,7 +159,7 @@ impl Class {
     fn forget_dead_classes(&self) {
         self.family.forget_dead_classes();
         for version in self.methods_and_substitutes().filter_map(|method| method.version.get()) {
-            // SAFETY: a profile holds the addresses of hubs, and has lost those of dead classes before they were freed.
+            // SAFETY: a profile holds the offsets of hubs, and has lost those of dead classes before they were freed.
             let is_dead = |hub| unsafe { Hub::at(hub) }.class().is_dead();
             version.profile.forget_classes(&version.body, is_dead);
             version.contexts().iter().for_each(|it| it.profile.forget_classes(&it.version.body, is_dead));

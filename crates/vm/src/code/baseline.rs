@@ -2,8 +2,8 @@
 
 use super::links::Operand;
 use super::{Code, CodeKind, Version};
-use crate::arch::baseline;
-use crate::memory::metadata::low_address;
+use crate::arch::{baseline, relocation};
+use crate::memory::window;
 use crate::{Method, Result, Thread, vm};
 use longship_abi::{LinkRecord, Site, SiteState};
 use longship_classfile::{Instruction, InvokeKind, Kind, MethodDescriptor, Position, SlotKinds};
@@ -34,7 +34,7 @@ impl Linker for Links {
             None => {
                 let record = version.method.class().metadata().put(LinkRecord::default());
                 self.records.push((at, record));
-                Link::Later(low_address(record))
+                Link::Later(window::offset_of(record))
             }
         }
     }
@@ -61,13 +61,13 @@ impl Linker for Links {
     }
 
     fn boolean_array_hub(&self) -> u32 {
-        vm().classes.primitive_array(Kind::Boolean).hub().address()
+        vm().classes.primitive_array(Kind::Boolean).hub().offset()
     }
 }
 
 pub(super) fn translate(version: &'static Version) -> &'static Code {
     let method = version.method;
-    let mirror = MethodLock::Mirror(low_address(&method.class().hub().mirror));
+    let mirror = MethodLock::Mirror(window::offset_of(&method.class().hub().mirror));
     let source = Source {
         body: &version.body,
         result: method.descriptor().result().kind(),
@@ -81,7 +81,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
     let (tables, Assembled { bytes, relocations }) = baseline::translate(&source, &mut links, vm().stubs());
     let code = Baseline { version, tables, links: links.records, reference_maps: Mutex::default() };
     vm().code
-        .install(bytes, &relocations, CodeKind::Baseline(code))
+        .install(bytes, CodeKind::Baseline(code), |bytes, start| relocation::move_code(bytes, &relocations, start))
         .unwrap_or_else(|| crate::fatal(format_args!("the code cache has no room for {method}")))
 }
 
@@ -110,7 +110,8 @@ impl Baseline {
         record.extra.store(link.extra, Relaxed);
         if let Operand::Call(call) = operand {
             record.dispatcher.store(
-                vm().stubs().baseline_dispatchers.entry(call.dispatch, !call.method.is_static()).into(),
+                window::address(vm().stubs().baseline_dispatchers.entry(call.dispatch, !call.method.is_static()))
+                    as u64,
                 Relaxed,
             );
         }

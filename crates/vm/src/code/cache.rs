@@ -3,9 +3,9 @@
 //! There is no interpreter to fall back on, so `ReservedCodeCacheSize` bounds only optimized code, and tier 0 has the rest.
 
 use super::{Code, CodeKind};
-use crate::arch::convention::relocate;
-use crate::memory::{CODE_SPACE, LowSpace};
+use crate::memory::window::{self, Part};
 use crate::{SpaceUsage, console};
+use longship_abi::window::CODE;
 use longship_gc::Mapping;
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
@@ -32,7 +32,7 @@ pub(crate) struct CodeCache {
     newly_retired: AtomicUsize,
     /// The numbers of the last marking that has begun and of the last that has ended. Each meets every frozen frame that is alive.
     markings: [AtomicU64; 2],
-    memory: LowSpace,
+    memory: Part,
     /// For each segment, a pointer to the code in it. Reading it takes no lock, so a signal handler may.
     owners: Mapping,
     free: Mutex<FreeList>,
@@ -62,7 +62,8 @@ impl FreeList {
 
 impl CodeCache {
     pub fn new(optimized_limit: usize) -> io::Result<Self> {
-        let range = CODE_SPACE;
+        let memory = Part::new("the code cache", CODE, true)?;
+        let range = memory.range();
         Ok(Self {
             used: AtomicUsize::new(0),
             optimized: AtomicUsize::new(0),
@@ -73,13 +74,14 @@ impl CodeCache {
                 .map_err(|error| crate::memory::refusal(format_args!("the table of the code cache"), &error))?,
             free: Mutex::new(FreeList([(range.start, range.end)].into())),
             markings: Default::default(),
-            memory: LowSpace::new("the code cache", range, true)?,
+            memory,
             retired: Mutex::default(),
         })
     }
 
     fn owner(&self, address: usize) -> Option<&AtomicPtr<Code>> {
-        let index = CODE_SPACE.contains(&address).then(|| (address - CODE_SPACE.start) / SEGMENT)?;
+        let distance = address.wrapping_sub(window::address(CODE.start));
+        let index = (distance < CODE.len()).then_some(distance / SEGMENT)?;
         // SAFETY: the table has a pointer for each segment, null at first.
         Some(unsafe { &*(self.owners.start() as *const AtomicPtr<Code>).add(index) })
     }
@@ -133,7 +135,7 @@ impl CodeCache {
 
     /// Whether nothing but the reserve is left.
     pub fn is_low(&self) -> bool {
-        self.used.load(Relaxed) + RESERVE > CODE_SPACE.len()
+        self.used.load(Relaxed) + RESERVE > CODE.len()
     }
 
     pub fn is_full(&self) -> bool {
@@ -146,7 +148,7 @@ impl CodeCache {
     }
 
     pub fn usage(&self) -> SpaceUsage {
-        SpaceUsage { used: self.used.load(Relaxed), max: Some(CODE_SPACE.len()) }
+        SpaceUsage { used: self.used.load(Relaxed), max: Some(CODE.len()) }
     }
 
     /// Takes `size` bytes and fills them with what `assemble` makes for their address. `None` if the cache is full.
@@ -154,10 +156,10 @@ impl CodeCache {
         &self,
         size: usize,
         kind: CodeKind,
-        assemble: impl FnOnce(u32) -> Vec<u8>,
+        assemble: impl FnOnce(usize) -> Vec<u8>,
     ) -> Option<&'static Code> {
         let range = self.take(size.next_multiple_of(SEGMENT), &kind)?;
-        let bytes = assemble(range.start as u32);
+        let bytes = assemble(range.start);
         assert!(bytes.len() <= size);
         // SAFETY: the range was free, so nothing runs in it.
         unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), range.start as *mut u8, bytes.len()) };
@@ -166,11 +168,21 @@ impl CodeCache {
         Some(code)
     }
 
-    /// Installs code that was assembled for address 0.
-    pub fn install(&self, mut bytes: Vec<u8>, relocations: &[u32], kind: CodeKind) -> Option<&'static Code> {
+    /// Installs code that can lie anywhere.
+    pub fn install_stub(&self, name: &'static str, bytes: Vec<u8>) -> Option<&'static Code> {
+        self.install(bytes, CodeKind::Stub(name), |_, _| ())
+    }
+
+    /// Installs code once `relocate` has fitted it to its offset in the window.
+    pub fn install(
+        &self,
+        mut bytes: Vec<u8>,
+        kind: CodeKind,
+        relocate: impl FnOnce(&mut [u8], u32),
+    ) -> Option<&'static Code> {
         // The address after the last instruction may be a return address, and must find this code.
         self.install_with(bytes.len() + 1, kind, |address| {
-            relocate(&mut bytes, relocations, address);
+            relocate(&mut bytes, address as u32);
             bytes
         })
     }

@@ -6,8 +6,8 @@
 
 use super::{Baseline, Counter, MethodProfile, Version};
 use crate::arch::baseline::ENTRY_WITH_PROFILE;
-use crate::memory::metadata::low_address;
-use crate::{Method, vm};
+use crate::memory::window;
+use crate::{Method, Thread, vm};
 use longship_abi::{edge, method_cell, profile};
 use longship_classfile::Position;
 use parking_lot::Mutex;
@@ -60,18 +60,21 @@ impl Context {
     /// # Safety
     /// `base` must come from [`MethodProfile::base`].
     pub unsafe fn at(base: u32) -> Option<&'static Self> {
-        // SAFETY: the word is 0, or `Context::new` has stored the context's address there before publishing the base.
-        unsafe { (((base + profile::CONTEXT) as usize as *const u32).read() as usize as *const Self).as_ref() }
+        // SAFETY: the word is 0, or `Context::new` has stored the context's offset there before publishing the base.
+        unsafe {
+            let offset = (window::address(base + profile::CONTEXT) as *const u32).read();
+            (offset != 0).then(|| &*(window::address(offset) as *const Self))
+        }
     }
 
     /// A context for a callee of the context at `depth` in the tree of `root`, if it is worth one and may have one.
-    fn new(callee: &'static Method, root: &'static Version, depth: u32) -> Option<&'static Self> {
+    fn new(thread: &Thread, callee: &'static Method, root: &'static Version, depth: u32) -> Option<&'static Self> {
         let (version, arena) = (callee.traceable_version()?, root.method.class().metadata());
         let outlives_tree = !callee.class().is_unloadable() || std::ptr::eq(callee.class().metadata(), arena);
         let has_room = depth < MAX_DEPTH && root.contexts().len() < MAX_CONTEXTS;
-        (outlives_tree && has_room && version.leads_to_mixed_calls(WORTHWHILE_MIXED_CALLS, true)).then(|| {
+        (outlives_tree && has_room && version.leads_to_mixed_calls(thread, WORTHWHILE_MIXED_CALLS, true)).then(|| {
             let context = arena.put(Self { version, profile: version.profile.another(arena), root, depth: depth + 1 });
-            context.profile.word(profile::CONTEXT).store(low_address(context), Relaxed);
+            context.profile.word(profile::CONTEXT).store(window::offset_of(context), Relaxed);
             context.open();
             context
         })
@@ -102,15 +105,15 @@ impl MethodProfile {
     }
 
     fn edges(&self) -> impl Iterator<Item = &'static Edge> + use<> {
-        // SAFETY: the address is 0, or that of an edge which `push_edge` has published and which lasts as long as the tree.
-        let at = |address: u32| unsafe { (address as usize as *const Edge).as_ref() };
+        // SAFETY: the offset is 0, or that of an edge which `push_edge` has published and which lasts as long as the tree.
+        let at = |offset: u32| (offset != 0).then(|| unsafe { &*(window::address(offset) as *const Edge) });
         std::iter::successors(at(self.word(profile::FIRST_EDGE).load(Acquire)), move |edge| at(edge.next))
     }
 
     fn push_edge(&self, root: &Version, edge: Edge) {
         let first = self.word(profile::FIRST_EDGE);
         let edge = root.method.class().metadata().put(Edge { next: first.load(Relaxed), ..edge });
-        first.store(low_address(edge), Release);
+        first.store(window::offset_of(edge), Release);
     }
 
     /// Has each callee that got no context considered again.
@@ -155,21 +158,21 @@ impl Version {
         self.profile.set_traced(true);
     }
 
-    /// The thread must be running.
-    pub fn end_trace(&'static self) {
+    pub fn end_trace(&'static self, thread: &Thread) {
         let _edges = EDGES.lock();
         self.profile.set_traced(false);
         for context in self.contexts().into_iter().rev() {
             context.close();
-            context.version.count_narrowed_calls(&context.profile);
+            context.version.count_narrowed_calls(thread, &context.profile);
         }
-        self.count_narrowed_calls(&self.profile);
+        self.count_narrowed_calls(thread, &self.profile);
     }
 
     /// The contexts below `profile` have been counted already.
-    fn count_narrowed_calls(&'static self, profile: &MethodProfile) {
+    fn count_narrowed_calls(&'static self, thread: &Thread, profile: &MethodProfile) {
         let narrowed = self.calls(profile, 0.0).map(|(at, call, frequency)| {
-            let is_narrowed = self.targets(profile, at, call).count() < self.targets(&self.profile, at, call).count();
+            let is_narrowed =
+                self.targets(thread, profile, at, call).count() < self.targets(thread, &self.profile, at, call).count();
             let entries = |callee: &Context| callee.profile.count(Counter::Invocations) as f32;
             let below: f32 = profile.callees_at(at).map(|it| entries(it) * it.profile.narrowed_calls()).sum();
             frequency * (f32::from(is_narrowed) + below / profile.callees_at(at).map(entries).sum::<f32>().max(1.0))
@@ -180,14 +183,21 @@ impl Version {
 
 impl Baseline {
     /// Serves `StubCall::AddEdge` for a frame of this code, which fills `context` or else the shared profile.
-    pub fn add_edge(&self, context: Option<&Context>, return_address: u32, at: Position, callee: &'static Method) {
+    pub fn add_edge(
+        &self,
+        thread: &Thread,
+        context: Option<&Context>,
+        return_address: u32,
+        at: Position,
+        callee: &'static Method,
+    ) {
         let (profile, root, depth) =
             context.map_or((&self.version.profile, self.version, 0), |it| (&it.profile, it.root, it.depth));
-        let (_edges, cell) = (EDGES.lock(), callee.address());
+        let (_edges, cell) = (EDGES.lock(), callee.offset());
         if profile.edges().any(|edge| (edge.return_address, edge.cell) == (return_address, cell)) {
             return;
         }
-        let context = profile.is_traced().then(|| Context::new(callee, root, depth)).flatten();
+        let context = profile.is_traced().then(|| Context::new(thread, callee, root, depth)).flatten();
         let (base, entry) =
             context.map_or((0, 0), |it| (it.profile.base(), it.version.baseline().start() as u32 + ENTRY_WITH_PROFILE));
         profile.push_edge(root, Edge { next: 0, return_address, cell, base, entry, position: at, context });

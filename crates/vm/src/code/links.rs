@@ -3,7 +3,7 @@
 use super::Version;
 use crate::class::Loaded;
 use crate::lang::names;
-use crate::memory::metadata::low_address;
+use crate::memory::window;
 use crate::{Call, Class, Dispatch, Field, Result, Thread, vm};
 use longship_abi::{LinkValue, VOLATILE_FIELD};
 use longship_classfile::{Instruction, InvokeKind, Position};
@@ -113,21 +113,21 @@ impl Version {
     /// The constant in the form that tier 0 uses.
     pub(super) fn link_value(&self, operand: Operand) -> LinkValue {
         let plain = |value| LinkValue { value, extra: 0, dispatch: Dispatch::Direct };
-        let word_with = |bits: u64| plain(low_address(self.method.class().metadata().put(bits)));
+        let word_with = |bits: u64| plain(window::offset_of(self.method.class().metadata().put(bits)));
         match operand {
-            Operand::Class(class) => plain(class.hub().address()),
-            Operand::Mirror(class) => plain(low_address(&class.hub().mirror)),
-            Operand::Loaded(Loaded::Object(object)) => plain(object.cell_address()),
+            Operand::Class(class) => plain(class.hub().offset()),
+            Operand::Mirror(class) => plain(window::offset_of(&class.hub().mirror)),
+            Operand::Loaded(Loaded::Object(object)) => plain(object.cell_offset()),
             Operand::Loaded(Loaded::Null) => word_with(0),
             Operand::Loaded(&Loaded::Primitive(bits)) => word_with(bits),
             Operand::Field(field) => LinkValue {
-                extra: low_address(&field.class().hub().mirror),
+                extra: window::offset_of(&field.class().hub().mirror),
                 ..plain(field.marked_offset() | if field.is_volatile() { VOLATILE_FIELD } else { 0 })
             },
             Operand::Call(call) => {
-                let check = call.receiver_check.map_or(0, |class| class.hub().address());
-                let extra = call.appendix.map_or(check, |appendix| appendix.cell_address());
-                LinkValue { value: call.method.address(), extra, dispatch: call.dispatch }
+                let check = call.receiver_check.map_or(0, |class| class.hub().offset());
+                let extra = call.appendix.map_or(check, |appendix| appendix.cell_offset());
+                LinkValue { value: call.method.offset(), extra, dispatch: call.dispatch }
             }
         }
     }

@@ -1,8 +1,8 @@
 //! Finds the virtual calls that have had several targets, which may be only because several callers share their profile.
 
 use super::{MethodProfile, Operand, Version};
-use crate::class::{Call, Hub};
-use crate::{Dispatch, Method, vm};
+use crate::class::Call;
+use crate::{Dispatch, Method, Thread, vm};
 use longship_abi::profile::TYPE_ROW_COUNT;
 use longship_classfile::{Instruction, InvokeKind, Position};
 use rustc_hash::FxHashSet;
@@ -45,19 +45,16 @@ impl Version {
         })
     }
 
-    /// The thread must be running, as the profile keeps no class alive.
-    pub(super) fn targets(&self, profile: &MethodProfile, at: Position, call: Call) -> Targets {
+    pub(super) fn targets(&self, thread: &Thread, profile: &MethodProfile, at: Position, call: Call) -> Targets {
         let has_receivers =
             matches!(self.body[at], Instruction::Invoke { kind: InvokeKind::Virtual | InvokeKind::Interface, .. });
         if call.dispatch == Dispatch::Direct || !has_receivers {
             return Targets { known: SmallVec::from_slice(&[(call.method, 1.0)]), has_others: false };
         }
-        let receivers = profile.receivers(at);
-        let total = receivers.classes.iter().map(|row| row.1 as f32).sum::<f32>() + receivers.others as f32;
-        let mut targets = Targets { has_others: receivers.others != 0, ..Targets::default() };
-        for (class, count) in receivers.classes {
-            // SAFETY: a record holds the addresses of hubs, and loses those of dead classes before they are freed.
-            let class = unsafe { Hub::at(class.0) }.class();
+        let (classes, others) = profile.receivers(thread, at);
+        let total = classes.iter().map(|row| row.1 as f32).sum::<f32>() + others as f32;
+        let mut targets = Targets { has_others: others != 0, ..Targets::default() };
+        for (class, count) in classes {
             let Ok(target) = class.select(call.method) else { continue };
             let share = count as f32 / total.max(1.0);
             match targets.known.iter_mut().find(|known| known.0 == target) {
@@ -70,15 +67,15 @@ impl Version {
 
     /// Whether the methods that this one leads to make `wanted` calls with several targets for each of its entries. Its own
     /// calls count if `counts_own`.
-    pub fn leads_to_mixed_calls(&'static self, wanted: f32, counts_own: bool) -> bool {
+    pub fn leads_to_mixed_calls(&'static self, thread: &Thread, wanted: f32, counts_own: bool) -> bool {
         // The bits of a positive number are ordered as it is.
         let (mut found, mut hottest) = (vec![self], BinaryHeap::from([(1f32.to_bits(), Reverse(0))]));
-        let (mut seen, mut mixed) = (FxHashSet::from_iter([self.method.address()]), 0.0);
+        let (mut seen, mut mixed) = (FxHashSet::from_iter([self.method.offset()]), 0.0);
         for _ in 0..MAX_SEARCHED {
             let Some((entries, Reverse(index))) = hottest.pop() else { break };
             let (version, entries) = (found[index], f32::from_bits(entries));
             for (at, call, frequency) in version.calls(&version.profile, MIN_FREQUENCY / entries) {
-                let (targets, frequency) = (version.targets(&version.profile, at, call), entries * frequency);
+                let (targets, frequency) = (version.targets(thread, &version.profile, at, call), entries * frequency);
                 if targets.count() > 1 && (counts_own || index != 0) {
                     mixed += frequency;
                 }
@@ -86,7 +83,7 @@ impl Version {
                     return true;
                 }
                 for (target, share) in targets.known {
-                    if let Some(callee) = target.traceable_version().filter(|_| seen.insert(target.address())) {
+                    if let Some(callee) = target.traceable_version().filter(|_| seen.insert(target.offset())) {
                         hottest.push(((frequency * share).to_bits(), Reverse(found.len())));
                         found.push(callee);
                     }

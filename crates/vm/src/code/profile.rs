@@ -1,17 +1,25 @@
 //! The records that tier 0 fills in.
 
 use super::class_records::ClassRecords;
-use crate::memory::metadata::{Arena, low_address};
-use crate::{Method, vm};
+use crate::class::Hub;
+use crate::memory::metadata::Arena;
+use crate::memory::window;
+use crate::{Class, Method, Thread, vm};
 use longship_abi::profile as layout;
 use longship_classfile::{Body, Instruction, InvokeKind, Position};
 use longship_codegen::baseline::ClassRecord;
 use longship_compiler::interface::{ClassId, Profile, SoleClasses, TrapReason, TypeProfile};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+type Rows = SmallVec<[(&'static Class, u32); layout::TYPE_ROW_COUNT as usize]>;
+
+/// Gives a class its id in a compilation.
+type Namer<'a> = &'a dyn Fn(&'static Class) -> ClassId;
 
 /// The kind of record that an instruction has. The instruction alone decides it, so none is ever read as another kind.
 #[derive(Copy, Clone)]
@@ -79,31 +87,20 @@ impl MethodProfile {
         };
         let records = body.positions().map(place).collect();
         let layout = Arc::new(Layout { records, classes: ClassRecords::new(method, body, &mut end) });
-        Self::empty(method.address(), method.class().metadata().words(end as usize / size_of::<u32>()), layout)
+        Self::empty(method.class().metadata().words(end as usize / size_of::<u32>()), layout)
     }
 
     /// An empty profile of the same method.
     pub(super) fn another(&self, arena: &Arena) -> Self {
-        Self::empty(self.read(layout::METHOD), arena.words(self.words.len()), Arc::clone(&self.layout))
+        Self::empty(arena.words(self.words.len()), Arc::clone(&self.layout))
     }
 
-    fn empty(method: u32, words: &'static [AtomicU32], layout: Arc<Layout>) -> Self {
-        let profile = Self { words, layout, traps: Mutex::default(), narrowed_calls: AtomicU32::new(0) };
-        profile.word(layout::METHOD).store(method, Relaxed);
-        profile
-    }
-
-    /// The method whose profile has this base.
-    ///
-    /// # Safety
-    /// `base` must come from [`MethodProfile::base`].
-    pub unsafe fn method_at(base: u32) -> &'static Method {
-        // SAFETY: `new` has stored the method's address there.
-        unsafe { Method::at(((base + layout::METHOD) as usize as *const u32).read()) }
+    fn empty(words: &'static [AtomicU32], layout: Arc<Layout>) -> Self {
+        Self { words, layout, traps: Mutex::default(), narrowed_calls: AtomicU32::new(0) }
     }
 
     pub fn base(&self) -> u32 {
-        low_address(self.words)
+        window::offset_of(self.words)
     }
 
     pub fn record_offset(&self, at: Position) -> u32 {
@@ -114,15 +111,17 @@ impl MethodProfile {
         self.layout.classes.at(at).0
     }
 
-    fn sole_class(&self, record: &ClassRecord) -> Option<ClassId> {
-        Some(self.read(record.offset)).filter(|&hub| hub > layout::MANY_CLASSES).map(ClassId)
+    /// The class in a row or a class record, if there is just one. A profile keeps no class alive, so the thread must be running.
+    fn class_at(&self, _running: &Thread, offset: u32) -> Option<&'static Class> {
+        // SAFETY: a record holds the offsets of hubs, and loses those of dead classes before they are freed.
+        Some(self.read(offset)).filter(|&hub| hub > layout::MANY_CLASSES).map(|hub| unsafe { Hub::at(hub) }.class())
     }
 
     /// Of a call's arguments, or else of the method's parameters.
-    pub fn sole_classes(&self, at: Option<Position>) -> SoleClasses {
+    pub fn sole_classes(&self, thread: &Thread, at: Option<Position>, name: Namer<'_>) -> SoleClasses {
         let (records, indices) = self.layout.classes.at(at);
         let arguments = records.iter().zip(indices).filter(|(record, _)| record.slot.is_some());
-        arguments.filter_map(|(record, &index)| Some((index, self.sole_class(record)?))).collect()
+        arguments.filter_map(|(record, &index)| Some((index, name(self.class_at(thread, record.offset)?)))).collect()
     }
 
     pub(super) fn word(&self, offset: u32) -> &AtomicU32 {
@@ -142,9 +141,10 @@ impl MethodProfile {
         self.read(self.record_offset(at)) as f32 / self.count(Counter::Invocations).max(1) as f32
     }
 
-    /// Of the virtual or interface call at `at`.
-    pub(super) fn receivers(&self, at: Position) -> TypeProfile {
-        self.types(self.record_offset(at) + layout::COUNT_SIZE, usize::MAX)
+    /// Of the virtual or interface call at `at`: the classes with their counts, and the count of all others.
+    pub(super) fn receivers(&self, thread: &Thread, at: Position) -> (Rows, u32) {
+        let record = self.record_offset(at) + layout::COUNT_SIZE;
+        (self.rows(thread, record), self.read(record + layout::TYPE_OTHERS))
     }
 
     pub fn narrowed_calls(&self) -> f32 {
@@ -160,31 +160,36 @@ impl MethodProfile {
         self.word(counter as u32 + layout::COUNTER_LIMIT).store(self.count(counter).saturating_add(events), Relaxed);
     }
 
-    /// A type record, of whose classes only the `width` most frequent are told apart.
-    fn types(&self, record: u32, width: usize) -> TypeProfile {
-        let rows = (0..layout::TYPE_ROW_COUNT).map(|row| record + layout::TYPE_ROWS + 8 * row);
-        let mut profile = TypeProfile {
-            null_seen: self.read(record + layout::TYPE_NULL_SEEN) != 0,
-            classes: Default::default(),
-            others: self.read(record + layout::TYPE_OTHERS),
-        };
-        for (class, count) in
-            rows.map(|row| (ClassId(self.read(row)), self.read(row + 4))).filter(|(class, _)| class.0 != 0)
-        {
+    /// Those of a type record, the most frequent first.
+    fn rows(&self, thread: &Thread, record: u32) -> Rows {
+        let mut rows = Rows::new();
+        for row in (0..layout::TYPE_ROW_COUNT).map(|row| record + layout::TYPE_ROWS + 8 * row) {
+            let Some(class) = self.class_at(thread, row) else { continue };
+            let count = self.read(row + layout::COUNT_SIZE);
             // Racing threads can put one class in two rows.
-            match profile.classes.iter_mut().find(|(seen, _)| *seen == class) {
+            match rows.iter_mut().find(|(seen, _)| *seen == class) {
                 Some((_, total)) => *total = total.saturating_add(count),
-                None => profile.classes.push((class, count)),
+                None => rows.push((class, count)),
             }
         }
-        profile.classes.sort_by_key(|&(_, count)| Reverse(count));
-        let rest = profile.classes.drain(width.min(profile.classes.len())..);
-        profile.others = rest.fold(profile.others, |others, (_, count)| others.saturating_add(count.max(1)));
-        profile
+        rows.sort_by_key(|&(_, count)| Reverse(count));
+        rows
+    }
+
+    /// A type record, of whose classes only the `width` most frequent are told apart.
+    fn types(&self, thread: &Thread, record: u32, width: usize, name: Namer<'_>) -> TypeProfile {
+        let rows = self.rows(thread, record);
+        let (told_apart, rest) = rows.split_at(width.min(rows.len()));
+        let others = self.read(record + layout::TYPE_OTHERS);
+        TypeProfile {
+            null_seen: self.read(record + layout::TYPE_NULL_SEEN) != 0,
+            classes: told_apart.iter().map(|&(class, count)| (name(class), count)).collect(),
+            others: rest.iter().fold(others, |others, &(_, count)| others.saturating_add(count.max(1))),
+        }
     }
 
     /// A copy of the instruction's record as it is now.
-    pub fn snapshot(&self, body: &Body, at: Position) -> Option<Profile> {
+    pub fn snapshot(&self, thread: &Thread, body: &Body, at: Position, name: Namer<'_>) -> Option<Profile> {
         let record = self.record_offset(at);
         let count = |index: u32| self.read(record + index * layout::COUNT_SIZE);
         let (width, shows_casts) = (vm().flags.type_profile_width, vm().flags.type_profile_casts);
@@ -198,15 +203,18 @@ impl MethodProfile {
             }
             Record::Call { has_receivers } => Profile::Call {
                 count: count(0),
-                receivers: has_receivers.then(|| self.types(record + layout::COUNT_SIZE, width)),
-                arguments: self.sole_classes(Some(at)),
+                receivers: has_receivers.then(|| self.types(thread, record + layout::COUNT_SIZE, width, name)),
+                arguments: self.sole_classes(thread, Some(at), name),
                 result: self
                     .class_records(Some(at))
                     .iter()
                     .find(|it| it.slot.is_none())
-                    .and_then(|it| self.sole_class(it)),
+                    .and_then(|it| self.class_at(thread, it.offset))
+                    .map(name),
             },
-            Record::TypeCheck => Profile::TypeCheck(self.types(record, if shows_casts { width } else { 0 })),
+            Record::TypeCheck => {
+                Profile::TypeCheck(self.types(thread, record, if shows_casts { width } else { 0 }, name))
+            }
         })
     }
 

@@ -63,7 +63,7 @@ impl Thread {
         let Some(object) = (unsafe { Obj::from_address(address) }) else {
             return Err(self.throw_heap_exhausted());
         };
-        object.header().store(header::initial(class.hub().address()), Release);
+        object.header().store(header::initial(class.hub().offset()), Release);
         Ok(object)
     }
 
@@ -81,7 +81,7 @@ impl Thread {
         let object = unsafe { Obj::from_address(address.unwrap_or(0)) }.unwrap_or_else(|| {
             crate::fatal(format_args!("there is no memory for an object that cannot wait for a collection"))
         });
-        object.header().store(header::initial(hub.address()), Release);
+        object.header().store(header::initial(hub.offset()), Release);
         if hub.is_array() {
             // SAFETY: an array has its length here, and no one else has seen this one.
             unsafe { object.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
@@ -206,7 +206,7 @@ pub(super) unsafe extern "C" fn clone_instance_kernel(original: usize) -> usize 
     let Some(address) = is_plain.then(bump).flatten() else { return 0 };
     // SAFETY: the memory is a new object's, which needs no barrier.
     let copy = unsafe { Obj::from_address(address) }.expect("an allocation is not null");
-    copy.header().store(header::initial(hub.address()), Release);
+    copy.header().store(header::initial(hub.offset()), Release);
     copy.copy_contents_from(original);
     address
 }

@@ -25,7 +25,7 @@ impl Method {
     pub(crate) fn finalizer_check(&self) -> Option<FinalizerCheck> {
         let finalize = self.finalizer_to_check()?;
         let Dispatch::Virtual(index) = finalize.dispatch() else { unreachable!("finalize can be overridden") };
-        Some(FinalizerCheck { offset: hub::VTABLE + index * size_of::<u32>() as u32, inherited: finalize.address() })
+        Some(FinalizerCheck { offset: hub::VTABLE + index * size_of::<u32>() as u32, inherited: finalize.offset() })
     }
 }
 

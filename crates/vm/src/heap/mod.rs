@@ -90,9 +90,9 @@ impl Heap {
         self.gc.encoding().alignment()
     }
 
-    /// Whether the address is in the heap, or in the metadata and code below it.
+    /// Whether the address is in the heap, or in the window.
     pub(crate) fn is_managed(&self, address: usize) -> bool {
-        address < crate::memory::METADATA_SPACE.end || self.gc.range().contains(&address)
+        crate::memory::window::contains(address) || self.gc.range().contains(&address)
     }
 
     pub fn occupancy(&self) -> Occupancy {

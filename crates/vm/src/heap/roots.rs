@@ -1,7 +1,8 @@
 //! References that the VM holds outside the heap and outside any thread.
 
 use super::{Obj, Slot, encoding};
-use crate::memory::metadata::{Arena, Space, low_address};
+use crate::memory::metadata::{Arena, Space};
+use crate::memory::window;
 use crate::thread::{Handle, Thread};
 use crate::vm;
 use longship_gc::RootScope;
@@ -33,7 +34,7 @@ impl RootCell {
     }
 }
 
-/// Cells at low addresses, each set once. A young collection visits only those that are new, or whose objects are still young.
+/// Cells in the window, each set once. A young collection visits only those that are new, or whose objects are still young.
 pub(crate) struct RootTable {
     arena: Arena,
     cells: Mutex<Cells>,
@@ -105,8 +106,8 @@ impl RootTable {
         let Cells { recent, adopted, .. } = &mut *self.cells.lock();
         for cells in [recent, adopted] {
             cells.retain(|cell| cell.slot().load(encoding()).is_some_and(|object| !object.is_old()));
-            cells.sort_unstable_by_key(|cell| low_address(*cell));
-            cells.dedup_by_key(|cell| low_address(*cell));
+            cells.sort_unstable_by_key(|cell| window::offset_of(*cell));
+            cells.dedup_by_key(|cell| window::offset_of(*cell));
         }
     }
 
@@ -132,16 +133,16 @@ impl Root {
         thread.handle(self.get(thread))
     }
 
-    /// The address of the word that holds the object's address, for generated and native code.
-    pub fn cell_address(&self) -> u32 {
-        low_address(self.0)
+    /// The address of the word that holds the object's address, for native code.
+    pub fn cell_address(&self) -> usize {
+        std::ptr::from_ref(self.0).addr()
     }
 
     /// # Safety
     /// `address` must be the `cell_address` of a root that was forgotten, and not taken back before.
-    pub unsafe fn from_cell_address(address: u32) -> Self {
+    pub unsafe fn from_cell_address(address: usize) -> Self {
         // SAFETY: the caller's contract.
-        Self(unsafe { &*(address as usize as *const RootCell) })
+        Self(unsafe { &*(address as *const RootCell) })
     }
 
     pub(crate) fn slot(&self) -> Slot {
@@ -176,16 +177,20 @@ impl WeakRoot {
         self.0.slot()
     }
 
+    pub(crate) fn cell_offset(&self) -> u32 {
+        window::offset_of(self.0)
+    }
+
     /// As [`Root::cell_address`]. The word becomes 0 when the object is collected.
-    pub fn cell_address(&self) -> u32 {
-        low_address(self.0)
+    pub fn cell_address(&self) -> usize {
+        std::ptr::from_ref(self.0).addr()
     }
 
     /// # Safety
     /// As for [`Root::from_cell_address`].
-    pub unsafe fn from_cell_address(address: u32) -> Self {
+    pub unsafe fn from_cell_address(address: usize) -> Self {
         // SAFETY: the caller's contract.
-        Self(unsafe { &*(address as usize as *const RootCell) })
+        Self(unsafe { &*(address as *const RootCell) })
     }
 }
 

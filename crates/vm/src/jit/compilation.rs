@@ -1,8 +1,7 @@
 //! One run of the optimizing compiler, with all that flags ask to know of it.
 
-use super::dependents::{Pins, Seen};
-use super::view::{Profiles, View};
-use super::{Compiled, code_of, has_command, report};
+use super::view::{Names, Profiles, View};
+use super::{Compiled, Symbols, has_command, report};
 use crate::code::Version;
 use crate::{Thread, console, crash, vm};
 use longship_compiler::interface::{Bailout, CompiledCode, Entry, MethodId, Request, Snapshot, VmView};
@@ -25,11 +24,10 @@ pub(crate) struct Task {
     pub(super) is_barely_hot: bool,
 }
 
-/// Code, with the roots behind every object that its compilation has seen.
+/// Code, with all that its compilation has seen.
 pub(super) struct Product {
     pub code: CompiledCode,
-    pub objects: Vec<Seen>,
-    pub pins: Pins,
+    pub names: Names,
 }
 
 impl Task {
@@ -38,7 +36,7 @@ impl Task {
         Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, is_barely_hot: false }
     }
 
-    fn request(self, wants_snapshots: bool) -> Request {
+    fn request(self, root: MethodId, wants_snapshots: bool) -> Request {
         let (method, mut options) = (self.version.method, vm().jit.options.clone());
         // By name, so that a method's random choices depend neither on addresses nor on what was compiled before it.
         let names = (method.class().file().map(|file| file.name), method.name(), method.info().descriptor);
@@ -47,7 +45,7 @@ impl Task {
         options.may_defer_allocations = !vm().heap.is_nearly_full();
         options.inlines_sparingly = self.is_barely_hot;
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
-        Request { method: MethodId(method.declared().address()), entry: self.entry, options }
+        Request { method: root, entry: self.entry, options }
     }
 
     /// Runs the compiler. A panic becomes a bail-out, and leaves a replay file.
@@ -57,8 +55,8 @@ impl Task {
         profiles: Profiles,
         wants_snapshots: bool,
     ) -> Result<Product, Bailout> {
-        let request = self.request(wants_snapshots);
-        let (outcome, objects, pins) = View::open(thread, self.version.method, profiles, |view| {
+        let (outcome, names) = View::open(thread, self.version.method.declared(), profiles, |view, root| {
+            let request = self.request(root, wants_snapshots);
             let _current = vm().jit.events.begin(self);
             report::started(self);
             let started = Instant::now();
@@ -72,19 +70,19 @@ impl Task {
                 console::complain(format_args!("Longship: {}", self.write_replay_file(view, &request, &ending)));
             }
             vm().jit.statistics.add(self, outcome.as_ref().ok(), elapsed);
-            report::ended(self, outcome.as_ref(), elapsed);
+            report::ended(self, &view.symbols(), outcome.as_ref(), elapsed);
             outcome
         });
         match outcome {
             Err(Bailout(reason)) if vm().flags.abort_vm_on_compilation_failure && reason != Bailout::FORCED => {
                 crate::fatal(format_args!("the compilation of {:?} failed: {reason}", self.version.method))
             }
-            outcome => outcome.map(|code| Product { code, objects, pins }),
+            outcome => outcome.map(|code| Product { code, names }),
         }
     }
 
     /// Compiles and installs. If that fails, the entry stays in tier 0 for good.
-    pub(super) fn run(self, thread: &mut Thread, wants_snapshots: bool) -> Result<Vec<Snapshot>, Bailout> {
+    pub(super) fn run(self, thread: &mut Thread, wants_snapshots: bool) -> Result<(Vec<Snapshot>, Symbols), Bailout> {
         let _pin = self.version.method.class().pin();
         let _unchanging = thread.blocking(|| vm().jit.unchanging_code.read());
         if self.version.method.latest() != self.version.method {
@@ -93,9 +91,10 @@ impl Task {
         }
         let installed = self.compile(thread, Profiles::Trusted, wants_snapshots).and_then(|mut product| {
             let snapshots = std::mem::take(&mut product.code.diagnostics.snapshots);
+            let symbols = if wants_snapshots { product.names.symbols.clone() } else { Symbols::default() };
             Compiled::install(thread, self, product)
                 .inspect_err(|bailout| report::skipped(self, bailout))
-                .map(|()| snapshots)
+                .map(|()| (snapshots, symbols))
         });
         installed.inspect_err(|_| self.version.tiering.finish(self.entry, None))
     }
@@ -118,8 +117,9 @@ impl Task {
         let recorder = Recorder::new(view);
         _ = run_compiler(&recorder, request);
         let text = recorder.finish(request.clone(), vm().jit.cpu, outcome, |id| {
-            let (info, file) = (code_of(id).info(), code_of(id).constants().file);
-            (file.bytes, file.methods.element_offset(info).expect("a method with code is in its file"))
+            let method = view.symbols().code(id);
+            let file = method.constants().file;
+            (file.bytes, file.methods.element_offset(method.info()).expect("a method with code is in its file"))
         });
         let pattern = vm().flags.replay_data_file.as_deref().unwrap_or("replay_pid%p_compid%c.log");
         let path = pattern.replace("%p", &std::process::id().to_string()).replace("%c", &self.id.to_string());
@@ -132,5 +132,5 @@ impl Task {
 
 /// The outer error is the message of a panic.
 fn run_compiler(view: &dyn VmView, request: &Request) -> Result<Result<CompiledCode, Bailout>, String> {
-    crash::catch_panic(|| crate::arch::optimized::compile(view, request, &vm().stubs().shared, vm().jit.cpu))
+    crash::catch_panic(|| crate::arch::optimized::compile(view, request, crate::heap::encoding(), vm().jit.cpu))
 }

@@ -3,17 +3,19 @@
 use super::compilation::Product;
 use super::dependents::Dependencies;
 use super::sites::{PackedSite, Sites};
-use super::{Task, class_of, code_of, method_of, report};
+use super::{Task, report};
+use crate::arch::relocation;
 use crate::class::hierarchy;
 use crate::code::{CodeKind, Counter};
 use crate::runtime::frames::Activation;
 use crate::sampling::{self, Notes};
 use crate::thread::safepoint::StoppedThread;
 use crate::{Method, Thread, vm};
-use longship_abi::StubCall;
-use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, MethodId, ObjectId};
+use longship_abi::{StubCall, header, hub};
+use longship_codegen::stubs::Stubs;
+use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, Metadata, ObjectId, Symbol};
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -45,35 +47,36 @@ impl Compiled {
     pub(super) fn install(
         thread: &Thread,
         task: Task,
-        Product { mut code, mut objects, pins }: Product,
+        Product { mut code, mut names }: Product,
     ) -> Result<(), Bailout> {
         task.version.tiering.installed(task.entry).inspect(|older| older.invalidate("not used"));
         // A frame must go on in the code that it was compiled from, even after a redefinition.
         for frame in code.sites.iter_mut().flat_map(|site| &mut site.frames) {
-            frame.method = MethodId(code_of(frame.method).address());
+            frame.method = names.method(names.symbols.code(frame.method));
         }
-        let by_id: FxHashMap<_, _> =
-            objects.iter().map(|root| (ObjectId(root.cell_address()), root.get(thread))).collect();
-        let notes = if sampling::is_on() { Notes::of(&code) } else { Notes::default() };
+        let objects: Vec<_> = names.objects.iter().map(|root| root.get(thread)).collect();
+        let notes = if sampling::is_on() { Notes::of(&code, &names.symbols) } else { Notes::default() };
         let used: FxHashSet<ObjectId> = code.objects.into_iter().collect();
-        objects.retain(|object| used.contains(&ObjectId(object.cell_address())));
-        let (version, length) = (task.version, code.bytes.len());
+        let version = task.version;
+        let length = code.bytes.len();
         let compiled = Arc::new(Self {
             method: version.method,
             task,
             start: OnceLock::new(),
             defers_allocations: code.defers_allocations,
             frame_size: code.frame_size,
-            sites: Sites::new(code.sites),
+            sites: Sites::new(code.sites, names.symbols),
             null_checks: code.null_checks,
-            dependencies: Dependencies::new(objects, &pins),
+            dependencies: Dependencies::new(thread, names.objects, &used, &names.pins),
             notes,
             is_entrant: Mutex::new(false),
             is_on_probation: AtomicBool::new(false),
             is_active: AtomicBool::new(false),
             frozen_until: AtomicU64::new(0),
         });
-        let installed = vm().code.install(code.bytes, &code.relocations, CodeKind::Optimized(Arc::clone(&compiled)));
+        let link =
+            |bytes: &mut [u8], start| relocation::link(bytes, &code.relocations, start, |it| compiled.value_of(it));
+        let installed = vm().code.install(code.bytes, CodeKind::Optimized(Arc::clone(&compiled)), link);
         let Some(installed) = installed else {
             report::not_entrant(task, "the code cache is full");
             version.tiering.start_over(version, task.entry);
@@ -81,16 +84,17 @@ impl Compiled {
         };
         compiled.start.get_or_init(|| installed.start());
         vm().jit.dependents.add(&compiled);
-        report::assembly(task, vm().code.bytes(installed, length), installed.start(), &code.diagnostics);
+        let symbols = &compiled.sites.symbols;
+        report::assembly(task, symbols, vm().code.bytes(installed, length), installed.start(), &code.diagnostics);
 
         let _hierarchy = vm().classes.hierarchy_lock.lock();
         let mut is_entrant = compiled.is_entrant.lock();
         *is_entrant = code.assumptions.iter().all(|&assumption| match assumption {
             Assumption::UniqueTarget { receiver, method, target } => {
-                hierarchy::depend(class_of(receiver), method_of(method), method_of(target), &compiled)
+                hierarchy::depend(symbols.class(receiver), symbols.method(method), symbols.method(target), &compiled)
             }
             Assumption::CallSiteTarget { site, target } => {
-                vm().jit.call_sites.depend(thread, by_id[&site], by_id[&target], &compiled)
+                vm().jit.call_sites.depend(thread, objects[site.0 as usize], objects[target.0 as usize], &compiled)
             }
         });
         if !*is_entrant {
@@ -104,11 +108,25 @@ impl Compiled {
         Ok(())
     }
 
+    /// What a relocation puts in the code: a number, or an offset in the window.
+    fn value_of(&self, symbol: Symbol) -> u64 {
+        let hub_of = |class| self.sites.symbols.class(class).hub().offset();
+        match symbol {
+            Symbol::Metadata(Metadata::Hub(class)) => hub_of(class).into(),
+            Symbol::Metadata(Metadata::ClassIndex(class)) => (hub_of(class) >> hub::ALIGN_SHIFT).into(),
+            Symbol::Metadata(Metadata::MethodCell(method)) => self.sites.symbols.method(method).offset().into(),
+            Symbol::Header(class) => header::initial(hub_of(class)),
+            Symbol::RootCell(object) => self.dependencies.cell(object).cell_offset().into(),
+            Symbol::Kernel(kernel) => (vm().stubs().kernel(kernel) + Stubs::KERNEL_ADDRESS).into(),
+            Symbol::Stub(stub) => vm().stubs().named(stub).into(),
+        }
+    }
+
     /// Lets calls reach the code. A loop finds its code by itself.
     fn open_entry(&self) {
         match self.task.entry {
-            Entry::Method => self.method.set_entry(self.start() as u32),
-            Entry::Scalarized => self.method.set_scalarized_entry(None, self.start() as u32),
+            Entry::Method => self.method.set_entry(self.start()),
+            Entry::Scalarized => self.method.set_scalarized_entry(None, self.start()),
             Entry::OnStackReplacement(_) => {}
         }
     }
@@ -116,10 +134,10 @@ impl Compiled {
     /// Sends them to tier 0.
     fn close_entry(&self) {
         match self.task.entry {
-            Entry::Method => self.method.set_entry(self.task.version.baseline().start() as u32),
-            Entry::Scalarized => self
-                .method
-                .set_scalarized_entry(Some(self.start() as u32), vm().stubs().entry(StubCall::BufferArguments)),
+            Entry::Method => self.method.set_entry(self.task.version.baseline().start()),
+            Entry::Scalarized => {
+                self.method.set_scalarized_entry(Some(self.start()), vm().stub(StubCall::BufferArguments))
+            }
             Entry::OnStackReplacement(_) => {}
         }
     }

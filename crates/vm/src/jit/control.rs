@@ -1,11 +1,10 @@
 //! Steering the optimizing compiler by hand, for IR tests and for compiling the world.
 
-pub use super::report::place_of;
-
 use super::view::Profiles;
-use super::{Task, invalidate_with_frames, report};
+use super::{Symbols, Task, invalidate_with_frames, report};
 use crate::{Class, Method, Thread, vm};
-use longship_compiler::interface::{Bailout, Entry, Snapshot};
+use longship_compiler::interface::{Bailout, Entry, Origin, Snapshot};
+use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
@@ -44,10 +43,22 @@ pub fn spawn_compiler(work: impl FnOnce(&mut Thread) + Send + 'static) -> std::i
     Thread::spawn("Compiler Thread", COMPILER_STACK_SIZE, work).map(drop)
 }
 
-/// Compiles the method now, with its profile so far, and installs the code. Returns the graph after each phase.
-pub fn compile(thread: &mut Thread, method: &'static Method) -> Result<Vec<Snapshot>, Bailout> {
+/// The graph after each phase of a compilation.
+pub struct Phases {
+    pub snapshots: Vec<Snapshot>,
+    /// For the origin of each node: `File.java:12`.
+    pub places: FxHashMap<Origin, String>,
+}
+
+/// Compiles the method now, with its profile so far, and installs the code.
+pub fn compile(thread: &mut Thread, method: &'static Method) -> Result<Phases, Bailout> {
     let (task, (sender, receiver)) = (task_for(method)?, channel());
-    spawn_compiler(move |thread| _ = sender.send(task.run(thread, true)))
+    let describe = |(snapshots, symbols): (Vec<Snapshot>, Symbols)| {
+        let origins = snapshots.iter().flat_map(|snapshot| &snapshot.nodes).filter_map(|node| node.origin);
+        let places = origins.map(|origin| (origin, report::source_place(symbols.locate(origin)))).collect();
+        Phases { snapshots, places }
+    };
+    spawn_compiler(move |thread| _ = sender.send(task.run(thread, true).map(describe)))
         .map_err(|error| Bailout(error.to_string()))?;
     thread.blocking(|| receiver.recv()).expect("the compiler thread always answers")
 }
@@ -114,7 +125,7 @@ pub fn compile_and_discard(thread: &mut Thread, method: &'static Method) -> Resu
     match task.compile(thread, Profiles::Ignored, false) {
         Ok(product) => {
             let effort = Effort { parsed_bytes: product.code.diagnostics.parsed_bytes, time: started.elapsed() };
-            report::assembly(task, &product.code.bytes, 0, &product.code.diagnostics);
+            report::assembly(task, &product.names.symbols, &product.code.bytes, 0, &product.code.diagnostics);
             Ok(Some(effort))
         }
         Err(Bailout(reason)) if reason == Bailout::FORCED => Ok(None),

@@ -1,17 +1,22 @@
 //! Which of a method's parameters and its result may travel as fields.
 
 use super::parts;
-use super::view::class_id;
 use crate::{Class, Method, vm};
 use longship_classfile::FieldType;
-use longship_compiler::interface::Convention;
+use longship_compiler::interface;
 
 /// For all the parameters together.
 const MAX_PASSED_FIELDS: usize = 24;
 
+/// The compiler's `Convention`, with classes for its ids.
+pub(crate) struct Convention {
+    pub parameters: Vec<(usize, &'static Class)>,
+    pub result: Option<&'static Class>,
+}
+
 /// The number of fields that a value travels as, if it is of a concrete value class and small enough.
 fn field_count(class: &'static Class) -> Option<usize> {
-    class.flat_form().map(|_| parts::of(class).len()).filter(|&count| count <= Convention::MAX_FIELDS)
+    class.flat_form().map(|_| parts::of(class).len()).filter(|&count| count <= interface::Convention::MAX_FIELDS)
 }
 
 impl Method {
@@ -19,7 +24,9 @@ impl Method {
     /// Once there is one it never changes.
     pub(crate) fn convention(&self) -> Option<Convention> {
         let (flags, holder, descriptor) = (&vm().flags, self.class(), self.descriptor());
-        flags.enable_preview.then_some(())?;
+        if !flags.enable_preview {
+            return None;
+        }
         // The outer `None` is a class that is not loaded.
         let find = |named: FieldType<'_>| match named.class_name().filter(|name| !name.0.starts_with(b"[")) {
             Some(name) => {
@@ -35,11 +42,11 @@ impl Method {
         let mut room = MAX_PASSED_FIELDS;
         let scalarize = |(index, class): (usize, Option<&'static Class>)| {
             room = room.checked_sub(field_count(class.filter(|_| flags.inline_type_pass_fields_as_args)?)?)?;
-            Some((index, class_id(class?)))
+            Some((index, class?))
         };
         let parameters = (usize::from(!self.is_static())..).zip(classes).chain([(0, receiver)]);
         let parameters: Vec<_> = parameters.filter_map(scalarize).collect();
         let result = result.filter(|&class| flags.inline_type_returned_as_fields && field_count(class).is_some());
-        (!parameters.is_empty() || result.is_some()).then(|| Convention { parameters, result: result.map(class_id) })
+        (!parameters.is_empty() || result.is_some()).then(|| Convention { parameters, result })
     }
 }

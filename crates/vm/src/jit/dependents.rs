@@ -1,60 +1,23 @@
 //! Optimized code holds its classes and constants weakly, and ends when one of them does. A frame keeps only what it needs in
 //! order to deoptimize: a server's threads are always in some code that has once met the classes of an undeployed application.
 
+use super::Compiled;
 use super::compiled::mark_frames;
 use super::sites::PackedSite;
-use super::{Compiled, class_of, method_of, method_of_context};
 use crate::class::{Owner, Pin};
 use crate::heap::{Slot, encoding};
-use crate::{Class, Method, Obj, Root, Thread, WeakRoot, vm};
-use longship_compiler::interface::{Constant, MethodId, ObjectId, Value};
+use crate::{Method, Root, Thread, WeakRoot, vm};
+use longship_compiler::interface::{Constant, ObjectId, Value};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
-/// An object that a compilation has seen.
-pub(super) struct Seen {
-    strong: Root,
-    /// What the code reads.
-    cell: WeakRoot,
-}
-
-impl Seen {
-    pub fn new(object: Obj<'_>) -> Self {
-        Self { strong: Root::new(object), cell: WeakRoot::new(object) }
-    }
-
-    pub fn get<'t>(&self, thread: &'t Thread) -> Obj<'t> {
-        self.strong.get(thread)
-    }
-
-    pub fn cell_address(&self) -> u32 {
-        self.cell.cell_address()
-    }
-}
-
-/// The owners that a compilation has come to know other than through metadata, by address. All else that it can have seen
-/// lasts as long as these do.
-#[derive(Default)]
-pub(super) struct Pins {
-    owners: FxHashMap<usize, Pin>,
-    /// Every method that the compilation has asked about, and so all whose code it has seen.
-    pub methods: Box<[MethodId]>,
-}
-
-impl Pins {
-    /// See [`Class::pin`].
-    pub fn add(&mut self, class: &Class) {
-        self.owners.extend(class.pin().map(|pin| (std::ptr::from_ref(pin.owner()).addr(), pin)));
-    }
-}
-
 /// What one piece of code relies on.
 pub(crate) struct Dependencies {
     owners: Box<[&'static Owner]>,
-    cells: Box<[WeakRoot]>,
-    methods: Box<[MethodId]>,
+    /// Sorted.
+    cells: Box<[(ObjectId, WeakRoot)]>,
     /// Only a marking looks for dead code, so a young collection must keep the constants. These are the ones that it may have to.
     young: Mutex<Vec<Root>>,
     /// Whether the current marking has met a frame.
@@ -64,25 +27,31 @@ pub(crate) struct Dependencies {
 }
 
 impl Dependencies {
-    pub(super) fn new(objects: Vec<Seen>, pins: &Pins) -> Self {
-        let (young, cells): (Vec<_>, Vec<_>) = objects.into_iter().map(|seen| (seen.strong, seen.cell)).unzip();
-        let owners = pins.owners.values().map(Pin::owner).collect();
+    /// `used` are the objects that the code or its sites name.
+    pub(super) fn new(
+        thread: &Thread,
+        objects: Vec<Root>,
+        used: &FxHashSet<ObjectId>,
+        pins: &FxHashMap<usize, Pin>,
+    ) -> Self {
+        let (ids, young): (Vec<_>, Vec<_>) =
+            (0..).map(ObjectId).zip(objects).filter(|(id, _)| used.contains(id)).unzip();
         Self {
-            owners,
-            cells: cells.into(),
-            methods: pins.methods.clone(),
+            owners: pins.values().map(Pin::owner).collect(),
+            cells: ids.into_iter().zip(young.iter().map(|root| WeakRoot::new(root.get(thread)))).collect(),
             young: young.into(),
             has_frames: false.into(),
             is_dead: false.into(),
         }
     }
 
-    fn keep_constant(&self, ObjectId(address): ObjectId, visit: &mut impl FnMut(Slot)) {
-        visit(self.cells.iter().find(|cell| cell.cell_address() == address).expect("code keeps its cells").slot());
+    /// Where the code reads a constant from.
+    pub fn cell(&self, object: ObjectId) -> &WeakRoot {
+        &self.cells[self.cells.binary_search_by_key(&object, |cell| cell.0).expect("code keeps its cells")].1
     }
 
     fn are_alive(&self) -> bool {
-        self.owners.iter().all(|owner| owner.is_reached()) && !self.cells.iter().any(WeakRoot::is_cleared)
+        self.owners.iter().all(|owner| owner.is_reached()) && !self.cells.iter().any(|(_, cell)| cell.is_cleared())
     }
 }
 
@@ -96,10 +65,14 @@ impl Compiled {
     pub fn keep_for_frame(&self, site: PackedSite<'_>, visit: &mut impl FnMut(Slot)) {
         self.dependencies.has_frames.store(true, Relaxed);
         let site = site.unpack();
-        let methods = site.frames.iter().flat_map(|frame| [method_of(frame.method), method_of_context(frame.context)]);
+        let symbols = &self.sites.symbols;
+        let methods = site
+            .frames
+            .iter()
+            .flat_map(|frame| [symbols.method(frame.method), symbols.profile(frame.context).version.method]);
         let classes = methods.chain([self.method]).map(Method::class);
         classes
-            .chain(site.objects.iter().map(|object| class_of(object.class)))
+            .chain(site.objects.iter().map(|object| symbols.class(object.class)))
             .for_each(|class| class.owner().reach(visit));
 
         let of_frames = site.frames.iter().flat_map(|frame| frame.slots.iter().chain([&frame.method_lock]));
@@ -107,7 +80,7 @@ impl Compiled {
             site.objects.iter().flat_map(|it| it.fields.iter().map(|field| &field.2).chain([&it.existing]));
         for value in of_frames.chain(of_objects).chain(&site.elided_locks) {
             if let Value::Constant(Constant::Object(object)) = *value {
-                self.dependencies.keep_constant(object, visit);
+                visit(self.dependencies.cell(object).slot());
             }
         }
     }
@@ -132,8 +105,10 @@ impl Dependents {
 
     /// The code that may have been made from the instructions of one of these declared methods.
     pub fn relying_on(&self, methods: &[&Method]) -> Vec<Arc<Compiled>> {
-        let methods: FxHashSet<_> = methods.iter().map(|method| MethodId(method.address())).collect();
-        let relies = |code: &Arc<Compiled>| code.dependencies.methods.iter().any(|seen| methods.contains(seen));
+        let methods: FxHashSet<_> = methods.iter().map(|method| std::ptr::from_ref(*method)).collect();
+        let relies = |code: &Arc<Compiled>| {
+            code.sites.symbols.methods.iter().any(|&seen| methods.contains(&std::ptr::from_ref(seen)))
+        };
         self.0.lock().iter().filter_map(Weak::upgrade).filter(relies).collect()
     }
 

@@ -13,19 +13,20 @@ mod policy;
 pub(crate) mod report;
 mod sites;
 mod statistics;
+mod symbols;
 mod view;
 
 pub(crate) use compilation::Task;
 pub(crate) use compiled::{Compiled, invalidate_with_frames};
+pub(crate) use convention::Convention;
 pub(crate) use policy::Tiering;
+pub(crate) use symbols::Symbols;
 pub(crate) use view::parts;
 
 use crate::arch::cpu::Cpu;
 use crate::arch::kernels;
-use crate::class::Hub;
-use crate::code::{Context, MethodProfile};
-use crate::{Class, Method, vm};
-use longship_compiler::interface::{ClassId, MethodId, Options, ProfileContext};
+use crate::{Method, vm};
+use longship_compiler::interface::Options;
 use longship_flags::{Command, Flags};
 use longship_inspect::Printer;
 use parking_lot::RwLock;
@@ -68,38 +69,13 @@ impl Jit {
             call_sites: Default::default(),
             broker: Default::default(),
             eviction: Default::default(),
-            options: longship_inspect::options_from(flags),
+            options: Options {
+                has_window_base: crate::memory::window::base() != 0,
+                ..longship_inspect::options_from(flags)
+            },
             printer: Printer::new(flags)?,
         })
     }
-}
-
-// The compiler makes no ids of its own: it only hands back those that `view` gave it.
-
-pub(crate) fn method_of(id: MethodId) -> &'static Method {
-    // SAFETY: the id is a method's address.
-    unsafe { Method::at(id.0) }
-}
-
-/// The compiler names declared methods, and is shown their latest code.
-pub(crate) fn code_of(id: MethodId) -> &'static Method {
-    method_of(id).latest()
-}
-
-pub(crate) fn class_of(id: ClassId) -> &'static Class {
-    // SAFETY: the id is a hub's address.
-    unsafe { Hub::at(id.0) }.class()
-}
-
-fn method_of_context(context: ProfileContext) -> &'static Method {
-    // SAFETY: the context is a profile's base.
-    unsafe { MethodProfile::method_at(context.0) }
-}
-
-pub(crate) fn profile_of(context: ProfileContext) -> &'static MethodProfile {
-    // SAFETY: as above.
-    unsafe { Context::at(context.0) }
-        .map_or_else(|| &method_of_context(context).decoded_version().profile, |it| &it.profile)
 }
 
 /// Whether a `-XX:CompileCommand` of this kind names the method.

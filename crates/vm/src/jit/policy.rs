@@ -158,14 +158,14 @@ impl Policy {
         ((f64::from(samples) * vm().flags.compile_threshold_scaling.min(1.0)) as u32).max(self.maturity)
     }
 
-    /// Whether a hot method is to stay in tier 0 for now, to be traced. The thread must be running.
-    fn is_tracing(&self, version: &'static Version, state: &mut State) -> bool {
+    /// Whether a hot method is to stay in tier 0 for now, to be traced.
+    fn is_tracing(&self, thread: &Thread, version: &'static Version, state: &mut State) -> bool {
         let counts = (version.profile.count(Counter::Invocations), version.profile.count(Counter::LoopIterations));
         match state.trace {
             Trace::Unconsidered => {
                 let is_wanted = vm().flags.use_context_profiles && vm().flags.inline && self.mode == Mode::Mixed;
                 state.trace = Trace::Over;
-                if is_wanted && version.leads_to_mixed_calls(MIXED_CALLS, false) {
+                if is_wanted && version.leads_to_mixed_calls(thread, MIXED_CALLS, false) {
                     state.trace = Trace::Running(counts.0, counts.1);
                     version.start_trace();
                 }
@@ -175,7 +175,7 @@ impl Policy {
                     || counts.1.wrapping_sub(iterations) >= self.scaled_samples(TRACED_ITERATIONS) =>
             {
                 state.trace = Trace::Over;
-                version.end_trace();
+                version.end_trace(thread);
             }
             Trace::Running(..) | Trace::Over => {}
         }
@@ -212,7 +212,7 @@ impl Policy {
             || iterations >= self.iterations
             || invocations >= self.invocations_with_loops
                 && invocations.saturating_add(iterations) >= self.events_with_loops;
-        let is_hot = is_hot && !self.is_tracing(version, &mut state);
+        let is_hot = is_hot && !self.is_tracing(thread, version, &mut state);
         let next_check = if is_hot { u32::MAX } else { self.invocations_with_loops };
         version.profile.notify_after(Counter::Invocations, next_check);
         drop(state);
@@ -253,13 +253,13 @@ impl Policy {
         position: Position,
     ) -> Option<usize> {
         let entry = Entry::OnStackReplacement(position);
-        if self.wants_loop_code(version, entry) {
+        if self.wants_loop_code(thread, version, entry) {
             self.request(thread, version, entry);
         }
         version.tiering.wanted_code(entry).map(|code| code.start())
     }
 
-    fn wants_loop_code(&self, version: &'static Version, entry: Entry) -> bool {
+    fn wants_loop_code(&self, thread: &Thread, version: &'static Version, entry: Entry) -> bool {
         let mut state = version.tiering.0.lock();
         if state.is_wanted(Entry::Method) {
             version.profile.notify_after(Counter::Invocations, 1);
@@ -270,7 +270,7 @@ impl Policy {
             Counter::LoopIterations,
             if is_refused { self.iterations } else { LOOK_EVERY.min(self.iterations) },
         );
-        if !is_refused && self.is_tracing(version, &mut state) {
+        if !is_refused && self.is_tracing(thread, version, &mut state) {
             return false;
         }
         let loops = || state.entries.iter().filter(|(other, _)| matches!(other, Entry::OnStackReplacement(_)));

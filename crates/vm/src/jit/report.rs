@@ -1,6 +1,6 @@
 //! Telling of compilations and deoptimizations: in HotSpot's formats, as JSON lines, and to the crash report's lists.
 
-use super::{Task, code_of, has_command, method_of};
+use super::{Symbols, Task, has_command};
 use crate::{Method, log, sampling, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Entry, Origin, Remark, RemarkSubject};
@@ -15,27 +15,14 @@ use std::time::Duration;
 /// An instruction of a method's own code.
 pub(crate) type Place = (&'static Method, Position);
 
-/// Good only for as long as the compilation that names `origin` holds off redefinitions.
-pub(crate) fn locate(origin: Origin) -> Place {
-    (code_of(origin.method), origin.position)
-}
-
 pub(crate) fn bci_and_line((method, position): Place) -> (u16, Option<u16>) {
     let bci = method.decoded_version().body.bci(position);
     (bci, method.info().code.as_ref().and_then(|code| code.line_at(bci)))
 }
 
-fn source_place(place: Place) -> String {
-    place.0.constants().file.source_place(bci_and_line(place).1)
-}
-
 /// An instruction's place in the source: `File.java:12`.
-pub fn place_of(origin: Origin) -> String {
-    source_place(locate(origin))
-}
-
-fn describe(origin: Origin) -> String {
-    format!("{} {}", place_of(origin), method_of(origin.method))
+pub(super) fn source_place(place: Place) -> String {
+    place.0.constants().file.source_place(bci_and_line(place).1)
 }
 
 impl Task {
@@ -43,8 +30,14 @@ impl Task {
         if let Entry::OnStackReplacement(position) = self.entry { Some(self.version.body.bci(position)) } else { None }
     }
 
-    fn subject(self) -> Subject<'static> {
-        Subject { id: self.id, name: format!("{:?}", self.version.method), describe: &describe }
+    fn print(self, symbols: &Symbols, print: impl FnOnce(&Subject<'_>) -> io::Result<()>) {
+        let describe =
+            |origin: Origin| format!("{} {}", source_place(symbols.locate(origin)), symbols.method(origin.method));
+        warn_if_failed(print(&Subject {
+            id: self.id,
+            name: format!("{:?}", self.version.method),
+            describe: &describe,
+        }));
     }
 }
 
@@ -110,7 +103,7 @@ pub(super) fn skipped(task: Task, Bailout(reason): &Bailout) {
     compilation_event(format_args!("{task}   COMPILE SKIPPED: {reason}"));
 }
 
-pub(super) fn ended(task: Task, outcome: Result<&CompiledCode, &Bailout>, time: Duration) {
+pub(super) fn ended(task: Task, symbols: &Symbols, outcome: Result<&CompiledCode, &Bailout>, time: Duration) {
     sampling::event(time, || Happening::Compilation { method: task.version.method.to_string() });
     json_event("compilation", task, || {
         json!({
@@ -126,35 +119,35 @@ pub(super) fn ended(task: Task, outcome: Result<&CompiledCode, &Bailout>, time: 
         Ok(code) => code,
         Err(bailout) => return skipped(task, bailout),
     };
-    code.remarks.iter().for_each(|it| remark(task, it));
+    code.remarks.iter().for_each(|it| remark(task, symbols, it));
     if let Some(rewrite) = code.diagnostics.last_rewrite.as_ref().filter(|_| vm().flags.print_compilation) {
         crate::console::print(format_args!("{:30}the fuel ran out after {rewrite}", ""));
     }
     if !code.diagnostics.snapshots.is_empty() {
-        warn_if_failed(vm().jit.printer.graphs(&task.subject(), &code.diagnostics.snapshots));
+        task.print(symbols, |subject| vm().jit.printer.graphs(subject, &code.diagnostics.snapshots));
     }
 }
 
-fn remark(task: Task, remark: &Remark) {
+fn remark(task: Task, symbols: &Symbols, remark: &Remark) {
     let origin = Origin { method: remark.method, position: remark.position };
     json_event("remark", task, || {
         let (kind, target) = match remark.subject {
-            RemarkSubject::Inline(callee) => ("inline", format!("{:?}", method_of(callee))),
-            RemarkSubject::Intrinsic(callee) => ("intrinsic", format!("{:?}", method_of(callee))),
+            RemarkSubject::Inline(callee) => ("inline", format!("{:?}", symbols.method(callee))),
+            RemarkSubject::Intrinsic(callee) => ("intrinsic", format!("{:?}", symbols.method(callee))),
             RemarkSubject::Speculation(reason) => ("speculation", format!("{reason:?}")),
             RemarkSubject::Allocation { class, .. } => {
-                ("allocation", class.map_or("an array".into(), |class| super::class_of(class).name().dotted()))
+                ("allocation", class.map_or("an array".into(), |class| symbols.class(class).name().dotted()))
             }
             RemarkSubject::Loop { optimization, .. } => ("loop", format!("{optimization:?}")),
         };
         let mut event = json!({ "kind": kind, "target": target, "done": remark.done, "reason": remark.reason, "depth": remark.depth });
         if let RemarkSubject::Allocation { escapes_at: Some(place), .. } = remark.subject {
-            event["escape"] = with_place(json!({}), locate(place));
+            event["escape"] = with_place(json!({}), symbols.locate(place));
         }
         if let RemarkSubject::Loop { prevented_at: Some(place), .. } = remark.subject {
-            event["obstacle"] = with_place(json!({}), locate(place));
+            event["obstacle"] = with_place(json!({}), symbols.locate(place));
         }
-        with_place(event, locate(origin))
+        with_place(event, symbols.locate(origin))
     });
     let (callee, verdict) = match remark.subject {
         _ if !vm().flags.print_inlining => return,
@@ -163,7 +156,8 @@ fn remark(task: Task, remark: &Remark) {
         RemarkSubject::Intrinsic(callee) if remark.done => (callee, "(intrinsic)".into()),
         _ => return,
     };
-    let (callee, bci, indent) = (code_of(callee), bci_and_line(locate(origin)).0, 30 + 2 * remark.depth as usize);
+    let (callee, bci, indent) =
+        (symbols.code(callee), bci_and_line(symbols.locate(origin)).0, 30 + 2 * remark.depth as usize);
     let size = callee.info().code.as_ref().map_or(0, |code| code.bytes.len());
     crate::console::print(format_args!("{:indent$}@ {bci:<4} {callee} ({size} bytes)   {verdict}", ""));
 }
@@ -183,8 +177,8 @@ pub(crate) fn deoptimized(task: Task, place: Place, reason: impl Display) {
     json_event("deoptimization", task, || with_place(json!({ "reason": reason.to_string() }), place));
 }
 
-pub(super) fn assembly(task: Task, bytes: &[u8], address: usize, diagnostics: &Diagnostics) {
+pub(super) fn assembly(task: Task, symbols: &Symbols, bytes: &[u8], address: usize, diagnostics: &Diagnostics) {
     if vm().flags.print_assembly || has_command(Command::Print, task.version.method) {
-        warn_if_failed(vm().jit.printer.assembly(&task.subject(), bytes, address, diagnostics));
+        task.print(symbols, |subject| vm().jit.printer.assembly(subject, bytes, address, diagnostics));
     }
 }

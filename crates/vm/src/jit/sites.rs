@@ -1,7 +1,7 @@
 //! The sites of installed code. As the compiler hands them over they take many times the size of the code, so what only
 //! deoptimization needs is kept packed, and what collections, exceptions and stack traces need is shared among sites.
 
-use super::method_of;
+use super::Symbols;
 use crate::Method;
 use longship_classfile::Position;
 use longship_compiler::interface::{ExceptionAction, MethodId, ReferenceLocation, Site};
@@ -28,6 +28,7 @@ struct Summary {
 }
 
 pub(crate) struct Sites {
+    pub symbols: Symbols,
     summaries: Box<[Summary]>,
     places: Box<[Place]>,
     references: Box<[ReferenceLocation]>,
@@ -42,7 +43,7 @@ pub(crate) struct PackedSite<'s> {
 }
 
 impl Sites {
-    pub(super) fn new(sites: Vec<Site>) -> Self {
+    pub(super) fn new(sites: Vec<Site>, mut symbols: Symbols) -> Self {
         let (mut places, mut references, mut packed) = (Vec::new(), Vec::new(), Vec::new());
         let (mut known_places, mut known_maps) = (FxHashMap::default(), FxHashMap::default());
         let summarize = |mut site: Site| {
@@ -64,7 +65,8 @@ impl Sites {
             Summary { return_offset, on_exception, place, references: map.clone(), packed: start }
         };
         let summaries = sites.into_iter().map(summarize).collect();
-        Self { summaries, places: places.into(), references: references.into(), packed: packed.into() }
+        symbols.shrink_to_fit();
+        Self { symbols, summaries, places: places.into(), references: references.into(), packed: packed.into() }
     }
 
     pub fn find(&self, return_offset: u32) -> Option<PackedSite<'_>> {
@@ -90,7 +92,7 @@ impl<'s> PackedSite<'s> {
     pub fn places(self) -> impl Iterator<Item = (&'static Method, Position)> + 's {
         let at = |index: u32| self.sites.places.get(index as usize);
         let chain = std::iter::successors(at(self.summary.place), move |place| at(place.caller));
-        chain.map(|place| (method_of(place.method), place.position))
+        chain.map(|place| (self.sites.symbols.method(place.method), place.position))
     }
 
     /// The site without its references.

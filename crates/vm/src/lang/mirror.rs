@@ -17,7 +17,7 @@ pub(crate) fn statics_base() -> u32 {
 
 pub(crate) fn create(thread: &mut Thread, class: &'static Class, definition: &Definition) -> Result<()> {
     let mirror = thread.allocate(CLASS.loaded(), (statics_base() + class.statics().size) as usize)?;
-    HUB.set(mirror, class.hub().address() as i32);
+    HUB.set(mirror, class.hub().offset() as i32);
     class.owner().adopt(&class.hub().mirror, mirror);
     vm().library.complete_mirror(thread, class, class.mirror(thread), definition);
     Ok(())

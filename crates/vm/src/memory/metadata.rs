@@ -1,20 +1,15 @@
-//! Bump allocation of metadata at addresses that fit 31 bits.
+//! Bump allocation of metadata in the window.
 
-use super::LowSpace;
+use super::window::Part;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
-/// The address of something that an [`Arena`] holds.
-pub(crate) fn low_address<T: ?Sized>(value: &T) -> u32 {
-    u32::try_from(std::ptr::from_ref(value).addr()).expect("metadata lies in low memory")
-}
-
-/// One of the fixed spaces, from which arenas take chunks.
+/// A part of the window from which arenas take chunks.
 pub(crate) struct Space {
-    memory: LowSpace,
+    memory: Part,
     top: Mutex<usize>,
     /// The starts of the chunks that arenas have given back, by size. They are zeroed.
     free: Mutex<FxHashMap<usize, Vec<usize>>>,
@@ -24,8 +19,9 @@ pub(crate) struct Space {
 impl Space {
     const CHUNK_ALIGNMENT: usize = 64;
 
-    pub fn reserve(name: &'static str, range: Range<usize>) -> io::Result<Self> {
-        let (top, memory) = (Mutex::new(range.start), LowSpace::new(name, range, false)?);
+    pub fn reserve(name: &'static str, offsets: Range<u32>) -> io::Result<Self> {
+        let memory = Part::new(name, offsets, false)?;
+        let top = Mutex::new(memory.range().start);
         Ok(Self { memory, top, free: Mutex::default(), used: AtomicUsize::new(0) })
     }
 
@@ -147,7 +143,7 @@ impl Arena {
         unsafe { std::slice::from_raw_parts(start, written) }
     }
 
-    /// Takes over bytes that need no low address.
+    /// Takes over bytes that generated code does not read.
     pub fn keep(&self, bytes: Vec<u8>) -> &'static [u8] {
         self.put(bytes).as_slice()
     }
@@ -163,6 +159,7 @@ impl Arena {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::memory::window;
 
     #[test]
     fn reservations_are_aligned_and_disjoint() {
@@ -192,11 +189,11 @@ mod tests {
     fn a_dropped_arena_drops_its_values_and_gives_back_zeroed_memory() {
         let space = Box::leak(Box::new(Space::reserve("test space", 0x1100_0000..0x1200_0000).unwrap()));
         let (arena, shared) = (Arena::new(space), std::sync::Arc::new(()));
-        let address = low_address(arena.put(shared.clone()));
+        let address = window::offset_of(arena.put(shared.clone()));
         drop(arena);
         assert_eq!(std::sync::Arc::strong_count(&shared), 1);
         let arena = Arena::new(space);
         let words = arena.words(2);
-        assert_eq!((low_address(words), words[0].load(Ordering::Relaxed)), (address, 0));
+        assert_eq!((window::offset_of(words), words[0].load(Ordering::Relaxed)), (address, 0));
     }
 }

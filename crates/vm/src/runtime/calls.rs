@@ -8,6 +8,7 @@ use crate::arch::stubs::{Outcome, StubFrame};
 use crate::class::Hub;
 use crate::heap::barrier;
 use crate::lang::names;
+use crate::memory::window;
 use crate::{Class, Fault, Handle, JavaFrame, Method, Obj, Result, SharedThread, Thread, ValuePlace, vm};
 use longship_abi::StubCall;
 use longship_classfile::{Instruction, InvokeKind, Kind};
@@ -230,21 +231,21 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
     let (method, stubs) = (stub.method().latest(), vm().stubs());
     let is_original = method.declared() == method;
     let entry = if method.is_native() {
-        stubs.entry(StubCall::Native)
+        vm().stub(StubCall::Native)
     } else if method.is_abstract() {
         return Err(receiver_class(stub).missing_implementation(method).throw(thread));
     } else if is_original && is_square_root(method) {
-        stubs.square_root
+        window::address(stubs.square_root)
     } else if let Some(kernel) = math_kernel(method).filter(|_| is_original) {
-        stubs.shared.kernel(kernel)
+        window::address(stubs.kernel(kernel))
     } else if !method.class().loader().is_boot() && vm().code.is_low() {
         // Unloading may make room. If it does, the arguments are stale, and so only a later call gains by it.
         vm().heap.collect(thread, crate::Cause::CodeCache);
         return Err(thread.throw_out_of_memory("Out of space in the code cache"));
     } else {
-        method.version().map_err(|fault| fault.throw(thread))?.baseline().start() as u32
+        method.version().map_err(|fault| fault.throw(thread))?.baseline().start()
     };
-    method.advance_entry(stubs.entry(StubCall::FirstCall), entry);
+    method.advance_entry(vm().stub(StubCall::FirstCall), entry);
     // SAFETY: the arguments are as the caller passed them.
     Ok(unsafe { stub.enter(thread, method.declared(), stub.return_slot()) })
 }

@@ -124,9 +124,9 @@ impl Thread {
             departure: Departure::Finished,
         };
         self.local().continuations.mounted.borrow_mut().push(mounted);
-        let entry = vm().stubs().entry(StubCall::EnterContinuation);
+        let entry = vm().stub(StubCall::EnterContinuation);
         // SAFETY: that stub takes no arguments.
-        unsafe { self.run_java(&mut OutgoingCall::new(entry as usize, 0, std::iter::empty())) };
+        unsafe { self.run_java(&mut OutgoingCall::new(entry, 0, std::iter::empty())) };
         let mounted = self.local().continuations.mounted.borrow_mut().pop().expect("pushed above");
         self.check_exception().map(|()| mounted.departure)
     }
@@ -222,7 +222,7 @@ pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
     let header = Header {
         monitor: thread.local().continuations.leaving.take().expect("the continuation is departing"),
         inspections: vm().threads.inspections(),
-        native: if let Departure::Waiting(_) = mounted.departure { stub.method().address() } else { 0 },
+        native: if let Departure::Waiting(_) = mounted.departure { stub.method().offset() } else { 0 },
         lock_count: lock_count as u16,
         register_words: ((stub.return_slot() - stack.start) / WORD) as u16,
     };
@@ -282,7 +282,7 @@ fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) ->
                 let slot = frame.sp - WORD;
                 diverted.push((sp + (slot - image.start), frame.pc));
                 // SAFETY: the slot holds the frame's return address, which the walk has read.
-                unsafe { (slot as *mut usize).write(stubs.entry(StubCall::DeoptimizeOnReturn) as usize) };
+                unsafe { (slot as *mut usize).write(vm().stub(StubCall::DeoptimizeOnReturn)) };
             }
         }
     }
@@ -291,7 +291,7 @@ fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) ->
         // The method is called again, and throws at once.
         Some((wait, object)) if mounted.is_interrupted => {
             pass_object_and_zero(stub, object);
-            stub.with(|registers| registers.set_method_cell(wait.address()));
+            stub.with(|registers| registers.set_method_cell(wait.cell()));
             stubs.entry(StubCall::Native)
         }
         _ if header.register_words > 0 => stubs.endings.restore_and_return,
@@ -305,7 +305,7 @@ fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) ->
     let outcome = unsafe {
         stub.resume_at(
             thread,
-            pc as usize,
+            crate::memory::window::address(pc),
             sp,
             std::slice::from_raw_parts(image.start as *const u64, image.len() / WORD),
         )

@@ -6,8 +6,10 @@ use super::frames::{Activation, Frame};
 use super::stub::Stub;
 use super::virtual_objects::Rebuilt;
 use crate::arch::stubs::Outcome;
-use crate::code::CodeKind;
-use crate::jit::{self, Compiled};
+use crate::code::{CodeKind, Version};
+use crate::heap::SlotAccess;
+use crate::jit::{self, Compiled, Symbols};
+use crate::memory::window;
 use crate::{Handle, Thread, vm};
 use longship_abi::{SiteState, StubCall};
 use longship_classfile::Kind;
@@ -21,9 +23,22 @@ pub(super) fn compiled(frame: &Frame) -> &'static Arc<Compiled> {
     code
 }
 
-pub(super) fn record_failed_speculation(site: &Site, reason: TrapReason) {
+pub(super) fn symbols(frame: &Frame) -> &Symbols {
+    &compiled(frame).sites.symbols
+}
+
+/// The code that a Java frame inside `frame` was compiled from.
+pub(super) fn version_of(frame: &Frame, description: &FrameDescription) -> &'static Version {
+    symbols(frame).method(description.method).decoded_version()
+}
+
+fn profile_base(frame: &Frame, description: &FrameDescription) -> usize {
+    window::address(symbols(frame).profile(description.context).profile.base())
+}
+
+pub(super) fn record_failed_speculation(frame: &Frame, site: &Site, reason: TrapReason) {
     let innermost = site.frames.last().expect("a site has a frame");
-    jit::profile_of(innermost.context).record_trap(innermost.position, reason);
+    symbols(frame).profile(innermost.context).profile.record_trap(innermost.position, reason);
 }
 
 /// Serves `RuntimeCall::Deoptimize`.
@@ -33,7 +48,7 @@ pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
     let site = &code.site(frame.offset()).unpack();
     let trap = site.trap.expect("the site is a trap");
     if trap.invalidates {
-        record_failed_speculation(site, trap.reason);
+        record_failed_speculation(&frame, site, trap.reason);
         code.invalidate("uncommon trap");
     }
     replace(thread, stub, &frame, None)
@@ -41,7 +56,7 @@ pub(super) fn at_trap(thread: &Thread, stub: Stub) -> Outcome {
 
 /// Serves `StubCall::DeoptimizeOnReturn`.
 pub(super) fn on_return(thread: &Thread, stub: Stub) -> Outcome {
-    stub.with(|frame| frame.set_return_address(vm().stubs().entry(StubCall::DeoptimizeOnReturn) as usize));
+    stub.with(|frame| frame.set_return_address(vm().stub(StubCall::DeoptimizeOnReturn)));
     let frame = stub.caller(thread);
     super::scalarized::buffer_result(thread, stub, &frame);
     replace(thread, stub, &frame, None)
@@ -52,7 +67,7 @@ pub(super) fn with_exception(thread: &Thread, stub: Stub, frame: &Frame, excepti
     let code = compiled(frame);
     let site = &code.site(frame.offset()).unpack();
     if site.on_exception == ExceptionAction::Deoptimize && site.resume == Resume::AfterCall {
-        record_failed_speculation(site, TrapReason::UnexpectedException);
+        record_failed_speculation(frame, site, TrapReason::UnexpectedException);
         code.invalidate("uncommon trap");
     }
     replace(thread, stub, frame, Some(exception))
@@ -91,8 +106,8 @@ pub(super) fn read(frame: &Frame, value: Value) -> u64 {
         Value::Constant(Constant::Long(value)) => value as u64,
         Value::Constant(Constant::Float(bits)) => bits.into(),
         Value::Constant(Constant::Double(bits)) => bits,
-        // SAFETY: the id is the address of a root cell, which the code keeps.
-        Value::Constant(Constant::Object(object)) => unsafe { (object.0 as usize as *const u64).read() },
+        Value::Constant(Constant::Object(object)) => compiled(frame).dependencies.cell(object).slot().get() as u64,
+        Value::Constant(Constant::Metadata(_)) => unreachable!("metadata is no Java value"),
         Value::Primitive(location) => frame.read(location),
         Value::Reference(reference) if reference.is_compressed => {
             crate::heap::encoding().decompress(frame.read(reference.location) as u32) as u64
@@ -103,19 +118,19 @@ pub(super) fn read(frame: &Frame, value: Value) -> u64 {
 }
 
 /// Appends the words of the tier-0 frame for `description`, from its stack pointer up to its return address.
-fn append_frame(image: &mut Vec<u64>, frame: &Rebuilt, description: &FrameDescription) {
-    let layout = jit::method_of(description.method).decoded_version().baseline().as_baseline().tables.frame;
+fn append_frame(image: &mut Vec<u64>, frame: &Frame, rebuilt: &Rebuilt, description: &FrameDescription) {
+    let layout = version_of(frame, description).baseline().as_baseline().tables.frame;
     let start = image.len();
     image.resize(start + layout.size as usize / WORD, 0);
     let mut set = |offset: u32, bits| image[start + offset as usize / WORD] = bits;
-    (0..).zip(&description.slots).for_each(|(slot, &value)| set(layout.slot(slot), frame.read(value)));
-    set(layout.lock(), frame.read(description.method_lock));
-    set(layout.profile_base(), description.context.0.into());
+    (0..).zip(&description.slots).for_each(|(slot, &value)| set(layout.slot(slot), rebuilt.read(value)));
+    set(layout.lock(), rebuilt.read(description.method_lock));
+    set(layout.profile_base(), profile_base(frame, description) as u64);
 }
 
 /// The address in tier 0 that the frame goes on at or, if it `throws`, that the exception is thrown from.
-fn tier_0_address(description: &FrameDescription, resume: Resume, throws: bool) -> usize {
-    let code = jit::method_of(description.method).decoded_version().baseline();
+fn tier_0_address(frame: &Frame, description: &FrameDescription, resume: Resume, throws: bool) -> usize {
+    let code = version_of(frame, description).baseline();
     let (tables, position) = (&code.as_baseline().tables, description.position);
     let offset = match resume {
         Resume::AfterCall | Resume::AfterLock => tables.return_offset(position, SiteState::During),
@@ -135,19 +150,19 @@ fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>
         (None, Some(_)) => "Exception".into(),
         (None, None) => "Marked".into(),
     };
-    jit::report::deoptimized(compiled(frame).task, (jit::method_of(innermost.method), innermost.position), reason);
-    let mut pc = tier_0_address(innermost, site.resume, exception.is_some());
+    jit::report::deoptimized(compiled(frame).task, (version_of(frame, innermost).method, innermost.position), reason);
+    let mut pc = tier_0_address(frame, innermost, site.resume, exception.is_some());
     let rebuilt = Rebuilt::new(thread, frame, site);
     let mut image = thread.local().frame_image.borrow_mut();
     image.clear();
     if exception.is_some() {
         // As if the frame had called the unwind stub.
-        image.push(std::mem::replace(&mut pc, vm().stubs().shared.unwind as usize) as u64);
+        image.push(std::mem::replace(&mut pc, window::address(vm().stubs().unwind)) as u64);
     }
-    append_frame(&mut image, &rebuilt, innermost);
+    append_frame(&mut image, frame, &rebuilt, innermost);
     for caller in callers.iter().rev() {
-        image.push(tier_0_address(caller, Resume::AfterCall, false) as u64);
-        append_frame(&mut image, &rebuilt, caller);
+        image.push(tier_0_address(frame, caller, Resume::AfterCall, false) as u64);
+        append_frame(&mut image, frame, &rebuilt, caller);
     }
     let sp = frame.return_slot() - image.len() * WORD;
     if !thread.can_squeeze_in(sp) {
@@ -158,14 +173,14 @@ fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>
     if let Some(exception) = exception {
         stub.set_result(Kind::Reference, exception.get(thread).address() as u64);
     } else if site.resume == Resume::Reexecute {
-        let tables = &jit::method_of(innermost.method).decoded_version().baseline().as_baseline().tables;
+        let tables = &version_of(frame, innermost).baseline().as_baseline().tables;
         let resumption = tables.resumption(innermost.position);
         let slots = resumption.cached_slots(innermost.slots.len());
         stub.with(|registers| {
             registers.set_cached_operands(slots.map(|slot| image[tables.frame.slot(slot as u32) as usize / WORD]))
         });
     }
-    stub.with(|registers| registers.set_profile_base(innermost.context.0.into()));
+    stub.with(|registers| registers.set_profile_base(profile_base(frame, innermost)));
     // SAFETY: the image is the tier-0 frames that the site describes, and is not touched before the stub has copied it.
     unsafe { stub.resume_at(thread, pc, sp, &image) }
 }
@@ -176,5 +191,5 @@ fn overflow(thread: &Thread, stub: Stub, frame: &Frame, site: &Site, rebuilt: &R
         thread.unlock(lock);
     }
     // SAFETY: that stub stands in for a method, so all it needs is the return address.
-    unsafe { stub.resume_at(thread, vm().stubs().entry(StubCall::StackOverflow) as usize, frame.return_slot(), &[]) }
+    unsafe { stub.resume_at(thread, vm().stub(StubCall::StackOverflow), frame.return_slot(), &[]) }
 }

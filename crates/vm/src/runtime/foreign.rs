@@ -1,7 +1,6 @@
 //! The code behind foreign calls in both directions.
 
 use crate::arch::stubs::{self, IncomingHandler, OutgoingCall};
-use crate::code::CodeKind;
 use crate::{Method, NativeMethod, Thread, vm};
 use longship_abi::StubCall;
 use longship_classfile::Name;
@@ -11,7 +10,7 @@ pub use crate::arch::stubs::{CPlace, IncomingCall};
 impl Method {
     /// This `linkToNative` for calls with one descriptor, as an ordinary native method.
     pub fn new_native_linker(&self, descriptor: Name<'_>, native: NativeMethod) -> &'static Method {
-        let method = self.specialize(descriptor, vm().stubs().entry(StubCall::Native));
+        let method = self.specialize(descriptor, vm().stub(StubCall::Native));
         method.bind_native(Some(native));
         method
     }
@@ -41,19 +40,19 @@ impl ForeignCall {
 }
 
 /// Makes C functions whose calls all go to one handler.
-pub struct FunctionFactory(u32);
+pub struct FunctionFactory(usize);
 
 impl FunctionFactory {
     /// `None` if the code cache is full, as for [`FunctionFactory::make`].
     pub fn new(handler: IncomingHandler) -> Option<Self> {
-        let stub = vm().code.install(stubs::incoming_stub(handler), &[], CodeKind::Stub("upcall stub"))?;
-        Some(Self(stub.start() as u32))
+        let stub = vm().code.install_stub("upcall stub", stubs::incoming_stub(handler))?;
+        Some(Self(stub.start()))
     }
 
     /// The address of a new function, which passes `word` to the handler.
     pub fn make(&self, _running: &Thread, word: usize) -> Option<usize> {
         let bytes = stubs::incoming_function(self.0, word);
-        vm().code.install(bytes, &[], CodeKind::Stub("upcall function")).map(|code| code.start())
+        vm().code.install_stub("upcall function", bytes).map(|code| code.start())
     }
 
     /// # Safety

@@ -50,7 +50,7 @@ impl Frame {
     pub fn returning_through(local: &LocalState, slot: usize, registers: Option<*mut StubFrame>) -> Option<Self> {
         // SAFETY: `slot` is in the stack of a thread that is this one or is stopped.
         let mut pc = unsafe { (slot as *const usize).read() };
-        let is_marked = pc == vm().stubs().entry(StubCall::DeoptimizeOnReturn) as usize;
+        let is_marked = pc == vm().stub(StubCall::DeoptimizeOnReturn);
         if is_marked {
             let diverted = local.diverted_returns.borrow();
             pc = diverted
@@ -96,7 +96,7 @@ impl Frame {
             let index = diverted.partition_point(|entry| entry.0 > slot);
             diverted.insert(index, (slot, self.pc));
             // SAFETY: the slot holds the call's return address, and the thread cannot return while it is looked at.
-            unsafe { (slot as *mut usize).write(vm().stubs().entry(StubCall::DeoptimizeOnReturn) as usize) };
+            unsafe { (slot as *mut usize).write(vm().stub(StubCall::DeoptimizeOnReturn)) };
         }
     }
 

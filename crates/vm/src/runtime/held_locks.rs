@@ -2,8 +2,8 @@
 
 use super::deoptimize;
 use super::frames::{Activation, Frame};
+use crate::JavaFrame;
 use crate::code::CodeKind;
-use crate::{JavaFrame, jit};
 use longship_classfile::{Body, Instruction, Kind, Position};
 use longship_compiler::interface::{Constant, Location, Value};
 
@@ -38,7 +38,7 @@ impl Frame {
             }
             CodeKind::Optimized(code) => {
                 let frames = code.site(self.offset()).unpack().frames.into_iter().rev().map(|frame| {
-                    let locals = lock_locals(&jit::method_of(frame.method).decoded_version().body, frame.position);
+                    let locals = lock_locals(&deoptimize::version_of(self, &frame).body, frame.position);
                     let values = locals.into_iter().map(|local| frame.slots[usize::from(local)]);
                     let is_object =
                         |value: &Value| matches!(value, Value::Reference(_) | Value::Constant(Constant::Object(_)));

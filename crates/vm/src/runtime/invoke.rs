@@ -108,7 +108,7 @@ impl Thread {
         debug_assert!(self.pending_exception().is_none(), "{method} is called with an exception pending");
         // From here to the callee's own frame there is no safepoint, so the raw references stay good.
         let values = arguments.iter().map(|argument| (argument.kind(), argument.to_bits(self)));
-        let mut call = OutgoingCall::new(method.entry() as usize, method.address(), values);
+        let mut call = OutgoingCall::new(method.entry(), method.cell(), values);
         // The caller may be native code with a mode of its own.
         // SAFETY: the entry takes these arguments by the Java convention.
         float_mode::with_standard(|| unsafe { self.run_java(&mut call) });

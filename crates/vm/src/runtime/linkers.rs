@@ -2,7 +2,6 @@
 
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs;
-use crate::code::CodeKind;
 use crate::{Call, Method, vm};
 use longship_classfile::{FieldType, MethodDescriptor, Name};
 
@@ -18,14 +17,19 @@ impl Method {
             // The library makes a special call's member from a virtual one's without telling the VM.
             let direct =
                 (self.name() == "linkToSpecial").then(|| vm().stubs().dispatchers.entry(crate::Dispatch::Direct, true));
-            stubs::link_to_member(offsets, *all.last().expect("the last parameter is the MemberName"), direct)
+            stubs::link_to_member(
+                offsets,
+                *all.last().expect("the last parameter is the MemberName"),
+                direct,
+                vm().stubs(),
+            )
         } else {
-            stubs::invoke_basic(offsets, crate::heap::encoding())
+            stubs::invoke_basic(offsets, vm().stubs())
         };
-        let code = vm().code.install(bytes, &[], CodeKind::Stub("method handle linker"));
+        let code = vm().code.install_stub("method handle linker", bytes);
         let code = code
             .unwrap_or_else(|| crate::fatal(format_args!("the code cache is full; raise -XX:ReservedCodeCacheSize")));
-        self.specialize(descriptor, code.start() as u32)
+        self.specialize(descriptor, code.start())
     }
 }
 
@@ -35,7 +39,7 @@ impl Call {
         vm().stubs().dispatchers.entry(self.dispatch, !self.method.is_static())
     }
 
-    /// The call that [`Call::dispatcher`] gave this address for.
+    /// The call that [`Call::dispatcher`] gave this offset for.
     pub fn from_dispatcher(method: &'static Method, dispatcher: u32) -> Self {
         let direct = Self { method, dispatch: crate::Dispatch::Direct, receiver_check: None, appendix: None };
         if direct.dispatcher() == dispatcher { direct } else { Self { dispatch: method.dispatch(), ..direct } }

@@ -5,7 +5,7 @@ use super::frames::{Activation, Frame};
 use crate::arch::stubs::StubFrame;
 use crate::code::CodeKind;
 use crate::heap::SlotAccess;
-use crate::{Class, Handle, Method, Obj, Root, SharedThread, Thread, Threads, jit};
+use crate::{Class, Handle, Method, Obj, Root, SharedThread, Thread, Threads};
 use longship_abi::StubCall;
 use longship_compiler::interface::{Constant, Location, Value};
 use std::time::Duration;
@@ -27,7 +27,7 @@ impl Frame {
             }),
             CodeKind::Optimized(code) => {
                 let frames = code.site(self.offset()).unpack().frames.into_iter().rev();
-                for frame in frames.filter(|frame| is_wanted(jit::method_of(frame.method))) {
+                for frame in frames.filter(|frame| is_wanted(deoptimize::version_of(self, frame).method)) {
                     for (slot, &value) in frame.slots.iter().enumerate() {
                         if let Value::Reference(_) | Value::Constant(Constant::Object(_)) = value {
                             found.push((slot, deoptimize::read(self, value) as usize));

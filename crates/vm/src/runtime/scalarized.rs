@@ -6,15 +6,15 @@ use super::stub::Stub;
 use super::virtual_objects::allocate_deferred;
 use crate::arch::convention::{ArgumentPlaces, result_field_places};
 use crate::arch::stubs::Outcome;
-use crate::jit::{self, parts};
+use crate::jit::{Convention, parts};
 use crate::{Class, Handle, Method, Obj, Result, Thread};
 use longship_classfile::Kind;
 use longship_codegen::arguments::ArgumentPlace;
-use longship_compiler::interface::{Convention, Dispatch, MethodId, TrapReason};
+use longship_compiler::interface::{Dispatch, TrapReason};
 use longship_compiler::ir::Storage;
 
-fn convention_of(method: MethodId) -> Convention {
-    jit::method_of(method).convention().expect("the compiler has been given it")
+fn convention_of(method: &Method) -> Convention {
+    method.convention().expect("the compiler has been given it")
 }
 
 /// Gives a new value object its fields.
@@ -35,15 +35,15 @@ pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcom
     let frame = stub.caller(thread);
     let (code, site) = (deoptimize::compiled(&frame), deoptimize::compiled(&frame).site(frame.offset()).unpack());
     let (named, dispatch) = site.scalarized.expect("only such a call gets here");
+    let named = deoptimize::symbols(&frame).method(named);
     let mut method = stub.method();
     if dispatch == Dispatch::Interface {
-        method =
-            super::calls::receiver_class(stub).select(jit::method_of(named)).map_err(|fault| fault.throw(thread))?;
+        method = super::calls::receiver_class(stub).select(named).map_err(|fault| fault.throw(thread))?;
     }
     // The method has no frame yet to keep its class.
     let (_pin, references) = (method.class().pin(), buffer(thread, stub, named));
     if !is_worth_waiting_for(thread, method) {
-        deoptimize::record_failed_speculation(&site, TrapReason::Convention);
+        deoptimize::record_failed_speculation(&frame, &site, TrapReason::Convention);
         code.invalidate("a callee takes only references");
     }
     for (place, object) in references {
@@ -56,16 +56,16 @@ pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcom
 }
 
 /// Returns the objects among the ordinary arguments, which the collector would not find in their places.
-fn buffer(thread: &Thread, stub: Stub, named: MethodId) -> Vec<(ArgumentPlace, Handle)> {
+fn buffer(thread: &Thread, stub: Stub, named: &Method) -> Vec<(ArgumentPlace, Handle)> {
     let mut places = ArgumentPlaces::default();
     let mut next = |kind| {
         let place = places.next(kind);
         // SAFETY: the places are taken in the order of the call's arguments.
         (kind, place, stub.with(|registers| unsafe { registers.argument(place) }))
     };
-    let mut arguments: Vec<_> = jit::method_of(named).argument_kinds().map(&mut next).collect();
+    let mut arguments: Vec<_> = named.argument_kinds().map(&mut next).collect();
     for (index, class) in convention_of(named).parameters {
-        let (class, bits) = (jit::class_of(class), &mut arguments[index].2);
+        let bits = &mut arguments[index].2;
         if is_mark(thread, *bits, class) {
             *bits = fill_in(allocate_deferred(thread, stub, class, 0), |kind| next(kind).2);
         } else {
@@ -89,7 +89,7 @@ fn is_worth_waiting_for(thread: &mut Thread, method: &'static Method) -> bool {
 /// Puts a result on the heap that has come as its fields to a frame that is to deoptimize.
 pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
     let named = deoptimize::compiled(frame).site(frame.offset()).unpack().scalarized;
-    let class = named.and_then(|(method, _)| convention_of(method).result).map(jit::class_of);
+    let class = named.and_then(|(method, _)| convention_of(deoptimize::symbols(frame).method(method)).result);
     let result = stub.with(|registers| *registers.result(Kind::Reference));
     if let Some(class) = class.filter(|class| is_mark(thread, result, class)) {
         let mut next_place = result_field_places();

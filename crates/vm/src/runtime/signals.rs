@@ -86,9 +86,9 @@ fn recover(number: c_int, address: usize, context: &mut ucontext_t) -> bool {
     let Some(code) = vm().code.find(pc).filter(|_| is_null) else { return false };
     match &code.kind {
         CodeKind::Baseline(_) => {
-            let thrower = vm().stubs().entry(StubCall::Throw(ImplicitException::NullPointer));
+            let thrower = vm().stub(StubCall::Throw(ImplicitException::NullPointer));
             // SAFETY: tier-0 code keeps nothing below its stack pointer.
-            unsafe { signal::call(context, thrower as usize, pc + 1) };
+            unsafe { signal::call(context, thrower, pc + 1) };
             true
         }
         CodeKind::Optimized(compiled) => {

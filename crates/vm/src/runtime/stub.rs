@@ -62,8 +62,8 @@ impl Stub {
     /// # Safety
     /// The saved registers and that call's stack arguments must be the method's arguments.
     pub unsafe fn enter(self, thread: &Thread, method: &Method, return_slot: usize) -> Outcome {
-        self.with(|frame| frame.set_method_cell(method.address()));
+        self.with(|frame| frame.set_method_cell(method.cell()));
         // SAFETY: with the cell, that is all that the calling convention asks.
-        unsafe { self.resume_at(thread, method.entry() as usize, return_slot, &[]) }
+        unsafe { self.resume_at(thread, method.entry(), return_slot, &[]) }
     }
 }

@@ -5,6 +5,7 @@ use super::stub::Stub;
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs::Outcome;
 use crate::code::Context;
+use crate::memory::window;
 use crate::{Thread, vm};
 use longship_compiler::interface::Location;
 
@@ -22,9 +23,9 @@ fn context_of(frame: &Frame) -> Option<&'static Context> {
 pub(super) fn add_edge(thread: &Thread, stub: Stub) -> Outcome {
     let frame = stub.caller(thread);
     let (code, return_address) = (frame.code.as_baseline(), frame.code.start() as u32 + frame.offset());
-    code.add_edge(context_of(&frame), return_address, code.site(frame.offset()).position, stub.method());
+    code.add_edge(thread, context_of(&frame), return_address, code.site(frame.offset()).position, stub.method());
     // SAFETY: the registers are as the call left them for that stub.
-    unsafe { stub.resume_at(thread, vm().stubs().follow_edge as usize, stub.return_slot(), &[]) }
+    unsafe { stub.resume_at(thread, crate::memory::window::address(vm().stubs().follow_edge), stub.return_slot(), &[]) }
 }
 
 /// Serves `StubCall::InvocationLimit`. If the method has optimized code by now, the call starts again there.
@@ -36,7 +37,7 @@ pub(super) fn at_entry(thread: &mut Thread, stub: Stub) -> Outcome {
         return Outcome::Return;
     }
     vm().jit.policy.count_invocations(thread, code.version);
-    if code.method().entry() as usize == frame.code.start() {
+    if code.method().entry() == frame.code.start() {
         return Outcome::Return;
     }
     let (mut places, mut slot) = (ArgumentPlaces::default(), 0);
@@ -57,9 +58,9 @@ pub(super) fn in_loop(thread: &mut Thread, stub: Stub) -> Outcome {
     if let Some(context) = context_of(&frame) {
         // Only the shared profile's counts lead to optimized code.
         context.close();
-        let shared = code.version.profile.base().into();
+        let shared = window::address(code.version.profile.base());
         // SAFETY: the slot is in this thread's frame, and all profiles of a method have one layout.
-        unsafe { (frame.address_of(profile_base(&frame)) as *mut u64).write(shared) };
+        unsafe { (frame.address_of(profile_base(&frame)) as *mut usize).write(shared) };
         stub.with(|registers| registers.set_profile_base(shared));
         return Outcome::Return;
     }

@@ -89,7 +89,7 @@ pub(super) fn throw(thread: &mut Thread, stub: Stub, mut exception: Handle) -> O
                                 .write(exception.get(thread).address())
                         };
                         stub.with(|registers| {
-                            registers.set_profile_base(frame.read(Location::Stack(layout.profile_base())))
+                            registers.set_profile_base(frame.read(Location::Stack(layout.profile_base())) as usize)
                         });
                         return resume_with(
                             thread,
@@ -104,7 +104,12 @@ pub(super) fn throw(thread: &mut Thread, stub: Stub, mut exception: Handle) -> O
                     Search::NotHere if frame.registers.is_some() => exception = unpaired_locks::abandon(thread, &frame),
                     // What is left to do may reach a safepoint, so the frame is made the youngest first.
                     Search::NotHere | Search::NeedsLoading => {
-                        return resume_with(thread, exception, vm().stubs().shared.unwind as usize, return_slot);
+                        return resume_with(
+                            thread,
+                            exception,
+                            crate::memory::window::address(vm().stubs().unwind),
+                            return_slot,
+                        );
                     }
                 }
             }

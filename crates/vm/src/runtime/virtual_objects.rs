@@ -3,12 +3,12 @@
 //! Neither can stop for a collection or throw, so they take a little more than the heap's budget until the next poll. When the heap is
 //! nearly full such code is thrown away, and an `OutOfMemoryError` again comes at the `new` that meets it.
 
-use super::deoptimize::read;
+use super::deoptimize::{read, symbols};
 use super::frames::{Activation, Frame};
 use super::stub::Stub;
 use crate::code::CodeKind;
 use crate::lang::boxing;
-use crate::{Class, Obj, Thread, jit, vm};
+use crate::{Class, Obj, Thread, vm};
 use longship_compiler::interface::{ObjectForm, Site, Value, VirtualObject};
 
 /// Serves `RuntimeCall::NewDeferred`.
@@ -55,7 +55,12 @@ impl<'f> Rebuilt<'f> {
         };
         let find = |object: &VirtualObject| {
             let cached = || {
-                boxing::cached(thread, jit::class_of(object.class), object.fields[0].1, read(frame, object.fields[0].2))
+                boxing::cached(
+                    thread,
+                    symbols(frame).class(object.class),
+                    object.fields[0].1,
+                    read(frame, object.fields[0].2),
+                )
             };
             if !is_present(object) || successor(object).is_some() {
                 return Some(0);
@@ -67,7 +72,7 @@ impl<'f> Rebuilt<'f> {
         let found: Vec<_> = site.objects.iter().map(find).collect();
         let make = |object: &VirtualObject| {
             let length = if let ObjectForm::Array(length) = object.form { length } else { 0 };
-            thread.new_object_at_once(jit::class_of(object.class), length).address() as u64
+            thread.new_object_at_once(symbols(frame).class(object.class), length).address() as u64
         };
         let own: Vec<_> =
             site.objects.iter().zip(&found).map(|(object, found)| found.unwrap_or_else(|| make(object))).collect();

@@ -2,8 +2,8 @@
 
 use super::Output;
 use crate::code::{Code, CodeKind};
-use crate::jit::report::{Place as Located, bci_and_line, locate};
-use crate::jit::{Compiled, class_of, code_of, method_of};
+use crate::jit::report::{Place as Located, bci_and_line};
+use crate::jit::{Compiled, Symbols};
 use crate::vm;
 use longship_classfile::Position;
 use longship_compiler::interface::{CompiledCode, Remark, RemarkSubject};
@@ -20,18 +20,23 @@ pub(crate) struct Notes {
 
 impl Notes {
     /// The compilation still holds off redefinitions.
-    pub fn of(code: &CompiledCode) -> Self {
+    pub fn of(code: &CompiledCode, symbols: &Symbols) -> Self {
         let note = |remark: &Remark| {
             let other = match remark.subject {
                 RemarkSubject::Allocation { escapes_at: other, .. }
                 | RemarkSubject::Loop { prevented_at: other, .. } => other,
                 _ => None,
             };
-            (remark.clone(), (code_of(remark.method), remark.position), other.map(locate))
+            (remark.clone(), (symbols.code(remark.method), remark.position), other.map(|it| symbols.locate(it)))
         };
         Self {
             size: code.bytes.len(),
-            origins: code.diagnostics.origins.iter().map(|&(offset, origin)| (offset, locate(origin))).collect(),
+            origins: code
+                .diagnostics
+                .origins
+                .iter()
+                .map(|&(offset, origin)| (offset, symbols.locate(origin)))
+                .collect(),
             remarks: code.remarks.iter().map(note).collect(),
         }
     }
@@ -58,7 +63,8 @@ fn place_id(output: &mut Output, located @ (method, position): Located) -> Place
 
 pub(super) fn stack(output: &mut Output, sample: &[u32], count: u64) -> Stack<PlaceId> {
     // A return address belongs to the instruction before it.
-    let addresses = sample.iter().enumerate().map(|(index, &address)| (address as usize, index > 0));
+    let addresses =
+        sample.iter().enumerate().map(|(index, &address)| (crate::memory::window::address(address), index > 0));
     let frames =
         addresses.filter_map(|(address, is_return)| frame(output, vm().code.find(address)?, address, is_return));
     Stack { count, is_outside: sample[0] == 0, frames: frames.collect() }
@@ -103,7 +109,7 @@ fn inlined_at(compiled: &Compiled, end: u32) -> Vec<Located> {
     let through_remark = || {
         let mut remarks = compiled.notes.remarks.iter();
         let call = remarks.find(|(remark, ..)| {
-            remark.done && matches!(remark.subject, RemarkSubject::Inline(callee) if method_of(callee) == own.0)
+            remark.done && matches!(remark.subject, RemarkSubject::Inline(callee) if compiled.sites.symbols.method(callee) == own.0)
         });
         call.map(|&(_, caller, _)| caller)
             .into_iter()
@@ -119,10 +125,10 @@ fn described(output: &mut Output, code: &Code, compiled: &Compiled) -> recording
     let remark = |(remark, located, other): &(Remark, Located, Option<Located>)| {
         let topic = match remark.subject {
             RemarkSubject::Inline(callee) | RemarkSubject::Intrinsic(callee) => {
-                Topic::Call { callee: method_of(callee).to_string(), depth: remark.depth }
+                Topic::Call { callee: compiled.sites.symbols.method(callee).to_string(), depth: remark.depth }
             }
             RemarkSubject::Allocation { class, .. } => Topic::Allocation {
-                class: class.map_or("[".into(), |class| class_of(class).name().dotted()),
+                class: class.map_or("[".into(), |class| compiled.sites.symbols.class(class).name().dotted()),
                 escape: other.map(place),
             },
             RemarkSubject::Loop { optimization, .. } => Topic::Loop {

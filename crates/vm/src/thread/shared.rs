@@ -49,6 +49,7 @@ pub struct SharedThread {
     pub(crate) stack_limit: AtomicUsize,
     stress_counter: AtomicU64,
     heap_base: usize,
+    window_base: usize,
 
     /// The bytes of the stack below its limit.
     pub(super) stack_reserve: AtomicUsize,
@@ -84,6 +85,7 @@ const _: () = {
     assert!(offset_of!(SharedThread, stack_limit) == layout::STACK_LIMIT as usize);
     assert!(offset_of!(SharedThread, stress_counter) == layout::STRESS_COUNTER as usize);
     assert!(offset_of!(SharedThread, heap_base) == layout::HEAP_BASE as usize);
+    assert!(offset_of!(SharedThread, window_base) == layout::WINDOW_BASE as usize);
 };
 
 /// What only the thread itself uses, or whoever has stopped it.
@@ -124,6 +126,7 @@ impl SharedThread {
             stack_limit: AtomicUsize::default(),
             stress_counter: AtomicU64::default(),
             heap_base: encoding().base,
+            window_base: crate::memory::window::base(),
             stack_reserve: AtomicUsize::default(),
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),

@@ -94,7 +94,7 @@ impl<'t> Obj<'t> {
                 Word::Bits(_) => None,
             }));
             if pending.len() == waiting {
-                let hash = value.words().fold(value_hash::seed(value.hub().address()), |hash, word| {
+                let hash = value.words().fold(value_hash::seed(value.hub().name_hash), |hash, word| {
                     let bits = match word {
                         Word::Bits(bits) => bits,
                         Word::Reference(part) => part.map_or(0, |part| part.identity_hash(thread)),

@@ -46,12 +46,12 @@ impl Encoder {
     /// An instruction of the primary table. `register` is a register, or the digit that extends the opcode.
     #[inline(always)]
     pub(super) fn primary(&mut self, width: Width, opcode: u8, register: u8, operand: Operand) {
-        self.integer(width, Map::Primary, opcode, register, operand);
+        self.with_width(width, Map::Primary, opcode, register, operand);
     }
 
     /// An instruction of the `0F` table.
     pub(super) fn secondary(&mut self, width: Width, opcode: u8, register: u8, operand: Operand) {
-        self.integer(width, Map::X0F, opcode, register, operand);
+        self.with_width(width, Map::X0F, opcode, register, operand);
     }
 
     /// An instruction of the primary table whose byte form has the opcode before that of its wider forms.
@@ -77,7 +77,7 @@ impl Encoder {
     }
 
     #[inline(always)]
-    fn integer(&mut self, width: Width, map: Map, opcode: u8, register: u8, operand: Operand) {
+    fn with_width(&mut self, width: Width, map: Map, opcode: u8, register: u8, operand: Operand) {
         if width == Width::W16 {
             self.bytes.push(0x66);
         }

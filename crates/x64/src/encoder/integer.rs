@@ -183,7 +183,6 @@ impl Encoder {
 
     one_operand! {
         inc = 0xff / 0;
-        dec = 0xff / 1;
         not = 0xf7 / 2;
         neg = 0xf7 / 3;
         /// These two leave the whole product with `rax` in `rdx:rax`.

@@ -3,7 +3,9 @@
 //! Straight-line bytes go into an [`Encoder`]. Jumps and padding have no size until all code is known, so they are
 //! kept aside as *gaps* and put in by [`Assembler::finish`], which makes every jump as short as it can be.
 
-use crate::encoder::{Encoder, Flag, Label};
+use crate::encoder::{Encoder, Flag, Label, Operand};
+use longship_codegen::assembler::{Skip, Test};
+use longship_compiler::interface::{Relocation, Stub, Symbol};
 use std::ops::{Deref, DerefMut};
 
 /// A place, by the straight-line bytes and the gaps that come before it.
@@ -36,7 +38,7 @@ impl Filler {
     }
 }
 
-/// What a 32-bit field holds.
+/// What a field holds. It has 32 bits, unless it is for a symbol that needs more.
 #[derive(Copy, Clone)]
 enum Field {
     /// The distance from the field's end to a label.
@@ -45,8 +47,8 @@ enum Field {
         from: Label,
         to: Label,
     },
-    /// The distance from the field's end to an address outside the code.
-    External(u32),
+    /// What only the code's installation can tell.
+    External(Symbol),
 }
 
 /// Its other instructions are those of [`Encoder`].
@@ -56,6 +58,8 @@ pub struct Assembler {
     labels: Vec<Option<Mark>>,
     gaps: Vec<Gap>,
     fields: Vec<(Mark, Field)>,
+    /// The labels that stand for places outside the code, in ascending order.
+    external_labels: Vec<(Label, Symbol)>,
 }
 
 impl Deref for Assembler {
@@ -72,10 +76,28 @@ impl DerefMut for Assembler {
     }
 }
 
-/// Finished code, assembled for address 0.
+impl longship_codegen::assembler::Assembler for Assembler {
+    fn skip(&mut self) -> Skip {
+        let target = self.label();
+        self.jump(target);
+        Skip(target.0)
+    }
+
+    fn skip_if(&mut self, test: Test) -> Skip {
+        let target = self.label();
+        self.jump_on(test, target);
+        Skip(target.0)
+    }
+
+    fn land(&mut self, Skip(target): Skip) {
+        self.bind(Label(target));
+    }
+}
+
+/// Finished code.
 pub struct Linked {
     pub bytes: Vec<u8>,
-    pub relocations: Vec<u32>,
+    pub relocations: Vec<Relocation>,
     pub offsets: Offsets,
 }
 
@@ -125,19 +147,38 @@ impl Assembler {
         self.gap(Filler::Jump { flag: Some(flag), target, is_short: true });
     }
 
+    /// Makes the test, and jumps if it holds.
+    pub fn jump_on(&mut self, test: Test, target: Label) {
+        let flag = self.code.set_flags(test);
+        self.jump_if(flag, target);
+    }
+
+    /// The word that a symbol names.
+    pub fn word_at(&mut self, symbol: Symbol) -> Operand {
+        let label = self.label();
+        self.external_labels.push((label, symbol));
+        Operand::At(label)
+    }
+
+    /// Says that the immediate which ends the last instruction stands for a symbol.
+    pub fn relocate_immediate(&mut self, symbol: Symbol) {
+        let size = if let Symbol::Header(_) = symbol { 8 } else { 4 };
+        self.fields.push((Mark { bytes: self.code.offset() - size, ..self.mark() }, Field::External(symbol)));
+    }
+
     /// Pads with instructions that do nothing.
     pub fn align(&mut self, alignment: u32) {
         self.gap(Filler::Padding { alignment });
     }
 
-    pub fn call_address(&mut self, address: u32) {
+    pub fn call_stub(&mut self, stub: Stub) {
         self.code.call_relative(0);
-        self.fill_later(Field::External(address));
+        self.fill_later(Field::External(Symbol::Stub(stub)));
     }
 
-    pub fn jump_to_address(&mut self, address: u32) {
+    pub fn jump_to_stub(&mut self, stub: Stub) {
         self.code.jmp_near(None, 0);
-        self.fill_later(Field::External(address));
+        self.fill_later(Field::External(Symbol::Stub(stub)));
     }
 
     /// An entry of a jump table.
@@ -160,7 +201,7 @@ impl Assembler {
     }
 
     pub fn finish(self) -> Linked {
-        let Self { code: straight, labels, mut gaps, mut fields } = self;
+        let Self { code: straight, labels, mut gaps, mut fields, external_labels } = self;
         let offsets = size_gaps(&mut gaps, labels);
 
         let mut code = Encoder::default();
@@ -176,7 +217,11 @@ impl Assembler {
 
         for (at, label) in straight.label_fields {
             let mark = Mark { bytes: at, gaps: gaps.partition_point(|gap| gap.bytes <= at) as u32 };
-            fields.push((mark, Field::Relative(label)));
+            let external = external_labels.binary_search_by_key(&label.0, |(label, _)| label.0);
+            fields.push((
+                mark,
+                external.map_or(Field::Relative(label), |index| Field::External(external_labels[index].1)),
+            ));
         }
         let mut relocations = Vec::new();
         for (mark, field) in fields {
@@ -184,9 +229,9 @@ impl Assembler {
             let (from, to) = match field {
                 Field::Relative(label) => (at + 4, offsets.of(label)),
                 Field::Distance { from, to } => (offsets.of(from), offsets.of(to)),
-                Field::External(address) => {
-                    relocations.push(at);
-                    (at + 4, address)
+                Field::External(symbol) => {
+                    relocations.push(Relocation { offset: at, symbol });
+                    continue;
                 }
             };
             bytes[at as usize..][..4].copy_from_slice(&to.wrapping_sub(from).to_le_bytes());

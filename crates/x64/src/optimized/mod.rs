@@ -6,16 +6,16 @@ mod machine;
 mod select;
 
 use crate::cpu::Cpu;
+use longship_abi::Encoding;
 use longship_codegen::optimized::{Backend, Placed};
-use longship_codegen::stubs::SharedStubs;
 use longship_compiler::interface::{Bailout, CompiledCode, ObjectId, Request, VmView};
 use longship_compiler::{Scheduled, Target, Vectors};
 use machine::{Function, Instruction};
 
 /// Compiles a method.
-pub fn compile(view: &dyn VmView, request: &Request, stubs: &SharedStubs, cpu: Cpu) -> Result<CompiledCode, Bailout> {
+pub fn compile(view: &dyn VmView, request: &Request, encoding: Encoding, cpu: Cpu) -> Result<CompiledCode, Bailout> {
     let scheduled = longship_compiler::optimize(view, request, &target(cpu))?;
-    generate(scheduled, stubs, cpu, request.options.verify)
+    generate(scheduled, encoding, cpu, request.options.verify)
 }
 
 /// The optional operations that the optimizer may use on this processor.
@@ -36,16 +36,16 @@ pub fn target(cpu: Cpu) -> Target {
 
 /// Makes machine code from a graph that was optimized for [`target`]. `verify` checks the register allocation and the
 /// reference maps.
-pub fn generate(scheduled: Scheduled, stubs: &SharedStubs, cpu: Cpu, verify: bool) -> Result<CompiledCode, Bailout> {
-    longship_codegen::optimized::generate(&X64 { stubs, cpu }, scheduled, verify)
+pub fn generate(scheduled: Scheduled, encoding: Encoding, cpu: Cpu, verify: bool) -> Result<CompiledCode, Bailout> {
+    longship_codegen::optimized::generate(&X64 { encoding, cpu }, scheduled, verify)
 }
 
-struct X64<'s> {
-    stubs: &'s SharedStubs,
+struct X64 {
+    encoding: Encoding,
     cpu: Cpu,
 }
 
-impl Backend for X64<'_> {
+impl Backend for X64 {
     type Instruction = Instruction;
 
     fn cpu(&self) -> Cpu {
@@ -53,7 +53,7 @@ impl Backend for X64<'_> {
     }
 
     fn select(&self, scheduled: &Scheduled) -> (Function, Vec<ObjectId>) {
-        select::select(scheduled, self.cpu, self.stubs.encoding)
+        select::select(scheduled, self.cpu, self.encoding)
     }
 
     fn frame_size(&self, function: &Function) -> u32 {
@@ -63,6 +63,6 @@ impl Backend for X64<'_> {
     }
 
     fn emit(&self, function: Function, order: &[Placed], frame_size: u32, wants_origins: bool) -> CompiledCode {
-        emit::emit(function, order, frame_size, self.stubs, self.cpu, wants_origins)
+        emit::emit(function, order, frame_size, self.encoding, self.cpu, wants_origins)
     }
 }

@@ -6,6 +6,8 @@ use crate::buffer::Buffer;
 use crate::encoder::{Flag, Operand, R8, R9, R10, R11, RAX, RCX, field, runtime_argument, thread_field};
 use longship_abi::{ImplicitException, RuntimeCall, StubCall, hub, object, profile, thread};
 use longship_codegen::Width::{W8, W32, W64};
+use longship_codegen::assembler::Register::Numbered;
+use longship_codegen::baseline::MacroAssembler;
 use longship_codegen::stubs::{BaselineHelpers, Stubs};
 
 fn profile_type(code: &mut Buffer) {
@@ -53,6 +55,7 @@ fn profile_class(code: &mut Buffer) {
 
 fn is_subtype(code: &mut Buffer) {
     const _: () = assert!(hub::SELF == 0);
+    code.add_window_base(Numbered(R9));
     code.mov(W32, R10, field(R9, hub::CHECK_OFFSET));
     code.cmp(W32, R9, Operand::indexed(R11, R10, 0, 0));
     let is_found = code.skip_if(Flag::Equal);

@@ -3,19 +3,23 @@
 use super::{decompress, load_hub};
 use crate::buffer::Buffer;
 use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBX, RDI, RSP, field, runtime_argument};
-use longship_abi::{Encoding, ImplicitException, StubCall, edge, hub, method_cell, profile};
+use longship_abi::{ImplicitException, StubCall, edge, hub, method_cell, profile};
 use longship_codegen::Width::{W32, W64};
 use longship_codegen::arguments::ArgumentPlace;
+use longship_codegen::assembler::Register::Numbered;
+use longship_codegen::baseline::MacroAssembler;
 use longship_codegen::stubs::{Dispatchers, LinkerOffsets, Stubs};
 
 /// Looks for the hub `supertype` in the table of the hub `class`. If it is there, sets the zero flag and points `entry`
 /// at it.
 pub(super) fn probe_secondary_table(code: &mut Buffer, class: u8, supertype: u8, entry: u8, scratch: u8) {
-    code.mov(W32, scratch, field(supertype, hub::SECONDARY_HASH));
+    code.add_window_base(Numbered(supertype));
+    code.mov(W32, scratch, field(supertype, hub::NAME_HASH));
     let probe = code.offset();
     code.and(W32, scratch, field(class, hub::SECONDARY_MASK));
     code.mov(W32, entry, field(class, hub::SECONDARY_TABLE));
     code.add(W32, entry, scratch);
+    code.add_window_base(Numbered(entry));
     code.cmp(W32, supertype, field(entry, 0));
     let found = code.skip_if(Flag::Equal);
     code.add(W32, scratch, hub::SECONDARY_ENTRY_SIZE as i32);
@@ -44,6 +48,7 @@ fn follow_edge(code: &mut Buffer, add_edge: u32) {
     code.mov(W32, R11, field(R11, edge::NEXT));
     code.test(W32, R11, R11);
     code.jump_if(Flag::Equal, add_edge);
+    code.add_window_base(Numbered(R11));
     code.cmp(W32, R10, field(R11, edge::RETURN_ADDRESS));
     code.jump_if(Flag::NotEqual, next);
     code.cmp(W32, RAX, field(R11, edge::CELL));
@@ -52,25 +57,24 @@ fn follow_edge(code: &mut Buffer, add_edge: u32) {
     code.mov(W32, RBX, field(R11, edge::BASE));
     code.test(W32, RBX, RBX);
     let has_no_profile = code.skip_if(Flag::Equal);
+    code.add_window_base(Numbered(RBX));
     code.cmp(W32, field(RBX, profile::CALLEE_ENTRY), method_cell::ENTRY as i32);
     let is_not_traced = code.skip_if(Flag::Equal);
-    code.mov(W32, R11, field(R11, edge::ENTRY));
+    code.follow(R11, field(R11, edge::ENTRY));
     code.jmp_indirect(R11);
     code.land(has_no_profile);
     code.land(is_not_traced);
     enter_method(code);
 }
 
-/// Emits the dispatchers and `invoke_interface`. `stubs` has the transitions already; `base` is the code's address.
+/// Emits the dispatchers. `stubs` has the transitions already; `base` is the code's address.
 pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
     stubs.dispatchers = emit_dispatchers(code, base, stubs, enter_method);
     stubs.baseline_dispatchers = emit_dispatchers(code, base, stubs, enter_method_from_baseline);
-    stubs.shared.invoke_interface = stubs.dispatchers.by_interface_unchecked;
 
-    stubs.shared.invoke_interface_scalarized = base + code.begin_stub();
+    stubs.invoke_interface_scalarized = base + code.begin_stub();
     select_by_interface(code, stubs.entry(StubCall::BufferArguments) - base);
-    code.mov(W32, R11, field(RAX, method_cell::SCALARIZED_ENTRY));
-    code.jmp_indirect(R11);
+    code.jmp_indirect(field(RAX, method_cell::SCALARIZED_ENTRY));
 
     stubs.follow_edge = base + code.offset();
     follow_edge(code, stubs.entry(StubCall::AddEdge) - base);
@@ -101,7 +105,7 @@ fn emit_dispatchers(code: &mut Buffer, base: u32, stubs: &Stubs, enter_method: f
     let by_vtable = check_receiver(code);
     load_hub(code, R11, RDI);
     code.mov(W32, RAX, field(RAX, method_cell::DISPATCH_INDEX));
-    code.mov(W32, RAX, Operand::indexed(R11, RAX, 2, hub::VTABLE as i32));
+    code.follow(RAX, Operand::indexed(R11, RAX, 2, hub::VTABLE as i32));
     enter_method(code);
 
     let by_interface = check_receiver(code);
@@ -119,38 +123,45 @@ fn select_by_interface(code: &mut Buffer, select: u32) {
     code.jump_if(Flag::NotEqual, select);
     code.mov(W32, R12, field(R12, 4));
     code.and(W32, R12, !hub::HAS_DISPLACED as i32);
+    code.add_window_base(Numbered(R12));
     code.mov(W32, R13, field(RAX, method_cell::DISPATCH_INDEX));
     code.mov(W32, R12, Operand::indexed(R12, R13, 2, 0));
     code.test(W32, R12, R12);
     code.jump_if(Flag::Equal, select);
-    code.mov(W32, RAX, R12);
+    code.follow(RAX, R12.into());
 }
 
 /// The code of `MethodHandle.invokeBasic`, which can go anywhere.
-pub fn invoke_basic(offsets: LinkerOffsets, encoding: Encoding) -> Vec<u8> {
-    let mut code = Buffer::default();
+pub fn invoke_basic(offsets: LinkerOffsets, stubs: &Stubs) -> Vec<u8> {
+    let mut code = Buffer::new(stubs.window_base);
     code.mov(W32, RAX, field(RDI, offsets.form));
     for offset in [offsets.form_entry, offsets.target] {
-        decompress(&mut code, RAX, encoding);
+        decompress(&mut code, RAX, stubs.encoding);
         code.mov(W32, RAX, field(RAX, offset));
     }
+    code.add_window_base(Numbered(RAX));
     enter_method(&mut code);
     code.into_bytes()
 }
 
 /// The code of the `MethodHandle.linkTo…` methods whose last argument, the `MemberName`, is at `member`. The callee
 /// takes the others where they are, and never looks at that one. A `dispatcher` takes the place of the member's own.
-pub fn link_to_member(offsets: LinkerOffsets, member: ArgumentPlace, dispatcher: Option<u32>) -> Vec<u8> {
-    let mut code = Buffer::default();
+pub fn link_to_member(
+    offsets: LinkerOffsets,
+    member: ArgumentPlace,
+    dispatcher: Option<u32>,
+    stubs: &Stubs,
+) -> Vec<u8> {
+    let mut code = Buffer::new(stubs.window_base);
     match member {
         ArgumentPlace::Register(register) => code.mov(W64, R11, register),
         ArgumentPlace::Stack(index) => code.mov(W64, R11, field(RSP, 8 + 8 * index)),
         ArgumentPlace::FloatRegister(_) => panic!("a MemberName is a reference"),
     }
-    code.mov(W32, RAX, field(R11, offsets.target));
+    code.follow(RAX, field(R11, offsets.target));
     match dispatcher {
-        Some(dispatcher) => code.mov_constant(R11, dispatcher.into()),
-        None => code.mov(W32, R11, field(R11, offsets.dispatcher)),
+        Some(dispatcher) => code.load_known_metadata(Numbered(R11), dispatcher),
+        None => code.follow(R11, field(R11, offsets.dispatcher)),
     }
     code.xor(W32, R10, R10);
     code.jmp_indirect(R11);

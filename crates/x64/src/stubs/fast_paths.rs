@@ -2,23 +2,19 @@
 
 use super::dispatch::probe_secondary_table;
 use crate::buffer::Buffer;
-use crate::convention::{HANDLER_MARK, THREAD};
+use crate::convention::HANDLER_MARK;
 use crate::encoder::{
     Flag, Operand, R10, R11, RAX, RBX, RCX, RDX, RSP, ShiftOp, field, runtime_argument, thread_field,
 };
 use longship_abi::{card, header, thread};
 use longship_codegen::Width::{W8, W32, W64};
+use longship_codegen::assembler::Register::Numbered;
+use longship_codegen::baseline::MacroAssembler;
+use longship_codegen::fast_paths::Locking;
 
 const RESULT: Operand = thread_field(thread::RESULT);
-const LOCK_COUNT: Operand = thread_field(thread::LOCK_COUNT);
-/// The registers that locking and unlocking use. `rbx` has the object, and `rdx` the number of entries in the lock stack.
+const LOCKING: Locking = Locking { object: Numbered(RBX), count: Numbered(RDX), new_header: Numbered(RCX) };
 const FOR_LOCKS: [u8; 4] = [RAX, RCX, RDX, RBX];
-const HEADER: Operand = field(RBX, 0);
-
-/// The entry of the lock stack that is so many below its first free one.
-const fn lock_entry(below: i32) -> Operand {
-    Operand::indexed(THREAD, RDX, 3, thread::LOCK_STACK as i32 - 8 * below)
-}
 
 fn restore_and_return(code: &mut Buffer, saved: &[u8]) {
     code.pop_all(saved);
@@ -47,24 +43,7 @@ impl FastPath {
 pub(super) fn monitor_enter(code: &mut Buffer, slow: u32) -> u32 {
     let FastPath { start, give_up } = FastPath::begin(code, &FOR_LOCKS, slow);
     code.mov(W64, RBX, runtime_argument(0));
-    code.mov(W64, RDX, LOCK_COUNT);
-    code.cmp(W32, RDX, thread::LOCK_STACK_CAPACITY as i32);
-    code.jump_if(Flag::AboveOrEqual, give_up);
-    code.mov(W64, RAX, HEADER);
-    code.test(W8, RAX, header::INFLATED as i32);
-    code.jump_if(Flag::NotEqual, give_up);
-    // Below an empty lock stack lies its count, which is no object's address.
-    code.cmp(W64, RBX, lock_entry(1));
-    let is_recursive = code.skip_if(Flag::Equal);
-    code.mov(W64, RCX, RAX);
-    code.and(W64, RAX, !header::LOCKED as i32);
-    code.or(W64, RCX, header::LOCKED as i32);
-    code.lock();
-    code.cmpxchg(W64, HEADER, RCX);
-    code.jump_if(Flag::NotEqual, give_up);
-    code.land(is_recursive);
-    code.mov(W64, lock_entry(0), RBX);
-    code.inc(W64, LOCK_COUNT);
+    LOCKING.lock(code, |code, test| _ = MacroAssembler::jump_if(code, test, give_up));
     restore_and_return(code, &FOR_LOCKS);
     start
 }
@@ -72,20 +51,7 @@ pub(super) fn monitor_enter(code: &mut Buffer, slow: u32) -> u32 {
 pub(super) fn monitor_exit(code: &mut Buffer, slow: u32) -> u32 {
     let FastPath { start, give_up } = FastPath::begin(code, &FOR_LOCKS, slow);
     code.mov(W64, RBX, runtime_argument(0));
-    code.mov(W64, RDX, LOCK_COUNT);
-    code.cmp(W64, RBX, lock_entry(1));
-    code.jump_if(Flag::NotEqual, give_up);
-    code.cmp(W64, RBX, lock_entry(2));
-    let is_recursive = code.skip_if(Flag::Equal);
-    code.mov(W64, RAX, HEADER);
-    code.and(W64, RAX, !header::INFLATED as i32);
-    code.mov(W64, RCX, RAX);
-    code.and(W64, RCX, !header::LOCKED as i32);
-    code.lock();
-    code.cmpxchg(W64, HEADER, RCX);
-    code.jump_if(Flag::NotEqual, give_up);
-    code.land(is_recursive);
-    code.dec(W64, LOCK_COUNT);
+    LOCKING.unlock(code, |code, test| _ = MacroAssembler::jump_if(code, test, give_up));
     code.mov(W64, RESULT, 1);
     restore_and_return(code, &FOR_LOCKS);
     start
@@ -142,7 +108,7 @@ pub(super) fn is_secondary_subtype(code: &mut Buffer) -> u32 {
     const SAVED: [u8; 4] = [RAX, RCX, R10, R11];
     let start = code.offset();
     code.push_all(&SAVED);
-    code.mov(W32, R11, runtime_argument(0));
+    code.follow(R11, runtime_argument(0));
     code.mov(W32, R10, runtime_argument(1));
     code.cmp(W32, R10, R11);
     let is_same = code.skip_if(Flag::Equal);

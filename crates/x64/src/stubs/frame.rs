@@ -58,13 +58,13 @@ impl StubFrame {
             }
     }
 
-    /// The callee's cell, in a stub that stands in for a method.
+    /// The offset of the callee's cell, in a stub that stands in for a method.
     pub fn method_cell(&self) -> u32 {
         self.integers[usize::from(RAX)] as u32
     }
 
-    pub fn set_method_cell(&mut self, cell: u32) {
-        self.integers[usize::from(RAX)] = cell.into();
+    pub fn set_method_cell(&mut self, address: usize) {
+        self.integers[usize::from(RAX)] = address as u64;
     }
 
     /// The raw bits of an argument, in a stub that stands in for a method.
@@ -120,8 +120,8 @@ impl StubFrame {
     }
 
     /// Sets the register with a tier-0 frame's profile base.
-    pub fn set_profile_base(&mut self, base: u64) {
-        self.integers[usize::from(RBX)] = base;
+    pub fn set_profile_base(&mut self, address: usize) {
+        self.integers[usize::from(RBX)] = address as u64;
     }
 
     /// Sets the registers in which tier 0 keeps the top of the expression stack, the deeper value first.

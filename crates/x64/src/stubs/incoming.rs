@@ -47,7 +47,7 @@ pub type IncomingHandler = unsafe extern "C" fn(usize, &mut IncomingCall);
 pub fn incoming_stub(handler: IncomingHandler) -> Vec<u8> {
     // With the return address, a multiple of 16.
     const SIZE: u32 = size_of::<Registers>().next_multiple_of(16) as u32 + 8;
-    let mut code = Buffer::default();
+    let mut code = Buffer::new(0);
     code.sub(W64, RSP, SIZE as i32);
     for register in INTEGER_ARGUMENTS {
         code.mov(W64, Registers::integer_in(RSP, register), register);
@@ -73,10 +73,10 @@ pub fn incoming_stub(handler: IncomingHandler) -> Vec<u8> {
 }
 
 /// A C function that has the [`incoming_stub`] at `stub` serve its calls with `word`.
-pub fn incoming_function(stub: u32, word: usize) -> Vec<u8> {
-    let mut code = Buffer::default();
+pub fn incoming_function(stub: usize, word: usize) -> Vec<u8> {
+    let mut code = Buffer::new(0);
     code.mov_constant(R10, word as i64);
-    code.mov_constant(R11, stub.into());
+    code.mov_constant(R11, stub as i64);
     code.jmp_indirect(R11);
     code.into_bytes()
 }

@@ -16,9 +16,10 @@ pub use outgoing::OutgoingCall;
 use crate::buffer::Buffer;
 use crate::encoder::{Flag, Operand, RSP, XMM0, vector};
 use longship_abi::{Encoding, RuntimeCall, StubCall};
-use longship_codegen::Width::W64;
-use longship_codegen::baseline::Register::Numbered;
-use longship_codegen::stubs::{BaselineHelpers, Dispatchers, SharedStubs, Stubs};
+use longship_codegen::Width::{W32, W64};
+use longship_codegen::assembler::Register::Numbered;
+use longship_codegen::baseline::MacroAssembler;
+use longship_codegen::stubs::{BaselineHelpers, Dispatchers, Stubs};
 use longship_compiler::interface::Kernel;
 
 /// A function of the VM that a stub calls with the thread and its own frame.
@@ -27,16 +28,18 @@ pub type Handler<Thread> = unsafe extern "C" fn(*const Thread, *mut StubFrame) -
 /// More than the stubs take.
 pub const SIZE: usize = 12 << 10;
 
-/// Makes the stubs for the address `base`. `native_handler` serves `StubCall::Native`, and `handler` the others.
+/// Makes the stubs for an address in the window. `native_handler` serves `StubCall::Native`, and `handler` the others.
 pub fn generate<T>(
-    base: u32,
+    address: usize,
     handler: Handler<T>,
     native_handler: Handler<T>,
     encoding: Encoding,
     card_table: usize,
     kernel_address: impl Fn(Kernel) -> usize,
 ) -> (Stubs, Vec<u8>) {
-    let mut code = Buffer::default();
+    let base = address as u32;
+    let window_base = address - base as usize;
+    let mut code = Buffer::new(window_base);
     outgoing::emit(&mut code);
     let mut offsets = transition::emit(&mut code, handler as usize, native_handler as usize);
     let mut replace = |call, fast_path: &dyn Fn(&mut Buffer, u32) -> u32| {
@@ -50,14 +53,11 @@ pub fn generate<T>(
 
     let entries = offsets.map(|offset| base + offset);
     let mut stubs = Stubs {
-        shared: SharedStubs {
-            runtime_calls: RuntimeCall::ALL.map(|call| entries[StubCall::Runtime(call).number()]),
-            unwind: base + fast_paths::unwind(&mut code, offsets[StubCall::Unwind.number()]),
-            kernels: base + outgoing::kernel_slots(&mut code, kernel_address),
-            invoke_interface: 0,
-            invoke_interface_scalarized: 0,
-            encoding,
-        },
+        encoding,
+        window_base,
+        unwind: base + fast_paths::unwind(&mut code, offsets[StubCall::Unwind.number()]),
+        kernels: base + outgoing::kernel_slots(&mut code, kernel_address),
+        invoke_interface_scalarized: 0,
         dispatchers: Dispatchers::default(),
         baseline_dispatchers: Dispatchers::default(),
         follow_edge: 0,
@@ -82,14 +82,20 @@ fn square_root(code: &mut Buffer) -> u32 {
 
 /// Faults if the object is null.
 fn load_hub(code: &mut Buffer, to: u8, object: u8) {
-    longship_codegen::baseline::MacroAssembler::load_hub(code, Numbered(to), Numbered(object));
+    MacroAssembler::load_hub(code, Numbered(to), Numbered(object));
 }
 
 fn decompress(code: &mut Buffer, reference: u8, encoding: Encoding) {
-    longship_codegen::baseline::MacroAssembler::decompress(code, Numbered(reference), encoding);
+    MacroAssembler::decompress(code, Numbered(reference), encoding);
 }
 
 impl Buffer {
+    /// Loads the address of the metadata whose offset the operand holds.
+    fn follow(&mut self, to: u8, offset: Operand) {
+        self.mov(W32, to, offset);
+        self.add_window_base(Numbered(to));
+    }
+
     fn push_all(&mut self, registers: &[u8]) {
         registers.iter().for_each(|&register| self.push(register));
     }

@@ -7,7 +7,7 @@ use crate::encoder::{Operand, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, 
 use longship_classfile::Kind;
 use longship_codegen::Width::W64;
 use longship_codegen::arguments::ArgumentPlace;
-use longship_codegen::stubs::{SharedStubs, Stubs};
+use longship_codegen::stubs::Stubs;
 use longship_compiler::interface::Kernel;
 use std::mem::offset_of;
 
@@ -64,11 +64,11 @@ pub struct OutgoingCall {
 }
 
 impl OutgoingCall {
-    /// A call of the code at `target`, with the raw bits of each argument. `cell` matters only to a Java method.
+    /// A call of the code at `target`, with the raw bits of each argument. The address of a `cell` matters only to a Java method.
     #[inline]
-    pub fn new(target: usize, cell: u32, arguments: impl Iterator<Item = (Kind, u64)>) -> Self {
+    pub fn new(target: usize, cell: usize, arguments: impl Iterator<Item = (Kind, u64)>) -> Self {
         let mut call =
-            Self { registers: Registers { target, rax: cell.into(), ..Registers::default() }, stack: Vec::new() };
+            Self { registers: Registers { target, rax: cell as u64, ..Registers::default() }, stack: Vec::new() };
         let (mut places, mut integers) = (ArgumentPlaces::default(), call.registers.integers.iter_mut());
         for (kind, bits) in arguments {
             match places.next(kind) {
@@ -104,7 +104,9 @@ impl OutgoingCall {
         (self.registers.stack, self.registers.stack_count) = (self.stack.as_ptr().addr(), self.stack.len());
         // SAFETY: `emit` wrote a function of this type there, and the caller vouches for what it calls.
         unsafe {
-            let stub = std::mem::transmute::<usize, extern "C" fn(&mut Registers, usize)>(stubs.outgoing_call as usize);
+            let stub = std::mem::transmute::<usize, extern "C" fn(&mut Registers, usize)>(
+                stubs.window_base + stubs.outgoing_call as usize,
+            );
             stub(&mut self.registers, thread);
         }
     }
@@ -152,11 +154,11 @@ pub(super) fn emit(code: &mut Buffer) {
     code.ret();
 }
 
-/// Emits `SharedStubs::kernels`.
+/// Emits `Stubs::kernels`.
 pub(super) fn kernel_slots(code: &mut Buffer, address: impl Fn(Kernel) -> usize) -> u32 {
     let start = code.begin_stub();
     for (index, &kernel) in (0..).zip(Kernel::ALL) {
-        let word = start + index * SharedStubs::KERNEL_SLOT_SIZE + SharedStubs::KERNEL_ADDRESS;
+        let word = start + index * Stubs::KERNEL_SLOT_SIZE + Stubs::KERNEL_ADDRESS;
         code.jmp_indirect(Operand::Relative(0));
         code.aim_at(word);
         code.pad_to(word);

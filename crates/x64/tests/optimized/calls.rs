@@ -5,7 +5,7 @@ use crate::check;
 use crate::native::Memory;
 use crate::sandbox::compile;
 use crate::world::{DATA, NEXT, THROWING_ARGUMENT, object};
-use longship_compiler::interface::{Constant, ObjectId, RuntimeCall};
+use longship_compiler::interface::{Constant, Metadata, MethodId, ObjectId, RuntimeCall};
 use longship_compiler::ir::{BinaryOp, Conversion, Linkage, NodeId, OnException, Op, Repr, Storage};
 use longship_x64::cpu::Cpu;
 use longship_x64::optimized::generate;
@@ -17,7 +17,8 @@ pub fn call(
     arguments: &[NodeId],
     live: &[NodeId],
 ) -> NodeId {
-    let cell = builder.constant(Repr::Long, Memory::current().method_cell());
+    let cell = Metadata::MethodCell(MethodId(Memory::current().method_cell() as u32));
+    let cell = builder.floating(Op::Constant(Constant::Metadata(cell)), Repr::Long, &[], None);
     builder.safepoint(Op::Call(Linkage::Cell, on_exception), result, &[&[cell], arguments].concat(), live)
 }
 
@@ -133,6 +134,6 @@ fn a_dead_reference_leaves_the_maps() {
 fn a_frame_too_large_for_the_entry_poll_is_declined() {
     let (mut builder, [value]) = Builder::new([Repr::Int]);
     let result = call(&mut builder, OnException::Unwind, Repr::Int, &[value; 2100], &[]);
-    let bailout = generate(builder.finish(result), &Memory::current().stubs(), Cpu::default(), false).unwrap_err();
+    let bailout = generate(builder.finish(result), Default::default(), Cpu::default(), false).unwrap_err();
     assert!(bailout.0.contains("too large"), "{bailout:?}");
 }

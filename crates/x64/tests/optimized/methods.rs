@@ -2,7 +2,6 @@
 
 use crate::arithmetic::pairs;
 use crate::check_on;
-use longship_codegen::stubs::SharedStubs;
 use longship_compiler::interface::{Entry, MethodId, Options, Request};
 use longship_compiler::ir::Repr;
 use longship_compiler::optimize;
@@ -85,7 +84,7 @@ fn methods_on_objects_pass_the_allocation_checker() {
         let method = vm.define_method(declaration, code);
         for entry in [Entry::Method, Entry::OnStackReplacement(vm.position(method, "head"))] {
             for cpu in [Cpu::default(), Cpu::detect()] {
-                let compiled = compile(&vm, &request(method, entry), &SharedStubs::default(), cpu).unwrap();
+                let compiled = compile(&vm, &request(method, entry), Default::default(), cpu).unwrap();
                 assert!(!compiled.sites.is_empty(), "the loop of {declaration} has a safepoint");
             }
         }

@@ -5,8 +5,9 @@
 
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynasmApi, VecAssembler, dynasm};
-use longship_codegen::stubs::SharedStubs;
+use longship_abi::{header, hub};
 use longship_compiler::interface::{Kernel, RuntimeCall};
+use longship_compiler::interface::{Metadata, Stub, Symbol};
 use std::cell::Cell;
 use std::sync::Once;
 
@@ -109,8 +110,7 @@ impl Memory {
         let memory = Self { low, high };
         memory.write_stubs();
         memory.set_word(memory.method_cell(), memory.stub(Exit::Java));
-        let slot = memory.stubs().kernel(Kernel::RemainderDouble) + SharedStubs::KERNEL_ADDRESS;
-        memory.set_word(slot.into(), remainder as *const () as u64);
+        memory.set_word(memory.value_of(Symbol::Kernel(Kernel::RemainderDouble)), remainder as *const () as u64);
         memory
     }
 
@@ -145,14 +145,18 @@ impl Memory {
         self.low + STUBS + exits().position(|other| other == exit).unwrap() as u64 * STUB_SIZE
     }
 
-    pub fn stubs(self) -> SharedStubs {
-        SharedStubs {
-            invoke_interface_scalarized: 0,
-            encoding: Default::default(),
-            kernels: (self.low + KERNELS) as u32,
-            runtime_calls: RuntimeCall::ALL.map(|call| self.stub(Exit::Runtime(call)) as u32),
-            invoke_interface: self.stub(Exit::Interface) as u32,
-            unwind: self.stub(Exit::Unwind) as u32,
+    /// The ids of these tests are addresses.
+    pub fn value_of(self, symbol: Symbol) -> u64 {
+        match symbol {
+            Symbol::Metadata(Metadata::Hub(class)) => class.0.into(),
+            Symbol::Metadata(Metadata::ClassIndex(class)) => (class.0 >> hub::ALIGN_SHIFT).into(),
+            Symbol::Metadata(Metadata::MethodCell(method)) => method.0.into(),
+            Symbol::Header(class) => header::initial(class.0),
+            Symbol::RootCell(object) => object.0.into(),
+            Symbol::Kernel(kernel) => self.low + KERNELS + 8 * kernel as u64,
+            Symbol::Stub(Stub::Runtime(call)) => self.stub(Exit::Runtime(call)),
+            Symbol::Stub(Stub::InvokeInterface | Stub::InvokeInterfaceScalarized) => self.stub(Exit::Interface),
+            Symbol::Stub(Stub::Unwind) => self.stub(Exit::Unwind),
         }
     }
 

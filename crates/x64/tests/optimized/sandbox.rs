@@ -22,7 +22,7 @@ const RSP: u8 = 4;
 const GARBAGE: u64 = 0xdead_beef_dead_beef;
 
 pub fn compile(scheduled: &Scheduled, cpu: Cpu) -> CompiledCode {
-    generate(scheduled.clone(), &Memory::current().stubs(), cpu, true).unwrap()
+    generate(scheduled.clone(), Default::default(), cpu, true).unwrap()
 }
 
 /// A thread can run one sandbox at a time.
@@ -38,7 +38,9 @@ impl Sandbox {
     pub fn new(scheduled: &Scheduled, cpu: Cpu) -> Self {
         let (memory, mut code) = (Memory::current(), compile(scheduled, cpu));
         assert!(code.sites.is_sorted_by_key(|site| site.return_offset));
-        convention::relocate(&mut code.bytes, &code.relocations, memory.code() as u32);
+        longship_x64::relocation::link(&mut code.bytes, &code.relocations, memory.code() as u32, |it| {
+            memory.value_of(it)
+        });
         memory.write(memory.code(), &code.bytes);
         // The buffer of an on-stack replacement is an object, so that the interpreter can read it too.
         let is_osr = scheduled.blocks[0].nodes.iter().any(|&node| matches!(scheduled.graph.op(node), Op::OsrValue(_)));

@@ -4,7 +4,6 @@ use crate::builder::Builder;
 use crate::control::switch;
 use crate::world::{DATA, NEXT};
 use expect_test::{Expect, expect};
-use longship_codegen::stubs::SharedStubs;
 use longship_compiler::Scheduled;
 use longship_compiler::ir::{BinaryOp, Condition, Op, Repr, Storage, UnaryOp};
 use longship_x64::cpu::Cpu;
@@ -15,7 +14,7 @@ use longship_x64::optimized::generate;
 fn check_listing(scheduled: Scheduled, expected: Expect) {
     let cpu =
         Cpu { sse41: true, popcnt: true, lzcnt: true, bmi1: true, bmi2: true, avx: true, fma: true, ..Cpu::default() };
-    let code = generate(scheduled, &SharedStubs::default(), cpu, true).unwrap();
+    let code = generate(scheduled, Default::default(), cpu, true).unwrap();
     let listing = disassemble(&code.bytes, 0);
     expected.assert_eq(&listing[..listing.rfind("ret\n").unwrap() + "ret\n".len()]);
 }

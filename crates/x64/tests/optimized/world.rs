@@ -87,5 +87,8 @@ pub fn constant_bits(constant: Constant) -> u64 {
         Constant::Double(bits) => bits,
         Constant::Null => 0,
         Constant::Object(_) => object(0),
+        Constant::Metadata(metadata) => {
+            crate::native::Memory::current().value_of(longship_compiler::interface::Symbol::Metadata(metadata))
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Classes, methods and fields in the compiler's terms.
 
-use super::{class_id, parts};
+use super::{View, parts};
 use crate::class::Shape;
 use crate::jit::control::Directive;
 use crate::jit::has_command;
@@ -8,9 +8,7 @@ use crate::lang::known;
 use crate::{Class, Field, Loader, Method, MethodHints};
 use longship_abi::header;
 use longship_classfile::{AccessFlags, FieldType, Kind, Position};
-use longship_compiler::interface::{
-    ClassId, ClassInfo, DeclaredType, FieldInfo, Flat, InlineHint, MethodId, MethodInfo,
-};
+use longship_compiler::interface::{ClassId, ClassInfo, DeclaredType, FieldInfo, Flat, InlineHint, MethodInfo};
 use longship_flags::Command;
 use std::sync::Arc;
 
@@ -22,25 +20,28 @@ const DECLARED_FRAMES_VERSION: u16 = 51;
 
 const RETURN: u8 = 0xB1;
 
-fn type_of(class: &Class) -> DeclaredType {
-    DeclaredType { kind: class.kind(), class: (class.kind() == Kind::Reference).then(|| class_id(class)) }
+fn type_of(view: &View, class: &'static Class) -> DeclaredType {
+    DeclaredType { kind: class.kind(), class: (class.kind() == Kind::Reference).then(|| view.class_id(class)) }
 }
 
-pub(super) fn declared_type(loader: &Loader, field_type: FieldType<'_>) -> DeclaredType {
-    loader.find_loaded_type(field_type).map_or(DeclaredType { kind: Kind::Reference, class: None }, type_of)
+pub(super) fn declared_type(view: &View, loader: &Loader, field_type: FieldType<'_>) -> DeclaredType {
+    loader
+        .find_loaded_type(field_type)
+        .map_or(DeclaredType { kind: Kind::Reference, class: None }, |it| type_of(view, it))
 }
 
-pub(super) fn of_class(class: &'static Class) -> ClassInfo {
+pub(super) fn of_class(view: &View, class: &'static Class) -> ClassInfo {
     ClassInfo {
         name: class.name().to_string(),
-        superclass: class.superclass().map(class_id),
+        superclass: class.superclass().map(|it| view.class_id(it)),
         is_interface: class.is_interface(),
         is_abstract: class.is_abstract() && class.component().is_none(),
         is_leaf: class.element_type().access().contains(AccessFlags::FINAL) && !class.may_have_variants(),
         is_initialized: class.is_initialized(),
-        component: class.component().map(type_of),
+        component: class.component().map(|it| type_of(view, it)),
         size: class.hub().size,
         check_offset: class.hub().check_offset,
+        name_hash: class.hub().name_hash,
         is_plainly_cloneable: is_plainly_cloneable(class),
         is_value: class.is_value(),
         value_fields: class.flat_form().iter().flat_map(|_| parts::of(class)).map(|part| part.offset).collect(),
@@ -48,7 +49,7 @@ pub(super) fn of_class(class: &'static Class) -> ClassInfo {
         packed_element: class.flat_elements().and_then(|flat| flat.packed),
         spread_stride: class.flat_elements().filter(|flat| flat.packed.is_none()).map(|flat| flat.stride()),
         is_null_restricted: class.is_null_restricted_array(),
-        variants: class.variants().into_iter().map(class_id).collect(),
+        variants: class.variants().into_iter().map(|it| view.class_id(it)).collect(),
     }
 }
 
@@ -77,27 +78,27 @@ fn inline_hint(method: &Method) -> InlineHint {
     }
 }
 
-pub(super) fn of_method(method: &'static Method) -> MethodInfo {
+pub(super) fn of_method(view: &View, method: &'static Method) -> MethodInfo {
     let (class, descriptor) = (method.class(), method.descriptor());
-    let receiver = (!method.is_static()).then(|| type_of(class));
-    let parameters = descriptor.parameters().map(|parameter| declared_type(class.loader(), parameter));
+    let receiver = (!method.is_static()).then(|| type_of(view, class));
+    let parameters = descriptor.parameters().map(|parameter| declared_type(view, class.loader(), parameter));
     let is_final_field = |field: &Field| !field.is_static() && field.access().contains(AccessFlags::FINAL);
     let mut access = method.access();
     access.set(AccessFlags::SYNCHRONIZED, method.is_synchronized());
     MethodInfo {
-        holder: class_id(class),
+        holder: view.class_id(class),
         name: method.name().to_string(),
         descriptor: descriptor.descriptor().to_string(),
         access,
         parameters: receiver.into_iter().chain(parameters).collect(),
-        result: declared_type(class.loader(), descriptor.result()),
+        result: declared_type(view, class.loader(), descriptor.result()),
         // A method that does not decode is called, and throws when it is.
         body: method.info().code.as_ref().and_then(|_| method.version().ok()).map(|version| Arc::clone(&version.body)),
         inline_hint: inline_hint(method),
         is_trusted: class.loader().is_boot(),
         is_redefined: method.declared() != method,
         needs_constructor_fence: method.is_constructor() && class.fields().iter().any(is_final_field),
-        finalizer: method.finalizer_to_check().map(|finalize| MethodId(finalize.address())),
+        finalizer: method.finalizer_to_check().map(|finalize| view.method_id(finalize)),
         is_blackhole: has_command(Command::Blackhole, method)
             && method.is_static()
             && !method.is_synchronized()
@@ -105,13 +106,13 @@ pub(super) fn of_method(method: &'static Method) -> MethodInfo {
     }
 }
 
-pub(super) fn value_locals(method: &'static Method, at: Position) -> Vec<(u16, ClassId)> {
+pub(super) fn value_locals(view: &View, method: &'static Method, at: Position) -> Vec<(u16, ClassId)> {
     let (file, holder) = (method.constants().file, method.class());
     let locals = file.declared_locals(method.info(), method.decoded_version().body.bci(at));
     let locals = locals.into_iter().filter(|_| file.version.major >= DECLARED_FRAMES_VERSION);
     let find = |name| if name == file.name { Some(holder) } else { holder.loader().find_loaded(name) };
     let is_wanted = |class: &&Class| class.is_concrete_value() || class.may_have_variants();
-    let value_class = |name| find(name).filter(is_wanted).map(class_id);
+    let value_class = |name| find(name).filter(is_wanted).map(|it| view.class_id(it));
     locals.filter_map(|(slot, name)| Some((slot, value_class(name)?))).collect()
 }
 
@@ -158,18 +159,18 @@ fn is_constant(field: &Field, is_holder_initialized: bool) -> bool {
     }
 }
 
-pub(super) fn of_field(field: &'static Field, is_holder_initialized: bool) -> FieldInfo {
+pub(super) fn of_field(view: &View, field: &'static Field, is_holder_initialized: bool) -> FieldInfo {
     FieldInfo {
-        holder: class_id(field.class()),
+        holder: view.class_id(field.class()),
         name: field.name().to_string(),
         offset: field.offset(),
         declared: match field.flat.and_then(|flat| flat.packed) {
             Some(packing) => DeclaredType { kind: packing.kind(), class: None },
-            None => declared_type(field.class().loader(), field.field_type()),
+            None => declared_type(view, field.class().loader(), field.field_type()),
         },
         flat: field
             .flat
-            .map(|flat| if flat.packed.is_some() { Flat::Packed } else { Flat::Spread }(class_id(flat.class))),
+            .map(|flat| if flat.packed.is_some() { Flat::Packed } else { Flat::Spread }(view.class_id(flat.class))),
         is_null_restricted: field.is_null_restricted(),
         is_static: field.is_static(),
         is_volatile: field.is_volatile(),

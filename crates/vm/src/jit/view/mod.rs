@@ -4,10 +4,12 @@
 //! a question about the heap. The program goes on meanwhile, so every answer that could change is remembered.
 
 mod facts;
+mod names;
 pub(crate) mod parts;
 
-use super::dependents::{Pins, Seen};
-use super::{class_of, code_of, method_of, method_of_context, profile_of};
+pub(super) use names::Names;
+
+use super::symbols::{Profiled, Symbols};
 use crate::class::{Loaded, hierarchy};
 use crate::code::{Counter, MethodProfile, Operand};
 use crate::lang::{boxing, known, mirror, reference};
@@ -15,11 +17,10 @@ use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_classfile::{Instruction, Kind, Position};
 use longship_compiler::interface::{
     CallTarget, ClassId, ClassInfo, Constant, Convention, Dispatch, FieldInfo, KnownClass, KnownField, MethodId,
-    MethodInfo, ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, TypeProfile, VmView,
+    MethodInfo, ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, VmView,
 };
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
@@ -54,9 +55,7 @@ pub(super) enum Profiles {
 #[derive(Default)]
 pub(super) struct View {
     shown: Profiles,
-    objects: RefCell<FxHashMap<ObjectId, Seen>>,
-    pins: RefCell<Pins>,
-    objects_by_hash: RefCell<FxHashMap<i32, SmallVec<[ObjectId; 1]>>>,
+    names: RefCell<Names>,
     classes: Memo<ClassId, Rc<ClassInfo>>,
     array_classes: Memo<ClassId, Option<ClassId>>,
     methods: Memo<MethodId, Rc<MethodInfo>>,
@@ -81,25 +80,6 @@ pub(super) struct View {
     traps: Memo<(ProfileContext, Position, TrapReason), bool>,
 }
 
-pub(super) fn class_id(class: &Class) -> ClassId {
-    ClassId(class.hub().address())
-}
-
-fn method_id(method: &Method) -> MethodId {
-    MethodId(method.address())
-}
-
-fn profiled_classes(profile: &Option<Profile>) -> Vec<ClassId> {
-    let rows = |types: &TypeProfile| types.classes.iter().map(|row| row.0).collect::<Vec<_>>();
-    match profile {
-        Some(Profile::TypeCheck(types)) => rows(types),
-        Some(Profile::Call { receivers, arguments, result, count: _ }) => {
-            receivers.iter().flat_map(rows).chain(arguments.iter().map(|argument| argument.1)).chain(*result).collect()
-        }
-        Some(Profile::Branch { .. } | Profile::Switch { .. }) | None => Vec::new(),
-    }
-}
-
 /// Whether a context's record says more than the shared one. A call's count is of use only beside the context's own entries.
 fn has_enough_samples(profile: &Profile) -> bool {
     const ENOUGH: u64 = 100;
@@ -121,33 +101,50 @@ fn depends_on_caller(reason: TrapReason) -> bool {
 }
 
 impl View {
-    /// Runs `compile` with a new view. Returns its result, and what keeps the objects and classes that it has seen alive.
+    /// Runs `compile` with a new view and the id of `root`. Returns its result, and all that it has seen.
     pub fn open<R>(
         thread: &mut Thread,
-        root: &Method,
+        root: &'static Method,
         profiles: Profiles,
-        compile: impl FnOnce(&Self) -> R,
-    ) -> (R, Vec<Seen>, Pins) {
+        compile: impl FnOnce(&Self, MethodId) -> R,
+    ) -> (R, Names) {
         let view = Self { shown: profiles, ..Self::default() };
-        view.pin(root.class());
-        let result = thread.blocking(|| compile(&view));
-        let mut pins = view.pins.into_inner();
-        pins.methods = view.methods.0.into_inner().into_keys().collect();
-        (result, view.objects.into_inner().into_values().collect(), pins)
+        let root = view.method_id(root);
+        let result = thread.blocking(|| compile(&view, root));
+        (result, view.names.into_inner())
     }
 
-    /// Whatever is found through an object, a profile or the hierarchy must be pinned before the thread stops running.
-    fn pin(&self, class: &Class) {
-        self.pins.borrow_mut().add(class);
+    /// No question may be asked while the result lives.
+    pub fn symbols(&self) -> Ref<'_, Symbols> {
+        Ref::map(self.names.borrow(), |names| &names.symbols)
     }
 
-    /// Reads from a profile, and pins the classes in the answer.
-    fn with_classes<R>(&self, read: impl FnOnce() -> R, classes: impl FnOnce(&R) -> Vec<ClassId>) -> R {
-        self.running(|_| {
-            let answer = read();
-            classes(&answer).into_iter().for_each(|class| self.pin(class_of(class)));
-            answer
-        })
+    fn class_id(&self, class: &'static Class) -> ClassId {
+        self.names.borrow_mut().class(class)
+    }
+
+    fn method_id(&self, method: &'static Method) -> MethodId {
+        self.names.borrow_mut().method(method)
+    }
+
+    fn object_id(&self, thread: &Thread, object: Obj<'_>) -> ObjectId {
+        self.names.borrow_mut().object(thread, object)
+    }
+
+    fn class_of(&self, class: ClassId) -> &'static Class {
+        self.symbols().class(class)
+    }
+
+    fn method_of(&self, method: MethodId) -> &'static Method {
+        self.symbols().method(method)
+    }
+
+    fn code_of(&self, method: MethodId) -> &'static Method {
+        self.symbols().code(method)
+    }
+
+    fn profile_of(&self, context: ProfileContext) -> Profiled {
+        self.symbols().profile(context)
     }
 
     fn running<R>(&self, question: impl FnOnce(&Thread) -> R) -> R {
@@ -157,21 +154,8 @@ impl View {
 
     fn with_object<R>(&self, id: ObjectId, question: impl FnOnce(&Thread, Obj<'_>) -> R) -> R {
         self.running(|thread| {
-            let object = self.objects.borrow()[&id].get(thread);
+            let object = self.names.borrow().objects[id.0 as usize].get(thread);
             question(thread, object)
-        })
-    }
-
-    fn object_id(&self, thread: &Thread, object: Obj<'_>) -> ObjectId {
-        let (mut objects, mut by_hash) = (self.objects.borrow_mut(), self.objects_by_hash.borrow_mut());
-        let same_hash = by_hash.entry(object.identity_hash(thread)).or_default();
-        same_hash.iter().copied().find(|id| objects[id].get(thread) == object).unwrap_or_else(|| {
-            self.pin(mirror::try_class_of(object).unwrap_or(object.class()));
-            let root = Seen::new(object);
-            let id = ObjectId(root.cell_address());
-            objects.insert(id, root);
-            same_hash.push(id);
-            id
         })
     }
 
@@ -191,22 +175,22 @@ impl View {
     }
 
     fn field(&self, field: &'static Field) -> Rc<FieldInfo> {
-        let is_initialized = self.class(class_id(field.class())).is_initialized;
-        self.fields.get(field, || Rc::new(facts::of_field(field, is_initialized)))
+        let is_initialized = self.class(self.class_id(field.class())).is_initialized;
+        self.fields.get(field, || Rc::new(facts::of_field(self, field, is_initialized)))
     }
 
     fn operand(&self, method: MethodId, at: Position) -> Option<Operand> {
-        self.operands.get((method, at), || code_of(method).decoded_version().peek(at))
+        self.operands.get((method, at), || self.code_of(method).decoded_version().peek(at))
     }
 }
 
 impl VmView for View {
     fn class(&self, class: ClassId) -> Rc<ClassInfo> {
-        self.classes.get(class, || Rc::new(facts::of_class(class_of(class))))
+        self.classes.get(class, || Rc::new(facts::of_class(self, self.class_of(class))))
     }
 
     fn known_class(&self, class: KnownClass) -> ClassId {
-        class_id(match class {
+        self.class_id(match class {
             KnownClass::Object => known::OBJECT.loaded(),
             KnownClass::Class => known::CLASS.loaded(),
             KnownClass::Thread => known::THREAD.loaded(),
@@ -216,29 +200,35 @@ impl VmView for View {
     }
 
     fn is_subtype(&self, sub: ClassId, sup: ClassId) -> bool {
-        class_of(sub).is_subtype_of(class_of(sup))
+        self.class_of(sub).is_subtype_of(self.class_of(sup))
     }
 
     fn array_class(&self, component: ClassId) -> Option<ClassId> {
-        self.array_classes.get(component, || class_of(component).existing_array_class().map(class_id))
+        self.array_classes
+            .get(component, || self.class_of(component).existing_array_class().map(|it| self.class_id(it)))
     }
 
     fn method(&self, method: MethodId) -> Rc<MethodInfo> {
-        self.methods.get(method, || Rc::new(facts::of_method(code_of(method))))
+        self.methods.get(method, || Rc::new(facts::of_method(self, self.code_of(method))))
     }
 
     fn convention(&self, method: MethodId) -> Option<Convention> {
-        self.conventions.get(method, || method_of(method).convention())
+        self.conventions.get(method, || {
+            let convention = self.method_of(method).convention()?;
+            let parameters = convention.parameters.into_iter().map(|(index, class)| (index, self.class_id(class)));
+            Some(Convention { parameters: parameters.collect(), result: convention.result.map(|it| self.class_id(it)) })
+        })
     }
 
     fn class_at(&self, method: MethodId, at: Position) -> Option<ClassId> {
-        if let Operand::Class(class) = self.operand(method, at)? { Some(class_id(class)) } else { None }
+        if let Operand::Class(class) = self.operand(method, at)? { Some(self.class_id(class)) } else { None }
     }
 
     fn field_at(&self, method: MethodId, at: Position) -> Option<Rc<FieldInfo>> {
         let Operand::Field(field) = self.operand(method, at)? else { return None };
         // Tier 0 watches over a strict static field while its class is initialized.
-        let is_watched = field.is_strict() && field.is_static() && !self.class(class_id(field.class())).is_initialized;
+        let is_watched =
+            field.is_strict() && field.is_static() && !self.class(self.class_id(field.class())).is_initialized;
         (!is_watched).then(|| self.field(field))
     }
 
@@ -252,13 +242,14 @@ impl VmView for View {
     }
 
     fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> {
-        let holders = class_of(class).ancestry().take(if is_static { 1 } else { usize::MAX });
+        let holders = self.class_of(class).ancestry().take(if is_static { 1 } else { usize::MAX });
         let mut fields = holders.flat_map(|holder| holder.fields());
         let whole = fields.find(|field| field.is_static() == is_static && field.marked_offset() == offset);
         whole.map(|field| self.field(field)).or_else(|| {
-            let parts = if is_static || !vm().flags.enable_preview { Vec::new() } else { parts::of(class_of(class)) };
+            let parts =
+                if is_static || !vm().flags.enable_preview { Vec::new() } else { parts::of(self.class_of(class)) };
             let part = parts.into_iter().find(|part| part.offset == offset)?;
-            let facts = || Rc::new(part.facts());
+            let facts = || Rc::new(part.facts(self));
             Some(if part.is_whole_field() {
                 self.field(part.field)
             } else {
@@ -270,17 +261,17 @@ impl VmView for View {
     fn call_at(&self, method: MethodId, at: Position) -> Option<CallTarget> {
         let Operand::Call(call) = self.operand(method, at)? else { return None };
         Some(CallTarget {
-            method: method_id(call.method),
+            method: self.method_id(call.method),
             dispatch: call.dispatch,
             appendix: call.appendix.map(|appendix| self.root_id(appendix)),
-            receiver_check: call.receiver_check.map(class_id),
+            receiver_check: call.receiver_check.map(|it| self.class_id(it)),
         })
     }
 
     fn constant_at(&self, method: MethodId, at: Position) -> Option<Constant> {
-        let Instruction::Constant { kind, .. } = code_of(method).decoded_version().body[at] else { return None };
+        let Instruction::Constant { kind, .. } = self.code_of(method).decoded_version().body[at] else { return None };
         Some(match self.operand(method, at)? {
-            Operand::Mirror(class) => Constant::Object(self.mirror(class_id(class))),
+            Operand::Mirror(class) => Constant::Object(self.mirror(self.class_id(class))),
             Operand::Loaded(Loaded::Object(object)) => Constant::Object(self.root_id(object)),
             Operand::Loaded(&Loaded::Primitive(bits)) => {
                 self.running(|thread| self.constant(thread, Value::primitive(kind, bits)))
@@ -290,47 +281,51 @@ impl VmView for View {
     }
 
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
-        self.catch_classes.get((method, index), || code_of(method).constants().peek_catch_type(index).map(class_id))
+        self.catch_classes.get((method, index), || {
+            self.code_of(method).constants().peek_catch_type(index).map(|it| self.class_id(it))
+        })
     }
 
     fn value_locals(&self, method: MethodId, at: Position) -> Vec<(u16, ClassId)> {
-        self.value_locals.get((method, at), || facts::value_locals(code_of(method), at))
+        self.value_locals.get((method, at), || facts::value_locals(self, self.code_of(method), at))
     }
 
     fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
-        class_of(receiver).select(method_of(method)).ok().map(method_id)
+        self.class_of(receiver).select(self.method_of(method)).ok().map(|it| self.method_id(it))
     }
 
     fn unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
         let search = |_: &Thread| {
-            hierarchy::unique_target(class_of(receiver), method_of(method)).inspect(|it| self.pin(it.class()))
+            hierarchy::unique_target(self.class_of(receiver), self.method_of(method)).map(|it| self.method_id(it))
         };
-        self.unique_targets.get((receiver, method), || self.running(search).map(method_id))
+        self.unique_targets.get((receiver, method), || self.running(search))
     }
 
     fn mirror(&self, class: ClassId) -> ObjectId {
-        self.mirrors.get(class, || self.running(|thread| self.object_id(thread, class_of(class).mirror(thread))))
+        self.mirrors.get(class, || self.running(|thread| self.object_id(thread, self.class_of(class).mirror(thread))))
     }
 
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
         self.with_object(object, |_, object| mirror::try_class_of(object))
             .filter(|class| class.kind() == Kind::Reference)
-            .map(class_id)
+            .map(|it| self.class_id(it))
     }
 
     fn array_class_for(&self, mirror: ObjectId) -> Option<ClassId> {
-        self.array_class(self.with_object(mirror, |_, object| mirror::try_class_of(object)).map(class_id)?)
+        self.array_class(
+            self.with_object(mirror, |_, object| mirror::try_class_of(object)).map(|it| self.class_id(it))?,
+        )
     }
 
     fn box_cache(&self, class: ClassId) -> Option<(ObjectId, i32)> {
         let find = |thread: &Thread| {
-            boxing::cache(thread, class_of(class)).map(|(boxes, first)| (self.object_id(thread, boxes), first))
+            boxing::cache(thread, self.class_of(class)).map(|(boxes, first)| (self.object_id(thread, boxes), first))
         };
         self.box_caches.get(class, || self.running(find))
     }
 
     fn object_class(&self, object: ObjectId) -> ClassId {
-        self.with_object(object, |_, object| class_id(object.class()))
+        self.with_object(object, |_, object| self.class_id(object.class()))
     }
 
     fn array_length(&self, array: ObjectId) -> i32 {
@@ -339,7 +334,7 @@ impl VmView for View {
 
     fn read_field(&self, object: ObjectId, field: &FieldInfo) -> Option<Constant> {
         self.field_values.get((object, field.holder, field.offset), || {
-            let mut declared = class_of(field.holder).fields().iter();
+            let mut declared = self.class_of(field.holder).fields().iter();
             let whole =
                 declared.find(|it| !it.is_flat() && it.is_static() == field.is_static && it.offset() == field.offset);
             self.with_object(object, |thread, object| {
@@ -347,7 +342,7 @@ impl VmView for View {
                     Some(field) => field.belongs_to(object).then(|| field.read(thread, object)),
                     // SAFETY: the facts are those of a part of the holder's instances.
                     None => object
-                        .is_instance_of(class_of(field.holder))
+                        .is_instance_of(self.class_of(field.holder))
                         .then(|| unsafe { parts::read(thread, object, field.offset as usize, field.declared.kind) }),
                 };
                 value.map(|value| self.constant(thread, value))
@@ -366,10 +361,9 @@ impl VmView for View {
 
     fn handle_target(&self, handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)> {
         self.handle_targets.get(handle_or_member, || {
-            let (method, dispatch) = self.with_object(handle_or_member, |_, object| {
-                vm().library.handle_target(object).inspect(|(method, _)| self.pin(method.class()))
-            })?;
-            Some((method_id(method), dispatch))
+            self.with_object(handle_or_member, |_, object| {
+                vm().library.handle_target(object).map(|(method, dispatch)| (self.method_id(method), dispatch))
+            })
         })
     }
 
@@ -383,50 +377,51 @@ impl VmView for View {
 
     fn context(&self, method: MethodId, caller: Option<(ProfileContext, Position)>) -> ProfileContext {
         self.contexts.get((method, caller), || {
-            let (method, caller) = (code_of(method), caller.filter(|_| self.shown == Profiles::Trusted));
-            let own = caller.and_then(|(caller, at)| profile_of(caller).context_of(method, at));
-            ProfileContext(own.map_or_else(|| method.decoded_version().profile.base(), |it| it.profile.base()))
+            let version = self.code_of(method).decoded_version();
+            let caller = caller.filter(|_| self.shown == Profiles::Trusted);
+            let own = caller.and_then(|(caller, at)| self.profile_of(caller).profile.context_of(version.method, at));
+            self.names
+                .borrow_mut()
+                .profile(Profiled { version, profile: own.map_or(&version.profile, |it| &it.profile) })
         })
     }
 
     fn narrowed_calls(&self, context: ProfileContext) -> f32 {
-        let count = |_| self.narrowed_calls.get(context, || profile_of(context).narrowed_calls());
+        let count = |_| self.narrowed_calls.get(context, || self.profile_of(context).profile.narrowed_calls());
         self.invocations(context).map_or(0.0, count)
     }
 
     fn invocations(&self, context: ProfileContext) -> Option<u32> {
-        let version = method_of_context(context).decoded_version();
+        let version = self.profile_of(context).version;
         self.invocations.get(context, || {
             (self.shown == Profiles::Trusted && vm().jit.policy.is_mature(version))
-                .then(|| profile_of(context).count(Counter::Invocations))
+                .then(|| self.profile_of(context).profile.count(Counter::Invocations))
         })
     }
 
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile> {
-        let version = method_of_context(context).decoded_version();
+        let version = self.profile_of(context).version;
         self.invocations(context)?;
-        let snapshot = |profile: &MethodProfile| profile.snapshot(&version.body, at);
-        let read = || snapshot(profile_of(context)).filter(has_enough_samples).or_else(|| snapshot(&version.profile));
-        self.profiles.get((context, at), || self.with_classes(read, profiled_classes))
+        let read = |thread: &Thread| {
+            let snapshot =
+                |profile: &MethodProfile| profile.snapshot(thread, &version.body, at, &|it| self.class_id(it));
+            snapshot(self.profile_of(context).profile).filter(has_enough_samples).or_else(|| snapshot(&version.profile))
+        };
+        self.profiles.get((context, at), || self.running(read))
     }
 
     fn parameter_classes(&self, context: ProfileContext) -> SoleClasses {
-        let classes = |_| {
-            self.parameter_classes.get(context, || {
-                self.with_classes(
-                    || profile_of(context).sole_classes(None),
-                    |sole| sole.iter().map(|it| it.1).collect(),
-                )
-            })
-        };
+        let read =
+            |thread: &Thread| self.profile_of(context).profile.sole_classes(thread, None, &|it| self.class_id(it));
+        let classes = |_| self.parameter_classes.get(context, || self.running(read));
         self.invocations(context).map(classes).unwrap_or_default()
     }
 
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool {
         self.traps.get((context, at, reason), || {
-            let shared = &method_of_context(context).decoded_version().profile;
+            let shared = &self.profile_of(context).version.profile;
             self.shown == Profiles::Trusted
-                && (profile_of(context).has_trapped(at, reason)
+                && (self.profile_of(context).profile.has_trapped(at, reason)
                     || !depends_on_caller(reason) && shared.has_trapped(at, reason))
         })
     }

@@ -1,6 +1,6 @@
 //! The compiler takes each part of a spread flat field for a field of its holder.
 
-use super::class_id;
+use super::View;
 use super::facts::declared_type;
 use crate::{Access, Class, Field, Obj, Thread, Value};
 use longship_abi::header;
@@ -43,11 +43,11 @@ impl Part {
     }
 
     /// The facts about one that is not a whole field.
-    pub fn facts(&self) -> FieldInfo {
+    pub(super) fn facts(&self, view: &View) -> FieldInfo {
         let names = self.path.iter().map(|field| field.map_or("null marker".into(), |field| field.name().to_string()));
-        let declared = |field: &Field| declared_type(field.class().loader(), field.field_type());
+        let declared = |field: &Field| declared_type(view, field.class().loader(), field.field_type());
         FieldInfo {
-            holder: class_id(self.field.class()),
+            holder: view.class_id(self.field.class()),
             name: names.fold(self.field.name().to_string(), |path, name| format!("{path}.{name}")),
             offset: self.offset,
             declared: self

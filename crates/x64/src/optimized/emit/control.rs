@@ -3,8 +3,9 @@
 use super::Emitter;
 use crate::encoder::{Label, Operand};
 use crate::optimized::machine::{ArithmeticOp, Comparison, Flag, Outcome, RSP, Source, Test, Width};
+use longship_compiler::interface::Stub;
 
-impl Emitter<'_> {
+impl Emitter {
     pub(super) fn push_frame(&mut self) {
         self.move_stack_pointer(ArithmeticOp::Subtract);
     }
@@ -16,7 +17,7 @@ impl Emitter<'_> {
 
     pub(super) fn unwind(&mut self) {
         self.move_stack_pointer(ArithmeticOp::Add);
-        self.assembler.jump_to_address(self.stubs.unwind);
+        self.assembler.jump_to_stub(Stub::Unwind);
     }
 
     fn move_stack_pointer(&mut self, op: ArithmeticOp) {

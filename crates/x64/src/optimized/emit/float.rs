@@ -6,7 +6,7 @@ use crate::encoder::{Operand, thread_field};
 use crate::optimized::machine::{Class, Flag, FloatOp, FloatUnaryOp, Source, Value, Width};
 use longship_abi::thread;
 
-impl Emitter<'_> {
+impl Emitter {
     /// `first` is the input that SSE takes from `register`, or `None` if the instruction has no such input.
     fn vector(&mut self, opcode: Code, wide: bool, register: u8, first: Option<u8>, operand: Operand) {
         if self.cpu.avx {

@@ -4,11 +4,10 @@ use super::Emitter;
 use crate::encoder::{Memory, Operand};
 use crate::optimized::machine::{ArithmeticOp, BitsOp, Flag, RAX, RDX, ShiftOp, Source, UnaryOp, Value, Width};
 
-impl Emitter<'_> {
+impl Emitter {
     /// `target = target op source`.
     pub(super) fn arithmetic(&mut self, op: ArithmeticOp, width: Width, target: Operand, source: Source) {
-        let source = self.input(source);
-        self.assembler.arithmetic(op, width, target, source);
+        self.with_input(source, |assembler, source| assembler.arithmetic(op, width, target, source));
     }
 
     /// `lea`, or `add` if the allocator has put the result over an input: more execution ports can do that.

@@ -12,9 +12,11 @@ use super::assembler::Assembler;
 use super::machine::{Address, Function, Instruction, RSP, Safepoint, Source, Value};
 use crate::cpu::Cpu;
 use crate::encoder::{Input, Label, Memory, Operand};
+use crate::relocation::PLACEHOLDER_32;
+use longship_abi::Encoding;
 use longship_codegen::machine::Instruction as _;
 use longship_codegen::optimized::Placed;
-use longship_codegen::stubs::SharedStubs;
+use longship_compiler::interface::Symbol;
 use longship_compiler::interface::{CompiledCode, Diagnostics, ExceptionAction, ImplicitNullCheck, Location, Origin};
 use longship_compiler::ir;
 use rustc_hash::FxHashMap;
@@ -27,7 +29,7 @@ pub fn emit(
     mut function: Function,
     order: &[Placed],
     frame_size: u32,
-    stubs: &SharedStubs,
+    encoding: Encoding,
     cpu: Cpu,
     wants_origins: bool,
 ) -> CompiledCode {
@@ -36,7 +38,7 @@ pub fn emit(
     let mut emitter = Emitter {
         assembler,
         cpu,
-        stubs,
+        encoding,
         frame_size,
         successors: Vec::new(),
         next: None,
@@ -90,17 +92,17 @@ fn origin_of(instruction: &mut Instruction, function: &Function, cpu: Cpu) -> Op
     origin
 }
 
-type SlowPath<'s> = Box<dyn FnOnce(&mut Emitter<'s>) + 's>;
+type SlowPath = Box<dyn FnOnce(&mut Emitter)>;
 
-struct Emitter<'s> {
+struct Emitter {
     assembler: Assembler,
     cpu: Cpu,
-    stubs: &'s SharedStubs,
+    encoding: Encoding,
     frame_size: u32,
     /// The successors of the current block, and the block that comes after it.
     successors: Vec<Label>,
     next: Option<Label>,
-    slow_paths: Vec<SlowPath<'s>>,
+    slow_paths: Vec<SlowPath>,
     tables: Vec<(Label, Vec<Label>)>,
     pool: FxHashMap<u64, Label>,
     vector_pool: Vec<([u8; 32], Label)>,
@@ -128,7 +130,7 @@ enum Catcher {
     Handler(Label),
 }
 
-impl<'s> Emitter<'s> {
+impl Emitter {
     fn instruction(&mut self, instruction: Instruction) {
         use Instruction::*;
         match instruction {
@@ -138,6 +140,7 @@ impl<'s> Emitter<'s> {
             }
             Copy { to, from } => self.copy(to, from),
             Constant { result, bits } => self.constant(result, bits),
+            Metadata { result, metadata } => self.load_metadata(result.register(), metadata),
             Move { read, result, source } => self.move_value(read, result, source),
             Store { width, address, source } => self.store(width, memory(address), source),
             Lea { width, result, address } => self.sum(width, result.register(), memory(address)),
@@ -198,6 +201,7 @@ impl<'s> Emitter<'s> {
 
             Poll { call, safepoint } => self.poll(call, safepoint),
             Allocate(allocation) => self.allocate(*allocation),
+            Lock(lock) => self.lock(*lock),
             RuntimeCall { call, safepoint } => self.runtime_call(call, safepoint),
             Kernel { kernel, .. } => self.kernel(kernel),
             Call(call) => self.call(*call),
@@ -217,7 +221,7 @@ impl<'s> Emitter<'s> {
     }
 
     /// Has `body` emitted after all blocks, and returns where it starts. It must end in a jump.
-    fn out_of_line(&mut self, body: impl FnOnce(&mut Self) + 's) -> Label {
+    fn out_of_line(&mut self, body: impl FnOnce(&mut Self) + 'static) -> Label {
         let start = self.assembler.label();
         self.slow_paths.push(Box::new(move |emitter| {
             emitter.assembler.bind(start);
@@ -232,12 +236,22 @@ impl<'s> Emitter<'s> {
             Source::Register(value) | Source::Anywhere(value) => at(value.allocated()),
             Source::Memory(address) => memory(address),
             Source::Pooled(bits) => Operand::At(*self.pool.entry(bits).or_insert_with(|| self.assembler.label())),
-            Source::Immediate(_) => unreachable!("this instruction takes no immediate"),
+            Source::RootCell(object) => self.assembler.word_at(Symbol::RootCell(object)),
+            Source::Immediate(_) | Source::Metadata(_) => unreachable!("this instruction takes no immediate"),
         }
     }
 
-    fn input(&mut self, source: Source) -> Input {
-        if let Source::Immediate(value) = source { value.into() } else { self.operand(source).into() }
+    /// Has `emit` make one instruction, which ends with the source if that is an immediate.
+    fn with_input(&mut self, source: Source, emit: impl FnOnce(&mut Assembler, Input)) {
+        let input = match source {
+            Source::Immediate(value) => value.into(),
+            Source::Metadata(_) => PLACEHOLDER_32.into(),
+            _ => self.operand(source).into(),
+        };
+        emit(&mut self.assembler, input);
+        if let Source::Metadata(metadata) = source {
+            self.assembler.relocate_immediate(Symbol::Metadata(metadata));
+        }
     }
 
     fn constants(&mut self) {

@@ -3,9 +3,10 @@
 use super::{Emitter, at};
 use crate::encoder::Operand;
 use crate::optimized::machine::{Class, Read, Source, Value, Width};
-use longship_compiler::interface::Location;
+use crate::relocation::PLACEHOLDER_32;
+use longship_compiler::interface::{Location, Metadata, Symbol};
 
-impl Emitter<'_> {
+impl Emitter {
     pub(super) fn copy(&mut self, to: Location, from: Location) {
         match (to, from) {
             (Location::FloatRegister(_), _) | (_, Location::FloatRegister(_)) if self.has_vectors => {
@@ -37,6 +38,11 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn load_metadata(&mut self, register: u8, metadata: Metadata) {
+        self.assembler.mov_constant(register, PLACEHOLDER_32.into());
+        self.assembler.relocate_immediate(Symbol::Metadata(metadata));
+    }
+
     pub(super) fn move_value(&mut self, read: Read, result: Value, source: Source) {
         let source = self.operand(source);
         match read {
@@ -51,10 +57,7 @@ impl Emitter<'_> {
             Source::Register(value) if value.class == Class::Float => {
                 self.store_float(width, destination, value.register());
             }
-            _ => {
-                let source = self.input(source);
-                self.assembler.mov(width, destination, source);
-            }
+            _ => self.with_input(source, |assembler, source| assembler.mov(width, destination, source)),
         }
     }
 }

@@ -10,7 +10,7 @@ fn plain(code: FloatCode, is_long: bool) -> Opcode {
     Opcode { code: code.packed(Width::W32), is_wide: false, is_long }
 }
 
-impl Emitter<'_> {
+impl Emitter {
     pub(super) fn packed(&mut self, packed: Packed) {
         match packed {
             Packed::Operation { opcode, result, left, right, immediate } => {

@@ -1,29 +1,32 @@
-//! Calls, and the fast paths that fall back on the runtime: polls, allocation and the write barrier.
+//! Calls, and the fast paths that fall back on the runtime: polls, locks, allocation and the write barrier.
 
 use super::{Catcher, Emitter, PendingSite, memory};
 use crate::convention::HANDLER_MARK;
-use crate::encoder::{Operand, R11, field, runtime_argument, thread_field};
+use crate::encoder::{Operand, field, runtime_argument, thread_field};
 use crate::optimized::machine::{
-    Address, Allocation, CAUGHT_EXCEPTION, Call, Elements, Flag, OnException, RAX, RSP, Safepoint, ShiftOp, Source,
-    Width,
+    Address, Allocation, CAUGHT_EXCEPTION, Call, Elements, Flag, Lock, OnException, RAX, RSP, Safepoint, ShiftOp,
+    Source, Value, Width,
 };
-use longship_abi::{header, hub, method_cell, object, thread};
-use longship_codegen::stubs::SharedStubs;
-use longship_compiler::interface::{Kernel, RuntimeCall};
+use crate::relocation::PLACEHOLDER_64;
+use longship_abi::{method_cell, thread};
+use longship_codegen::assembler::{self, Register};
+use longship_codegen::fast_paths::{self, Locking, Size};
+use longship_compiler::interface::{Kernel, Metadata, RuntimeCall, Stub, Symbol};
 
-impl Emitter<'_> {
+fn register(value: Value) -> Register {
+    Register::Numbered(value.register())
+}
+
+impl Emitter {
     pub(super) fn call(&mut self, call: Call) {
-        if let Source::Immediate(cell) = call.cell {
-            self.load_immediate(RAX, cell.into());
+        if let Source::Metadata(cell) = call.cell {
+            self.load_metadata(RAX, cell);
         }
         match (call.is_interface, call.safepoint.site.scalarized) {
-            (true, None) => self.assembler.call_address(self.stubs.invoke_interface),
-            (true, Some(_)) => self.assembler.call_address(self.stubs.invoke_interface_scalarized),
+            (true, None) => self.assembler.call_stub(Stub::InvokeInterface),
+            (true, Some(_)) => self.assembler.call_stub(Stub::InvokeInterfaceScalarized),
             (false, None) => self.assembler.call_indirect(field(RAX, method_cell::ENTRY)),
-            (false, Some(_)) => {
-                self.assembler.mov(Width::W32, R11, field(RAX, method_cell::SCALARIZED_ENTRY));
-                self.assembler.call_indirect(R11);
-            }
+            (false, Some(_)) => self.assembler.call_indirect(field(RAX, method_cell::SCALARIZED_ENTRY)),
         }
         match call.on_exception {
             OnException::Unwind => self.site(call.safepoint, Catcher::Caller),
@@ -43,12 +46,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn kernel(&mut self, kernel: Kernel) {
-        let address = Address::absolute((self.stubs.kernel(kernel) + SharedStubs::KERNEL_ADDRESS) as i32);
-        self.assembler.call_indirect(memory(address));
+        let address = self.assembler.word_at(Symbol::Kernel(kernel));
+        self.assembler.call_indirect(address);
     }
 
     pub(super) fn runtime_call(&mut self, call: RuntimeCall, safepoint: Option<Box<Safepoint>>) {
-        self.assembler.call_address(self.stubs.runtime_calls[call as usize]);
+        self.assembler.call_stub(Stub::Runtime(call));
         if let Some(safepoint) = safepoint {
             self.site(safepoint, if call == RuntimeCall::EntryPoll { Catcher::Caller } else { Catcher::TierZero });
         }
@@ -72,7 +75,6 @@ impl Emitter<'_> {
 
     pub(super) fn allocate(&mut self, allocation: Allocation) {
         let Allocation { result, scratch, hub, fixed_size, elements, safepoint } = allocation;
-        let (result, scratch) = (result.register(), scratch.register());
         let done = self.assembler.label();
         let slow = self.out_of_line(move |emitter| {
             emitter.store(Width::W64, runtime_argument(0), hub);
@@ -85,62 +87,74 @@ impl Emitter<'_> {
                 _ => RuntimeCall::NewArray,
             };
             emitter.runtime_call(call, safepoint);
-            emitter.assembler.mov(Width::W64, result, thread_field(thread::RESULT));
+            emitter.assembler.mov(Width::W64, result.register(), thread_field(thread::RESULT));
             emitter.assembler.jump(done);
         });
 
-        self.assembler.mov(Width::W64, result, thread_field(thread::ALLOCATION_CURSOR));
-        let alignment = self.stubs.encoding.alignment();
-        if let Some(Elements { length: Source::Register(length), shift }) = elements {
-            let length = length.register();
-            self.assembler.cmp(Width::W32, length, Allocation::max_inline_length(fixed_size, shift));
-            self.assembler.jump_if(Flag::Above, slow);
-            let unaligned = Operand::indexed(result, length, shift, (fixed_size + alignment - 1) as i32);
-            self.assembler.lea(Width::W64, scratch, unaligned);
-            self.assembler.and(Width::W64, scratch, -(alignment as i32));
-        } else {
-            let size = match elements {
-                Some(Elements { length: Source::Immediate(length), shift }) => fixed_size + ((length as u32) << shift),
-                _ => fixed_size,
-            };
-            self.assembler.lea(Width::W64, scratch, Operand::based(result, size.next_multiple_of(alignment) as i32));
+        let (size, length) = match elements {
+            None => (Size::Fixed(fixed_size), None),
+            Some(Elements { length: Source::Immediate(length), shift }) => {
+                (Size::Fixed(fixed_size + ((length as u32) << shift)), Some(length.into()))
+            }
+            Some(Elements { length: Source::Register(length), shift }) => {
+                let length = register(length);
+                (Size::Array { base: fixed_size, length, shift }, Some(length.into()))
+            }
+            Some(_) => unreachable!("a length is in a register or constant"),
+        };
+        let alignment = self.encoding.alignment();
+        let fast_path =
+            fast_paths::Allocation { object: register(result), scratch: register(scratch), size, alignment };
+        fast_path.reserve(&mut self.assembler, |assembler, test| assembler.jump_on(test, slow));
+        self.assembler.mov(Width::W64, scratch.register(), thread_field(thread::PREFETCH_DISTANCE));
+        self.assembler.prefetcht0(Operand::indexed(result.register(), scratch.register(), 0, 0));
+        match hub {
+            Source::Register(hub) => fast_path.make_header(&mut self.assembler, register(hub)),
+            Source::Metadata(Metadata::Hub(class)) => {
+                self.assembler.mov_constant(scratch.register(), PLACEHOLDER_64);
+                self.assembler.relocate_immediate(Symbol::Header(class));
+            }
+            _ => unreachable!("a hub is in a register or constant"),
         }
-        self.assembler.cmp(Width::W64, scratch, thread_field(thread::ALLOCATION_LIMIT));
-        self.assembler.jump_if(Flag::Above, slow);
-        self.assembler.mov(Width::W64, thread_field(thread::ALLOCATION_CURSOR), scratch);
-        self.assembler.mov(Width::W64, scratch, thread_field(thread::PREFETCH_DISTANCE));
-        self.assembler.prefetcht0(Operand::indexed(result, scratch, 0, 0));
+        fast_path.initialize(&mut self.assembler, length);
+        self.assembler.bind(done);
+    }
 
-        self.initial_header(scratch, hub);
-        self.assembler.mov(Width::W64, Operand::based(result, 0), scratch);
-        if let Some(elements) = elements {
-            self.store(Width::W32, Operand::based(result, object::ARRAY_LENGTH as i32), elements.length);
+    pub(super) fn lock(&mut self, Lock { object, result, scratch, safepoint }: Lock) {
+        let is_entering = safepoint.is_some();
+        let done = self.assembler.label();
+        let slow = self.out_of_line(move |emitter| {
+            emitter.assembler.mov(Width::W64, runtime_argument(0), object.register());
+            if is_entering {
+                emitter.runtime_call(RuntimeCall::MonitorEnter, safepoint);
+            } else {
+                emitter.runtime_call(RuntimeCall::MonitorExit, None);
+                emitter.assembler.mov(Width::W32, result.register(), thread_field(thread::RESULT));
+            }
+            emitter.assembler.jump(done);
+        });
+        let fast_path = Locking { object: register(object), count: register(scratch), new_header: register(result) };
+        if is_entering {
+            fast_path.lock(&mut self.assembler, |assembler, test| assembler.jump_on(test, slow));
+        } else {
+            fast_path.unlock(&mut self.assembler, |assembler, test| assembler.jump_on(test, slow));
+            self.load_immediate(result.register(), 1);
         }
         self.assembler.bind(done);
     }
 
     /// The base is a multiple of all that a compressed reference can reach, so it need not be subtracted.
     pub(super) fn compress_with_base(&mut self, register: u8) {
-        self.assembler.shift(ShiftOp::UnsignedRight, Width::W64, register, self.stubs.encoding.shift as u8);
+        self.assembler.shift(ShiftOp::UnsignedRight, Width::W64, register, self.encoding.shift as u8);
         self.assembler.mov(Width::W32, register, register);
     }
 
     pub(super) fn decompress_with_base(&mut self, register: u8) {
         let is_null = self.assembler.label();
-        self.assembler.shift(ShiftOp::Left, Width::W64, register, self.stubs.encoding.shift as u8);
+        self.assembler.shift(ShiftOp::Left, Width::W64, register, self.encoding.shift as u8);
         self.assembler.jump_if(Flag::Equal, is_null);
         self.assembler.or(Width::W64, register, thread_field(thread::HEAP_BASE));
         self.assembler.bind(is_null);
-    }
-
-    fn initial_header(&mut self, register: u8, hub: Source) {
-        if let Source::Immediate(hub) = hub {
-            return self.load_immediate(register, header::initial(hub as u32) as i64);
-        }
-        let hub = self.operand(hub);
-        self.assembler.mov(Width::W64, register, hub);
-        let count = (header::CLASS_SHIFT - hub::ALIGN_SHIFT) as u8;
-        self.assembler.shift(ShiftOp::Left, Width::W64, register, count);
     }
 
     pub(super) fn write_barrier(&mut self, object: Address, slot: Address) {
@@ -157,9 +171,10 @@ impl Emitter<'_> {
             emitter.runtime_call(RuntimeCall::WriteBarrier, None);
             emitter.assembler.jump(done);
         });
-        let bit = header::NEEDS_BARRIER.ilog2() as i32;
-        self.assembler.test(Width::W8, memory(object.displaced(bit / 8)), 1 << (bit % 8));
-        self.assembler.jump_if(Flag::NotEqual, slow);
+        let Address { base, index, shift, displacement } = object;
+        let object =
+            assembler::Address { base: base.map(register), index: index.map(register), shift, offset: displacement };
+        self.assembler.jump_on(fast_paths::needs_write_barrier(object), slow);
         self.assembler.bind(done);
     }
 }

@@ -13,7 +13,7 @@ struct Registers {
     scratch: Option<[u8; 2]>,
 }
 
-impl Emitter<'_> {
+impl Emitter {
     pub(super) fn switch(&mut self, key: Value, ranges: &[KeyRange], scratch: Option<[Value; 2]>) {
         let registers = Registers { key: key.register(), scratch: scratch.map(|scratch| scratch.map(Value::register)) };
         let total: f64 = ranges.iter().map(|range| range.frequency).sum();

@@ -24,6 +24,10 @@ pub enum Instruction {
         result: Value,
         bits: i64,
     },
+    Metadata {
+        result: Value,
+        metadata: longship_compiler::interface::Metadata,
+    },
     /// From memory or from another value.
     Move {
         read: Read,
@@ -227,6 +231,7 @@ pub enum Instruction {
         safepoint: Box<Safepoint>,
     },
     Allocate(Box<Allocation>),
+    Lock(Box<Lock>),
     /// Other instructions store the arguments in the thread and load the result.
     RuntimeCall {
         call: RuntimeCall,
@@ -353,7 +358,7 @@ impl Outcome {
 pub struct Allocation {
     pub result: Value,
     pub scratch: Value,
-    /// A register or an immediate.
+    /// A register or metadata.
     pub hub: Source,
     /// The bytes of an instance, or those before an array's elements.
     pub fixed_size: u32,
@@ -363,21 +368,26 @@ pub struct Allocation {
 
 #[derive(Copy, Clone, Debug)]
 pub struct Elements {
-    /// A zero-extended register, or an immediate that is at most [`Allocation::max_inline_length`].
+    /// A zero-extended register, or an immediate that is at most `fast_paths::max_inline_length`.
     pub length: Source,
     pub shift: u8,
 }
 
-impl Allocation {
-    pub fn max_inline_length(fixed_size: u32, shift: u8) -> i32 {
-        ((longship_abi::object::MAX_INLINE_SIZE - fixed_size) >> shift) as i32
-    }
+/// Locking or unlocking, with the runtime as its slow path. It destroys `rax`.
+#[derive(Clone, Debug)]
+pub struct Lock {
+    pub object: Value,
+    /// For unlocking, whether the thread has owned the monitor.
+    pub result: Value,
+    pub scratch: Value,
+    /// Present for locking, and absent for unlocking.
+    pub safepoint: Option<Box<Safepoint>>,
 }
 
 /// A call of Java code. Other instructions store the arguments that go on the stack.
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// A register or an immediate.
+    /// A register or metadata.
     pub cell: Source,
     pub is_interface: bool,
     /// None of these values is in the safepoint too: it could not be in its register before the call and in its spill

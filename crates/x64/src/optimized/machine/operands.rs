@@ -73,7 +73,7 @@ impl<F: FnMut(&mut Value, Role)> Visitor<F> {
             Source::Register(value) => self.read(value),
             Source::Anywhere(value) => self.visit(value, Role::Read(Place::Anywhere)),
             Source::Memory(address) => self.address(address),
-            Source::Immediate(_) | Source::Pooled(_) => {}
+            Source::Immediate(_) | Source::Pooled(_) | Source::Metadata(_) | Source::RootCell(_) => {}
         }
     }
 
@@ -121,7 +121,9 @@ impl Instruction {
                     visitor.visit(value, Role::Write(Place::Fixed(*location)));
                 }
             }
-            Self::StackParameter { result, .. } | Self::Constant { result, .. } => visitor.write(result),
+            Self::StackParameter { result, .. } | Self::Constant { result, .. } | Self::Metadata { result, .. } => {
+                visitor.write(result)
+            }
             Self::Move { result, source, .. }
             | Self::MultiplyByImmediate { result, left: source, .. }
             | Self::IntegerToFloat { result, input: source, .. } => {
@@ -232,6 +234,11 @@ impl Instruction {
                 visitor.write(&mut allocation.result);
                 visitor.write(&mut allocation.scratch);
             }
+            Self::Lock(lock) => {
+                visitor.visit(&mut lock.object, Role::ReadLate(Place::Register));
+                visitor.write(&mut lock.result);
+                visitor.write(&mut lock.scratch);
+            }
             Self::Call(call) => {
                 if let Source::Register(cell) = &mut call.cell {
                     visitor.visit(cell, Role::Read(fixed(RAX)));
@@ -279,7 +286,7 @@ impl Instruction {
         match self {
             Self::Call(_) => Clobbers::All,
             Self::Kernel { .. } => Clobbers::Scratch,
-            Self::MultiplyHigh { .. } | Self::Divide { quotient: None, .. } => Clobbers::Register(RAX),
+            Self::Lock(_) | Self::MultiplyHigh { .. } | Self::Divide { quotient: None, .. } => Clobbers::Register(RAX),
             Self::Divide { remainder: None, .. } => Clobbers::Register(RDX),
             _ => Clobbers::Nothing,
         }

@@ -1,8 +1,6 @@
 //! What the passes that all processors share may know about these instructions.
 
-use super::{
-    Address, Class, Comparison, Flag, Instruction, KeyRange, Outcome, RSP, Role, Safepoint, Source, Test, Value,
-};
+use super::{Comparison, Flag, Instruction, KeyRange, Outcome, RSP, Role, Safepoint, Source, Test, Value};
 use crate::convention::THREAD;
 use crate::cpu::Cpu;
 use longship_abi::{NULL_GUARD_SIZE, RuntimeCall};
@@ -60,6 +58,7 @@ impl machine::Instruction for Instruction {
             Self::Poll { safepoint, .. } => Some(safepoint),
             Self::RuntimeCall { safepoint, .. } => safepoint.as_deref_mut(),
             Self::Allocate(allocation) => allocation.safepoint.as_deref_mut(),
+            Self::Lock(lock) => lock.safepoint.as_deref_mut(),
             Self::Call(call) => Some(&mut call.safepoint),
             _ => None,
         }
@@ -68,16 +67,14 @@ impl machine::Instruction for Instruction {
     fn effect(&self) -> Effect {
         use Instruction::*;
         match self {
-            Constant { .. } | Lea { .. } | Unary { .. } | Bits { .. } | ShiftByImmediate { .. } | Shift { .. } => {
-                Effect::Nothing
-            }
+            Constant { .. }
+            | Metadata { .. }
+            | Lea { .. }
+            | Unary { .. }
+            | Bits { .. }
+            | ShiftByImmediate { .. }
+            | Shift { .. } => Effect::Nothing,
             FloatUnary { .. } | FloatToInteger { .. } | Transfer { .. } | Recode { .. } => Effect::Nothing,
-            // A root cell can be read at any time.
-            Move { result, source: Source::Memory(Address { base: None, index: None, .. }), .. }
-                if result.class == Class::Reference =>
-            {
-                Effect::Nothing
-            }
             Move { source, .. }
             | Arithmetic { right: source, .. }
             | Multiply { right: source, .. }

@@ -3,6 +3,7 @@
 use crate::convention::THREAD;
 use crate::encoder::RSP;
 use longship_codegen::machine::Value;
+use longship_compiler::interface::{Metadata, ObjectId};
 
 pub const THREAD_POINTER: Value = Value::reserved(THREAD);
 pub const STACK_POINTER: Value = Value::reserved(RSP);
@@ -19,10 +20,6 @@ pub struct Address {
 impl Address {
     pub fn based(base: Value, displacement: i32) -> Self {
         Self { base: Some(base), index: None, shift: 0, displacement }
-    }
-
-    pub fn absolute(address: i32) -> Self {
-        Self { base: None, index: None, shift: 0, displacement: address }
     }
 
     /// A field of the thread.
@@ -45,4 +42,8 @@ pub enum Source {
     Immediate(i32),
     /// These bits, zero-extended to an aligned 16 bytes, in the constant pool.
     Pooled(u64),
+    /// An immediate that is filled in later. Only a comparison, a store, a call and an allocation take it.
+    Metadata(Metadata),
+    /// The word that holds the object's address. As for `Pooled`, no immediate may follow.
+    RootCell(ObjectId),
 }

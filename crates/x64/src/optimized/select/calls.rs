@@ -3,12 +3,14 @@
 use super::{Selector, class_of};
 use crate::convention::{ArgumentPlaces, result_field_places};
 use crate::optimized::machine::{
-    Address, Allocation, Call, Class, Elements, Instruction, OnException, Read, STACK_POINTER, Source, Value, Width,
+    Address, Allocation, Call, Class, Elements, Instruction, Lock, OnException, Read, STACK_POINTER, Source, Value,
+    Width,
 };
 use longship_abi::{object, storage_shift, thread};
 use longship_classfile::Kind;
 use longship_codegen::arguments::ArgumentPlace;
-use longship_compiler::interface::{ClassId, Dispatch, Kernel, Location, RuntimeCall, Trap};
+use longship_codegen::fast_paths::max_inline_length;
+use longship_compiler::interface::{ClassId, Dispatch, Kernel, Location, Metadata, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
 
 /// A register, or else the index of a stack slot.
@@ -65,7 +67,7 @@ impl Selector<'_> {
 
     /// Stores an argument in a 64-bit word. All of it is written, so a callee that loads all of it does not stall.
     fn write_word(&mut self, address: Address, node: NodeId) {
-        let source = self.register_or_immediate(node);
+        let source = self.metadata(node).unwrap_or_else(|| self.register_or_immediate(node));
         self.push(Instruction::Store { width: Width::W64, address, source });
     }
 
@@ -104,7 +106,7 @@ impl Selector<'_> {
                 (Some(result), extension)
             }
         };
-        let cell = self.register_or_immediate(cell);
+        let cell = self.register_or_metadata(cell);
         let is_interface = matches!(linkage, Linkage::Interface | Linkage::Scalarized(_, Dispatch::Interface));
         let result_fields = self.result_fields(node);
         self.push(Instruction::Call(Box::new(Call {
@@ -163,6 +165,18 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn lock(&mut self, node: NodeId, call: RuntimeCall) {
+        let object = self.value(self.graph.operands(node)[0]);
+        let result = if self.values[node.index()].is_some() {
+            self.result(node)
+        } else {
+            self.function.new_value(Class::Integer)
+        };
+        let scratch = self.function.new_value(Class::Integer);
+        let safepoint = (call == RuntimeCall::MonitorEnter).then(|| self.safepoint(node));
+        self.push(Instruction::Lock(Box::new(Lock { object, result, scratch, safepoint })));
+    }
+
     pub(super) fn kernel(&mut self, node: NodeId, kernel: Kernel) {
         let (mut places, mut arguments) = (ArgumentPlaces::default(), Vec::<(Value, Location)>::new());
         for &argument in self.graph.operands(node) {
@@ -197,19 +211,17 @@ impl Selector<'_> {
     }
 
     pub(super) fn new_instance(&mut self, node: NodeId, class: ClassId, size: u32) {
-        self.allocate(node, Source::Immediate(class.0 as i32), size, None);
+        self.allocate(node, Source::Metadata(Metadata::Hub(class)), size, None);
     }
 
     pub(super) fn new_array(&mut self, node: NodeId, element: Kind) {
         let [hub, length] = self.operands(node);
         let (base, shift) = (object::array_base(element), storage_shift(element) as u8);
         let length = match self.immediate(length) {
-            Some(length) if (0..=Allocation::max_inline_length(base, shift)).contains(&length) => {
-                Source::Immediate(length)
-            }
+            Some(length) if (0..=max_inline_length(base, shift)).contains(&length) => Source::Immediate(length),
             _ => Source::Register(self.zero_extended(length)),
         };
-        let hub = self.register_or_immediate(hub);
+        let hub = self.register_or_metadata(hub);
         self.allocate(node, hub, base, Some(Elements { length, shift }));
     }
 

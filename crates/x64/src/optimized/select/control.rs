@@ -68,6 +68,13 @@ impl Selector<'_> {
             } else {
                 (Source::Register(self.value(left)), Source::Immediate(immediate))
             }
+        } else if let Some(metadata) = self.metadata(right) {
+            if is_equality && self.movable_load(left) == Some(Storage::U32) {
+                width = Width::W32;
+                (Source::Memory(self.address(left)), metadata)
+            } else {
+                (Source::Register(self.value(left)), metadata)
+            }
         } else {
             (Source::Register(self.value(left)), self.register_or_memory(right))
         };

@@ -1,8 +1,8 @@
 //! The forms in which an instruction can ask for a node.
 
 use super::{Selector, class_of};
-use crate::optimized::machine::{Address, Class, Instruction, Read, Source, THREAD_POINTER, Value, Width};
-use longship_compiler::interface::Constant;
+use crate::optimized::machine::{Class, Instruction, Read, Source, THREAD_POINTER, Value, Width};
+use longship_compiler::interface::{Constant, ObjectId};
 use longship_compiler::ir::{BinaryOp, Conversion, NodeId, OnException, Op, Repr, Storage};
 
 impl Selector<'_> {
@@ -47,24 +47,29 @@ impl Selector<'_> {
 
     fn constant(&mut self, constant: Constant, repr: Repr) -> Value {
         let result = self.function.new_value(class_of(repr));
-        let instruction = match self.constant_in_memory(constant) {
-            Some(source @ Source::Memory(_)) => Instruction::Move { read: Read::Unsigned(Width::W64), result, source },
-            _ => Instruction::Constant { result, bits: bits_of(constant).expect("only an object has no bits") },
+        let instruction = match constant {
+            Constant::Object(object) => {
+                Instruction::Move { read: Read::Unsigned(Width::W64), result, source: self.root_cell(object) }
+            }
+            Constant::Metadata(metadata) => Instruction::Metadata { result, metadata },
+            _ => Instruction::Constant { result, bits: bits_of(constant).expect("the other constants have bits") },
         };
         self.push(instruction);
         result
     }
 
+    fn root_cell(&mut self, object: ObjectId) -> Source {
+        self.objects.push(object);
+        Source::RootCell(object)
+    }
+
     fn constant_in_memory(&mut self, constant: Constant) -> Option<Source> {
         match constant {
-            Constant::Object(object) => {
-                self.objects.push(object);
-                Some(Source::Memory(Address::absolute(object.0 as i32)))
-            }
+            Constant::Object(object) => Some(self.root_cell(object)),
             Constant::Long(_) | Constant::Float(_) | Constant::Double(_) => {
                 bits_of(constant).map(|bits| Source::Pooled(bits as u64))
             }
-            Constant::Int(_) | Constant::Null => None,
+            Constant::Int(_) | Constant::Null | Constant::Metadata(_) => None,
         }
     }
 
@@ -77,6 +82,15 @@ impl Selector<'_> {
 
     pub(super) fn register_or_immediate(&mut self, node: NodeId) -> Source {
         self.immediate(node).map_or_else(|| Source::Register(self.value(node)), Source::Immediate)
+    }
+
+    pub(super) fn metadata(&self, node: NodeId) -> Option<Source> {
+        let Op::Constant(Constant::Metadata(metadata)) = self.graph.op(node) else { return None };
+        Some(Source::Metadata(metadata))
+    }
+
+    pub(super) fn register_or_metadata(&mut self, node: NodeId) -> Source {
+        self.metadata(node).unwrap_or_else(|| Source::Register(self.value(node)))
     }
 
     pub(super) fn register_or_memory(&mut self, node: NodeId) -> Source {
@@ -159,6 +173,6 @@ fn bits_of(constant: Constant) -> Option<i64> {
         Constant::Float(bits) => Some(bits.into()),
         Constant::Double(bits) => Some(bits as i64),
         Constant::Null => Some(0),
-        Constant::Object(_) => None,
+        Constant::Object(_) | Constant::Metadata(_) => None,
     }
 }

@@ -147,6 +147,7 @@ impl Selector<'_> {
                     self.decompress(result, input)
                 }
             }
+            Op::Runtime(call @ (RuntimeCall::MonitorEnter | RuntimeCall::MonitorExit)) => self.lock(node, call),
             Op::Runtime(call) => self.runtime_call(node, call),
             Op::Call(linkage, on_exception) => self.call(node, linkage, on_exception),
             Op::If(condition) => self.branch(node, condition),

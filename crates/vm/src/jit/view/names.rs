@@ -1,0 +1,67 @@
+//! Gives out a compilation's ids, and keeps alive what they name.
+
+use crate::class::Pin;
+use crate::jit::symbols::{Profiled, Symbols};
+use crate::lang::mirror;
+use crate::{Class, Method, Obj, Root, Thread};
+use longship_compiler::interface::{ClassId, MethodId, ObjectId, ProfileContext};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// Whatever is found through an object, a profile or the hierarchy must be named before the thread stops running. All else lasts
+/// as long as what it was found through.
+#[derive(Default)]
+pub(crate) struct Names {
+    pub symbols: Symbols,
+    /// By id.
+    pub objects: Vec<Root>,
+    /// By the owner's address.
+    pub pins: FxHashMap<usize, Pin>,
+    /// By the address of the class, the method or the profile.
+    indices: FxHashMap<usize, u32>,
+    objects_by_hash: FxHashMap<i32, SmallVec<[ObjectId; 1]>>,
+}
+
+/// The index of `entry` in `table`, to which it is added if `key` is new.
+fn intern<K, T>(indices: &mut FxHashMap<usize, u32>, key: &K, table: &mut Vec<T>, entry: T) -> u32 {
+    *indices.entry(std::ptr::from_ref(key).addr()).or_insert_with(|| {
+        table.push(entry);
+        table.len() as u32 - 1
+    })
+}
+
+impl Names {
+    fn pin(&mut self, class: &Class) {
+        if let Some(pin) = class.pin() {
+            self.pins.insert(std::ptr::from_ref(pin.owner()).addr(), pin);
+        }
+    }
+
+    pub fn class(&mut self, class: &'static Class) -> ClassId {
+        self.pin(class);
+        ClassId(intern(&mut self.indices, class, &mut self.symbols.classes, class))
+    }
+
+    pub fn method(&mut self, method: &'static Method) -> MethodId {
+        self.pin(method.class());
+        MethodId(intern(&mut self.indices, method, &mut self.symbols.methods, method))
+    }
+
+    /// The profile must be the method's shared one, or lie in the tree of a method that has been named.
+    pub fn profile(&mut self, profiled: Profiled) -> ProfileContext {
+        self.pin(profiled.version.method.class());
+        ProfileContext(intern(&mut self.indices, profiled.profile, &mut self.symbols.profiles, profiled))
+    }
+
+    pub fn object(&mut self, thread: &Thread, object: Obj<'_>) -> ObjectId {
+        self.pin(mirror::try_class_of(object).unwrap_or(object.class()));
+        let same_hash = self.objects_by_hash.entry(object.identity_hash(thread)).or_default();
+        let known = same_hash.iter().copied().find(|id| self.objects[id.0 as usize].get(thread) == object);
+        known.unwrap_or_else(|| {
+            let id = ObjectId(self.objects.len() as u32);
+            self.objects.push(Root::new(object));
+            same_hash.push(id);
+            id
+        })
+    }
+}
