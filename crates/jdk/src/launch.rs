@@ -5,6 +5,7 @@ use crate::launcher_library::check_jar;
 use crate::library::Jdk;
 use crate::{agents, attach, boot, management, threads, world};
 use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report, bytes_of_word};
+use longship_vm::Kept;
 use longship_vm::lang::{known, names};
 use longship_vm::{Class, ClassKey, FieldKey, Handle, MethodKey, Result, Thread, Value, Vm, console};
 use std::ffi::OsStr;
@@ -114,7 +115,7 @@ fn platform_string(thread: &mut Thread, word: &OsStr) -> Result<Option<Handle>> 
 }
 
 /// If the class or its `main` is not as it must be, `LauncherHelper` says so and exits.
-fn load_main_class(thread: &mut Thread, program: &Program) -> Result<&'static Class> {
+fn load_main_class(thread: &mut Thread, program: &Program) -> Result<Kept<Class>> {
     let launch_mode: i32 = match program.kind {
         ProgramKind::Class => 1,
         ProgramKind::Jar => 2,
@@ -122,7 +123,7 @@ fn load_main_class(thread: &mut Thread, program: &Program) -> Result<&'static Cl
     };
     let name = platform_string(thread, &bytes_of_word(&program.name))?;
     let mirror = LOAD_MAIN.call(thread, &[true.into(), launch_mode.into(), name.into()])?.reference();
-    Ok(Class::of_mirror(mirror.ok_or_else(|| thread.throw_plain(names::NULL_POINTER))?.get(thread)))
+    Ok(Class::of_mirror(mirror.ok_or_else(|| thread.throw_plain(names::NULL_POINTER))?.get(thread)).keep())
 }
 
 fn run_main(thread: &mut Thread, program: &Program) -> Result<Value> {

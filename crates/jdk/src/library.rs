@@ -18,7 +18,7 @@ impl Library for Jdk {
     fn transform(
         &self,
         thread: &mut Thread,
-        loader: &'static Loader,
+        loader: &Loader,
         name: Option<Name<'_>>,
         bytes: &[u8],
         definition: &Definition,
@@ -35,42 +35,37 @@ impl Library for Jdk {
         }
     }
 
-    fn complete_mirror(&self, thread: &Thread, class: &'static Class, mirror: Obj<'_>, definition: &Definition) {
+    fn complete_mirror(&self, thread: &Thread, class: &Class, mirror: Obj<'_>, definition: &Definition) {
         natives::mirror::complete(thread, class, mirror, definition);
     }
 
-    fn link_native(&self, thread: &mut Thread, method: &'static Method) -> Result<NativeMethod> {
+    fn link_native(&self, thread: &mut Thread, method: &Method) -> Result<NativeMethod> {
         natives::link(thread, method)
     }
 
-    fn link_call_site(&self, thread: &mut Thread, caller: Constants, index: u16) -> Result<Linked> {
+    fn link_call_site(&self, thread: &mut Thread, caller: Constants<'_>, index: u16) -> Result<Linked> {
         invoke::link_call_site(thread, caller, index)
     }
 
     fn link_polymorphic_call(
         &self,
         thread: &mut Thread,
-        caller: &'static Class,
-        method: &'static Method,
+        caller: &Class,
+        method: &Method,
         descriptor: Name<'_>,
     ) -> Result<Linked> {
         invoke::link_polymorphic_call(thread, caller, method, descriptor)
     }
 
-    fn resolve_constant(&self, thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>> {
+    fn resolve_constant(&self, thread: &mut Thread, constants: Constants<'_>, index: u16) -> Result<Option<Handle>> {
         invoke::resolve_constant(thread, constants, index)
     }
 
-    fn handle_target(&self, object: Obj<'_>) -> Option<(&'static Method, Dispatch)> {
+    fn handle_target<'t>(&self, object: Obj<'t>) -> Option<(&'t Method, Dispatch)> {
         invoke::target_of(object).map(|call| (call.method, call.dispatch))
     }
 
-    fn verify_by_inference(
-        &self,
-        thread: &mut Thread,
-        class: &'static Class,
-        file: &'static ClassFile<'static>,
-    ) -> Result<Option<Fault>> {
+    fn verify_by_inference(&self, thread: &mut Thread, class: &Class, file: &ClassFile<'_>) -> Result<Option<Fault>> {
         jvm::old_verifier::verify(thread, class, file)
     }
 

@@ -3,6 +3,7 @@
 use crate::boot;
 use longship_classfile::Name;
 use longship_compiler::interface::Bailout;
+use longship_vm::Kept;
 use longship_vm::control::{self, Effort};
 use longship_vm::lang::string;
 use longship_vm::{ClassKey, Loader, Method, MethodKey, Result, Thread, Value, console, vm};
@@ -111,9 +112,9 @@ fn chosen_classes(thread: &mut Thread, targets: &[String]) -> std::result::Resul
 }
 
 /// Loads the classes with all that they name. Returns how many could be loaded, and their methods that have code.
-fn load(thread: &mut Thread, names: &[String], progress: &mut Progress) -> Result<(usize, Vec<&'static Method>)> {
+fn load(thread: &mut Thread, names: &[String], progress: &mut Progress) -> Result<(usize, Vec<Kept<Method>>)> {
     let loader = SYSTEM_LOADER.call(thread, &[]).map(Value::reference)?;
-    let loader = Loader::of(loader.map(|loader| loader.get(thread)));
+    let loader = Loader::of(loader.map(|loader| loader.get(thread))).keep();
     let (mut loaded, mut methods) = (0, Vec::new());
     for (index, name) in names.iter().enumerate() {
         progress.show("Loading class", index + 1, names.len());
@@ -127,7 +128,8 @@ fn load(thread: &mut Thread, names: &[String], progress: &mut Progress) -> Resul
                         class
                             .methods()
                             .iter()
-                            .filter(|method| method.info().code.is_some() && control::is_selected(method)),
+                            .filter(|method| method.info().code.is_some() && control::is_selected(method))
+                            .map(Method::keep),
                     );
                 }
                 // A jar often has classes for libraries that are optional.
@@ -142,13 +144,13 @@ fn load(thread: &mut Thread, names: &[String], progress: &mut Progress) -> Resul
 }
 
 /// Compiles on every core. Returns the number of failures and the sum of the efforts.
-fn compile(thread: &mut Thread, methods: Vec<&'static Method>, progress: &mut Progress) -> io::Result<(usize, Effort)> {
+fn compile(thread: &mut Thread, methods: Vec<Kept<Method>>, progress: &mut Progress) -> io::Result<(usize, Effort)> {
     let (total, work, (sender, outcomes)) = (methods.len(), Arc::new((methods, AtomicUsize::new(0))), mpsc::channel());
     for _ in 0..std::thread::available_parallelism()?.get() {
         let (work, sender) = (Arc::clone(&work), sender.clone());
         control::spawn_compiler(move |thread| {
-            while let Some(&method) = work.0.get(work.1.fetch_add(1, Relaxed)) {
-                _ = sender.send((method, control::compile_and_discard(thread, method)));
+            while let Some(method) = work.0.get(work.1.fetch_add(1, Relaxed)) {
+                _ = sender.send((method.keep(), control::compile_and_discard(thread, method)));
             }
         })?;
     }

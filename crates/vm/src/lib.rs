@@ -28,8 +28,8 @@ use longship_x64 as arch;
 
 pub use arch::float_mode;
 pub use class::{
-    Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Linked, Loader, Method, MethodHints,
-    Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
+    Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Kept, Linked, Loader, Method,
+    MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
 };
 pub use crash::{abort, fatal};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
@@ -45,7 +45,7 @@ pub use monitoring::SpaceUsage;
 pub use resources::Resources;
 pub use runtime::continuation::{CONTINUATION, Departure, Pinned, frozen_frames};
 pub use runtime::foreign::{CPlace, ForeignCall, FunctionFactory, IncomingCall};
-pub use runtime::frames::{JavaFrame, StackSpan};
+pub use runtime::frames::{JavaFrame, StackSpan, Trace};
 pub use runtime::invoke::Value;
 pub use runtime::linkers::LinkerOffsets;
 pub use runtime::native::{Arguments, NativeMethod};

@@ -32,7 +32,7 @@ pub trait Library: Sync {
     fn transform(
         &self,
         thread: &mut Thread,
-        loader: &'static Loader,
+        loader: &Loader,
         name: Option<Name<'_>>,
         bytes: &[u8],
         definition: &Definition,
@@ -42,36 +42,31 @@ pub trait Library: Sync {
     fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)];
 
     /// Fills in the fields of a new `Class` object, before any Java code can see it.
-    fn complete_mirror(&self, thread: &Thread, class: &'static Class, mirror: Obj<'_>, definition: &Definition);
+    fn complete_mirror(&self, thread: &Thread, class: &Class, mirror: Obj<'_>, definition: &Definition);
 
     /// The implementation of a native method. Throws `UnsatisfiedLinkError` if there is none.
-    fn link_native(&self, thread: &mut Thread, method: &'static Method) -> Result<NativeMethod>;
+    fn link_native(&self, thread: &mut Thread, method: &Method) -> Result<NativeMethod>;
 
     /// Runs the bootstrap method of the `invokedynamic` constant at `index`.
-    fn link_call_site(&self, thread: &mut Thread, caller: Constants, index: u16) -> Result<Linked>;
+    fn link_call_site(&self, thread: &mut Thread, caller: Constants<'_>, index: u16) -> Result<Linked>;
 
     /// Links a call of the signature-polymorphic `method` with this descriptor.
     fn link_polymorphic_call(
         &self,
         thread: &mut Thread,
-        caller: &'static Class,
-        method: &'static Method,
+        caller: &Class,
+        method: &Method,
         descriptor: Name<'_>,
     ) -> Result<Linked>;
 
     /// The value of a method type, method handle or dynamic constant. A primitive is boxed.
-    fn resolve_constant(&self, thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>>;
+    fn resolve_constant(&self, thread: &mut Thread, constants: Constants<'_>, index: u16) -> Result<Option<Handle>>;
 
     /// What a call through this `MethodHandle` or `MemberName` reaches.
-    fn handle_target(&self, object: Obj<'_>) -> Option<(&'static Method, Dispatch)>;
+    fn handle_target<'t>(&self, object: Obj<'t>) -> Option<(&'t Method, Dispatch)>;
 
     /// Verifies a file of the class that has no stack maps to go by (JVMS 4.10.2), and returns what is wrong with it.
-    fn verify_by_inference(
-        &self,
-        thread: &mut Thread,
-        class: &'static Class,
-        file: &'static ClassFile<'static>,
-    ) -> Result<Option<Fault>>;
+    fn verify_by_inference(&self, thread: &mut Thread, class: &Class, file: &ClassFile<'_>) -> Result<Option<Fault>>;
 
     /// Records the current stack in a `Throwable`, without running Java code.
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()>;

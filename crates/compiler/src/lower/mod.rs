@@ -115,7 +115,9 @@ fn expand_value(editor: &mut Editor, node: NodeId) -> Option<NodeId> {
     Some(match editor.op(node) {
         Op::Internal(InternalOp::HubOf) => hubs::hub_of(editor, operand),
         Op::Internal(InternalOp::MirrorOf) => hubs::field(editor, operand, Storage::Reference, hub::MIRROR),
-        Op::Internal(InternalOp::HubOfMirror(offset)) => hubs::field(editor, operand, Storage::U32, offset),
+        Op::Internal(InternalOp::HubOfMirror(offset)) => {
+            editor.load_immutable(Access::at(Storage::U32, Alias::Immutable, offset), &[operand])
+        }
         Op::Internal(InternalOp::ComponentOf) => hubs::field(editor, operand, Storage::U32, hub::COMPONENT),
         Op::Internal(InternalOp::SuperclassOf) => hubs::field(editor, operand, Storage::U32, hub::SUPERCLASS),
         Op::Internal(InternalOp::TraitsOf) => hubs::field(editor, operand, Storage::U8, hub::TRAITS),

@@ -8,6 +8,7 @@ use super::transformation::revise;
 use crate::boot;
 use crate::jni::Function;
 use crate::jni::boundary::{Items, Out, Ref, Text, with_exception_aside};
+use longship_vm::Kept;
 use longship_vm::lang::known::CLASS;
 use longship_vm::{Class, ClassKey, Loader, MethodKey, Thread, console, vm};
 use std::cell::RefCell;
@@ -82,8 +83,12 @@ fn require(environment: Env, capability: u64) -> Outcome {
     if environment.can(capability) { Ok(()) } else { Err(Status::MustPossessCapability) }
 }
 
-fn class_of(thread: &Thread, mirror: Ref) -> Outcome<&'static Class> {
-    mirror.object(thread).filter(|&object| CLASS.has_instance(object)).map(Class::of_mirror).ok_or(Status::InvalidClass)
+fn class_of(thread: &Thread, mirror: Ref) -> Outcome<Kept<Class>> {
+    mirror
+        .object(thread)
+        .filter(|&object| CLASS.has_instance(object))
+        .map(|mirror| Class::of_mirror(mirror).keep())
+        .ok_or(Status::InvalidClass)
 }
 
 fn answer<T>(place: Out<T>, value: T) -> Status {
@@ -203,7 +208,7 @@ extern "C" fn add_to_system_search(_: Env, path: Text) -> Status {
     let Some(path) = path.as_c_str() else { return Status::NullPointer };
     let append = |thread: &mut Thread| {
         let loader = SYSTEM_LOADER.call(thread, &[])?.reference().expect("there is a system class loader");
-        let class = loader.get(thread).class();
+        let class = loader.get(thread).class().keep();
         let method = class.find_method("appendToClassPathForInstrumentation".into(), "(Ljava/lang/String;)V".into());
         let method = method.map_err(|fault| fault.throw(thread))?;
         let path = thread.new_string(&path.to_string_lossy())?;
@@ -234,7 +239,7 @@ extern "C" fn is_modifiable_class(_: Env, class: Ref, result: Out<bool>) -> Stat
 }
 
 /// Hands the classes over as local references, in memory that the caller deallocates.
-fn list(thread: &Thread, classes: &[&'static Class], count: Out<i32>, result: Out<*mut Ref>) -> Outcome {
+fn list(thread: &Thread, classes: &[&Class], count: Out<i32>, result: Out<*mut Ref>) -> Outcome {
     // SAFETY: any size may be asked for.
     let memory = unsafe { libc::calloc(classes.len().max(1), size_of::<Ref>()) }.cast::<Ref>();
     if memory.is_null() {

@@ -7,6 +7,7 @@ use crate::jni::boundary::{Ref, with_exception_aside};
 use crate::jni::env_address;
 use crate::natives::mirror::PROTECTION_DOMAIN;
 use longship_classfile::Name;
+use longship_vm::Kept;
 use longship_vm::lang::known::CLASS;
 use longship_vm::{
     Class, ClassKey, Definition, FieldKey, Handle, Loader, MethodKey, Redefinition, Reference, Thread, Transformed, vm,
@@ -24,9 +25,9 @@ static TRANSFORMED_BY_AGENT: MethodKey = MethodKey::new(&MODULES, "transformedBy
 
 /// What agents are told about a class file.
 struct Subject<'a> {
-    loader: &'static Loader,
+    loader: &'a Loader,
     name: Option<Name<'a>>,
-    redefined: Option<&'static Class>,
+    redefined: Option<&'a Class>,
     protection_domain: Option<Handle>,
 }
 
@@ -96,7 +97,7 @@ impl Subject<'_> {
 /// See [`longship_vm::Library::transform`].
 pub(crate) fn transform_new_class(
     thread: &mut Thread,
-    loader: &'static Loader,
+    loader: &Loader,
     name: Option<Name<'_>>,
     bytes: &[u8],
     definition: &Definition,
@@ -139,7 +140,7 @@ impl Drop for Claim {
 }
 
 /// Redefines each class that comes with bytes, and retransforms the others: all at one moment, or none.
-pub(super) fn revise(thread: &mut Thread, requests: Vec<(&'static Class, Option<Vec<u8>>)>) -> Outcome {
+pub(super) fn revise(thread: &mut Thread, requests: Vec<(Kept<Class>, Option<Vec<u8>>)>) -> Outcome {
     if requests.iter().any(|(class, _)| !class.is_modifiable()) {
         return Err(Status::UnmodifiableClass);
     }
@@ -149,7 +150,7 @@ pub(super) fn revise(thread: &mut Thread, requests: Vec<(&'static Class, Option<
     for (class, given) in requests {
         let protection_domain = thread.nullable_handle(PROTECTION_DOMAIN.get(class.mirror(thread)));
         let subject =
-            Subject { loader: class.loader(), name: Some(class.name()), redefined: Some(class), protection_domain };
+            Subject { loader: class.loader(), name: Some(class.name()), redefined: Some(&class), protection_domain };
         let (is_retransformation, bytes) = (given.is_none(), given.unwrap_or_else(|| class.untransformed_bytes()));
         let transformed = subject.transform(thread, &bytes, is_retransformation);
         let Transformed { bytes, untransformed } = transformed.unwrap_or(Transformed { bytes, untransformed: None });

@@ -93,7 +93,7 @@ impl Upcall {
     /// The call must have the arguments that the function was made for.
     unsafe fn run(&self, thread: &mut Thread, call: &mut IncomingCall) -> Result<()> {
         let target = self.target.handle(thread);
-        let method = invoke::target_of(target.get(thread)).expect("a method handle has code").method;
+        let method = invoke::target_of(target.get(thread)).expect("a method handle has code").method.keep();
         // Room for two registers of the widest kind.
         let mut buffer = [0_u64; 4];
         let mut values: SmallVec<[Value; 12]> = smallvec![target.into()];
@@ -104,7 +104,7 @@ impl Upcall {
                 _ => Value::primitive(Kind::Long, (&raw mut buffer).expose_provenance() as u64),
             },
         ));
-        let result = crate::jni::boundary::with_exception_aside(thread, |thread| thread.call(method, &values))?;
+        let result = crate::jni::boundary::with_exception_aside(thread, |thread| thread.call(&method, &values))?;
         match *self.results {
             [(register, _)] => call.set_result(register, result.to_bits(thread)),
             _ => self.results.iter().for_each(|&(register, offset)| call.set_result(register, buffer[offset / 8])),

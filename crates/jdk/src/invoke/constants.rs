@@ -32,13 +32,13 @@ static LINK_METHOD: MethodKey = MethodKey::new(
     "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
 );
 
-fn mirror_of(thread: &mut Thread, user: &'static Class, field_type: FieldType<'_>) -> Result<Handle> {
+fn mirror_of(thread: &mut Thread, user: &Class, field_type: FieldType<'_>) -> Result<Handle> {
     let class = user.loader().load_type(thread, field_type)?;
     user.check_access_to(thread, class).map(|()| class.mirror_handle(thread))
 }
 
 /// The `MethodType` of a method descriptor, or the `Class` of a field descriptor, as `user` sees it.
-fn type_of(thread: &mut Thread, user: &'static Class, descriptor: Name<'_>) -> Result<Value> {
+fn type_of(thread: &mut Thread, user: &Class, descriptor: Name<'_>) -> Result<Value> {
     if !descriptor.0.starts_with(b"(") {
         return mirror_of(thread, user, FieldType::new(descriptor)).map(Value::from);
     }
@@ -51,7 +51,7 @@ fn type_of(thread: &mut Thread, user: &'static Class, descriptor: Name<'_>) -> R
     FIND_TYPE.call(thread, &[result.into(), parameters.into()])
 }
 
-fn method_handle(thread: &mut Thread, constants: Constants, kind: ReferenceKind, reference: u16) -> Result<Value> {
+fn method_handle(thread: &mut Thread, constants: Constants<'_>, kind: ReferenceKind, reference: u16) -> Result<Value> {
     let (class, member) = (constants.class, constants.pool().member(reference).expect("the pool is checked"));
     let holder = constants.resolve_class(thread, member.class)?;
     if member.descriptor.0.starts_with(b"(") && member.is_interface != holder.is_interface() {
@@ -73,7 +73,7 @@ fn method_handle(thread: &mut Thread, constants: Constants, kind: ReferenceKind,
     LINK_HANDLE.call(thread, &[caller.into(), (kind as i32).into(), holder.into(), name.into(), member_type])
 }
 
-fn boxed_constant(thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>> {
+fn boxed_constant(thread: &mut Thread, constants: Constants<'_>, index: u16) -> Result<Option<Handle>> {
     let value = constants.resolve_constant(thread, index)?;
     let kind =
         constants.pool().dynamic(index).map_or(value.kind(), |dynamic| FieldType::new(dynamic.descriptor).kind());
@@ -81,7 +81,7 @@ fn boxed_constant(thread: &mut Thread, constants: Constants, index: u16) -> Resu
 }
 
 /// The caller, the bootstrap method, the name, the type and the static arguments of a dynamic constant or call site.
-fn bootstrap_arguments(thread: &mut Thread, constants: Constants, index: u16) -> Result<[Value; 5]> {
+fn bootstrap_arguments(thread: &mut Thread, constants: Constants<'_>, index: u16) -> Result<[Value; 5]> {
     let DynamicRef { bootstrap, name, descriptor } = constants.pool().dynamic(index).expect("the pool is checked");
     let bootstrap = &constants.file.bootstrap_methods[usize::from(bootstrap)];
     let method = constants.resolve_constant(thread, bootstrap.method)?;
@@ -98,7 +98,7 @@ fn bootstrap_arguments(thread: &mut Thread, constants: Constants, index: u16) ->
     Ok([constants.class.mirror_handle(thread).into(), method, name.into(), dynamic_type, arguments.into()])
 }
 
-pub(crate) fn resolve_constant(thread: &mut Thread, constants: Constants, index: u16) -> Result<Option<Handle>> {
+pub(crate) fn resolve_constant(thread: &mut Thread, constants: Constants<'_>, index: u16) -> Result<Option<Handle>> {
     let value = match constants.pool().get(index) {
         Some(Constant::MethodType(descriptor)) => {
             type_of(thread, constants.class, constants.pool().utf8(descriptor).expect("the pool is checked"))?
@@ -123,19 +123,19 @@ fn link_with(thread: &mut Thread, caller: &Class, link: &MethodKey, arguments: [
     Ok(Linked::to_adapter(caller, adapter.method, appendix.get(thread).reference_element(0)))
 }
 
-pub(crate) fn link_call_site(thread: &mut Thread, caller: Constants, index: u16) -> Result<Linked> {
+pub(crate) fn link_call_site(thread: &mut Thread, caller: Constants<'_>, index: u16) -> Result<Linked> {
     let arguments = bootstrap_arguments(thread, caller, index)?;
     link_with(thread, caller.class, &LINK_CALL_SITE, arguments)
 }
 
 pub(crate) fn link_polymorphic_call(
     thread: &mut Thread,
-    caller: &'static Class,
-    method: &'static Method,
+    caller: &Class,
+    method: &Method,
     descriptor: Name<'_>,
 ) -> Result<Linked> {
     if linkers::is_linker(method) {
-        return Ok(Linked { method: linkers::specialize(thread, method, descriptor)?, appendix: None });
+        return Ok(Linked::to_adapter(caller, linkers::specialize(thread, method, descriptor)?, None));
     }
     let (name, call_type) = (thread.intern_name(method.name())?, type_of(thread, caller, descriptor)?);
     let (mirror, holder) = (caller.mirror_handle(thread), method.class().mirror_handle(thread));

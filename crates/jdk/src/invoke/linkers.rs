@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
-/// By the declared method's address and the erased descriptor.
+/// By the declared method's offset and the erased descriptor.
 type Linkers = FxHashMap<(u32, Vec<u8>), &'static Method>;
 
 static LINKERS: LazyLock<Mutex<Linkers>> = LazyLock::new(Mutex::default);
@@ -29,11 +29,7 @@ fn erase(descriptor: MethodDescriptor<'_>) -> Vec<u8> {
 }
 
 /// The linker `method` for calls with this descriptor.
-pub(super) fn specialize(
-    thread: &mut Thread,
-    method: &'static Method,
-    descriptor: Name<'_>,
-) -> Result<&'static Method> {
+pub(super) fn specialize<'m>(thread: &mut Thread, method: &'m Method, descriptor: Name<'_>) -> Result<&'m Method> {
     let descriptor = MethodDescriptor::new(descriptor);
     if method.is_static() && descriptor.parameters().last().is_none_or(|member| member.kind() != Kind::Reference) {
         return Err(thread.throw_new(names::LINKAGE_ERROR, format_args!("{method} takes a MemberName last")));
@@ -42,6 +38,8 @@ pub(super) fn specialize(
     let [form, form_entry, target, dispatcher] =
         [FORM.offset(), FORM_ENTRY.offset(), TARGET.offset(), DISPATCHER.offset()].map(|offset| offset as u32);
     let offsets = LinkerOffsets { form, form_entry, target, dispatcher };
+    let holder = method.class().permanent().expect("`MethodHandle` is a boot class");
+    let method = &holder.methods()[holder.methods().element_offset(method).expect("it is a declared method")];
     let mut linkers = LINKERS.lock();
     Ok(linkers.entry((method.offset(), erase(descriptor))).or_insert_with_key(|(_, erased)| match method.name().0 {
         b"linkToNative" => {

@@ -71,15 +71,15 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 }
 
 /// The call that a resolved method's `MemberName` stands for, or that `invokeBasic` makes on a `MethodHandle`.
-pub(crate) fn target_of(object: Obj<'_>) -> Option<Call> {
+pub(crate) fn target_of(object: Obj<'_>) -> Option<Call<'_>> {
     let member = if METHOD_HANDLE.has_instance(object) { FORM_ENTRY.get(FORM.get(object)?)? } else { object };
     let dispatcher =
         MEMBER_NAME.has_instance(member).then(|| DISPATCHER.get(member) as u32).filter(|&address| address != 0)?;
-    // SAFETY: only `describe_method` sets a dispatcher, after it has set the target to a method's address.
+    // SAFETY: only `describe_method` sets a dispatcher, after it has set the target to a method's offset.
     Some(Call::from_dispatcher(unsafe { Method::at(TARGET.get(member) as u32) }, dispatcher))
 }
 
-fn describe_method(thread: &Thread, member: Obj<'_>, call: Call, named: &'static Class) {
+fn describe_method(thread: &Thread, member: Obj<'_>, call: Call<'_>, named: &Class) {
     let method = call.method;
     // The library knows an interface call by its reference kind, and expects the named class to be an interface then.
     let is_inherited_from_interface = call.dispatch == Dispatch::Interface && !named.is_interface();
@@ -126,7 +126,7 @@ fn init(thread: &mut Thread, member: Handle, reflected: Handle) -> Result<()> {
         describe_field(thread, member.get(thread), field_of(reflected), false);
         return Ok(());
     }
-    let method = method_of(reflected);
+    let method = &*method_of(reflected).keep();
     // The library sees that such a member was left alone, and deals with it itself.
     if !method.is_signature_polymorphic() {
         let kind = if method.is_static() { InvokeKind::Static } else { InvokeKind::Virtual };
@@ -138,7 +138,7 @@ fn init(thread: &mut Thread, member: Handle, reflected: Handle) -> Result<()> {
 
 /// Gives a resolved method's member the name and the type that it lacks.
 fn expand(thread: &mut Thread, member: Handle) -> Result<()> {
-    let Some(Call { method, .. }) = target_of(member.get(thread)) else { return Ok(()) };
+    let Some(method) = target_of(member.get(thread)).map(|call| call.method.keep()) else { return Ok(()) };
     for (field, text) in [(&NAME, method.name()), (&TYPE, method.descriptor().descriptor())] {
         if field.get(member.get(thread)).is_none() {
             let text = thread.intern_name(text)?;
@@ -178,7 +178,7 @@ fn descriptor_of(member_type: Obj<'_>) -> Option<Vec<u8>> {
 fn resolve(
     thread: &mut Thread,
     member: Handle,
-    caller: Option<&'static Class>,
+    caller: Option<&Class>,
     _mode: i32,
     is_speculative: bool,
 ) -> Result<Option<Handle>> {
@@ -189,7 +189,7 @@ fn resolve(
     let flags = FLAGS.get(object);
     let parts = || {
         Some((
-            Class::of_mirror(CLASS.get(object)?),
+            Class::of_mirror(CLASS.get(object)?).keep(),
             string::to_modified_utf8(NAME.get(object)?),
             descriptor_of(TYPE.get(object)?)?,
         ))
@@ -197,6 +197,7 @@ fn resolve(
     let Some((named, name, descriptor)) = parts() else {
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "nothing to resolve"));
     };
+    let named = &*named;
     named.link(thread)?;
     let (name, descriptor) = (Name(&name), Name(&descriptor));
     let is = |kind: ReferenceKind| flags >> REFERENCE_KIND_SHIFT & 0xF == kind as i32;

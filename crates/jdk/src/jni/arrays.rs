@@ -18,7 +18,7 @@ pub(super) extern "C" fn new_primitive<T: Primitive>(env: Env, length: i32) -> R
 
 pub(super) extern "C" fn new_of_objects(env: Env, length: i32, component: Ref, initial: Ref) -> Ref {
     env.enter_for_value(|thread| {
-        let array = component.class(thread).and_then(|component| new_array(thread, component, length))?;
+        let array = component.class(thread).and_then(|component| new_array(thread, &component, length))?;
         if initial.object(thread).is_some() {
             (0..length).try_for_each(|index| thread.scope(|thread| store_object(thread, array, index, initial)))?;
         }
@@ -37,7 +37,7 @@ pub(super) extern "C" fn get_object(env: Env, array: Ref, index: i32) -> Ref {
 fn store_object(thread: &mut Thread, array: Handle, index: i32, value: Ref) -> Result<()> {
     let (component, index) = element_at(thread, array, index)?;
     if let Some(misfit) =
-        value.object(thread).map(|value| value.class()).filter(|class| !class.is_subtype_of(component))
+        value.object(thread).map(|value| value.class()).filter(|class| !class.is_subtype_of(&component))
     {
         let (element, rest) = (
             component.element_type(),

@@ -6,6 +6,7 @@
 use super::checks;
 use crate::natives::builtin::non_null;
 use longship_classfile::{Kind, Name};
+use longship_vm::Kept;
 use longship_vm::lang::known::CLASS;
 use longship_vm::{Class, Handle, Obj, Result, Root, Thread, Value, WeakRoot};
 use std::ffi::{CStr, c_char, c_void};
@@ -123,7 +124,7 @@ impl Ref {
         checks::refuse_if(thread, "Bad global or local ref passed to JNI", || match self.ref_type() {
             RefType::Null => self.0 != 0,
             RefType::Local => !thread.has_local_reference(self.cell_address()),
-            RefType::Global | RefType::Weak => u32::try_from(self.0).is_err(),
+            RefType::Global | RefType::Weak => !Root::may_be_cell_address(self.cell_address()),
         });
     }
 
@@ -144,12 +145,12 @@ impl Ref {
         non_null(thread, handle)
     }
 
-    pub(crate) fn class(self, thread: &mut Thread) -> Result<&'static Class> {
+    pub(crate) fn class(self, thread: &mut Thread) -> Result<Kept<Class>> {
         let object = self.object(thread);
         checks::refuse_if(thread, "JNI received a class argument that is not a class", || {
             object.is_none_or(|object| !CLASS.has_instance(object))
         });
-        let class = object.map(Class::of_mirror);
+        let class = object.map(|mirror| Class::of_mirror(mirror).keep());
         non_null(thread, class)
     }
 }

@@ -13,7 +13,8 @@ use std::mem::MaybeUninit;
 
 const MAX_PARAMETERS: usize = 255;
 
-pub(super) type MethodId = Option<&'static Method>;
+/// JNI obliges native code to keep the method's class loaded while it uses the id.
+pub(super) type MethodId<'call> = Option<&'call Method>;
 pub(super) type ParameterKinds = [MaybeUninit<u8>; MAX_PARAMETERS];
 
 /// A `jvalue *` from native code, which JNI obliges to pass a value for each parameter of the method that it calls.
@@ -36,7 +37,7 @@ impl Values {
 }
 
 /// For `variadic.c`, which has to know what to take from a `va_list`.
-pub(super) extern "C" fn parameter_kinds(method: MethodId, kinds: &mut ParameterKinds) -> usize {
+pub(super) extern "C" fn parameter_kinds(method: MethodId<'_>, kinds: &mut ParameterKinds) -> usize {
     let parameters = method.into_iter().flat_map(|method| method.descriptor().parameters());
     kinds.iter_mut().zip(parameters).fold(0, |count, (kind, parameter)| {
         kind.write(parameter.kind().descriptor_byte());
@@ -44,20 +45,26 @@ pub(super) extern "C" fn parameter_kinds(method: MethodId, kinds: &mut Parameter
     })
 }
 
-pub(super) extern "C" fn find<const IS_STATIC: bool>(env: Env, class: Ref, name: Text, descriptor: Text) -> MethodId {
+pub(super) extern "C" fn find<const IS_STATIC: bool>(
+    env: Env,
+    class: Ref,
+    name: Text,
+    descriptor: Text,
+) -> *const Method {
     env.try_enter(|thread| {
         let class = class.class(thread)?;
         class.initialize(thread)?;
         let (name, descriptor) = (name.as_name().unwrap_or("<init>".into()), descriptor.as_name().unwrap_or_default());
         let method = MethodDescriptor::parse(descriptor).and_then(|_| class.find_method(name, descriptor).ok());
-        method.filter(|method| method.is_static() == IS_STATIC).ok_or_else(|| {
+        method.filter(|method| method.is_static() == IS_STATIC).map(std::ptr::from_ref).ok_or_else(|| {
             let modifier = if IS_STATIC { "static " } else { "" };
             thread.throw_new(names::NO_SUCH_METHOD, format_args!("{modifier}L{};.{name}{descriptor}", class.name()))
         })
     })
+    .unwrap_or_default()
 }
 
-fn call_exactly(thread: &mut Thread, method: MethodId, receiver: Option<Handle>, values: Values) -> Result<Value> {
+fn call_exactly(thread: &mut Thread, method: MethodId<'_>, receiver: Option<Handle>, values: Values) -> Result<Value> {
     let method = non_null(thread, method)?;
     if method.is_abstract() {
         return Err(thread.throw_new(names::ABSTRACT_METHOD, method.java_signature()));
@@ -76,7 +83,7 @@ fn enter_for_call<T: JavaType>(env: &Env, call: impl FnOnce(&mut Thread) -> Resu
     result
 }
 
-pub(super) extern "C" fn call<T: JavaType>(env: Env, receiver: Ref, method: MethodId, values: Values) -> T {
+pub(super) extern "C" fn call<T: JavaType>(env: Env, receiver: Ref, method: MethodId<'_>, values: Values) -> T {
     enter_for_call(&env, |thread| {
         let (receiver, method) = (receiver.handle(thread)?, non_null(thread, method)?);
         let arguments = values.after(thread, Some(receiver), method);
@@ -88,7 +95,7 @@ pub(super) extern "C" fn call_nonvirtual<T: JavaType>(
     env: Env,
     receiver: Ref,
     _class: Ref,
-    method: MethodId,
+    method: MethodId<'_>,
     values: Values,
 ) -> T {
     enter_for_call(&env, |thread| {
@@ -96,24 +103,25 @@ pub(super) extern "C" fn call_nonvirtual<T: JavaType>(
     })
 }
 
-pub(super) extern "C" fn call_static<T: JavaType>(env: Env, _class: Ref, method: MethodId, values: Values) -> T {
+pub(super) extern "C" fn call_static<T: JavaType>(env: Env, _class: Ref, method: MethodId<'_>, values: Values) -> T {
     enter_for_call(&env, |thread| call_exactly(thread, method, None, values))
 }
 
-pub(super) extern "C" fn new_object(env: Env, class: Ref, constructor: MethodId, values: Values) -> Ref {
+pub(super) extern "C" fn new_object(env: Env, class: Ref, constructor: MethodId<'_>, values: Values) -> Ref {
     env.enter_for_value(|thread| {
-        let object = class.class(thread).and_then(|class| allocate_instance(thread, class))?;
+        let object = class.class(thread).and_then(|class| allocate_instance(thread, &class))?;
         call_exactly(thread, constructor, Some(object), values).map(|_| object)
     })
 }
 
-pub(super) extern "C" fn from_reflected(env: Env, reflected: Ref) -> MethodId {
+pub(super) extern "C" fn from_reflected(env: Env, reflected: Ref) -> *const Method {
     env.try_enter(|thread| {
-        let method = method_of(reflected.handle(thread)?.get(thread));
-        method.class().initialize(thread).map(|()| method)
+        let method = method_of(reflected.handle(thread)?.get(thread)).keep();
+        method.class().initialize(thread).map(|()| std::ptr::from_ref(&*method))
     })
+    .unwrap_or_default()
 }
 
-pub(super) extern "C" fn to_reflected(env: Env, _class: Ref, method: MethodId, _is_static: u8) -> Ref {
+pub(super) extern "C" fn to_reflected(env: Env, _class: Ref, method: MethodId<'_>, _is_static: u8) -> Ref {
     env.enter_for_value(|thread| non_null(thread, method).and_then(|method| new_executable(thread, method)))
 }

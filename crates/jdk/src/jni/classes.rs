@@ -5,6 +5,7 @@ use super::checks;
 use crate::natives::class_loader::{CLASS_LOADER, is_loadable_name};
 use crate::natives::mirror::MODULE;
 use longship_classfile::Name;
+use longship_vm::Kept;
 use longship_vm::lang::names;
 use longship_vm::{Class, ClassKey, Definition, Loader, MethodKey, Result, Thread};
 
@@ -13,14 +14,14 @@ static LOADING_CLASS: MethodKey = MethodKey::new(&NATIVE_LIBRARIES, "getFromClas
 static SYSTEM_LOADER: MethodKey = MethodKey::new(&CLASS_LOADER, "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
 
 /// The loader of the native method that is running or, in `JNI_OnLoad`, of the class that asked for the library.
-fn context_loader(thread: &mut Thread) -> Result<&'static Loader> {
-    let mut class = thread.java_frames().next().map(|frame| frame.method.class());
-    if class.is_some() && class == NATIVE_LIBRARIES.if_loaded() {
-        class = LOADING_CLASS.call(thread, &[])?.reference().map(|mirror| Class::of_mirror(mirror.get(thread)));
+fn context_loader(thread: &mut Thread) -> Result<Kept<Loader>> {
+    let mut class = thread.java_frames().next().map(|frame| frame.method.class().keep());
+    if class.is_some() && class.as_deref() == NATIVE_LIBRARIES.if_loaded() {
+        class = LOADING_CLASS.call(thread, &[])?.reference().map(|mirror| Class::of_mirror(mirror.get(thread)).keep());
     }
     match class {
-        Some(class) => Ok(class.loader()),
-        None => Ok(Loader::of(SYSTEM_LOADER.call(thread, &[])?.reference().map(|loader| loader.get(thread)))),
+        Some(class) => Ok(class.loader().keep()),
+        None => Ok(Loader::of(SYSTEM_LOADER.call(thread, &[])?.reference().map(|loader| loader.get(thread))).keep()),
     }
 }
 
@@ -36,7 +37,8 @@ pub(super) extern "C" fn find(env: Env, name: Text) -> Ref {
         if !is_loadable_name(name) {
             return Err(thread.throw_new(names::NO_CLASS_DEF_FOUND, name));
         }
-        let class = context_loader(thread)?.load(thread, name)?;
+        let loader = context_loader(thread)?;
+        let class = loader.load(thread, name)?;
         class.initialize(thread).map(|()| class.mirror_handle(thread))
     })
 }
@@ -47,7 +49,7 @@ pub(super) unsafe extern "C" fn define(env: Env, name: Text, loader: Ref, bytes:
     // SAFETY: the caller's contract.
     let bytes = if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) } } else { &[] };
     env.enter_for_value(|thread| {
-        let class = Loader::of(loader.object(thread)).define(
+        let class = Loader::of(loader.object(thread)).keep().define(
             thread,
             name.as_name(),
             bytes.to_vec().into(),
@@ -67,7 +69,7 @@ pub(super) extern "C" fn superclass(env: Env, class: Ref) -> Ref {
 pub(super) extern "C" fn is_assignable_from(env: Env, subtype: Ref, supertype: Ref) -> bool {
     env.enter(|thread| {
         let (subtype, supertype) = (subtype.class(thread)?, supertype.class(thread)?);
-        crate::natives::class::is_assignable_from(thread, supertype, subtype)
+        crate::natives::class::is_assignable_from(thread, &supertype, &subtype)
     })
 }
 

@@ -16,7 +16,7 @@ static FIND_NATIVE: MethodKey = MethodKey::new(
 );
 
 /// Finds the method's function in libjava, for a boot class, or else in the libraries that its loader has loaded.
-pub(crate) fn link(thread: &mut Thread, method: &'static Method) -> Result<NativeMethod> {
+pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<NativeMethod> {
     let mut function = find_function(thread, method, method.name())?;
     if let Some(name) = unwrapped_name(method).filter(|_| function.is_none()) {
         function = find_function(thread, method, name)?;
@@ -29,8 +29,8 @@ pub(crate) fn link(thread: &mut Thread, method: &'static Method) -> Result<Nativ
 }
 
 /// The name that a native method had before agents renamed it and gave that name to a wrapper.
-fn unwrapped_name(method: &Method) -> Option<Name<'static>> {
-    let strip = |name: Name<'static>, prefix: &Vec<u8>| name.0.strip_prefix(&prefix[..]).map_or(name, Name);
+fn unwrapped_name<'m>(method: &'m Method) -> Option<Name<'m>> {
+    let strip = |name: Name<'m>, prefix: &Vec<u8>| name.0.strip_prefix(&prefix[..]).map_or(name, Name);
     let name = crate::agents::native_method_prefixes().iter().rev().fold(method.name(), strip);
     let wrapper = method.class().declared_method(name, method.info().descriptor);
     wrapper.is_some_and(|wrapper| !wrapper.is_native()).then_some(name)
@@ -61,7 +61,7 @@ fn find_in_loaded_libraries(thread: &mut Thread, method: &Method, symbol: &str) 
 
 /// # Safety
 /// `function` must be a JNI function for `method`, and the result must be bound to no other method.
-unsafe fn bind(method: &'static Method, function: usize) -> NativeMethod {
+unsafe fn bind(method: &Method, function: usize) -> NativeMethod {
     let (kinds, result): (Box<[Kind]>, _) = (method.argument_kinds().collect(), method.descriptor().result().kind());
     // These call `JNI_OnLoad`.
     let loads_libraries = method.class().name().0.starts_with(b"jdk/internal/loader/");
@@ -69,6 +69,7 @@ unsafe fn bind(method: &'static Method, function: usize) -> NativeMethod {
     let call = move |thread: &mut Thread, arguments: &mut Arguments<'_>| {
         // SAFETY: these are the method's own kinds, and taking arguments reaches no safepoint.
         let values: SmallVec<[Value; 12]> = kinds.iter().map(|&kind| unsafe { arguments.take(thread, kind) }).collect();
+        let method = arguments.method();
         let class = method.is_static().then(|| Value::from(method.class().mirror_handle(thread)));
         let bits = thread.with_local_frame(|thread| {
             let mut outgoing: SmallVec<[(Kind, u64); 14]> = SmallVec::new();

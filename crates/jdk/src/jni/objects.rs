@@ -8,7 +8,7 @@ use longship_vm::lang::names;
 static VIRTUAL_THREAD: ClassKey = ClassKey::new("java/lang/BaseVirtualThread");
 
 pub(super) extern "C" fn allocate(env: Env, class: Ref) -> Ref {
-    env.enter_for_value(|thread| class.class(thread).and_then(|class| allocate_instance(thread, class)))
+    env.enter_for_value(|thread| class.class(thread).and_then(|class| allocate_instance(thread, &class)))
 }
 
 pub(super) extern "C" fn class_of(env: Env, object: Ref) -> Ref {
@@ -19,7 +19,7 @@ pub(super) extern "C" fn class_of(env: Env, object: Ref) -> Ref {
 pub(super) extern "C" fn is_instance_of(env: Env, object: Ref, class: Ref) -> bool {
     env.enter(|thread| {
         let class = class.class(thread)?;
-        Ok(object.object(thread).is_none_or(|object| class.primitive_kind().is_none() && object.is_instance_of(class)))
+        Ok(object.object(thread).is_none_or(|object| class.primitive_kind().is_none() && object.is_instance_of(&class)))
     })
 }
 

@@ -52,7 +52,7 @@ pub(super) extern "C" fn new_global(env: Env, reference: Ref) -> Ref {
 pub(super) extern "C" fn new_weak(env: Env, reference: Ref) -> Ref {
     env.enter(|thread| match reference.object(thread) {
         Some(object) if object.is_value() => {
-            let class = object.class();
+            let class = object.class().to_string();
             Err(thread.throw_new(names::IDENTITY, format_args!("{class} is not an identity class")))
         }
         object => Ok(object.map(Ref::weak).unwrap_or_default()),

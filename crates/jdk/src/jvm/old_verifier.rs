@@ -4,6 +4,7 @@ use super::libraries::jdk_symbol;
 use crate::jni::boundary::{Env, JavaType, Out, Ref, Text};
 use crate::jni::env_address;
 use longship_classfile::{AccessFlags, ClassFile, Code, Constant, MemberRef, MethodDescriptor, MethodInfo, Name};
+use longship_vm::Kept;
 use longship_vm::lang::names;
 use longship_vm::{Class, Fault, Result, Thread};
 use std::cell::{Cell, RefCell};
@@ -26,18 +27,16 @@ thread_local! {
     static LENT: RefCell<Vec<CString>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(crate) fn verify(
-    thread: &mut Thread,
-    class: &'static Class,
-    file: &'static ClassFile<'static>,
-) -> Result<Option<Fault>> {
+pub(crate) fn verify(thread: &mut Thread, class: &Class, file: &ClassFile<'_>) -> Result<Option<Fault>> {
     static VERIFY: LazyLock<Verify> = LazyLock::new(|| {
         // SAFETY: this is the type that the library declares.
         unsafe {
             std::mem::transmute::<*const c_void, Verify>(jdk_symbol("libverify.so", c"VerifyClassForMajorVersion"))
         }
     });
-    let (outer_file, lent_before) = (FILE.replace(Some(file)), LENT.with_borrow(Vec::len));
+    // SAFETY: `FILE` lets go of it below, and only the library's calls in between read it.
+    let outer_file = FILE.replace(Some(unsafe { &*std::ptr::from_ref(file).cast() }));
+    let lent_before = LENT.with_borrow(Vec::len);
     let mut message = vec![0; class.name().0.len() + 1024];
     let outcome = thread.with_local_frame(|thread| {
         let (mirror, size) = (Ref::local(thread, Some(class.mirror(thread))).to_bits(), message.len() as i32 - 1);
@@ -68,7 +67,7 @@ fn lend(name: Name<'_>) -> *const c_char {
 
 // The library passes only classes and indices that it has been given or has checked, so a wrong one is a panic.
 
-fn class_of(env: &Env, class: Ref) -> &'static Class {
+fn class_of(env: &Env, class: Ref) -> Kept<Class> {
     env.enter_bare(|thread| class.class(thread)).expect("the library passes no null")
 }
 
@@ -150,13 +149,14 @@ extern "C" fn JVM_ReleaseUTF(_lent: Text) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsSameClassPackage(env: Env, first: Ref, second: Ref) -> bool {
-    class_of(&env, first).is_in_package_of(class_of(&env, second))
+    class_of(&env, first).is_in_package_of(&class_of(&env, second))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_FindClassFromClass(env: Env, name: Text, initialize: u8, from: Ref) -> Ref {
     env.enter_for_value(|thread| {
-        let class = from.class(thread)?.loader().load(thread, name.as_name().unwrap_or_default())?;
+        let from = from.class(thread)?;
+        let class = from.loader().load(thread, name.as_name().unwrap_or_default())?;
         if initialize != 0 {
             class.initialize(thread)?;
         }
@@ -166,8 +166,10 @@ extern "C" fn JVM_FindClassFromClass(env: Env, name: Text, initialize: u8, from:
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetCPFieldModifiers(env: Env, _class: Ref, index: i32, holder: Ref) -> i32 {
-    let (MemberRef { name, descriptor, .. }, fields) = (member_at(index), class_of(&env, holder).fields());
-    let field = fields.iter().find(|field| field.name() == name && field.field_type().descriptor() == descriptor);
+    let MemberRef { name, descriptor, .. } = member_at(index);
+    let holder = class_of(&env, holder);
+    let field =
+        holder.fields().iter().find(|field| field.name() == name && field.field_type().descriptor() == descriptor);
     field.map_or(ABSENT, |field| field.access().bits().into())
 }
 

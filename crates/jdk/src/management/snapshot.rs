@@ -3,8 +3,8 @@
 use crate::natives::throwable::is_visible;
 use crate::threads::{PlatformThread, ThreadFacts};
 use longship_vm::{
-    Activity, ClassKey, Contention, FieldKey, JavaFrame, Obj, Reference, Root, SharedThread, StoppedWorld, Thread,
-    ThreadStatus, console, vm,
+    Activity, ClassKey, Contention, FieldKey, Obj, Reference, Root, SharedThread, StoppedWorld, Thread, ThreadStatus,
+    Trace, console, vm,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -27,9 +27,7 @@ pub(super) struct Snapshot {
     pub status_bits: i32,
     pub contention: Contention,
     /// Without hidden ones.
-    pub frames: Vec<JavaFrame>,
-    /// The mirrors of their classes.
-    _kept: Vec<Root>,
+    pub trace: Trace,
     pub awaited: Option<Awaited>,
     /// Each with the index of the frame that has locked it, unless native code has.
     pub monitors: Vec<(Root, Option<usize>)>,
@@ -115,8 +113,8 @@ impl Snapshot {
         let synchronizers =
             locks.synchronizers.get(&thread.id).into_iter().flatten().map(|&it| Root::new(it)).collect();
         let (status_bits, contention) = (facts.status_bits(), thread.shared.statistics.contention());
-        let _kept = frames.iter().filter_map(|frame| world.keep(frame.method.class())).collect();
-        Some(Self { thread, status, status_bits, contention, frames, _kept, awaited, monitors, synchronizers })
+        let trace = frames.into_iter().collect();
+        Some(Self { thread, status, status_bits, contention, trace, awaited, monitors, synchronizers })
     }
 }
 

@@ -39,11 +39,11 @@ struct Dump<'t> {
     text: String,
 }
 
-pub(crate) fn frame_line(frame: &JavaFrame) -> String {
+pub(crate) fn frame_line(frame: &JavaFrame<'_>) -> String {
     format!("\tat {}.{}({})\n", frame.method.class(), frame.method.name(), source_of(frame))
 }
 
-fn source_of(frame: &JavaFrame) -> String {
+fn source_of(frame: &JavaFrame<'_>) -> String {
     let (method, class) = (frame.method, frame.method.class());
     let module = class.module().description().map(|module| match &module.version {
         Some(version) => format!("{}@{version}/", module.name),
@@ -61,7 +61,7 @@ fn source_of(frame: &JavaFrame) -> String {
 
 /// The phrase in a thread's first line, and its state.
 fn state_of(snapshot: &Snapshot) -> (&'static str, String) {
-    let is_in = |name: &str| snapshot.frames.first().is_some_and(|frame| frame.method.name() == name);
+    let is_in = |name: &str| snapshot.trace.frames().first().is_some_and(|frame| frame.method.name() == name);
     let state = match snapshot.status {
         ThreadStatus::Runnable => return ("runnable", "RUNNABLE".into()),
         ThreadStatus::Blocked => return ("waiting for monitor entry", "BLOCKED (on object monitor)".into()),
@@ -127,7 +127,7 @@ impl Dump<'_> {
     }
 
     fn write_stack(&mut self, snapshot: &Snapshot) -> fmt::Result {
-        for (index, frame) in snapshot.frames.iter().enumerate() {
+        for (index, frame) in snapshot.trace.frames().iter().enumerate() {
             self.text += &frame_line(frame);
             if let Some(awaited) = snapshot.awaited.as_ref().filter(|_| index == 0) {
                 let verb = match (awaited.is_monitor, snapshot.status) {

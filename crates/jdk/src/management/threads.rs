@@ -92,7 +92,7 @@ fn measure(thread: &Thread, id: i64, figure: Figure) -> i64 {
     shared.and_then(|shared| figure(&shared)).map_or(ABSENT, |value| value as i64)
 }
 
-fn array_of<'r>(thread: &mut Thread, class: &'static Class, roots: impl Iterator<Item = &'r Root>) -> Result<Handle> {
+fn array_of<'r>(thread: &mut Thread, class: &Class, roots: impl Iterator<Item = &'r Root>) -> Result<Handle> {
     thread.new_reference_array(class, Vec::from_iter(roots), |thread, root| Ok(Some(root.handle(thread))))
 }
 
@@ -124,7 +124,8 @@ fn describe_all(
 }
 
 fn describe(thread: &mut Thread, snapshot: &Snapshot, with_monitors: bool, max_depth: usize) -> Result<Handle> {
-    let Snapshot { frames, awaited, contention, .. } = snapshot;
+    let Snapshot { trace, awaited, contention, .. } = snapshot;
+    let frames = trace.frames();
     let is_shown = |frame: Option<usize>| with_monitors && frame.is_none_or(|index| index < max_depth);
     let monitors = || snapshot.monitors.iter().filter(|&&(_, frame)| is_shown(frame));
     let depths: Vec<i32> = monitors().map(|(_, frame)| frame.map_or(-1, |index| index as i32)).collect();

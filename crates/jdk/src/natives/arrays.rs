@@ -1,8 +1,10 @@
 //! `System.arraycopy` and `java.lang.reflect.Array`.
 
-use super::builtin::{Parameter, Returned, builtin};
+use super::builtin::{Returned, builtin};
 use super::reflective_calls::{convert, widen};
 use longship_classfile::Kind;
+use longship_vm::Kept;
+use longship_vm::Primitive;
 use longship_vm::lang::{boxing, names};
 use longship_vm::{ArrayCopyError, Class, Handle, NativeMethod, Obj, Result, Thread, Thrown, Value};
 
@@ -68,7 +70,7 @@ fn copy_one_by_one(
         thread.poll();
         let fits = thread.scope(|thread| {
             let element = thread.load_element(source, from as usize + index)?;
-            let fits = element.is_none_or(|element| element.get(thread).is_instance_of(component));
+            let fits = element.is_none_or(|element| element.get(thread).is_instance_of(&component));
             fits.then(|| thread.store_element(target, to as usize + index, element)).transpose()
         })?;
         if fits.is_none() {
@@ -119,14 +121,14 @@ fn type_problem(source: Obj<'_>, target: Obj<'_>) -> String {
 }
 
 /// The component type and the length of what should be an array.
-pub(crate) fn shape_of(thread: &mut Thread, array: Handle) -> Result<(&'static Class, usize)> {
+pub(crate) fn shape_of(thread: &mut Thread, array: Handle) -> Result<(Kept<Class>, usize)> {
     let array = array.get(thread);
-    let shape = array.class().component().zip(array.array_length());
+    let shape = array.class().component().map(Class::keep).zip(array.array_length());
     shape.ok_or_else(|| thread.throw_new(names::ILLEGAL_ARGUMENT, "Argument is not an array"))
 }
 
 /// The component type of what should be an array, and an index that is inside it.
-pub(crate) fn element_at(thread: &mut Thread, array: Handle, index: i32) -> Result<(&'static Class, usize)> {
+pub(crate) fn element_at(thread: &mut Thread, array: Handle, index: i32) -> Result<(Kept<Class>, usize)> {
     let (component, length) = shape_of(thread, array)?;
     match usize::try_from(index) {
         Ok(index) if index < length => Ok((component, index)),
@@ -168,31 +170,31 @@ fn get(thread: &mut Thread, array: Handle, index: i32) -> Result<Option<Handle>>
     boxing::to_object(thread, component.kind(), value)
 }
 
-fn get_primitive<T: Parameter>(thread: &mut Thread, array: Handle, index: i32) -> Result<T> {
+fn get_primitive<T: Primitive>(thread: &mut Thread, array: Handle, index: i32) -> Result<T> {
     let (component, index) = element_at(thread, array, index)?;
     if component.kind() == Kind::Reference {
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
     }
     let value = widen(array.get(thread).read_element(thread, index), component.kind(), T::KIND);
-    let value = value.ok_or_else(|| mismatch(thread, component))?;
-    T::from_value(thread, value)
+    let value = value.ok_or_else(|| mismatch(thread, &component))?;
+    Ok(T::from_bits(value.to_bits(thread)))
 }
 
 fn set(thread: &mut Thread, array: Handle, index: i32, value: Option<Handle>) -> Result<()> {
     let (component, index) = element_at(thread, array, index)?;
-    let value = convert(thread, value.map(|value| value.get(thread)), component);
-    let value = value.ok_or_else(|| mismatch(thread, component))?;
+    let value = convert(thread, value.map(|value| value.get(thread)), &component);
+    let value = value.ok_or_else(|| mismatch(thread, &component))?;
     write(thread, array, component.kind(), index, value)
 }
 
 fn set_primitive<T: Returned>(thread: &mut Thread, array: Handle, index: i32, value: T) -> Result<()> {
     let (component, index) = element_at(thread, array, index)?;
     let value =
-        widen(value.into_value(thread), T::KIND, component.kind()).ok_or_else(|| mismatch(thread, component))?;
+        widen(value.into_value(thread), T::KIND, component.kind()).ok_or_else(|| mismatch(thread, &component))?;
     write(thread, array, component.kind(), index, value)
 }
 
-pub(crate) fn new_array(thread: &mut Thread, component: &'static Class, length: i32) -> Result<Handle> {
+pub(crate) fn new_array(thread: &mut Thread, component: &Class, length: i32) -> Result<Handle> {
     if component.kind() == Kind::Void {
         return Err(thread.throw_plain(names::ILLEGAL_ARGUMENT));
     }
@@ -200,7 +202,7 @@ pub(crate) fn new_array(thread: &mut Thread, component: &'static Class, length: 
     thread.new_array(class, length)
 }
 
-fn new_multi_array(thread: &mut Thread, element: &'static Class, lengths: Handle) -> Result<Handle> {
+fn new_multi_array(thread: &mut Thread, element: &Class, lengths: Handle) -> Result<Handle> {
     let lengths: Vec<i32> = lengths.get(thread).elements().collect();
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Wrong number of dimensions"));

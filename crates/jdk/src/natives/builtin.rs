@@ -2,15 +2,20 @@
 
 use longship_classfile::Kind;
 use longship_vm::lang::names;
-use longship_vm::{Arguments, Class, Handle, Method, NativeMethod, Result, Storable, Thread, Value, fatal};
+use longship_vm::{Arguments, Class, Handle, Kept, Method, NativeMethod, Result, Storable, Thread, Value, fatal};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// A type that a builtin can take.
 pub(crate) trait Parameter: Sized {
     const KIND: Kind;
+    /// The type as one call has it. A class is borrowed for the call, during which a handle keeps its mirror.
+    type Lent<'call>;
 
     /// Converts a value of that kind. It reaches a safepoint only if it throws.
-    fn from_value(thread: &mut Thread, value: Value) -> Result<Self>;
+    ///
+    /// # Safety
+    /// A handle in `value` must stay as it is during `'call`.
+    unsafe fn from_value<'call>(thread: &mut Thread, value: Value) -> Result<Self::Lent<'call>>;
 }
 
 /// A type that a builtin can return.
@@ -24,9 +29,10 @@ macro_rules! primitives {
     ($($type:ty),*) => {$(
         impl Parameter for $type {
             const KIND: Kind = <$type as Storable>::KIND;
+            type Lent<'call> = Self;
 
             #[inline]
-            fn from_value(thread: &mut Thread, value: Value) -> Result<Self> {
+            unsafe fn from_value<'call>(thread: &mut Thread, value: Value) -> Result<Self::Lent<'call>> {
                 Ok(longship_vm::Primitive::from_bits(value.to_bits(thread)))
             }
         }
@@ -52,37 +58,44 @@ pub(crate) fn non_null<T>(thread: &mut Thread, reference: Option<T>) -> Result<T
 
 impl Parameter for Option<Handle> {
     const KIND: Kind = Kind::Reference;
+    type Lent<'call> = Self;
 
     #[inline]
-    fn from_value(_: &mut Thread, value: Value) -> Result<Self> {
+    unsafe fn from_value<'call>(_: &mut Thread, value: Value) -> Result<Self::Lent<'call>> {
         Ok(value.reference())
     }
 }
 
 impl Parameter for Handle {
     const KIND: Kind = Kind::Reference;
+    type Lent<'call> = Self;
 
     #[inline]
-    fn from_value(thread: &mut Thread, value: Value) -> Result<Self> {
+    unsafe fn from_value<'call>(thread: &mut Thread, value: Value) -> Result<Self::Lent<'call>> {
         non_null(thread, value.reference())
     }
 }
 
-impl Parameter for Option<&'static Class> {
+impl Parameter for Option<&Class> {
     const KIND: Kind = Kind::Reference;
+    type Lent<'call> = Option<&'call Class>;
 
     #[inline]
-    fn from_value(thread: &mut Thread, value: Value) -> Result<Self> {
-        Ok(value.reference().map(|mirror| Class::of_mirror(mirror.get(thread))))
+    unsafe fn from_value<'call>(thread: &mut Thread, value: Value) -> Result<Self::Lent<'call>> {
+        // SAFETY: by the caller's contract the mirror is reachable, and so its class loaded, during `'call`.
+        Ok(value.reference().map(|mirror| unsafe { &*std::ptr::from_ref(Class::of_mirror(mirror.get(thread))) }))
     }
 }
 
-impl Parameter for &'static Class {
+impl Parameter for &Class {
     const KIND: Kind = Kind::Reference;
+    type Lent<'call> = &'call Class;
 
     #[inline]
-    fn from_value(thread: &mut Thread, value: Value) -> Result<Self> {
-        Handle::from_value(thread, value).map(|mirror| Class::of_mirror(mirror.get(thread)))
+    unsafe fn from_value<'call>(thread: &mut Thread, value: Value) -> Result<Self::Lent<'call>> {
+        // SAFETY: the caller's contract.
+        let class = unsafe { <Option<&Class>>::from_value(thread, value) }?;
+        non_null(thread, class)
     }
 }
 
@@ -104,7 +117,7 @@ impl Returned for Handle {
     }
 }
 
-impl Returned for &'static Class {
+impl Returned for Kept<Class> {
     const KIND: Kind = Kind::Reference;
 
     #[inline]
@@ -122,7 +135,7 @@ impl Returned for Option<Handle> {
     }
 }
 
-impl Returned for Option<&'static Class> {
+impl Returned for Option<Kept<Class>> {
     const KIND: Kind = Kind::Reference;
 
     #[inline]
@@ -152,7 +165,9 @@ macro_rules! builtins {
     (@ $($type:ident $name:ident)*) => {
         impl<Function, R: Returned, $($type: Parameter),*> Builtin<($($type,)*)> for Function
         where
+            // The first bound lets the compiler infer the parameters, and the second lends them for one call only.
             Function: Fn(&mut Thread, $($type),*) -> Result<R> + Sync + 'static,
+            Function: for<'call> Fn(&mut Thread, $($type::Lent<'call>),*) -> Result<R>,
         {
             const ARGUMENTS: &'static [Kind] = &[$($type::KIND),*];
             const RESULT: Kind = R::KIND;
@@ -160,11 +175,24 @@ macro_rules! builtins {
             #[inline]
             unsafe fn call(&self, thread: &mut Thread, _arguments: &mut Arguments<'_>) -> Result<Value> {
                 $(
-                    // SAFETY: the caller vouches for the kind, and a conversion that reaches a safepoint ends the call.
-                    let value = unsafe { _arguments.take(thread, $type::KIND) };
-                    let $name = $type::from_value(thread, value)?;
+                    // SAFETY: the caller vouches for the kind, and a conversion that reaches a safepoint ends the call. The
+                    // handle is in the scope of this call.
+                    let $name = unsafe {
+                        let value = _arguments.take(thread, $type::KIND);
+                        $type::from_value(thread, value)?
+                    };
                 )*
-                self(thread, $($name),*).map(|result| result.into_value(thread))
+                // Calling through one bound alone tells the compiler which of the two is meant.
+                #[allow(clippy::too_many_arguments)]
+                #[inline(always)]
+                fn apply<R, $($type),*>(
+                    function: impl Fn(&mut Thread, $($type),*) -> R,
+                    thread: &mut Thread,
+                    $($name: $type),*
+                ) -> R {
+                    function(thread, $($name),*)
+                }
+                apply(self, thread, $($name),*).map(|result| result.into_value(thread))
             }
         }
     };

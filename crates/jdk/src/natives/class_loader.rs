@@ -4,6 +4,7 @@ use super::builtin::{NOTHING, builtin};
 use crate::jni::direct_buffer_range;
 use longship_classfile::{FieldType, Name};
 use longship_flags::AssertionRule;
+use longship_vm::Kept;
 use longship_vm::lang::known::STRING;
 use longship_vm::lang::{names, string};
 use longship_vm::{
@@ -53,8 +54,8 @@ pub(crate) fn is_loadable_name(name: Name<'_>) -> bool {
     name.0.len() <= usize::from(u16::MAX) && name.is_well_formed(false) && is_spelled_well()
 }
 
-fn loader_of(thread: &Thread, loader: Option<Handle>) -> &'static Loader {
-    Loader::of(loader.map(|loader| loader.get(thread)))
+fn loader_of(thread: &Thread, loader: Option<Handle>) -> Kept<Loader> {
+    Loader::of(loader.map(|loader| loader.get(thread))).keep()
 }
 
 fn for_name(
@@ -63,12 +64,12 @@ fn for_name(
     initialize: bool,
     loader: Option<Handle>,
     _caller: Option<Handle>,
-) -> Result<&'static Class> {
+) -> Result<Kept<Class>> {
     let (given, internal) = (string::to_text(name.get(thread)), internal_name(name.get(thread)));
     if given.contains('/') || !is_loadable_name(Name(&internal)) {
         return Err(thread.throw_new(names::CLASS_NOT_FOUND, given));
     }
-    let Some(class) = loader_of(thread, loader).try_load(thread, Name(&internal))? else {
+    let Some(class) = loader_of(thread, loader).try_load(thread, Name(&internal))?.map(Class::keep) else {
         return Err(thread.throw_new(names::CLASS_NOT_FOUND, Name(&internal)));
     };
     if initialize {
@@ -81,12 +82,15 @@ fn loadable_name(thread: &Thread, name: Option<Handle>) -> Option<Vec<u8>> {
     name.map(|name| internal_name(name.get(thread))).filter(|name| is_loadable_name(Name(name)))
 }
 
-fn find_boot_class(thread: &mut Thread, name: Option<Handle>) -> Result<Option<&'static Class>> {
-    loadable_name(thread, name).map_or(Ok(None), |name| vm().classes.boot_loader().try_load(thread, Name(&name)))
+fn find_boot_class(thread: &mut Thread, name: Option<Handle>) -> Result<Option<Kept<Class>>> {
+    loadable_name(thread, name)
+        .map_or(Ok(None), |name| vm().classes.boot_loader().try_load(thread, Name(&name)))
+        .map(|class| class.map(Class::keep))
 }
 
-fn find_loaded_class(thread: &mut Thread, this: Handle, name: Option<Handle>) -> Result<Option<&'static Class>> {
-    Ok(loadable_name(thread, name).and_then(|name| loader_of(thread, Some(this)).find_loaded(Name(&name))))
+fn find_loaded_class(thread: &mut Thread, this: Handle, name: Option<Handle>) -> Result<Option<Kept<Class>>> {
+    Ok(loadable_name(thread, name)
+        .and_then(|name| loader_of(thread, Some(this)).find_loaded(Name(&name)).map(Class::keep)))
 }
 
 /// The start and the length of a part of `size` bytes.
@@ -111,7 +115,7 @@ fn define(
     name: Option<Handle>,
     bytes: Vec<u8>,
     definition: &Definition,
-) -> Result<&'static Class> {
+) -> Result<Kept<Class>> {
     let name = name.map(|name| internal_name(name.get(thread)));
     loader_of(thread, loader).define(thread, name.as_deref().map(Name), bytes.into(), definition)
 }
@@ -126,7 +130,7 @@ fn define_from_array(
     length: i32,
     protection_domain: Option<Handle>,
     _source: Option<Handle>,
-) -> Result<&'static Class> {
+) -> Result<Kept<Class>> {
     let bytes = bytes_of(thread, array, start, length)?;
     define(thread, loader, name, bytes, &Definition { protection_domain, ..Definition::default() })
 }
@@ -141,7 +145,7 @@ fn define_for_unsafe(
     length: i32,
     loader: Option<Handle>,
     protection_domain: Option<Handle>,
-) -> Result<&'static Class> {
+) -> Result<Kept<Class>> {
     define_from_array(thread, loader, name, array, start, length, protection_domain, None)
 }
 
@@ -155,7 +159,7 @@ fn define_from_buffer(
     length: i32,
     protection_domain: Option<Handle>,
     _source: Option<Handle>,
-) -> Result<&'static Class> {
+) -> Result<Kept<Class>> {
     let Some(memory) = direct_buffer_range(buffer.get(thread)).filter(|memory| memory.start != 0) else {
         return Err(thread.throw_plain(names::NULL_POINTER));
     };
@@ -169,7 +173,7 @@ fn define_from_buffer(
 fn define_for_lookup(
     thread: &mut Thread,
     loader: Option<Handle>,
-    lookup: &'static Class,
+    lookup: &Class,
     name: Option<Handle>,
     array: Handle,
     start: i32,
@@ -178,7 +182,7 @@ fn define_for_lookup(
     initialize: bool,
     flags: i32,
     class_data: Option<Handle>,
-) -> Result<&'static Class> {
+) -> Result<Kept<Class>> {
     let bytes = bytes_of(thread, array, start, length)?;
     let is_hidden = flags & HIDDEN_CLASS != 0;
     let nest_host = (is_hidden && flags & NESTMATE_CLASS != 0).then(|| lookup.nest_host(thread)).transpose()?;

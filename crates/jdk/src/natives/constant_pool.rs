@@ -1,8 +1,9 @@
 //! The constant pool as the annotation parser reads it, and libraries that find a lambda's types. The object that stands for a pool is its class's mirror.
 
-use super::builtin::{Parameter, builtin};
+use super::builtin::builtin;
 use super::reflection::{new_executable, new_field};
 use longship_classfile::{Constant, MemberRef, Name};
+use longship_vm::Primitive;
 use longship_vm::lang::{known, names};
 use longship_vm::{Class, ClassKey, FieldKey, Handle, NativeMethod, Reference, Result, Thread, Thrown, Value};
 
@@ -16,7 +17,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
         ("java/lang/Class", "getConstantPool") => builtin(pool_of),
         ("jdk/internal/reflect/ConstantPool", _) => match name {
-            "getSize0" => builtin(|_: &mut Thread, _: Handle, class: &'static Class| Ok(class.pool().len() as i32)),
+            "getSize0" => builtin(|_: &mut Thread, _: Handle, class: &Class| Ok(class.pool().len() as i32)),
             "getIntAt0" => builtin(number_at::<i32>),
             "getLongAt0" => builtin(number_at::<i64>),
             "getFloatAt0" => builtin(number_at::<f32>),
@@ -40,7 +41,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     })
 }
 
-fn pool_of(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
+fn pool_of(thread: &mut Thread, class: &Class) -> Result<Option<Handle>> {
     if class.file().is_none() {
         return Ok(None);
     }
@@ -49,7 +50,7 @@ fn pool_of(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>>
     Ok(Some(pool))
 }
 
-fn constant_at(thread: &mut Thread, class: &Class, index: i32) -> Result<Constant<'static>> {
+fn constant_at<'m>(thread: &mut Thread, class: &'m Class, index: i32) -> Result<Constant<'m>> {
     let constant =
         u16::try_from(index).ok().filter(|&index| index != 0).and_then(|index| class.annotation_constant(index));
     constant.ok_or_else(|| thread.throw_new(names::ILLEGAL_ARGUMENT, "Constant pool index out of bounds"))
@@ -59,7 +60,7 @@ fn wrong_type(thread: &mut Thread) -> Thrown {
     thread.throw_new(names::ILLEGAL_ARGUMENT, "Wrong type at constant pool index")
 }
 
-fn number_at<T: Parameter>(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<T> {
+fn number_at<T: Primitive>(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<T> {
     let value = match constant_at(thread, class, index)? {
         Constant::Integer(value) => value.into(),
         Constant::Long(value) => value.into(),
@@ -67,30 +68,30 @@ fn number_at<T: Parameter>(thread: &mut Thread, _pool: Handle, class: &'static C
         Constant::Double(value) => value.into(),
         _ => Value::Void,
     };
-    if value.kind() == T::KIND { T::from_value(thread, value) } else { Err(wrong_type(thread)) }
+    if value.kind() == T::KIND { Ok(T::from_bits(value.to_bits(thread))) } else { Err(wrong_type(thread)) }
 }
 
-fn text_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<Handle> {
+fn text_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<Handle> {
     let Constant::Utf8(text) = constant_at(thread, class, index)? else { return Err(wrong_type(thread)) };
     thread.new_string_from_name(text)
 }
 
-fn string_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<Option<Handle>> {
+fn string_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<Option<Handle>> {
     let Constant::String(_) = constant_at(thread, class, index)? else { return Err(wrong_type(thread)) };
     class.constants().resolve_constant(thread, index as u16).map(Value::reference)
 }
 
-fn class_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<&'static Class> {
+fn class_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<Handle> {
     let Constant::Class(_) = constant_at(thread, class, index)? else { return Err(wrong_type(thread)) };
-    class.resolve_class(thread, index as u16)
+    Ok(class.resolve_class(thread, index as u16)?.mirror_handle(thread))
 }
 
-fn loaded_class_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<Option<Handle>> {
+fn loaded_class_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<Option<Handle>> {
     let Constant::Class(_) = constant_at(thread, class, index)? else { return Err(wrong_type(thread)) };
     Ok(class.constants().peek_class(index as u16).map(|found| thread.handle(found.mirror(thread))))
 }
 
-fn reference_at(thread: &mut Thread, class: &Class, index: i32) -> Result<MemberRef<'static>> {
+fn reference_at<'m>(thread: &mut Thread, class: &'m Class, index: i32) -> Result<MemberRef<'m>> {
     constant_at(thread, class, index)?;
     class.pool().member(index as u16).ok_or_else(|| wrong_type(thread))
 }
@@ -98,7 +99,7 @@ fn reference_at(thread: &mut Thread, class: &Class, index: i32) -> Result<Member
 fn member_at<const IS_FIELD: bool, const LOADS: bool>(
     thread: &mut Thread,
     _pool: Handle,
-    class: &'static Class,
+    class: &Class,
     index: i32,
 ) -> Result<Option<Handle>> {
     let MemberRef { class: holder, name, descriptor, .. } = reference_at(thread, class, index)?;
@@ -122,23 +123,23 @@ fn texts<const N: usize>(thread: &mut Thread, texts: [Name<'_>; N]) -> Result<Ha
         .new_reference_array(known::STRING.loaded(), texts, |thread, text| thread.new_string_from_name(text).map(Some))
 }
 
-fn member_texts_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<Handle> {
+fn member_texts_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<Handle> {
     let member = reference_at(thread, class, index)?;
     let holder = class.pool().class_name(member.class).expect("a member names a class");
     texts(thread, [holder, member.name, member.descriptor])
 }
 
-fn name_and_type_texts_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<Handle> {
+fn name_and_type_texts_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<Handle> {
     constant_at(thread, class, index)?;
     let (name, descriptor) = class.pool().name_and_type(index as u16).ok_or_else(|| wrong_type(thread))?;
     texts(thread, [name, descriptor])
 }
 
-fn class_index_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<i32> {
+fn class_index_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<i32> {
     Ok(reference_at(thread, class, index)?.class.into())
 }
 
-fn name_and_type_index_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<i32> {
+fn name_and_type_index_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<i32> {
     match constant_at(thread, class, index)? {
         Constant::FieldRef { name_and_type, .. }
         | Constant::MethodRef { name_and_type, .. }
@@ -148,7 +149,7 @@ fn name_and_type_index_at(thread: &mut Thread, _pool: Handle, class: &'static Cl
     }
 }
 
-fn tag_at(thread: &mut Thread, _pool: Handle, class: &'static Class, index: i32) -> Result<i8> {
+fn tag_at(thread: &mut Thread, _pool: Handle, class: &Class, index: i32) -> Result<i8> {
     constant_at(thread, class, index)?;
     Ok(class.pool().tag(index as u16).unwrap_or(0) as i8)
 }

@@ -38,7 +38,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 }
 
 /// How many values of a primitive type the Vector API's preferred species has, or -1 for another type.
-fn max_lane_count(_: &mut Thread, lane: &'static Class) -> Result<i32> {
+fn max_lane_count(_: &mut Thread, lane: &Class) -> Result<i32> {
     let size = lane.primitive_kind().filter(|&kind| kind != Kind::Void).map(|kind| 1 << storage_shift(kind));
     Ok(size.map_or(-1, |size| control::max_vector_size().max(8) as i32 / size))
 }

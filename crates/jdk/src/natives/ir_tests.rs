@@ -48,14 +48,14 @@ fn fields(thread: &mut Thread, fields: impl IntoIterator<Item = impl AsRef<str>>
     thread.new_string(&text)
 }
 
-fn compile(thread: &mut Thread, method: &'static Method) -> Result<Phases> {
+fn compile(thread: &mut Thread, method: &Method) -> Result<Phases> {
     control::compile(thread, method).map_err(|bailout| {
         thread.throw_new(ILLEGAL_STATE, format!("the compiler gave up on {method:?}: {}", bailout.0))
     })
 }
 
 fn compile_and_describe(thread: &mut Thread, executable: Handle) -> Result<Handle> {
-    let method = method_of(executable.get(thread));
+    let method = &*method_of(executable.get(thread)).keep();
     let phases = compile(thread, method)?;
     fields(thread, phases.snapshots.iter().flat_map(|snapshot| describe(&phases, snapshot)))
 }
@@ -76,7 +76,7 @@ fn describe(phases: &Phases, snapshot: &Snapshot) -> Vec<String> {
     fields
 }
 
-fn compile_initializer(thread: &mut Thread, class: &'static Class) -> Result<bool> {
+fn compile_initializer(thread: &mut Thread, class: &Class) -> Result<bool> {
     let initializer = class.methods().iter().find(|method| method.name().0 == b"<clinit>");
     initializer.map_or(Ok(false), |initializer| compile(thread, initializer).map(|_| true))
 }
@@ -86,7 +86,7 @@ fn is_compiled(thread: &mut Thread, executable: Handle) -> Result<bool> {
 }
 
 fn deoptimize(thread: &mut Thread, executable: Handle) -> Result<()> {
-    let method = method_of(executable.get(thread));
+    let method = &*method_of(executable.get(thread)).keep();
     control::deoptimize(thread, method);
     Ok(())
 }

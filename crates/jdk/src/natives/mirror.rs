@@ -14,7 +14,7 @@ static NAME: FieldKey<Reference> = FieldKey::new(&CLASS, "name");
 pub(crate) static MODULE: FieldKey<Reference> = FieldKey::new(&CLASS, "module");
 
 /// Fills in a new mirror. For a boot class it needs no class but `Class` to be loaded.
-pub(crate) fn complete(thread: &Thread, class: &'static Class, mirror: Obj<'_>, definition: &Definition) {
+pub(crate) fn complete(thread: &Thread, class: &Class, mirror: Obj<'_>, definition: &Definition) {
     MODIFIERS.set(mirror, modifiers(class).bits());
     PRIMITIVE.set(mirror, class.primitive_kind().is_some());
     CLASS_LOADER.set(mirror, class.loader().object(thread));
@@ -29,7 +29,7 @@ pub(crate) fn complete(thread: &Thread, class: &'static Class, mirror: Obj<'_>, 
 }
 
 /// The entry of a nested class's `InnerClasses` attribute that describes the class itself.
-pub(super) fn own_inner_class_entry(class: &Class) -> Option<&'static InnerClass<'static>> {
+pub(super) fn own_inner_class_entry(class: &Class) -> Option<&InnerClass<'_>> {
     let file = class.file()?;
     file.inner_classes.iter().find(|entry| file.pool.class_name(entry.inner) == Some(file.name))
 }
@@ -44,7 +44,7 @@ fn modifiers(class: &Class) -> AccessFlags {
 }
 
 /// `Class.getName()`, interned and kept in the mirror.
-pub(super) fn name(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+pub(super) fn name(thread: &mut Thread, class: &Class) -> Result<Handle> {
     if let Some(name) = NAME.get(class.mirror(thread)) {
         return Ok(thread.handle(name));
     }

@@ -54,7 +54,7 @@ const FINDERS: &[Finder] = &[
 ];
 
 /// The implementation of a native method. Throws `UnsatisfiedLinkError` if there is none.
-pub(crate) fn link(thread: &mut Thread, method: &'static Method) -> Result<NativeMethod> {
+pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<NativeMethod> {
     find_builtin(method).map_or_else(|| crate::jni::link(thread, method), Ok)
 }
 

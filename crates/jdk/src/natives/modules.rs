@@ -5,6 +5,7 @@ use super::class_loader::internal_name;
 use super::mirror;
 use crate::boot;
 use longship_classfile::Name;
+use longship_vm::Kept;
 use longship_vm::lang::known::STRING;
 use longship_vm::lang::{names, string};
 use longship_vm::{
@@ -24,12 +25,12 @@ static MODULE_LOADER: FieldKey<Reference> = FieldKey::new(&MODULE, "loader");
 
 static BOOT_UNNAMED: OnceLock<Root> = OnceLock::new();
 /// The classes that were made before `java.base` was defined. All of them are in it.
-static EARLY_CLASSES: Mutex<Option<Vec<&'static Class>>> = Mutex::new(Some(Vec::new()));
+static EARLY_CLASSES: Mutex<Option<Vec<Kept<Class>>>> = Mutex::new(Some(Vec::new()));
 
 /// Sets the module of a new mirror, now or as soon as `java.base` is defined.
-pub(super) fn assign_module(thread: &Thread, class: &'static Class, mirror: Obj<'_>) {
+pub(super) fn assign_module(thread: &Thread, class: &Class, mirror: Obj<'_>) {
     if let Some(early) = EARLY_CLASSES.lock().as_mut().filter(|_| class.loader().is_boot()) {
-        return early.push(class);
+        return early.push(class.keep());
     }
     let unnamed = || match class.loader() {
         loader if loader.is_boot() => BOOT_UNNAMED.get().map(|module| module.get(thread)),
@@ -63,8 +64,8 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     })
 }
 
-fn loader_and_name(module: Obj<'_>) -> (&'static Loader, Option<String>) {
-    (Loader::of(MODULE_LOADER.get(module)), MODULE_NAME.get(module).map(string::to_text))
+fn loader_and_name(module: Obj<'_>) -> (Kept<Loader>, Option<String>) {
+    (Loader::of(MODULE_LOADER.get(module)).keep(), MODULE_NAME.get(module).map(string::to_text))
 }
 
 fn define_module(
@@ -102,7 +103,7 @@ fn package_names(array: Obj<'_>) -> Option<Vec<Vec<u8>>> {
     (0..array.length()).map(name_at).collect()
 }
 
-fn module_of(thread: &mut Thread, module: Handle) -> Result<(&'static Loader, Arc<Module>)> {
+fn module_of(thread: &mut Thread, module: Handle) -> Result<(Kept<Loader>, Arc<Module>)> {
     let (loader, name) = loader_and_name(module.get(thread));
     let module = loader.modules.find(name.as_deref());
     Ok((loader, module.ok_or_else(|| thread.throw_new(names::ILLEGAL_ARGUMENT, "The module has not been defined"))?))

@@ -2,6 +2,7 @@
 
 use super::builtin::builtin;
 use longship_classfile::{AccessFlags, FieldType, Name, RecordComponent};
+use longship_vm::Kept;
 use longship_vm::lang::known::CLASS;
 use longship_vm::lang::names;
 use longship_vm::{
@@ -51,7 +52,7 @@ impl MemberKeys {
         Ok(handle)
     }
 
-    fn holder_and_slot(&self, member: Obj<'_>) -> (&'static Class, usize) {
+    fn holder_and_slot<'t>(&self, member: Obj<'t>) -> (&'t Class, usize) {
         (Class::of_mirror(self.holder.get(member).expect("a member has a class")), self.slot.get(member) as usize)
     }
 }
@@ -113,24 +114,27 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 }
 
 /// The method that a `Method` or a `Constructor` stands for.
-pub(crate) fn method_of(executable: Obj<'_>) -> &'static Method {
+pub(crate) fn method_of(executable: Obj<'_>) -> &Method {
     let (class, slot) = ExecutableKeys::of(executable).member.holder_and_slot(executable);
     &class.methods()[slot]
 }
 
 /// The field that a `Field` stands for.
-pub(crate) fn field_of(field: Obj<'_>) -> &'static Field {
+pub(crate) fn field_of(field: Obj<'_>) -> &Field {
     let (class, slot) = FIELD_KEYS.holder_and_slot(field);
     &class.fields()[slot]
 }
 
-pub(super) fn parameter_types(executable: Obj<'_>) -> Vec<&'static Class> {
+pub(super) fn parameter_types(executable: Obj<'_>) -> Vec<Kept<Class>> {
     let types =
         ExecutableKeys::of(executable).parameter_types.get(executable).expect("an executable has parameter types");
-    (0..types.length()).filter_map(|index| types.reference_element(index)).map(Class::of_mirror).collect()
+    (0..types.length())
+        .filter_map(|index| types.reference_element(index))
+        .map(|mirror| Class::of_mirror(mirror).keep())
+        .collect()
 }
 
-pub(super) fn class_array(thread: &mut Thread, classes: &[&'static Class]) -> Result<Handle> {
+pub(super) fn class_array(thread: &mut Thread, classes: &[&Class]) -> Result<Handle> {
     thread.new_reference_array(CLASS.loaded(), classes, |thread, class| Ok(Some(class.mirror_handle(thread))))
 }
 
@@ -169,7 +173,7 @@ impl Filler<'_> {
 }
 
 /// A new `Constructor` for a constructor, and a new `Method` for any other method.
-pub(crate) fn new_executable(thread: &mut Thread, method: &'static Method) -> Result<Handle> {
+pub(crate) fn new_executable(thread: &mut Thread, method: &Method) -> Result<Handle> {
     let (class, (info, constants)) = (method.class(), method.latest_info());
     let keys = if method.is_constructor() { &CONSTRUCTOR_KEYS } else { &METHOD_KEYS };
     let slot = class.methods().element_offset(method.declared()).expect("the method is a declared one");
@@ -194,7 +198,7 @@ pub(crate) fn new_executable(thread: &mut Thread, method: &'static Method) -> Re
 }
 
 /// A new `Field`.
-pub(crate) fn new_field(thread: &mut Thread, field: &'static Field) -> Result<Handle> {
+pub(crate) fn new_field(thread: &mut Thread, field: &Field) -> Result<Handle> {
     let class = field.class();
     let slot = class.fields().element_offset(field).expect("a field is one of its class's");
     let object = FIELD_KEYS.allocate(thread, class, slot, field.access().bits() & FIELD_MODIFIERS)?;
@@ -211,35 +215,35 @@ fn is_shown(access: AccessFlags, public_only: bool) -> bool {
     !public_only || access.contains(AccessFlags::PUBLIC)
 }
 
-fn declared_fields(thread: &mut Thread, class: &'static Class, public_only: bool) -> Result<Handle> {
+fn declared_fields(thread: &mut Thread, class: &Class, public_only: bool) -> Result<Handle> {
     class.link(thread)?;
     let shown = class.fields().iter().filter(|field| field.info().is_some() && is_shown(field.access(), public_only));
     let component = FIELD.load(thread)?;
     thread.new_reference_array(component, shown.collect::<Vec<_>>(), |thread, field| new_field(thread, field).map(Some))
 }
 
-fn executables(
+fn executables<'m>(
     thread: &mut Thread,
     component: &ClassKey,
-    methods: impl Iterator<Item = &'static Method>,
+    methods: impl Iterator<Item = &'m Method>,
 ) -> Result<Handle> {
     let (component, methods) = (component.load(thread)?, methods.collect::<Vec<_>>());
     thread.new_reference_array(component, methods, |thread, method| new_executable(thread, method).map(Some))
 }
 
-fn declared_methods(thread: &mut Thread, class: &'static Class, public_only: bool) -> Result<Handle> {
+fn declared_methods(thread: &mut Thread, class: &Class, public_only: bool) -> Result<Handle> {
     class.link(thread)?;
     let is_wanted = |method: &&Method| !method.name().0.starts_with(b"<") && is_shown(method.access(), public_only);
     executables(thread, &METHOD, class.methods().iter().filter(is_wanted))
 }
 
-fn declared_constructors(thread: &mut Thread, class: &'static Class, public_only: bool) -> Result<Handle> {
+fn declared_constructors(thread: &mut Thread, class: &Class, public_only: bool) -> Result<Handle> {
     class.link(thread)?;
     let is_wanted = |method: &&Method| method.is_constructor() && is_shown(method.access(), public_only);
     executables(thread, &CONSTRUCTOR, class.methods().iter().filter(is_wanted))
 }
 
-fn record_components(thread: &mut Thread, class: &'static Class) -> Result<Option<Handle>> {
+fn record_components(thread: &mut Thread, class: &Class) -> Result<Option<Handle>> {
     let Some(components) = class.latest_file().and_then(|file| file.record_components.as_ref()) else {
         return Ok(None);
     };
@@ -248,7 +252,7 @@ fn record_components(thread: &mut Thread, class: &'static Class) -> Result<Optio
     thread.new_reference_array(element, components, make).map(Some)
 }
 
-fn new_record_component(thread: &mut Thread, class: &'static Class, component: &RecordComponent<'_>) -> Result<Handle> {
+fn new_record_component(thread: &mut Thread, class: &Class, component: &RecordComponent<'_>) -> Result<Handle> {
     let object = COMPONENT.allocate(thread)?;
     COMPONENT_HOLDER.set(object.get(thread), class.mirror(thread));
     let mut filler = Filler { thread, object };
@@ -267,7 +271,8 @@ fn new_record_component(thread: &mut Thread, class: &'static Class, component: &
 }
 
 fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
-    let (info, constants) = method_of(executable.get(thread)).latest_info();
+    let method = method_of(executable.get(thread)).keep();
+    let (info, constants) = method.latest_info();
     let Some(parameters) = &info.method_parameters else { return Ok(None) };
     let element = PARAMETER.load(thread)?;
     let array = thread.new_reference_array(element, parameters.iter().enumerate(), |thread, (index, parameter)| {
@@ -285,11 +290,11 @@ fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>>
 }
 
 fn method_type_annotations(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
-    let method = method_of(executable.get(thread));
+    let method = &*method_of(executable.get(thread)).keep();
     optional_bytes(thread, method.latest_info().0.type_annotations)
 }
 
 fn field_type_annotations(thread: &mut Thread, field: Handle) -> Result<Option<Handle>> {
-    let field = field_of(field.get(thread));
+    let field = &*field_of(field.get(thread)).keep();
     optional_bytes(thread, field.latest_info().and_then(|info| info.type_annotations))
 }

@@ -4,6 +4,7 @@ use super::builtin::{builtin, non_null};
 use super::reflection::{method_of, parameter_types};
 use super::unsafe_layout::allocate_instance;
 use longship_classfile::Kind;
+use longship_vm::Kept;
 use longship_vm::lang::{boxing, names};
 use longship_vm::{Class, ClassKey, Handle, MethodKey, NativeMethod, Obj, Result, Thread, Thrown, Value};
 
@@ -58,7 +59,7 @@ fn arguments_for(
         let message = format!("wrong number of arguments: {count} expected: {}", types.len());
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, message));
     }
-    let convert_at = |(index, target): (usize, &&Class)| {
+    let convert_at = |(index, target): (usize, &Kept<Class>)| {
         let argument = array?.get(thread).read_element(thread, index).reference();
         convert(thread, argument.map(|argument| argument.get(thread)), target)
     };
@@ -80,7 +81,7 @@ fn invoke(
     receiver: Option<Handle>,
     array: Option<Handle>,
 ) -> Result<Option<Handle>> {
-    let method = method_of(executable.get(thread));
+    let method = &*method_of(executable.get(thread)).keep();
     method.class().initialize(thread)?;
     let receiver = if method.is_static() { None } else { Some(non_null(thread, receiver)?) };
     let receiver_class = receiver.map(|receiver| receiver.get(thread).class());
@@ -96,7 +97,7 @@ fn invoke(
 }
 
 fn construct(thread: &mut Thread, executable: Handle, array: Option<Handle>) -> Result<Handle> {
-    let constructor = method_of(executable.get(thread));
+    let constructor = &*method_of(executable.get(thread)).keep();
     let object = allocate_instance(thread, constructor.class())?;
     let arguments = arguments_for(thread, executable, Some(object), array)?;
     thread.call(constructor, &arguments).map(|_| object).map_err(|thrown| wrap_exception(thread, thrown))

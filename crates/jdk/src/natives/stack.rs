@@ -1,7 +1,7 @@
 //! Finding callers on the current stack.
 
 use super::builtin::builtin;
-use longship_vm::{Class, ClassKey, Handle, Method, MethodHints, NativeMethod, Result, Thread};
+use longship_vm::{ClassKey, Handle, Method, MethodHints, NativeMethod, Result, Thread};
 
 static METHOD: ClassKey = ClassKey::new("java/lang/reflect/Method");
 static METHOD_ACCESSOR: ClassKey = ClassKey::new("jdk/internal/reflect/MethodAccessorImpl");
@@ -24,9 +24,13 @@ fn is_intermediary(method: &Method) -> bool {
             || METHOD_ACCESSOR.if_loaded().is_some_and(|accessor| class.is_subtype_of(accessor)))
 }
 
-fn caller_class(thread: &mut Thread) -> Result<Option<&'static Class>> {
+fn caller_class(thread: &mut Thread) -> Result<Option<Handle>> {
     // The first two frames are `getCallerClass` and the method that asks.
-    Ok(thread.java_frames().skip(2).find(|frame| !is_intermediary(frame.method)).map(|frame| frame.method.class()))
+    Ok(thread
+        .java_frames()
+        .skip(2)
+        .find(|frame| !is_intermediary(frame.method))
+        .map(|frame| frame.method.class().mirror_handle(thread)))
 }
 
 fn latest_user_defined_loader(thread: &mut Thread) -> Result<Option<Handle>> {

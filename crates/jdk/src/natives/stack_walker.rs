@@ -5,7 +5,7 @@ use super::throwable::{describe, is_visible};
 use crate::threads::is_of_scope;
 use longship_vm::{
     ClassKey, FieldKey, Handle, JavaFrame, Method, MethodHints, MethodKey, NativeMethod, Obj, Reference, Result,
-    StackSpan, Thread, frozen_frames,
+    StackSpan, Thread, Trace, frozen_frames,
 };
 
 /// The fields that are added to `StackFrameInfo`.
@@ -57,12 +57,14 @@ struct Walk {
     /// The part of the stack to read more from, until its end has been reached.
     span: Option<StackSpan>,
     read: usize,
-    ahead: std::vec::IntoIter<JavaFrame>,
+    /// The frames that have been read last, and how many of them have been handed out.
+    batch: Trace,
+    taken: usize,
 }
 
 impl Walk {
     fn of_frozen(continuation: Obj<'_>) -> Self {
-        Self { span: None, read: 0, ahead: frozen_frames(continuation).into_iter() }
+        Self { span: None, read: 0, batch: frozen_frames(continuation).into_iter().collect(), taken: 0 }
     }
 
     /// # Safety
@@ -73,26 +75,30 @@ impl Walk {
     }
 
     /// Each read starts from the top again and takes as many frames as all before it, so the cost stays linear.
-    fn next(&mut self, thread: &Thread) -> Option<JavaFrame> {
-        if let Some(span) = self.span.take_if(|_| self.ahead.len() == 0) {
+    fn next(&mut self, thread: &Thread) -> Option<JavaFrame<'_>> {
+        if let Some(span) = self.span.take_if(|_| self.taken == self.batch.frames().len()) {
             let is_walking = |frame: &JavaFrame| {
                 let class = frame.method.class();
                 class.is_subtype_of(WALKER.loaded()) || class.name() == "java/lang/StackWalker"
             };
             let (frames, wanted) = (thread.java_frames_in(span.clone()), self.read.max(FIRST_READ));
-            self.ahead = frames.skip_while(is_walking).skip(self.read).take(wanted).collect::<Vec<_>>().into_iter();
+            self.batch = frames.skip_while(is_walking).skip(self.read).take(wanted).collect();
+            self.taken = 0;
             self.read += wanted;
-            self.span = (self.ahead.len() == wanted).then_some(span);
+            self.span = (self.batch.frames().len() == wanted).then_some(span);
         }
-        self.ahead.next()
+        self.batch.frames().get(self.taken).copied().inspect(|_| self.taken += 1)
     }
 
     /// Describes the next frames in the elements of `buffer` from `start` to `end`, and returns how many there were.
     fn fill(&mut self, thread: &mut Thread, mode: i32, buffer: Handle, start: i32, end: i32) -> Result<i32> {
         for index in start..end {
-            let mut frames = std::iter::from_fn(|| self.next(thread));
-            let Some(frame) = frames.find(|frame| mode & SHOWS_HIDDEN != 0 || is_visible(frame)) else {
-                return Ok(index - start);
+            let frame = loop {
+                match self.next(thread) {
+                    Some(frame) if mode & SHOWS_HIDDEN != 0 || is_visible(&frame) => break frame,
+                    Some(_) => {}
+                    None => return Ok(index - start),
+                }
             };
             thread.scope(|thread| {
                 let member = (mode & CLASS_ONLY == 0).then(|| MEMBER.allocate(thread)).transpose()?;
@@ -105,7 +111,7 @@ impl Walk {
     }
 }
 
-fn record(thread: &Thread, frame: JavaFrame, info: Obj<'_>, member: Option<Handle>) {
+fn record(thread: &Thread, frame: JavaFrame<'_>, info: Obj<'_>, member: Option<Handle>) {
     let (method, mirror) = (frame.method, frame.method.class().mirror(thread));
     let sensitivity = if method.hints().contains(MethodHints::CALLER_SENSITIVE) { CALLER_SENSITIVE } else { 0 };
     let visibility = if is_visible(&frame) { 0 } else { HIDDEN };
@@ -137,7 +143,7 @@ fn start(
         Some(continuation) => Walk::of_frozen(continuation.get(thread)),
         None => {
             let span = thread.stack_span(|mounted| is_of_scope(mounted, scope.map(|scope| scope.get(thread))));
-            Walk { span: Some(span), read: 0, ahead: Vec::new().into_iter() }
+            Walk { span: Some(span), read: 0, batch: Trace::default(), taken: 0 }
         }
     };
     let count = walk.fill(thread, mode, buffer, start, end)?;
@@ -167,13 +173,13 @@ fn go_on_in(thread: &mut Thread, _walker: Handle, anchor: i64, _buffer: Handle, 
     Ok(())
 }
 
-fn method_of(info: Obj<'_>) -> &'static Method {
+fn method_of(info: Obj<'_>) -> &Method {
     // SAFETY: the library shows only frames that `record` has filled in, and each keeps its method's class alive.
     unsafe { Method::at(METHOD.get(info) as u32) }
 }
 
 fn expand(thread: &mut Thread, info: Handle) -> Result<()> {
-    let method = method_of(info.get(thread));
+    let method = method_of(info.get(thread)).keep();
     for (field, text) in [(&NAME, method.name()), (&TYPE, method.descriptor().descriptor())] {
         if field.get(info.get(thread)).is_none() {
             let text = thread.intern_name(text)?;
@@ -184,5 +190,6 @@ fn expand(thread: &mut Thread, info: Handle) -> Result<()> {
 }
 
 fn describe_frame(thread: &mut Thread, element: Handle, info: Handle) -> Result<()> {
-    describe(thread, element, method_of(info.get(thread)), BCI.get(info.get(thread)) as u16)
+    let method = method_of(info.get(thread)).keep();
+    describe(thread, element, &method, BCI.get(info.get(thread)) as u16)
 }

@@ -9,7 +9,9 @@ const NANOS_PER_MILLI: i64 = 1_000_000;
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
-        ("java/lang/Object", "getClass") => builtin(|thread: &mut Thread, this: Handle| Ok(this.get(thread).class())),
+        ("java/lang/Object", "getClass") => {
+            builtin(|thread: &mut Thread, this: Handle| Ok(this.get(thread).class().mirror_handle(thread)))
+        }
         ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => builtin(identity_hash),
         ("java/lang/Object", "clone") => builtin(clone),
         ("java/lang/System", "registerNatives") => NOTHING,
@@ -43,7 +45,7 @@ fn identity_hash(thread: &mut Thread, object: Option<Handle>) -> Result<i32> {
 fn clone(thread: &mut Thread, this: Handle) -> Result<Handle> {
     let class = this.get(thread).class();
     if !class.is_subtype_of(CLONEABLE.loaded()) {
-        return Err(thread.throw_new("java/lang/CloneNotSupportedException", class));
+        return Err(thread.throw_new("java/lang/CloneNotSupportedException", class.to_string()));
     }
     thread.clone_object(this)
 }

@@ -41,13 +41,13 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     })
 }
 
-/// The method's address in the high half, and the bytecode index in the low one.
-fn encode(frame: JavaFrame) -> i64 {
+/// The method's offset in the high half, and the bytecode index in the low one.
+fn encode(frame: JavaFrame<'_>) -> i64 {
     i64::from(frame.method.offset()) << 32 | i64::from(frame.bci().unwrap_or(0))
 }
 
-pub(crate) fn is_visible(&JavaFrame { method, position }: &JavaFrame) -> bool {
-    // The library takes these two for glue that has no frame.
+pub(crate) fn is_visible(&JavaFrame { method, position }: &JavaFrame<'_>) -> bool {
+    // On HotSpot these two have no frame, and the library expects none.
     let is_glue = || method.class().loader().is_boot() && matches!(method.name().0, b"enterSpecial" | b"linkToNative");
     !(method.hints().contains(MethodHints::HIDDEN) && !vm().flags.show_hidden_frames || position.is_none() && is_glue())
 }
@@ -67,7 +67,7 @@ pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Res
     }
     let class = throwable.get(thread).class();
     let is_own =
-        |frame: &JavaFrame, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
+        |frame: &JavaFrame<'_>, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
     let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
     let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
     let is_thrown_above = frames.peek().is_some_and(|frame| !is_visible(frame));
@@ -77,12 +77,12 @@ pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Res
         unloadable.extend(Some(frame.method.class()).filter(|class| class.is_unloadable()));
     }
     unloadable.dedup();
+    let mirrors: Vec<_> = unloadable.iter().map(|class| class.mirror_handle(thread)).collect();
     if let Some(first) = words.first_mut().filter(|_| is_thrown_above) {
         *first |= THROWN_ABOVE;
     }
     let mut backtrace = thread.new_array_from(&words)?;
-    if !unloadable.is_empty() {
-        let mirrors = unloadable.iter().map(|class| class.mirror_handle(thread));
+    if !mirrors.is_empty() {
         let elements: Vec<_> = std::iter::once(backtrace).chain(mirrors).collect();
         backtrace = thread.new_reference_array(OBJECT.loaded(), elements, |_, element| Ok(Some(element)))?;
     }
@@ -135,8 +135,7 @@ fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, 
 }
 
 /// A `StackTraceElement[]` of the frames that are not hidden.
-pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame]) -> Result<Handle> {
-    frames.iter().for_each(|frame| frame.method.class().keep_in_scope(thread));
+pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame<'_>]) -> Result<Handle> {
     let (class, visible) =
         (ELEMENT.initialized(thread)?, frames.iter().copied().filter(is_visible).collect::<Vec<_>>());
     thread.new_reference_array(class, visible, |thread, frame| {
@@ -145,7 +144,7 @@ pub(crate) fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame]) ->
     })
 }
 
-pub(super) fn describe(thread: &mut Thread, element: Handle, method: &'static Method, bci: u16) -> Result<()> {
+pub(super) fn describe(thread: &mut Thread, element: Handle, method: &Method, bci: u16) -> Result<()> {
     let (class, module) = (method.class(), method.class().module());
     let module_name = module.description().map(|module| module.name.as_str());
     let module_version = module.description().and_then(|module| module.version.as_deref());

@@ -17,23 +17,17 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         "staticFieldOffset0" => builtin(field_offset::<true>),
         "objectFieldOffset1" => builtin(named_field_offset),
         "staticFieldBase0" => {
-            builtin(|thread: &mut Thread, _: Handle, field: Handle| Ok(field_of(field.get(thread)).class()))
+            builtin(|thread: &mut Thread, _: Handle, field: Handle| Ok(field_of(field.get(thread)).class().keep()))
         }
         "arrayBaseOffset0" => {
-            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| Ok(array_layout(thread, class)?.0))
+            builtin(|thread: &mut Thread, _: Handle, class: &Class| Ok(array_layout(thread, class)?.0))
         }
         "arrayIndexScale0" => {
-            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| Ok(array_layout(thread, class)?.1))
+            builtin(|thread: &mut Thread, _: Handle, class: &Class| Ok(array_layout(thread, class)?.1))
         }
-        "shouldBeInitialized0" => {
-            builtin(|_: &mut Thread, _: Handle, class: &'static Class| Ok(!class.is_initialized()))
-        }
-        "ensureClassInitialized0" => {
-            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| class.initialize(thread))
-        }
-        "allocateInstance" => {
-            builtin(|thread: &mut Thread, _: Handle, class: &'static Class| allocate_instance(thread, class))
-        }
+        "shouldBeInitialized0" => builtin(|_: &mut Thread, _: Handle, class: &Class| Ok(!class.is_initialized())),
+        "ensureClassInitialized0" => builtin(|thread: &mut Thread, _: Handle, class: &Class| class.initialize(thread)),
+        "allocateInstance" => builtin(|thread: &mut Thread, _: Handle, class: &Class| allocate_instance(thread, class)),
         "throwException" => {
             builtin(|thread: &mut Thread, _: Handle, exception: Handle| Err::<(), _>(thread.throw(exception)))
         }
@@ -51,7 +45,7 @@ fn field_offset<const IS_STATIC: bool>(thread: &mut Thread, _unsafe: Handle, fie
     }
 }
 
-fn named_field_offset(thread: &mut Thread, _unsafe: Handle, class: &'static Class, name: Handle) -> Result<i64> {
+fn named_field_offset(thread: &mut Thread, _unsafe: Handle, class: &Class, name: Handle) -> Result<i64> {
     let name = string::to_modified_utf8(name.get(thread));
     let field = class.declared_field(Name(&name)).filter(|field| field.info().is_some());
     field.map(|field| field.marked_offset().into()).ok_or_else(|| thread.throw_new(names::INTERNAL, Name(&name)))
@@ -64,7 +58,7 @@ fn array_layout(thread: &mut Thread, class: &Class) -> Result<(i32, i32)> {
 }
 
 /// An instance on which no constructor has run, of a class that has not been checked or initialized yet.
-pub(crate) fn allocate_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+pub(crate) fn allocate_instance(thread: &mut Thread, class: &Class) -> Result<Handle> {
     if class.is_abstract() {
         return Err(thread.throw_new("java/lang/InstantiationException", class));
     }

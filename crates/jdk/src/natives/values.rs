@@ -20,16 +20,16 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     }
     macro_rules! factory {
         ($layout:ident) => {
-            builtin(|thread: &mut Thread, component: &'static Class, length: i32, initial: Option<Handle>| {
+            builtin(|thread: &mut Thread, component: &Class, length: i32, initial: Option<Handle>| {
                 let class = component.array_class_with(thread, ArrayLayout::$layout)?;
                 new_filled_array(thread, class, length, initial)
             })
         };
     }
     Some(match name {
-        "isValue" => builtin(|_: &mut Thread, class: &'static Class| Ok(class.is_value())),
-        "hasReferenceFields" => builtin(|_: &mut Thread, class: &'static Class| Ok(class.has_reference_fields())),
-        "declaresStrictInstanceField" => builtin(|_: &mut Thread, class: &'static Class| {
+        "isValue" => builtin(|_: &mut Thread, class: &Class| Ok(class.is_value())),
+        "hasReferenceFields" => builtin(|_: &mut Thread, class: &Class| Ok(class.has_reference_fields())),
+        "declaresStrictInstanceField" => builtin(|_: &mut Thread, class: &Class| {
             Ok(class.fields().iter().any(|field| field.is_strict() && !field.is_static()))
         }),
         "isStrictInit" => of_field!(Field::is_strict),
@@ -42,7 +42,8 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         "newNullRestrictedNonAtomicArray" => factory!(NullRestrictedNonAtomic),
         "newReferenceArray" => factory!(References),
         "newArrayLike" => builtin(|thread: &mut Thread, model: Handle, length: i32| {
-            thread.new_array(model.get(thread).class(), length)
+            let class = model.get(thread).class().keep();
+            thread.new_array(&class, length)
         }),
         _ => return None,
     })

@@ -6,7 +6,7 @@ use super::{ID, is_interrupted, scoped_values, set_status, take_interrupt};
 use crate::natives::builtin::builtin;
 use crate::natives::throwable::{depth_limit, is_visible, stack_trace_elements};
 use longship_vm::lang::{known, names, string};
-use longship_vm::{ClassKey, Handle, JavaFrame, NativeMethod, Result, Thread, ThreadStatus, vm};
+use longship_vm::{ClassKey, Handle, NativeMethod, Result, Thread, ThreadStatus, Trace, vm};
 use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -134,15 +134,15 @@ fn all_threads(thread: &mut Thread) -> Result<Handle> {
 }
 
 /// The stacks of `targets` at one moment; `None` for a thread that is not alive.
-fn frames_of(thread: &mut Thread, targets: &[Option<Handle>]) -> Vec<Option<Vec<JavaFrame>>> {
+fn frames_of(thread: &mut Thread, targets: &[Option<Handle>]) -> Vec<Option<Trace>> {
     let shared: Vec<_> = targets.iter().map(|target| shared_of((*target)?.get(thread))).collect();
     let alive: Vec<_> = shared.iter().flatten().map(|shared| &**shared).collect();
     let mut traces = vm().threads.java_frames_of(thread, &alive).into_iter();
     shared.iter().map(|shared| shared.as_ref().and_then(|_| traces.next())).collect()
 }
 
-fn elements(thread: &mut Thread, frames: Option<Vec<JavaFrame>>) -> Result<Option<Handle>> {
-    frames.map(|frames| stack_trace_elements(thread, &frames)).transpose()
+fn elements(thread: &mut Thread, trace: Option<Trace>) -> Result<Option<Handle>> {
+    trace.map(|trace| stack_trace_elements(thread, trace.frames())).transpose()
 }
 
 /// The library asks for a virtual thread only if it seems to be mounted, and asks again if it gets no frames.
@@ -153,7 +153,10 @@ fn stack_trace(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
     } else {
         frames_of(thread, &[Some(target)]).pop().flatten()
     };
-    elements(thread, frames.map(|frames| frames.into_iter().filter(is_visible).take(depth_limit()).collect()))
+    elements(
+        thread,
+        frames.map(|trace| trace.frames().iter().copied().filter(is_visible).take(depth_limit()).collect()),
+    )
 }
 
 fn stack_traces(thread: &mut Thread, targets: Handle) -> Result<Handle> {

@@ -1,7 +1,7 @@
 //! Access control (JVMS 5.4.4). The boot loader's classes are trusted to name only what they may.
 
 use super::origin::Origin;
-use super::{Class, Fault, Field, Method, constraints};
+use super::{Class, Fault, Field, Method, constraints, unbound};
 use crate::lang::names;
 use crate::{Result, Thread};
 use longship_classfile::{AccessFlags, ClassFile, Name};
@@ -18,8 +18,8 @@ pub(super) enum Barrier {
     ConcealedPackage,
 }
 
-impl Origin {
-    pub fn barrier_to(self, class: &'static Class) -> Option<Barrier> {
+impl Origin<'_> {
+    pub fn barrier_to(self, class: &Class) -> Option<Barrier> {
         let class = class.element_type();
         if self.loader().is_boot() || class.primitive_kind().is_some() || self.is_in_package_of(class) {
             return None;
@@ -37,7 +37,7 @@ impl Origin {
         }
     }
 
-    pub fn explain(self, thread: &Thread, barrier: Barrier, class: &'static Class) -> String {
+    pub fn explain(self, thread: &Thread, barrier: Barrier, class: &Class) -> String {
         let class = class.element_type();
         let (from, to) = (self.describe_module(thread), Origin::Class(class).describe_module(thread));
         let reason = match barrier {
@@ -56,20 +56,31 @@ impl Origin {
 
 /// What a reference to a member has been found to mean.
 #[derive(Copy, Clone)]
-pub(super) enum Member {
-    Field(&'static Field),
-    Method(&'static Method),
+pub(super) enum Member<'m> {
+    Field(&'m Field),
+    Method(&'m Method),
 }
 
-impl Member {
-    fn holder_and_access(self) -> (&'static Class, AccessFlags) {
+impl<'m> Member<'m> {
+    /// As a constant holds it.
+    pub fn stored(self) -> Member<'static> {
+        // SAFETY: the constant's class needs the class that it names, and so that one's supertypes.
+        unsafe {
+            match self {
+                Self::Field(field) => Member::Field(unbound(field)),
+                Self::Method(method) => Member::Method(unbound(method)),
+            }
+        }
+    }
+
+    fn holder_and_access(self) -> (&'m Class, AccessFlags) {
         match self {
             Self::Field(field) => (field.class(), field.access()),
             Self::Method(method) => (method.class(), method.access()),
         }
     }
 
-    fn descriptor(self) -> Name<'static> {
+    fn descriptor(self) -> Name<'m> {
         match self {
             Self::Field(field) => field.descriptor,
             Self::Method(method) => method.info().descriptor,
@@ -86,14 +97,14 @@ impl Member {
 
 impl Class {
     /// Throws `IllegalAccessError` unless this class may name `other`.
-    pub fn check_access_to(&'static self, thread: &mut Thread, other: &'static Class) -> Result<()> {
+    pub fn check_access_to(&self, thread: &mut Thread, other: &Class) -> Result<()> {
         let Some(barrier) = Origin::Class(self).barrier_to(other) else { return Ok(()) };
         let message = Origin::Class(self).explain(thread, barrier, other);
         Err(thread.throw_new(names::ILLEGAL_ACCESS, message))
     }
 
     /// Says no to a private member while either class's nest is unknown.
-    fn may_access(&'static self, named: &'static Class, member: Member) -> bool {
+    fn may_access(&self, named: &Class, member: Member<'_>) -> bool {
         let (holder, access) = member.holder_and_access();
         if access.contains(AccessFlags::PUBLIC) || holder == self || self.loader.is_boot() {
             return true;
@@ -111,13 +122,13 @@ impl Class {
     }
 
     /// Whether [`Class::admit`] would succeed, and have no effect that a program could see.
-    pub(super) fn is_admitted(&'static self, named: &'static Class, member: Member) -> bool {
+    pub(super) fn is_admitted(&self, named: &Class, member: Member<'_>) -> bool {
         self.may_access(named, member)
             && constraints::are_met(member.descriptor(), [self.loader, member.holder_and_access().0.loader])
     }
 
     /// The last steps of resolving a reference through `named`: the access check, and the loader constraints.
-    pub(super) fn admit(&'static self, thread: &mut Thread, named: &'static Class, member: Member) -> Result<()> {
+    pub(super) fn admit(&self, thread: &mut Thread, named: &Class, member: Member<'_>) -> Result<()> {
         let (holder, access) = member.holder_and_access();
         if !self.may_access(named, member) && access.contains(AccessFlags::PRIVATE) {
             holder.nest_host(thread)?;
@@ -141,7 +152,7 @@ impl Class {
     }
 
     /// The nest's host, if no class must be loaded to tell.
-    fn peek_nest_host(&'static self) -> Option<&'static Class> {
+    fn peek_nest_host(&self) -> Option<&Class> {
         self.nest_host.get().copied().or_else(|| {
             let claimed = self.claimed_nest_host().map_or(Some(self), |index| self.constants().peek_class(index))?;
             Some(self.settle_nest_host(claimed))
@@ -149,7 +160,7 @@ impl Class {
     }
 
     /// The host of the class's nest: the class itself if it claims none, or one that does not accept it.
-    pub fn nest_host(&'static self, thread: &mut Thread) -> Result<&'static Class> {
+    pub fn nest_host(&self, thread: &mut Thread) -> Result<&Class> {
         if let Some(host) = self.peek_nest_host() {
             return Ok(host);
         }
@@ -163,11 +174,11 @@ impl Class {
         self.file().and_then(|file| file.nest_host).filter(|_| !self.is_hidden())
     }
 
-    fn settle_nest_host(&'static self, claimed: &'static Class) -> &'static Class {
+    fn settle_nest_host<'m>(&'m self, claimed: &'m Class) -> &'m Class {
         let lists_member =
             |file: &ClassFile<'_>| file.nest_members.iter().any(|index| file.pool.class_name(index) == Some(self.name));
         let is_accepted = claimed.is_in_package_of(self) && claimed.file().is_some_and(lists_member);
-        self.nest_host.get_or_init(|| if is_accepted { claimed } else { self })
+        self.nest_host.get_or_init(|| if is_accepted { claimed } else { self }.stored())
     }
 }
 

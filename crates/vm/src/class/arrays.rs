@@ -21,12 +21,12 @@ pub(super) type Variants = Mutex<Vec<&'static Class>>;
 
 impl Class {
     /// The class of arrays of this type, if it has been made.
-    pub fn existing_array_class(&self) -> Option<&'static Class> {
+    pub fn existing_array_class(&self) -> Option<&Class> {
         self.array_class.get().copied()
     }
 
     /// The class of arrays of this type, which must not be `void`.
-    pub fn array_class(&'static self, thread: &mut Thread) -> Result<&'static Class> {
+    pub fn array_class(&self, thread: &mut Thread) -> Result<&Class> {
         if let Some(class) = self.existing_array_class() {
             return Ok(class);
         }
@@ -34,13 +34,12 @@ impl Class {
         if self.name.0.iter().take_while(|&&byte| byte == b'[').count() == MAX_DIMENSIONS {
             return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Array has too many dimensions"));
         }
-        let _pin = self.pin();
         // An array is a subtype of the arrays of all its component's supertypes.
         let parent = self.supertypes.parent.map(|parent| parent.array_class(thread)).transpose()?;
         let others = self.supertypes.secondary.iter().map(|hub| hub.class()).filter(|&class| class != self);
         let others = others.map(|class| class.array_class(thread)).collect::<Result<Vec<_>>>()?;
-        let elements = Elements::of(self, ArrayLayout::NullableAtomic);
-        let class = self.new_array_class(parent.unwrap_or(known::OBJECT.loaded()), &others, elements);
+        let elements = Elements::of(self.stored(), ArrayLayout::NullableAtomic);
+        let class = self.stored().new_array_class(parent.unwrap_or(known::OBJECT.loaded()), &others, elements);
         vm().classes.give_mirror(thread, class, &Definition::default())?;
         Ok(self.array_class.get_or_init(|| {
             self.owner.classes.lock().push(class);
@@ -50,14 +49,14 @@ impl Class {
     }
 
     /// The class of arrays of this concrete value class that have a layout.
-    pub fn array_class_with(&'static self, thread: &mut Thread, layout: ArrayLayout) -> Result<&'static Class> {
+    pub fn array_class_with(&self, thread: &mut Thread, layout: ArrayLayout) -> Result<&Class> {
         assert!(self.is_concrete_value(), "{self} has only one kind of arrays");
-        let (ordinary, elements) = (self.array_class(thread)?, Elements::of(self, layout));
+        let (ordinary, elements) = (self.array_class(thread)?, Elements::of(self.stored(), layout));
         let Form::Array { variants, .. } = &ordinary.form else { unreachable!("it is an array class") };
         let mut variants = variants.lock();
         let known = variants.iter().copied().chain([ordinary]).find(|class| class.elements() == Some(elements));
         Ok(known.unwrap_or_else(|| {
-            let variant = self.new_array_class(ordinary, &[], elements);
+            let variant = self.stored().new_array_class(ordinary.stored(), &[], elements);
             self.owner.adopt(&variant.hub.mirror, ordinary.mirror(thread));
             variant.print_flat_layout();
             variants.push(variant);

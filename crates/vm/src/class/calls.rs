@@ -12,37 +12,39 @@ const MAX_SLOTS_BEFORE_APPENDIX: u16 = 253;
 
 /// What the library links a dynamic or signature-polymorphic call to.
 pub struct Linked {
-    pub method: &'static Method,
+    method: &'static Method,
     /// Passed after the call's own arguments.
-    pub appendix: Option<Held>,
+    appendix: Option<Held>,
 }
 
 impl Linked {
     /// A link to an adapter, which from now on lasts as long as `caller`, as does its appendix.
-    pub fn to_adapter(caller: &Class, method: &'static Method, appendix: Option<Obj<'_>>) -> Self {
+    pub fn to_adapter(caller: &Class, method: &Method, appendix: Option<Obj<'_>>) -> Self {
         caller.owner.need(method.class().owner);
+        // SAFETY: the link is the caller's, which now needs the method's class.
+        let method = unsafe { super::unbound(method) };
         Self { method, appendix: appendix.map(|appendix| caller.hold(appendix)) }
     }
 }
 
 /// A resolved call.
 #[derive(Copy, Clone)]
-pub struct Call {
-    pub method: &'static Method,
+pub struct Call<'m> {
+    pub method: &'m Method,
     pub dispatch: Dispatch,
     /// An interface that the receiver must implement, beyond what the dispatch itself checks.
-    pub receiver_check: Option<&'static Class>,
-    pub(crate) appendix: Option<&'static Held>,
+    pub receiver_check: Option<&'m Class>,
+    pub(crate) appendix: Option<&'m Held>,
 }
 
-impl Call {
+impl<'m> Call<'m> {
     /// A call of this kind to `method`, which was found by resolving a reference to `named`. `caller` matters only to
     /// `InvokeKind::Special`.
     pub fn link(
         kind: InvokeKind,
-        named: &'static Class,
-        method: &'static Method,
-        caller: Option<&'static Class>,
+        named: &'m Class,
+        method: &'m Method,
+        caller: Option<&'m Class>,
     ) -> std::result::Result<Self, Fault> {
         if method.is_static() != (kind == InvokeKind::Static) {
             let expected = if method.is_static() { "Expecting non-static" } else { "Expected static" };
@@ -71,7 +73,7 @@ impl Call {
         Ok(call)
     }
 
-    fn of_linked(resolved: &'static Resolved) -> Option<Self> {
+    fn of_linked(resolved: &'m Resolved) -> Option<Self> {
         let Resolved::Linked(Linked { method, appendix }) = resolved else { return None };
         Some(Self { method, dispatch: Dispatch::Direct, receiver_check: None, appendix: appendix.as_ref() })
     }
@@ -82,11 +84,11 @@ impl Call {
 pub(crate) struct DynamicSite(Resolution);
 
 impl DynamicSite {
-    pub fn peek(&'static self) -> Option<Call> {
+    pub fn peek(&self) -> Option<Call<'_>> {
         Call::of_linked(self.0.get()?)
     }
 
-    pub fn resolve(&'static self, thread: &mut Thread, caller: Constants, index: u16) -> Result<Call> {
+    pub fn resolve<'m>(&'m self, thread: &mut Thread, caller: Constants<'m>, index: u16) -> Result<Call<'m>> {
         self.0.get_or_resolve(thread, caller.class, |thread| {
             vm().library.link_call_site(thread, caller, index).map(Resolved::Linked)
         })?;
@@ -94,12 +96,12 @@ impl DynamicSite {
     }
 }
 
-impl Constants {
+impl<'m> Constants<'m> {
     /// Whether a call of the method constant at `index` will pass an appendix, which can be told without resolving it.
     pub(crate) fn call_takes_appendix(self, index: u16) -> bool {
         let reference = self.member_ref(index);
         let class = self.pool().class_name(reference.class).filter(|&name| lookup::has_polymorphic_methods(name));
-        let is_polymorphic = |class: &'static Class| class.polymorphic_method(reference.name).is_some();
+        let is_polymorphic = |class: &Class| class.polymorphic_method(reference.name).is_some();
         let is_linker = reference.name == "invokeBasic" || reference.name.0.starts_with(b"linkTo");
         // The library gives a call that has no room for an appendix an adapter of its own.
         let slots = MethodDescriptor::new(reference.descriptor).parameters().map(|it| it.kind().slots());
@@ -109,13 +111,13 @@ impl Constants {
         })
     }
 
-    pub(crate) fn peek_call(self, kind: InvokeKind, index: u16) -> Option<Call> {
+    pub(crate) fn peek_call(self, kind: InvokeKind, index: u16) -> Option<Call<'m>> {
         let (named, Member::Method(method)) = self.peek_member(index)? else { return None };
         let call = Call::link(kind, named, method, Some(self.class)).ok()?;
         if method.is_signature_polymorphic() { Call::of_linked(self.resolution(index).get()?) } else { Some(call) }
     }
 
-    pub(crate) fn resolve_call(self, thread: &mut Thread, kind: InvokeKind, index: u16) -> Result<Call> {
+    pub(crate) fn resolve_call(self, thread: &mut Thread, kind: InvokeKind, index: u16) -> Result<Call<'m>> {
         let reference = self.member_ref(index);
         let (named, Member::Method(method)) = self.resolve_member(thread, index)? else {
             unreachable!("the constant is a method")

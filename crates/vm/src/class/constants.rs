@@ -23,7 +23,7 @@ pub(crate) enum Loaded {
 /// The outcome of a resolution. Whichever thread records one first decides for all.
 pub(super) enum Resolved {
     Class(&'static Class),
-    Member(Member),
+    Member(Member<'static>),
     Linked(Linked),
     Loaded(Loaded),
     /// The `LinkageError` that every later attempt throws again.
@@ -70,41 +70,41 @@ pub(super) struct Cache(OnceLock<Box<[Resolution]>>);
 
 /// The constants of one class file of a class, which has several once it has been redefined.
 #[derive(Copy, Clone)]
-pub struct Constants {
-    pub class: &'static Class,
-    pub file: &'static ClassFile<'static>,
-    pub(super) cache: &'static Cache,
+pub struct Constants<'m> {
+    pub class: &'m Class,
+    pub file: &'m ClassFile<'m>,
+    pub(super) cache: &'m Cache,
 }
 
 impl Class {
     /// Those of [`Class::file`]. Panics for an array class or a primitive type. Code has [`super::Method::constants`].
-    pub fn constants(&'static self) -> Constants {
+    pub fn constants(&self) -> Constants<'_> {
         let file = self.file().expect("only a defined class has a constant pool");
         Constants { class: self, file, cache: &self.constants }
     }
 
     /// The pool of [`Class::file`]. Panics for an array class or a primitive type.
-    pub fn pool(&self) -> &'static ConstantPool<'static> {
+    pub fn pool(&self) -> &ConstantPool<'_> {
         &self.file().expect("only a defined class has a constant pool").pool
     }
 
     /// The class constant at `index` of [`Class::pool`].
-    pub fn resolve_class(&'static self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
+    pub fn resolve_class(&self, thread: &mut Thread, index: u16) -> Result<&Class> {
         self.constants().resolve_class(thread, index)
     }
 }
 
-impl Constants {
-    pub fn pool(self) -> &'static ConstantPool<'static> {
+impl<'m> Constants<'m> {
+    pub fn pool(self) -> &'m ConstantPool<'m> {
         &self.file.pool
     }
 
-    pub(super) fn resolution(self, index: u16) -> &'static Resolution {
+    pub(super) fn resolution(self, index: u16) -> &'m Resolution {
         let table = self.cache.0.get_or_init(|| (0..self.pool().len()).map(|_| Resolution::default()).collect());
         &table[usize::from(index)]
     }
 
-    pub(super) fn member_ref(self, index: u16) -> MemberRef<'static> {
+    pub(super) fn member_ref(self, index: u16) -> MemberRef<'m> {
         self.pool().member(index).expect("the constant is a field or method reference")
     }
 
@@ -114,19 +114,22 @@ impl Constants {
     }
 
     /// The class constant at `index`, if it needs no loading.
-    pub fn peek_class(self, index: u16) -> Option<&'static Class> {
+    pub fn peek_class(self, index: u16) -> Option<&'m Class> {
         let resolution = self.resolution(index);
         let resolved = resolution.get().or_else(|| {
             let name = self.pool().class_name(index)?;
             let class = if self.is_own_constant(index) { self.class } else { self.class.loader.find_loaded(name)? };
-            Origin::Class(self.class).barrier_to(class).is_none().then(|| resolution.record(Resolved::Class(class)))
+            Origin::Class(self.class)
+                .barrier_to(class)
+                .is_none()
+                .then(|| resolution.record(Resolved::Class(class.stored())))
         });
         if let Resolved::Class(class) = resolved? { Some(class) } else { None }
     }
 
     /// A handler's catch type. No loader but the JDK's own can define a class in `java`, so such a name is known without
     /// asking this class's loader, which an overflowed stack or a full heap has no room for.
-    pub(crate) fn peek_catch_type(self, index: u16) -> Option<&'static Class> {
+    pub(crate) fn peek_catch_type(self, index: u16) -> Option<&'m Class> {
         self.peek_class(index).or_else(|| {
             let name = self.pool().class_name(index).filter(|name| name.0.starts_with(b"java/"))?;
             vm().classes.boot_loader().find_loaded(name)
@@ -134,18 +137,18 @@ impl Constants {
     }
 
     /// The class constant at `index`.
-    pub fn resolve_class(self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
+    pub fn resolve_class(self, thread: &mut Thread, index: u16) -> Result<&'m Class> {
         if self.peek_class(index).is_none() {
             let name = self.pool().class_name(index).expect("the constant is a class");
             self.resolution(index).get_or_resolve(thread, self.class, |thread| {
                 let class = self.class.loader.load(thread, name)?;
-                self.class.check_access_to(thread, class).map(|()| Resolved::Class(class))
+                self.class.check_access_to(thread, class).map(|()| Resolved::Class(class.stored()))
             })?;
         }
         Ok(self.peek_class(index).expect("the class is resolved"))
     }
 
-    fn require_static(field: &'static Field, is_static: bool) -> std::result::Result<&'static Field, Fault> {
+    fn require_static(field: &Field, is_static: bool) -> std::result::Result<&Field, Fault> {
         if field.is_static() == is_static {
             return Ok(field);
         }
@@ -155,7 +158,7 @@ impl Constants {
     }
 
     /// The member that the constant at `index` names in `class`.
-    fn find_member(self, index: u16, class: &'static Class) -> std::result::Result<Member, Fault> {
+    fn find_member(self, index: u16, class: &'m Class) -> std::result::Result<Member<'m>, Fault> {
         let MemberRef { name, descriptor, is_interface, .. } = self.member_ref(index);
         if !descriptor.0.starts_with(b"(") {
             return class.find_field(name, descriptor).map(Member::Field);
@@ -169,15 +172,15 @@ impl Constants {
     }
 
     /// A signature-polymorphic method is not recorded, as its constant's place is for what the library links it to.
-    fn record_member(self, index: u16, member: Member) -> Member {
+    fn record_member(self, index: u16, member: Member<'m>) -> Member<'m> {
         if !matches!(member, Member::Method(method) if method.is_signature_polymorphic()) {
-            self.resolution(index).record(Resolved::Member(member));
+            self.resolution(index).record(Resolved::Member(member.stored()));
         }
         member
     }
 
     /// The class that the member constant at `index` names, and the member.
-    pub(super) fn peek_member(self, index: u16) -> Option<(&'static Class, Member)> {
+    pub(super) fn peek_member(self, index: u16) -> Option<(&'m Class, Member<'m>)> {
         let named = self.peek_class(self.member_ref(index).class)?;
         if let Some(&Resolved::Member(member)) = self.resolution(index).get() {
             return Some((named, member));
@@ -186,7 +189,7 @@ impl Constants {
         Some((named, self.record_member(index, member)))
     }
 
-    pub(super) fn resolve_member(self, thread: &mut Thread, index: u16) -> Result<(&'static Class, Member)> {
+    pub(super) fn resolve_member(self, thread: &mut Thread, index: u16) -> Result<(&'m Class, Member<'m>)> {
         let named = self.resolve_class(thread, self.member_ref(index).class)?;
         if let Some(&Resolved::Member(member)) = self.resolution(index).get() {
             return Ok((named, member));
@@ -196,12 +199,12 @@ impl Constants {
         Ok((named, self.record_member(index, member)))
     }
 
-    pub(crate) fn peek_field(self, index: u16, is_static: bool) -> Option<&'static Field> {
+    pub(crate) fn peek_field(self, index: u16, is_static: bool) -> Option<&'m Field> {
         let (_, Member::Field(field)) = self.peek_member(index)? else { return None };
         Self::require_static(field, is_static).ok()
     }
 
-    pub(crate) fn resolve_field(self, thread: &mut Thread, index: u16, is_static: bool) -> Result<&'static Field> {
+    pub(crate) fn resolve_field(self, thread: &mut Thread, index: u16, is_static: bool) -> Result<&'m Field> {
         let (_, Member::Field(field)) = self.resolve_member(thread, index)? else {
             unreachable!("the constant is a field")
         };
@@ -209,7 +212,7 @@ impl Constants {
     }
 
     /// A string, method type, method handle or dynamic constant that has been resolved.
-    pub(crate) fn peek_loaded(self, index: u16) -> Option<&'static Loaded> {
+    pub(crate) fn peek_loaded(self, index: u16) -> Option<&'m Loaded> {
         if let Resolved::Loaded(loaded) = self.resolution(index).get()? { Some(loaded) } else { None }
     }
 

@@ -77,7 +77,7 @@ pub(super) fn are_met(descriptor: Name<'_>, [first, second]: [&Loader; 2]) -> bo
 pub(super) fn impose(
     thread: &mut Thread,
     descriptor: Name<'_>,
-    [first, second]: [&'static Class; 2],
+    [first, second]: [&Class; 2],
     occasion: impl FnOnce() -> String,
 ) -> Result<()> {
     let loaders = [first.loader, second.loader];
@@ -119,7 +119,7 @@ fn bind(name: Name<'_>, loaders: [&Loader; 2]) -> bool {
 
 impl Loader {
     /// Makes `class` what its name means here, and returns it or the class that was recorded first (JVMS 5.3.2).
-    pub(super) fn record(&'static self, thread: &mut Thread, class: &'static Class) -> Result<&'static Class> {
+    pub(super) fn record(&self, thread: &mut Thread, class: &Class) -> Result<&Class> {
         let lock = LOCK.lock();
         if let Some(first) = self.find_loaded(class.name) {
             return Ok(first);
@@ -137,7 +137,7 @@ impl Loader {
             *group.class.lock() = identity(class);
         }
         self.owner.need(class.owner);
-        self.known.write().insert(class.name, class);
-        Ok(class)
+        self.known.write().insert(class.name, class.stored());
+        Ok(class.stored())
     }
 }

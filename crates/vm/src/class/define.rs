@@ -6,7 +6,7 @@ use super::layout::{Layout, Packer, Room, Statics};
 use super::origin::Origin;
 use super::supertypes::{DirectSupertypes, may_be_flat};
 use super::tables::{Inherited, Supertypes, VtablePlan};
-use super::{Class, Fault, Field, Form, Loader, Method, Owner, hierarchy};
+use super::{Class, Fault, Field, Form, Kept, Loader, Method, Owner, hierarchy};
 use crate::lang::{mirror, names};
 use crate::values::{FieldTraits, Flat};
 use crate::{Handle, Result, Thread, Transformed, vm};
@@ -20,7 +20,7 @@ pub(super) const LOADER_ADDRESS_FIELD: &str = "vm$loader";
 
 /// How a class comes to be defined.
 #[derive(Default)]
-pub struct Definition {
+pub struct Definition<'m> {
     /// The bytes are the JDK's own, and losing a race to define them is no error.
     pub is_from_image: bool,
     /// No name finds the class.
@@ -28,7 +28,7 @@ pub struct Definition {
     /// The hidden class is unloaded as soon as it is unreachable, although its loader may not be.
     pub is_weak: bool,
     /// The nest that a hidden class joins.
-    pub nest_host: Option<&'static Class>,
+    pub nest_host: Option<&'m Class>,
     pub protection_domain: Option<Handle>,
     pub class_data: Option<Handle>,
 }
@@ -36,12 +36,14 @@ pub struct Definition {
 impl Loader {
     /// Defines a class. `expected` is the name that it must have, with slashes; a hidden class is named after it instead.
     pub fn define(
-        &'static self,
+        &self,
         thread: &mut Thread,
         expected: Option<Name<'_>>,
         bytes: Cow<'static, [u8]>,
-        definition: &Definition,
-    ) -> Result<&'static Class> {
+        definition: &Definition<'_>,
+    ) -> Result<Kept<Class>> {
+        // SAFETY: the class that is made here needs its loader.
+        let loader = unsafe { super::unbound(self) };
         if expected.is_some_and(|name| name.0.len() > u16::MAX.into()) {
             return Err(thread.throw_new(names::NO_CLASS_DEF_FOUND, "Class name exceeds maximum length of 65535"));
         }
@@ -65,16 +67,14 @@ impl Loader {
         let file =
             self.parse(thread, owner, expected, bytes, definition, is_trusted).map_err(|fault| fault.throw(thread))?;
         let DirectSupertypes { superclass, interfaces, field_classes } =
-            self.load_supertypes(thread, file, definition.is_hidden)?;
+            loader.load_supertypes(thread, file, definition.is_hidden)?;
         let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
-        let class =
-            Builder { loader: self, owner, file, superclass, field_classes, definition }.build(base_name, interfaces);
+        let class = Builder { loader, owner, file, superclass, field_classes, definition }.build(base_name, interfaces);
         let class = class.map_err(|fault| fault.throw(thread))?;
         if untransformed.is_some() {
             class.set_untransformed(untransformed);
         }
         vm().classes.give_mirror(thread, class, definition)?;
-        class.keep_in_scope(thread);
         class.print_flat_layout();
         owner.classes.lock().push(class);
         hierarchy::add(thread, class);
@@ -82,14 +82,14 @@ impl Loader {
         if winner != class && !self.tolerates_duplicates(thread, definition) {
             return Err(self.duplicate(thread, winner).throw(thread));
         }
-        Ok(winner)
+        Ok(winner.keep())
     }
 
-    fn tolerates_duplicates(&self, thread: &Thread, definition: &Definition) -> bool {
+    fn tolerates_duplicates(&self, thread: &Thread, definition: &Definition<'_>) -> bool {
         definition.is_from_image || vm().flags.allow_parallel_define_class && self.is_parallel_capable(thread)
     }
 
-    fn duplicate(&self, thread: &Thread, first: &'static Class) -> Fault {
+    fn duplicate(&self, thread: &Thread, first: &Class) -> Fault {
         let sort = first.sort();
         let (loader, origin) = (self.describe(thread), Origin::Class(first).describe(thread));
         let message =
@@ -103,7 +103,7 @@ impl Loader {
         owner: &Owner,
         expected: Option<Name<'_>>,
         bytes: Cow<'static, [u8]>,
-        definition: &Definition,
+        definition: &Definition<'_>,
         is_trusted: bool,
     ) -> std::result::Result<&'static ClassFile<'static>, Fault> {
         let bytes = match bytes {
@@ -163,7 +163,7 @@ struct Builder<'a> {
     file: &'static ClassFile<'static>,
     superclass: Option<&'static Class>,
     field_classes: Vec<Option<&'static Class>>,
-    definition: &'a Definition,
+    definition: &'a Definition<'a>,
 }
 
 /// A field before its class has a hub.
@@ -257,7 +257,7 @@ impl Builder<'_> {
             history: Default::default(),
             family: Default::default(),
             array_class: OnceLock::new(),
-            nest_host: self.definition.nest_host.map_or_else(OnceLock::new, OnceLock::from),
+            nest_host: self.definition.nest_host.map_or_else(OnceLock::new, |host| host.stored().into()),
         });
         hub.set_class(class);
         Ok(class)

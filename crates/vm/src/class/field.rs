@@ -21,20 +21,20 @@ pub struct Field {
 }
 
 impl Field {
-    pub fn class(&self) -> &'static Class {
+    pub fn class(&self) -> &Class {
         self.holder.class()
     }
 
     /// The class file's entry; absent for a field that the VM added.
-    pub fn info(&self) -> Option<&'static FieldInfo<'static>> {
+    pub fn info(&self) -> Option<&FieldInfo<'_>> {
         self.info
     }
 
-    pub fn name(&self) -> Name<'static> {
+    pub fn name(&self) -> Name<'_> {
         self.name
     }
 
-    pub fn field_type(&self) -> FieldType<'static> {
+    pub fn field_type(&self) -> FieldType<'_> {
         FieldType::new(self.descriptor)
     }
 

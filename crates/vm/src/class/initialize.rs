@@ -34,11 +34,11 @@ impl Class {
 
     /// Returns once the class is initialized, or at once if this very thread is initializing it.
     #[inline]
-    pub fn initialize(&'static self, thread: &mut Thread) -> Result<()> {
+    pub fn initialize(&self, thread: &mut Thread) -> Result<()> {
         if self.is_initialized() { Ok(()) } else { thread.scope(|thread| self.initialize_slowly(thread)) }
     }
 
-    fn initialize_slowly(&'static self, thread: &mut Thread) -> Result<()> {
+    fn initialize_slowly(&self, thread: &mut Thread) -> Result<()> {
         self.link(thread)?;
         let Initialization { state, ended, failure, .. } = &self.initialization;
         let own = State::UnderWay(std::ptr::from_ref(thread.shared()).addr());
@@ -68,7 +68,7 @@ impl Class {
         outcome
     }
 
-    fn initialize_supertypes(&'static self, thread: &mut Thread) -> Result<()> {
+    fn initialize_supertypes(&self, thread: &mut Thread) -> Result<()> {
         self.assign_constant_values(thread)?;
         if !self.is_interface() {
             self.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
@@ -78,7 +78,7 @@ impl Class {
     }
 
     /// `seen` keeps a lattice of interfaces from being walked once for each path through it.
-    fn initialize_interfaces_with_defaults(&self, thread: &mut Thread, seen: &mut Vec<&'static Class>) -> Result<()> {
+    fn initialize_interfaces_with_defaults(&self, thread: &mut Thread, seen: &mut Vec<&Class>) -> Result<()> {
         for &interface in &self.interfaces {
             if !seen.contains(&interface) {
                 seen.push(interface);
@@ -91,7 +91,7 @@ impl Class {
         Ok(())
     }
 
-    fn assign_constant_values(&'static self, thread: &mut Thread) -> Result<()> {
+    fn assign_constant_values(&self, thread: &mut Thread) -> Result<()> {
         let Some(file) = self.file() else { return Ok(()) };
         for field in self.fields.iter().filter(|field| field.is_static()) {
             let Some(index) = field.info.and_then(|info| info.constant_value) else { continue };
@@ -106,7 +106,7 @@ impl Class {
         Ok(())
     }
 
-    fn run_initializer(&'static self, thread: &mut Thread) -> Result<()> {
+    fn run_initializer(&self, thread: &mut Thread) -> Result<()> {
         let initializer = self.declared_method("<clinit>".into(), "()V".into());
         let outcome = initializer.map(|initializer| thread.call(initializer, &[])).transpose();
         let Err(thrown) = outcome.and_then(|_| self.check_strict_statics(thread)) else { return Ok(()) };
@@ -119,7 +119,7 @@ impl Class {
         Err(thread.throw(wrapper))
     }
 
-    fn record_failure(&'static self, thread: &mut Thread, thrown: Thrown) -> Thrown {
+    fn record_failure(&self, thread: &mut Thread, thrown: Thrown) -> Thrown {
         let exception = thread.catch(thrown);
         self.remember_cause(thread, exception);
         thread.throw(exception)
@@ -127,7 +127,7 @@ impl Class {
 
     /// Keeps a description of `exception`, not the object, which may hold on to anything. If there is no stack or heap
     /// left for that, later attempts have no cause.
-    fn remember_cause(&'static self, thread: &mut Thread, exception: Handle) {
+    fn remember_cause(&self, thread: &mut Thread, exception: Handle) {
         if self.initialization.failure.get().is_none() {
             match thread.describe_initialization_failure(exception) {
                 Ok(cause) => _ = self.initialization.failure.set(self.hold(cause.get(thread))),

@@ -18,7 +18,7 @@ impl Class {
 
     /// Links the class after its supertypes. Threads that race each do the work, which has the same outcome for all. A
     /// failure is not recorded, so the next attempt starts over.
-    pub fn link(&'static self, thread: &mut Thread) -> Result<()> {
+    pub fn link(&self, thread: &mut Thread) -> Result<()> {
         let is_trusted = self.loader.is_boot() && vm().flags.verification != Verification::All;
         let Some(file) = self.file().filter(|_| !is_trusted && !self.is_linked.load(Acquire)) else { return Ok(()) };
         thread.check_stack()?;
@@ -28,7 +28,7 @@ impl Class {
         Ok(())
     }
 
-    pub(super) fn verify(&'static self, thread: &mut Thread, file: &'static ClassFile<'static>) -> Result<()> {
+    pub(super) fn verify(&self, thread: &mut Thread, file: &ClassFile<'_>) -> Result<()> {
         if vm().flags.verification == Verification::None {
             return Ok(());
         }
@@ -53,11 +53,11 @@ impl Class {
     }
 
     /// A method must mean by its descriptor what every method that it stands in for does.
-    fn constrain_overriding(&'static self, thread: &mut Thread) -> Result<()> {
+    fn constrain_overriding(&self, thread: &mut Thread) -> Result<()> {
         if self.is_interface() {
             return Ok(());
         }
-        let mut constrain = |selected: &'static Method, declared: &'static Method| {
+        let mut constrain = |selected: &Method, declared: &Method| {
             let occasion = || format!("for class {self}, when selecting method '{}'", selected.java_signature());
             constraints::impose(thread, declared.info().descriptor, [selected.class(), declared.class()], occasion)
         };
@@ -83,13 +83,13 @@ impl Class {
 
 /// The other classes, as the verifier asks about them.
 struct Surroundings<'t> {
-    class: &'static Class,
+    class: &'t Class,
     thread: &'t mut Thread,
     thrown: Option<Thrown>,
 }
 
-impl Surroundings<'_> {
-    fn load(&mut self, name: ClassName<'_>) -> std::result::Result<&'static Class, LoadFailed> {
+impl<'t> Surroundings<'t> {
+    fn load(&mut self, name: ClassName<'_>) -> std::result::Result<&'t Class, LoadFailed> {
         let ClassName::Other(name) = name else { return Ok(self.class) };
         self.class.loader.load(self.thread, name).map_err(|thrown| {
             self.thrown = Some(thrown);
@@ -98,7 +98,7 @@ impl Surroundings<'_> {
     }
 }
 
-impl Hierarchy for Surroundings<'_> {
+impl<'t> Hierarchy for Surroundings<'t> {
     fn is_hidden(&self) -> bool {
         self.class.is_hidden()
     }
@@ -112,7 +112,7 @@ impl Hierarchy for Surroundings<'_> {
     }
 
     fn is_protected_elsewhere(&self, holder: Name<'_>, MemberRef { name, descriptor, .. }: MemberRef<'_>) -> bool {
-        let declared = |class: &'static Class| {
+        let declared = |class: &'t Class| {
             let access = if descriptor.0.starts_with(b"(") {
                 class.declared_method(name, descriptor)?.access()
             } else {

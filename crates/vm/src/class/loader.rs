@@ -50,7 +50,7 @@ impl Loader {
     }
 
     /// The loader of a `ClassLoader` object; the boot loader for null.
-    pub fn of(object: Option<Obj<'_>>) -> &'static Self {
+    pub fn of(object: Option<Obj<'_>>) -> &Self {
         static CREATION: Mutex<()> = Mutex::new(());
         let Some(object) = object else { return vm().classes.boot_loader() };
         if LOADER_ADDRESS.get(object) == 0 {
@@ -78,12 +78,12 @@ impl Loader {
     }
 
     /// Every class that this loader has defined, array classes included, but for weak hidden classes.
-    pub fn defined_classes(&self) -> Vec<&'static Class> {
+    pub fn defined_classes(&self) -> Vec<&Class> {
         self.owner.classes.lock().clone()
     }
 
     /// The class that this name already means here. An array's name is its descriptor.
-    pub fn find_loaded(&self, name: Name<'_>) -> Option<&'static Class> {
+    pub fn find_loaded(&self, name: Name<'_>) -> Option<&Class> {
         if name.0.starts_with(b"[") {
             return self.find_loaded_type(FieldType::parse(name)?.component()?)?.existing_array_class();
         }
@@ -93,14 +93,14 @@ impl Loader {
         known.get(&name).copied()
     }
 
-    pub fn find_loaded_type(&self, field_type: FieldType<'_>) -> Option<&'static Class> {
+    pub fn find_loaded_type(&self, field_type: FieldType<'_>) -> Option<&Class> {
         field_type
             .class_name()
             .map_or_else(|| Some(vm().classes.primitive(field_type.kind())), |name| self.find_loaded(name))
     }
 
     /// Loads a class, as `Class.forName` does without initializing. `None` if the loader has none and threw nothing.
-    pub fn try_load(&'static self, thread: &mut Thread, name: Name<'_>) -> Result<Option<&'static Class>> {
+    pub fn try_load(&self, thread: &mut Thread, name: Name<'_>) -> Result<Option<&Class>> {
         if let Some(class) = self.find_loaded(name) {
             return Ok(Some(class));
         }
@@ -117,7 +117,7 @@ impl Loader {
             None => {
                 let Some(bytes) = vm().library.boot_class_bytes(name) else { return Ok(None) };
                 self.define(thread, Some(name), bytes, &Definition { is_from_image: true, ..Definition::default() })
-                    .map(Some)
+                    .map(|class| class.permanent())
             }
         })
     }
@@ -127,12 +127,7 @@ impl Loader {
     }
 
     /// A loader that has not registered as parallel capable may count on being asked for one class at a time.
-    fn ask_java_in_turn(
-        &'static self,
-        thread: &mut Thread,
-        loader: Handle,
-        name: Name<'_>,
-    ) -> Result<Option<&'static Class>> {
+    fn ask_java_in_turn(&self, thread: &mut Thread, loader: Handle, name: Name<'_>) -> Result<Option<&Class>> {
         if self.is_parallel_capable(thread) {
             return self.ask_java(thread, loader, name);
         }
@@ -142,15 +137,16 @@ impl Loader {
         class
     }
 
-    fn ask_java(&'static self, thread: &mut Thread, loader: Handle, name: Name<'_>) -> Result<Option<&'static Class>> {
+    fn ask_java(&self, thread: &mut Thread, loader: Handle, name: Name<'_>) -> Result<Option<&Class>> {
         let dotted = thread.new_string_utf16(&super::dotted_utf16(name))?;
         let mirror = LOAD_CLASS.call_virtual(thread, &[loader.into(), dotted.into()])?.reference();
-        let class = mirror.map(|mirror| Class::of_mirror(mirror.get(thread))).filter(|class| class.name() == name);
-        class.map(|class| self.record(thread, class)).transpose()
+        let class =
+            mirror.map(|mirror| Class::of_mirror(mirror.get(thread)).keep()).filter(|class| class.name() == name);
+        class.map(|class| self.record(thread, &class)).transpose()
     }
 
     /// Loads a class that other code names, and throws `NoClassDefFoundError` if there is none.
-    pub fn load(&'static self, thread: &mut Thread, name: Name<'_>) -> Result<&'static Class> {
+    pub fn load(&self, thread: &mut Thread, name: Name<'_>) -> Result<&Class> {
         let cause = match self.try_load(thread, name) {
             Ok(Some(class)) => return Ok(class),
             Ok(None) => None,
@@ -160,7 +156,7 @@ impl Loader {
     }
 
     /// The class of a type in a descriptor, primitive types and `void` included.
-    pub fn load_type(&'static self, thread: &mut Thread, field_type: FieldType<'_>) -> Result<&'static Class> {
+    pub fn load_type(&self, thread: &mut Thread, field_type: FieldType<'_>) -> Result<&Class> {
         match field_type.kind() {
             Kind::Reference => self.load(thread, field_type.class_name().expect("a reference type has a class")),
             kind => Ok(vm().classes.primitive(kind)),

@@ -20,12 +20,12 @@ pub(super) fn java_signature(class: &Class, name: Name<'_>, descriptor: MethodDe
 
 impl Class {
     /// The field with this name, whatever its type, that the class itself declares or has had injected.
-    pub fn declared_field(&self, name: Name<'_>) -> Option<&'static Field> {
+    pub fn declared_field(&self, name: Name<'_>) -> Option<&Field> {
         self.fields.iter().find(|field| field.name == name)
     }
 
     /// Field resolution.
-    pub fn find_field(&'static self, name: Name<'_>, descriptor: Name<'_>) -> Result<&'static Field, Fault> {
+    pub fn find_field(&self, name: Name<'_>, descriptor: Name<'_>) -> Result<&Field, Fault> {
         self.search_fields(name, descriptor, &mut Vec::new()).ok_or_else(|| {
             let field_type = FieldType::new(descriptor).java_name();
             Fault::new(
@@ -35,12 +35,7 @@ impl Class {
         })
     }
 
-    fn search_fields(
-        &'static self,
-        name: Name<'_>,
-        descriptor: Name<'_>,
-        seen: &mut Vec<&Class>,
-    ) -> Option<&'static Field> {
+    fn search_fields(&self, name: Name<'_>, descriptor: Name<'_>, seen: &mut Vec<&Class>) -> Option<&Field> {
         let is_wanted = |field: &&Field| field.name == name && field.descriptor == descriptor && field.info.is_some();
         self.ancestry().find_map(|class| {
             class.fields.iter().find(is_wanted).or_else(|| {
@@ -54,8 +49,8 @@ impl Class {
     }
 
     /// Method resolution, or interface method resolution if this is an interface.
-    pub fn find_method(&'static self, name: Name<'_>, descriptor: Name<'_>) -> Result<&'static Method, Fault> {
-        let declared = |class: &Class| class.declared_method(name, descriptor);
+    pub fn find_method<'m>(&'m self, name: Name<'_>, descriptor: Name<'_>) -> Result<&'m Method, Fault> {
+        let declared = |class: &'m Class| class.declared_method(name, descriptor);
         let found = if name.0.starts_with(b"<") {
             declared(self)
         } else if self.is_interface() {
@@ -77,13 +72,13 @@ impl Class {
         })
     }
 
-    pub(super) fn polymorphic_method(&self, name: Name<'_>) -> Option<&'static Method> {
+    pub(super) fn polymorphic_method(&self, name: Name<'_>) -> Option<&Method> {
         let candidates = if has_polymorphic_methods(self.name) { self.methods } else { &[] };
         candidates.iter().find(|method| method.name() == name && method.is_signature_polymorphic())
     }
 
     /// The superinterface methods with this signature that no other one overrides.
-    fn maximally_specific(&self, name: Name<'_>, descriptor: Name<'_>) -> SmallVec<[&'static Method; 2]> {
+    fn maximally_specific(&self, name: Name<'_>, descriptor: Name<'_>) -> SmallVec<[&Method; 2]> {
         let declared = self.all_interfaces().filter_map(|interface| interface.declared_method(name, descriptor));
         let all: SmallVec<[_; 4]> = declared.filter(|method| !method.is_static() && !method.is_private()).collect();
         let is_overridden =
@@ -92,7 +87,7 @@ impl Class {
     }
 
     /// The one default method that this class inherits for `method`'s signature.
-    fn default_method(&self, method: &'static Method) -> Result<&'static Method, Fault> {
+    fn default_method<'m>(&'m self, method: &'m Method) -> Result<&'m Method, Fault> {
         let mut candidates = self.maximally_specific(method.name(), method.info().descriptor);
         candidates.retain(|candidate| !candidate.is_abstract());
         match candidates[..] {
@@ -126,14 +121,14 @@ impl Class {
     }
 
     /// What `invokespecial` runs for `method` when the search starts at this class.
-    pub(super) fn select_special(&'static self, method: &'static Method) -> Result<&'static Method, Fault> {
-        let declared = |class: &Class| class.declared_method(method.name(), method.info().descriptor);
+    pub(super) fn select_special<'m>(&'m self, method: &'m Method) -> Result<&'m Method, Fault> {
+        let declared = |class: &'m Class| class.declared_method(method.name(), method.info().descriptor);
         let found = self.ancestry().filter_map(declared).find(|candidate| !candidate.is_static());
         found.map_or_else(|| self.default_method(method), Ok)
     }
 
     /// What a virtual or interface call of `method` runs on an instance of exactly this class.
-    pub fn select(&'static self, method: &'static Method) -> Result<&'static Method, Fault> {
+    pub fn select<'m>(&'m self, method: &'m Method) -> Result<&'m Method, Fault> {
         let selected = match method.dispatch() {
             Dispatch::Direct => method,
             Dispatch::Interface => self.select_for_interface(method)?,
@@ -146,14 +141,14 @@ impl Class {
     }
 
     /// Interface tables start empty, and each entry is filled by the first call that needs it.
-    fn select_for_interface(&'static self, method: &'static Method) -> Result<&'static Method, Fault> {
+    fn select_for_interface<'m>(&'m self, method: &'m Method) -> Result<&'m Method, Fault> {
         let entry = self.hub.interface_entry(method.class(), method.dispatch_index());
         let entry = entry.ok_or_else(|| self.missing_interface(method.class()))?;
         if let address @ 1.. = entry.load(Relaxed) {
             // SAFETY: only the end of this function writes entries, each with a method's address.
             return Ok(unsafe { Method::at(address) });
         }
-        let declared = |class: &Class| class.declared_method(method.name(), method.info().descriptor);
+        let declared = |class: &'m Class| class.declared_method(method.name(), method.info().descriptor);
         let found =
             self.ancestry().filter_map(declared).find(|candidate| !candidate.is_static() && !candidate.is_private());
         let selected = found.map_or_else(|| self.default_method(method), Ok)?;

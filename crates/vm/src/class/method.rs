@@ -79,7 +79,7 @@ impl Method {
     }
 
     /// A copy of this signature-polymorphic method with a descriptor of its own, whose calls go to `entry`.
-    pub(crate) fn specialize(&self, descriptor: Name<'_>, entry: usize) -> &'static Self {
+    pub(crate) fn specialize(&self, descriptor: Name<'_>, entry: usize) -> &Self {
         let descriptor = Name(Box::leak(descriptor.0.into()));
         let info = Box::leak(Box::new(MethodInfo {
             descriptor,
@@ -92,8 +92,8 @@ impl Method {
     }
 
     /// # Safety
-    /// `offset` must come from [`Method::offset`].
-    pub unsafe fn at(offset: u32) -> &'static Self {
+    /// `offset` must come from [`Method::offset`], and the method's class must stay loaded during `'m`.
+    pub unsafe fn at<'m>(offset: u32) -> &'m Self {
         // SAFETY: the caller's contract.
         unsafe { &*(window::address(offset) as *const Self) }
     }
@@ -136,21 +136,21 @@ impl Method {
         _ = self.declared().entry.compare_exchange(expected, entry, Ordering::AcqRel, Ordering::Acquire);
     }
 
-    pub fn class(&self) -> &'static Class {
+    pub fn class(&self) -> &Class {
         // SAFETY: `new` took the address from a hub.
         unsafe { Hub::at(self.holder) }.class()
     }
 
     /// The class file's entry.
-    pub fn info(&self) -> &'static MethodInfo<'static> {
+    pub fn info(&self) -> &MethodInfo<'_> {
         self.info
     }
 
-    pub fn name(&self) -> Name<'static> {
+    pub fn name(&self) -> Name<'_> {
         self.info.name
     }
 
-    pub fn descriptor(&self) -> MethodDescriptor<'static> {
+    pub fn descriptor(&self) -> MethodDescriptor<'_> {
         MethodDescriptor::new(self.info.descriptor)
     }
 

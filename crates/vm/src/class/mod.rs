@@ -33,7 +33,7 @@ pub use loader::Loader;
 pub use longship_gc::Strength;
 pub use method::{Method, MethodHints};
 pub use modules::{Audience, Module, ModuleDescription, Modules};
-pub use owner::Held;
+pub use owner::{Held, Kept};
 pub use redefinition::{Redefinition, Refusal, redefine};
 pub use registry::Classes;
 pub(crate) use unloading::keep_owners_of;
@@ -42,7 +42,7 @@ pub(crate) use calls::DynamicSite;
 pub(crate) use constants::Loaded;
 pub(crate) use hub::{Hub, Shape};
 pub(crate) use layout::Room;
-pub(crate) use owner::{Owner, Pin};
+pub(crate) use owner::{Owner, Pin, unbound};
 
 use crate::values::{Elements, FlatForm};
 use crate::{Handle, Obj, Thread, Thrown};
@@ -109,7 +109,7 @@ impl Class {
     }
 
     /// The name with slashes: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x` and a number.
-    pub fn name(&self) -> Name<'static> {
+    pub fn name(&self) -> Name<'_> {
         self.name
     }
 
@@ -125,7 +125,7 @@ impl Class {
     }
 
     /// The package's name with slashes; an array's is its element type's.
-    pub fn package(&self) -> Name<'static> {
+    pub fn package(&self) -> Name<'_> {
         origin::package_of(self.element_type().name)
     }
 
@@ -135,7 +135,7 @@ impl Class {
     }
 
     /// The defining loader.
-    pub fn loader(&self) -> &'static Loader {
+    pub fn loader(&self) -> &Loader {
         self.loader
     }
 
@@ -145,7 +145,7 @@ impl Class {
     }
 
     /// The class file that it was defined from; absent for arrays and primitive types.
-    pub fn file(&self) -> Option<&'static ClassFile<'static>> {
+    pub fn file(&self) -> Option<&ClassFile<'_>> {
         if let Form::Defined { file, .. } = self.form { Some(file) } else { None }
     }
 
@@ -173,7 +173,7 @@ impl Class {
     }
 
     /// The component type, for an array class.
-    pub fn component(&self) -> Option<&'static Class> {
+    pub fn component(&self) -> Option<&Class> {
         if let Form::Array { component, .. } = self.form { Some(component) } else { None }
     }
 
@@ -183,22 +183,22 @@ impl Class {
     }
 
     /// `Object` for interfaces and arrays; absent for `Object` and primitive types.
-    pub fn superclass(&self) -> Option<&'static Class> {
+    pub fn superclass(&self) -> Option<&Class> {
         self.superclass
     }
 
     /// This class, its superclass, and so on up to `Object`.
-    pub fn ancestry(&'static self) -> impl Iterator<Item = &'static Class> {
+    pub fn ancestry(&self) -> impl Iterator<Item = &Class> {
         std::iter::successors(Some(self), |class| class.superclass)
     }
 
     /// The direct superinterfaces.
-    pub fn interfaces(&self) -> &[&'static Class] {
+    pub fn interfaces(&self) -> &[&Class] {
         &self.interfaces
     }
 
     /// Every superinterface, direct or not, and the class itself if it is an interface.
-    pub fn all_interfaces(&self) -> impl Iterator<Item = &'static Class> {
+    pub fn all_interfaces(&self) -> impl Iterator<Item = &Class> {
         self.supertypes.secondary.iter().map(|hub| hub.class()).filter(|class| class.is_interface())
     }
 
@@ -207,12 +207,12 @@ impl Class {
     }
 
     /// The declared fields in the class file's order, and then the injected ones.
-    pub fn fields(&self) -> &'static [Field] {
+    pub fn fields(&self) -> &[Field] {
         self.fields
     }
 
     /// The declared methods in the class file's order.
-    pub fn methods(&self) -> &'static [Method] {
+    pub fn methods(&self) -> &[Method] {
         self.methods
     }
 
@@ -254,7 +254,7 @@ impl Class {
     }
 
     /// The class that a `Class` object stands for. Panics for any other object.
-    pub fn of_mirror(mirror: Obj<'_>) -> &'static Class {
+    pub fn of_mirror(mirror: Obj<'_>) -> &Class {
         crate::lang::mirror::class_of(mirror)
     }
 }

@@ -13,9 +13,9 @@ static UNNAMED_MODULE: FieldKey<Reference> = FieldKey::new(&CLASS_LOADER, "unnam
 
 /// A class, or one that is yet to be made.
 #[derive(Copy, Clone)]
-pub(super) enum Origin {
-    Class(&'static Class),
-    Planned(&'static Loader, Name<'static>),
+pub(super) enum Origin<'m> {
+    Class(&'m Class),
+    Planned(&'m Loader, Name<'m>),
 }
 
 /// The part of a class's name before the last slash.
@@ -23,15 +23,15 @@ pub(super) fn package_of(name: Name<'_>) -> Name<'_> {
     Name(&name.0[..name.0.iter().rposition(|&byte| byte == b'/').unwrap_or(0)])
 }
 
-impl Origin {
-    pub fn loader(self) -> &'static Loader {
+impl<'m> Origin<'m> {
+    pub fn loader(self) -> &'m Loader {
         match self {
             Self::Class(class) => class.loader,
             Self::Planned(loader, _) => loader,
         }
     }
 
-    pub fn package(self) -> Name<'static> {
+    pub fn package(self) -> Name<'m> {
         match self {
             Self::Class(class) => class.package(),
             Self::Planned(_, name) => package_of(name),
@@ -78,7 +78,7 @@ impl Origin {
     }
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for Origin<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Class(class) => class.fmt(out),
@@ -97,7 +97,7 @@ impl Class {
     }
 
     /// Which modules and loaders this class and another are in, as HotSpot adds it to a message.
-    pub(crate) fn describe_origins(&'static self, thread: &Thread, other: &'static Class) -> String {
+    pub(crate) fn describe_origins(&self, thread: &Thread, other: &Class) -> String {
         Origin::Class(self).describe_with(thread, Origin::Class(other))
     }
 }

@@ -1,20 +1,23 @@
 //! What is unloaded as a whole: the classes of a loader, or one hidden class that its loader does not keep.
 //!
-//! Metadata is `&'static` in name only. It lasts as long as its owner, and a marking keeps an owner that has:
+//! Metadata lasts as long as its owner, and a marking keeps an owner that has:
 //! - a reachable instance or mirror of one of its classes, or a reachable `ClassLoader`;
 //! - a frame of one of its methods, or of code that was compiled with knowledge of its classes;
 //! - a [`Pin`];
 //! - another owner that is kept and [needs](Owner::need) it.
 //!
-//! Code that holds a class across a safepoint must be sure of one of these. A handle to the mirror is the usual way.
+//! So a reference to metadata borrows from its reason to be alive: from an [`Obj`] or a frame until the next safepoint, from other
+//! metadata, or from a [`Kept`]. Only metadata's own fields, code and frames hold one as `&'static`, by way of [`unbound`], and
+//! they lend it no further than they live themselves.
 
-use super::Class;
+use super::{Class, Field, Loader, Method};
 use crate::heap::{RootCell, Slot};
 use crate::memory::metadata::{Arena, Space};
 use crate::memory::window;
 use crate::{Handle, Obj, Thread, vm};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 /// The locks are taken only by running threads and by the collector.
@@ -75,7 +78,7 @@ impl Owner {
         Held(cell)
     }
 
-    /// The owner must be alive, and either the caller is running or the owner has another pin.
+    /// The owner must be kept for another reason until this returns.
     pub(super) fn pin(&'static self) -> Option<Pin> {
         self.is_unloadable.then(|| {
             self.pins.fetch_add(1, Ordering::Relaxed);
@@ -123,6 +126,55 @@ impl Owner {
 
     pub(super) fn slots(&self) -> Vec<Slot> {
         self.cells.lock().iter().map(|cell| cell.slot()).collect()
+    }
+}
+
+/// Drops a reference's lifetime.
+///
+/// # Safety
+/// The result must be used only while the owner of `metadata` is kept: because whatever stores it has that owner or
+/// [needs](Owner::need) it, or is told when it dies.
+pub(crate) unsafe fn unbound<T: ?Sized>(metadata: &T) -> &'static T {
+    // SAFETY: the caller's contract, and metadata never moves.
+    unsafe { &*std::ptr::from_ref(metadata) }
+}
+
+/// A class, a member or a loader that is not unloaded while this lives, for holding it across safepoints.
+pub struct Kept<T: 'static> {
+    metadata: &'static T,
+    _pin: Option<Pin>,
+}
+
+impl<T> Deref for Kept<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.metadata
+    }
+}
+
+impl<T> Kept<T> {
+    fn new(metadata: &T, owner: &'static Owner) -> Self {
+        // SAFETY: the pin keeps the owner, and `deref` lends the reference no longer than that lives.
+        Self { metadata: unsafe { unbound(metadata) }, _pin: owner.pin() }
+    }
+}
+
+impl Method {
+    pub fn keep(&self) -> Kept<Self> {
+        Kept::new(self, self.class().owner)
+    }
+}
+
+impl Field {
+    pub fn keep(&self) -> Kept<Self> {
+        Kept::new(self, self.class().owner)
+    }
+}
+
+impl Loader {
+    pub fn keep(&self) -> Kept<Self> {
+        Kept::new(self, self.owner)
     }
 }
 
@@ -183,10 +235,29 @@ impl Class {
         self.owner.pin()
     }
 
-    /// Keeps the class until the thread's handle scope ends.
-    pub fn keep_in_scope(&self, thread: &Thread) {
-        if self.is_unloadable() {
-            self.mirror_handle(thread);
-        }
+    pub fn keep(&self) -> Kept<Self> {
+        Kept::new(self, self.owner)
+    }
+
+    /// The class for good, if it is never unloaded.
+    pub fn permanent(&self) -> Option<&'static Self> {
+        (!self.is_unloadable()).then(|| self.hub.class())
+    }
+
+    /// The class as other metadata's fields hold it. Those must have its owner, or need it.
+    pub(super) fn stored(&self) -> &'static Self {
+        self.hub.class()
+    }
+}
+
+impl<T: std::fmt::Debug> std::fmt::Debug for Kept<T> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.metadata.fmt(out)
+    }
+}
+
+impl<T: std::fmt::Display> std::fmt::Display for Kept<T> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.metadata.fmt(out)
     }
 }

@@ -5,7 +5,7 @@
 //! method whose code it runs, so one that is under way goes on with the old code, and nothing is freed before the class is.
 
 use super::constants::Cache;
-use super::{Class, Constants, Field, Method};
+use super::{Class, Constants, Field, Kept, Method};
 use crate::{Thread, Thrown, jit, vm};
 use longship_abi::StubCall;
 use longship_classfile::{ClassFile, Constant, FieldInfo, ForbiddenChange, FormatErrorKind, MethodInfo};
@@ -33,7 +33,7 @@ struct Details {
 
 /// One redefinition of a class.
 struct Edition {
-    constants: Constants,
+    constants: Constants<'static>,
     /// For each declared method: its entry in this file, and the method that has its code. If that code has not changed, this
     /// is still an earlier method, which so keeps its profile and its optimized code.
     methods: Box<[(&'static MethodInfo<'static>, &'static Method)]>,
@@ -42,12 +42,12 @@ struct Edition {
 /// What makes a method a substitute.
 pub(super) struct Substitution {
     declared: &'static Method,
-    constants: Constants,
+    constants: Constants<'static>,
 }
 
 /// A class, and the class file that it is to have.
 pub struct Redefinition {
-    pub class: &'static Class,
+    pub class: Kept<Class>,
     pub bytes: Vec<u8>,
     /// What the next retransformation starts from, if not from `bytes`.
     pub untransformed: Option<Arc<[u8]>>,
@@ -89,18 +89,18 @@ impl Class {
     }
 
     /// The constants of the last redefinition, or else the class's own. Panics for an array class or a primitive type.
-    pub fn latest_constants(&'static self) -> Constants {
+    pub fn latest_constants(&self) -> Constants<'_> {
         self.edition().map_or_else(|| self.constants(), |edition| edition.constants)
     }
 
     /// The class file of the last redefinition, or else the class's own. The indices in its annotations are for
     /// [`Class::annotation_constant`].
-    pub fn latest_file(&self) -> Option<&'static ClassFile<'static>> {
+    pub fn latest_file(&self) -> Option<&ClassFile<'_>> {
         self.edition().map(|edition| edition.constants.file).or(self.file())
     }
 
     /// The library may parse an annotation long after it got the bytes, so an index means the same in all editions.
-    pub fn annotation_constant(&self, index: u16) -> Option<Constant<'static>> {
+    pub fn annotation_constant(&self, index: u16) -> Option<Constant<'_>> {
         match usize::from(index).checked_sub(self.pool().len()) {
             None => self.pool().get(index),
             Some(added) => self.history.details.get()?.lock().annotation_constants.get(added).copied(),
@@ -108,7 +108,7 @@ impl Class {
     }
 
     /// The bytes that a retransformation starts from. Panics for an array class or a primitive type.
-    pub fn untransformed_bytes(&'static self) -> Vec<u8> {
+    pub fn untransformed_bytes(&self) -> Vec<u8> {
         let kept = self.history.details.get().and_then(|details| details.lock().untransformed.clone());
         kept.as_deref().unwrap_or(self.latest_constants().file.bytes).to_vec()
     }
@@ -182,7 +182,7 @@ impl Edition {
     }
 }
 
-/// Redefines all of the classes at one moment, or none. Each must be modifiable, and be kept alive by the caller.
+/// Redefines all of the classes at one moment, or none. Each must be modifiable.
 pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result<(), Refusal> {
     if redefinitions.iter().any(|it| it.class.is_unloadable()) {
         let weigh = |it: &Redefinition| vm().classes.owners.weigh(thread, it.class.owner, it.bytes.len());
@@ -192,7 +192,7 @@ pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result
     let (mut checked, mut untransformed, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     // Of two files for one class, the later counts.
     for it in redefinitions.into_iter().rev().filter(|it| seen.insert(it.class.hub.offset())) {
-        checked.push(it.class.check_revision(thread, it.bytes)?);
+        checked.push(it.class.stored().check_revision(thread, it.bytes)?);
         untransformed.push((it.class, it.untransformed));
     }
 
@@ -221,7 +221,7 @@ impl Method {
     }
 
     /// The constants that this method's own code refers to.
-    pub fn constants(&self) -> Constants {
+    pub fn constants(&self) -> Constants<'_> {
         self.substitution.map_or_else(|| self.class().constants(), |substitution| substitution.constants)
     }
 
@@ -236,7 +236,7 @@ impl Method {
     }
 
     /// The method's entry in [`Class::latest_file`], and the constants of that file.
-    pub fn latest_info(&self) -> (&'static MethodInfo<'static>, Constants) {
+    pub fn latest_info(&self) -> (&MethodInfo<'_>, Constants<'_>) {
         let revised = self.revised().map(|(edition, slot)| (edition.methods[slot].0, edition.constants));
         revised.unwrap_or_else(|| (self.info(), self.constants()))
     }
@@ -244,7 +244,7 @@ impl Method {
 
 impl Field {
     /// The field's entry in [`Class::latest_file`]; absent for a field that the VM added.
-    pub fn latest_info(&self) -> Option<&'static FieldInfo<'static>> {
+    pub fn latest_info(&self) -> Option<&FieldInfo<'_>> {
         self.class().latest_file()?.fields.get(self.class().fields.element_offset(self)?)
     }
 }

@@ -81,8 +81,8 @@ impl Classes {
         (self.loaded_count.load(Relaxed), self.owners.unloaded_classes())
     }
 
-    /// Every class that has not been unloaded, array classes included. They last until the next safepoint.
-    pub fn all(&self, _running: &Thread) -> Vec<&'static Class> {
+    /// Every class that has not been unloaded, array classes included.
+    pub fn all<'t>(&self, _running: &'t Thread) -> Vec<&'t Class> {
         let mut all = self.owners.classes();
         // A class that has lost the race to be defined is not the one that its name means.
         all.retain(|&class| {

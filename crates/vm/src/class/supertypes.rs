@@ -82,7 +82,7 @@ impl Loader {
 
 struct Subtype {
     file: &'static ClassFile<'static>,
-    origin: Origin,
+    origin: Origin<'static>,
     is_hidden: bool,
 }
 

@@ -74,11 +74,11 @@ impl VtablePlan {
     }
 
     /// Fails with the final method that one of the file's would override.
-    pub fn for_class(
-        superclass: Option<&'static Class>,
+    pub fn for_class<'m>(
+        superclass: Option<&'m Class>,
         file: &ClassFile<'_>,
         is_in_own_package: impl Fn(&Class) -> bool,
-    ) -> Result<Self, &'static Method> {
+    ) -> Result<Self, &'m Method> {
         let methods = &file.methods;
         let reach = if file.version.major >= TRANSITIVE_OVERRIDING_VERSION { usize::MAX } else { 1 };
         let inherited = superclass.map_or(&[][..], |class| class.supertypes.vtable);
@@ -138,7 +138,7 @@ impl Class {
     }
 
     /// The method with this name and descriptor that the class itself declares.
-    pub fn declared_method(&self, name: Name<'_>, descriptor: Name<'_>) -> Option<&'static Method> {
+    pub fn declared_method(&self, name: Name<'_>, descriptor: Name<'_>) -> Option<&Method> {
         let hash = signature_hash(name, descriptor);
         self.methods.iter().find(|method| method.hash() == hash && method.has_signature(name, descriptor))
     }

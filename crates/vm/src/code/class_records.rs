@@ -24,7 +24,7 @@ fn is_worth_recording(declared: FieldType<'_>) -> bool {
 }
 
 /// The descriptor of the constant that an invoke instruction of `caller` names.
-pub(super) fn call_descriptor(caller: &Method, index: u16) -> MethodDescriptor<'static> {
+pub(super) fn call_descriptor(caller: &Method, index: u16) -> MethodDescriptor<'_> {
     let pool = caller.constants().pool();
     let descriptor =
         pool.member(index).map(|member| member.descriptor).or_else(|| Some(pool.dynamic(index)?.descriptor));

@@ -10,13 +10,13 @@ use longship_classfile::{Instruction, InvokeKind, Position};
 
 /// An instruction's resolved constant.
 #[derive(Copy, Clone)]
-pub(crate) enum Operand {
+pub(crate) enum Operand<'m> {
     /// For an array allocation, the array's class.
-    Class(&'static Class),
-    Field(&'static Field),
-    Call(Call),
-    Mirror(&'static Class),
-    Loaded(&'static Loaded),
+    Class(&'m Class),
+    Field(&'m Field),
+    Call(Call<'m>),
+    Mirror(&'m Class),
+    Loaded(&'m Loaded),
 }
 
 impl Version {
@@ -32,7 +32,7 @@ impl Version {
     }
 
     /// The instruction's constant, if that is known without loading a class or throwing.
-    pub fn peek(&'static self, at: Position) -> Option<Operand> {
+    pub fn peek(&self, at: Position) -> Option<Operand<'_>> {
         let constants = self.method.constants();
         Some(match self.body[at] {
             Instruction::GetField { index, .. } => Operand::Field(constants.peek_field(index, false)?),
@@ -62,7 +62,7 @@ impl Version {
     }
 
     /// Resolves the instruction's constant.
-    pub fn resolve(&'static self, thread: &mut Thread, at: Position) -> Result<Operand> {
+    pub fn resolve(&self, thread: &mut Thread, at: Position) -> Result<Operand<'_>> {
         let constants = self.method.constants();
         match self.body[at] {
             Instruction::GetField { index, .. } => _ = constants.resolve_field(thread, index, false)?,
@@ -97,7 +97,7 @@ impl Version {
     }
 
     /// The class that must be initialized before the instruction runs, if it is not known to be.
-    pub(super) fn awaited_class(&self, at: Position, operand: Operand) -> Option<&'static Class> {
+    pub(super) fn awaited_class<'m>(&self, at: Position, operand: Operand<'m>) -> Option<&'m Class> {
         let class = match operand {
             Operand::Class(class) if matches!(self.body[at], Instruction::New(_)) => class,
             Operand::Field(field) if field.is_watched() => return Some(field.class()),
@@ -111,7 +111,7 @@ impl Version {
     }
 
     /// The constant in the form that tier 0 uses.
-    pub(super) fn link_value(&self, operand: Operand) -> LinkValue {
+    pub(super) fn link_value(&self, operand: Operand<'_>) -> LinkValue {
         let plain = |value| LinkValue { value, extra: 0, dispatch: Dispatch::Direct };
         let word_with = |bits: u64| plain(window::offset_of(self.method.class().metadata().put(bits)));
         match operand {

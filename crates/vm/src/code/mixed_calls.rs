@@ -36,7 +36,7 @@ impl Version {
         &'static self,
         profile: &'p MethodProfile,
         least_frequency: f32,
-    ) -> impl Iterator<Item = (Position, Call, f32)> + 'p {
+    ) -> impl Iterator<Item = (Position, Call<'static>, f32)> + 'p {
         let is_call = |&at: &Position| matches!(self.body[at], Instruction::Invoke { .. });
         self.body.positions().filter(is_call).filter_map(move |at| {
             let frequency = Some(profile.call_frequency(at)).filter(|&it| it > least_frequency)?;
@@ -45,7 +45,13 @@ impl Version {
         })
     }
 
-    pub(super) fn targets(&self, thread: &Thread, profile: &MethodProfile, at: Position, call: Call) -> Targets {
+    pub(super) fn targets(
+        &self,
+        thread: &Thread,
+        profile: &MethodProfile,
+        at: Position,
+        call: Call<'static>,
+    ) -> Targets {
         let has_receivers =
             matches!(self.body[at], Instruction::Invoke { kind: InvokeKind::Virtual | InvokeKind::Interface, .. });
         if call.dispatch == Dispatch::Direct || !has_receivers {

@@ -1,7 +1,7 @@
 //! All that belongs to one body of a method: its instructions, links, profile and code.
 
 use super::{Code, MethodProfile, baseline};
-use crate::class::DynamicSite;
+use crate::class::{DynamicSite, unbound};
 use crate::jit::Tiering;
 use crate::lang::names;
 use crate::{Fault, Method, vm};
@@ -22,7 +22,7 @@ pub(crate) struct Version {
 
 impl Method {
     /// This method's own code, decoded at the first request. Fails if the method has no code, or code that is not verified.
-    pub(crate) fn version(&'static self) -> Result<&'static Version, Fault> {
+    pub(crate) fn version(&self) -> Result<&Version, Fault> {
         if let Some(version) = self.version.get() {
             return Ok(version);
         }
@@ -36,11 +36,12 @@ impl Method {
             class: names::VERIFY,
             message: format!("{} in '{}' at offset {}", error.message, self.java_signature(), error.bci),
         })?;
-        Ok(self.version.get_or_init(|| Box::new(Version::new(self, body))))
+        // SAFETY: a version is a part of its method.
+        Ok(self.version.get_or_init(|| Box::new(Version::new(unsafe { unbound(self) }, body))))
     }
 
     /// The version of a method that has run or been compiled.
-    pub(crate) fn decoded_version(&'static self) -> &'static Version {
+    pub(crate) fn decoded_version(&self) -> &Version {
         self.version.get().expect("the method has been decoded")
     }
 }

@@ -151,7 +151,7 @@ impl Thread {
     /// An array of `component` with an element made by `make` for each item. The handles that `make` takes are released.
     pub fn new_reference_array<T>(
         &mut self,
-        component: &'static Class,
+        component: &Class,
         items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
         mut make: impl FnMut(&mut Thread, T) -> Result<Option<Handle>>,
     ) -> Result<Handle> {
@@ -171,7 +171,7 @@ impl Thread {
 
     /// A shallow copy, whether or not the class is `Cloneable`.
     pub fn clone_object(&mut self, original: Handle) -> Result<Handle> {
-        let class = original.get(self).class();
+        let class = &original.get(self).class().keep();
         if let Some(length) = original.get(self).array_length() {
             let copy = self.new_array(class, length as i32)?;
             self.copy_elements(original, 0, copy, 0, length as i32).expect("the arrays are alike");

@@ -10,13 +10,13 @@ use longship_compiler::interface::Kernel;
 use std::ops::Range;
 
 /// Why `System.arraycopy` fails.
-#[derive(Copy, Clone, Debug)]
+#[derive(Debug)]
 pub enum ArrayCopyError {
     /// One of the objects is no array, or their elements are of different kinds.
     Incompatible,
     OutOfBounds,
     /// An element of this class does not fit the destination. The elements before it were copied.
-    Element(&'static Class),
+    Element(crate::Kept<Class>),
     /// The ranges are right, but the elements must be taken one by one, as an array is flat or null-restricted.
     /// None was copied.
     Flat,
@@ -168,7 +168,7 @@ impl<'t> Obj<'t> {
             // SAFETY: `elements_offset` has checked the kind and the bounds.
             let element: Option<Obj<'t>> = unsafe { self.load(from + offset, Access::Plain) };
             if let Some(misfit) = element.filter(|element| !element.hub().is_subtype_of(component)) {
-                return Err(ArrayCopyError::Element(misfit.class()));
+                return Err(ArrayCopyError::Element(misfit.class().keep()));
             }
             // SAFETY: likewise, and the element fits.
             unsafe { target.store(to + offset, element, Access::Plain) };

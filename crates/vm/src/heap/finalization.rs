@@ -18,7 +18,7 @@ static FINALIZE: LazyLock<&'static Method> =
 
 impl Method {
     /// If this is the constructor that registers objects: the method by whose overriders it tells them.
-    pub(crate) fn finalizer_to_check(&self) -> Option<&'static Method> {
+    pub(crate) fn finalizer_to_check(&self) -> Option<&Method> {
         (self.class().superclass().is_none() && self.is_constructor() && vm().flags.finalization).then(|| *FINALIZE)
     }
 
@@ -31,7 +31,7 @@ impl Method {
 
 impl Class {
     /// An empty `finalize` does not count.
-    pub(crate) fn has_finalizer(&'static self) -> bool {
+    pub(crate) fn has_finalizer(&self) -> bool {
         let is_empty =
             |method: &Method| method.latest().info().code.as_ref().is_some_and(|code| code.bytes == [RETURN]);
         vm().flags.finalization

@@ -37,13 +37,13 @@ impl<'t> Obj<'t> {
     }
 
     #[inline]
-    pub(crate) fn hub(self) -> &'static Hub {
+    pub(crate) fn hub(self) -> &'t Hub {
         let index = (self.header().load(Relaxed) >> header::CLASS_SHIFT) as u32;
         // SAFETY: allocation wrote the index of a hub, and it never changes.
         unsafe { Hub::at(index << hub::ALIGN_SHIFT) }
     }
 
-    pub fn class(self) -> &'static Class {
+    pub fn class(self) -> &'t Class {
         self.hub().class()
     }
 

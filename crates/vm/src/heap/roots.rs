@@ -138,6 +138,11 @@ impl Root {
         std::ptr::from_ref(self.0).addr()
     }
 
+    /// Whether a root's cell could lie there.
+    pub fn may_be_cell_address(address: usize) -> bool {
+        window::contains(address)
+    }
+
     /// # Safety
     /// `address` must be the `cell_address` of a root that was forgotten, and not taken back before.
     pub unsafe fn from_cell_address(address: usize) -> Self {

@@ -2,6 +2,7 @@
 
 use super::view::Profiles;
 use super::{Symbols, Task, invalidate_with_frames, report};
+use crate::class::unbound;
 use crate::{Class, Method, Thread, vm};
 use longship_compiler::interface::{Bailout, Entry, Origin, Snapshot};
 use rustc_hash::FxHashMap;
@@ -22,13 +23,17 @@ pub enum Directive {
 }
 
 /// Gives the order from now on. It means nothing to a method without code.
-pub fn direct(method: &'static Method, directive: Directive) {
+pub fn direct(method: &Method, directive: Directive) {
     if let Ok(version) = method.latest().version() {
         version.tiering.direct(directive);
     }
 }
 
-fn task_for(method: &'static Method) -> Result<Task, Bailout> {
+/// # Safety
+/// The caller must keep the method for as long as the task lives.
+unsafe fn task_for(method: &Method) -> Result<Task, Bailout> {
+    // SAFETY: the caller's contract.
+    let method = unsafe { unbound(method) };
     method.latest().version().map(|version| Task::new(version, Entry::Method)).map_err(|fault| Bailout(fault.message))
 }
 
@@ -51,8 +56,10 @@ pub struct Phases {
 }
 
 /// Compiles the method now, with its profile so far, and installs the code.
-pub fn compile(thread: &mut Thread, method: &'static Method) -> Result<Phases, Bailout> {
-    let (task, (sender, receiver)) = (task_for(method)?, channel());
+pub fn compile(thread: &mut Thread, method: &Method) -> Result<Phases, Bailout> {
+    // SAFETY: the task is over before this returns.
+    let task = unsafe { task_for(method) }?;
+    let (sender, receiver) = channel();
     let describe = |(snapshots, symbols): (Vec<Snapshot>, Symbols)| {
         let origins = snapshots.iter().flat_map(|snapshot| &snapshot.nodes).filter_map(|node| node.origin);
         let places = origins.map(|origin| (origin, report::source_place(symbols.locate(origin)))).collect();
@@ -64,12 +71,12 @@ pub fn compile(thread: &mut Thread, method: &'static Method) -> Result<Phases, B
 }
 
 /// Whether calls of the method go to optimized code.
-pub fn is_compiled(method: &'static Method) -> bool {
+pub fn is_compiled(method: &Method) -> bool {
     method.latest().version.get().is_some_and(|version| version.tiering.installed(Entry::Method).is_some())
 }
 
 /// Sends the method's calls and frames back to tier 0.
-pub fn deoptimize(thread: &mut Thread, method: &'static Method) {
+pub fn deoptimize(thread: &mut Thread, method: &Method) {
     let installed = |entry| method.latest().version.get()?.tiering.installed(entry);
     invalidate_with_frames(
         thread,
@@ -89,7 +96,7 @@ pub fn max_vector_size() -> usize {
 
 /// Loads and links all that the methods of `class` name, so that compiling them meets no unresolved constant. That runs
 /// bootstrap methods but initializes nothing by itself. What cannot be resolved stays unresolved.
-pub fn resolve_everything(thread: &mut Thread, class: &'static Class) {
+pub fn resolve_everything(thread: &mut Thread, class: &Class) {
     let mut attempt = |step: &mut dyn FnMut(&mut Thread) -> crate::Result<()>| {
         thread.scope(|thread| _ = step(thread).map_err(|thrown| thread.catch(thrown)));
     };
@@ -120,8 +127,10 @@ pub struct Effort {
 
 /// Compiles the method as if it had never run, so that every path counts as reachable, and throws the code away. The
 /// thread must come from [`spawn_compiler`]. `None` if `-XX:+StressBailout` has stopped the compilation.
-pub fn compile_and_discard(thread: &mut Thread, method: &'static Method) -> Result<Option<Effort>, Bailout> {
-    let (task, started) = (task_for(method)?, Instant::now());
+pub fn compile_and_discard(thread: &mut Thread, method: &Method) -> Result<Option<Effort>, Bailout> {
+    // SAFETY: the task is over before this returns.
+    let task = unsafe { task_for(method) }?;
+    let started = Instant::now();
     match task.compile(thread, Profiles::Ignored, false) {
         Ok(product) => {
             let effort = Effort { parsed_bytes: product.code.diagnostics.parsed_bytes, time: started.elapsed() };

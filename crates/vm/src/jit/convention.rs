@@ -9,20 +9,20 @@ use longship_compiler::interface;
 const MAX_PASSED_FIELDS: usize = 24;
 
 /// The compiler's `Convention`, with classes for its ids.
-pub(crate) struct Convention {
-    pub parameters: Vec<(usize, &'static Class)>,
-    pub result: Option<&'static Class>,
+pub(crate) struct Convention<'m> {
+    pub parameters: Vec<(usize, &'m Class)>,
+    pub result: Option<&'m Class>,
 }
 
 /// The number of fields that a value travels as, if it is of a concrete value class and small enough.
-fn field_count(class: &'static Class) -> Option<usize> {
+fn field_count(class: &Class) -> Option<usize> {
     class.flat_form().map(|_| parts::of(class).len()).filter(|&count| count <= interface::Convention::MAX_FIELDS)
 }
 
 impl Method {
     /// It follows from the classes in the descriptor, so loader constraints make a method agree with those that it overrides.
     /// Once there is one it never changes.
-    pub(crate) fn convention(&self) -> Option<Convention> {
+    pub(crate) fn convention<'m>(&'m self) -> Option<Convention<'m>> {
         let (flags, holder, descriptor) = (&vm().flags, self.class(), self.descriptor());
         if !flags.enable_preview {
             return None;
@@ -40,7 +40,7 @@ impl Method {
         let is_finished = !self.is_static() && !self.is_constructor();
         let receiver = Some(holder).filter(|_| is_finished && holder.reference_offsets().is_empty());
         let mut room = MAX_PASSED_FIELDS;
-        let scalarize = |(index, class): (usize, Option<&'static Class>)| {
+        let scalarize = |(index, class): (usize, Option<&'m Class>)| {
             room = room.checked_sub(field_count(class.filter(|_| flags.inline_type_pass_fields_as_args)?)?)?;
             Some((index, class?))
         };

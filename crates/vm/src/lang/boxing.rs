@@ -15,7 +15,7 @@ static WRAPPERS: [(Kind, ClassKey); 8] = [
     (Kind::Double, ClassKey::new("java/lang/Double")),
 ];
 
-fn value_field(wrapper: &Class) -> &'static Field {
+fn value_field(wrapper: &Class) -> &Field {
     wrapper.declared_field("value".into()).expect("a wrapper has a value")
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn statics_base() -> u32 {
     CLASS.loaded().hub().size
 }
 
-pub(crate) fn create(thread: &mut Thread, class: &'static Class, definition: &Definition) -> Result<()> {
+pub(crate) fn create(thread: &mut Thread, class: &Class, definition: &Definition) -> Result<()> {
     let mirror = thread.allocate(CLASS.loaded(), (statics_base() + class.statics().size) as usize)?;
     HUB.set(mirror, class.hub().offset() as i32);
     class.owner().adopt(&class.hub().mirror, mirror);
@@ -23,13 +23,13 @@ pub(crate) fn create(thread: &mut Thread, class: &'static Class, definition: &De
     Ok(())
 }
 
-pub(crate) fn try_class_of(object: Obj<'_>) -> Option<&'static Class> {
+pub(crate) fn try_class_of(object: Obj<'_>) -> Option<&Class> {
     // SAFETY: a mirror has the field, which `create` sets to a hub's address and which Java code cannot see.
     let read = || unsafe { Hub::at(object.load::<i32>(HUB.offset(), Access::Plain) as u32) }.class();
     (object.hub().shape == Shape::Mirror).then(read)
 }
 
-pub(crate) fn class_of(mirror: Obj<'_>) -> &'static Class {
+pub(crate) fn class_of(mirror: Obj<'_>) -> &Class {
     try_class_of(mirror).expect("the object is a Class")
 }
 

@@ -27,8 +27,6 @@ pub(crate) fn place(avoids_low_addresses: bool) -> io::Result<()> {
     Ok(())
 }
 
-
-
 /// The offset of something that lies in the window.
 #[inline]
 pub(crate) fn offset_of<T: ?Sized>(value: &T) -> u32 {

@@ -96,7 +96,10 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         }
         StubCall::FirstCall => return first_call(thread, stub),
         StubCall::SelectMethod => {
-            let selected = receiver_class(stub).select(stub.method()).map_err(|fault| fault.throw(thread))?;
+            let selected = match receiver_class(thread, stub).select(stub.method()) {
+                Ok(selected) => selected,
+                Err(fault) => return Err(fault.throw(thread)),
+            };
             // SAFETY: the selected method has the same arguments, and no safepoint has passed.
             return Ok(unsafe { stub.enter(thread, selected, stub.return_slot()) });
         }
@@ -204,7 +207,7 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
     Ok(address(thread, made))
 }
 
-pub(super) fn receiver_class(stub: Stub) -> &'static Class {
+pub(super) fn receiver_class(_running: &Thread, stub: Stub) -> &Class {
     // SAFETY: the stub stands in for an instance method, and no safepoint has passed.
     unsafe { Obj::from_address(stub.with(|frame| *frame.first_argument()) as usize) }
         .expect("a receiver is not null")
@@ -214,7 +217,7 @@ pub(super) fn receiver_class(stub: Stub) -> &'static Class {
 /// The receiver of a call does not implement `interface`.
 fn wrong_receiver(thread: &Thread, stub: Stub, interface: &Class) -> Fault {
     let instruction = |frame: JavaFrame| Some(frame.method.decoded_version().body[frame.position?]);
-    let receiver = receiver_class(stub);
+    let receiver = receiver_class(thread, stub);
     if let Some(Instruction::Invoke { kind: InvokeKind::Special, .. }) =
         thread.java_frames().next().and_then(instruction)
     {
@@ -233,7 +236,7 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
     let entry = if method.is_native() {
         vm().stub(StubCall::Native)
     } else if method.is_abstract() {
-        return Err(receiver_class(stub).missing_implementation(method).throw(thread));
+        return Err(receiver_class(thread, stub).missing_implementation(method).throw(thread));
     } else if is_original && is_square_root(method) {
         window::address(stubs.square_root)
     } else if let Some(kernel) = math_kernel(method).filter(|_| is_original) {

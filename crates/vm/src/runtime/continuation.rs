@@ -89,7 +89,7 @@ fn chunk_of(continuation: Obj<'_>) -> Option<StackChunk<'_>> {
 }
 
 /// The methods that are active in a continuation that is not mounted, innermost first.
-pub fn frozen_frames(continuation: Obj<'_>) -> Vec<JavaFrame> {
+pub fn frozen_frames(continuation: Obj<'_>) -> Vec<JavaFrame<'_>> {
     let Some(chunk) = chunk_of(continuation).filter(|chunk| !chunk.is_empty()) else { return Vec::new() };
     let activations =
         chunk.native().map(Activation::Native).into_iter().chain(chunk.frames().map(Activation::Generated));

@@ -9,7 +9,7 @@ pub use crate::arch::stubs::{CPlace, IncomingCall};
 
 impl Method {
     /// This `linkToNative` for calls with one descriptor, as an ordinary native method.
-    pub fn new_native_linker(&self, descriptor: Name<'_>, native: NativeMethod) -> &'static Method {
+    pub fn new_native_linker(&self, descriptor: Name<'_>, native: NativeMethod) -> &Method {
         let method = self.specialize(descriptor, vm().stub(StubCall::Native));
         method.bind_native(Some(native));
         method

@@ -5,6 +5,7 @@
 //! VM called it, and the VM keeps the anchors of the segments below.
 
 use crate::arch::stubs::StubFrame;
+use crate::class::{Pin, unbound};
 use crate::code::{Code, CodeKind};
 use crate::heap::Slot;
 use crate::thread::{LocalState, SharedThread};
@@ -19,16 +20,41 @@ const WORD: usize = size_of::<usize>();
 
 /// The activation of one Java method, which may have been inlined.
 #[derive(Copy, Clone, Debug)]
-pub struct JavaFrame {
-    pub method: &'static Method,
+pub struct JavaFrame<'m> {
+    pub method: &'m Method,
     /// Absent for a native method.
     pub position: Option<Position>,
 }
 
-impl JavaFrame {
+impl JavaFrame<'_> {
     /// The bytecode index; absent for a native method.
     pub fn bci(&self) -> Option<u16> {
         self.position.map(|position| self.method.decoded_version().body.bci(position))
+    }
+}
+
+/// Frames that have been copied out of a stack, innermost first. Their classes stay loaded.
+#[derive(Default)]
+pub struct Trace {
+    frames: Vec<JavaFrame<'static>>,
+    _pins: Vec<Pin>,
+}
+
+impl Trace {
+    pub fn frames(&self) -> &[JavaFrame<'_>] {
+        &self.frames
+    }
+}
+
+impl<'m> FromIterator<JavaFrame<'m>> for Trace {
+    fn from_iter<I: IntoIterator<Item = JavaFrame<'m>>>(frames: I) -> Self {
+        let mut pins = Vec::new();
+        let keep = |JavaFrame { method, position }| {
+            pins.extend(Method::class(method).pin());
+            // SAFETY: the trace has the pin, and lends the method no longer than it lives.
+            JavaFrame { method: unsafe { unbound(method) }, position }
+        };
+        Self { frames: frames.into_iter().map(keep).collect(), _pins: pins }
     }
 }
 
@@ -107,7 +133,7 @@ impl Frame {
     }
 
     /// The methods that are active in this frame, innermost first.
-    fn java_frames(self) -> impl Iterator<Item = JavaFrame> {
+    fn java_frames(self) -> impl Iterator<Item = JavaFrame<'static>> {
         let (baseline, inlined) = match &self.code.kind {
             CodeKind::Baseline(code) => (Some((code.method(), code.site(self.offset()).position)), None),
             CodeKind::Optimized(code) => (None, Some(code.site(self.offset()).places())),
@@ -154,7 +180,7 @@ impl Activation {
         }
     }
 
-    pub fn java_frames(self) -> impl Iterator<Item = JavaFrame> {
+    pub fn java_frames(self) -> impl Iterator<Item = JavaFrame<'static>> {
         let (native, generated) = match self {
             Self::Native(method) => (Some(JavaFrame { method, position: None }), None),
             Self::Generated(frame) => (None, Some(frame)),
@@ -235,43 +261,40 @@ impl Thread {
     }
 
     /// The methods that are active on the current Java thread, innermost first, hidden ones included.
-    pub fn java_frames(&self) -> impl Iterator<Item = JavaFrame> {
+    pub fn java_frames(&self) -> impl Iterator<Item = JavaFrame<'_>> {
         self.java_frames_in(self.own_span())
     }
 
-    pub fn java_frames_in(&self, span: StackSpan) -> impl Iterator<Item = JavaFrame> {
-        self.frames().within(span).flat_map(Activation::java_frames)
+    pub fn java_frames_in(&self, span: StackSpan) -> impl Iterator<Item = JavaFrame<'_>> {
+        self.frames().within(span).flat_map(Activation::java_frames).map(|frame| frame)
     }
 }
 
 impl Threads {
     /// The frames of the virtual thread with this id, if it is mounted, and else none.
-    pub fn java_frames_of_virtual(&self, caller: &mut Thread, id: u64) -> Vec<JavaFrame> {
-        let (mut trace, mut pins) = (Vec::new(), Vec::new());
+    pub fn java_frames_of_virtual(&self, caller: &mut Thread, id: u64) -> Trace {
+        let mut trace = Trace::default();
         self.at_safepoint(caller, |stopped| {
             if let Some(segment) = stopped.local().continuations.virtual_thread_segment().filter(|_| stopped.id() == id)
             {
-                trace.extend(stopped.frames().within(StackSpan(segment..usize::MAX)).flat_map(Activation::java_frames));
-                pins.extend(trace.iter().filter_map(|frame| frame.method.class().pin()));
+                trace =
+                    stopped.frames().within(StackSpan(segment..usize::MAX)).flat_map(Activation::java_frames).collect();
             }
         });
-        trace.iter().for_each(|frame| frame.method.class().keep_in_scope(caller));
         trace
     }
 
     /// The frames of each of `targets`, all at one moment, without those of a virtual thread that it carries. A thread
     /// that has ended has none.
-    pub fn java_frames_of(&self, caller: &mut Thread, targets: &[&SharedThread]) -> Vec<Vec<JavaFrame>> {
-        let (mut traces, mut pins) = (vec![Vec::new(); targets.len()], Vec::new());
+    pub fn java_frames_of(&self, caller: &mut Thread, targets: &[&SharedThread]) -> Vec<Trace> {
+        let mut traces: Vec<_> = targets.iter().map(|_| Trace::default()).collect();
         self.at_safepoint(caller, |stopped| {
             for (_, trace) in
                 targets.iter().zip(&mut traces).filter(|(target, _)| std::ptr::eq(**target, stopped.shared()))
             {
-                trace.extend(stopped.own_frames().flat_map(Activation::java_frames));
-                pins.extend(trace.iter().filter_map(|frame| frame.method.class().pin()));
+                *trace = stopped.own_frames().flat_map(Activation::java_frames).collect();
             }
         });
-        traces.iter().flatten().for_each(|frame| frame.method.class().keep_in_scope(caller));
         traces
     }
 }

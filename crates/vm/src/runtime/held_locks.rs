@@ -54,7 +54,7 @@ impl Frame {
 
 impl Activation {
     /// Each Java frame, with the addresses of the objects that its code has locked.
-    pub fn frames_with_locks(self) -> impl Iterator<Item = (JavaFrame, Vec<usize>)> {
+    pub fn frames_with_locks(self) -> impl Iterator<Item = (JavaFrame<'static>, Vec<usize>)> {
         let locks = if let Self::Generated(frame) = self { frame.locks() } else { vec![Vec::new()] };
         self.java_frames().zip(locks)
     }

@@ -102,7 +102,7 @@ impl Value {
 impl Thread {
     /// Calls exactly `method`, with a non-null receiver first if it has one. The caller has initialized its class, and
     /// vouches for the classes of the references.
-    pub fn call(&mut self, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+    pub fn call(&mut self, method: &Method, arguments: &[Value]) -> Result<Value> {
         let fits = method.argument_kinds().map(Kind::stack_kind).eq(arguments.iter().map(|argument| argument.kind()));
         assert!(fits, "{arguments:?} do not fit {method:?}");
         debug_assert!(self.pending_exception().is_none(), "{method} is called with an exception pending");
@@ -132,16 +132,17 @@ impl Thread {
     }
 
     /// Calls what the class of the first argument selects for `method`.
-    pub fn call_virtual(&mut self, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+    pub fn call_virtual(&mut self, method: &Method, arguments: &[Value]) -> Result<Value> {
         let Some(receiver) = arguments[0].reference() else {
             return Err(self.throw_plain(crate::lang::names::NULL_POINTER));
         };
-        let selected = receiver.get(self).class().select(method).map_err(|fault| fault.throw(self))?;
-        self.call(selected, arguments)
+        let selected = receiver.get(self).class().select(method).map(Method::keep);
+        let selected = selected.map_err(|fault| fault.throw(self))?;
+        self.call(&selected, arguments)
     }
 
     /// Makes an instance of the constructor's class, which is concrete and initialized, and runs the constructor on it.
-    pub fn construct(&mut self, constructor: &'static Method, arguments: &[Value]) -> Result<Handle> {
+    pub fn construct(&mut self, constructor: &Method, arguments: &[Value]) -> Result<Handle> {
         let object = self.new_instance(constructor.class())?;
         let arguments: SmallVec<[Value; 8]> = std::iter::once(object.into()).chain(arguments.iter().copied()).collect();
         self.call(constructor, &arguments).map(|_| object)

@@ -9,7 +9,7 @@ pub use longship_codegen::stubs::LinkerOffsets;
 
 impl Method {
     /// This `invokeBasic` or `linkTo…` method for calls with one descriptor. The caller keeps it for all such calls.
-    pub fn new_linker(&self, descriptor: Name<'_>, offsets: LinkerOffsets) -> &'static Method {
+    pub fn new_linker(&self, descriptor: Name<'_>, offsets: LinkerOffsets) -> &Method {
         let bytes = if self.is_static() {
             let mut places = ArgumentPlaces::default();
             let parameters = MethodDescriptor::new(descriptor).parameters().map(FieldType::kind);
@@ -33,14 +33,14 @@ impl Method {
     }
 }
 
-impl Call {
+impl<'m> Call<'m> {
     /// The code that a `linkTo…` method goes to for this call; see `LinkerOffsets::dispatcher`.
     pub fn dispatcher(&self) -> u32 {
         vm().stubs().dispatchers.entry(self.dispatch, !self.method.is_static())
     }
 
     /// The call that [`Call::dispatcher`] gave this offset for.
-    pub fn from_dispatcher(method: &'static Method, dispatcher: u32) -> Self {
+    pub fn from_dispatcher(method: &'m Method, dispatcher: u32) -> Self {
         let direct = Self { method, dispatch: crate::Dispatch::Direct, receiver_check: None, appendix: None };
         if direct.dispatcher() == dispatcher { direct } else { Self { dispatch: method.dispatch(), ..direct } }
     }

@@ -63,7 +63,7 @@ impl Threads {
     ///
     /// A thread that is inside one is left to finish. Optimized code may have made one test serve many accesses, though
     /// never across a Java call, so a frame that is stopped between calls deoptimizes.
-    pub fn wait_for_guarded_accesses(&self, caller: &mut Thread, accessor: &'static Class, guard: Handle) {
+    pub fn wait_for_guarded_accesses(&self, caller: &mut Thread, accessor: &Class, guard: Handle) {
         const LONGEST_PAUSE: Duration = Duration::from_millis(10);
         let (guard, own) = (Root::new(guard.get(caller)), std::ptr::from_ref(caller.shared()));
         let (mut suspects, mut pause) = (None::<Vec<*const SharedThread>>, Duration::from_micros(20));

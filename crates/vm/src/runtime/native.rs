@@ -12,7 +12,7 @@ pub type NativeMethod = &'static (dyn Fn(&mut Thread, &mut Arguments<'_>) -> Res
 /// The arguments of a native method, the receiver first. The collector does not see them, so an implementation takes all
 /// of them before it does anything else.
 pub struct Arguments<'a> {
-    method: &'static Method,
+    method: &'a Method,
     source: Source<'a>,
 }
 
@@ -22,8 +22,8 @@ enum Source<'a> {
     Saved(std::slice::Iter<'a, Value>),
 }
 
-impl Arguments<'_> {
-    pub fn method(&self) -> &'static Method {
+impl<'a> Arguments<'a> {
+    pub fn method(&self) -> &'a Method {
         self.method
     }
 

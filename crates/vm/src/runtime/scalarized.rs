@@ -13,7 +13,7 @@ use longship_codegen::arguments::ArgumentPlace;
 use longship_compiler::interface::{Dispatch, TrapReason};
 use longship_compiler::ir::Storage;
 
-fn convention_of(method: &Method) -> Convention {
+fn convention_of(method: &Method) -> Convention<'_> {
     method.convention().expect("the compiler has been given it")
 }
 
@@ -36,12 +36,13 @@ pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcom
     let (code, site) = (deoptimize::compiled(&frame), deoptimize::compiled(&frame).site(frame.offset()).unpack());
     let (named, dispatch) = site.scalarized.expect("only such a call gets here");
     let named = deoptimize::symbols(&frame).method(named);
-    let mut method = stub.method();
-    if dispatch == Dispatch::Interface {
-        method = super::calls::receiver_class(stub).select(named).map_err(|fault| fault.throw(thread))?;
-    }
     // The method has no frame yet to keep its class.
-    let (_pin, references) = (method.class().pin(), buffer(thread, stub, named));
+    let selected = match dispatch {
+        Dispatch::Interface => super::calls::receiver_class(thread, stub).select(named).map(Method::keep),
+        Dispatch::Direct | Dispatch::Virtual(_) => Ok(stub.method().keep()),
+    };
+    let method = &selected.map_err(|fault| fault.throw(thread))?;
+    let references = buffer(thread, stub, named);
     if !is_worth_waiting_for(thread, method) {
         deoptimize::record_failed_speculation(&frame, &site, TrapReason::Convention);
         code.invalidate("a callee takes only references");
@@ -79,9 +80,10 @@ fn buffer(thread: &Thread, stub: Stub, named: &Method) -> Vec<(ArgumentPlace, Ha
 }
 
 /// Whether the method has, or may come to have, a scalarized entry. It may ask for one, which may reach a safepoint.
-fn is_worth_waiting_for(thread: &mut Thread, method: &'static Method) -> bool {
+fn is_worth_waiting_for(thread: &mut Thread, method: &Method) -> bool {
     match method.latest().version.get() {
-        Some(version) => crate::vm().jit.policy.count_buffered_call(thread, version),
+        // SAFETY: only the queue of compilations holds on to the version, and it forgets those of dead classes.
+        Some(version) => crate::vm().jit.policy.count_buffered_call(thread, unsafe { crate::class::unbound(version) }),
         None => !method.is_native(),
     }
 }

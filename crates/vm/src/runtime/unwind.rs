@@ -11,7 +11,7 @@ use longship_classfile::Kind;
 use longship_compiler::interface::{ExceptionAction, Location, TrapReason};
 
 /// Whether a handler's catch type admits an exception, if that can be told without loading a class.
-fn catches(owner: Constants, catch_type: u16, thrown: &'static Class) -> Option<bool> {
+fn catches(owner: Constants<'_>, catch_type: u16, thrown: &Class) -> Option<bool> {
     match owner.peek_catch_type(catch_type) {
         Some(class) => Some(thrown.is_subtype_of(class)),
         None => {
@@ -46,12 +46,13 @@ fn search(thread: &mut Thread, code: &Baseline, offset: u32, exception: &mut Han
         let is_caught = match catches(owner, catch_type, thrown) {
             Some(is_caught) => is_caught,
             None if !is_youngest => return Search::NeedsLoading,
-            None => owner.resolve_class(thread, catch_type).map(|class| thrown.is_subtype_of(class)).unwrap_or_else(
-                |error| {
+            None => owner
+                .resolve_class(thread, catch_type)
+                .map(|class| exception.get(thread).is_instance_of(class))
+                .unwrap_or_else(|error| {
                     *exception = thread.catch(error);
                     false
-                },
-            ),
+                }),
         };
         if is_caught {
             return Search::Found(index);

@@ -4,7 +4,7 @@ use super::monitors::Owner;
 use super::{SharedThread, Thread, Threads};
 use crate::heap::{Slot, SlotAccess};
 use crate::runtime::frames::Activation;
-use crate::{Class, JavaFrame, Obj, Root, vm};
+use crate::{JavaFrame, Obj, Root, vm};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Proof that every thread is stopped, and that no object moves.
@@ -14,7 +14,7 @@ pub struct StoppedWorld(());
 #[derive(Default)]
 pub struct Activity<'w> {
     /// Innermost first, each with the objects that its code has locked, the latest first.
-    pub frames: Vec<(JavaFrame, Vec<Obj<'w>>)>,
+    pub frames: Vec<(JavaFrame<'w>, Vec<Obj<'w>>)>,
     /// The object that it is trying to lock, or in whose `wait` it is.
     pub awaited: Option<Obj<'w>>,
 }
@@ -38,11 +38,6 @@ impl StoppedWorld {
 
     pub fn object(&self, root: &Root) -> Obj<'_> {
         self.object_in(root.slot()).expect("a root is not null")
-    }
-
-    /// What keeps the class from being unloaded once the threads go on, if it could be.
-    pub fn keep(&self, class: &Class) -> Option<Root> {
-        self.object_in(class.hub().mirror.slot()).filter(|_| class.is_unloadable()).map(Root::new)
     }
 
     /// Shows `visit` what each thread that `is_wanted` is doing.

@@ -20,7 +20,7 @@ const DECLARED_FRAMES_VERSION: u16 = 51;
 
 const RETURN: u8 = 0xB1;
 
-fn type_of(view: &View, class: &'static Class) -> DeclaredType {
+fn type_of(view: &View, class: &Class) -> DeclaredType {
     DeclaredType { kind: class.kind(), class: (class.kind() == Kind::Reference).then(|| view.class_id(class)) }
 }
 
@@ -30,7 +30,7 @@ pub(super) fn declared_type(view: &View, loader: &Loader, field_type: FieldType<
         .map_or(DeclaredType { kind: Kind::Reference, class: None }, |it| type_of(view, it))
 }
 
-pub(super) fn of_class(view: &View, class: &'static Class) -> ClassInfo {
+pub(super) fn of_class(view: &View, class: &Class) -> ClassInfo {
     ClassInfo {
         name: class.name().to_string(),
         superclass: class.superclass().map(|it| view.class_id(it)),
@@ -54,7 +54,7 @@ pub(super) fn of_class(view: &View, class: &'static Class) -> ClassInfo {
 }
 
 /// The collector must be told of a copy that has a finalizer.
-fn is_plainly_cloneable(class: &'static Class) -> bool {
+fn is_plainly_cloneable(class: &Class) -> bool {
     class.hub().shape == Shape::Instance
         && known::CLONEABLE.if_loaded().is_some_and(|cloneable| class.is_subtype_of(cloneable))
         && !class.has_finalizer()
@@ -78,7 +78,7 @@ fn inline_hint(method: &Method) -> InlineHint {
     }
 }
 
-pub(super) fn of_method(view: &View, method: &'static Method) -> MethodInfo {
+pub(super) fn of_method(view: &View, method: &Method) -> MethodInfo {
     let (class, descriptor) = (method.class(), method.descriptor());
     let receiver = (!method.is_static()).then(|| type_of(view, class));
     let parameters = descriptor.parameters().map(|parameter| declared_type(view, class.loader(), parameter));
@@ -106,7 +106,7 @@ pub(super) fn of_method(view: &View, method: &'static Method) -> MethodInfo {
     }
 }
 
-pub(super) fn value_locals(view: &View, method: &'static Method, at: Position) -> Vec<(u16, ClassId)> {
+pub(super) fn value_locals(view: &View, method: &Method, at: Position) -> Vec<(u16, ClassId)> {
     let (file, holder) = (method.constants().file, method.class());
     let locals = file.declared_locals(method.info(), method.decoded_version().body.bci(at));
     let locals = locals.into_iter().filter(|_| file.version.major >= DECLARED_FRAMES_VERSION);
@@ -159,7 +159,7 @@ fn is_constant(field: &Field, is_holder_initialized: bool) -> bool {
     }
 }
 
-pub(super) fn of_field(view: &View, field: &'static Field, is_holder_initialized: bool) -> FieldInfo {
+pub(super) fn of_field(view: &View, field: &Field, is_holder_initialized: bool) -> FieldInfo {
     FieldInfo {
         holder: view.class_id(field.class()),
         name: field.name().to_string(),

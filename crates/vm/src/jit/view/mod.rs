@@ -59,7 +59,7 @@ pub(super) struct View {
     classes: Memo<ClassId, Rc<ClassInfo>>,
     array_classes: Memo<ClassId, Option<ClassId>>,
     methods: Memo<MethodId, Rc<MethodInfo>>,
-    operands: Memo<(MethodId, Position), Option<Operand>>,
+    operands: Memo<(MethodId, Position), Option<Operand<'static>>>,
     fields: Memo<*const Field, Rc<FieldInfo>>,
     parts: Memo<(*const Field, u32), Rc<FieldInfo>>,
     conventions: Memo<MethodId, Option<Convention>>,
@@ -119,11 +119,11 @@ impl View {
         Ref::map(self.names.borrow(), |names| &names.symbols)
     }
 
-    fn class_id(&self, class: &'static Class) -> ClassId {
+    fn class_id(&self, class: &Class) -> ClassId {
         self.names.borrow_mut().class(class)
     }
 
-    fn method_id(&self, method: &'static Method) -> MethodId {
+    fn method_id(&self, method: &Method) -> MethodId {
         self.names.borrow_mut().method(method)
     }
 
@@ -179,7 +179,7 @@ impl View {
         self.fields.get(field, || Rc::new(facts::of_field(self, field, is_initialized)))
     }
 
-    fn operand(&self, method: MethodId, at: Position) -> Option<Operand> {
+    fn operand(&self, method: MethodId, at: Position) -> Option<Operand<'static>> {
         self.operands.get((method, at), || self.code_of(method).decoded_version().peek(at))
     }
 }
@@ -306,14 +306,14 @@ impl VmView for View {
     }
 
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
-        self.with_object(object, |_, object| mirror::try_class_of(object))
-            .filter(|class| class.kind() == Kind::Reference)
-            .map(|it| self.class_id(it))
+        self.with_object(object, |_, object| {
+            mirror::try_class_of(object).filter(|class| class.kind() == Kind::Reference).map(|it| self.class_id(it))
+        })
     }
 
     fn array_class_for(&self, mirror: ObjectId) -> Option<ClassId> {
         self.array_class(
-            self.with_object(mirror, |_, object| mirror::try_class_of(object)).map(|it| self.class_id(it))?,
+            self.with_object(mirror, |_, object| mirror::try_class_of(object).map(|it| self.class_id(it)))?,
         )
     }
 

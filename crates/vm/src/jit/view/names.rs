@@ -1,6 +1,6 @@
 //! Gives out a compilation's ids, and keeps alive what they name.
 
-use crate::class::Pin;
+use crate::class::{Pin, unbound};
 use crate::jit::symbols::{Profiled, Symbols};
 use crate::lang::mirror;
 use crate::{Class, Method, Obj, Root, Thread};
@@ -37,13 +37,17 @@ impl Names {
         }
     }
 
-    pub fn class(&mut self, class: &'static Class) -> ClassId {
+    pub fn class(&mut self, class: &Class) -> ClassId {
         self.pin(class);
+        // SAFETY: it is pinned, and `Symbols` says what holds once the pins are gone.
+        let class = unsafe { unbound(class) };
         ClassId(intern(&mut self.indices, class, &mut self.symbols.classes, class))
     }
 
-    pub fn method(&mut self, method: &'static Method) -> MethodId {
+    pub fn method(&mut self, method: &Method) -> MethodId {
         self.pin(method.class());
+        // SAFETY: as for a class.
+        let method = unsafe { unbound(method) };
         MethodId(intern(&mut self.indices, method, &mut self.symbols.methods, method))
     }
 

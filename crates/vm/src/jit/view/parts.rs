@@ -8,19 +8,19 @@ use longship_classfile::Kind;
 use longship_compiler::interface::{DeclaredType, FieldInfo};
 
 /// A primitive, a reference or a packed value in an instance.
-pub(crate) struct Part {
+pub(crate) struct Part<'m> {
     pub offset: u32,
     /// The holder's field that it is, or is in.
-    pub field: &'static Field,
+    pub field: &'m Field,
     /// The fields of the flat values that lead to it. `None` is a null marker.
-    path: Vec<Option<&'static Field>>,
+    path: Vec<Option<&'m Field>>,
 }
 
-pub(crate) fn of(class: &'static Class) -> Vec<Part> {
+pub(crate) fn of(class: &Class) -> Vec<Part<'_>> {
     class.ancestry().flat_map(Class::fields).filter(|field| !field.is_static()).flat_map(of_field).collect()
 }
 
-fn of_field(field: &'static Field) -> Vec<Part> {
+fn of_field(field: &Field) -> Vec<Part<'_>> {
     let Some(flat) = field.flat.filter(|flat| flat.packed.is_none()) else {
         return vec![Part { offset: field.offset(), field, path: Vec::new() }];
     };
@@ -33,7 +33,7 @@ fn of_field(field: &'static Field) -> Vec<Part> {
     inside.chain(marker).collect()
 }
 
-impl Part {
+impl Part<'_> {
     pub fn is_whole_field(&self) -> bool {
         self.path.is_empty()
     }
