@@ -32,7 +32,7 @@ static STARTED_WITH: OnceLock<(Launch, Image)> = OnceLock::new();
 static IS_BOOTED: AtomicBool = AtomicBool::new(false);
 
 /// Whether the class library is ready for any call.
-pub(crate) fn is_booted() -> bool {
+pub fn is_booted() -> bool {
     IS_BOOTED.load(SeqCst)
 }
 
@@ -45,11 +45,11 @@ fn started_with() -> &'static (Launch, Image) {
     STARTED_WITH.get().expect("the launch is recorded before the VM starts")
 }
 
-pub(crate) fn launch() -> &'static Launch {
+pub fn launch() -> &'static Launch {
     &started_with().0
 }
 
-pub(crate) fn image() -> &'static Image {
+pub fn image() -> &'static Image {
     &started_with().1
 }
 
@@ -98,7 +98,7 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
 }
 
 /// Takes the pending exception and words it with its causes, from their fields, as the library may not be able to yet.
-pub(crate) fn describe_exception(thread: &Thread, thrown: Thrown) -> String {
+pub fn describe_exception(thread: &Thread, thrown: Thrown) -> String {
     const MOST_CAUSES: usize = 8;
     let first = thread.catch(thrown).get(thread);
     let chain = std::iter::successors(Some(first), |&exception| {
@@ -125,7 +125,7 @@ pub(crate) fn shut_down(thread: &mut Thread) -> Result<()> {
 /// Ends the process. The thread is running, so the code that flags ask about stays as it is.
 pub(crate) fn halt(thread: &mut Thread, status: i32) -> ! {
     vm().before_exit();
-    crate::attach::remove_socket();
+    crate::services().before_exit();
     // C's exit handlers take apart the libraries that daemon threads use. They may call JNI, as native code does.
     vm().threads.halt_others(thread);
     crate::jni::IS_EXITING.set(true);

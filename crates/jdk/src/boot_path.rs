@@ -64,7 +64,7 @@ impl Entry {
     }
 }
 
-pub(crate) struct BootPath {
+pub struct BootPath {
     /// With the name of the module that each patches.
     patches: Vec<(String, Entry)>,
     appended: RwLock<Vec<Entry>>,

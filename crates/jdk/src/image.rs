@@ -2,7 +2,7 @@
 
 use crate::boot_path::BootPath;
 use crate::jvm::libraries::Library;
-use crate::natives::modules::boot_module_of;
+use crate::natives::loading::modules::boot_module_of;
 use longship_classfile::Name;
 use longship_flags::Launch;
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -23,7 +23,7 @@ type Visitor = unsafe extern "C" fn(
 ) -> bool;
 type ForEachResource = unsafe extern "C" fn(image: *mut c_void, Visitor, context: *mut c_void);
 
-pub(crate) struct Image {
+pub struct Image {
     for_each_resource: ForEachResource,
     handle: usize,
     find_resource: FindResource,

@@ -3,7 +3,7 @@
 use crate::image::Image;
 use crate::launcher_library::check_jar;
 use crate::library::Jdk;
-use crate::{agents, attach, boot, management, threads, world};
+use crate::{Services, boot, services, threads, world};
 use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report, bytes_of_word};
 use longship_vm::Kept;
 use longship_vm::lang::{known, names};
@@ -31,7 +31,8 @@ fn refuse(reason: impl Display) -> ! {
 }
 
 /// Starts the VM, does what the command line asks, and ends the process.
-pub fn run(launch: Launch) -> ! {
+pub fn run(launch: Launch, provided: &'static dyn Services) -> ! {
+    services::install(provided);
     if let Some(Action::Run(program) | Action::Load(program)) = &launch.job.action
         && program.kind == ProgramKind::Jar
         && let Err(reason) = check_jar(&launch.java_home, &program.name)
@@ -42,8 +43,7 @@ pub fn run(launch: Launch) -> ! {
     let image = Image::open(&launch).unwrap_or_else(|reason| refuse(reason));
     let job = &boot::record(launch, image).job;
     Vm::create(job.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
-    management::print_flags();
-    attach::remove_socket();
+    services().after_vm_is_made();
     // The process's first thread has a stack whose size cannot be chosen.
     let main = Thread::spawn("main", job.flags.thread_stack_size as usize, |thread| {
         longship_vm::expect_many_allocations();
@@ -57,17 +57,13 @@ pub fn run(launch: Launch) -> ! {
 }
 
 fn run_to_end(thread: &mut Thread, job: &Job) -> i32 {
-    agents::load_all(thread).unwrap_or_else(|agent| refuse(format_args!("cannot load -javaagent:{agent}")));
+    services().before_boot(thread).unwrap_or_else(|reason| refuse(reason));
     match thread.scope(boot::start) {
         Ok(true) => {}
         Ok(false) => return 1,
         Err(thrown) => refuse(boot::describe_exception(thread, thrown)),
     }
-    thread.scope(attach::start);
-    agents::start_all(thread);
-    if let Err(thrown) = thread.scope(management::remote::start) {
-        refuse(boot::describe_exception(thread, thrown));
-    }
+    services().after_boot(thread).unwrap_or_else(|reason| refuse(reason));
     let outcome = thread.scope(|thread| perform(thread, job));
     let status =
         outcome.map_err(|thrown| threads::report_uncaught(thread, thrown)).map_or(1, |succeeded| i32::from(!succeeded));

@@ -1,7 +1,7 @@
 //! The JDK 25 class library, as the VM asks for it.
 
-use crate::{agents, boot, invoke, jvm, natives, threads};
-use longship_classfile::{ClassFile, Name};
+use crate::{boot, invoke, jvm, natives, services, threads};
+use longship_classfile::{ClassFile, MethodDescriptor, Name};
 use longship_vm::{
     Class, Constants, Definition, Dispatch, Fault, Handle, Library, Linked, Loader, Method, NativeMethod, Obj, Result,
     Thread, ThreadStatus, Transformed,
@@ -23,20 +23,20 @@ impl Library for Jdk {
         bytes: &[u8],
         definition: &Definition,
     ) -> Option<Transformed> {
-        agents::transform_new_class(thread, loader, name, bytes, definition)
+        services().transform(thread, loader, name, bytes, definition)
     }
 
     fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)] {
         match class.0 {
             b"java/lang/invoke/MemberName" => invoke::MEMBER_NAME_FIELDS,
             b"java/lang/Thread" => threads::THREAD_FIELDS,
-            b"java/lang/StackFrameInfo" => natives::stack_walker::FRAME_FIELDS,
+            b"java/lang/StackFrameInfo" => natives::stack::stack_walker::FRAME_FIELDS,
             _ => &[],
         }
     }
 
     fn complete_mirror(&self, thread: &Thread, class: &Class, mirror: Obj<'_>, definition: &Definition) {
-        natives::mirror::complete(thread, class, mirror, definition);
+        natives::reflection::mirror::complete(thread, class, mirror, definition);
     }
 
     fn link_native(&self, thread: &mut Thread, method: &Method) -> Result<NativeMethod> {
@@ -57,6 +57,10 @@ impl Library for Jdk {
         invoke::link_polymorphic_call(thread, caller, method, descriptor)
     }
 
+    fn passes_appendix(&self, name: Name<'_>, descriptor: MethodDescriptor<'_>) -> bool {
+        invoke::passes_appendix(name, descriptor)
+    }
+
     fn resolve_constant(&self, thread: &mut Thread, constants: Constants<'_>, index: u16) -> Result<Option<Handle>> {
         invoke::resolve_constant(thread, constants, index)
     }
@@ -70,7 +74,7 @@ impl Library for Jdk {
     }
 
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()> {
-        natives::throwable::fill_in_stack_trace(thread, throwable)
+        natives::stack::throwable::fill_in_stack_trace(thread, throwable)
     }
 
     fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) -> ThreadStatus {

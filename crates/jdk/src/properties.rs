@@ -1,13 +1,12 @@
 //! The system properties that come from the VM and the command line.
 
 use crate::boot;
-use crate::management::remote;
 use longship_flags::{Action, Flags, Job, Launch, Mode, word_from_bytes};
 use longship_vm::console;
 
-pub(crate) const VM_NAME: &str = "Longship 64-Bit VM with the OpenJDK class library";
+pub const VM_NAME: &str = "Longship 64-Bit VM with the OpenJDK class library";
 
-pub(crate) fn mode_name(mode: Mode) -> &'static str {
+pub fn mode_name(mode: Mode) -> &'static str {
     match mode {
         Mode::Mixed => "mixed mode",
         Mode::Interpreted => "interpreted mode",
@@ -16,12 +15,12 @@ pub(crate) fn mode_name(mode: Mode) -> &'static str {
 }
 
 /// `java.vm.version`. Libraries parse it as the JDK's version, so Longship's own is in its optional part.
-pub(crate) fn vm_version() -> String {
+pub fn vm_version() -> String {
     format!("{}-longship-{}", boot::launch().jdk_version, env!("CARGO_PKG_VERSION"))
 }
 
 /// The program's name and arguments.
-pub(crate) fn command_of(job: &Job) -> String {
+pub fn command_of(job: &Job) -> String {
     match &job.action {
         Some(Action::Run(program) | Action::Load(program)) => {
             program.arguments.iter().fold(program.name.clone(), |command, word| command + " " + &word_from_bytes(word))
@@ -39,7 +38,7 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// A later property replaces an earlier one of its name.
-pub(crate) fn properties(launch: &Launch) -> Vec<(String, String)> {
+pub fn properties(launch: &Launch) -> Vec<(String, String)> {
     let Launch { java_home, job: job @ Job { flags, class_path, .. }, .. } = launch;
     let library_path = std::env::var_os("LD_LIBRARY_PATH").map(|path| word_from_bytes(path) + ":").unwrap_or_default();
     let defaults = [
@@ -86,7 +85,7 @@ fn of_options(flags: &Flags) -> impl Iterator<Item = (String, String)> {
     ];
     let mut added_modules = flags.add_modules.clone();
     added_modules.extend(flags.java_agents.first().map(|_| "java.instrument".into()));
-    added_modules.extend(remote::is_asked_for(flags).then(|| remote::MODULE.into()));
+    added_modules.extend(crate::services().needed_module().map(Into::into));
     let repeated = [
         ("jdk.module.addmods", &added_modules),
         ("jdk.module.addreads", &flags.add_reads),

@@ -110,7 +110,10 @@ fn launch() -> Outcome<ExitCode> {
         Request::Run(mut job) => {
             let (jdk, java_home) = (installation.jdk()?, installation.java_home()?);
             let preview_library = preview::prepare(&mut job, &jdk, extends_javac)?;
-            longship_jdk::run(Launch { java_home, jdk_version: runtime_version(&jdk), preview_library, job: *job })
+            longship_jdk::run(
+                Launch { java_home, jdk_version: runtime_version(&jdk), preview_library, job: *job },
+                &longship_service::AllServices,
+            )
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -7,6 +7,9 @@ mod class;
 mod code;
 pub mod console;
 mod crash;
+mod engine;
+mod execution;
+mod frames;
 mod heap;
 mod jit;
 pub mod lang;
@@ -19,6 +22,7 @@ mod process;
 mod resources;
 mod runtime;
 mod sampling;
+mod signals;
 mod thread;
 mod values;
 
@@ -26,12 +30,16 @@ mod values;
 #[cfg(target_arch = "x86_64")]
 use longship_x64 as arch;
 
+use engine::Engine;
+use execution::Execution;
+
 pub use arch::float_mode;
 pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Kept, Linked, Loader, Method,
     MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
 };
 pub use crash::{abort, fatal};
+pub use frames::{Activity, JavaFrame, StackSpan, Trace};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
 pub use heap::{Cause, Collection, Collector, Occupancy};
 pub use jit::control;
@@ -40,17 +48,14 @@ pub use library::{Library, ThreadStatus, Transformed};
 pub use log::local_time;
 pub use longship_compiler::interface::Dispatch;
 pub use machine::{Vm, vm};
+pub use memory::SpaceUsage;
 pub use memory::allocator::{Allocator, expect_many_allocations};
-pub use monitoring::SpaceUsage;
 pub use resources::Resources;
-pub use runtime::continuation::{CONTINUATION, Departure, Pinned, frozen_frames};
+pub use runtime::continuation::{CONTINUATION, Pinned, frozen_frames};
 pub use runtime::foreign::{CPlace, ForeignCall, FunctionFactory, IncomingCall};
-pub use runtime::frames::{JavaFrame, StackSpan, Trace};
-pub use runtime::invoke::Value;
 pub use runtime::linkers::LinkerOffsets;
-pub use runtime::native::{Arguments, NativeMethod};
-pub use runtime::signals::handle_signal;
-pub use thread::{Activity, Contention, IS_TIMING_WAITS, StoppedWorld};
+pub use signals::handle_signal;
+pub use thread::{Arguments, Contention, Departure, IS_TIMING_WAITS, NativeMethod, StoppedWorld, Value};
 pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads, set_native_thread_name};
 pub use values::{ArrayLayout, ValuePlace};
 

@@ -3,7 +3,7 @@
 use crate::{
     Class, Constants, Definition, Dispatch, Fault, Handle, Linked, Loader, Method, NativeMethod, Obj, Result, Thread,
 };
-use longship_classfile::{ClassFile, Name};
+use longship_classfile::{ClassFile, MethodDescriptor, Name};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -58,6 +58,9 @@ pub trait Library: Sync {
         method: &Method,
         descriptor: Name<'_>,
     ) -> Result<Linked>;
+
+    /// Whether [`Library::link_polymorphic_call`] will give an appendix for a call with this name and descriptor.
+    fn passes_appendix(&self, name: Name<'_>, descriptor: MethodDescriptor<'_>) -> bool;
 
     /// The value of a method type, method handle or dynamic constant. A primitive is boxed.
     fn resolve_constant(&self, thread: &mut Thread, constants: Constants<'_>, index: u16) -> Result<Option<Handle>>;

@@ -1,5 +1,7 @@
 //! The VM as a whole.
 
+use crate::arch::cpu::Cpu;
+use crate::arch::kernels;
 use crate::class::Classes;
 use crate::code::CodeCache;
 use crate::jit::Jit;
@@ -31,6 +33,8 @@ pub(crate) fn try_vm() -> Option<&'static Vm> {
 pub struct Vm {
     pub flags: Flags,
     pub resources: Resources,
+    pub(crate) cpu: Cpu,
+    pub(crate) copy_bytes: kernels::CopyBytes,
     pub classes: Classes,
     pub heap: Heap,
     pub threads: Threads,
@@ -53,7 +57,10 @@ impl Vm {
         let hubs = Box::leak(Box::new(Space::reserve("the class space", HUBS)?));
         let metadata = Box::leak(Box::new(Space::reserve("the metadata space", METADATA)?));
         let resources = Resources::new(&flags);
+        let cpu = Cpu::detect().limited(flags.use_avx, flags.max_vector_size);
         let created = Self {
+            cpu,
+            copy_bytes: kernels::copy_bytes(cpu),
             started: Instant::now(),
             classes: Classes::new(hubs, metadata),
             heap: Heap::new(&flags, &resources, metadata)?,
@@ -72,7 +79,7 @@ impl Vm {
         VM.set(created).map_err(|_| io::Error::other("a process has only one VM"))?;
         crate::crash::install_panic_hook();
         vm().stubs.get_or_init(runtime::install_stubs);
-        runtime::signals::install()?;
+        crate::signals::install()?;
         crate::process::prepare(&vm().flags)?;
         vm().flags.warnings().iter().for_each(console::warn);
         vm().flags.compile_commands.echo().iter().for_each(console::print);

@@ -1,18 +1,16 @@
 //! Figures about the VM's own parts, for the management beans.
 
-use crate::Vm;
+use crate::{SpaceUsage, Vm};
 use std::time::Duration;
-
-/// Memory outside the heap, in bytes.
-#[derive(Copy, Clone)]
-pub struct SpaceUsage {
-    pub used: usize,
-    pub max: Option<usize>,
-}
 
 impl Vm {
     pub fn uptime(&self) -> Duration {
         self.started.elapsed()
+    }
+
+    /// Whether each collection is printed.
+    pub fn prints_collections(&self) -> &std::sync::atomic::AtomicBool {
+        &self.log.prints_collections
     }
 
     pub fn compilation_time(&self) -> Duration {

@@ -170,18 +170,18 @@ impl<'a> Parser<'_, 'a> {
         })?;
         if self.is_checked() {
             self.check_code_tables(&code)?;
-            self.check_generic_locals(&code, &generic_locals)?;
+            let declared = self.check_local_variables(&code)?;
+            self.check_generic_locals(&declared, &generic_locals)?;
         }
         Ok(code)
     }
 
     /// Each row of a `LocalVariableTypeTable` gives the signature of a row of the `LocalVariableTable`. Without
     /// that table it means nothing, and HotSpot does not read it.
-    fn check_generic_locals(&self, code: &Code<'a>, table: &[u8]) -> Result<()> {
-        if table.is_empty() || code.local_variable_table.is_empty() {
+    fn check_generic_locals(&self, declared: &HashSet<[u16; 4]>, table: &[u8]) -> Result<()> {
+        if table.is_empty() || declared.is_empty() {
             return Ok(());
         }
-        let declared: HashSet<_> = code.local_variables().map(|it| [it.start, it.length, it.name, it.slot]).collect();
         let mut seen = HashSet::new();
         for [start, length, name, signature, slot] in rows(table) {
             let key = [start, length, name, slot];
@@ -200,12 +200,18 @@ impl<'a> Parser<'_, 'a> {
             handler.catch_type.map(|class| self.tagged(class, tag::CLASS)).transpose()?;
         }
         require!(rows(&code.line_number_table).all(|[start, _]| start < size), "Invalid pc in LineNumberTable");
+        Ok(())
+    }
+
+    /// Returns the start, the length, the name and the slot of each.
+    fn check_local_variables(&self, code: &Code<'a>) -> Result<HashSet<[u16; 4]>> {
+        let size = code.bytes.len() as u16;
         let mut seen = HashSet::new();
         for local in code.local_variables() {
             require!(local.start < size && local.length <= size - local.start, "Invalid range in LocalVariableTable");
             let name = self.spelled(local.name, Spelling::FieldName)?;
             require!(
-                self.version.major < 49 || seen.insert([local.start, local.length, local.name, local.slot]),
+                seen.insert([local.start, local.length, local.name, local.slot]) || self.version.major < 49,
                 "Duplicated LocalVariableTable attribute entry for '{name}'"
             );
             let slots = FieldType::new(self.spelled(local.descriptor, Spelling::FieldDescriptor)?).kind().slots();
@@ -215,7 +221,7 @@ impl<'a> Parser<'_, 'a> {
                 local.slot
             );
         }
-        Ok(())
+        Ok(seen)
     }
 }
 

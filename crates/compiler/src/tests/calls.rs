@@ -113,10 +113,10 @@ fn two_receivers_are_inlined_and_a_third_traps_once() {
         b1:
           v1 = Load I64+0 v0
           v2 = UnsignedShiftRight.Long v1 42
-          If(Equal) v2 16412L -> b2 b3
+          If(Equal) v2 index@1050368 -> b2 b3
         b2: -> b5
         b3:
-          If(Equal) v2 16408L -> b4 b6
+          If(Equal) v2 index@1050112 -> b4 b6
         b4: -> b5
         b5: from b2 b4
           v3 = Phi.Int 2 1

@@ -26,7 +26,7 @@ fn a_call_gets_its_handler_once_it_has_thrown() {
         b0:
           v0 = Parameter(0).Int
           EntryPoll
-          v1 = Call(Cell, Catch).Int 2097152L -> b1 b2
+          v1 = Call(Cell, Catch).Int cell@2097152 -> b1 b2
         b1:
           Return v1
         b2:
@@ -35,7 +35,7 @@ fn a_call_gets_its_handler_once_it_has_thrown() {
           v4 = UnsignedShiftRight.Long v3 42
           v5 = ShiftLeft.Long v4 6
           v6 = Load U32+16 v5
-          If(Equal) v6 1049856L -> b3 b4
+          If(Equal) v6 hub@1049856 -> b3 b4
         b3:
           Return -1
         b4:

@@ -179,18 +179,18 @@ fn an_uninitialized_class_gets_a_barrier() {
         "()I",
         "getstatic U.u:I ireturn",
         expect![[r#"
-        b0:
-          EntryPoll
-          v0 = Load U8+68 1049856L
-          Fence(Acquire)
-          If(NotEqual) v0 0 -> b1 b2
-        b1: -> b3
-        b2: cold
-          Runtime(InitializeClass) 1049856L -> b3
-        b3: from b1 b2
-          v1 = Load I32+8 object@3145728
-          Return v1
-    "#]],
+            b0:
+              EntryPoll
+              v0 = Load U8+68 hub@1049856
+              Fence(Acquire)
+              If(NotEqual) v0 0 -> b1 b2
+            b1: -> b3
+            b2: cold
+              Runtime(InitializeClass) hub@1049856 -> b3
+            b3: from b1 b2
+              v1 = Load I32+8 object@3145728
+              Return v1
+        "#]],
     );
 }
 
@@ -202,23 +202,23 @@ fn a_cast_after_instanceof_is_free() {
         "(Ljava/lang/Object;)I",
         code,
         expect![[r#"
-        b0:
-          v0 = Parameter(0).Reference
-          If(NotEqual) v0 null -> b1 b4
-        b1:
-          v1 = Load I64+0 v0
-          v2 = UnsignedShiftRight.Long v1 42
-          v3 = ShiftLeft.Long v2 6
-          v4 = Load U32+12 v3
-          If(Equal) v4 1049600L -> b2 b3
-        b2:
-          v5 = Load I32+8 v0
-          Return v5
-        b3: -> b5
-        b4: -> b5
-        b5: from b3 b4
-          Return 0
-    "#]],
+            b0:
+              v0 = Parameter(0).Reference
+              If(NotEqual) v0 null -> b1 b4
+            b1:
+              v1 = Load I64+0 v0
+              v2 = UnsignedShiftRight.Long v1 42
+              v3 = ShiftLeft.Long v2 6
+              v4 = Load U32+12 v3
+              If(Equal) v4 hub@1049600 -> b2 b3
+            b2:
+              v5 = Load I32+8 v0
+              Return v5
+            b3: -> b5
+            b4: -> b5
+            b5: from b3 b4
+              Return 0
+        "#]],
     );
 }
 

@@ -15,7 +15,18 @@ static LINKERS: LazyLock<Mutex<Linkers>> = LazyLock::new(Mutex::default);
 
 /// Whether this signature-polymorphic method is the VM's to provide. The library links all others to an adapter.
 pub(super) fn is_linker(method: &Method) -> bool {
-    method.name() == "invokeBasic" || method.name().0.starts_with(b"linkTo")
+    is_name_of_linker(method.name())
+}
+
+fn is_name_of_linker(name: Name<'_>) -> bool {
+    name == "invokeBasic" || name.0.starts_with(b"linkTo")
+}
+
+/// A call that has no room for an appendix gets an adapter of its own.
+pub(crate) fn passes_appendix(name: Name<'_>, descriptor: MethodDescriptor<'_>) -> bool {
+    // Of a method's 255 slots, the handle takes one and the appendix another.
+    const MAX_SLOTS: u16 = 253;
+    !is_name_of_linker(name) && descriptor.parameters().map(|it| it.kind().slots()).sum::<u16>() <= MAX_SLOTS
 }
 
 /// The descriptor with every reference an `Object` and every narrow integer an `int`.

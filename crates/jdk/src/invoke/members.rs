@@ -2,7 +2,7 @@
 
 use super::linkers;
 use crate::natives::builtin::{builtin, non_null};
-use crate::natives::reflection::{field_of, method_of};
+use crate::natives::reflection::members::{field_of, method_of};
 use longship_classfile::{AccessFlags, InvokeKind, Name, ReferenceKind};
 use longship_vm::lang::{boxing, known, names, string};
 use longship_vm::{

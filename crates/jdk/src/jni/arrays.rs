@@ -2,7 +2,7 @@
 
 use super::boundary::{Env, Out, Ref, allocate_buffer, release_buffer};
 use super::checks;
-use crate::natives::arrays::{element_at, new_array, shape_of};
+use crate::natives::reflection::arrays::{element_at, new_array, shape_of};
 use jni_sys::{JNI_ABORT, JNI_COMMIT};
 use longship_classfile::Kind;
 use longship_vm::lang::names;

@@ -14,7 +14,7 @@ use std::mem::ManuallyDrop;
 
 /// A `JNIEnv *`. It shows that the current thread is attached, and in native code.
 #[repr(transparent)]
-pub(crate) struct Env(*const c_void);
+pub struct Env(*const c_void);
 
 impl Env {
     /// Runs `body` in the VM. The handles that it takes become local references, and it sees a pending exception.
@@ -73,7 +73,7 @@ impl Env {
 }
 
 /// Native code may go on calling with an exception pending, if only to clean up. It stays unless `body` throws another.
-pub(crate) fn with_exception_aside<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
+pub fn with_exception_aside<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
     let earlier = thread.check_exception().err().map(|thrown| thread.catch(thrown));
     let result = body(thread);
     if let Some(exception) = earlier.filter(|_| result.is_ok()) {
@@ -85,7 +85,7 @@ pub(crate) fn with_exception_aside<R>(thread: &mut Thread, body: impl FnOnce(&mu
 /// A `jobject`: 0, or the address of a word that the collector keeps current, with a tag for who owns that word.
 #[derive(Copy, Clone, Default)]
 #[repr(transparent)]
-pub(crate) struct Ref(usize);
+pub struct Ref(usize);
 
 /// The values are those of `jobjectRefType`, and also the tags.
 #[derive(Copy, Clone, PartialEq, Eq)]
@@ -100,7 +100,7 @@ pub(super) enum RefType {
 impl Ref {
     const TAG_MASK: usize = 3;
 
-    pub(crate) fn local(thread: &Thread, object: Option<Obj<'_>>) -> Self {
+    pub fn local(thread: &Thread, object: Option<Obj<'_>>) -> Self {
         object.map_or(Self(0), |object| Self(thread.local_reference(object).address() | RefType::Local as usize))
     }
 
@@ -128,7 +128,7 @@ impl Ref {
         });
     }
 
-    pub(crate) fn object(self, thread: &Thread) -> Option<Obj<'_>> {
+    pub fn object(self, thread: &Thread) -> Option<Obj<'_>> {
         self.check(thread);
         // SAFETY: a reference that has not been deleted names a word with null or an object's address, and the object
         // stays in place while the thread is borrowed.
@@ -140,7 +140,7 @@ impl Ref {
     }
 
     /// Throws `NullPointerException` for null, as does [`Ref::class`].
-    pub(crate) fn handle(self, thread: &mut Thread) -> Result<Handle> {
+    pub fn handle(self, thread: &mut Thread) -> Result<Handle> {
         let handle = self.nullable(thread);
         non_null(thread, handle)
     }
@@ -156,7 +156,7 @@ impl Ref {
 }
 
 /// The C type of a Java value, or `()` for `void`. Its bits are those of a `jvalue` or a register.
-pub(crate) trait JavaType: Copy {
+pub trait JavaType: Copy {
     fn from_bits(bits: u64) -> Self;
     fn to_bits(self) -> u64;
 }
@@ -196,7 +196,7 @@ pub(super) fn value_from_native(thread: &Thread, kind: Kind, bits: u64) -> Value
 
 /// Null or a C string.
 #[repr(transparent)]
-pub(crate) struct Text(*const c_char);
+pub struct Text(*const c_char);
 
 impl Text {
     pub fn as_c_str(&self) -> Option<&CStr> {
@@ -212,7 +212,7 @@ impl Text {
 
 /// Null or a place for a result.
 #[repr(transparent)]
-pub(crate) struct Out<T>(*mut T);
+pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
     pub fn set(self, value: T) {
@@ -225,7 +225,7 @@ impl<T> Out<T> {
 
 /// Null or the start of an array.
 #[repr(transparent)]
-pub(crate) struct Items<T>(*const T);
+pub struct Items<T>(*const T);
 
 impl<T> Items<T> {
     /// # Safety

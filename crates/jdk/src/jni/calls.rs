@@ -3,8 +3,8 @@
 use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
 use super::checks;
 use crate::natives::builtin::non_null;
-use crate::natives::reflection::{method_of, new_executable};
-use crate::natives::unsafe_layout::allocate_instance;
+use crate::natives::reflection::members::{method_of, new_executable};
+use crate::natives::unsafe_access::unsafe_layout::allocate_instance;
 use longship_classfile::MethodDescriptor;
 use longship_vm::lang::names;
 use longship_vm::{Handle, Method, Result, Thread, Value};

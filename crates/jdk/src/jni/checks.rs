@@ -18,7 +18,8 @@ pub(super) fn are_on() -> bool {
 
 #[cold]
 fn report(thread: &Thread, severity: &str, mistake: impl Display) {
-    let frames: String = thread.java_frames().map(|frame| crate::management::frame_line(&frame)).collect();
+    let frames: String =
+        thread.java_frames().map(|frame| crate::natives::stack::throwable::frame_line(&frame)).collect();
     console::print(format_args!("{severity} in native method: {mistake}\n{}", frames.trim_end()));
 }
 

@@ -2,8 +2,8 @@
 
 use super::boundary::{Env, Ref, Text};
 use super::checks;
-use crate::natives::class_loader::{CLASS_LOADER, is_loadable_name};
-use crate::natives::mirror::MODULE;
+use crate::natives::loading::class_loader::{CLASS_LOADER, is_loadable_name};
+use crate::natives::reflection::mirror::MODULE;
 use longship_classfile::Name;
 use longship_vm::Kept;
 use longship_vm::lang::names;
@@ -69,7 +69,7 @@ pub(super) extern "C" fn superclass(env: Env, class: Ref) -> Ref {
 pub(super) extern "C" fn is_assignable_from(env: Env, subtype: Ref, supertype: Ref) -> bool {
     env.enter(|thread| {
         let (subtype, supertype) = (subtype.class(thread)?, supertype.class(thread)?);
-        crate::natives::class::is_assignable_from(thread, &supertype, &subtype)
+        crate::natives::reflection::class::is_assignable_from(thread, &supertype, &subtype)
     })
 }
 

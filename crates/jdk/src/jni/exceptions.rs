@@ -29,7 +29,7 @@ pub(super) extern "C" fn throw(env: Env, exception: Ref) -> i32 {
 pub(super) extern "C" fn throw_new(env: Env, class: Ref, message: Text) -> i32 {
     throw_made(&env, |thread| {
         let class = class.class(thread)?;
-        let exception = crate::natives::unsafe_layout::allocate_instance(thread, &class)?;
+        let exception = crate::natives::unsafe_access::unsafe_layout::allocate_instance(thread, &class)?;
         let message = message.as_name().map(|message| thread.new_string_from_name(message)).transpose()?;
         let descriptor = if message.is_some() { "(Ljava/lang/String;)V" } else { "()V" };
         let constructor = class.find_method("<init>".into(), descriptor.into()).map_err(|fault| fault.throw(thread))?;

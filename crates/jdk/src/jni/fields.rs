@@ -3,7 +3,7 @@
 use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
 use super::checks;
 use crate::natives::builtin::non_null;
-use crate::natives::reflection::{field_of, new_field};
+use crate::natives::reflection::members::{field_of, new_field};
 use longship_abi::storage_shift;
 use longship_classfile::{FieldType, Kind};
 use longship_vm::lang::known::CLASS;

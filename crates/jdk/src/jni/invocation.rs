@@ -2,7 +2,7 @@
 
 use super::boundary::{Env, Out, Ref, Text};
 use super::table::{Function, env_address};
-use crate::{agents, threads};
+use crate::{services, threads};
 use jni_sys::{
     JNI_EDETACHED, JNI_EEXIST, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4,
     JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21,
@@ -13,7 +13,7 @@ use std::cell::Cell;
 
 thread_local! {
     /// Whether this thread runs C's exit handlers. One that asks learns that there is no VM to call any more.
-    pub(crate) static IS_EXITING: Cell<bool> = const { Cell::new(false) };
+    pub static IS_EXITING: Cell<bool> = const { Cell::new(false) };
 }
 
 const VERSIONS: [i32; 11] = [
@@ -44,12 +44,12 @@ static JAVA_VM: &[Function; 8] = &[
     Function(attach::<true> as _),
 ];
 
-pub(crate) fn is_supported_version(version: i32) -> bool {
+pub fn is_supported_version(version: i32) -> bool {
     VERSIONS.contains(&version)
 }
 
 /// The `JavaVM *` that native code is given.
-pub(crate) fn java_vm_address() -> usize {
+pub fn java_vm_address() -> usize {
     std::ptr::from_ref(&JAVA_VM).expose_provenance()
 }
 
@@ -119,8 +119,8 @@ extern "C" fn detach(_: JavaVm) -> i32 {
 }
 
 extern "C" fn get_env(_: JavaVm, env: Out<usize>, version: i32) -> i32 {
-    if agents::is_jvmti_version(version) {
-        env.set(agents::new_environment());
+    if let Some(environment) = services().new_environment(version) {
+        env.set(environment);
         return JNI_OK;
     }
     let status = match (Thread::is_attached() && !IS_EXITING.get(), is_supported_version(version)) {

@@ -3,7 +3,7 @@
 use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
 use super::{checks, mangling, table};
 use crate::jvm::libraries::libjava_symbol;
-use crate::natives::class_loader::CLASS_LOADER;
+use crate::natives::loading::class_loader::CLASS_LOADER;
 use longship_classfile::{FieldType, Kind, Name};
 use longship_vm::lang::names;
 use longship_vm::{Arguments, Method, MethodKey, NativeMethod, Result, Thread, Value, float_mode, vm};
@@ -31,7 +31,7 @@ pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<NativeMethod>
 /// The name that a native method had before agents renamed it and gave that name to a wrapper.
 fn unwrapped_name<'m>(method: &'m Method) -> Option<Name<'m>> {
     let strip = |name: Name<'m>, prefix: &Vec<u8>| name.0.strip_prefix(&prefix[..]).map_or(name, Name);
-    let name = crate::agents::native_method_prefixes().iter().rev().fold(method.name(), strip);
+    let name = crate::services().native_method_prefixes().iter().rev().fold(method.name(), strip);
     let wrapper = method.class().declared_method(name, method.info().descriptor);
     wrapper.is_some_and(|wrapper| !wrapper.is_native()).then_some(name)
 }

@@ -17,11 +17,7 @@ fn escape(name: Name<'_>, symbol: &mut String) {
 }
 
 /// The short name, and the long one that tells overloads apart.
-pub(crate) fn symbols<'a>(
-    class: Name<'_>,
-    method: Name<'_>,
-    parameters: impl Iterator<Item = Name<'a>>,
-) -> [String; 2] {
+pub fn symbols<'a>(class: Name<'_>, method: Name<'_>, parameters: impl Iterator<Item = Name<'a>>) -> [String; 2] {
     let mut short = String::from("Java_");
     escape(class, &mut short);
     short.push('_');

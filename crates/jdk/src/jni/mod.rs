@@ -5,7 +5,7 @@
 //! panic ends the process instead of unwinding into C.
 
 mod arrays;
-pub(crate) mod boundary;
+pub mod boundary;
 mod buffers;
 mod calls;
 mod checks;
@@ -14,13 +14,13 @@ mod exceptions;
 mod fields;
 mod invocation;
 mod linking;
-pub(crate) mod mangling;
+pub mod mangling;
 mod objects;
 mod references;
 mod strings;
 mod table;
 
 pub(crate) use buffers::{direct_buffer_range, new_direct_buffer};
-pub(crate) use invocation::{IS_EXITING, is_supported_version, java_vm_address};
+pub use invocation::{IS_EXITING, is_supported_version, java_vm_address};
 pub(crate) use linking::link;
-pub(crate) use table::{Function, env_address};
+pub use table::{Function, env_address};

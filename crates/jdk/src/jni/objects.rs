@@ -1,7 +1,7 @@
 //! What can be done with any object.
 
 use super::boundary::{Env, Ref};
-use crate::natives::unsafe_layout::allocate_instance;
+use crate::natives::unsafe_access::unsafe_layout::allocate_instance;
 use longship_vm::ClassKey;
 use longship_vm::lang::names;
 

@@ -11,7 +11,7 @@ const SLOTS: usize = size_of::<jni_sys::JNINativeInterface_>() / size_of::<Funct
 /// The address of a function of any type, for C to call.
 #[derive(Copy, Clone, PartialEq, Eq)]
 #[repr(transparent)]
-pub(crate) struct Function(pub *const c_void);
+pub struct Function(pub *const c_void);
 
 // SAFETY: code never changes, and nothing here reads through the address.
 unsafe impl Sync for Function {}
@@ -32,7 +32,7 @@ unsafe extern "C" {
 
 /// The current thread's `JNIEnv *`. Libraries keep data for each thread under it.
 #[inline]
-pub(crate) fn env_address() -> usize {
+pub fn env_address() -> usize {
     static TABLE: LazyLock<[Function; SLOTS]> = LazyLock::new(build);
     thread_local! {
         static ENV: &'static [Function; SLOTS] = &TABLE;

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 /// A handle from `dlopen` that has not been closed.
 #[derive(Copy, Clone)]
 #[repr(transparent)]
-pub(crate) struct Library(NonNull<c_void>);
+pub struct Library(NonNull<c_void>);
 
 // SAFETY: the dynamic loader lets any thread use a handle.
 unsafe impl Send for Library {}

@@ -9,7 +9,7 @@ use longship_vm::{Thread, fatal};
 ///
 /// # Safety
 /// Only native code may call it.
-pub(crate) unsafe fn fail(function: &str) -> usize {
+pub unsafe fn fail(function: &str) -> usize {
     let message = format!("{function} is not implemented in Longship");
     if !Thread::is_attached() {
         fatal(format_args!("{message}"));
@@ -25,8 +25,7 @@ pub(crate) unsafe fn fail(function: &str) -> usize {
 /// A C function may ignore its arguments, so one signature stands in for all.
 macro_rules! missing {
     ($($function:ident)*) => {
-        #[cfg(test)]
-        pub(crate) const NAMES: &[&str] = &[$(stringify!($function)),*];
+        pub const NAMES: &[&str] = &[$(stringify!($function)),*];
         $(
             #[unsafe(no_mangle)]
             unsafe extern "C" fn $function() -> usize {

@@ -2,8 +2,8 @@
 //!
 //! A native method that would only forward to one of these is a builtin instead, so few are ever called.
 
-pub(crate) mod libraries;
-pub(crate) mod missing;
+pub mod libraries;
+pub mod missing;
 pub(crate) mod old_verifier;
 mod platform;
 mod raw_monitors;

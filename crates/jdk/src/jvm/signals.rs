@@ -1,7 +1,6 @@
 //! Signals that Java code handles. The handler only counts a signal, and a daemon thread tells the library of it.
 
 use crate::jni::boundary::Text;
-use crate::management::print_thread_dump;
 use libc::{SIG_ERR, SIG_IGN, sighandler_t};
 use longship_vm::{ClassKey, MethodKey, Result, Thread, console, vm};
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::SeqCst};
@@ -47,9 +46,7 @@ fn dispatch_forever(thread: &mut Thread) {
             for _ in 0..pending.swap(0, SeqCst) {
                 thread.scope(|thread| {
                     if signal == libc::SIGQUIT && !vm().flags.reduce_signal_usage {
-                        if !crate::attach::answer_signal(thread) {
-                            print_thread_dump(thread);
-                        }
+                        crate::services().answer_quit_signal(thread);
                     } else if let Err(thrown) = DISPATCH.call(thread, &[signal.into()]) {
                         let class = thread.catch(thrown).get(thread).class();
                         console::warn(format_args!("{class} occurred while dispatching signal {signal}"));

@@ -145,7 +145,7 @@ impl Returned for Option<Kept<Class>> {
 }
 
 /// A function of a thread and the [`Parameter`]s `A`, the receiver first, that gives a [`Returned`] or throws.
-pub(crate) trait Builtin<A>: Sync + 'static {
+pub trait Builtin<A>: Sync + 'static {
     const ARGUMENTS: &'static [Kind];
     const RESULT: Kind;
 
@@ -208,7 +208,7 @@ fn check_signature(method: &Method, arguments: &[Kind], result: Kind) {
 }
 
 /// Makes a native method of a function. The result is never freed, so this is for linking, once for each method.
-pub(crate) fn builtin<A, B: Builtin<A>>(function: B) -> NativeMethod {
+pub fn builtin<A, B: Builtin<A>>(function: B) -> NativeMethod {
     let checked_method = AtomicU32::new(0);
     Box::leak(Box::new(move |thread: &mut Thread, arguments: &mut Arguments<'_>| {
         let method = arguments.method();
@@ -222,7 +222,7 @@ pub(crate) fn builtin<A, B: Builtin<A>>(function: B) -> NativeMethod {
 }
 
 /// A `void` method that has nothing to do, whatever its parameters.
-pub(crate) const NOTHING: NativeMethod = &|_, _| Ok(Value::Void);
+pub const NOTHING: NativeMethod = &|_, _| Ok(Value::Void);
 
 /// A `boolean` method that always answers no, whatever its parameters.
-pub(crate) const FALSE: NativeMethod = &|_, _| Ok(false.into());
+pub const FALSE: NativeMethod = &|_, _| Ok(false.into());

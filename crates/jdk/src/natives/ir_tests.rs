@@ -1,7 +1,7 @@
 //! What the IR test framework in `java/` asks of the VM. Its bridge class lies on the class path.
 
 use super::builtin::builtin;
-use super::reflection::method_of;
+use crate::natives::reflection::members::method_of;
 use longship_compiler::Phase;
 use longship_compiler::interface::{Category, Snapshot};
 use longship_flags::FlagValue;
@@ -14,7 +14,7 @@ const BRIDGE: &str = "org/longship/ir/internal/Vm";
 const ILLEGAL_STATE: &str = "java/lang/IllegalStateException";
 
 /// Any loader may define a class of the bridge's name, so the descriptors must vouch for the arguments' classes.
-pub(super) fn find(class: &str, name: &str, descriptor: &str) -> Option<NativeMethod> {
+pub(crate) fn find(class: &str, name: &str, descriptor: &str) -> Option<NativeMethod> {
     if class != BRIDGE {
         return None;
     }

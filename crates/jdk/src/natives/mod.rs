@@ -1,26 +1,14 @@
 //! Native methods: finding their implementations, and the builtins that stand in for libjava's forwarding functions.
 
-pub(crate) mod arrays;
-pub(crate) mod builtin;
-pub(crate) mod class;
-pub(crate) mod class_loader;
-mod constant_pool;
-#[cfg(test)]
-mod coverage;
+pub mod builtin;
 mod features;
 mod ir_tests;
-mod memory;
-pub(crate) mod mirror;
-pub(crate) mod modules;
-mod nesting;
+pub(crate) mod loading;
 mod references;
-pub(crate) mod reflection;
-mod reflective_calls;
-mod stack;
-pub(crate) mod stack_walker;
-pub(crate) mod system;
-pub(crate) mod throwable;
-pub(crate) mod unsafe_layout;
+pub mod reflection;
+pub mod stack;
+pub mod system;
+pub(crate) mod unsafe_access;
 mod values;
 
 use longship_vm::{Method, NativeMethod, Result, Thread};
@@ -32,24 +20,23 @@ const FINDERS: &[Finder] = &[
     crate::threads::find,
     crate::invoke::find,
     crate::boot::find,
-    crate::management::find,
     crate::foreign::find,
-    arrays::find,
-    class::find,
-    class_loader::find,
-    constant_pool::find,
+    reflection::arrays::find,
+    reflection::class::find,
+    loading::class_loader::find,
+    reflection::constant_pool::find,
     features::find,
-    memory::find,
-    modules::find,
-    nesting::find,
+    unsafe_access::memory::find,
+    loading::modules::find,
+    reflection::nesting::find,
     references::find,
-    reflection::find,
-    reflective_calls::find,
-    stack::find,
-    stack_walker::find,
+    reflection::members::find,
+    reflection::reflective_calls::find,
+    stack::callers::find,
+    stack::stack_walker::find,
     system::find,
-    throwable::find,
-    unsafe_layout::find,
+    stack::throwable::find,
+    unsafe_access::unsafe_layout::find,
     values::find,
 ];
 
@@ -63,5 +50,10 @@ fn find_builtin(method: &Method) -> Option<NativeMethod> {
     if !method.class().loader().is_boot() {
         return ir_tests::find(class, name, str::from_utf8(method.info().descriptor.0).ok()?);
     }
+    find_in_library(class, name).or_else(|| crate::services().find_builtin(class, name))
+}
+
+/// One of this crate's own builtins.
+pub fn find_in_library(class: &str, name: &str) -> Option<NativeMethod> {
     FINDERS.iter().find_map(|find| find(class, name))
 }

@@ -63,7 +63,7 @@ pub(crate) fn nano_time() -> i64 {
     time.tv_sec * NANOS_PER_SECOND + time.tv_nsec
 }
 
-pub(crate) fn current_time_millis() -> i64 {
+pub fn current_time_millis() -> i64 {
     let time = read_clock(libc::CLOCK_REALTIME);
     time.tv_sec * 1000 + time.tv_nsec / NANOS_PER_MILLI
 }

@@ -1,7 +1,7 @@
 //! What the library asks about value classes and strict fields.
 
 use super::builtin::builtin;
-use super::reflection::field_of;
+use crate::natives::reflection::members::field_of;
 use longship_vm::{ArrayLayout, Class, Field, Handle, NativeMethod, Result, Thread};
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {

@@ -10,7 +10,7 @@ static PRIORITY: FieldKey<i32> = FieldKey::new(&FIELD_HOLDER, "priority");
 static PARK_BLOCKER: FieldKey<Reference> = FieldKey::new(&THREAD, "parkBlocker");
 
 /// A platform thread that was alive when this was made.
-pub(crate) struct PlatformThread {
+pub struct PlatformThread {
     pub id: i64,
     pub object: Root,
     pub shared: Arc<SharedThread>,
@@ -35,7 +35,7 @@ impl PlatformThread {
 
 /// A `Thread` object.
 #[derive(Copy, Clone)]
-pub(crate) struct ThreadFacts<'a>(pub Obj<'a>);
+pub struct ThreadFacts<'a>(pub Obj<'a>);
 
 impl<'a> ThreadFacts<'a> {
     pub fn id(self) -> i64 {

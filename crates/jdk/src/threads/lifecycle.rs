@@ -76,11 +76,11 @@ pub(super) fn adopt(thread: &mut Thread, group: Handle, name: Option<Handle>, is
     thread.set_object(object, ID.get(object) as u64);
     set_alive(object, true, status_bits(ThreadStatus::Runnable));
     ALIVE.write().insert(ID.get(object), Alive { object: Root::new(object), shared: thread.share() });
-    crate::management::note_thread_started(ALIVE.read().len());
+    crate::services().note_thread_started(ALIVE.read().len());
     Ok(())
 }
 
-pub(crate) fn adopt_main(thread: &mut Thread) -> Result<()> {
+pub fn adopt_main(thread: &mut Thread) -> Result<()> {
     let (system, name) = (NEW_SYSTEM_GROUP.construct(thread, &[])?, thread.new_string("main")?);
     let main = NEW_GROUP.construct(thread, &[system.into(), name.into()])?;
     SYSTEM_GROUP.get_or_init(|| Root::new(system.get(thread)));
@@ -89,18 +89,18 @@ pub(crate) fn adopt_main(thread: &mut Thread) -> Result<()> {
 }
 
 /// After the main thread has ended, gives its native thread a new identity to run the shutdown hooks under.
-pub(crate) fn adopt_for_shutdown(thread: &mut Thread) -> Result<()> {
+pub fn adopt_for_shutdown(thread: &mut Thread) -> Result<()> {
     let name = thread.new_string("DestroyJavaVM")?;
     adopt(thread, main_group(thread), Some(name), false)
 }
 
-pub(crate) fn end_main_and_wait(thread: &mut Thread) {
+pub fn end_main_and_wait(thread: &mut Thread) {
     thread.scope(end);
     thread.blocking(|| NON_DAEMON_ENDED.wait_while(&mut NON_DAEMONS.lock(), |count| *count > 0));
 }
 
 /// Gives the pending exception to the current thread's handler for uncaught ones.
-pub(crate) fn report_uncaught(thread: &mut Thread, thrown: Thrown) {
+pub fn report_uncaught(thread: &mut Thread, thrown: Thrown) {
     let (exception, object) = (thread.catch(thrown), current(thread));
     if let Err(thrown) = DISPATCH_UNCAUGHT.call(thread, &[object.into(), exception.into()]) {
         let class = thread.catch(thrown).get(thread).class();
@@ -167,7 +167,7 @@ fn launch(
     });
     if let Ok(shared) = spawned {
         alive.insert(id, Alive { object: Root::new(object), shared });
-        crate::management::note_thread_started(alive.len());
+        crate::services().note_thread_started(alive.len());
         return Ok(());
     }
     drop(alive);
@@ -184,11 +184,7 @@ pub(super) fn start(thread: &mut Thread, object: Handle) -> Result<()> {
 }
 
 /// Starts a daemon thread of the system group that runs VM code.
-pub(crate) fn spawn_daemon(
-    thread: &mut Thread,
-    name: &str,
-    body: impl FnOnce(&mut Thread) + Send + 'static,
-) -> Result<()> {
+pub fn spawn_daemon(thread: &mut Thread, name: &str, body: impl FnOnce(&mut Thread) + Send + 'static) -> Result<()> {
     let (group, name) =
         (SYSTEM_GROUP.get().expect("the main thread has been adopted").handle(thread), thread.new_string(name)?);
     let object = NEW_THREAD.construct(thread, &[group.into(), name.into()])?;

@@ -8,8 +8,8 @@ mod scoped_values;
 mod virtual_threads;
 
 pub(crate) use attached::{attach, attach_until_exit, detach};
-pub(crate) use facts::{PlatformThread, ThreadFacts};
-pub(crate) use lifecycle::{adopt_for_shutdown, adopt_main, end_main_and_wait, report_uncaught, spawn_daemon};
+pub use facts::{PlatformThread, ThreadFacts};
+pub use lifecycle::{adopt_for_shutdown, adopt_main, end_main_and_wait, report_uncaught, spawn_daemon};
 pub(crate) use natives::find;
 pub(crate) use scoped_values::forget as forget_scoped_values;
 pub(crate) use virtual_threads::{is_of_scope, notify as notify_virtual_thread};

@@ -9,7 +9,7 @@ use longship_vm::{FieldKey, Handle, Method, NativeMethod, Reference, Result, Thr
 static CACHE: FieldKey<Reference> = FieldKey::new(&THREAD, THREAD_FIELDS[0].0);
 static BINDINGS: FieldKey<Reference> = FieldKey::new(&THREAD, "scopedValueBindings");
 
-pub(super) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
         (names::THREAD, "scopedValueCache") => builtin(cache),
         (names::THREAD, "setScopedValueCache") => builtin(set_cache),

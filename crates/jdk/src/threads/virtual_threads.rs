@@ -23,7 +23,7 @@ const WAIT: i32 = 16;
 const TIMED_WAITING: i32 = 17;
 const TIMED_WAIT: i32 = 18;
 
-pub(super) fn find(class: &str, name: &str) -> Option<NativeMethod> {
+pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class.strip_prefix("jdk/internal/vm/").unwrap_or(class), name) {
         ("ContinuationSupport", "isSupported0") => builtin(|_: &mut Thread| Ok(true)),
         ("Continuation" | "java/lang/VirtualThread", "registerNatives") => NOTHING,

@@ -3,9 +3,9 @@
 use super::redefinition::Substitution;
 use super::tables::NOT_DISPATCHED;
 use super::{Class, Hub};
-use crate::code::Version;
 use crate::memory::window;
 use crate::{Dispatch, NativeMethod, vm};
+use crate::{Engine, Execution};
 use longship_abi::{StubCall, method_cell};
 use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
 use std::fmt;
@@ -40,7 +40,7 @@ pub struct Method {
     hash: u32,
     hints: OnceLock<MethodHints>,
     info: &'static MethodInfo<'static>,
-    pub(crate) version: OnceLock<Box<Version>>,
+    pub(crate) version: OnceLock<Box<<Engine as Execution>::Version>>,
     native: AtomicPtr<NativeMethod>,
     pub(super) substitution: Option<&'static Substitution>,
 }
@@ -194,7 +194,7 @@ impl Method {
     /// JVMS 2.9.3.
     pub fn is_signature_polymorphic(&self) -> bool {
         self.access().contains(AccessFlags::NATIVE | AccessFlags::VARARGS)
-            && super::lookup::has_polymorphic_methods(self.class().name())
+            && super::linking::lookup::has_polymorphic_methods(self.class().name())
     }
 
     pub(super) fn hash(&self) -> u32 {
@@ -255,7 +255,7 @@ impl Method {
 
     /// As HotSpot names a method in a linkage error: `void p.C.m(int, java.lang.String)`.
     pub fn java_signature(&self) -> String {
-        super::lookup::java_signature(self.class(), self.name(), self.descriptor())
+        super::linking::lookup::java_signature(self.class(), self.name(), self.descriptor())
     }
 }
 

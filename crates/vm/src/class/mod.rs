@@ -1,50 +1,39 @@
-//! Classes: loading, layout, linking and initialization.
+//! Classes with their fields and methods, and how long they last.
 
-mod access;
 mod arrays;
-mod calls;
-mod constants;
-mod constraints;
-mod define;
 mod field;
-pub(crate) mod hierarchy;
 mod hub;
-mod initialize;
 mod layout;
-mod link;
-mod loader;
-mod lookup;
+mod linking;
+mod loading;
 mod method;
-mod modules;
-mod origin;
 mod owner;
 mod redefinition;
 mod registry;
-mod strict;
-mod supertypes;
 mod tables;
 mod unloading;
 
-pub use calls::{Call, Linked};
-pub use constants::Constants;
-pub use define::Definition;
 pub use field::Field;
-pub use loader::Loader;
+pub use linking::calls::{Call, Linked};
+pub use linking::constants::Constants;
+pub use loading::define::Definition;
+pub use loading::loader::Loader;
+pub use loading::modules::{Audience, Module, ModuleDescription, Modules};
 pub use longship_gc::Strength;
 pub use method::{Method, MethodHints};
-pub use modules::{Audience, Module, ModuleDescription, Modules};
 pub use owner::{Held, Kept};
 pub use redefinition::{Redefinition, Refusal, redefine};
 pub use registry::Classes;
 pub(crate) use unloading::keep_owners_of;
 
-pub(crate) use calls::DynamicSite;
-pub(crate) use constants::Loaded;
 pub(crate) use hub::{Hub, Shape};
 pub(crate) use layout::Room;
+pub(crate) use linking::calls::DynamicSite;
+pub(crate) use linking::constants::Loaded;
 pub(crate) use owner::{Owner, Pin, unbound};
 
 use crate::values::{Elements, FlatForm};
+use crate::{Engine, Execution};
 use crate::{Handle, Obj, Thread, Thrown};
 use longship_abi::{object, storage_shift};
 use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
@@ -67,10 +56,10 @@ pub struct Class {
     methods: &'static [Method],
     layout: layout::Layout,
     is_linked: AtomicBool,
-    initialization: initialize::Initialization,
-    constants: constants::Cache,
+    initialization: linking::initialize::Initialization,
+    constants: linking::constants::Cache,
     history: redefinition::History,
-    family: hierarchy::Family,
+    pub(crate) family: <Engine as Execution>::Family,
     array_class: OnceLock<&'static Class>,
     nest_host: OnceLock<&'static Class>,
 }
@@ -126,7 +115,7 @@ impl Class {
 
     /// The package's name with slashes; an array's is its element type's.
     pub fn package(&self) -> Name<'_> {
-        origin::package_of(self.element_type().name)
+        loading::origin::package_of(self.element_type().name)
     }
 
     /// Whether the two are in one run-time package.

@@ -4,9 +4,10 @@
 //! as a *substitute*: another `Method`, with the constants of its own file, to which that cell then leads. A frame names the
 //! method whose code it runs, so one that is under way goes on with the old code, and nothing is freed before the class is.
 
-use super::constants::Cache;
+use super::linking::constants::Cache;
 use super::{Class, Constants, Field, Kept, Method};
-use crate::{Thread, Thrown, jit, vm};
+use crate::{Engine, Execution};
+use crate::{Thread, Thrown, vm};
 use longship_abi::StubCall;
 use longship_classfile::{ClassFile, Constant, FieldInfo, ForbiddenChange, FormatErrorKind, MethodInfo};
 use parking_lot::Mutex;
@@ -118,7 +119,7 @@ impl Class {
     }
 
     /// The declared methods, and every substitute that one of them has had.
-    pub(super) fn methods_and_substitutes(&self) -> impl Iterator<Item = &'static Method> {
+    pub(crate) fn methods_and_substitutes(&self) -> impl Iterator<Item = &'static Method> {
         let substitutes = self.history.details.get().map(|details| details.lock().substitutes.clone());
         self.methods.iter().chain(substitutes.into_iter().flatten())
     }
@@ -196,10 +197,15 @@ pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result
         untransformed.push((it.class, it.untransformed));
     }
 
-    let _no_compilation = thread.blocking(|| vm().jit.unchanging_code.write());
+    Engine::without_compilations(thread, |thread| install(thread, checked));
+    untransformed.into_iter().for_each(|(class, bytes)| class.set_untransformed(bytes));
+    Ok(())
+}
+
+fn install(thread: &mut Thread, checked: Vec<Checked>) {
     let editions: Vec<_> = checked.into_iter().map(Checked::into_edition).collect();
     let changed: Vec<_> = editions.iter().flat_map(|edition| edition.changed()).collect();
-    jit::invalidate_with_frames(thread, &vm().jit.dependents.relying_on(&changed));
+    Engine::invalidate_code_of(thread, &changed);
     vm().threads.inspect(thread, |_| {
         for &edition in &editions {
             edition.constants.class.history.latest.store(std::ptr::from_ref(edition).cast_mut(), Ordering::Release);
@@ -209,8 +215,6 @@ pub fn redefine(thread: &mut Thread, redefinitions: Vec<Redefinition>) -> Result
             method.bypass_edges();
         }
     });
-    untransformed.into_iter().for_each(|(class, bytes)| class.set_untransformed(bytes));
-    Ok(())
 }
 
 impl Method {

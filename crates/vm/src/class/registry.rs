@@ -1,6 +1,6 @@
 //! The classes that the VM starts from.
 
-use super::lookup::POLYMORPHIC_CLASSES;
+use super::linking::lookup::POLYMORPHIC_CLASSES;
 use super::unloading::Owners;
 use super::{Class, Definition, Loader};
 use crate::lang::{mirror, names};
@@ -22,8 +22,6 @@ pub struct Classes {
     primitives: [OnceLock<&'static Class>; Kind::Void as usize + 1],
     /// The classes that wait for their mirrors, until the bootstrap has made them.
     without_mirrors: Mutex<Option<Vec<&'static Class>>>,
-    /// Held while a class joins the hierarchy, and while code that depends on the hierarchy is installed.
-    pub(crate) hierarchy_lock: Mutex<()>,
     loaded_count: AtomicUsize,
 }
 
@@ -35,7 +33,6 @@ impl Classes {
             owners,
             primitives: Default::default(),
             without_mirrors: Mutex::new(Some(Vec::new())),
-            hierarchy_lock: Mutex::default(),
             loaded_count: AtomicUsize::new(0),
         }
     }

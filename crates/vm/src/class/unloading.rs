@@ -1,10 +1,11 @@
 //! Class unloading: the collector's side of [`Owner`]s. A marking decides which are dead, and its last pause frees them.
 
-use super::{Class, Hub, Loader, Owner, Shape};
+use super::{Class, Loader, Owner, Shape};
 use crate::heap::Slot;
 use crate::memory::metadata::Space;
 use crate::memory::window;
 use crate::{Cause, Obj, Result, SpaceUsage, Thread, vm};
+use crate::{Engine, Execution};
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -113,9 +114,8 @@ impl Owners {
         self.all.lock().iter().for_each(|owner| owner.reach_if_kept(visit));
     }
 
-    /// For the end of any collection, while the world is still stopped. Frees code, and then the owners that have died.
-    pub fn free_unused(&self) {
-        vm().code.free_unused();
+    /// For the end of any collection, while the world is still stopped. Frees the owners that have died.
+    pub fn free_dead(&self) {
         for owner in self.dead.lock().drain(..) {
             // SAFETY: `add` leaked the box. Nothing keeps the owner, and what pointed to it weakly has just let go.
             drop(unsafe { Box::from_raw(std::ptr::from_ref(owner).cast_mut()) });
@@ -123,7 +123,6 @@ impl Owners {
     }
 
     pub fn end_marking(&self) {
-        vm().jit.forget_dead_classes();
         let (mut all, mut dead) = (self.all.lock(), self.dead.lock());
         dead.extend(all.extract_if(.., |owner| !owner.is_reached()));
         self.kept_weight.store(all.iter().map(|owner| owner.weight.load(Relaxed)).sum(), Relaxed);
@@ -132,13 +131,13 @@ impl Owners {
         if dead.is_empty() {
             return;
         }
-        all.iter().for_each(|owner| owner.classes.lock().iter().for_each(|class| class.forget_dead_classes()));
+        all.iter()
+            .for_each(|owner| owner.classes.lock().iter().for_each(|class| Engine::forget_dead_classes_in(class)));
         for owner in dead.iter() {
             self.file_bytes.fetch_sub(owner.file_bytes.load(Relaxed), Relaxed);
             let classes = owner.classes.lock();
             self.unloaded_classes.fetch_add(classes.iter().filter(|class| class.file().is_some()).count(), Relaxed);
-            let methods = classes.iter().flat_map(|class| class.methods_and_substitutes());
-            methods.filter_map(|method| method.version.get()).for_each(|version| version.retire_baseline());
+            classes.iter().for_each(|class| Engine::retire_code_of(class));
         }
     }
 }
@@ -152,17 +151,7 @@ pub(crate) fn keep_owners_of(object: Obj<'_>, visit: &mut impl FnMut(Slot)) {
 }
 
 impl Class {
-    pub(super) fn is_dead(&self) -> bool {
+    pub(crate) fn is_dead(&self) -> bool {
         !self.owner.is_reached()
-    }
-
-    fn forget_dead_classes(&self) {
-        self.family.forget_dead_classes();
-        for version in self.methods_and_substitutes().filter_map(|method| method.version.get()) {
-            // SAFETY: a profile holds the offsets of hubs, and has lost those of dead classes before they were freed.
-            let is_dead = |hub| unsafe { Hub::at(hub) }.class().is_dead();
-            version.profile.forget_classes(&version.body, is_dead);
-            version.contexts().iter().for_each(|it| it.profile.forget_classes(&it.version.body, is_dead));
-        }
     }
 }

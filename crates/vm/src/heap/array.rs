@@ -153,7 +153,7 @@ impl<'t> Obj<'t> {
             if self.hub().holds_pairs {
                 pairs::copy((self.address() + from) as _, (target.address() + to) as _, bytes / size_of::<u128>())
             } else {
-                (vm().jit.copy_bytes)(self.address(), from, target.address(), to, bytes)
+                (vm().copy_bytes)(self.address(), from, target.address(), to, bytes)
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use super::{Obj, references, scan};
 use crate::class::{Hub, Shape};
-use crate::runtime::StackChunk;
 use crate::thread::safepoint::StoppedThread;
+use crate::{Engine, Execution};
 use crate::{SharedThread, Thread, vm};
 use longship_abi::{header, hub};
 use longship_gc::{self as gc, Host, Mutator, Object, Pause, RootScope, Slot, Strength};
@@ -35,7 +35,7 @@ impl From<Obj<'_>> for Object {
     }
 }
 
-// SAFETY: `scan` and `StoppedThread::visit_references` list every reference by the maps of the classes and of the code. A thread
+// SAFETY: `scan`, `StoppedThread` and the engine list every reference by the maps of the classes and of the code. A thread
 // touches the heap only while it is running, which `stop_all` ends. Concurrent calls read only what never changes in an object, its
 // references, and frozen frames, which `barrier::before_changing_frames` guards.
 unsafe impl Host for VmHost {
@@ -78,7 +78,7 @@ unsafe impl Host for VmHost {
         if hub.keeps_owners {
             crate::class::keep_owners_of(view(object), visit);
         } else if hub.shape == Shape::StackChunk {
-            StackChunk::of(view(object)).keep_classes(visit);
+            Engine::keep_classes_of_frozen_frames(view(object), visit);
         }
     }
 
@@ -108,9 +108,7 @@ unsafe impl Host for VmHost {
                 // SAFETY: the world is stopped, and the collector gives each part of the roots to one worker.
                 let thread = unsafe { StoppedThread::new(thread) };
                 thread.visit_references(&mut visit);
-                if scope == RootScope::Live {
-                    thread.frames().for_each(|frame| frame.keep_classes(&mut visit));
-                }
+                Engine::visit_frames(&thread, scope, &mut visit);
             }
             Roots::Global => {
                 let (heap, owners) = (&vm().heap, &vm().classes.owners);
@@ -154,11 +152,11 @@ unsafe impl Host for VmHost {
 
     fn stop_world(&self, mut visit: impl FnMut(&Mutator)) {
         vm().threads.stop_all().iter().for_each(|thread| visit(&thread.mutator));
-        crate::sampling::begin_collection();
+        Engine::begin_pause();
     }
 
     fn resume_world(&self) {
-        crate::sampling::end_collection();
+        Engine::end_pause();
         vm().threads.resume_all();
     }
 
@@ -167,14 +165,13 @@ unsafe impl Host for VmHost {
     }
 
     fn begin_marking(&self, is_whole: bool) {
-        vm().code.begin_marking();
         vm().classes.owners.begin_marking();
-        vm().jit.dependents.weaken(is_whole);
+        Engine::begin_marking(is_whole);
     }
 
     fn end_marking(&self) {
         vm().heap.strong_roots.forget_adopted();
-        vm().code.end_marking();
+        Engine::end_marking();
         vm().classes.owners.end_marking();
     }
 
@@ -187,7 +184,8 @@ unsafe impl Host for VmHost {
         heap.strong_roots.forget_old();
         heap.weak_roots.forget_old();
         vm().monitors.follow_moved_objects();
-        vm().classes.owners.free_unused();
+        Engine::end_collection();
+        vm().classes.owners.free_dead();
         heap.references.end_collection(heap.max_bytes() - pause.after.used());
         heap.journal.add(pause);
     }

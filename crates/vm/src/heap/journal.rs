@@ -1,5 +1,6 @@
 //! What collections have done, for those who monitor the heap.
 
+use crate::{Engine, Execution};
 use crate::{Thread, log, vm};
 use longship_gc::{Cause, Occupancy, Pause, PauseKind};
 use parking_lot::{Condvar, Mutex};
@@ -71,7 +72,7 @@ impl Journal {
     pub(super) fn add(&self, pause: &Pause) {
         let Pause { kind, cause, ref time, before, after, has_ended_marking } = *pause;
         let happening = || longship_inspect::recording::Happening::Collection { is_full: kind == PauseKind::Full };
-        crate::sampling::event(time.end - time.start, happening);
+        Engine::note_event(time.end - time.start, happening);
         let entries = &mut *self.entries.lock();
         let (number, pause) = (entries.next_number(), time.start - vm().started..time.end - vm().started);
         let has_collected_old = has_ended_marking || kind == PauseKind::Mixed;

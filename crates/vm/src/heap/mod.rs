@@ -34,7 +34,6 @@ use crate::{Resources, StoppedWorld};
 use host::VmHost;
 use longship_flags::Flags;
 use std::io;
-use std::sync::atomic::AtomicBool;
 
 pub(crate) const KERNELS: VmKernels =
     VmKernels { copy_array: array::copy_array_kernel, clone_instance: allocate::clone_instance_kernel };
@@ -42,7 +41,6 @@ pub(crate) const KERNELS: VmKernels =
 /// The collector, and what the VM keeps for it.
 pub struct Heap {
     gc: longship_gc::Heap<VmHost>,
-    is_logged: AtomicBool,
     pub journal: journal::Journal,
     pub(crate) strong_roots: RootTable,
     pub(crate) weak_roots: RootTable,
@@ -58,7 +56,6 @@ impl Heap {
         slot::set_encoding(gc.encoding());
         Ok(Self {
             gc,
-            is_logged: AtomicBool::new(flags.log_gc),
             journal: Default::default(),
             strong_roots: RootTable::new(metadata),
             weak_roots: RootTable::new(metadata),
@@ -97,11 +94,6 @@ impl Heap {
 
     pub fn occupancy(&self) -> Occupancy {
         self.gc.occupancy()
-    }
-
-    /// Whether each collection is printed. The management beans can change that.
-    pub fn is_logged(&self) -> &AtomicBool {
-        &self.is_logged
     }
 
     /// Marks and compacts the whole heap in one pause.

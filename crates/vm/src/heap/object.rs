@@ -2,6 +2,7 @@
 
 use crate::class::{Class, Hub, Shape};
 use crate::thread::Thread;
+use crate::{Engine, Execution};
 use longship_abi::{header, hub, object};
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
@@ -74,7 +75,7 @@ impl<'t> Obj<'t> {
     fn size_by_shape(self, hub: &Hub) -> usize {
         match hub.shape {
             Shape::Instance | Shape::Reference(_) => hub.size as usize,
-            Shape::StackChunk => crate::runtime::StackChunk::of(self).size(),
+            Shape::StackChunk => Engine::size_with_frozen_frames(self),
             Shape::Mirror => crate::lang::mirror::size(self),
             Shape::PrimitiveArray | Shape::ReferenceArray => hub.array_size(self.length_unchecked()),
         }

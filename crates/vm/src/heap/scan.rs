@@ -3,6 +3,7 @@
 use super::{Obj, Slot};
 use crate::class::{Hub, Shape};
 use crate::lang::mirror;
+use crate::{Engine, Execution};
 use longship_abi::REFERENCE_SIZE;
 use std::ops::Range;
 
@@ -32,7 +33,7 @@ fn slots_by_shape(object: Obj<'_>, hub: &Hub, visit: &mut impl FnMut(Slot)) {
         Shape::Instance | Shape::Reference(_) => field_slots(object, hub, visit),
         Shape::StackChunk => {
             field_slots(object, hub, visit);
-            crate::runtime::StackChunk::of(object).visit_references(visit);
+            Engine::visit_frozen_frames(object, visit);
         }
         Shape::Mirror => {
             field_slots(object, hub, visit);

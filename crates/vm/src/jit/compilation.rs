@@ -116,7 +116,7 @@ impl Task {
     fn write_replay_file(self, view: &View, request: &Request, outcome: &str) -> String {
         let recorder = Recorder::new(view);
         _ = run_compiler(&recorder, request);
-        let text = recorder.finish(request.clone(), vm().jit.cpu, outcome, |id| {
+        let text = recorder.finish(request.clone(), vm().cpu, outcome, |id| {
             let method = view.symbols().code(id);
             let file = method.constants().file;
             (file.bytes, file.methods.element_offset(method.info()).expect("a method with code is in its file"))
@@ -132,5 +132,5 @@ impl Task {
 
 /// The outer error is the message of a panic.
 fn run_compiler(view: &dyn VmView, request: &Request) -> Result<Result<CompiledCode, Bailout>, String> {
-    crash::catch_panic(|| crate::arch::optimized::compile(view, request, crate::heap::encoding(), vm().jit.cpu))
+    crash::catch_panic(|| crate::arch::optimized::compile(view, request, crate::heap::encoding(), vm().cpu))
 }

@@ -2,12 +2,12 @@
 
 use super::compilation::Product;
 use super::dependents::Dependencies;
+use super::hierarchy;
 use super::sites::{PackedSite, Sites};
 use super::{Task, report};
 use crate::arch::relocation;
-use crate::class::hierarchy;
 use crate::code::{CodeKind, Counter};
-use crate::runtime::frames::Activation;
+use crate::frames::Activation;
 use crate::sampling::{self, Notes};
 use crate::thread::safepoint::StoppedThread;
 use crate::{Method, Thread, vm};
@@ -87,7 +87,7 @@ impl Compiled {
         let symbols = &compiled.sites.symbols;
         report::assembly(task, symbols, vm().code.bytes(installed, length), installed.start(), &code.diagnostics);
 
-        let _hierarchy = vm().classes.hierarchy_lock.lock();
+        let _hierarchy = vm().jit.hierarchy_lock.lock();
         let mut is_entrant = compiled.is_entrant.lock();
         *is_entrant = code.assumptions.iter().all(|&assumption| match assumption {
             Assumption::UniqueTarget { receiver, method, target } => {

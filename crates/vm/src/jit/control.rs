@@ -86,7 +86,7 @@ pub fn deoptimize(thread: &mut Thread, method: &Method) {
 
 /// Whether generated code may use this instruction set, by the name that Linux gives it.
 pub fn has_cpu_feature(name: &str) -> bool {
-    vm().jit.cpu.has_feature(name)
+    vm().cpu.has_feature(name)
 }
 
 /// The most bytes in a vector.

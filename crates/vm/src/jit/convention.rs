@@ -47,6 +47,6 @@ impl Method {
         let parameters = (usize::from(!self.is_static())..).zip(classes).chain([(0, receiver)]);
         let parameters: Vec<_> = parameters.filter_map(scalarize).collect();
         let result = result.filter(|&class| flags.inline_type_returned_as_fields && field_count(class).is_some());
-        (!parameters.is_empty() || result.is_some()).then(|| Convention { parameters, result })
+        (!parameters.is_empty() || result.is_some()).then_some(Convention { parameters, result })
     }
 }

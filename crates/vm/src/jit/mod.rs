@@ -9,6 +9,7 @@ mod convention;
 mod dependents;
 mod events;
 mod eviction;
+pub(crate) mod hierarchy;
 mod policy;
 pub(crate) mod report;
 mod sites;
@@ -23,13 +24,11 @@ pub(crate) use policy::Tiering;
 pub(crate) use symbols::Symbols;
 pub(crate) use view::parts;
 
-use crate::arch::cpu::Cpu;
-use crate::arch::kernels;
 use crate::{Method, vm};
 use longship_compiler::interface::Options;
 use longship_flags::{Command, Flags};
 use longship_inspect::Printer;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use std::io;
 
 pub(crate) struct Jit {
@@ -37,8 +36,8 @@ pub(crate) struct Jit {
     pub events: events::Events,
     pub dependents: dependents::Dependents,
     pub statistics: statistics::Statistics,
-    pub cpu: Cpu,
-    pub copy_bytes: kernels::CopyBytes,
+    /// Held while a class joins the hierarchy, and while code that depends on the hierarchy is installed.
+    hierarchy_lock: Mutex<()>,
     /// Compilations share it and a redefinition takes it alone, so the code of methods stays as the compiler first saw it.
     pub unchanging_code: RwLock<()>,
     call_sites: call_sites::CallSites,
@@ -57,14 +56,12 @@ impl Jit {
 
     pub fn new(flags: &Flags) -> io::Result<Self> {
         longship_inspect::check_phase_names(flags).map_err(io::Error::other)?;
-        let cpu = Cpu::detect().limited(flags.use_avx, flags.max_vector_size);
         Ok(Self {
             policy: policy::Policy::new(flags),
             events: Default::default(),
             dependents: Default::default(),
             statistics: Default::default(),
-            cpu,
-            copy_bytes: kernels::copy_bytes(cpu),
+            hierarchy_lock: Mutex::default(),
             unchanging_code: Default::default(),
             call_sites: Default::default(),
             broker: Default::default(),

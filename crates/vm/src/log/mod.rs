@@ -11,10 +11,14 @@ use longship_flags::{Decorator, Flags, Log, Output, Subject};
 use parking_lot::Mutex;
 use std::fmt::Arguments;
 use std::io::{self, Write};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The outputs of `-Xlog`. Standard output is always one, as a program can turn on the log of collections there.
-pub(crate) struct Outputs(Vec<(Log, Option<Mutex<LogFile>>)>);
+pub(crate) struct Outputs {
+    all: Vec<(Log, Option<Mutex<LogFile>>)>,
+    /// Whether standard output has the collections.
+    pub prints_collections: AtomicBool,
+}
 
 impl Outputs {
     pub fn open(flags: &Flags) -> io::Result<Self> {
@@ -28,7 +32,10 @@ impl Outputs {
             }
             _ => Ok((log, None)),
         };
-        logs.into_iter().map(open).collect::<io::Result<_>>().map(Self)
+        Ok(Self {
+            all: logs.into_iter().map(open).collect::<io::Result<_>>()?,
+            prints_collections: flags.log_gc.into(),
+        })
     }
 }
 
@@ -38,9 +45,9 @@ pub(crate) fn gc(text: Arguments<'_>) {
 
 /// Writes a line to each output that has the subject.
 pub(crate) fn write(subject: Subject, text: Arguments<'_>) {
-    for (log, file) in &vm().log.0 {
+    for (log, file) in &vm().log.all {
         let is_wanted = match (subject, &log.output) {
-            (Subject::Gc, Output::Stdout) => vm().heap.is_logged().load(Relaxed),
+            (Subject::Gc, Output::Stdout) => vm().log.prints_collections.load(Relaxed),
             _ => log.subjects.contains(&subject),
         };
         if !is_wanted {

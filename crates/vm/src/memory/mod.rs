@@ -21,3 +21,10 @@ pub(crate) fn refusal(purpose: fmt::Arguments<'_>, error: &io::Error) -> io::Err
     }
     io::Error::other(message)
 }
+
+/// Memory outside the heap, in bytes.
+#[derive(Copy, Clone)]
+pub struct SpaceUsage {
+    pub used: usize,
+    pub max: Option<usize>,
+}

@@ -1,14 +1,14 @@
 //! What the VM does when a stub calls it.
 
 use super::stub::Stub;
-use super::{
-    continuation, deoptimize, implicit, mapping_faults, native, tier_up, unpaired_locks, unwind, virtual_objects,
-};
+use super::{continuation, deoptimize, implicit, tier_up, unpaired_locks, unwind, virtual_objects};
 use crate::arch::stubs::{Outcome, StubFrame};
 use crate::class::Hub;
 use crate::heap::barrier;
 use crate::lang::names;
 use crate::memory::window;
+use crate::signals::mapping_faults;
+use crate::thread::native;
 use crate::{Class, Fault, Handle, JavaFrame, Method, Obj, Result, SharedThread, Thread, ValuePlace, vm};
 use longship_abi::StubCall;
 use longship_classfile::{Instruction, InvokeKind, Kind};

@@ -4,16 +4,17 @@
 //! [`StackChunk`] and have that call return; to *thaw* it is to copy it back, under a new call. A later segment on top of it
 //! *pins* it, as there are frames of the VM or of native code in between.
 
-use super::frames::{Activation, JavaFrame, StackSpan};
-use super::stack_chunk::{Header, MARKED, StackChunk};
 use super::stub::Stub;
+use crate::Departure;
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs::{Outcome, OutgoingCall, StubFrame};
 use crate::code::CodeKind;
+use crate::frames::mounted::Mounted;
+use crate::frames::stack_chunk::{Header, MARKED, StackChunk};
+use crate::frames::{Activation, JavaFrame, StackSpan};
 use crate::{ClassKey, FieldKey, Handle, Obj, Reference, Result, Thread, vm};
 use longship_abi::StubCall;
 use longship_classfile::Kind;
-use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -32,56 +33,6 @@ pub enum Pinned {
     Native,
     /// A frame holds a lock and does not pair its locks, so it is known by its address.
     Monitor,
-}
-
-/// How a continuation has left its thread.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum Departure {
-    Finished,
-    Yielded,
-    /// For want of a monitor.
-    Blocked,
-    /// In `Object.wait`, for so many milliseconds, or for ever if they are 0.
-    Waiting(u64),
-}
-
-/// A continuation whose frames are on the stack.
-#[derive(Copy, Clone)]
-struct Mounted {
-    continuation: Handle,
-    is_virtual_thread: bool,
-    /// Whether it comes back from `Object.wait` only to be interrupted.
-    is_interrupted: bool,
-    /// The number of segments below its own.
-    segment: usize,
-    /// The address of its oldest frame's return address.
-    base: usize,
-    pins: u32,
-    departure: Departure,
-}
-
-/// A thread's mounted continuations.
-#[derive(Default)]
-pub(crate) struct Continuations {
-    /// Outermost first.
-    mounted: RefCell<Vec<Mounted>>,
-    /// The address of the object, or 0, that the innermost one waits for, from when it is about to be frozen.
-    leaving: Cell<Option<usize>>,
-}
-
-impl Continuations {
-    fn innermost(&self) -> Option<Mounted> {
-        self.mounted.borrow().last().copied()
-    }
-
-    fn update<R>(&self, change: impl FnOnce(&mut Mounted) -> R) -> Option<R> {
-        self.mounted.borrow_mut().last_mut().map(change)
-    }
-
-    /// The first segment of the virtual thread that is mounted.
-    pub fn virtual_thread_segment(&self) -> Option<usize> {
-        self.mounted.borrow().iter().find(|mounted| mounted.is_virtual_thread).map(|mounted| mounted.segment)
-    }
 }
 
 fn chunk_of(continuation: Obj<'_>) -> Option<StackChunk<'_>> {

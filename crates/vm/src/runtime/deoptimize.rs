@@ -2,35 +2,20 @@
 //!
 //! Replacing a frame reaches no safepoint, not even to make its virtual objects, so references are copied as plain words.
 
-use super::frames::{Activation, Frame};
 use super::stub::Stub;
 use super::virtual_objects::Rebuilt;
 use crate::arch::stubs::Outcome;
-use crate::code::{CodeKind, Version};
-use crate::heap::SlotAccess;
-use crate::jit::{self, Compiled, Symbols};
+use crate::code::CodeKind;
+use crate::frames::described::{compiled, symbols, version_of};
+use crate::frames::{Activation, Frame};
+use crate::jit::{self};
 use crate::memory::window;
 use crate::{Handle, Thread, vm};
 use longship_abi::{SiteState, StubCall};
 use longship_classfile::Kind;
-use longship_compiler::interface::{Constant, ExceptionAction, FrameDescription, Resume, Site, TrapReason, Value};
-use std::sync::Arc;
+use longship_compiler::interface::{ExceptionAction, FrameDescription, Resume, Site, TrapReason};
 
 const WORD: usize = size_of::<u64>();
-
-pub(super) fn compiled(frame: &Frame) -> &'static Arc<Compiled> {
-    let CodeKind::Optimized(code) = &frame.code.kind else { panic!("{} is not optimized code", frame.code) };
-    code
-}
-
-pub(super) fn symbols(frame: &Frame) -> &Symbols {
-    &compiled(frame).sites.symbols
-}
-
-/// The code that a Java frame inside `frame` was compiled from.
-pub(super) fn version_of(frame: &Frame, description: &FrameDescription) -> &'static Version {
-    symbols(frame).method(description.method).decoded_version()
-}
 
 fn profile_base(frame: &Frame, description: &FrameDescription) -> usize {
     window::address(symbols(frame).profile(description.context).profile.base())
@@ -96,24 +81,6 @@ pub(super) fn stress(thread: &Thread) {
                 frame.mark(thread.local());
             }
         }
-    }
-}
-
-pub(super) fn read(frame: &Frame, value: Value) -> u64 {
-    match value {
-        Value::Dead | Value::Constant(Constant::Null) => 0,
-        Value::Constant(Constant::Int(value)) => value as u64,
-        Value::Constant(Constant::Long(value)) => value as u64,
-        Value::Constant(Constant::Float(bits)) => bits.into(),
-        Value::Constant(Constant::Double(bits)) => bits,
-        Value::Constant(Constant::Object(object)) => compiled(frame).dependencies.cell(object).slot().get() as u64,
-        Value::Constant(Constant::Metadata(_)) => unreachable!("metadata is no Java value"),
-        Value::Primitive(location) => frame.read(location),
-        Value::Reference(reference) if reference.is_compressed => {
-            crate::heap::encoding().decompress(frame.read(reference.location) as u32) as u64
-        }
-        Value::Reference(reference) => frame.read(reference.location),
-        Value::Virtual(_) => unreachable!("a virtual object has no bits"),
     }
 }
 

@@ -1,11 +1,12 @@
 //! Where a call that follows a method's `Convention` meets code that takes only references.
 
 use super::deoptimize;
-use super::frames::Frame;
 use super::stub::Stub;
 use super::virtual_objects::allocate_deferred;
 use crate::arch::convention::{ArgumentPlaces, result_field_places};
 use crate::arch::stubs::Outcome;
+use crate::frames::Frame;
+use crate::frames::described::{compiled, symbols};
 use crate::jit::{Convention, parts};
 use crate::{Class, Handle, Method, Obj, Result, Thread};
 use longship_classfile::Kind;
@@ -33,9 +34,9 @@ fn is_mark(thread: &Thread, bits: u64, class: &Class) -> bool {
 /// Serves `StubCall::BufferArguments`: puts the values on the heap, and goes on as an ordinary call.
 pub(super) fn buffer_arguments(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
     let frame = stub.caller(thread);
-    let (code, site) = (deoptimize::compiled(&frame), deoptimize::compiled(&frame).site(frame.offset()).unpack());
+    let (code, site) = (compiled(&frame), compiled(&frame).site(frame.offset()).unpack());
     let (named, dispatch) = site.scalarized.expect("only such a call gets here");
-    let named = deoptimize::symbols(&frame).method(named);
+    let named = symbols(&frame).method(named);
     // The method has no frame yet to keep its class.
     let selected = match dispatch {
         Dispatch::Interface => super::calls::receiver_class(thread, stub).select(named).map(Method::keep),
@@ -90,8 +91,8 @@ fn is_worth_waiting_for(thread: &mut Thread, method: &Method) -> bool {
 
 /// Puts a result on the heap that has come as its fields to a frame that is to deoptimize.
 pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
-    let named = deoptimize::compiled(frame).site(frame.offset()).unpack().scalarized;
-    let class = named.and_then(|(method, _)| convention_of(deoptimize::symbols(frame).method(method)).result);
+    let named = compiled(frame).site(frame.offset()).unpack().scalarized;
+    let class = named.and_then(|(method, _)| convention_of(symbols(frame).method(method)).result);
     let result = stub.with(|registers| *registers.result(Kind::Reference));
     if let Some(class) = class.filter(|class| is_mark(thread, result, class)) {
         let mut next_place = result_field_places();

@@ -1,13 +1,13 @@
 //! The stub through which the current thread has entered the VM.
 
-use super::frames::Frame;
 use crate::arch::stubs::{Outcome, StubFrame};
+use crate::frames::Frame;
 use crate::{Method, Thread};
 use longship_classfile::Kind;
 
 /// The stub's frame. The collector and other threads write to it at safepoints, so it is borrowed only for a moment.
 #[derive(Copy, Clone)]
-pub(super) struct Stub(*mut StubFrame);
+pub(crate) struct Stub(*mut StubFrame);
 
 impl Stub {
     /// # Safety

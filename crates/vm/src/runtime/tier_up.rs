@@ -1,10 +1,10 @@
 //! What tier 0's counters and traces ask of the VM, up to moving a frame into optimized code.
 
-use super::frames::Frame;
 use super::stub::Stub;
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs::Outcome;
 use crate::code::Context;
+use crate::frames::Frame;
 use crate::memory::window;
 use crate::{Thread, vm};
 use longship_compiler::interface::Location;

@@ -3,8 +3,8 @@
 //! Locks are the thread's, and nearly every method is seen to pair its own. The few others stay in tier 0, where they
 //! report each `monitorenter`, `monitorexit` and return.
 
-use super::frames::Frame;
 use super::stub::Stub;
+use crate::frames::Frame;
 use crate::lang::names;
 use crate::{Handle, Obj, Result, Root, Thread};
 use longship_abi::SiteState;

@@ -1,10 +1,10 @@
 //! Carrying an exception to its handler.
 
-use super::frames::Frame;
 use super::stub::Stub;
 use super::{deoptimize, unpaired_locks};
 use crate::arch::stubs::Outcome;
 use crate::code::{Baseline, CodeKind};
+use crate::frames::Frame;
 use crate::{Class, Constants, Handle, Obj, Thread, vm};
 use longship_abi::SiteState;
 use longship_classfile::Kind;

@@ -3,10 +3,10 @@
 //! Neither can stop for a collection or throw, so they take a little more than the heap's budget until the next poll. When the heap is
 //! nearly full such code is thrown away, and an `OutOfMemoryError` again comes at the `new` that meets it.
 
-use super::deoptimize::{read, symbols};
-use super::frames::{Activation, Frame};
 use super::stub::Stub;
 use crate::code::CodeKind;
+use crate::frames::described::{read, symbols};
+use crate::frames::{Activation, Frame};
 use crate::lang::boxing;
 use crate::{Class, Obj, Thread, vm};
 use longship_compiler::interface::{ObjectForm, Site, Value, VirtualObject};

@@ -2,8 +2,7 @@
 
 use super::stack::StackPlan;
 use super::{CURRENT, SharedThread, Thread, system};
-use crate::runtime::signals::UnblockedFaults;
-use crate::vm;
+use crate::{Engine, Execution, vm};
 use std::cell::Cell;
 use std::io;
 use std::mem::ManuallyDrop;
@@ -11,7 +10,7 @@ use std::sync::Arc;
 
 struct Attachment {
     shared: Arc<SharedThread>,
-    _unblocked: UnblockedFaults,
+    _signals: <Engine as Execution>::Signals,
 }
 
 thread_local! {
@@ -36,9 +35,9 @@ impl Thread {
             return Err(io::Error::other("the VM is exiting"));
         }
         let (stack, shared) = (system::current_stack()?, Arc::new(SharedThread::new()));
-        crate::sampling::note_stack_end();
+        let _signals = Engine::prepare_signals();
         Self::register(&shared, StackPlan::for_foreign(stack));
-        ATTACHMENT.with(|attachment| attachment.set(Some(Attachment { shared, _unblocked: UnblockedFaults::new() })));
+        ATTACHMENT.with(|attachment| attachment.set(Some(Attachment { shared, _signals })));
         Ok(())
     }
 

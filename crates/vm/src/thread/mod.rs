@@ -2,8 +2,9 @@
 
 mod attach;
 mod handles;
-mod inspection;
+mod invoke;
 pub(crate) mod monitors;
+pub(crate) mod native;
 mod parker;
 pub(crate) mod safepoint;
 mod shared;
@@ -13,17 +14,18 @@ mod system;
 mod unmounted;
 
 pub use handles::{Handle, HandleMark};
-pub use inspection::{Activity, StoppedWorld};
-pub use safepoint::Threads;
+pub use invoke::Value;
+pub use native::{Arguments, NativeMethod};
+pub use safepoint::{StoppedWorld, Threads};
 pub use shared::SharedThread;
 pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};
 pub use system::set_native_thread_name;
+pub use unmounted::Departure;
 
 pub(crate) use shared::{Errand, LocalState};
 
 use crate::heap::Obj;
-use crate::runtime::signals::UnblockedFaults;
-use crate::{Result, Thrown, vm};
+use crate::{Engine, Execution, Result, Thrown, vm};
 use stack::StackPlan;
 use std::cell::Cell;
 use std::io;
@@ -55,8 +57,7 @@ impl Thread {
         let name = name.to_owned();
         system::spawn(StackPlan::size_for(java_stack_size), move || {
             set_native_thread_name(&name);
-            let _unblocked = UnblockedFaults::new();
-            crate::sampling::note_stack_end();
+            let _signals = Engine::prepare_signals();
             Self::run_attached(&own, StackPlan::prepare_own(java_stack_size), body);
         })?;
         Ok(shared)

@@ -24,7 +24,7 @@ const SPINS: u32 = 100;
 const QUIET_RELEASES: u32 = 128;
 
 #[derive(Copy, Clone, PartialEq, Eq)]
-pub(super) enum Owner {
+pub(crate) enum Owner {
     Nobody,
     /// Whichever thread has the object in its lock stack. That thread claims the monitor when it next comes by.
     InLockStack,
@@ -154,7 +154,7 @@ impl Monitors {
     }
 
     /// Shows `visit` the root of each monitor's object, and the monitor's owner.
-    pub(super) fn for_each_owner(&self, mut visit: impl FnMut(Slot, Owner)) {
+    pub fn for_each_owner(&self, mut visit: impl FnMut(Slot, Owner)) {
         self.0.lock().values().for_each(|monitor| visit(monitor.object.slot(), monitor.state.lock().owner));
     }
 

@@ -4,12 +4,14 @@ use super::shared::LocalState;
 use super::{SharedThread, Thread};
 use crate::arch::kernels::IS_STOP_WANTED;
 use crate::heap::Slot;
-use crate::runtime::frames::{Frames, StackSpan};
 use crate::{console, vm};
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
+
+/// Proof that every thread is stopped, and that no object moves.
+pub struct StoppedWorld(());
 
 /// Every attached thread.
 #[derive(Default)]
@@ -53,27 +55,18 @@ impl<'a> StoppedThread<'a> {
         unsafe { self.0.local() }
     }
 
-    /// Without those of a virtual thread that it carries.
-    pub fn own_frames(&self) -> Frames<'a> {
-        self.frames().within(StackSpan(0..self.local().continuations.virtual_thread_segment().unwrap_or(usize::MAX)))
-    }
-
     /// As [`Thread::id`].
     pub fn id(&self) -> u64 {
         self.local().monitor_owner.get()
     }
 
-    pub fn frames(&self) -> Frames<'a> {
-        Frames::new(self.0, self.local())
-    }
-
+    /// But for those in frames.
     pub fn visit_references(&self, visit: &mut impl FnMut(Slot)) {
         let thread = self.0;
         let locks = &thread.lock_stack[..thread.lock_count.load(Relaxed)];
         let cells = [&thread.pending_exception, &thread.current_thread, &thread.carrier_thread];
         cells.into_iter().chain(locks).for_each(|cell| visit(cell.slot()));
         self.local().handles.slots().for_each(&mut *visit);
-        self.frames().for_each(|frame| frame.visit_references(visit));
     }
 }
 
@@ -181,13 +174,18 @@ impl Threads {
         self.while_stopped(caller, || self.for_each_stopped(visit));
     }
 
+    /// Stops every thread, the caller included, while `look` runs.
+    pub fn inspect<R>(&self, caller: &mut Thread, look: impl FnOnce(&StoppedWorld) -> R) -> R {
+        self.while_stopped(caller, || look(&StoppedWorld(())))
+    }
+
     /// As [`Threads::at_safepoint`], for a collection, which has stopped the world already.
     pub(crate) fn inspect_in_collection(&self, visit: impl FnMut(&StoppedThread<'_>)) {
         self.inspections.fetch_add(1, Relaxed);
         self.for_each_stopped(visit);
     }
 
-    pub(super) fn while_stopped<R>(&self, caller: &mut Thread, body: impl FnOnce() -> R) -> R {
+    fn while_stopped<R>(&self, caller: &mut Thread, body: impl FnOnce() -> R) -> R {
         caller.blocking(|| {
             self.stop_all();
             self.inspections.fetch_add(1, Relaxed);

@@ -4,9 +4,7 @@ use super::handles::HandleStack;
 use super::parker::Parker;
 use super::statistics::ThreadStatistics;
 use crate::heap::{RootCell, Slot, encoding};
-use crate::runtime::continuation::Continuations;
-use crate::runtime::unpaired_locks::UnpairedLocks;
-use crate::vm;
+use crate::{Engine, Execution, vm};
 use longship_abi::thread as layout;
 use longship_gc::Mutator;
 use std::cell::{Cell, RefCell};
@@ -44,8 +42,8 @@ pub struct SharedThread {
     pub(super) current_thread: RootCell,
     pub(super) carrier_thread: RootCell,
     pub(crate) mutator: Mutator,
-    pub(super) lock_count: AtomicUsize,
-    pub(super) lock_stack: [RootCell; layout::LOCK_STACK_CAPACITY as usize],
+    pub(crate) lock_count: AtomicUsize,
+    pub(crate) lock_stack: [RootCell; layout::LOCK_STACK_CAPACITY as usize],
     pub(crate) stack_limit: AtomicUsize,
     stress_counter: AtomicU64,
     heap_base: usize,
@@ -93,14 +91,14 @@ pub(crate) struct LocalState {
     pub(super) handles: HandleStack,
     pub(super) monitor_owner: Cell<u64>,
     /// The root of the monitor that the thread is blocked on or waits in.
-    pub(super) awaited: Cell<Option<Slot>>,
+    pub awaited: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
     /// The anchors of the segments of Java frames that lie under calls from the VM into Java, oldest first.
     pub outer_anchors: RefCell<Vec<usize>>,
     /// The return addresses that were replaced to deoptimize a frame, each with the address of its slot.
     pub diverted_returns: RefCell<Vec<(usize, usize)>>,
-    pub continuations: Continuations,
-    pub unpaired_locks: UnpairedLocks,
+    pub continuations: <Engine as Execution>::Continuations,
+    pub unpaired_locks: <Engine as Execution>::UnpairedLocks,
     /// Words on their way into new frames, for a stub or an on-stack replacement to read.
     pub frame_image: RefCell<Vec<u64>>,
     /// Set while the thread makes an error that it has no room to make in the ordinary way.
@@ -143,8 +141,8 @@ impl SharedThread {
                 random: Cell::new(serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)),
                 outer_anchors: RefCell::default(),
                 diverted_returns: RefCell::default(),
-                continuations: Continuations::default(),
-                unpaired_locks: UnpairedLocks::default(),
+                continuations: Default::default(),
+                unpaired_locks: Default::default(),
                 frame_image: RefCell::default(),
                 has_exceeded_budget: Cell::default(),
                 is_making_error: Cell::new(false),

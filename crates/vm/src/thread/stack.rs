@@ -4,7 +4,7 @@
 //! started also handles its signals below that, so that there is room for a crash report when native code has used up the rest.
 
 use super::{SharedThread, Thread, system};
-use crate::{MethodHints, Result, vm};
+use crate::{Engine, Execution, MethodHints, Result, vm};
 use longship_gc::Mapping;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -76,9 +76,10 @@ impl Thread {
     fn may_finish_critical_section(&self, sp: usize) -> bool {
         let granted = vm().flags.stack_reserved_pages * RESERVED_STEP;
         let granted = granted.min(self.shared.stack_reserve.load(Relaxed) / 4);
-        let mut callers = self.java_frames().skip(1).take(CRITICAL_FRAMES);
         sp >= self.shared.stack_limit.load(Relaxed) - granted
-            && callers.any(|frame| frame.method.hints().contains(MethodHints::RESERVED_STACK_ACCESS))
+            && Engine::is_called_by(self, CRITICAL_FRAMES, |caller| {
+                caller.hints().contains(MethodHints::RESERVED_STACK_ACCESS)
+            })
     }
 
     /// Throws `StackOverflowError` if a Java method could not be entered here.

@@ -6,12 +6,23 @@
 use super::monitors::{MonitorState, Owner, Waiter};
 use super::{Handle, Thread};
 use crate::heap::{Obj, Root};
-use crate::{Departure, Result, vm};
+use crate::{Engine, Execution, Result, vm};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+/// How a continuation has left its thread.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub enum Departure {
+    Finished,
+    Yielded,
+    /// For want of a monitor.
+    Blocked,
+    /// In `Object.wait`, for so many milliseconds, or for ever if they are 0.
+    Waiting(u64),
+}
 
 /// The threads that the library has yet to be told to run.
 static UNBLOCKED: Mutex<Vec<Arc<Root>>> = Mutex::new(Vec::new());
@@ -79,7 +90,7 @@ impl Thread {
         if self.try_lock(object.get(self)) {
             return;
         }
-        if !self.prepare_to_unmount() {
+        if !Engine::prepare_to_unmount(self) {
             return self.lock_blocking(object);
         }
         let monitor = self.monitor_of(object.get(self));
@@ -87,7 +98,7 @@ impl Thread {
         if !state.try_take(self.as_owner(), 1) {
             state.unmounted.add(self, 1, Stage::Blocked);
             state.unmounted.entering.push_back(self.id());
-            self.depart(Departure::Blocked, Some(object.get(self)));
+            Engine::depart(self, Departure::Blocked, Some(object.get(self)));
         }
     }
 
@@ -95,7 +106,7 @@ impl Thread {
     /// milliseconds mean for ever.
     pub fn wait_or_depart(&mut self, object: Handle, milliseconds: u64) -> Result<()> {
         self.require_lock(object)?;
-        if vm().library.is_interrupted(self) || !self.prepare_to_unmount() {
+        if vm().library.is_interrupted(self) || !Engine::prepare_to_unmount(self) {
             let timeout = (milliseconds > 0).then(|| Duration::from_millis(milliseconds));
             return self.wait(object, timeout.and_then(|timeout| Instant::now().checked_add(timeout)));
         }
@@ -105,7 +116,7 @@ impl Thread {
         state.unmounted.add(self, holds, Stage::Waiting);
         state.waiting.push_back(Waiter::Unmounted(self.id()));
         monitor.release(&mut state, holds);
-        self.depart(Departure::Waiting(milliseconds), Some(object.get(self)));
+        Engine::depart(self, Departure::Waiting(milliseconds), Some(object.get(self)));
         Ok(())
     }
 

@@ -61,7 +61,7 @@ pub(crate) struct Elements {
 impl Elements {
     pub fn of(component: &'static Class, layout: ArrayLayout) -> Self {
         let atomic = |has_marker| {
-            Flat::packed(component, has_marker).filter(|flat| flat.packed != Some(Packing::Pair) || vm().jit.cpu.avx)
+            Flat::packed(component, has_marker).filter(|flat| flat.packed != Some(Packing::Pair) || vm().cpu.avx)
         };
         let (flat, is_null_restricted) = match layout {
             ArrayLayout::NullableAtomic => (atomic(true), false),

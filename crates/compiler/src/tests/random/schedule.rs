@@ -2,8 +2,7 @@
 
 use super::bytecode::Activation;
 use super::{Completion, Machine, Thrown};
-use crate::interface::Metadata;
-use crate::interface::{Constant, MethodId, RuntimeCall};
+use crate::interface::{Constant, Metadata, MethodId, RuntimeCall};
 use crate::ir::{BinaryOp, Condition, Conversion, Graph, NodeId, OnException, Op, UnaryOp};
 use crate::{BlockId, Scheduled};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -22,6 +21,7 @@ impl Values<'_> {
             Op::Constant(Constant::Null) => 0,
             Op::Constant(Constant::Object(object)) => object.0.into(),
             Op::Constant(Constant::Metadata(Metadata::Hub(class))) => class.0.into(),
+            Op::Constant(Constant::Metadata(Metadata::MethodCell(method))) => method.0.into(),
             _ => self.graph.integer_constant(node).unwrap_or(self.values[node.index()]),
         }
     }

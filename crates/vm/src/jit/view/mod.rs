@@ -9,8 +9,9 @@ pub(crate) mod parts;
 
 pub(super) use names::Names;
 
+use super::hierarchy;
 use super::symbols::{Profiled, Symbols};
-use crate::class::{Loaded, hierarchy};
+use crate::class::Loaded;
 use crate::code::{Counter, MethodProfile, Operand};
 use crate::lang::{boxing, known, mirror, reference};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};

@@ -1,0 +1,4 @@
+//! `Unsafe`.
+
+pub(crate) mod memory;
+pub(crate) mod unsafe_layout;

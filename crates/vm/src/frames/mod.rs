@@ -1,0 +1,322 @@
+//! Walking a thread's stack.
+//!
+//! A *segment* of Java frames ends at an *anchor*, the frame of the stub through which it left Java code. From there each
+//! return address gives the code, and the code gives the size of its frame. The segment starts at the stub through which the
+//! VM called it, and the VM keeps the anchors of the segments below.
+
+pub(crate) mod described;
+mod held_locks;
+mod inspection;
+mod locals;
+pub(crate) mod mounted;
+pub(crate) mod stack_chunk;
+
+pub use inspection::Activity;
+pub(crate) use stack_chunk::StackChunk;
+
+use crate::arch::stubs::StubFrame;
+use crate::class::{Pin, unbound};
+use crate::code::{Code, CodeKind};
+use crate::heap::Slot;
+use crate::thread::safepoint::StoppedThread;
+use crate::thread::{LocalState, SharedThread};
+use crate::{Method, Thread, Threads, vm};
+use longship_abi::StubCall;
+use longship_classfile::Position;
+use longship_compiler::interface::{Location, ReferenceLocation};
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+const WORD: usize = size_of::<usize>();
+
+/// The activation of one Java method, which may have been inlined.
+#[derive(Copy, Clone, Debug)]
+pub struct JavaFrame<'m> {
+    pub method: &'m Method,
+    /// Absent for a native method.
+    pub position: Option<Position>,
+}
+
+impl JavaFrame<'_> {
+    /// The bytecode index; absent for a native method.
+    pub fn bci(&self) -> Option<u16> {
+        self.position.map(|position| self.method.decoded_version().body.bci(position))
+    }
+}
+
+/// Frames that have been copied out of a stack, innermost first. Their classes stay loaded.
+#[derive(Default)]
+pub struct Trace {
+    frames: Vec<JavaFrame<'static>>,
+    _pins: Vec<Pin>,
+}
+
+impl Trace {
+    pub fn frames(&self) -> &[JavaFrame<'_>] {
+        &self.frames
+    }
+}
+
+impl<'m> FromIterator<JavaFrame<'m>> for Trace {
+    fn from_iter<I: IntoIterator<Item = JavaFrame<'m>>>(frames: I) -> Self {
+        let mut pins = Vec::new();
+        let keep = |JavaFrame { method, position }| {
+            pins.extend(Method::class(method).pin());
+            // SAFETY: the trace has the pin, and lends the method no longer than it lives.
+            JavaFrame { method: unsafe { unbound(method) }, position }
+        };
+        Self { frames: frames.into_iter().map(keep).collect(), _pins: pins }
+    }
+}
+
+/// A frame of generated code, stopped at a call. It is valid only while that call has not returned.
+#[derive(Copy, Clone)]
+pub(crate) struct Frame {
+    pub code: &'static Code,
+    /// Where the call returns to, before any diversion.
+    pub pc: usize,
+    pub sp: usize,
+    /// Whether the return has been diverted, so that the frame deoptimizes instead of going on.
+    pub is_marked: bool,
+    /// The registers, if the callee is a stub.
+    pub registers: Option<*mut StubFrame>,
+}
+
+impl Frame {
+    /// The frame whose call has its return address at `slot`, unless the VM made that call.
+    pub fn returning_through(local: &LocalState, slot: usize, registers: Option<*mut StubFrame>) -> Option<Self> {
+        // SAFETY: `slot` is in the stack of a thread that is this one or is stopped.
+        let mut pc = unsafe { (slot as *const usize).read() };
+        let is_marked = pc == vm().stub(StubCall::DeoptimizeOnReturn);
+        if is_marked {
+            let diverted = local.diverted_returns.borrow();
+            pc = diverted
+                [diverted.binary_search_by(|entry| slot.cmp(&entry.0)).expect("a diverted return is recorded")]
+            .1;
+        }
+        let code = vm().code.find(pc).expect("Java code is called only from generated code");
+        (!matches!(code.kind, CodeKind::Stub(_))).then_some(Self { code, pc, sp: slot + WORD, is_marked, registers })
+    }
+
+    /// The address of this frame's own return address.
+    pub fn return_slot(&self) -> usize {
+        self.sp + self.code.frame_size()
+    }
+
+    pub fn caller(&self, local: &LocalState) -> Option<Self> {
+        Self::returning_through(local, self.return_slot(), None)
+    }
+
+    pub fn offset(&self) -> u32 {
+        (self.pc - self.code.start()) as u32
+    }
+
+    /// The address at which a value is kept during the call.
+    pub fn address_of(&self, location: Location) -> usize {
+        match location {
+            Location::Stack(offset) => self.sp + offset as usize,
+            register => StubFrame::register_address(self.registers.expect("only a stub saves registers"), register),
+        }
+    }
+
+    /// The 8 bytes at a location.
+    pub fn read(&self, location: Location) -> u64 {
+        // SAFETY: the location is in this frame or in the stub's below it.
+        unsafe { (self.address_of(location) as *const u64).read() }
+    }
+
+    /// Makes the frame deoptimize when its call returns.
+    pub fn mark(&self, local: &LocalState) {
+        if !self.is_marked {
+            let (slot, mut diverted) = (self.sp - WORD, local.diverted_returns.borrow_mut());
+            // Sorted from the oldest frame to the youngest, so that returns take entries off the end.
+            let index = diverted.partition_point(|entry| entry.0 > slot);
+            diverted.insert(index, (slot, self.pc));
+            // SAFETY: the slot holds the call's return address, and the thread cannot return while it is looked at.
+            unsafe { (slot as *mut usize).write(vm().stub(StubCall::DeoptimizeOnReturn)) };
+        }
+    }
+
+    fn reference_slot(&self, reference: ReferenceLocation) -> Slot {
+        let address = self.address_of(reference.location);
+        // SAFETY: the code's own map says that the location holds a reference of this width.
+        unsafe { if reference.is_compressed { Slot::compressed(address) } else { Slot::full(address) } }
+    }
+
+    /// The methods that are active in this frame, innermost first.
+    fn java_frames<'m>(self) -> impl Iterator<Item = JavaFrame<'m>> {
+        let (baseline, inlined) = match &self.code.kind {
+            CodeKind::Baseline(code) => (Some((code.method(), code.site(self.offset()).position)), None),
+            CodeKind::Optimized(code) => (None, Some(code.site(self.offset()).places())),
+            CodeKind::Stub(_) => (None, None),
+        };
+        let inlined = inlined.into_iter().flatten();
+        baseline.into_iter().chain(inlined).map(|(method, position)| JavaFrame { method, position: Some(position) })
+    }
+}
+
+/// One step of a walk.
+#[derive(Copy, Clone)]
+pub(crate) enum Activation {
+    Native(&'static Method),
+    Generated(Frame),
+}
+
+impl Activation {
+    /// Shows the collector the references, and keeps the code from being freed.
+    pub fn visit_references(&self, visit: &mut impl FnMut(Slot)) {
+        let Self::Generated(frame) = self else { return };
+        let mut visit = |reference| visit(frame.reference_slot(reference));
+        match &frame.code.kind {
+            CodeKind::Baseline(code) => code.visit_references(frame.offset(), |offset| {
+                visit(ReferenceLocation { location: Location::Stack(offset), is_compressed: false });
+            }),
+            CodeKind::Optimized(code) => {
+                code.note_active_frame();
+                code.site(frame.offset()).references().iter().copied().for_each(visit);
+            }
+            CodeKind::Stub(_) => {}
+        }
+    }
+
+    /// For a marking: keeps the metadata that the frame needs.
+    pub fn keep_classes(&self, visit: &mut impl FnMut(Slot)) {
+        match self {
+            Self::Native(method) => method.class().owner().reach(visit),
+            Self::Generated(frame) => match &frame.code.kind {
+                CodeKind::Baseline(code) => code.method().class().owner().reach(visit),
+                CodeKind::Optimized(code) => code.keep_for_frame(code.site(frame.offset()), visit),
+                CodeKind::Stub(_) => {}
+            },
+        }
+    }
+
+    pub fn java_frames<'m>(self) -> impl Iterator<Item = JavaFrame<'m>> {
+        let (native, generated) = match self {
+            Self::Native(method) => (Some(JavaFrame { method, position: None }), None),
+            Self::Generated(frame) => (None, Some(frame)),
+        };
+        native.into_iter().chain(generated.into_iter().flat_map(Frame::java_frames))
+    }
+}
+
+/// A part of a thread's stack: some of its segments, counted from the oldest.
+#[derive(Clone, Debug)]
+pub struct StackSpan(pub(crate) Range<usize>);
+
+/// A thread's frames, youngest first.
+pub(crate) struct Frames<'a> {
+    local: &'a LocalState,
+    /// The anchor to go on from when the current segment ends; 0 at the bottom of the stack.
+    anchor: usize,
+    outer_anchors_left: usize,
+    /// The segments at the bottom of the stack that are left out.
+    floor: usize,
+    next: Option<Frame>,
+}
+
+impl<'a> Frames<'a> {
+    pub fn new(thread: &SharedThread, local: &'a LocalState) -> Self {
+        let outer_anchors_left = local.outer_anchors.borrow().len();
+        Self { local, anchor: thread.anchor.load(Relaxed), outer_anchors_left, floor: 0, next: None }
+    }
+
+    /// Confines a walk that has not begun.
+    pub fn within(mut self, StackSpan(segments): StackSpan) -> Self {
+        if let Some(&anchor) = self.local.outer_anchors.borrow().get(segments.end) {
+            (self.anchor, self.outer_anchors_left) = (anchor, segments.end);
+        }
+        Self { floor: segments.start, ..self }
+    }
+
+    /// Has a walk that has not begun start at `frame`, or at the segment below if there is none, instead of at the anchor.
+    pub fn restart_at(&mut self, frame: Option<Frame>) {
+        self.outer_anchors_left = self.outer_anchors_left.saturating_sub(1);
+        self.anchor = self.local.outer_anchors.borrow().get(self.outer_anchors_left).copied().unwrap_or(0);
+        self.next = frame;
+    }
+}
+
+impl Iterator for Frames<'_> {
+    type Item = Activation;
+
+    fn next(&mut self) -> Option<Activation> {
+        loop {
+            if let Some(frame) = self.next {
+                self.next = frame.caller(self.local);
+                return Some(Activation::Generated(frame));
+            }
+            // An anchor is set only while Java code is running, so there is an outer one for each.
+            self.outer_anchors_left = self.outer_anchors_left.checked_sub(1).filter(|&left| left >= self.floor)?;
+            let outer = self.local.outer_anchors.borrow()[self.outer_anchors_left];
+            let stub = std::mem::replace(&mut self.anchor, outer) as *mut StubFrame;
+            self.next = Frame::returning_through(self.local, StubFrame::return_slot(stub), Some(stub));
+            // SAFETY: the anchor is a stub's frame that is still on the stack.
+            let stub = unsafe { &*stub };
+            if stub.call() == StubCall::Native {
+                // SAFETY: a native method is called with its cell, like any other.
+                return Some(Activation::Native(unsafe { Method::at(stub.method_cell()) }));
+            }
+        }
+    }
+}
+
+impl Thread {
+    pub(crate) fn frames(&self) -> Frames<'_> {
+        Frames::new(self.shared(), self.local())
+    }
+
+    /// The frames of `Thread.currentThread()`, which for a virtual thread are not those of its carrier.
+    pub(crate) fn own_span(&self) -> StackSpan {
+        StackSpan(self.local().continuations.virtual_thread_segment().unwrap_or(0)..usize::MAX)
+    }
+
+    /// The methods that are active on the current Java thread, innermost first, hidden ones included.
+    pub fn java_frames(&self) -> impl Iterator<Item = JavaFrame<'_>> {
+        self.java_frames_in(self.own_span())
+    }
+
+    pub fn java_frames_in(&self, span: StackSpan) -> impl Iterator<Item = JavaFrame<'_>> {
+        self.frames().within(span).flat_map(Activation::java_frames)
+    }
+}
+
+impl<'a> StoppedThread<'a> {
+    pub fn frames(&self) -> Frames<'a> {
+        Frames::new(self.shared(), self.local())
+    }
+
+    /// Without those of a virtual thread that it carries.
+    pub fn own_frames(&self) -> Frames<'a> {
+        self.frames().within(StackSpan(0..self.local().continuations.virtual_thread_segment().unwrap_or(usize::MAX)))
+    }
+}
+
+impl Threads {
+    /// The frames of the virtual thread with this id, if it is mounted, and else none.
+    pub fn java_frames_of_virtual(&self, caller: &mut Thread, id: u64) -> Trace {
+        let mut trace = Trace::default();
+        self.at_safepoint(caller, |stopped| {
+            if let Some(segment) = stopped.local().continuations.virtual_thread_segment().filter(|_| stopped.id() == id)
+            {
+                trace =
+                    stopped.frames().within(StackSpan(segment..usize::MAX)).flat_map(Activation::java_frames).collect();
+            }
+        });
+        trace
+    }
+
+    /// The frames of each of `targets`, all at one moment, without those of a virtual thread that it carries. A thread
+    /// that has ended has none.
+    pub fn java_frames_of(&self, caller: &mut Thread, targets: &[&SharedThread]) -> Vec<Trace> {
+        let mut traces: Vec<_> = targets.iter().map(|_| Trace::default()).collect();
+        self.at_safepoint(caller, |stopped| {
+            for (_, trace) in
+                targets.iter().zip(&mut traces).filter(|(target, _)| std::ptr::eq(**target, stopped.shared()))
+            {
+                *trace = stopped.own_frames().flat_map(Activation::java_frames).collect();
+            }
+        });
+        traces
+    }
+}
