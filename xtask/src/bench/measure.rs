@@ -103,7 +103,10 @@ impl Comparison {
     }
 
     fn side(&self, launcher: &Launcher, flags: &[String], benchmark: &Source) -> Result<Side> {
-        let mut java = [&words![launcher.path.display(), HEAP], flags].concat();
+        let mut java = [&words![launcher.path.display(), HEAP], flags, &benchmark.header("java")].concat();
+        for name in benchmark.header("native") {
+            java.push(format!("-Dbench.library={}", self.library(&benchmark.path.with_file_name(name))?.display()));
+        }
         // The whole group is compiled at once, less any whose jars are missing.
         let corpus = benchmark.path.ancestors().nth(2).expect("a benchmark is in a group of a corpus");
         let mut sources = java_source::select(corpus, &words![benchmark.group()])?;
@@ -135,6 +138,17 @@ impl Comparison {
             self.sandbox().run_to_success(&command, BASE_TIMEOUT).map(drop)
         })?;
         Ok(Side { java, classes })
+    }
+
+    /// Compiles a C file to a JNI library.
+    fn library(&self, source: &Path) -> Result<PathBuf> {
+        const NAME: &str = "library.so";
+        let folder = cache::folder(std::fs::read(source)?, |out| {
+            let mut command = words!["cc", "-O2", "-shared", "-fPIC", "-o", out.join(NAME).display(), source.display()];
+            command.extend(["include", "include/linux"].map(|it| format!("-I{}", self.jdk.join(it).display())));
+            self.sandbox().run_to_success(&command, BASE_TIMEOUT).map(drop)
+        })?;
+        Ok(folder.join(NAME))
     }
 
     /// Has the harness time iterations, alternating between the two VMs.
