@@ -160,9 +160,11 @@ pub mod method_cell {
     pub const SCALARIZED_ENTRY: u32 = 16;
     /// `u64`: the code for a call from tier 0 whose profile is being traced.
     pub const TRACED_ENTRY: u32 = 24;
+    /// `u64`: for a native method, null or the address of a word with 0 or the JNI function that a wrapper may call.
+    pub const BINDING: u32 = 32;
 }
 
-/// The part of a thread that generated code reads, through the thread register. Every field is 64 bits.
+/// The part of a thread that generated code reads, through the thread register. A field is 64 bits unless it says otherwise.
 pub mod thread {
     /// A poll calls the runtime if the stack pointer is below this word, unsigned. It holds the stack's limit, or the
     /// largest address when a safepoint is wanted, so one comparison serves both.
@@ -190,7 +192,7 @@ pub mod thread {
     /// The number of entries in `LOCK_STACK`, which holds one reference for each time that an object is locked.
     pub const LOCK_COUNT: u32 = 120;
     pub const LOCK_STACK: u32 = LOCK_COUNT + 8;
-    pub const LOCK_STACK_CAPACITY: u32 = 16;
+    pub const LOCK_STACK_CAPACITY: u32 = 64;
     /// The lowest address for Java frames.
     pub const STACK_LIMIT: u32 = LOCK_STACK + 8 * LOCK_STACK_CAPACITY;
     /// Free for code that is compiled under a stress mode to count with.
@@ -200,9 +202,34 @@ pub mod thread {
 
     /// The address at which the [window](super::window) starts.
     pub const WINDOW_BASE: u32 = HEAP_BASE + 8;
+    /// The thread's `JNIEnv *`.
+    pub const JNI_ENV: u32 = WINDOW_BASE + 8;
+    /// `u8`: a [`State`].
+    pub const STATE: u32 = JNI_ENV + 8;
+    /// `u8`: set whenever the thread begins to run.
+    pub const HAS_RUN: u32 = STATE + 1;
+
+    /// Whether a safepoint has to wait for the thread.
+    #[derive(Copy, Clone, Debug, PartialEq, Eq)]
+    #[repr(u8)]
+    pub enum State {
+        /// In Java code or in the VM: it has to.
+        Running,
+        /// Blocked or in native code, with a stack that can be walked and no raw reference.
+        Safe,
+        /// Safe, in a C function that a wrapper has called and that has not called back. So it has made no local reference and
+        /// thrown nothing.
+        CalledByWrapper,
+    }
 
     /// A frame may be this large and still be pushed before its entry poll has checked the stack.
     pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;
+}
+
+/// A `jobject` is 0, or the address of a word with null or an object's address, plus a tag.
+pub mod jobject {
+    pub const TAG_MASK: usize = 3;
+    pub const LOCAL_TAG: usize = 1;
 }
 
 /// The marks of `header::CARD_MARKED` arrays: a byte for each card, not 0 if it has been written since the last collection.

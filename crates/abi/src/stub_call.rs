@@ -10,6 +10,9 @@ pub enum StubCall {
     Throw(ImplicitException),
     /// In place of a native method.
     Native,
+    /// A native method's wrapper, which has a stub's frame of its own. It comes to the VM only if it cannot return by itself,
+    /// with these arguments: the state that the thread was in, the result's bits, and whether those are a `jobject`.
+    Wrapper,
     /// In place of a method that has no code yet.
     FirstCall,
     /// In place of an interface method whose table has no entry for it.
@@ -43,8 +46,9 @@ pub enum StubCall {
 }
 
 impl StubCall {
-    const OTHERS: [Self; 16] = [
+    const OTHERS: [Self; 17] = [
         Self::Native,
+        Self::Wrapper,
         Self::FirstCall,
         Self::SelectMethod,
         Self::WrongReceiver,

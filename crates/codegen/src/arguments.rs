@@ -12,7 +12,7 @@ pub trait ArgumentRegisters {
 }
 
 /// Where one argument travels.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ArgumentPlace {
     Register(u8),
     FloatRegister(u8),

@@ -3,7 +3,7 @@
 use crate::{boot, invoke, jvm, natives, services, threads};
 use longship_classfile::{ClassFile, MethodDescriptor, Name};
 use longship_vm::{
-    Class, Constants, Definition, Dispatch, Fault, Handle, Library, Linked, Loader, Method, NativeMethod, Obj, Result,
+    Binding, Class, Constants, Definition, Dispatch, Fault, Handle, Library, Linked, Loader, Method, Obj, Result,
     Thread, ThreadStatus, Transformed,
 };
 use std::borrow::Cow;
@@ -39,8 +39,12 @@ impl Library for Jdk {
         natives::reflection::mirror::complete(thread, class, mirror, definition);
     }
 
-    fn link_native(&self, thread: &mut Thread, method: &Method) -> Result<NativeMethod> {
+    fn link_native(&self, thread: &mut Thread, method: &Method) -> Result<Binding> {
         natives::link(thread, method)
+    }
+
+    fn jni_env(&self) -> usize {
+        crate::jni::env_address()
     }
 
     fn link_call_site(&self, thread: &mut Thread, caller: Constants<'_>, index: u16) -> Result<Linked> {

@@ -34,6 +34,7 @@ use engine::Engine;
 use execution::Execution;
 
 pub use arch::float_mode;
+pub use arch::stubs::{CPlace, IncomingCall, NativeCall, Role, Source};
 pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Kept, Linked, Loader, Method,
     MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
@@ -52,10 +53,11 @@ pub use memory::SpaceUsage;
 pub use memory::allocator::{Allocator, expect_many_allocations};
 pub use resources::Resources;
 pub use runtime::continuation::{CONTINUATION, Pinned, frozen_frames};
-pub use runtime::foreign::{CPlace, ForeignCall, FunctionFactory, IncomingCall};
+pub use runtime::foreign::FunctionFactory;
 pub use runtime::linkers::LinkerOffsets;
+pub use runtime::wrappers::wrapper_for;
 pub use signals::handle_signal;
-pub use thread::{Arguments, Contention, Departure, IS_TIMING_WAITS, NativeMethod, StoppedWorld, Value};
+pub use thread::{Arguments, Binding, Contention, Departure, IS_TIMING_WAITS, NativeMethod, StoppedWorld, Value};
 pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads, set_native_thread_name};
 pub use values::{ArrayLayout, ValuePlace};
 

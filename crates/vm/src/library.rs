@@ -1,7 +1,7 @@
 //! What the VM needs from the code that knows the class library.
 
 use crate::{
-    Class, Constants, Definition, Dispatch, Fault, Handle, Linked, Loader, Method, NativeMethod, Obj, Result, Thread,
+    Binding, Class, Constants, Definition, Dispatch, Fault, Handle, Linked, Loader, Method, Obj, Result, Thread,
 };
 use longship_classfile::{ClassFile, MethodDescriptor, Name};
 use std::borrow::Cow;
@@ -45,7 +45,10 @@ pub trait Library: Sync {
     fn complete_mirror(&self, thread: &Thread, class: &Class, mirror: Obj<'_>, definition: &Definition);
 
     /// The implementation of a native method. Throws `UnsatisfiedLinkError` if there is none.
-    fn link_native(&self, thread: &mut Thread, method: &Method) -> Result<NativeMethod>;
+    fn link_native(&self, thread: &mut Thread, method: &Method) -> Result<Binding>;
+
+    /// The `JNIEnv *` of the current native thread.
+    fn jni_env(&self) -> usize;
 
     /// Runs the bootstrap method of the `invokedynamic` constant at `index`.
     fn link_call_site(&self, thread: &mut Thread, caller: Constants<'_>, index: u16) -> Result<Linked>;

@@ -7,6 +7,7 @@ use crate::code::CodeCache;
 use crate::jit::Jit;
 use crate::memory::metadata::Space;
 use crate::memory::window;
+use crate::runtime::wrappers::Wrappers;
 use crate::thread::monitors::Monitors;
 use crate::{Heap, Library, Resources, Thread, Threads, console, lang, log, runtime};
 use longship_abi::StubCall;
@@ -40,6 +41,7 @@ pub struct Vm {
     pub threads: Threads,
     pub(crate) library: &'static dyn Library,
     pub(crate) monitors: Monitors,
+    pub(crate) wrappers: Wrappers,
     pub(crate) strings: lang::string::InternTable,
     pub(crate) errors: lang::exceptions::Preallocated,
     pub(crate) code: CodeCache,
@@ -52,6 +54,7 @@ pub struct Vm {
 impl Vm {
     /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`].
     pub fn create(flags: Flags, library: &'static dyn Library) -> io::Result<&'static Self> {
+        crate::thread::fence::prepare();
         crate::memory::allocator::prepare_for_boot();
         window::place(flags.stress_window_base)?;
         let hubs = Box::leak(Box::new(Space::reserve("the class space", HUBS)?));
@@ -68,6 +71,7 @@ impl Vm {
             threads: Threads::default(),
             library,
             monitors: Monitors::default(),
+            wrappers: Wrappers::default(),
             strings: Default::default(),
             errors: Default::default(),
             code: CodeCache::new(flags.reserved_code_cache_size as usize)?,

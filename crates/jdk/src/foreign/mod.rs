@@ -5,10 +5,10 @@
 mod downcalls;
 mod upcalls;
 
-pub(crate) use downcalls::linker;
+pub(crate) use downcalls::wrapper_offset;
 
 use crate::natives::builtin::{NOTHING, builtin};
-use longship_vm::{CPlace, ClassKey, FieldKey, Handle, NativeMethod, Obj, Result, Thread, vm};
+use longship_vm::{CPlace, ClassKey, FieldKey, Handle, NativeMethod, Obj, Result, Role, Thread, vm};
 
 static SCOPED_ACCESS: ClassKey = ClassKey::new("jdk/internal/misc/ScopedMemoryAccess");
 
@@ -38,44 +38,26 @@ fn close_scope(thread: &mut Thread, _this: Handle, session: Handle, _error: Hand
     Ok(())
 }
 
-/// Where a value of a foreign call goes, or what else it is for.
-#[derive(Copy, Clone, PartialEq, Eq)]
-enum Storage {
-    Place(CPlace),
-    Function,
-    /// The address of the memory for a result that takes several registers.
-    ResultBuffer,
-    /// The address of the memory for `errno`.
-    CapturedState,
-    /// To be added to the address of the array that comes before it, if that is not null.
-    Offset,
-}
-
-impl Storage {
-    fn of(storage: Option<Obj<'_>>) -> Self {
-        let Some(storage) = storage else { return Self::Offset };
-        match (STORAGE_TYPE.get(storage), STORAGE_INDEX.get(storage)) {
-            (0, number) => Self::Place(CPlace::Register(number as u8)),
-            (1, number) => Self::Place(CPlace::FloatRegister(number as u8)),
-            (3, offset) => Self::Place(CPlace::Stack(offset as u32 / 8)),
-            (4, 0) => Self::Function,
-            (4, 1) => Self::ResultBuffer,
-            (4, 2) => Self::CapturedState,
-            other => panic!("the library's linker uses no storage {other:?}"),
-        }
-    }
-
-    fn all_of(array: Obj<'_>) -> impl Iterator<Item = Self> {
-        (0..array.length()).map(move |index| Self::of(array.reference_element(index)))
-    }
+/// What each of an array of `VMStorage`s is for.
+fn roles(storages: Obj<'_>) -> impl Iterator<Item = Option<Role>> {
+    let role = |storage| match (STORAGE_TYPE.get(storage), STORAGE_INDEX.get(storage)) {
+        (0, number) => Role::Argument(CPlace::Register(number as u8)),
+        (1, number) => Role::Argument(CPlace::FloatRegister(number as u8)),
+        (3, offset) => Role::Argument(CPlace::Stack(offset as u32 / 8)),
+        (4, 0) => Role::Function,
+        (4, 1) => Role::ResultBuffer,
+        (4, 2) => Role::ErrnoCopy,
+        other => panic!("the library's linker uses no storage {other:?}"),
+    };
+    (0..storages.length()).map(move |index| storages.reference_element(index).map(role))
 }
 
 /// The registers of a result, each with its offset in the buffer that is used when there are several.
 fn result_registers(storages: Obj<'_>) -> Box<[(CPlace, usize)]> {
     let place = |end: &mut usize, storage| {
-        let Storage::Place(register) = storage else { panic!("a result is in registers") };
+        let Some(Role::Argument(register)) = storage else { panic!("a result is in registers") };
         let size = if let CPlace::FloatRegister(_) = register { 16 } else { 8 };
         Some((register, std::mem::replace(end, *end + size)))
     };
-    Storage::all_of(storages).scan(0, place).collect()
+    roles(storages).scan(0, place).collect()
 }

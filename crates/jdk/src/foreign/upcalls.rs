@@ -1,11 +1,11 @@
 //! C functions that call a method handle.
 
-use super::{Storage, result_registers};
+use super::{result_registers, roles};
 use crate::{boot, invoke, threads};
 use longship_classfile::Kind;
 use longship_vm::{
-    CPlace, ClassKey, FieldKey, FunctionFactory, Handle, IncomingCall, Reference, Result, Root, Thread, Value, console,
-    fatal,
+    CPlace, ClassKey, FieldKey, FunctionFactory, Handle, IncomingCall, Reference, Result, Role, Root, Thread, Value,
+    console, fatal,
 };
 use parking_lot::Mutex;
 use smallvec::{SmallVec, smallvec};
@@ -27,7 +27,7 @@ struct Functions {
 struct Upcall {
     /// A method handle that takes and returns only primitives.
     target: Root,
-    arguments: Box<[Storage]>,
+    arguments: Box<[Option<Role>]>,
     results: Box<[(CPlace, usize)]>,
 }
 
@@ -44,7 +44,7 @@ pub(super) fn make(
         [&ARGUMENTS, &RESULTS].map(|key| key.get(registers.get(thread)).expect("it is an array"));
     let upcall = Arc::new(Upcall {
         target: Root::new(target.get(thread)),
-        arguments: Storage::all_of(arguments).collect(),
+        arguments: roles(arguments).collect(),
         results: result_registers(results),
     });
     let Functions { factory, upcalls } = &mut *FUNCTIONS.lock();
@@ -100,7 +100,7 @@ impl Upcall {
         values.extend(self.arguments.iter().zip(method.argument_kinds().skip(1)).map(
             |(&storage, kind)| match storage {
                 // SAFETY: the caller's contract.
-                Storage::Place(place) => Value::primitive(kind, unsafe { call.argument(place) }),
+                Some(Role::Argument(place)) => Value::primitive(kind, unsafe { call.argument(place) }),
                 _ => Value::primitive(Kind::Long, (&raw mut buffer).expose_provenance() as u64),
             },
         ));

@@ -51,11 +51,11 @@ pub(super) fn specialize<'m>(thread: &mut Thread, method: &'m Method, descriptor
     let offsets = LinkerOffsets { form, form_entry, target, dispatcher };
     let holder = method.class().permanent().expect("`MethodHandle` is a boot class");
     let method = &holder.methods()[holder.methods().element_offset(method).expect("it is a declared method")];
+    let wrapper_offset =
+        (method.name() == "linkToNative").then(|| crate::foreign::wrapper_offset(thread)).transpose()?;
     let mut linkers = LINKERS.lock();
-    Ok(linkers.entry((method.offset(), erase(descriptor))).or_insert_with_key(|(_, erased)| match method.name().0 {
-        b"linkToNative" => {
-            method.new_native_linker(Name(erased), crate::foreign::linker(MethodDescriptor::new(Name(erased))))
-        }
-        _ => method.new_linker(Name(erased), offsets),
+    Ok(linkers.entry((method.offset(), erase(descriptor))).or_insert_with_key(|(_, erased)| match wrapper_offset {
+        Some(offset) => method.new_native_linker(Name(erased), offset),
+        None => method.new_linker(Name(erased), offsets),
     }))
 }

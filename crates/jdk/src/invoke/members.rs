@@ -158,7 +158,7 @@ fn append_descriptor(descriptor: &mut Vec<u8>, mirror: Option<Obj<'_>>) {
 }
 
 /// The descriptor of a member's type, which is a `MethodType`, a `Class` or the descriptor itself.
-fn descriptor_of(member_type: Obj<'_>) -> Option<Vec<u8>> {
+pub(crate) fn descriptor_of(member_type: Obj<'_>) -> Option<Vec<u8>> {
     let mut descriptor = Vec::new();
     if METHOD_TYPE.has_instance(member_type) {
         let parameters = PARAMETER_TYPES.get(member_type)?;

@@ -5,7 +5,7 @@
 
 mod constants;
 mod linkers;
-mod members;
+pub(crate) mod members;
 
 pub(crate) use constants::{link_call_site, link_polymorphic_call, resolve_constant};
 pub(crate) use members::{MEMBER_NAME_FIELDS, find, target_of};

@@ -5,6 +5,7 @@
 
 use super::checks;
 use crate::natives::builtin::non_null;
+use longship_abi::jobject;
 use longship_classfile::{Kind, Name};
 use longship_vm::Kept;
 use longship_vm::lang::known::CLASS;
@@ -92,14 +93,12 @@ pub struct Ref(usize);
 #[repr(C)]
 pub(super) enum RefType {
     Null,
-    Local,
+    Local = jobject::LOCAL_TAG as isize,
     Global,
     Weak,
 }
 
 impl Ref {
-    const TAG_MASK: usize = 3;
-
     pub fn local(thread: &Thread, object: Option<Obj<'_>>) -> Self {
         object.map_or(Self(0), |object| Self(thread.local_reference(object).address() | RefType::Local as usize))
     }
@@ -113,11 +112,11 @@ impl Ref {
     }
 
     pub(super) fn ref_type(self) -> RefType {
-        [RefType::Null, RefType::Local, RefType::Global, RefType::Weak][self.0 & Self::TAG_MASK]
+        [RefType::Null, RefType::Local, RefType::Global, RefType::Weak][self.0 & jobject::TAG_MASK]
     }
 
     pub(super) fn cell_address(self) -> usize {
-        self.0 & !Self::TAG_MASK
+        self.0 & !jobject::TAG_MASK
     }
 
     pub(super) fn check(self, thread: &Thread) {

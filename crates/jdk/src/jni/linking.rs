@@ -6,7 +6,7 @@ use crate::jvm::libraries::libjava_symbol;
 use crate::natives::loading::class_loader::CLASS_LOADER;
 use longship_classfile::{FieldType, Kind, Name};
 use longship_vm::lang::names;
-use longship_vm::{Arguments, Method, MethodKey, NativeMethod, Result, Thread, Value, float_mode, vm};
+use longship_vm::{Arguments, Binding, Method, MethodKey, NativeMethod, Result, Thread, Value, float_mode, vm};
 use smallvec::SmallVec;
 
 static FIND_NATIVE: MethodKey = MethodKey::new(
@@ -16,7 +16,7 @@ static FIND_NATIVE: MethodKey = MethodKey::new(
 );
 
 /// Finds the method's function in libjava, for a boot class, or else in the libraries that its loader has loaded.
-pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<NativeMethod> {
+pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<Binding> {
     let mut function = find_function(thread, method, method.name())?;
     if let Some(name) = unwrapped_name(method).filter(|_| function.is_none()) {
         function = find_function(thread, method, name)?;
@@ -61,7 +61,7 @@ fn find_in_loaded_libraries(thread: &mut Thread, method: &Method, symbol: &str) 
 
 /// # Safety
 /// `function` must be a JNI function for `method`, and the result must be bound to no other method.
-unsafe fn bind(method: &Method, function: usize) -> NativeMethod {
+unsafe fn bind(method: &Method, function: usize) -> Binding {
     let (kinds, result): (Box<[Kind]>, _) = (method.argument_kinds().collect(), method.descriptor().result().kind());
     // These call `JNI_OnLoad`.
     let loads_libraries = method.class().name().0.starts_with(b"jdk/internal/loader/");
@@ -98,7 +98,13 @@ unsafe fn bind(method: &Method, function: usize) -> NativeMethod {
         }
         thread.check_exception().map(|()| value_from_native(thread, result, bits))
     };
-    Box::leak(Box::new(call))
+    let call: NativeMethod = Box::leak(Box::new(call));
+    // A wrapper neither checks nor locks.
+    if restores_float_mode || method.is_synchronized() {
+        return call.into();
+    }
+    // SAFETY: the caller's contract.
+    unsafe { Binding::with_jni_function(function, call) }
 }
 
 /// A `JNINativeMethod`.

@@ -11,7 +11,7 @@ pub mod system;
 pub(crate) mod unsafe_access;
 mod values;
 
-use longship_vm::{Method, NativeMethod, Result, Thread};
+use longship_vm::{Binding, Method, NativeMethod, Result, Thread};
 
 /// Gives the builtin for the names of a boot class, with slashes, and of one of its native methods.
 type Finder = fn(&str, &str) -> Option<NativeMethod>;
@@ -41,8 +41,8 @@ const FINDERS: &[Finder] = &[
 ];
 
 /// The implementation of a native method. Throws `UnsatisfiedLinkError` if there is none.
-pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<NativeMethod> {
-    find_builtin(method).map_or_else(|| crate::jni::link(thread, method), Ok)
+pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<Binding> {
+    find_builtin(method).map_or_else(|| crate::jni::link(thread, method), |builtin| Ok(builtin.into()))
 }
 
 fn find_builtin(method: &Method) -> Option<NativeMethod> {

@@ -4,7 +4,7 @@ use super::redefinition::Substitution;
 use super::tables::NOT_DISPATCHED;
 use super::{Class, Hub};
 use crate::memory::window;
-use crate::{Dispatch, NativeMethod, vm};
+use crate::{Binding, Dispatch, vm};
 use crate::{Engine, Execution};
 use longship_abi::{StubCall, method_cell};
 use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
@@ -37,11 +37,11 @@ pub struct Method {
     dispatch_index: u32,
     scalarized_entry: AtomicUsize,
     traced_entry: AtomicUsize,
+    binding: AtomicPtr<Binding>,
     hash: u32,
     hints: OnceLock<MethodHints>,
     info: &'static MethodInfo<'static>,
     pub(crate) version: OnceLock<Box<<Engine as Execution>::Version>>,
-    native: AtomicPtr<NativeMethod>,
     pub(super) substitution: Option<&'static Substitution>,
 }
 
@@ -51,6 +51,7 @@ const _: () = {
     assert!(offset_of!(Method, dispatch_index) == method_cell::DISPATCH_INDEX as usize);
     assert!(offset_of!(Method, scalarized_entry) == method_cell::SCALARIZED_ENTRY as usize);
     assert!(offset_of!(Method, traced_entry) == method_cell::TRACED_ENTRY as usize);
+    assert!(offset_of!(Method, binding) == method_cell::BINDING as usize);
 };
 
 /// Tells most methods of a class apart. Overloads differ in length often enough that the descriptor's bytes are spared.
@@ -73,7 +74,7 @@ impl Method {
             hints: OnceLock::new(),
             info,
             version: OnceLock::new(),
-            native: AtomicPtr::default(),
+            binding: AtomicPtr::default(),
             substitution: None,
         }
     }
@@ -241,16 +242,16 @@ impl Method {
         })
     }
 
-    pub(crate) fn native(&self) -> Option<NativeMethod> {
+    pub(crate) fn binding(&self) -> Option<Binding> {
         // SAFETY: the pointer is null or was leaked by `bind_native`.
-        unsafe { self.native.load(Ordering::Acquire).as_ref() }.copied()
+        unsafe { self.binding.load(Ordering::Acquire).as_ref() }.copied()
     }
 
     /// Sets the implementation of a native method or, with `None`, has the next call link it anew.
-    pub fn bind_native(&self, native: Option<NativeMethod>) {
+    pub fn bind_native(&self, binding: Option<Binding>) {
         // A call may still be reading the old binding, so it stays with the loader's metadata.
-        let binding = native.map(|native| self.class().metadata().put(native));
-        self.native.store(binding.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut(), Ordering::Release);
+        let binding = binding.map(|binding| self.class().metadata().put(binding));
+        self.binding.store(binding.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut(), Ordering::Release);
     }
 
     /// As HotSpot names a method in a linkage error: `void p.C.m(int, java.lang.String)`.

@@ -253,7 +253,7 @@ impl Iterator for Frames<'_> {
             self.next = Frame::returning_through(self.local, StubFrame::return_slot(stub), Some(stub));
             // SAFETY: the anchor is a stub's frame that is still on the stack.
             let stub = unsafe { &*stub };
-            if stub.call() == StubCall::Native {
+            if matches!(stub.call(), StubCall::Native | StubCall::Wrapper) {
                 // SAFETY: a native method is called with its cell, like any other.
                 return Some(Activation::Native(unsafe { Method::at(stub.method_cell()) }));
             }

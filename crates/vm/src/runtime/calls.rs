@@ -1,7 +1,7 @@
 //! What the VM does when a stub calls it.
 
 use super::stub::Stub;
-use super::{continuation, deoptimize, implicit, tier_up, unpaired_locks, unwind, virtual_objects};
+use super::{continuation, deoptimize, implicit, tier_up, unpaired_locks, unwind, virtual_objects, wrappers};
 use crate::arch::stubs::{Outcome, StubFrame};
 use crate::class::Hub;
 use crate::heap::barrier;
@@ -32,6 +32,10 @@ pub(super) unsafe extern "C" fn handle(thread: *const SharedThread, frame: *mut 
 pub(super) unsafe extern "C" fn handle_native(thread: *const SharedThread, frame: *mut StubFrame) -> Outcome {
     // SAFETY: as in `handle`.
     let (mut thread, stub) = unsafe { (Thread::from_shared(thread), Stub::new(frame)) };
+    // The first call binds the method, so one that is called only once gets no wrapper.
+    if stub.method().binding().is_some_and(|binding| binding.has_jni_function()) {
+        wrappers::wrap(&thread, stub.method());
+    }
     thread.scope(|thread| {
         // SAFETY: only the arguments are read through this reference, and nothing writes those.
         match native::call(thread, stub.method(), unsafe { &*frame }) {
@@ -125,7 +129,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         }
         StubCall::CheckLocks => unpaired_locks::check(thread, stub)?,
         StubCall::EnterContinuation => return Ok(continuation::enter(thread, stub)),
-        StubCall::Native => unreachable!("native methods have a handler of their own"),
+        StubCall::Native | StubCall::Wrapper => unreachable!("native methods have handlers of their own"),
     }
     Ok(Outcome::Return)
 }

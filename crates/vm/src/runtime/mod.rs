@@ -12,6 +12,7 @@ mod tier_up;
 pub(crate) mod unpaired_locks;
 mod unwind;
 mod virtual_objects;
+pub(crate) mod wrappers;
 
 use crate::arch::stubs;
 use crate::code::CodeKind;
@@ -23,8 +24,9 @@ pub(crate) fn install_stubs() -> Stubs {
     let mut made = None;
     let kernel = |kernel| crate::arch::kernels::address(kernel, vm().cpu, crate::heap::KERNELS);
     vm().code.install_with(stubs::SIZE, CodeKind::Stub("stubs"), |address| {
-        let (stubs, bytes) =
-            stubs::generate(address, calls::handle, calls::handle_native, encoding(), barrier::card_table(), kernel);
+        let handlers =
+            stubs::Handlers { native: calls::handle_native, wrapper: wrappers::finish, general: calls::handle };
+        let (stubs, bytes) = stubs::generate(address, &handlers, encoding(), barrier::card_table(), kernel);
         made = Some(stubs);
         bytes
     });

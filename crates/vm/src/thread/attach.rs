@@ -56,7 +56,7 @@ impl Thread {
             CURRENT.get().map(|shared| shared.as_ptr().cast_const()),
             Some(Arc::as_ptr(&attachment.shared))
         );
-        attachment.shared.enter_running();
+        attachment.shared.enter_from_native();
         // SAFETY: by the caller's contract any other token is borrowed by a call below this one.
         let mut thread = unsafe { Self::from_shared(Arc::as_ptr(&attachment.shared)) };
         if !thread.local().outer_anchors.borrow().is_empty() {

@@ -64,7 +64,7 @@ impl HandleStack {
         within(&self.first).or_else(later).filter(|&index| index < self.height.get())
     }
 
-    fn push_frame(&self, is_pushed: bool) {
+    pub fn push_frame(&self, is_pushed: bool) {
         let floor = HandleMark(self.height.get());
         self.frames.borrow_mut().push(LocalFrame { floor, is_pushed, deleted: Vec::new() });
     }
@@ -151,6 +151,14 @@ impl Thread {
         let result = call(self);
         self.local().handles.frames.borrow_mut().truncate(depth);
         result
+    }
+
+    /// Ends the frame of a wrapper's call, and any that its function has pushed and left.
+    pub(crate) fn end_wrapper_frame(&self) {
+        let mut frames = self.local().handles.frames.borrow_mut();
+        let index = frames.iter().rposition(|frame| !frame.is_pushed).expect("the first callback has made the frame");
+        self.release_handles(frames[index].floor);
+        frames.truncate(index);
     }
 
     pub fn push_local_frame(&self) {

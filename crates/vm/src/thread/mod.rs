@@ -1,6 +1,7 @@
 //! Threads that run Java code or touch the heap.
 
 mod attach;
+pub(crate) mod fence;
 mod handles;
 mod invoke;
 pub(crate) mod monitors;
@@ -15,7 +16,7 @@ mod unmounted;
 
 pub use handles::{Handle, HandleMark};
 pub use invoke::Value;
-pub use native::{Arguments, NativeMethod};
+pub use native::{Arguments, Binding, NativeMethod};
 pub use safepoint::{StoppedWorld, Threads};
 pub use shared::SharedThread;
 pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};
@@ -66,6 +67,7 @@ impl Thread {
     fn register(shared: &Arc<SharedThread>, stack: StackPlan) {
         shared.take_stack(stack);
         shared.statistics.note_start();
+        shared.jni_env.store(vm().library.jni_env(), Relaxed);
         CURRENT.set(Some(NonNull::from(&**shared)));
         vm().threads.add(Arc::clone(shared));
     }
@@ -98,11 +100,12 @@ impl Thread {
     ///
     /// # Safety
     /// The current thread must be inside `blocking`, or have been attached by native code and not be running.
+    #[inline]
     pub unsafe fn reenter<R>(body: impl FnOnce(&mut Thread) -> R) -> R {
         let shared = CURRENT.get().expect("the thread is attached");
         // SAFETY: `blocking` holds the outer token mutably, and the thread runs before this one is used.
         let mut thread = unsafe { Self::from_shared(shared.as_ptr()) };
-        thread.shared.enter_running();
+        thread.shared.enter_from_native();
         let result = body(&mut thread);
         thread.shared.leave_running();
         result

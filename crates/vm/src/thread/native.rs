@@ -9,6 +9,35 @@ use longship_classfile::Kind;
 /// synchronized, and returns a value of the method's result kind.
 pub type NativeMethod = &'static (dyn Fn(&mut Thread, &mut Arguments<'_>) -> Result<Value> + Sync);
 
+/// What a native method is linked to.
+#[derive(Copy, Clone)]
+#[repr(C)]
+pub struct Binding {
+    /// See `method_cell::BINDING`.
+    jni_function: usize,
+    native: NativeMethod,
+}
+
+impl From<NativeMethod> for Binding {
+    fn from(native: NativeMethod) -> Self {
+        Self { jni_function: 0, native }
+    }
+}
+
+impl Binding {
+    /// Lets a wrapper call the function in place of `native`.
+    ///
+    /// # Safety
+    /// It must be a JNI function for the method that is to be bound.
+    pub unsafe fn with_jni_function(jni_function: usize, native: NativeMethod) -> Self {
+        Self { jni_function, native }
+    }
+
+    pub(crate) fn has_jni_function(&self) -> bool {
+        self.jni_function != 0
+    }
+}
+
 /// The arguments of a native method, the receiver first. The collector does not see them, so an implementation takes all
 /// of them before it does anything else.
 pub struct Arguments<'a> {
@@ -47,8 +76,8 @@ impl<'a> Arguments<'a> {
 #[inline]
 pub(crate) fn call(thread: &mut Thread, method: &'static Method, frame: &StubFrame) -> Result<Value> {
     let mut arguments = Arguments { method, source: Source::Frame(frame, ArgumentPlaces::default()) };
-    match method.native() {
-        Some(native) if !method.is_synchronized() => native(thread, &mut arguments),
+    match method.binding() {
+        Some(binding) if !method.is_synchronized() => (binding.native)(thread, &mut arguments),
         _ => link_and_lock(thread, arguments),
     }
 }
@@ -58,9 +87,9 @@ fn link_and_lock(thread: &mut Thread, mut arguments: Arguments<'_>) -> Result<Va
     let method = arguments.method;
     // SAFETY: these are the method's own kinds, and nothing has happened since the call.
     let values: Vec<Value> = method.argument_kinds().map(|kind| unsafe { arguments.take(thread, kind) }).collect();
-    let native = match method.native() {
-        Some(native) => native,
-        None => vm().library.link_native(thread, method).inspect(|&native| method.bind_native(Some(native)))?,
+    let Binding { native, .. } = match method.binding() {
+        Some(binding) => binding,
+        None => vm().library.link_native(thread, method).inspect(|&binding| method.bind_native(Some(binding)))?,
     };
     let lock = method.is_synchronized().then(|| match method.is_static() {
         true => method.class().mirror_handle(thread),

@@ -1,8 +1,9 @@
 //! The list of threads, and stopping them all.
 
 use super::shared::LocalState;
-use super::{SharedThread, Thread};
+use super::{SharedThread, Thread, fence};
 use crate::arch::kernels::IS_STOP_WANTED;
+use crate::arch::stubs::StubFrame;
 use crate::heap::Slot;
 use crate::{console, vm};
 use parking_lot::{Condvar, Mutex};
@@ -67,6 +68,13 @@ impl<'a> StoppedThread<'a> {
         let cells = [&thread.pending_exception, &thread.current_thread, &thread.carrier_thread];
         cells.into_iter().chain(locks).for_each(|cell| visit(cell.slot()));
         self.local().handles.slots().for_each(&mut *visit);
+        // Each segment of Java frames has an anchor, and the oldest entry is from before the first.
+        let outer = self.local().outer_anchors.borrow();
+        let youngest = outer.first().map(|_| thread.anchor.load(Relaxed));
+        for anchor in outer.iter().copied().skip(1).chain(youngest) {
+            // SAFETY: an anchor is a stub's frame that is still on the stack, and a wrapper's cells hold full references.
+            unsafe { (*(anchor as *const StubFrame)).wrapper_cells().for_each(|cell| visit(Slot::full(cell))) };
+        }
     }
 }
 
@@ -126,6 +134,7 @@ impl Threads {
             registry.threads.iter().for_each(|thread| thread.ask_to_stop());
             registry.threads.clone()
         });
+        fence::for_stopper();
         let mut watched_since = vm().flags.safepoint_timeout.then(Instant::now);
         for thread in &threads {
             // Nearly every thread reaches a poll within microseconds, unless it has lost its processor.

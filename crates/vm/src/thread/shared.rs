@@ -1,26 +1,18 @@
 //! The state of a thread that generated code and other threads can see.
 
+use super::fence;
 use super::handles::HandleStack;
 use super::parker::Parker;
 use super::statistics::ThreadStatistics;
 use crate::heap::{RootCell, Slot, encoding};
 use crate::{Engine, Execution, vm};
-use longship_abi::thread as layout;
+use longship_abi::thread::{self as layout, State};
 use longship_gc::Mutator;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::time::Instant;
-
-#[derive(Copy, Clone, PartialEq, Eq)]
-#[repr(u8)]
-enum State {
-    /// In Java code or in the VM: a safepoint waits for the thread.
-    Running,
-    /// Blocked or in native code, with a stack that can be walked and no raw reference.
-    Safe,
-}
 
 /// What a thread has put off until its next poll.
 #[derive(Copy, Clone)]
@@ -48,14 +40,15 @@ pub struct SharedThread {
     stress_counter: AtomicU64,
     heap_base: usize,
     window_base: usize,
+    pub(super) jni_env: AtomicUsize,
+    state: AtomicU8,
+    /// Whether it has begun to run since the collector last asked.
+    has_run: AtomicBool,
 
     /// The bytes of the stack below its limit.
     pub(super) stack_reserve: AtomicUsize,
-    state: AtomicU8,
     /// A set of [`Errand`]s.
     errands: AtomicU8,
-    /// Whether it has begun to run since the collector last asked.
-    has_run: AtomicBool,
     /// Wakes the thread from `sleep` and `wait`.
     pub(super) wakeup: Parker,
     /// The permit of `LockSupport.park`.
@@ -84,6 +77,9 @@ const _: () = {
     assert!(offset_of!(SharedThread, stress_counter) == layout::STRESS_COUNTER as usize);
     assert!(offset_of!(SharedThread, heap_base) == layout::HEAP_BASE as usize);
     assert!(offset_of!(SharedThread, window_base) == layout::WINDOW_BASE as usize);
+    assert!(offset_of!(SharedThread, jni_env) == layout::JNI_ENV as usize);
+    assert!(offset_of!(SharedThread, state) == layout::STATE as usize);
+    assert!(offset_of!(SharedThread, has_run) == layout::HAS_RUN as usize);
 };
 
 /// What only the thread itself uses, or whoever has stopped it.
@@ -120,11 +116,12 @@ impl SharedThread {
             current_thread: RootCell::default(),
             carrier_thread: RootCell::default(),
             lock_count: AtomicUsize::default(),
-            lock_stack: Default::default(),
+            lock_stack: std::array::from_fn(|_| RootCell::default()),
             stack_limit: AtomicUsize::default(),
             stress_counter: AtomicU64::default(),
             heap_base: encoding().base,
             window_base: crate::memory::window::base(),
+            jni_env: AtomicUsize::default(),
             stack_reserve: AtomicUsize::default(),
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),
@@ -156,6 +153,7 @@ impl SharedThread {
         &self.local
     }
 
+    #[inline]
     pub(super) fn is_asked_to_stop(&self) -> bool {
         self.poll_limit.load(SeqCst) == usize::MAX
     }
@@ -185,7 +183,7 @@ impl SharedThread {
     }
 
     pub(super) fn is_safe(&self) -> bool {
-        self.state.load(SeqCst) == State::Safe as u8
+        self.state.load(SeqCst) != State::Running as u8
     }
 
     pub(crate) fn is_running(&self) -> bool {
@@ -197,19 +195,39 @@ impl SharedThread {
         self.has_run.swap(self.is_running(), Relaxed)
     }
 
+    #[inline]
     pub(super) fn leave_running(&self) {
         self.state.store(State::Safe as u8, Release);
     }
 
     /// The state is written before the request is read, and the stopper does the reverse, so one sees the other.
-    pub(super) fn enter_running(&self) {
-        self.state.store(State::Running as u8, SeqCst);
+    #[inline]
+    pub(crate) fn enter_running(&self) {
+        self.state.store(State::Running as u8, Relaxed);
+        fence::for_runner();
+        if self.is_asked_to_stop() {
+            self.wait_until_let_go();
+        }
+        self.has_run.store(true, Relaxed);
+    }
+
+    #[cold]
+    fn wait_until_let_go(&self) {
         while self.is_asked_to_stop() {
             self.leave_running();
             vm().threads.wait_until_resumed(self);
             self.state.store(State::Running as u8, SeqCst);
         }
-        self.has_run.store(true, Relaxed);
+    }
+
+    /// For the thread itself, when native code calls the VM. A wrapper's call gets its frame of local references only now.
+    #[inline]
+    pub(super) fn enter_from_native(&self) {
+        let is_first_callback = self.state.load(Relaxed) == State::CalledByWrapper as u8;
+        self.enter_running();
+        if is_first_callback {
+            self.local.handles.push_frame(false);
+        }
     }
 
     /// Wakes the thread from `sleep`, `wait` or `park`, to look at its interrupt status.

@@ -153,11 +153,7 @@ pub fn link_to_member(
     stubs: &Stubs,
 ) -> Vec<u8> {
     let mut code = Buffer::new(stubs.window_base);
-    match member {
-        ArgumentPlace::Register(register) => code.mov(W64, R11, register),
-        ArgumentPlace::Stack(index) => code.mov(W64, R11, field(RSP, 8 + 8 * index)),
-        ArgumentPlace::FloatRegister(_) => panic!("a MemberName is a reference"),
-    }
+    load_reference(&mut code, member);
     code.follow(RAX, field(R11, offsets.target));
     match dispatcher {
         Some(dispatcher) => code.load_known_metadata(Numbered(R11), dispatcher),
@@ -166,4 +162,21 @@ pub fn link_to_member(
     code.xor(W32, R10, R10);
     code.jmp_indirect(R11);
     code.into_bytes()
+}
+
+/// The code of `MethodHandle.linkToNative`. Its last argument, at `entry_point`, has a wrapper's address at `offset`.
+pub fn link_to_native(entry_point: ArgumentPlace, offset: u32) -> Vec<u8> {
+    let mut code = Buffer::new(0);
+    load_reference(&mut code, entry_point);
+    code.jmp_indirect(field(R11, offset));
+    code.into_bytes()
+}
+
+/// Loads an argument into `r11`.
+fn load_reference(code: &mut Buffer, argument: ArgumentPlace) {
+    match argument {
+        ArgumentPlace::Register(register) => code.mov(W64, R11, register),
+        ArgumentPlace::Stack(index) => code.mov(W64, R11, field(RSP, 8 + 8 * index)),
+        ArgumentPlace::FloatRegister(_) => panic!("the argument is a reference"),
+    }
 }

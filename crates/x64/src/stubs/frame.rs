@@ -16,6 +16,7 @@ pub struct StubFrame {
     pub(super) next_pc: usize,
     pub(super) next_sp: usize,
     pub(super) image: *const u64,
+    /// While a wrapper's function runs, the number of its cells instead.
     pub(super) image_words: usize,
     pub(super) call: usize,
     pub(super) return_address: usize,
@@ -42,6 +43,13 @@ impl StubFrame {
     /// The address of the return address, which the caller's frame follows.
     pub fn return_slot(frame: *const Self) -> usize {
         frame.addr() + offset_of!(Self, return_address)
+    }
+
+    /// The addresses of the cells with the references that a wrapper has passed; none for another stub.
+    pub fn wrapper_cells(&self) -> impl Iterator<Item = usize> + use<> {
+        let (end, count) =
+            (std::ptr::from_ref(self).addr(), if self.call() == StubCall::Wrapper { self.image_words } else { 0 });
+        (1..=count).map(move |index| end - index * size_of::<u64>())
     }
 
     pub fn set_return_address(&mut self, address: usize) {

@@ -5,17 +5,11 @@ use crate::buffer::Buffer;
 use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS};
 use crate::encoder::{R10, R11, RAX, RDI, RDX, RSI, RSP, XMM0, XMM1, field};
 use longship_codegen::Width::W64;
+use longship_codegen::arguments::ArgumentPlace;
 use std::mem::offset_of;
 
-/// Where a value travels in a C call.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub enum CPlace {
-    /// A general register, by its number in the instruction set.
-    Register(u8),
-    FloatRegister(u8),
-    /// The index of an 8-byte slot at the bottom of the caller's frame.
-    Stack(u32),
-}
+/// Where a value travels in a C call, which is where it would in a Java call.
+pub type CPlace = ArgumentPlace;
 
 /// A call from C that is being served.
 #[repr(transparent)]

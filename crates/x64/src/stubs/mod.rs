@@ -7,11 +7,13 @@ mod frame;
 mod incoming;
 mod outgoing;
 mod transition;
+mod wrapper;
 
-pub use dispatch::{invoke_basic, link_to_member};
+pub use dispatch::{invoke_basic, link_to_member, link_to_native};
 pub use frame::{Outcome, StubFrame};
 pub use incoming::{CPlace, IncomingCall, IncomingHandler, incoming_function, incoming_stub};
 pub use outgoing::OutgoingCall;
+pub use wrapper::{NativeCall, Role, Source};
 
 use crate::buffer::Buffer;
 use crate::encoder::{Flag, Operand, RSP, XMM0, vector};
@@ -25,14 +27,21 @@ use longship_compiler::interface::Kernel;
 /// A function of the VM that a stub calls with the thread and its own frame.
 pub type Handler<Thread> = unsafe extern "C" fn(*const Thread, *mut StubFrame) -> Outcome;
 
+pub struct Handlers<Thread> {
+    /// For `StubCall::Native`.
+    pub native: Handler<Thread>,
+    /// For `StubCall::Wrapper`.
+    pub wrapper: Handler<Thread>,
+    pub general: Handler<Thread>,
+}
+
 /// More than the stubs take.
 pub const SIZE: usize = 12 << 10;
 
-/// Makes the stubs for an address in the window. `native_handler` serves `StubCall::Native`, and `handler` the others.
+/// Makes the stubs for an address in the window.
 pub fn generate<T>(
     address: usize,
-    handler: Handler<T>,
-    native_handler: Handler<T>,
+    handlers: &Handlers<T>,
     encoding: Encoding,
     card_table: usize,
     kernel_address: impl Fn(Kernel) -> usize,
@@ -41,7 +50,7 @@ pub fn generate<T>(
     let window_base = address - base as usize;
     let mut code = Buffer::new(window_base);
     outgoing::emit(&mut code);
-    let mut offsets = transition::emit(&mut code, handler as usize, native_handler as usize);
+    let mut offsets = transition::emit(&mut code, handlers);
     let mut replace = |call, fast_path: &dyn Fn(&mut Buffer, u32) -> u32| {
         let offset = &mut offsets[StubCall::Runtime(call).number()];
         *offset = fast_path(&mut code, *offset);

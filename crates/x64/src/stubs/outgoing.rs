@@ -3,7 +3,7 @@
 use super::CPlace;
 use crate::buffer::Buffer;
 use crate::convention::{ArgumentPlaces, FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
-use crate::encoder::{Operand, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RSI, RSP, XMM0, XMM1, field};
+use crate::encoder::{Operand, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RSI, RSP, XMM0, field};
 use longship_classfile::Kind;
 use longship_codegen::Width::W64;
 use longship_codegen::arguments::ArgumentPlace;
@@ -19,7 +19,7 @@ const MAX_STACK_ARGUMENTS: usize = 258;
 #[repr(C)]
 pub(super) struct Registers {
     target: usize,
-    /// On the way in the method cell, or a variadic function's count of float registers. On the way out the result.
+    /// On the way in the method cell, and on the way out the result.
     pub rax: u64,
     pub integers: [u64; INTEGER_ARGUMENTS.len()],
     pub floats: [u64; FLOAT_ARGUMENTS as usize],
@@ -81,21 +81,6 @@ impl OutgoingCall {
         call
     }
 
-    /// A call of the C function at `target`, with the place and the raw bits of each argument.
-    pub fn placed(target: usize, arguments: impl Iterator<Item = (CPlace, u64)>) -> Self {
-        let mut call = Self { registers: Registers { target, ..Registers::default() }, stack: Vec::new() };
-        for (place, bits) in arguments {
-            if let CPlace::Stack(index) = place {
-                call.stack.resize(call.stack.len().max(index as usize + 1), 0);
-                call.stack[index as usize] = bits;
-            } else {
-                *call.registers.at(place) = bits;
-            }
-        }
-        assert!(call.stack.len() <= MAX_STACK_ARGUMENTS);
-        call
-    }
-
     /// Makes the call, with `thread` in the thread register. An exception ends it like a return.
     ///
     /// # Safety
@@ -114,11 +99,6 @@ impl OutgoingCall {
     /// The raw bits of the result.
     pub fn result(&self, kind: Kind) -> u64 {
         if kind.is_float() { self.registers.floats[0] } else { self.registers.rax }
-    }
-
-    /// The raw bits of one of the four registers in which C returns a result.
-    pub fn result_in(&mut self, register: CPlace) -> u64 {
-        *self.registers.at(register)
     }
 }
 
@@ -145,11 +125,7 @@ pub(super) fn emit(code: &mut Buffer) {
     code.add(W64, RSP, AREA);
     code.pop(RDI);
     code.mov(W64, Registers::rax_in(RDI), RAX);
-    // C returns the second half of a structure in `rdx` or `xmm1`.
-    code.mov(W64, Registers::integer_in(RDI, RDX), RDX);
-    for register in [XMM0, XMM1] {
-        code.movq_from_xmm(Registers::float_in(RDI, register), register);
-    }
+    code.movq_from_xmm(Registers::float_in(RDI, XMM0), XMM0);
     code.pop_all(&CALLEE_SAVED);
     code.ret();
 }

@@ -1,6 +1,6 @@
 //! The stubs through which generated code enters the VM.
 
-use super::StubFrame;
+use super::{Handlers, StubFrame};
 use crate::buffer::Buffer;
 use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
 use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RDI, RSI, RSP, field, thread_field};
@@ -17,24 +17,29 @@ fn in_frame(offset: usize) -> Operand {
     field(RSP, offset as u32)
 }
 
-fn saved_integer(register: u8) -> Operand {
-    in_frame(offset_of!(StubFrame, integers) + 8 * usize::from(register))
+/// These two are for a `StubFrame` that lies `frame` bytes above the stack pointer.
+pub(super) fn saved_integer(frame: u32, register: u8) -> Operand {
+    field(RSP, frame + offset_of!(StubFrame, integers) as u32 + 8 * u32::from(register))
 }
 
-fn saved_float(register: u8) -> Operand {
-    in_frame(offset_of!(StubFrame, floats) + 8 * usize::from(register))
+pub(super) fn saved_float(frame: u32, register: u8) -> Operand {
+    field(RSP, frame + offset_of!(StubFrame, floats) as u32 + 8 * u32::from(register))
 }
 
 fn all_integers() -> impl Iterator<Item = u8> {
     (0..16).filter(|&register| register != RSP && register != THREAD)
 }
 
-/// Leaves the zero flag set if the handler's outcome is `Outcome::Return`.
 fn save_and_call(code: &mut Buffer, integers: impl Iterator<Item = u8>, floats: u8, handler: usize) {
     code.sub(W64, RSP, SAVE_AREA);
-    integers.for_each(|register| code.mov(W64, saved_integer(register), register));
-    (0..floats).for_each(|register| code.movq_from_xmm(saved_float(register), register));
+    integers.for_each(|register| code.mov(W64, saved_integer(0, register), register));
+    (0..floats).for_each(|register| code.movq_from_xmm(saved_float(0, register), register));
     code.mov(W64, thread_field(thread::ANCHOR), RSP);
+    call_handler(code, handler);
+}
+
+/// Leaves the zero flag set if the handler's outcome is `Outcome::Return`.
+fn call_handler(code: &mut Buffer, handler: usize) {
     code.mov(W64, RDI, THREAD);
     code.mov(W64, RSI, RSP);
     code.mov_constant(RAX, handler as i64);
@@ -44,8 +49,8 @@ fn save_and_call(code: &mut Buffer, integers: impl Iterator<Item = u8>, floats: 
 
 /// Leaves the flags alone.
 fn restore(code: &mut Buffer, integers: impl Iterator<Item = u8>, floats: u8) {
-    integers.for_each(|register| code.mov(W64, register, saved_integer(register)));
-    (0..floats).for_each(|register| code.movq_to_xmm(register, saved_float(register)));
+    integers.for_each(|register| code.mov(W64, register, saved_integer(0, register)));
+    (0..floats).for_each(|register| code.movq_to_xmm(register, saved_float(0, register)));
 }
 
 fn leave(code: &mut Buffer) {
@@ -79,11 +84,11 @@ fn restore_all_and_leave(code: &mut Buffer) {
 }
 
 /// Emits a stub for each `StubCall`, and returns their offsets by number.
-pub(super) fn emit(code: &mut Buffer, handler: usize, native_handler: usize) -> [u32; StubCall::COUNT] {
+pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>) -> [u32; StubCall::COUNT] {
     let resumption = code.offset();
     resume(code);
     let common = code.offset();
-    save_and_call(code, all_integers(), 16, handler);
+    save_and_call(code, all_integers(), 16, handlers.general as usize);
     code.jump_if(Flag::NotEqual, resumption);
     restore_all_and_leave(code);
     std::array::from_fn(|number| {
@@ -93,16 +98,24 @@ pub(super) fn emit(code: &mut Buffer, handler: usize, native_handler: usize) -> 
             // The return has popped the address, so its slot is taken back.
             code.sub(W64, RSP, 8);
         }
-        code.push_immediate(number as i32);
-        if call == StubCall::Native {
-            // A Java call, so only the arguments and the result matter.
-            save_and_call(code, INTEGER_ARGUMENTS.into_iter().chain([RAX]), FLOAT_ARGUMENTS, native_handler);
-            code.jump_if(Flag::NotEqual, resumption);
-            restore(code, [RAX].into_iter(), 1);
-            leave(code);
-        } else {
-            code.jump(common);
+        if call != StubCall::Wrapper {
+            code.push_immediate(number as i32);
         }
+        match call {
+            // These are Java calls, so only the arguments and the result matter.
+            StubCall::Native => {
+                let integers = INTEGER_ARGUMENTS.into_iter().chain([RAX]);
+                save_and_call(code, integers, FLOAT_ARGUMENTS, handlers.native as usize);
+            }
+            StubCall::Wrapper => call_handler(code, handlers.wrapper as usize),
+            _ => {
+                code.jump(common);
+                return start;
+            }
+        }
+        code.jump_if(Flag::NotEqual, resumption);
+        restore(code, [RAX].into_iter(), 1);
+        leave(code);
         start
     })
 }
