@@ -192,7 +192,6 @@ impl<H: Host> Stop<'_, H> {
     /// Runs one collection between the host's hooks. `collect` returns its kind, and whether it has ended a marking.
     fn report(&mut self, collect: impl FnOnce(&mut Self) -> (PauseKind, bool)) {
         let (heap, before) = (self.heap, self.heap.occupancy());
-        heap.host.begin_collection();
         verify(heap, self.collector, Moment::BeforeCollection);
         let (kind, has_ended_marking) = collect(self);
         verify(

@@ -117,10 +117,7 @@ pub unsafe trait Host: Sync + Sized + 'static {
     /// What has not been reached is dead, and the weak roots have been cleared.
     fn end_marking(&self);
 
-    /// The first step of each collection. One stop of the world may have several.
-    fn begin_collection(&self);
-
-    /// The last step of each collection, while the world is still stopped.
+    /// The last step of each collection, while the world is still stopped. One stop may have several.
     fn end_collection(&self, pause: &Pause);
 
     /// Marking has ended, this long after it began.

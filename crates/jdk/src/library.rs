@@ -4,7 +4,7 @@ use crate::{boot, invoke, jvm, natives, services, threads};
 use longship_classfile::{ClassFile, MethodDescriptor, Name};
 use longship_vm::{
     Binding, Class, Constants, Definition, Dispatch, Fault, Handle, Library, Linked, Loader, Method, Obj, Result,
-    Thread, ThreadStatus, Transformed,
+    SharedThread, Thread, ThreadStatus, Transformed,
 };
 use std::borrow::Cow;
 
@@ -81,8 +81,8 @@ impl Library for Jdk {
         natives::stack::throwable::fill_in_stack_trace(thread, throwable)
     }
 
-    fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) -> ThreadStatus {
-        threads::set_status(thread, status)
+    fn set_thread_status(&self, thread: &Thread, target: &SharedThread, status: ThreadStatus) -> ThreadStatus {
+        threads::set_status_of(thread, target, status)
     }
 
     fn notify_virtual_thread(&self, thread: Obj<'_>) {

@@ -1,7 +1,8 @@
 //! What the VM needs from the code that knows the class library.
 
 use crate::{
-    Binding, Class, Constants, Definition, Dispatch, Fault, Handle, Linked, Loader, Method, Obj, Result, Thread,
+    Binding, Class, Constants, Definition, Dispatch, Fault, Handle, Linked, Loader, Method, Obj, Result, SharedThread,
+    Thread,
 };
 use longship_classfile::{ClassFile, MethodDescriptor, Name};
 use std::borrow::Cow;
@@ -78,7 +79,7 @@ pub trait Library: Sync {
     fn fill_in_stack_trace(&self, thread: &mut Thread, throwable: Handle) -> Result<()>;
 
     /// Publishes the current thread's status, and returns the one that it had.
-    fn set_thread_status(&self, thread: &Thread, status: ThreadStatus) -> ThreadStatus;
+    fn set_thread_status(&self, thread: &Thread, target: &SharedThread, status: ThreadStatus) -> ThreadStatus;
 
     /// Tells a virtual thread that has left its carrier in `Object.wait` that it now waits only for the monitor.
     fn notify_virtual_thread(&self, thread: Obj<'_>);

@@ -202,8 +202,6 @@ unsafe impl Host for Model {
 
     fn end_marking(&self) {}
 
-    fn begin_collection(&self) {}
-
     fn end_collection(&self, pause: &Pause) {
         self.pauses.lock().push(pause.kind);
     }

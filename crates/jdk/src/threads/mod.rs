@@ -15,7 +15,7 @@ pub(crate) use scoped_values::forget as forget_scoped_values;
 pub(crate) use virtual_threads::{is_of_scope, notify as notify_virtual_thread};
 
 use longship_vm::lang::known::THREAD;
-use longship_vm::{ClassKey, FieldKey, Obj, Reference, Thread, ThreadStatus};
+use longship_vm::{ClassKey, FieldKey, Obj, Reference, SharedThread, Thread, ThreadStatus};
 
 /// The fields that are added to `Thread`.
 pub(crate) const THREAD_FIELDS: &[(&str, &str)] = &[("vm$scopedValueCache", "[Ljava/lang/Object;")];
@@ -51,12 +51,12 @@ fn holder(thread_object: Obj<'_>) -> Obj<'_> {
 }
 
 /// Leaves alone a thread that is still being constructed or has ended.
-pub(crate) fn set_status(thread: &Thread, status: ThreadStatus) -> ThreadStatus {
-    let holder = thread.carrier_object().and_then(|object| HOLDER.get(object));
+pub(crate) fn set_status_of(thread: &Thread, target: &SharedThread, status: ThreadStatus) -> ThreadStatus {
+    let holder = target.carrier_object(thread).and_then(|object| HOLDER.get(object));
     let previous = holder.and_then(|holder| STATUS_BITS.iter().find(|(_, bits)| *bits == STATUS.get(holder)));
     let Some((holder, &(previous, _))) = holder.zip(previous) else { return ThreadStatus::Runnable };
     STATUS.set(holder, status_bits(status));
-    thread.statistics().note_status(previous, status);
+    target.statistics.note_status(previous, status);
     previous
 }
 

@@ -2,7 +2,7 @@
 
 use super::lifecycle::{self, MAIN_THREAD_ID, shared_of};
 use super::virtual_threads::{self, VIRTUAL_THREAD};
-use super::{ID, is_interrupted, scoped_values, set_status, take_interrupt};
+use super::{ID, is_interrupted, scoped_values, set_status_of, take_interrupt};
 use crate::natives::builtin::builtin;
 use crate::natives::stack::throwable::{depth_limit, is_visible, stack_trace_elements};
 use longship_vm::lang::{known, names, string};
@@ -66,9 +66,9 @@ fn deadline_after(duration: Duration) -> Option<Instant> {
 }
 
 fn with_status<R>(thread: &mut Thread, status: ThreadStatus, body: impl FnOnce(&mut Thread) -> R) -> R {
-    let previous = set_status(thread, status);
+    let previous = set_status_of(thread, thread.shared(), status);
     let result = body(thread);
-    set_status(thread, previous);
+    set_status_of(thread, thread.shared(), previous);
     result
 }
 

@@ -55,15 +55,15 @@ impl StoppedWorld {
     /// Every locked object, with the id of the thread that has locked it. An object may be listed more than once.
     pub fn locked_objects(&self) -> Vec<(Obj<'_>, u64)> {
         let mut locked = Vec::new();
-        vm().monitors.for_each_owner(|slot, owner| {
+        vm().monitors.for_each_owner(|address, owner| {
             if let Owner::Thread(id) = owner {
-                locked.push((slot, id));
+                locked.push((address, id));
             }
         });
         vm().threads.for_each_stopped(|stopped| {
             let stacked = &stopped.shared().lock_stack[..stopped.shared().lock_count.load(Relaxed)];
-            locked.extend(stacked.iter().map(|cell| (cell.slot(), stopped.id())));
+            locked.extend(stacked.iter().map(|cell| (cell.slot().get(), stopped.id())));
         });
-        locked.into_iter().filter_map(|(slot, id)| Some((self.object_in(slot)?, id))).collect()
+        locked.into_iter().filter_map(|(address, id)| Some((self.object_at(address)?, id))).collect()
     }
 }

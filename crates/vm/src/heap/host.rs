@@ -113,6 +113,7 @@ unsafe impl Host for VmHost {
             Roots::Global => {
                 let (heap, owners) = (&vm().heap, &vm().classes.owners);
                 heap.strong_roots.slots(scope).into_iter().for_each(&mut *visit);
+                vm().monitors.slots().into_iter().for_each(&mut *visit);
                 visit(heap.references.pending.slot());
                 match scope {
                     RootScope::Young => {}
@@ -173,10 +174,6 @@ unsafe impl Host for VmHost {
         vm().heap.strong_roots.forget_adopted();
         Engine::end_marking();
         vm().classes.owners.end_marking();
-    }
-
-    fn begin_collection(&self) {
-        vm().monitors.deflate_idle();
     }
 
     fn end_collection(&self, pause: &Pause) {

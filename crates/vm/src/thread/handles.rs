@@ -95,6 +95,10 @@ impl Handle {
         unsafe { self.0.as_ref() }
     }
 
+    pub(super) fn slot(self, thread: &Thread) -> Slot {
+        self.cell(thread).slot()
+    }
+
     pub fn address(self) -> usize {
         self.0.addr().get()
     }

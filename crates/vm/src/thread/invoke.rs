@@ -124,7 +124,7 @@ impl Thread {
     /// The call must be one of generated code, with the arguments that it takes.
     #[inline]
     pub(crate) unsafe fn run_java(&mut self, call: &mut OutgoingCall) {
-        let shared = self.shared();
+        let shared = self.shared;
         self.local().outer_anchors.borrow_mut().push(shared.anchor.load(Relaxed));
         // SAFETY: the caller's contract, and this is the running thread's own state.
         unsafe { call.run(vm().stubs(), std::ptr::from_ref(shared).addr()) };

@@ -4,6 +4,7 @@ mod attach;
 pub(crate) mod fence;
 mod handles;
 mod invoke;
+mod locking;
 pub(crate) mod monitors;
 pub(crate) mod native;
 mod parker;
@@ -130,7 +131,7 @@ impl Thread {
         CURRENT.get().is_some()
     }
 
-    pub(crate) fn shared(&self) -> &'static SharedThread {
+    pub fn shared(&self) -> &SharedThread {
         self.shared
     }
 
@@ -178,7 +179,7 @@ impl Thread {
 
     /// `Thread.currentCarrierThread()`.
     pub fn carrier_object(&self) -> Option<Obj<'_>> {
-        self.shared.carrier_thread.get(self)
+        self.shared.carrier_object(self)
     }
 
     /// Makes this the platform thread of `object`. `id` is its `threadId()`, under which it owns monitors.

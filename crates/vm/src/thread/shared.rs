@@ -1,10 +1,10 @@
 //! The state of a thread that generated code and other threads can see.
 
-use super::fence;
 use super::handles::HandleStack;
 use super::parker::Parker;
 use super::statistics::ThreadStatistics;
-use crate::heap::{RootCell, Slot, encoding};
+use super::{Thread, fence};
+use crate::heap::{Obj, RootCell, Slot, encoding};
 use crate::{Engine, Execution, vm};
 use longship_abi::thread::{self as layout, State};
 use longship_gc::Mutator;
@@ -49,7 +49,9 @@ pub struct SharedThread {
     pub(super) stack_reserve: AtomicUsize,
     /// A set of [`Errand`]s.
     errands: AtomicU8,
-    /// Wakes the thread from `sleep` and `wait`.
+    /// Whether it is in one of a monitor's queues. The monitor's lock guards each change but the thread's own when it gives up.
+    pub(super) is_queued: AtomicBool,
+    /// Wakes the thread from `sleep`, `wait` and a monitor's queue.
     pub(super) wakeup: Parker,
     /// The permit of `LockSupport.park`.
     pub(super) permit: Parker,
@@ -86,7 +88,7 @@ const _: () = {
 pub(crate) struct LocalState {
     pub(super) handles: HandleStack,
     pub(super) monitor_owner: Cell<u64>,
-    /// The root of the monitor that the thread is blocked on or waits in.
+    /// A handle's cell with the object that the thread is blocked on or waits in.
     pub awaited: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
     /// The anchors of the segments of Java frames that lie under calls from the VM into Java, oldest first.
@@ -126,6 +128,7 @@ impl SharedThread {
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),
             has_run: AtomicBool::new(false),
+            is_queued: AtomicBool::new(false),
             wakeup: Parker::default(),
             permit: Parker::default(),
             mutator: Mutator::default(),
@@ -180,6 +183,11 @@ impl SharedThread {
         let (before, others) = (self.own_poll_limit(), self.errands.load(Relaxed) & !(errand as u8));
         self.errands.store(if is_due { others | errand as u8 } else { others }, Relaxed);
         _ = self.poll_limit.compare_exchange(before, self.own_poll_limit(), SeqCst, SeqCst);
+    }
+
+    /// Its `Thread.currentCarrierThread()`.
+    pub fn carrier_object<'t>(&self, running: &'t Thread) -> Option<Obj<'t>> {
+        self.carrier_thread.get(running)
     }
 
     pub(super) fn is_safe(&self) -> bool {
@@ -242,16 +250,16 @@ impl SharedThread {
     }
 }
 
-impl super::Thread {
+impl Thread {
     /// `LockSupport.park`: takes the permit, waiting for it until `deadline` at most.
     pub fn park(&mut self, deadline: Option<Instant>) {
-        let shared = self.shared();
+        let shared = self.shared;
         self.blocking(|| shared.permit.park(deadline));
     }
 
     /// Blocks until `deadline` or an interrupt, and sometimes returns for no reason.
     pub fn doze(&mut self, deadline: Option<Instant>) {
-        let shared = self.shared();
+        let shared = self.shared;
         self.blocking(|| shared.wakeup.park(deadline));
     }
 }

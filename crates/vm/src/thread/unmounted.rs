@@ -3,7 +3,7 @@
 //! The monitor keeps a record of each. The library's scheduler runs such a thread when it is asked to, and also at a
 //! timeout, at an interrupt or for no reason. Each time the thread tries for the monitor before it gets its frames back.
 
-use super::monitors::{MonitorState, Owner, Waiter};
+use super::monitors::{Monitor, Owner, Waiter};
 use super::{Handle, Thread};
 use crate::heap::{Obj, Root};
 use crate::{Engine, Execution, Result, vm};
@@ -93,13 +93,13 @@ impl Thread {
         if !Engine::prepare_to_unmount(self) {
             return self.lock_blocking(object);
         }
-        let monitor = self.monitor_of(object.get(self));
-        let mut state = monitor.state.lock();
-        if !state.try_take(self.as_owner(), 1) {
-            state.unmounted.add(self, 1, Stage::Blocked);
-            state.unmounted.entering.push_back(self.id());
-            Engine::depart(self, Departure::Blocked, Some(object.get(self)));
-        }
+        self.with_monitor(object.get(self), |monitor| {
+            if !monitor.try_take(self.as_owner()) {
+                monitor.unmounted.add(self, 1, Stage::Blocked);
+                monitor.unmounted.entering.push_back(self.id());
+                Engine::depart(self, Departure::Blocked, Some(object.get(self)));
+            }
+        });
     }
 
     /// `Object.wait` as a native method, which must return at once: a virtual thread departs instead of blocking. No
@@ -110,20 +110,22 @@ impl Thread {
             let timeout = (milliseconds > 0).then(|| Duration::from_millis(milliseconds));
             return self.wait(object, timeout.and_then(|timeout| Instant::now().checked_add(timeout)));
         }
-        let monitor = self.monitor_of(object.get(self));
-        let mut state = monitor.state.lock();
-        let holds = state.holds;
-        state.unmounted.add(self, holds, Stage::Waiting);
-        state.waiting.push_back(Waiter::Unmounted(self.id()));
-        monitor.release(&mut state, holds);
+        self.with_monitor(object.get(self), |monitor| {
+            monitor.unmounted.add(self, monitor.holds, Stage::Waiting);
+            monitor.waiting.push_back(Waiter::Unmounted(self.id()));
+            monitor.release(monitor.holds);
+        });
         Engine::depart(self, Departure::Waiting(milliseconds), Some(object.get(self)));
         Ok(())
     }
 
     /// Tries for the monitor that this thread departed for. Once it has it, returns whether it had been notified.
     pub(crate) fn take_awaited_monitor(&self, object: Obj<'_>) -> Option<bool> {
-        let (monitor, id) = (self.monitor_of(object), self.id());
-        let MonitorState { owner, holds, waiting, unmounted, .. } = &mut *monitor.state.lock();
+        self.with_monitor(object, |monitor| self.take_as_unmounted(monitor))
+    }
+
+    fn take_as_unmounted(&self, Monitor { owner, holds, waiting, unmounted, .. }: &mut Monitor) -> Option<bool> {
+        let id = self.id();
         if unmounted.record(id).stage == Stage::Waiting {
             let index = waiting.iter().position(|waiter| matches!(waiter, Waiter::Unmounted(other) if *other == id));
             waiting.remove(index.expect("the stage says that it waits"));
