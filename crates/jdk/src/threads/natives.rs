@@ -1,7 +1,7 @@
 //! The native methods of `Thread`, and those of other classes that block.
 
 use super::lifecycle::{self, MAIN_THREAD_ID, shared_of};
-use super::virtual_threads::{self, VIRTUAL_THREAD};
+use super::virtual_threads::{self, CARRIER, VIRTUAL_THREAD};
 use super::{ID, is_interrupted, scoped_values, set_status_of, take_interrupt};
 use crate::natives::builtin::builtin;
 use crate::natives::stack::throwable::{depth_limit, is_visible, stack_trace_elements};
@@ -136,7 +136,7 @@ fn all_threads(thread: &mut Thread) -> Result<Handle> {
 /// The stacks of `targets` at one moment; `None` for a thread that is not alive.
 fn frames_of(thread: &mut Thread, targets: &[Option<Handle>]) -> Vec<Option<Trace>> {
     let shared: Vec<_> = targets.iter().map(|target| shared_of((*target)?.get(thread))).collect();
-    let alive: Vec<_> = shared.iter().flatten().map(|shared| &**shared).collect();
+    let alive: Vec<_> = shared.iter().flatten().cloned().collect();
     let mut traces = vm().threads.java_frames_of(thread, &alive).into_iter();
     shared.iter().map(|shared| shared.as_ref().and_then(|_| traces.next())).collect()
 }
@@ -149,7 +149,8 @@ fn elements(thread: &mut Thread, trace: Option<Trace>) -> Result<Option<Handle>>
 fn stack_trace(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
     let frames = if VIRTUAL_THREAD.has_instance(target.get(thread)) {
         let id = ID.get(target.get(thread));
-        Some(vm().threads.java_frames_of_virtual(thread, id as u64))
+        let carrier = CARRIER.get(target.get(thread)).and_then(shared_of);
+        Some(carrier.map(|carrier| vm().threads.java_frames_of_virtual(thread, carrier, id as u64)).unwrap_or_default())
     } else {
         frames_of(thread, &[Some(target)]).pop().flatten()
     };

@@ -9,6 +9,7 @@ use longship_vm::{
 static SCOPE: FieldKey<Reference> = FieldKey::new(&CONTINUATION, "scope");
 
 pub(super) static VIRTUAL_THREAD: ClassKey = ClassKey::new("java/lang/VirtualThread");
+pub(super) static CARRIER: FieldKey<Reference> = FieldKey::new(&VIRTUAL_THREAD, "carrierThread");
 static STATE: FieldKey<i32> = FieldKey::new(&VIRTUAL_THREAD, "state");
 static TIMEOUT: FieldKey<i64> = FieldKey::new(&VIRTUAL_THREAD, "timeout");
 static NOTIFIED: FieldKey<bool> = FieldKey::new(&VIRTUAL_THREAD, "notified");

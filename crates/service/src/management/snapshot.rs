@@ -3,8 +3,8 @@
 use longship_jdk::natives::stack::throwable::is_visible;
 use longship_jdk::threads::{PlatformThread, ThreadFacts};
 use longship_vm::{
-    Activity, ClassKey, Contention, FieldKey, Obj, Reference, Root, SharedThread, StoppedWorld, Thread, ThreadStatus,
-    Trace, console, vm,
+    Activity, ClassKey, Contention, FieldKey, Obj, Reference, Root, SharedThread, StoppedThreads, StoppedWorld, Thread,
+    ThreadStatus, Trace, console, vm,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -36,21 +36,38 @@ pub(super) struct Snapshot {
 
 /// Leaves out the threads that have ended. Finding the synchronizers takes a walk over the heap.
 pub(super) fn take(caller: &mut Thread, threads: Vec<PlatformThread>, with_synchronizers: bool) -> Vec<Snapshot> {
+    if let ([thread], false) = (&threads[..], with_synchronizers) {
+        let look = |stopped: &StoppedThreads| look_at(stopped, &threads, &Locks::of_monitors(stopped));
+        let snapshots = vm().threads.handshake(caller, std::slice::from_ref(&thread.shared), look);
+        // Only the owner's own lock stack may tell who holds a lock.
+        let lacks_owner = |it: &Snapshot| {
+            it.status == ThreadStatus::Blocked && it.awaited.as_ref().is_none_or(|it| it.owner.is_none())
+        };
+        if !snapshots.iter().any(lacks_owner) {
+            return snapshots;
+        }
+    }
     vm().threads.inspect(caller, |world| {
-        let key = |shared: &SharedThread| std::ptr::from_ref(shared);
-        let ids: FxHashMap<_, _> = threads.iter().map(|thread| (Arc::as_ptr(&thread.shared), thread.id)).collect();
-        let mut activities = FxHashMap::default();
-        world.for_each_activity(
-            |shared| ids.contains_key(&key(shared)),
-            |shared, activity| _ = activities.insert(ids[&key(shared)], activity),
-        );
-        let locks = Locks::find(world, with_synchronizers);
-        let snapshots = threads.into_iter().filter_map(|thread| {
-            let activity = activities.remove(&thread.id).unwrap_or_default();
-            Snapshot::new(world, thread, activity, &locks)
-        });
-        snapshots.collect()
+        let mut locks = Locks::of_monitors(world);
+        if with_synchronizers {
+            locks.add_synchronizers(world);
+        }
+        look_at(world, &threads, &locks)
     })
+}
+
+fn look_at(stopped: &StoppedThreads, threads: &[PlatformThread], locks: &Locks<'_>) -> Vec<Snapshot> {
+    let key = |shared: &SharedThread| std::ptr::from_ref(shared);
+    let ids: FxHashMap<_, _> = threads.iter().map(|thread| (Arc::as_ptr(&thread.shared), thread.id)).collect();
+    let mut activities = FxHashMap::default();
+    stopped.for_each_activity(
+        |shared| ids.contains_key(&key(shared)),
+        |shared, activity| _ = activities.insert(ids[&key(shared)], activity),
+    );
+    let snapshot = |thread: &PlatformThread| {
+        Snapshot::new(stopped, thread, activities.remove(&thread.id).unwrap_or_default(), locks)
+    };
+    threads.iter().filter_map(snapshot).collect()
 }
 
 /// Who holds what.
@@ -68,28 +85,36 @@ fn synchronizer_owner(object: Obj<'_>) -> Option<i64> {
 }
 
 impl<'w> Locks<'w> {
-    fn find(world: &'w StoppedWorld, with_synchronizers: bool) -> Self {
+    fn of_monitors(stopped: &'w StoppedThreads) -> Self {
         let mut locks = Self::default();
-        for (object, owner) in world.locked_objects() {
+        for (object, owner) in stopped.locked_objects() {
             if locks.monitor_owners.insert(object.address(), owner as i64).is_none() {
                 locks.monitors.entry(owner as i64).or_default().push(object);
             }
         }
+        locks
+    }
+
+    fn add_synchronizers(&mut self, world: &'w StoppedWorld) {
         let note = |object| {
             if let Some(owner) = synchronizer_owner(object) {
-                locks.synchronizers.entry(owner).or_default().push(object);
+                self.synchronizers.entry(owner).or_default().push(object);
             }
         };
-        if with_synchronizers && let Err(error) = world.for_each_object(note) {
+        if let Err(error) = world.for_each_object(note) {
             console::warn(format_args!("cannot search the heap for synchronizers: {error}"));
         }
-        locks
     }
 }
 
 impl Snapshot {
-    fn new(world: &StoppedWorld, thread: PlatformThread, activity: Activity<'_>, locks: &Locks<'_>) -> Option<Self> {
-        let facts = ThreadFacts(world.object(&thread.object));
+    fn new(
+        stopped: &StoppedThreads,
+        thread: &PlatformThread,
+        activity: Activity<'_>,
+        locks: &Locks<'_>,
+    ) -> Option<Self> {
+        let facts = ThreadFacts(stopped.object(&thread.object));
         let status = facts.status()?;
         let owner_of = |object: Obj<'_>| locks.monitor_owners.get(&object.address()).copied();
         let awaited = match (activity.awaited, facts.park_blocker()) {
@@ -114,6 +139,7 @@ impl Snapshot {
             locks.synchronizers.get(&thread.id).into_iter().flatten().map(|&it| Root::new(it)).collect();
         let (status_bits, contention) = (facts.status_bits(), thread.shared.statistics.contention());
         let trace = frames.into_iter().collect();
+        let thread = PlatformThread { object: Root::new(facts.0), shared: Arc::clone(&thread.shared), ..*thread };
         Some(Self { thread, status, status_bits, contention, trace, awaited, monitors, synchronizers })
     }
 }

@@ -8,7 +8,8 @@ use longship_vm::lang::known::{OBJECT, THREAD};
 use longship_vm::{
     Class, ClassKey, Handle, IS_TIMING_WAITS, MethodKey, NativeMethod, Result, Root, SharedThread, Thread, Value, vm,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static INFO: ClassKey = ClassKey::new("java/lang/management/ThreadInfo");
@@ -111,9 +112,12 @@ fn describe_all(
     max_depth: i32,
 ) -> Result<Handle> {
     let ids: Option<Vec<i64>> = ids.map(|ids| ids.get(thread).elements().collect());
-    let wanted: Option<FxHashSet<i64>> = ids.as_ref().map(|ids| ids.iter().copied().collect());
-    let mut threads = PlatformThread::all(thread);
-    threads.retain(|other| wanted.as_ref().is_none_or(|wanted| wanted.contains(&other.id)));
+    let threads = match &ids {
+        Some(ids) => {
+            BTreeSet::from_iter(ids).into_iter().filter_map(|&id| PlatformThread::with_id(thread, id)).collect()
+        }
+        None => PlatformThread::all(thread),
+    };
     let snapshots = snapshot::take(thread, threads, with_synchronizers);
     let by_id: FxHashMap<i64, &Snapshot> = snapshots.iter().map(|snapshot| (snapshot.thread.id, snapshot)).collect();
     let ids = ids.unwrap_or_else(|| snapshots.iter().map(|snapshot| snapshot.thread.id).collect());

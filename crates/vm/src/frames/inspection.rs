@@ -1,10 +1,10 @@
-//! Looking at all threads at one moment, for thread dumps and the management beans.
+//! Looking at threads at one moment, for thread dumps and the management beans.
 
 use super::Activation;
 use crate::heap::{Slot, SlotAccess};
 use crate::thread::monitors::Owner;
 use crate::{JavaFrame, Obj, Root, vm};
-use crate::{SharedThread, StoppedWorld};
+use crate::{SharedThread, StoppedThreads};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What a stopped thread is doing, apart from a virtual thread that it carries.
@@ -16,7 +16,7 @@ pub struct Activity<'w> {
     pub awaited: Option<Obj<'w>>,
 }
 
-impl StoppedWorld {
+impl StoppedThreads {
     fn object_at(&self, address: usize) -> Option<Obj<'_>> {
         // SAFETY: callers have the address from a place that the collector keeps current, and it cannot run now.
         unsafe { Obj::from_address(address) }
@@ -30,13 +30,13 @@ impl StoppedWorld {
         self.object_in(root.slot()).expect("a root is not null")
     }
 
-    /// Shows `visit` what each thread that `is_wanted` is doing.
+    /// Shows `visit` what each of the threads that `is_wanted` is doing.
     pub fn for_each_activity<'w>(
         &'w self,
         is_wanted: impl Fn(&SharedThread) -> bool,
         mut visit: impl FnMut(&SharedThread, Activity<'w>),
     ) {
-        vm().threads.for_each_stopped(|stopped| {
+        self.iter().for_each(|stopped| {
             if is_wanted(stopped.shared()) {
                 let objects =
                     |addresses: Vec<usize>| addresses.into_iter().filter_map(|it| self.object_at(it)).collect();
@@ -52,7 +52,8 @@ impl StoppedWorld {
         });
     }
 
-    /// Every locked object, with the id of the thread that has locked it. An object may be listed more than once.
+    /// The locked objects, each with the id of its owner, but for those in the lock stacks of threads that are not stopped. An
+    /// object may be listed more than once.
     pub fn locked_objects(&self) -> Vec<(Obj<'_>, u64)> {
         let mut locked = Vec::new();
         vm().monitors.for_each_owner(|address, owner| {
@@ -60,7 +61,7 @@ impl StoppedWorld {
                 locked.push((address, id));
             }
         });
-        vm().threads.for_each_stopped(|stopped| {
+        self.iter().for_each(|stopped| {
             let stacked = &stopped.shared().lock_stack[..stopped.shared().lock_count.load(Relaxed)];
             locked.extend(stacked.iter().map(|cell| (cell.slot().get(), stopped.id())));
         });

@@ -25,6 +25,7 @@ use longship_abi::StubCall;
 use longship_classfile::Position;
 use longship_compiler::interface::{Location, ReferenceLocation};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 const WORD: usize = size_of::<usize>();
@@ -293,30 +294,28 @@ impl<'a> StoppedThread<'a> {
 }
 
 impl Threads {
-    /// The frames of the virtual thread with this id, if it is mounted, and else none.
-    pub fn java_frames_of_virtual(&self, caller: &mut Thread, id: u64) -> Trace {
-        let mut trace = Trace::default();
-        self.at_safepoint(caller, |stopped| {
-            if let Some(segment) = stopped.local().continuations.virtual_thread_segment().filter(|_| stopped.id() == id)
-            {
-                trace =
-                    stopped.frames().within(StackSpan(segment..usize::MAX)).flat_map(Activation::java_frames).collect();
-            }
-        });
-        trace
+    /// The frames of the virtual thread with this id, if it is mounted on `carrier`, and else none.
+    pub fn java_frames_of_virtual(&self, caller: &mut Thread, carrier: Arc<SharedThread>, id: u64) -> Trace {
+        self.handshake(caller, &[carrier], |stopped| {
+            let frames = stopped.iter().filter(|carrier| carrier.id() == id).filter_map(|carrier| {
+                let segment = carrier.local().continuations.virtual_thread_segment()?;
+                Some(carrier.frames().within(StackSpan(segment..usize::MAX)))
+            });
+            frames.flatten().flat_map(Activation::java_frames).collect()
+        })
     }
 
     /// The frames of each of `targets`, all at one moment, without those of a virtual thread that it carries. A thread
     /// that has ended has none.
-    pub fn java_frames_of(&self, caller: &mut Thread, targets: &[&SharedThread]) -> Vec<Trace> {
-        let mut traces: Vec<_> = targets.iter().map(|_| Trace::default()).collect();
-        self.at_safepoint(caller, |stopped| {
-            for (_, trace) in
-                targets.iter().zip(&mut traces).filter(|(target, _)| std::ptr::eq(**target, stopped.shared()))
-            {
-                *trace = stopped.own_frames().flat_map(Activation::java_frames).collect();
-            }
-        });
-        traces
+    pub fn java_frames_of(&self, caller: &mut Thread, targets: &[Arc<SharedThread>]) -> Vec<Trace> {
+        self.handshake(caller, targets, |stopped| {
+            // They are in the same order, with some left out.
+            let mut stopped = stopped.iter().peekable();
+            let trace = |target: &Arc<SharedThread>| {
+                let thread = stopped.next_if(|thread| std::ptr::eq(thread.shared(), &**target));
+                thread.iter().flat_map(StoppedThread::own_frames).flat_map(Activation::java_frames).collect()
+            };
+            targets.iter().map(trace).collect()
+        })
     }
 }

@@ -18,7 +18,7 @@ mod unmounted;
 pub use handles::{Handle, HandleMark};
 pub use invoke::Value;
 pub use native::{Arguments, Binding, NativeMethod};
-pub use safepoint::{StoppedWorld, Threads};
+pub use safepoint::{StoppedThreads, StoppedWorld, Threads};
 pub use shared::SharedThread;
 pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};
 pub use system::set_native_thread_name;

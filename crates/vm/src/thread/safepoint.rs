@@ -1,4 +1,4 @@
-//! The list of threads, and stopping them all.
+//! The list of threads, and stopping them: all at a safepoint, or some in a *handshake*. One of either is under way at a time.
 
 use super::shared::LocalState;
 use super::{SharedThread, Thread, fence};
@@ -7,12 +7,30 @@ use crate::arch::stubs::StubFrame;
 use crate::heap::Slot;
 use crate::{console, vm};
 use parking_lot::{Condvar, Mutex};
+use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// Proof that every thread is stopped, and that no object moves.
-pub struct StoppedWorld(());
+/// Proof that these threads are stopped, and that no object moves.
+pub struct StoppedThreads(Vec<Arc<SharedThread>>);
+
+impl StoppedThreads {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = StoppedThread<'_>> {
+        self.0.iter().map(|thread| StoppedThread(thread))
+    }
+}
+
+/// The same for every thread.
+pub struct StoppedWorld(StoppedThreads);
+
+impl Deref for StoppedWorld {
+    type Target = StoppedThreads;
+
+    fn deref(&self) -> &StoppedThreads {
+        &self.0
+    }
+}
 
 /// Every attached thread.
 #[derive(Default)]
@@ -24,7 +42,7 @@ pub struct Threads {
 
 #[derive(Default)]
 struct Registry {
-    /// Does not change while the world is stopped.
+    /// Does not change while any thread is stopped.
     threads: Vec<Arc<SharedThread>>,
     is_stopped: bool,
     /// The thread that is ending the process, and the only one that may still run.
@@ -102,17 +120,20 @@ impl Threads {
             if registry.is_halted(&thread) {
                 thread.ask_to_stop();
             }
+            thread.is_registered.store(true, Relaxed);
             registry.threads.push(thread);
         });
     }
 
     pub(super) fn remove(&self, thread: &Arc<SharedThread>) {
-        self.while_not_stopped(|registry| registry.threads.retain(|other| !Arc::ptr_eq(other, thread)));
+        self.while_not_stopped(|registry| {
+            thread.is_registered.store(false, Relaxed);
+            registry.threads.retain(|other| !Arc::ptr_eq(other, thread));
+        });
     }
 
     pub(super) fn wait_until_resumed(&self, thread: &SharedThread) {
-        self.resumed
-            .wait_while(&mut self.registry.lock(), |registry| registry.is_stopped || registry.is_halted(thread));
+        self.resumed.wait_while(&mut self.registry.lock(), |_| thread.is_asked_to_stop());
     }
 
     /// Stops every other thread for good, before it next runs Java code or enters the VM. If another thread has done that
@@ -128,11 +149,16 @@ impl Threads {
 
     /// Returns the threads once none is running. The caller must not be running itself.
     pub(crate) fn stop_all(&self) -> Vec<Arc<SharedThread>> {
+        self.stop(|registry| registry.threads.clone())
+    }
+
+    fn stop(&self, choose: impl FnOnce(&Registry) -> Vec<Arc<SharedThread>>) -> Vec<Arc<SharedThread>> {
         let threads = self.while_not_stopped(|registry| {
             registry.is_stopped = true;
             IS_STOP_WANTED.store(true, Relaxed);
-            registry.threads.iter().for_each(|thread| thread.ask_to_stop());
-            registry.threads.clone()
+            let threads = choose(registry);
+            threads.iter().for_each(|thread| thread.ask_to_stop());
+            threads
         });
         fence::for_stopper();
         let mut watched_since = vm().flags.safepoint_timeout.then(Instant::now);
@@ -150,8 +176,15 @@ impl Threads {
     }
 
     pub(crate) fn resume_all(&self) {
+        self.resume(None);
+    }
+
+    fn resume(&self, only: Option<&[Arc<SharedThread>]>) {
         let mut registry = self.registry.lock();
-        registry.threads.iter().filter(|thread| !registry.is_halted(thread)).for_each(|thread| thread.let_go());
+        only.unwrap_or(&registry.threads)
+            .iter()
+            .filter(|thread| !registry.is_halted(thread))
+            .for_each(|thread| thread.let_go());
         registry.is_stopped = false;
         self.resumed.notify_all();
     }
@@ -185,7 +218,23 @@ impl Threads {
 
     /// Stops every thread, the caller included, while `look` runs.
     pub fn inspect<R>(&self, caller: &mut Thread, look: impl FnOnce(&StoppedWorld) -> R) -> R {
-        self.while_stopped(caller, || look(&StoppedWorld(())))
+        self.while_stopped(caller, || look(&StoppedWorld(StoppedThreads(self.stopped()))))
+    }
+
+    /// Stops those of `targets` that are attached while `look` runs. It must not mark their frames.
+    pub fn handshake<R>(
+        &self,
+        caller: &mut Thread,
+        targets: &[Arc<SharedThread>],
+        look: impl FnOnce(&StoppedThreads) -> R,
+    ) -> R {
+        caller.blocking(|| {
+            let attached = |_: &Registry| targets.iter().filter(|it| it.is_registered.load(Relaxed)).cloned().collect();
+            let stopped = StoppedThreads(self.stop(attached));
+            let result = look(&stopped);
+            self.resume(Some(&stopped.0));
+            result
+        })
     }
 
     /// As [`Threads::at_safepoint`], for a collection, which has stopped the world already.

@@ -49,6 +49,8 @@ pub struct SharedThread {
     pub(super) stack_reserve: AtomicUsize,
     /// A set of [`Errand`]s.
     errands: AtomicU8,
+    /// Whether it is among the `Threads`, whose lock guards it.
+    pub(super) is_registered: AtomicBool,
     /// Whether it is in one of a monitor's queues. The monitor's lock guards each change but the thread's own when it gives up.
     pub(super) is_queued: AtomicBool,
     /// Wakes the thread from `sleep`, `wait` and a monitor's queue.
@@ -128,6 +130,7 @@ impl SharedThread {
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),
             has_run: AtomicBool::new(false),
+            is_registered: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
             wakeup: Parker::default(),
             permit: Parker::default(),
