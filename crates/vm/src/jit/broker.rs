@@ -79,10 +79,14 @@ impl Broker {
         }
     }
 
-    fn wait_for_task(&self) {
+    fn wait_for_task(&self, deadline: Option<Instant>) {
         let mut queue = self.queue.lock();
         queue.idle_threads += 1;
-        self.has_work.wait_while(&mut queue, |queue| queue.tasks.is_empty());
+        let is_idle = |queue: &mut Queue| queue.tasks.is_empty();
+        match deadline {
+            Some(deadline) => _ = self.has_work.wait_while_until(&mut queue, is_idle, deadline),
+            None => self.has_work.wait_while(&mut queue, is_idle),
+        }
         queue.idle_threads -= 1;
     }
 
@@ -106,7 +110,8 @@ impl Broker {
 
     fn work(&self, thread: &mut Thread) {
         loop {
-            thread.blocking(|| self.wait_for_task());
+            let next_review = vm().jit.call_sites.review(thread);
+            thread.blocking(|| self.wait_for_task(next_review));
             let Some(queued) = self.next(thread) else { continue };
             // A failure has been reported and recorded.
             _ = queued.task.run(thread, false);

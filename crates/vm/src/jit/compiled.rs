@@ -105,6 +105,8 @@ impl Compiled {
         }
         version.tiering.finish(task.entry, Some(Arc::clone(&compiled)));
         compiled.open_entry();
+        drop(is_entrant);
+        vm().jit.call_sites.add_provisional(&names.restless_sites, &compiled);
         Ok(())
     }
 

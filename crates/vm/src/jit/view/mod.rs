@@ -371,7 +371,9 @@ impl VmView for View {
     fn call_site_target(&self, site: ObjectId) -> Option<ObjectId> {
         self.call_site_targets.get(site, || {
             self.with_object(site, |thread, site| {
-                vm().jit.call_sites.steady_target(thread, site).map(|target| self.object_id(thread, target))
+                let target =
+                    vm().jit.call_sites.steady_target(thread, site, &mut self.names.borrow_mut().restless_sites);
+                target.map(|target| self.object_id(thread, target))
             })
         })
     }

@@ -1,6 +1,7 @@
 //! Gives out a compilation's ids, and keeps alive what they name.
 
 use crate::class::{Pin, unbound};
+use crate::jit::call_sites::SiteKey;
 use crate::jit::symbols::{Profiled, Symbols};
 use crate::lang::mirror;
 use crate::{Class, Method, Obj, Root, Thread};
@@ -17,6 +18,8 @@ pub(crate) struct Names {
     pub objects: Vec<Root>,
     /// By the owner's address.
     pub pins: FxHashMap<usize, Pin>,
+    /// The call sites whose targets the compiler was not told.
+    pub restless_sites: Vec<SiteKey>,
     /// By the address of the class, the method or the profile.
     indices: FxHashMap<usize, u32>,
     objects_by_hash: FxHashMap<i32, SmallVec<[ObjectId; 1]>>,
