@@ -1,5 +1,7 @@
 //! The services that generated code may ask of the VM.
 
+use serde::{Deserialize, Serialize};
+
 /// A call from generated code into the VM.
 ///
 /// Arguments and the result travel in the thread (`thread::ARGUMENTS`, `RESULT`), and every register but the
@@ -113,7 +115,7 @@ impl RuntimeCall {
 }
 
 /// An exception that a bytecode throws by itself, with the details that its message needs.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ImplicitException {
     NullPointer,
     /// Details: the index and the length.

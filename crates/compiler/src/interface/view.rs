@@ -2,6 +2,7 @@
 
 use super::{Profile, ProfileContext, SoleClasses, TrapReason};
 use longship_abi::Dispatch;
+use longship_abi::ImplicitException;
 use longship_abi::{hub, storage_shift};
 use longship_classfile::{AccessFlags, Body, Kind, Position};
 use serde::{Deserialize, Serialize};
@@ -264,6 +265,8 @@ pub trait VmView {
     fn class(&self, class: ClassId) -> Rc<ClassInfo>;
     fn known_class(&self, class: KnownClass) -> ClassId;
     fn is_subtype(&self, sub: ClassId, sup: ClassId) -> bool;
+    /// The class of the exception, if it is loaded.
+    fn exception_class(&self, exception: ImplicitException) -> Option<ClassId>;
     /// The class of arrays of `component`, if it exists yet.
     fn array_class(&self, component: ClassId) -> Option<ClassId>;
     fn method(&self, method: MethodId) -> Rc<MethodInfo>;

@@ -56,7 +56,9 @@ impl Parser<'_, '_, '_> {
             arguments.insert(0, self.builder.int(exception as i32));
             let call = Definition::new(Op::Runtime(RuntimeCall::CreateException), Repr::Reference, &arguments);
             let call = Definition { state: Some(self.state_before()), ..call };
-            let exception = self.builder.append_typed(call, self.builder.throwables());
+            // With its class known the handler is too, and if that ignores it, it is never made.
+            let exact = self.builder.vm.exception_class(exception).map(|class| Type::non_null(Objects::exactly(class)));
+            let exception = self.builder.append_typed(call, exact.unwrap_or_else(|| self.builder.throwables()));
             self.throw(exception);
         }
         self.builder.enter(holds)

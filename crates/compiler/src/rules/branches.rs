@@ -2,6 +2,7 @@
 
 use super::{Verdict, decide_test, simplify_test};
 use crate::edit::{Editor, Test};
+use crate::interface::RuntimeCall;
 use crate::ir::{Access, BinaryOp, Condition, Conversion, Definition, Edge, InternalOp, NodeId, Op, Repr, SwitchId};
 use crate::types::Type;
 
@@ -13,8 +14,14 @@ pub(crate) fn simplify_fixed(editor: &mut Editor, node: NodeId) {
         Op::Internal(InternalOp::Successor(index, _)) => successor(editor, node, index),
         Op::Internal(InternalOp::Assert(condition)) => assertion(editor, node, condition),
         Op::Store(access) => narrow_store(editor, node, access),
+        Op::Runtime(RuntimeCall::CreateException) if !is_value_used(editor, node) => editor.bypass(node),
         _ => {}
     }
+}
+
+/// The operands of a region are its predecessors, and no values.
+fn is_value_used(editor: &Editor, node: NodeId) -> bool {
+    editor.uses(node).iter().any(|&user| !editor.op(user).is_region() && editor.operands(user).contains(&node))
 }
 
 fn two_way_branch(editor: &mut Editor, branch: NodeId) {

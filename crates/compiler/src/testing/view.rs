@@ -3,6 +3,7 @@
 use super::assembler::split_member;
 use super::fake_vm::*;
 use crate::interface::*;
+use longship_abi::ImplicitException;
 use longship_classfile::{AccessFlags, Instruction, InvokeKind, Kind, Position};
 use std::rc::Rc;
 
@@ -49,6 +50,10 @@ impl VmView for FakeVm {
         }
         let interfaces = self.classes.borrow()[class_index(sub)].interfaces.clone();
         sub == sup || self.class(sub).superclass.into_iter().chain(interfaces).any(|it| self.is_subtype(it, sup))
+    }
+
+    fn exception_class(&self, _: ImplicitException) -> Option<ClassId> {
+        None
     }
 
     fn array_class(&self, component: ClassId) -> Option<ClassId> {

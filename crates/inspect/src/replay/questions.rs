@@ -4,6 +4,7 @@ use super::{BodyPlace, FORMAT, Heading, ReplayFile, VERSION};
 use crate::arch::cpu::Cpu;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use longship_classfile::{Body, Position};
+use longship_compiler::interface::ImplicitException;
 use longship_compiler::interface::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -132,6 +133,7 @@ questions! {
     class(class: ClassId) -> Rc<ClassInfo> = unanswerable();
     known_class(class: KnownClass) -> ClassId = unanswerable();
     is_subtype(sub: ClassId, sup: ClassId) -> bool = sub == sup;
+    exception_class(exception: ImplicitException) -> Option<ClassId> = None;
     array_class(component: ClassId) -> Option<ClassId> = None;
     known_field(field: KnownField) -> Option<Rc<FieldInfo>> = None;
     field_at_offset(class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> = None;

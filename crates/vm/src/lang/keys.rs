@@ -18,6 +18,10 @@ impl ClassKey {
         Self { name, class: OnceLock::new() }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     /// The class, if it has been loaded.
     #[inline]
     pub fn if_loaded(&self) -> Option<&'static Class> {

@@ -150,7 +150,8 @@ impl Thread {
         let words = StackChunk::words_for(lock_count, stack.len());
         let capacity = chunk_of(continuation.get(self)).map_or(0, StackChunk::capacity);
         if !(words..words * MAX_SLACK).contains(&capacity) {
-            let chunk = StackChunk::allocate(self, words)?;
+            // A stack that has changed its depth once is likely to go on.
+            let chunk = StackChunk::allocate(self, if capacity == 0 { words } else { words + words / 2 })?;
             TAIL.set(continuation.get(self), chunk.get(self));
         }
         Ok(())

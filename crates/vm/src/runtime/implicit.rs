@@ -3,7 +3,7 @@
 use super::calls::Words;
 use super::stub::Stub;
 use crate::code::CodeKind;
-use crate::lang::names;
+use crate::lang::known;
 use crate::values::NULL_REFUSAL;
 use crate::{Class, Handle, Result, Root, Thread, Thrown, vm};
 use longship_compiler::interface::ImplicitException;
@@ -14,44 +14,36 @@ fn cast_message(thread: &Thread, from: &'static Class, to: &'static Class) -> St
 }
 
 fn create(thread: &mut Thread, exception: ImplicitException, details: Words) -> Result<Handle> {
-    let (class, message) = match exception {
-        ImplicitException::NullPointer => (names::NULL_POINTER, None),
+    let message = match exception {
+        ImplicitException::NullPointer => None,
         ImplicitException::IndexOutOfBounds => {
-            let message = format!("Index {} out of bounds for length {}", details.int(0), details.int(1));
-            (names::ARRAY_INDEX_OUT_OF_BOUNDS, Some(message))
+            Some(format!("Index {} out of bounds for length {}", details.int(0), details.int(1)))
         }
-        ImplicitException::DivisionByZero => (names::ARITHMETIC, Some("/ by zero".into())),
-        ImplicitException::ClassCast => {
-            (names::CLASS_CAST, Some(cast_message(thread, details.class(0), details.class(1))))
-        }
-        ImplicitException::ArrayStore => (names::ARRAY_STORE, Some(details.class(0).to_string())),
-        ImplicitException::Identity => (names::IDENTITY, Some(details.class(0).refusal_to_lock())),
-        ImplicitException::NullRestricted => (names::NULL_POINTER, Some(NULL_REFUSAL.into())),
-        ImplicitException::IllegalMonitorState => {
-            (names::ILLEGAL_MONITOR_STATE, Some("current thread is not owner".into()))
-        }
+        ImplicitException::DivisionByZero => Some("/ by zero".into()),
+        ImplicitException::ClassCast => Some(cast_message(thread, details.class(0), details.class(1))),
+        ImplicitException::ArrayStore => Some(details.class(0).to_string()),
+        ImplicitException::Identity => Some(details.class(0).refusal_to_lock()),
+        ImplicitException::NullRestricted => Some(NULL_REFUSAL.into()),
+        ImplicitException::IllegalMonitorState => Some("current thread is not owner".into()),
     };
-    thread.new_exception(class, message.as_deref(), None)
+    thread.new_exception(known::class_of(exception).name(), message.as_deref(), None)
 }
 
 /// For optimized code, at an instruction that has failed before.
 pub(super) fn create_hot(thread: &mut Thread, exception: ImplicitException, details: Words) -> Result<Handle> {
-    static SHARED: [OnceLock<Root>; 5] = [const { OnceLock::new() }; 5];
-    let (shared, class) = match exception {
-        _ if !vm().flags.omit_stack_trace_in_fast_throw => return create(thread, exception, details),
-        ImplicitException::NullPointer => (&SHARED[0], names::NULL_POINTER),
-        ImplicitException::IndexOutOfBounds => (&SHARED[1], names::ARRAY_INDEX_OUT_OF_BOUNDS),
-        ImplicitException::DivisionByZero => (&SHARED[2], names::ARITHMETIC),
-        ImplicitException::ClassCast => (&SHARED[3], names::CLASS_CAST),
-        ImplicitException::ArrayStore => (&SHARED[4], names::ARRAY_STORE),
-        _ => return create(thread, exception, details),
-    };
+    use ImplicitException::{Identity, IllegalMonitorState, NullRestricted};
+    static SHARED: [OnceLock<Root>; ImplicitException::ALL.len()] = [const { OnceLock::new() }; _];
+    if !vm().flags.omit_stack_trace_in_fast_throw
+        || matches!(exception, Identity | IllegalMonitorState | NullRestricted)
+    {
+        return create(thread, exception, details);
+    }
+    let shared = &SHARED[exception as usize];
     if let Some(shared) = shared.get() {
         return Ok(shared.handle(thread));
     }
     // A `Throwable` that no constructor has run on takes no trace, no cause and no suppressed exception.
-    let class = vm().classes.boot_loader().load(thread, class.into())?;
-    let made = class.initialize(thread).and_then(|()| thread.new_instance(class))?;
+    let made = known::class_of(exception).allocate(thread)?;
     Ok(shared.get_or_init(|| Root::new(made.get(thread))).handle(thread))
 }
 

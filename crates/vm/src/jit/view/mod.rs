@@ -15,6 +15,7 @@ use crate::class::Loaded;
 use crate::code::{Counter, MethodProfile, Operand};
 use crate::lang::{boxing, known, mirror, reference};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
+use longship_abi::ImplicitException;
 use longship_classfile::{Instruction, Kind, Position};
 use longship_compiler::interface::{
     CallTarget, ClassId, ClassInfo, Constant, Convention, Dispatch, FieldInfo, KnownClass, KnownField, MethodId,
@@ -58,6 +59,7 @@ pub(super) struct View {
     shown: Profiles,
     names: RefCell<Names>,
     classes: Memo<ClassId, Rc<ClassInfo>>,
+    exception_classes: Memo<ImplicitException, Option<ClassId>>,
     array_classes: Memo<ClassId, Option<ClassId>>,
     methods: Memo<MethodId, Rc<MethodInfo>>,
     operands: Memo<(MethodId, Position), Option<Operand<'static>>>,
@@ -202,6 +204,10 @@ impl VmView for View {
 
     fn is_subtype(&self, sub: ClassId, sup: ClassId) -> bool {
         self.class_of(sub).is_subtype_of(self.class_of(sup))
+    }
+
+    fn exception_class(&self, exception: ImplicitException) -> Option<ClassId> {
+        self.exception_classes.get(exception, || known::class_of(exception).if_loaded().map(|it| self.class_id(it)))
     }
 
     fn array_class(&self, component: ClassId) -> Option<ClassId> {
