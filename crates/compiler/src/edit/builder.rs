@@ -272,7 +272,8 @@ impl<'e, 'a> Builder<'e, 'a> {
         use longship_abi::hub::IS_INITIALIZED;
         let hub = self.hub(class);
         let flag = Access::at(Storage::U8, crate::ir::Alias::Runtime, IS_INITIALIZED);
-        let flag = self.fixed_load(flag, &[hub], Type::range(0, 1));
+        let address = self.in_window(hub);
+        let flag = self.fixed_load(flag, &[address], Type::range(0, 1));
         self.fence(Fence::Acquire);
         let (mut join, is_initialized) = (Join::default(), self.compare_with(Condition::NotEqual, flag, 0));
         self.divert(is_initialized, 1.0 - Probability::NEVER, &mut join, None)?;

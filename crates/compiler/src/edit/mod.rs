@@ -14,7 +14,7 @@ use crate::interface::{
 };
 use crate::ir::{
     Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Graph, InternalOp, NodeId, Op, Repr, Shape,
-    ShapeId, SwitchId, SwitchTable, UnaryOp,
+    ShapeId, Storage, SwitchId, SwitchTable, UnaryOp,
 };
 use crate::rules;
 use crate::types::Type;
@@ -329,6 +329,17 @@ impl<'a> Editor<'a> {
 
 /// Shorthands for [`Editor::make`].
 impl Editor<'_> {
+    /// The address of what lies at this offset in the window.
+    pub fn in_window(&mut self, offset: NodeId) -> NodeId {
+        if !self.has_window_base {
+            return offset;
+        }
+        let thread = self.thread();
+        let base = self
+            .load_immutable(Access::at(Storage::I64, Alias::Immutable, longship_abi::thread::WINDOW_BASE), &[thread]);
+        self.binary(BinaryOp::Add, base, offset)
+    }
+
     pub fn unused(&self) -> NodeId {
         self.unused
     }

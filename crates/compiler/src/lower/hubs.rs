@@ -4,7 +4,7 @@ use crate::edit::{Builder, Editor, Join, Test};
 use crate::interface::RuntimeCall;
 use crate::ir::{Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, Op, Probability, Repr, Storage};
 use crate::types::Type;
-use longship_abi::{header, hub, thread};
+use longship_abi::{header, hub};
 
 /// The header's other bits may change, but they are shifted out.
 pub(super) fn hub_of(editor: &mut Editor, object: NodeId) -> NodeId {
@@ -13,24 +13,14 @@ pub(super) fn hub_of(editor: &mut Editor, object: NodeId) -> NodeId {
     editor.binary_by(BinaryOp::ShiftLeft, index, hub::ALIGN_SHIFT.into())
 }
 
-/// The address of what lies at this offset in the window.
-pub(super) fn in_window(editor: &mut Editor, offset: NodeId) -> NodeId {
-    if !editor.has_window_base {
-        return offset;
-    }
-    let thread = editor.thread();
-    let base = editor.load_immutable(Access::at(Storage::I64, Alias::Immutable, thread::WINDOW_BASE), &[thread]);
-    editor.binary(BinaryOp::Add, base, offset)
-}
-
 pub(super) fn field(editor: &mut Editor, hub: NodeId, storage: Storage, offset: u32) -> NodeId {
-    let address = in_window(editor, hub);
+    let address = editor.in_window(hub);
     editor.load_immutable(Access::at(storage, Alias::Immutable, offset), &[address])
 }
 
 /// The `u32` that lies `distance` and then `offset` bytes into some metadata.
 fn word_in(editor: &mut Editor, metadata: NodeId, distance: NodeId, offset: u32) -> NodeId {
-    let address = in_window(editor, metadata);
+    let address = editor.in_window(metadata);
     editor.load_immutable(Access::at(Storage::U32, Alias::Immutable, offset).indexed(0), &[address, distance])
 }
 

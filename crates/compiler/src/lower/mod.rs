@@ -86,14 +86,14 @@ fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
     let cell = match invoke.dispatch {
         Dispatch::Virtual(index) => {
             let hub = editor.hub_of(editor.operands(node)[0]);
-            let hub = hubs::in_window(editor, hub);
+            let hub = editor.in_window(hub);
             // Only the verifier knows that the table is that long, so the load must not float up.
             let entry = Access::at(Storage::U32, Alias::Immutable, hub::VTABLE + 4 * index);
             editor.make(Definition::new(Op::Load(entry), Repr::Long, &[hub]).after(editor.previous(node)))
         }
         Dispatch::Direct | Dispatch::Interface => editor.metadata(Metadata::MethodCell(invoke.method)),
     };
-    let cell = hubs::in_window(editor, cell);
+    let cell = editor.in_window(cell);
     let linkage = match invoke.dispatch {
         dispatch if editor.needs_convention(node, invoke) => Linkage::Scalarized(invoke.method, dispatch),
         Dispatch::Interface => Linkage::Interface,
