@@ -9,6 +9,9 @@ const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
 /// Every module may name these: the VM's root, and the type behind the traits that lead upward.
 const FREE_NAMES: [&str; 6] = ["vm", "try_vm", "Vm", "Engine", "Result", "Thrown"];
 
+/// Methods of the libraries' types have these names too.
+const LIBRARY_METHODS: [&str; 4] = ["entry", "lock", "name", "spawn"];
+
 /// The layer of each module, from the map's table, whose rows start with the layer's number.
 fn layers() -> BTreeMap<String, u32> {
     let map = std::fs::read_to_string(format!("{PACKAGE}/../../docs/architecture.md")).unwrap();
@@ -77,7 +80,9 @@ fn methods_with_one_home(sources: &[Source]) -> BTreeMap<String, String> {
                 .extend(function.captures_iter(block.as_str()).map(|name| (name[1].to_owned(), source.module.clone())));
         }
     }
-    methods.retain(|name, module| modules[name].len() == 1 && module != "machine");
+    methods.retain(|name, module| {
+        modules[name].len() == 1 && module != "machine" && !LIBRARY_METHODS.contains(&name.as_str())
+    });
     methods
 }
 

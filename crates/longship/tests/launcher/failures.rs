@@ -87,7 +87,7 @@ fn a_fatal_signal_leaves_a_report_with_java_and_native_frames() {
     let mut rest = report.as_str();
     for part in [
         "S U M M A R Y",
-        "natives/memory.rs",
+        "unsafe_access/memory.rs",
         "\nj  jdk.internal.misc.Unsafe::getInt(Ljava/lang/Object;J)I (Native Method)",
         "\nj  Crash::poke()V (Crash.java:13)",
         "Compilation events",
