@@ -3,7 +3,7 @@
 use super::{Handlers, StubFrame};
 use crate::buffer::Buffer;
 use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
-use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RDI, RSI, RSP, field, thread_field};
+use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBX, RDI, RSI, RSP, field, thread_field};
 use longship_abi::{StubCall, thread};
 use longship_codegen::Width::{W8, W64};
 use longship_codegen::stubs::Endings;
@@ -35,13 +35,13 @@ fn save_and_call(code: &mut Buffer, integers: impl Iterator<Item = u8>, floats: 
     integers.for_each(|register| code.mov(W64, saved_integer(0, register), register));
     (0..floats).for_each(|register| code.movq_from_xmm(saved_float(0, register), register));
     code.mov(W64, thread_field(thread::ANCHOR), RSP);
-    call_handler(code, handler);
+    call_handler(code, RSP, handler);
 }
 
 /// Leaves the zero flag set if the handler's outcome is `Outcome::Return`.
-fn call_handler(code: &mut Buffer, handler: usize) {
+fn call_handler(code: &mut Buffer, frame: u8, handler: usize) {
     code.mov(W64, RDI, THREAD);
-    code.mov(W64, RSI, RSP);
+    code.mov(W64, RSI, frame);
     code.mov_constant(RAX, handler as i64);
     code.call_indirect(RAX);
     code.test(W8, RAX, RAX);
@@ -107,7 +107,12 @@ pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>) -> [u32; StubCa
                 let integers = INTEGER_ARGUMENTS.into_iter().chain([RAX]);
                 save_and_call(code, integers, FLOAT_ARGUMENTS, handlers.native as usize);
             }
-            StubCall::Wrapper => call_handler(code, handlers.wrapper as usize),
+            StubCall::Wrapper => {
+                // The cells below the frame are in use until the handler returns.
+                code.mov(W64, RBX, thread_field(thread::ANCHOR));
+                call_handler(code, RBX, handlers.wrapper as usize);
+                code.mov(W64, RSP, RBX);
+            }
             _ => {
                 code.jump(common);
                 return start;

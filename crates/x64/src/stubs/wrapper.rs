@@ -290,8 +290,7 @@ impl Wrapper<'_> {
         self.code.mov(W64, runtime_argument(0), RCX);
         self.code.mov(W64, runtime_argument(1), RAX);
         self.code.mov(W64, runtime_argument(2), i32::from(is_reference));
-        self.code.add(W64, RSP, self.stub_frame as i32);
-        self.code.movq_from_xmm(saved_float(0, XMM0), XMM0);
+        self.code.movq_from_xmm(saved_float(self.stub_frame, XMM0), XMM0);
         self.go_to(StubCall::Wrapper);
     }
 }
