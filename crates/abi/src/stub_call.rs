@@ -39,6 +39,8 @@ pub enum StubCall {
     RegisterFinalizer,
     /// In place of the frames of a continuation, which the VM has called.
     EnterContinuation,
+    /// The oldest frame that a continuation has thawed has returned. The return address is for the VM to fill in.
+    Thaw,
     /// In place of a method that is called by its `Convention`, and has no code for that or is yet to be selected.
     BufferArguments,
     /// In place of a method that a traced profile has no edge to from this call.
@@ -46,7 +48,7 @@ pub enum StubCall {
 }
 
 impl StubCall {
-    const OTHERS: [Self; 17] = [
+    const OTHERS: [Self; 18] = [
         Self::Native,
         Self::Wrapper,
         Self::FirstCall,
@@ -62,6 +64,7 @@ impl StubCall {
         Self::CheckLocks,
         Self::RegisterFinalizer,
         Self::EnterContinuation,
+        Self::Thaw,
         Self::BufferArguments,
         Self::AddEdge,
     ];

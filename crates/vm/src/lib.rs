@@ -40,6 +40,7 @@ pub use class::{
     MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
 };
 pub use crash::{abort, fatal};
+pub use frames::stack_chunk::CONTINUATION;
 pub use frames::{Activity, JavaFrame, StackSpan, Trace};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
 pub use heap::{Cause, Collection, Collector, Occupancy};
@@ -52,7 +53,7 @@ pub use machine::{Vm, vm};
 pub use memory::SpaceUsage;
 pub use memory::allocator::{Allocator, expect_many_allocations};
 pub use resources::Resources;
-pub use runtime::continuation::{CONTINUATION, Pinned, frozen_frames};
+pub use runtime::continuation::{Pinned, frozen_frames};
 pub use runtime::foreign::FunctionFactory;
 pub use runtime::linkers::LinkerOffsets;
 pub use runtime::wrappers::wrapper_for;

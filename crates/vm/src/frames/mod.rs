@@ -24,6 +24,7 @@ use crate::{Method, Thread, Threads, vm};
 use longship_abi::StubCall;
 use longship_classfile::Position;
 use longship_compiler::interface::{Location, ReferenceLocation};
+use stack_chunk::FrozenFrames;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -214,20 +215,44 @@ pub(crate) struct Frames<'a> {
     /// The segments at the bottom of the stack that are left out.
     floor: usize,
     next: Option<Frame>,
+    /// Whether to go on into the frames that a mounted continuation has not thawed yet.
+    includes_frozen: bool,
+    frozen: FrozenFrames,
 }
 
 impl<'a> Frames<'a> {
     pub fn new(thread: &SharedThread, local: &'a LocalState) -> Self {
         let outer_anchors_left = local.outer_anchors.borrow().len();
-        Self { local, anchor: thread.anchor.load(Relaxed), outer_anchors_left, floor: 0, next: None }
+        Self {
+            local,
+            anchor: thread.anchor.load(Relaxed),
+            outer_anchors_left,
+            floor: 0,
+            next: None,
+            includes_frozen: false,
+            frozen: FrozenFrames::default(),
+        }
     }
 
-    /// Confines a walk that has not begun.
+    /// Confines a walk that has not begun to what a Java thread sees as its stack. That has frozen frames too, which may only be read.
     pub fn within(mut self, StackSpan(segments): StackSpan) -> Self {
         if let Some(&anchor) = self.local.outer_anchors.borrow().get(segments.end) {
             (self.anchor, self.outer_anchors_left) = (anchor, segments.end);
         }
-        Self { floor: segments.start, ..self }
+        Self { floor: segments.start, includes_frozen: true, ..self }
+    }
+
+    #[inline]
+    fn go_through(&mut self, slot: usize, registers: Option<*mut StubFrame>) {
+        self.next = Frame::returning_through(self.local, slot, registers);
+        if self.next.is_none()
+            && self.includes_frozen
+            && let Some(mounted) = self.local.continuations.with_barrier_at(slot)
+        {
+            // SAFETY: the thread is this one or is stopped, so its handles are valid and no object moves.
+            let chunk = StackChunk::of_continuation(unsafe { mounted.continuation.peek() });
+            self.frozen = chunk.expect("the frames are in the chunk").frames();
+        }
     }
 
     /// Has a walk that has not begun start at `frame`, or at the segment below if there is none, instead of at the anchor.
@@ -244,14 +269,17 @@ impl Iterator for Frames<'_> {
     fn next(&mut self) -> Option<Activation> {
         loop {
             if let Some(frame) = self.next {
-                self.next = frame.caller(self.local);
+                self.go_through(frame.return_slot(), None);
+                return Some(Activation::Generated(frame));
+            }
+            if let Some(frame) = self.frozen.next() {
                 return Some(Activation::Generated(frame));
             }
             // An anchor is set only while Java code is running, so there is an outer one for each.
             self.outer_anchors_left = self.outer_anchors_left.checked_sub(1).filter(|&left| left >= self.floor)?;
             let outer = self.local.outer_anchors.borrow()[self.outer_anchors_left];
             let stub = std::mem::replace(&mut self.anchor, outer) as *mut StubFrame;
-            self.next = Frame::returning_through(self.local, StubFrame::return_slot(stub), Some(stub));
+            self.go_through(StubFrame::return_slot(stub), Some(stub));
             // SAFETY: the anchor is a stub's frame that is still on the stack.
             let stub = unsafe { &*stub };
             if matches!(stub.call(), StubCall::Native | StubCall::Wrapper) {

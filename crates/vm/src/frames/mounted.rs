@@ -14,6 +14,9 @@ pub(crate) struct Mounted {
     pub segment: usize,
     /// The address of its oldest frame's return address.
     pub base: usize,
+    /// Where its frames on the stack end: at `base`, or at a return address that leads to `StubCall::Thaw`. The rest are still in
+    /// its chunk, and the stack has a gap for them.
+    pub thawed_end: usize,
     pub pins: u32,
     pub departure: Departure,
 }
@@ -30,6 +33,11 @@ pub(crate) struct Continuations {
 impl Continuations {
     pub fn innermost(&self) -> Option<Mounted> {
         self.mounted.borrow().last().copied()
+    }
+
+    /// The continuation that has frozen frames behind the return address at `slot`.
+    pub fn with_barrier_at(&self, slot: usize) -> Option<Mounted> {
+        self.mounted.borrow().iter().rfind(|mounted| mounted.thawed_end == slot && mounted.base != slot).copied()
     }
 
     pub fn update<R>(&self, change: impl FnOnce(&mut Mounted) -> R) -> Option<R> {

@@ -1,7 +1,7 @@
 //! What the VM does when a stub calls it.
 
 use super::stub::Stub;
-use super::{continuation, deoptimize, implicit, tier_up, unpaired_locks, unwind, virtual_objects, wrappers};
+use super::{continuation, deoptimize, implicit, thaw, tier_up, unpaired_locks, unwind, virtual_objects, wrappers};
 use crate::arch::stubs::{Outcome, StubFrame};
 use crate::class::Hub;
 use crate::heap::barrier;
@@ -129,6 +129,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         }
         StubCall::CheckLocks => unpaired_locks::check(thread, stub)?,
         StubCall::EnterContinuation => return Ok(continuation::enter(thread, stub)),
+        StubCall::Thaw => thaw::at_barrier(thread, stub.return_slot()),
         StubCall::Native | StubCall::Wrapper => unreachable!("native methods have handlers of their own"),
     }
     Ok(Outcome::Return)

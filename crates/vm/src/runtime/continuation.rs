@@ -1,18 +1,19 @@
 //! Continuations: Java frames that leave their thread, and go on later, perhaps on another.
 //!
 //! A continuation is one segment of frames, which [`Thread::run_continuation`] calls. To *freeze* it is to copy the segment to a
-//! [`StackChunk`] and have that call return; to *thaw* it is to copy it back, under a new call. A later segment on top of it
+//! [`StackChunk`] and have that call return; to *thaw* it is to copy it back, under a new call and a few frames at a time.
+//! A later segment on top of it
 //! *pins* it, as there are frames of the VM or of native code in between.
 
 use super::stub::Stub;
+use super::thaw;
 use crate::Departure;
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs::{Outcome, OutgoingCall, StubFrame};
-use crate::code::CodeKind;
 use crate::frames::mounted::Mounted;
-use crate::frames::stack_chunk::{Header, MARKED, StackChunk};
+use crate::frames::stack_chunk::{ANY_INSPECTIONS, CONTINUATION, Header, MARKED, StackChunk};
 use crate::frames::{Activation, JavaFrame, StackSpan};
-use crate::{ClassKey, FieldKey, Handle, Obj, Reference, Result, Thread, vm};
+use crate::{Handle, Obj, Result, Thread, vm};
 use longship_abi::StubCall;
 use longship_classfile::Kind;
 use std::ops::Range;
@@ -23,9 +24,6 @@ const WORD: usize = size_of::<usize>();
 /// A chunk is used again unless it has this many times the room that is needed.
 const MAX_SLACK: usize = 4;
 
-pub static CONTINUATION: ClassKey = ClassKey::new("jdk/internal/vm/Continuation");
-static TAIL: FieldKey<Reference> = FieldKey::new(&CONTINUATION, "tail");
-
 /// Why a continuation cannot leave its thread.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum Pinned {
@@ -35,13 +33,11 @@ pub enum Pinned {
     Monitor,
 }
 
-fn chunk_of(continuation: Obj<'_>) -> Option<StackChunk<'_>> {
-    TAIL.get(continuation).map(StackChunk::of)
-}
-
 /// The methods that are active in a continuation that is not mounted, innermost first.
 pub fn frozen_frames(continuation: Obj<'_>) -> Vec<JavaFrame<'_>> {
-    let Some(chunk) = chunk_of(continuation).filter(|chunk| !chunk.is_empty()) else { return Vec::new() };
+    let Some(chunk) = StackChunk::of_continuation(continuation).filter(|chunk| !chunk.is_empty()) else {
+        return Vec::new();
+    };
     let activations =
         chunk.native().map(Activation::Native).into_iter().chain(chunk.frames().map(Activation::Generated));
     activations.flat_map(Activation::java_frames).collect()
@@ -52,7 +48,7 @@ impl Thread {
     /// other thread runs it.
     pub fn run_continuation(&mut self, continuation: Handle, is_virtual_thread: bool) -> Result<Departure> {
         let mut is_interrupted = false;
-        if let Some(chunk) = chunk_of(continuation.get(self)) {
+        if let Some(chunk) = StackChunk::of_continuation(continuation.get(self)) {
             let top = (&raw const is_interrupted).addr() - chunk.stack().len();
             // The frames fitted on the last carrier, whose own may have been smaller.
             if !self.can_squeeze_in(top) {
@@ -71,6 +67,7 @@ impl Thread {
             is_interrupted,
             segment: self.local().outer_anchors.borrow().len(),
             base: 0,
+            thawed_end: 0,
             pins: 0,
             departure: Departure::Finished,
         };
@@ -142,19 +139,18 @@ impl Thread {
         // SAFETY: the continuation's segment is the youngest, so the anchor is the frame of the stub that it has called.
         let is_java_call = unsafe { &*stub }.call() == StubCall::Native;
         let top = if is_java_call { StubFrame::return_slot(stub) } else { stub.addr() };
-        (mounted, top..mounted.base, self.stacked_locks().count())
+        (mounted, top..mounted.thawed_end, self.stacked_locks().count())
     }
 
     fn make_room_to_freeze(&mut self) -> Result<()> {
-        let (Mounted { continuation, .. }, stack, lock_count) = self.to_freeze();
-        let words = StackChunk::words_for(lock_count, stack.len());
-        let capacity = chunk_of(continuation.get(self)).map_or(0, StackChunk::capacity);
-        if !(words..words * MAX_SLACK).contains(&capacity) {
+        let (Mounted { continuation, base, .. }, stack, lock_count) = self.to_freeze();
+        let words = StackChunk::words_for(lock_count, base - stack.start);
+        match StackChunk::of_continuation(continuation.get(self)).map(StackChunk::capacity) {
+            Some(capacity) if (words..words * MAX_SLACK).contains(&capacity) => Ok(()),
             // A stack that has changed its depth once is likely to go on.
-            let chunk = StackChunk::allocate(self, if capacity == 0 { words } else { words + words / 2 })?;
-            TAIL.set(continuation.get(self), chunk.get(self));
+            Some(_) => StackChunk::replace(self, continuation, words + words / 2),
+            None => StackChunk::replace(self, continuation, words),
         }
-        Ok(())
     }
 
     /// The frames down to the start of the innermost mounted continuation that `is_last` picks, or else all.
@@ -169,11 +165,11 @@ impl Thread {
 #[cold]
 pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
     let (mounted, stack, lock_count) = thread.to_freeze();
-    let chunk = chunk_of(mounted.continuation.get(thread)).expect("room has been made");
+    let chunk = StackChunk::of_continuation(mounted.continuation.get(thread)).expect("room has been made");
     chunk.claim(thread);
     let header = Header {
         monitor: thread.local().continuations.leaving.take().expect("the continuation is departing"),
-        inspections: vm().threads.inspections(),
+        inspections: if chunk.is_empty() { vm().threads.inspections() } else { chunk.header().inspections },
         native: if let Departure::Waiting(_) = mounted.departure { stub.method().offset() } else { 0 },
         lock_count: lock_count as u16,
         register_words: ((stub.return_slot() - stack.start) / WORD) as u16,
@@ -184,12 +180,11 @@ pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
         unsafe { (slot as *mut usize).write(pc | MARKED) };
         has_marks = true;
     }
-    // No count of inspections is that high, so thawing looks at each frame.
-    let header = if has_marks { Header { inspections: u64::MAX, ..header } } else { header };
-    // SAFETY: that is the stub's frame or its return address, and the whole segment above it.
+    let header = if has_marks { Header { inspections: ANY_INSPECTIONS, ..header } } else { header };
+    // SAFETY: that is the stub's frame or its return address, and the frames above it.
     unsafe {
         let words = std::slice::from_raw_parts(stack.start as *const usize, stack.len() / WORD);
-        chunk.fill(header, thread.stacked_locks(), words);
+        chunk.push(header, thread.stacked_locks(), words);
     }
     thread.replace_lock_stack(std::iter::empty());
     // SAFETY: the slot holds the return address of the call that `run_continuation` made.
@@ -199,13 +194,13 @@ pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
 /// Serves `StubCall::EnterContinuation`. It reaches no safepoint.
 pub(super) fn enter(thread: &Thread, stub: Stub) -> Outcome {
     let set_base = |mounted: &mut Mounted| {
-        mounted.base = stub.return_slot();
+        (mounted.base, mounted.thawed_end) = (stub.return_slot(), stub.return_slot());
         *mounted
     };
     let mounted = thread.local().continuations.update(set_base).expect("`run_continuation` has called the stub");
     let continuation = mounted.continuation.get(thread);
-    if let Some(chunk) = chunk_of(continuation) {
-        return thaw(thread, stub, mounted, chunk);
+    if let Some(chunk) = StackChunk::of_continuation(continuation) {
+        return go_on(thread, stub, mounted, chunk);
     }
     let start = CONTINUATION.loaded().declared_method("enter".into(), "(Ljdk/internal/vm/Continuation;Z)V".into());
     pass_object_and_zero(stub, continuation);
@@ -222,22 +217,8 @@ fn pass_object_and_zero(stub: Stub, object: Obj<'_>) {
     }
 }
 
-fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) -> Outcome {
-    chunk.claim(thread);
-    let (header, image, stubs) = (chunk.header(), chunk.stack(), vm().stubs());
-    let sp = mounted.base - image.len();
-    let mut diverted = Vec::new();
-    // Code that has become wrong has its frames marked at a safepoint, which cannot reach these.
-    if header.inspections != vm().threads.inspections() {
-        for frame in chunk.frames() {
-            if frame.is_marked || matches!(&frame.code.kind, CodeKind::Optimized(code) if !code.is_entrant()) {
-                let slot = frame.sp - WORD;
-                diverted.push((sp + (slot - image.start), frame.pc));
-                // SAFETY: the slot holds the frame's return address, which the walk has read.
-                unsafe { (slot as *mut usize).write(vm().stub(StubCall::DeoptimizeOnReturn)) };
-            }
-        }
-    }
+fn go_on(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) -> Outcome {
+    let (header, stubs) = (chunk.header(), vm().stubs());
     thread.replace_lock_stack(chunk.locks());
     let pc = match chunk.native().zip(chunk.monitor()) {
         // The method is called again, and throws at once.
@@ -252,16 +233,6 @@ fn thaw(thread: &Thread, stub: Stub, mounted: Mounted, chunk: StackChunk<'_>) ->
             stubs.endings.only_return
         }
     };
-    chunk.clear();
-    // SAFETY: the code at `pc` expects what the image starts with. The chunk stays as it is until the next safepoint.
-    let outcome = unsafe {
-        stub.resume_at(
-            thread,
-            crate::memory::window::address(pc),
-            sp,
-            std::slice::from_raw_parts(image.start as *const u64, image.len() / WORD),
-        )
-    };
-    thread.local().diverted_returns.borrow_mut().extend(diverted.into_iter().rev());
-    outcome
+    // SAFETY: the code at `pc` expects what the frames start with.
+    unsafe { thaw::youngest(thread, stub, chunk, crate::memory::window::address(pc)) }
 }

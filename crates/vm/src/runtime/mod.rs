@@ -8,6 +8,7 @@ mod implicit;
 pub(crate) mod linkers;
 mod scalarized;
 pub(crate) mod stub;
+mod thaw;
 mod tier_up;
 pub(crate) mod unpaired_locks;
 mod unwind;

@@ -1,7 +1,7 @@
 //! Carrying an exception to its handler.
 
 use super::stub::Stub;
-use super::{deoptimize, unpaired_locks};
+use super::{deoptimize, thaw, unpaired_locks};
 use crate::arch::stubs::Outcome;
 use crate::code::{Baseline, CodeKind};
 use crate::frames::Frame;
@@ -72,6 +72,7 @@ fn release_method_lock(thread: &Thread, frame: &Frame, code: &Baseline) {
 /// Throws `exception` in the stub's caller. Frames are given up only when the stub resumes, so once the search has passed
 /// one it must not reach a safepoint.
 pub(super) fn throw(thread: &mut Thread, stub: Stub, mut exception: Handle) -> Outcome {
+    thaw::at_barrier(thread, stub.return_slot());
     let (mut next, mut return_slot) = (stub.try_caller(thread), stub.return_slot());
     let resume_with = |thread: &Thread, exception: Handle, pc: usize, sp: usize| {
         stub.set_result(Kind::Reference, exception.get(thread).address() as u64);
@@ -123,6 +124,7 @@ pub(super) fn throw(thread: &mut Thread, stub: Stub, mut exception: Handle) -> O
             },
             CodeKind::Stub(_) => unreachable!("a walk ends before a stub's frame"),
         }
+        thaw::at_barrier(thread, frame.return_slot());
         (next, return_slot) = (frame.caller(thread.local()), frame.return_slot());
     }
     // The VM made this call. It returns as usual, and finds the exception pending.

@@ -1,7 +1,7 @@
 //! References that stay valid across safepoints, on one thread.
 
 use super::Thread;
-use crate::heap::{Obj, RootCell, Slot};
+use crate::heap::{Obj, RootCell, Slot, SlotAccess};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::NonNull;
 
@@ -93,6 +93,13 @@ impl Handle {
         assert!(thread.local().handles.index_of(self.address()).is_some(), "a handle outlived its scope");
         // SAFETY: the cell is in the live part of this thread's handle stack.
         unsafe { self.0.as_ref() }
+    }
+
+    /// # Safety
+    /// The handle's scope must not have ended, and no object may move during `'o`.
+    pub(crate) unsafe fn peek<'o>(self) -> Obj<'o> {
+        // SAFETY: the caller's contract.
+        unsafe { Obj::from_address(self.0.as_ref().slot().get()) }.expect("the handle was not released")
     }
 
     pub(super) fn slot(self, thread: &Thread) -> Slot {

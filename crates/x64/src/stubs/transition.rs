@@ -94,7 +94,7 @@ pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>) -> [u32; StubCa
     std::array::from_fn(|number| {
         let start = code.begin_stub();
         let call = StubCall::from_number(number);
-        if call == StubCall::DeoptimizeOnReturn {
+        if matches!(call, StubCall::DeoptimizeOnReturn | StubCall::Thaw) {
             // The return has popped the address, so its slot is taken back.
             code.sub(W64, RSP, 8);
         }
