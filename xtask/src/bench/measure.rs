@@ -88,7 +88,7 @@ impl Comparison {
     fn time_box(&self, group: &str) -> TimeBox {
         let (warm_up_ms, measurement_ms, rounds) = match (self.is_quick, group) {
             (false, "apps") => (20_000, 5000, 1),
-            (false, "heap") => (4000, 5000, 2),
+            (false, "crypto" | "heap") => (4000, 5000, 2),
             (false, _) => (2000, 1500, 3),
             (true, "apps") => (800, 300, 1),
             (true, "loops") => (600, 500, 1),
