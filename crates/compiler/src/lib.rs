@@ -30,7 +30,7 @@ mod types;
 mod values;
 mod verify;
 
-pub use inline::unmatched_intrinsics;
+pub use inline::{optional_kernels_of, unmatched_intrinsics};
 pub use phase::Phase;
 pub use pipeline::optimize;
 pub use schedule::{Block, BlockId, Scheduled};

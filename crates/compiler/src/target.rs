@@ -1,5 +1,7 @@
 //! What the optimizer may know about the processor.
 
+use crate::interface::KernelSet;
+
 /// The optional operations that a back end offers. The default is none.
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
 pub struct Target {
@@ -15,6 +17,8 @@ pub struct Target {
     pub vector_bytes: u32,
     /// `Op::Vector`.
     pub vectors: Option<Vectors>,
+    /// The optional kernels that are built for this processor.
+    pub kernels: KernelSet,
 }
 
 /// The vector operations that are optional.

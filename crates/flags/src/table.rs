@@ -409,8 +409,14 @@ declare_flags! {
     /// Leaves the methods with these names, such as arraycopy or String.equals, to their own code. May be repeated.
     disabled_intrinsics: Vec<String> = Vec::new(), { Setting("DisableIntrinsic", "<method>,...") => names }
 
-    /// The highest level of AVX that generated code may use, from 0 to 3. AVX-512 is never used.
-    use_avx: usize = 2, { Setting("UseAVX", "<level>") => count_up_to::<3> }
+    /// The highest level of AVX that generated code may use, from 0 to 3. Only intrinsics use AVX-512, which is level 3.
+    use_avx: usize = 3, { Setting("UseAVX", "<level>") => count_up_to::<3> }
+
+    /// Lets intrinsics use the processor's AES instructions.
+    use_aes: bool = true, { Switch("UseAES") => switch }
+
+    /// Lets intrinsics use the processor's SHA-1 and SHA-256 instructions.
+    use_sha: bool = true, { Switch("UseSHA") => switch }
 
     /// The most bytes in a vector of generated code, from 0 to 64.
     max_vector_size: usize = 32, { Setting("MaxVectorSize", "<bytes>") => count_up_to::<64> }

@@ -60,7 +60,7 @@ impl Vm {
         let hubs = Box::leak(Box::new(Space::reserve("the class space", HUBS)?));
         let metadata = Box::leak(Box::new(Space::reserve("the metadata space", METADATA)?));
         let resources = Resources::new(&flags);
-        let cpu = Cpu::detect().limited(flags.use_avx, flags.max_vector_size);
+        let cpu = Cpu::detect().limited(flags.use_avx, flags.max_vector_size).with_crypto(flags.use_aes, flags.use_sha);
         let created = Self {
             cpu,
             copy_bytes: kernels::copy_bytes(cpu),

@@ -15,6 +15,16 @@ pub struct Cpu {
     pub fma: bool,
     /// The most bytes in a vector.
     pub vector_bytes: u32,
+    /// AES-NI. Only kernels use this feature and those below it.
+    pub aes: bool,
+    /// PCLMULQDQ, with SSE4.2.
+    pub clmul: bool,
+    /// SHA-NI.
+    pub sha: bool,
+    /// VAES and VPCLMULQDQ.
+    pub vaes: bool,
+    /// AVX-512 as Ice Lake and Zen 4 have it. Earlier processors lack parts of it, and lower their clock for the rest.
+    pub avx512: bool,
 }
 
 impl Cpu {
@@ -48,6 +58,16 @@ impl Cpu {
             avx2: is_x86_feature_detected!("avx2"),
             fma: is_x86_feature_detected!("fma"),
             vector_bytes: if is_x86_feature_detected!("avx2") { 32 } else { 16 },
+            aes: is_x86_feature_detected!("aes"),
+            clmul: is_x86_feature_detected!("pclmulqdq") && is_x86_feature_detected!("sse4.2"),
+            sha: is_x86_feature_detected!("sha"),
+            vaes: is_x86_feature_detected!("vaes") && is_x86_feature_detected!("vpclmulqdq"),
+            avx512: is_x86_feature_detected!("avx512f")
+                && is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512dq")
+                && is_x86_feature_detected!("avx512vl")
+                && is_x86_feature_detected!("avx512vbmi")
+                && is_x86_feature_detected!("avx512ifma"),
         }
     }
 
@@ -61,8 +81,15 @@ impl Cpu {
             avx2,
             fma: self.fma && has_vex,
             vector_bytes: max_vector_bytes.checked_ilog2().map_or(0, |log| 1 << log).min(if avx2 { 32 } else { 16 }),
+            vaes: self.vaes && avx2,
+            avx512: self.avx512 && avx_level >= 3,
             ..self
         }
+    }
+
+    /// What is left under `-XX:-UseAES` and `-XX:-UseSHA`.
+    pub fn with_crypto(self, use_aes: bool, use_sha: bool) -> Self {
+        Self { aes: self.aes && use_aes, sha: self.sha && use_sha, ..self }
     }
 }
 

@@ -10,7 +10,7 @@ mod replacement;
 mod trial;
 
 pub(crate) use intrinsics::begin_with_intrinsic;
-pub use intrinsics::unmatched_intrinsics;
+pub use intrinsics::{optional_kernels_of, unmatched_intrinsics};
 
 use crate::edit::Editor;
 use crate::findings::Findings;

@@ -61,6 +61,89 @@ kernels! {
     /// Java's `%`.
     RemainderFloat,
     RemainderDouble,
+
+    // The kernels from here on are optional: `Target::kernels` says which a processor has. One that declines has changed nothing
+    // that the method's own code would not overwrite.
+
+    /// `(round keys, input, index, output, index)`: one block. The keys are laid out as in `AESCrypt.K`.
+    AesEncryptBlock,
+    AesDecryptBlock,
+    /// `(round keys, input, index, count, output, index)`: gives the count.
+    AesEcbEncrypt,
+    AesEcbDecrypt,
+    /// The same, and then the last block of ciphertext.
+    AesCbcEncrypt,
+    AesCbcDecrypt,
+    /// As for ECB, and then `(counter, last block of the key stream, how much of that is used)`: gives the new value of the last.
+    AesCtr,
+    /// As for ECB, and then `(counter, ciphertext, index, GHASH's state, its key)`: takes whole runs of 512 bytes, and gives their size.
+    AesGcm,
+    /// `(bytes, index, count of blocks, state, key)`.
+    Ghash,
+    /// `(state, key stream)`: makes one or more blocks, and gives their size.
+    ChaCha20,
+    /// `(bytes, index, count, accumulator, key)`, the last two in limbs of 26 bits.
+    Poly1305,
+
+    /// `(state, bytes, index, limit)`: takes the blocks that start up to the limit, and gives the index after them.
+    Md5,
+    Sha1,
+    Sha256,
+    Sha512,
+    /// The same, and then the size of a block.
+    Sha3,
+    /// `(state)`: the permutation.
+    Keccak,
+    /// `(state, state)`: gives 1.
+    KeccakPair,
+
+    /// `(checksum, bytes, index, count)`: continues the checksum.
+    Crc32,
+    Adler32,
+    /// `(register, bytes, from, to)`. Unlike a checksum, the register is not inverted.
+    Crc32c,
+    /// The same three, with a `long` address that the caller vouches for in place of the array.
+    Crc32OffHeap,
+    Adler32OffHeap,
+    Crc32cOffHeap,
+    /// `(checksum, byte)`.
+    Crc32Byte,
+    Adler32Byte,
+    /// `(bytes, from, to, text, index, whether the alphabet is that of URLs)`, for whole groups of three bytes.
+    Base64Encode,
+    /// The reverse. It stops at the latest before a group of four with a letter outside the alphabet, and counts the bytes made.
+    Base64Decode,
+
+    /// `(a, b, product)`: Montgomery's product in the field of P-256, in limbs of 52 bits.
+    P256Multiply,
+    /// `(coefficients)`: the number-theoretic transforms of ML-KEM and ML-DSA. These and the products give 1.
+    MlKemNtt,
+    MlKemInverseNtt,
+    MlDsaNtt,
+    MlDsaInverseNtt,
+    /// `(product, a, b)`, of transformed polynomials.
+    MlKemMultiply,
+    MlDsaMultiply,
+    /// `(coefficients, factor)`: Montgomery's product of each.
+    MlDsaScale,
+}
+
+/// Some of the kernels.
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
+pub struct KernelSet(u128);
+
+const _: () = assert!(Kernel::ALL.len() <= u128::BITS as usize);
+
+impl KernelSet {
+    pub fn contains(self, kernel: Kernel) -> bool {
+        self.0 & 1 << kernel as u32 != 0
+    }
+}
+
+impl FromIterator<Kernel> for KernelSet {
+    fn from_iter<I: IntoIterator<Item = Kernel>>(kernels: I) -> Self {
+        Self(kernels.into_iter().fold(0, |set, kernel| set | 1 << kernel as u32))
+    }
 }
 
 impl Kernel {

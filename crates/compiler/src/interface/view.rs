@@ -273,6 +273,8 @@ pub trait VmView {
     /// Absent if there is nothing to gain, or a class that the method's descriptor names is not loaded.
     fn convention(&self, method: MethodId) -> Option<Convention>;
     fn known_field(&self, field: KnownField) -> Option<Rc<FieldInfo>>;
+    /// A field that a class of the boot loader declares, if that class is loaded.
+    fn library_field(&self, class: &'static str, name: &'static str) -> Option<Rc<FieldInfo>>;
     /// The field at this offset in the instances of `class`, or else among its statics. With `object::VALUE_FIELD` it is
     /// a flat field as a whole.
     fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>>;

@@ -70,6 +70,10 @@ impl VmView for FakeVm {
         None
     }
 
+    fn library_field(&self, _: &'static str, _: &'static str) -> Option<Rc<FieldInfo>> {
+        None
+    }
+
     fn box_cache(&self, _: ClassId) -> Option<(ObjectId, i32)> {
         None
     }

@@ -136,6 +136,7 @@ questions! {
     exception_class(exception: ImplicitException) -> Option<ClassId> = None;
     array_class(component: ClassId) -> Option<ClassId> = None;
     known_field(field: KnownField) -> Option<Rc<FieldInfo>> = None;
+    library_field(class: &'static str, name: &'static str) -> Option<Rc<FieldInfo>> = None;
     field_at_offset(class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> = None;
     array_class_for(mirror: ObjectId) -> Option<ClassId> = None;
     box_cache(class: ClassId) -> Option<(ObjectId, i32)> = None;

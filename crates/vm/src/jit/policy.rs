@@ -112,6 +112,17 @@ impl State {
     }
 }
 
+/// Whether optimized code for the method is one call of a kernel. That needs no profile and is many times faster than the method's
+/// own code, so it is wanted from the first call on.
+fn is_kernel_call(version: &Version) -> bool {
+    let method = version.method;
+    let names = [method.class().name(), method.name(), method.info().descriptor];
+    let [class, name, descriptor] = names.map(|name| str::from_utf8(name.0).unwrap_or_default());
+    let is_available = |kernel| crate::arch::kernels::optional_kernels(vm().cpu).contains(kernel);
+    method.class().loader().is_boot()
+        && longship_compiler::optional_kernels_of(class, name, descriptor).any(is_available)
+}
+
 /// The thresholds, scaled by `-XX:CompileThresholdScaling`.
 pub(crate) struct Policy {
     mode: Mode,
@@ -137,7 +148,7 @@ impl Policy {
 
     pub fn start_counting(&self, version: &Version) {
         self.check_soon(version);
-        if self.mode == Mode::Compiled {
+        if self.mode == Mode::Compiled || self.mode == Mode::Mixed && is_kernel_call(version) {
             version.profile.notify_after(Counter::Invocations, 1);
         }
     }
@@ -208,6 +219,7 @@ impl Policy {
         let mut state = version.tiering.0.lock();
         let (invocations, iterations) = state.counts(version);
         let is_hot = self.mode == Mode::Compiled && !state.was_compiled
+            || is_kernel_call(version)
             || invocations >= self.invocations
             || iterations >= self.iterations
             || invocations >= self.invocations_with_loops

@@ -1,23 +1,33 @@
-//! The [`Kernel`]s. Each is written once over a [`Vector`], and built for SSE2 and for AVX2 with BMI2.
+//! The [`Kernel`]s. Those that every processor has are written once over a [`Vector`], and built here for SSE2 and for AVX2 with
+//! BMI2. `optional.rs` builds the others.
 //!
 //! They see an array as a slice, although another thread may be writing it. Every index is checked against the array's
 //! length, which never changes, so a race can only give a result of mixed old and new elements.
 
+mod array;
+mod base64;
 mod big_integers;
 mod bytes;
+mod checksums;
+mod ciphers;
+mod digests;
 mod hash;
+mod lanes;
 mod math;
+mod optional;
+mod public_key;
 mod steps;
 #[cfg(test)]
 mod tests;
 mod text;
 mod vector;
+mod wipe;
 
 pub use steps::IS_STOP_WANTED;
 
 use crate::cpu::Cpu;
-use longship_abi::{header, hub, object};
-use longship_compiler::interface::Kernel;
+use array::Array;
+use longship_compiler::interface::{Kernel, KernelSet};
 use vector::Vector;
 
 /// `Kernel::CopyBytes`.
@@ -28,51 +38,6 @@ pub type CopyBytes = unsafe extern "C" fn(usize, usize, usize, usize, usize);
 pub struct VmKernels {
     pub copy_array: unsafe extern "C" fn(usize, i32, usize, i32, i32) -> i64,
     pub clone_instance: unsafe extern "C" fn(usize) -> usize,
-}
-
-/// An array of elements of up to four bytes, which stays in place during the call. Only generated code makes one.
-#[derive(Copy, Clone)]
-#[repr(transparent)]
-struct Array(*mut u8);
-
-/// The types of which every bit pattern is a value, and which are aligned as those elements are.
-trait Element: Copy {}
-impl Element for u8 {}
-impl Element for i8 {}
-impl Element for u16 {}
-impl Element for i16 {}
-impl Element for u32 {}
-
-impl Array {
-    /// These elements, counted in units of `T`, if they all exist.
-    #[inline(always)]
-    fn range<T: Element>(self, start: i32, count: i32) -> Option<*mut [T]> {
-        // SAFETY: an array has a header that names its hub, and a length.
-        let size = unsafe {
-            let hub = (self.0.cast::<u64>().read() >> header::CLASS_SHIFT << hub::ALIGN_SHIFT) as u32;
-            let hub = longship_abi::window::address(hub) as *const u8;
-            let length = self.0.add(object::ARRAY_LENGTH as usize).cast::<u32>().read();
-            (length as usize) << hub.add(hub::ELEMENT_SHIFT as usize).read()
-        };
-        let (start, count) = (usize::try_from(start).ok()?, usize::try_from(count).ok()?);
-        let first = self.0.wrapping_add(object::array_base(longship_classfile::Kind::Int) as usize).cast::<T>();
-        ((start + count) * size_of::<T>() <= size)
-            .then(|| std::ptr::slice_from_raw_parts_mut(first.wrapping_add(start), count))
-    }
-
-    #[inline(always)]
-    fn read<T: Element>(&self, start: i32, count: i32) -> Option<&[T]> {
-        // SAFETY: the range is inside the array.
-        self.range(start, count).map(|range| unsafe { &*range.cast_const() })
-    }
-
-    /// The same to write, unless the array is one of those that are being read.
-    #[inline(always)]
-    fn write<T: Element>(&mut self, start: i32, count: i32, read: &[Self]) -> Option<&mut [T]> {
-        let range = self.range(start, count).filter(|_| read.iter().all(|other| other.0 != self.0))?;
-        // SAFETY: the range is inside the array, of which the kernel has no other slice.
-        Some(unsafe { &mut *range })
-    }
 }
 
 #[inline(always)]
@@ -130,7 +95,7 @@ macro_rules! variant {
                 steps::mismatch::<$vector>(slice(a + a_offset), slice(b + b_offset))
             }
 
-            pub fn address(kernel: Kernel, of_vm: VmKernels) -> *const () {
+            pub fn address(kernel: Kernel, cpu: Cpu, of_vm: VmKernels) -> *const () {
                 match kernel {
                     $(Kernel::$kernel => $function as _,)+
                     Kernel::CopyBytes => copy as _,
@@ -148,6 +113,7 @@ macro_rules! variant {
                     Kernel::FmaDouble => math::fma_double as _,
                     Kernel::RemainderFloat => math::remainder_float as _,
                     Kernel::RemainderDouble => math::remainder_double as _,
+                    _ => optional::address(kernel, cpu).unwrap_or(std::ptr::null()),
                 }
             }
         }
@@ -161,9 +127,14 @@ fn is_wide(cpu: Cpu) -> bool {
     cpu.vector_bytes >= 32 && cpu.avx2 && cpu.bmi1 && cpu.bmi2
 }
 
-/// The address of a kernel for this processor.
+/// The optional kernels that this processor can run.
+pub fn optional_kernels(cpu: Cpu) -> KernelSet {
+    Kernel::ALL.iter().copied().filter(|&kernel| optional::address(kernel, cpu).is_some()).collect()
+}
+
+/// The address of a kernel for this processor, or 0 for an optional one that it cannot run.
 pub fn address(kernel: Kernel, cpu: Cpu, of_vm: VmKernels) -> usize {
-    (if is_wide(cpu) { wide::address(kernel, of_vm) } else { narrow::address(kernel, of_vm) }) as usize
+    (if is_wide(cpu) { wide::address(kernel, cpu, of_vm) } else { narrow::address(kernel, cpu, of_vm) }) as usize
 }
 
 /// The same for the one kernel that the VM calls itself.

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub static IS_STOP_WANTED: AtomicBool = AtomicBool::new(false);
 
 /// The elements of one step, which takes well under a millisecond.
-const STEP: i32 = 1 << 20;
+pub(super) const STEP: i32 = 1 << 20;
 
 /// Shows `step` how many elements are done and how many to do next. It gives the result so far, or the final one.
 #[inline(always)]
@@ -28,6 +28,22 @@ fn in_steps(count: i32, mut step: impl FnMut(i32, i32) -> Option<ControlFlow<i32
             Continue(result) if done == count => return Some(result),
             Continue(_) if IS_STOP_WANTED.load(Relaxed) => return None,
             Continue(_) => {}
+        }
+    }
+}
+
+/// Carries `state` through the items, `per_step` of them at a time. The caller stores the state only if it gets it back.
+#[inline(always)]
+pub(super) fn fold<T, S>(items: &[T], per_step: usize, mut state: S, mut step: impl FnMut(S, &[T]) -> S) -> Option<S> {
+    let mut rest = items;
+    loop {
+        let next;
+        (next, rest) = rest.split_at(rest.len().min(per_step));
+        state = step(state, next);
+        if rest.is_empty() {
+            return Some(state);
+        } else if IS_STOP_WANTED.load(Relaxed) {
+            return None;
         }
     }
 }

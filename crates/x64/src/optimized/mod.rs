@@ -31,6 +31,7 @@ pub fn target(cpu: Cpu) -> Target {
             has_lane_shifts: cpu.avx2,
             has_long_order: cpu.avx,
         }),
+        kernels: crate::kernels::optional_kernels(cpu),
     }
 }
 

@@ -13,7 +13,9 @@ pub(super) const MIN_VECTOR_BYTES: u32 = 16;
 pub(super) const READS: Alias = Alias::Immutable;
 pub(super) const BYTES: Alias = Alias::Element(Storage::I8);
 pub(super) const CHARS: Alias = Alias::Element(Storage::U16);
-const INTS: Alias = Alias::Element(Storage::I32);
+pub(super) const SHORTS: Alias = Alias::Element(Storage::I16);
+pub(super) const INTS: Alias = Alias::Element(Storage::I32);
+pub(super) const LONGS: Alias = Alias::Element(Storage::I64);
 
 #[derive(Copy, Clone)]
 pub(super) enum Operation {
@@ -55,12 +57,7 @@ impl Expansion<'_, '_, '_> {
 
     /// The arguments, of which none is expected to be null.
     pub(super) fn checked_arguments(&mut self) -> Option<SmallVec<[NodeId; 6]>> {
-        let arguments = self.call.arguments.iter().enumerate();
-        let check = |(index, &value)| match self.builder.repr(value) {
-            Repr::Reference => self.object_argument(index),
-            _ => Some(value),
-        };
-        arguments.map(check).collect()
+        self.call.arguments.iter().map(|&value| self.not_null(value)).collect()
     }
 
     /// Calls a kernel that may decline.

@@ -1,17 +1,19 @@
-//! Library methods that become nodes of their own. `table.rs` lists them, and the other files expand them. A method is
-//! recognized by name, and only if the boot loader defined it.
+//! Library methods that become nodes of their own. `table.rs` and `kernel_table.rs` list them, and the other files expand
+//! them. A method is recognized by name, and only if the boot loader defined it.
 
 mod arrays;
 mod classes;
 mod hints;
+mod kernel_table;
 mod kernels;
 mod numbers;
 mod objects;
+mod optional_kernels;
 mod strings;
 mod table;
 mod unsafe_access;
 
-pub use table::unmatched_intrinsics;
+pub use table::{optional_kernels_of, unmatched_intrinsics};
 
 use super::replacement::Call;
 use crate::Target;
@@ -95,9 +97,25 @@ impl Expansion<'_, '_, '_> {
         }
     }
 
+    /// Ends the current path by leaving it to the method's own code. Nothing may have had an effect yet.
+    fn decline(&mut self) -> Option<()> {
+        match &mut self.declined {
+            Some(declined) => declined.add(self.builder.place, None),
+            None => self.call.trap(self.builder, TrapReason::Intrinsic),
+        }
+        None
+    }
+
     /// An argument, which is expected not to be null.
     fn object_argument(&mut self, index: usize) -> Option<NodeId> {
-        let value = self.argument(index);
+        self.not_null(self.argument(index))
+    }
+
+    /// A value, which is expected not to be null if it is a reference.
+    fn not_null(&mut self, value: NodeId) -> Option<NodeId> {
+        if self.builder.repr(value) != Repr::Reference {
+            return Some(value);
+        }
         let is_not_null = self.builder.is_not_null(value);
         self.expect(is_not_null)?;
         Some(self.builder.cast(value, Type::non_null(Objects::ANY)))
@@ -124,6 +142,7 @@ kinds! {
     Kernel(kernels),
     Number(numbers),
     Object(objects),
+    OptionalKernel(optional_kernels),
     String(strings),
     Unsafe(unsafe_access),
 }
@@ -177,6 +196,7 @@ impl Intrinsic {
             Kind::Kernel(operation) => expansion.kernel(operation),
             Kind::Number(operation) => expansion.number(operation),
             Kind::Object(operation) => expansion.object(operation),
+            Kind::OptionalKernel(operation) => expansion.optional_kernel(operation),
             Kind::String(operation) => expansion.string(operation),
             Kind::Unsafe(operation) => expansion.unsafe_access(operation),
         };
@@ -197,7 +217,8 @@ pub(crate) fn begin_with_intrinsic(
     let invoke = Invoke { method, dispatch: Dispatch::Direct, on_exception: OnException::Unwind, is_scalarized: false };
     let call = Call { node: builder.place, invoke, arguments: arguments.into(), state };
     let intrinsic = recognize(builder, false, &call, &options.disabled_intrinsics, true).filter(|it| {
-        matches!(it.kind, Kind::Array(_) | Kind::Kernel(_) | Kind::String(_)) && builder.instruments.has_fuel()
+        matches!(it.kind, Kind::Array(_) | Kind::Kernel(_) | Kind::OptionalKernel(_) | Kind::String(_))
+            && builder.instruments.has_fuel()
     });
     let Some(intrinsic) = intrinsic else { return Some(()) };
     builder.burn_fuel("an intrinsic");

@@ -1,4 +1,4 @@
-//! Every intrinsic: the method that it stands for, and when it applies.
+//! The intrinsics: the method that each stands for, and when it applies. Those of optional kernels are in `kernel_table.rs`.
 
 use super::arrays::{self, Operation as Array};
 use super::classes::{self, Operation as Class};
@@ -6,9 +6,10 @@ use super::hints::{self, Operation as Hint};
 use super::kernels::{BYTES, CHARS, Operation as Call, READS, elementary_function};
 use super::numbers::{self, Operation as Number};
 use super::objects::{self, Operation as Object};
+use super::optional_kernels::KernelCall;
 use super::strings::Operation as Text;
 use super::unsafe_access::{self as raw, Operation as Unsafe};
-use super::{Candidate, Kind};
+use super::{Candidate, Kind, kernel_table, optional_kernels};
 use crate::interface::{Kernel, MethodInfo};
 use crate::ir::{AtomicOp, BinaryOp, Condition, Fence, UnaryOp};
 use longship_abi::thread;
@@ -199,7 +200,18 @@ fn compress_to_latin1(call: &Candidate) -> Option<Kind> {
 pub(super) fn look_up(class: &str, call: &Candidate) -> Option<Kind> {
     let MethodInfo { name, descriptor, .. } = call.method;
     let rows = TABLE.iter().filter(|(classes, _)| classes.contains(&class)).flat_map(|(_, rows)| *rows);
-    rows.filter(|(pattern, _)| matches(pattern, name, descriptor)).find_map(|(_, plan)| plan(call))
+    let planned = rows.filter(|(pattern, _)| matches(pattern, name, descriptor)).find_map(|(_, plan)| plan(call));
+    planned.or_else(|| optional_kernels::plan(call, kernel_calls(class, name, descriptor)?))
+}
+
+fn kernel_calls(class: &str, name: &str, descriptor: &str) -> Option<&'static [KernelCall]> {
+    let (_, rows) = kernel_table::TABLE.iter().find(|(holder, _)| *holder == class)?;
+    rows.iter().find(|(pattern, _)| matches(pattern, name, descriptor)).map(|&(_, calls)| calls)
+}
+
+/// The optional kernels that can stand for a method of the boot loader.
+pub fn optional_kernels_of(class: &str, name: &str, descriptor: &str) -> impl Iterator<Item = Kernel> {
+    kernel_calls(class, name, descriptor).unwrap_or_default().iter().map(|call| call.kernel)
 }
 
 fn matches(pattern: &str, name: &str, descriptor: &str) -> bool {
@@ -215,12 +227,18 @@ fn matches(pattern: &str, name: &str, descriptor: &str) -> bool {
 /// The rows that match no method, as `class.pattern`. `methods_of` gives the name and the descriptor of each that a class declares.
 pub fn unmatched_intrinsics(mut methods_of: impl FnMut(&str) -> Vec<(String, String)>) -> Vec<String> {
     let mut unmatched = Vec::new();
+    let mut check = |class: &str, patterns: Vec<&str>| {
+        let methods = methods_of(class);
+        let is_declared = |pattern| methods.iter().any(|(name, descriptor)| matches(pattern, name, descriptor));
+        unmatched.extend(patterns.into_iter().filter(|it| !is_declared(it)).map(|it| format!("{class}.{it}")));
+    };
     for (classes, rows) in TABLE {
         for class in *classes {
-            let methods = methods_of(class);
-            let is_declared = |pattern| methods.iter().any(|(name, descriptor)| matches(pattern, name, descriptor));
-            unmatched.extend(rows.iter().filter(|row| !is_declared(row.0)).map(|row| format!("{class}.{}", row.0)));
+            check(class, rows.iter().map(|row| row.0).collect());
         }
+    }
+    for (class, rows) in kernel_table::TABLE {
+        check(class, rows.iter().map(|row| row.0).collect());
     }
     unmatched
 }

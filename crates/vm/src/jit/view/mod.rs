@@ -64,6 +64,7 @@ pub(super) struct View {
     methods: Memo<MethodId, Rc<MethodInfo>>,
     operands: Memo<(MethodId, Position), Option<Operand<'static>>>,
     fields: Memo<*const Field, Rc<FieldInfo>>,
+    library_classes: Memo<&'static str, Option<&'static Class>>,
     parts: Memo<(*const Field, u32), Rc<FieldInfo>>,
     conventions: Memo<MethodId, Option<Convention>>,
     catch_classes: Memo<(MethodId, u16), Option<ClassId>>,
@@ -245,6 +246,11 @@ impl VmView for View {
             KnownField::ComponentType => (known::CLASS.loaded(), "componentType"),
             KnownField::Referent => (reference::REFERENCE.loaded(), "referent"),
         };
+        class.fields().iter().find(|field| field.name() == name).map(|field| self.field(field))
+    }
+
+    fn library_field(&self, class: &'static str, name: &'static str) -> Option<Rc<FieldInfo>> {
+        let class = self.library_classes.get(class, || vm().classes.boot_loader().find_loaded(class.into()))?;
         class.fields().iter().find(|field| field.name() == name).map(|field| self.field(field))
     }
 

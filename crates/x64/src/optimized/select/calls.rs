@@ -180,13 +180,20 @@ impl Selector<'_> {
     pub(super) fn kernel(&mut self, node: NodeId, kernel: Kernel) {
         let (mut places, mut arguments) = (ArgumentPlaces::default(), Vec::<(Value, Location)>::new());
         for &argument in self.graph.operands(node) {
-            let location = next_place(&mut places, self.graph.repr(argument)).expect("a kernel has few arguments");
+            let location = match next_place(&mut places, self.graph.repr(argument)) {
+                Ok(location) => location,
+                Err(slot) => {
+                    self.write_word(Address::based(STACK_POINTER, slot as i32 * 8), argument);
+                    continue;
+                }
+            };
             let value = self.value(argument);
             arguments.push((
                 if arguments.iter().any(|other| other.0 == value) { self.copy(value) } else { value },
                 location,
             ));
         }
+        self.function.stack_slots = self.function.stack_slots.max(places.stack_slots());
         let result = self.values[node.index()].is_some().then(|| self.result(node));
         self.push(Instruction::Kernel { kernel, arguments, result });
     }

@@ -1,0 +1,68 @@
+//! The AES block cipher, on the round keys that the library has expanded.
+
+use crate::kernels::Array;
+use crate::kernels::lanes::{LANE, Lanes, Xmm};
+
+pub(in crate::kernels) const ENCRYPT: bool = true;
+pub(in crate::kernels) const DECRYPT: bool = false;
+
+/// The keys in the order of their use. Each round reads its key from the library's array, so no copy of them is ever made.
+#[derive(Copy, Clone)]
+pub(super) struct RoundKeys<'a, const ENCRYPTS: bool> {
+    first: &'a [u8; LANE],
+    middle: &'a [[u8; LANE]],
+    last: &'a [u8; LANE],
+}
+
+impl<'a, const ENCRYPTS: bool> RoundKeys<'a, ENCRYPTS> {
+    #[inline(always)]
+    pub fn new(array: &'a Array) -> Option<Self> {
+        let size = i32::try_from(array.length::<u8>()).ok()?;
+        let keys = array.read::<u8>(0, size)?.as_chunks().0;
+        match (ENCRYPTS, keys) {
+            (ENCRYPT, [first, middle @ .., last]) => Some(Self { first, middle, last }),
+            // For decryption the library keeps the last key in front.
+            (DECRYPT, [last, first, middle @ ..]) => Some(Self { first, middle, last }),
+            _ => None,
+        }
+    }
+
+    /// Encrypts or decrypts each lane.
+    #[inline(always)]
+    pub fn apply<V: Lanes, const N: usize>(self, mut blocks: [V; N]) -> [V; N] {
+        let first = round_key::<V>(self.first);
+        for block in &mut blocks {
+            *block = block.xor(first);
+        }
+        for key in self.middle {
+            let key = round_key::<V>(key);
+            for block in &mut blocks {
+                *block = if ENCRYPTS { block.aes_encrypt(key) } else { block.aes_decrypt(key) };
+            }
+        }
+        let last = round_key::<V>(self.last);
+        for block in &mut blocks {
+            *block = if ENCRYPTS { block.aes_encrypt_last(last) } else { block.aes_decrypt_last(last) };
+        }
+        blocks
+    }
+}
+
+/// The library has a key as four `int`s, each with its first byte on top.
+#[inline(always)]
+fn round_key<V: Lanes>(words: &[u8; LANE]) -> V {
+    V::broadcast(Xmm::load(words)).shuffle_bytes(V::repeat(0x0c0d0e0f_08090a0b_04050607_00010203))
+}
+
+#[inline(always)]
+pub(in crate::kernels) fn block<const ENCRYPTS: bool>(
+    keys: Array,
+    input: Array,
+    from: i32,
+    mut output: Array,
+    to: i32,
+) -> Option<i32> {
+    let [block] = RoundKeys::<ENCRYPTS>::new(&keys)?.apply([Xmm::load(input.read(from, LANE as i32)?)]);
+    block.store(output.write(to, LANE as i32, &[])?);
+    Some(0)
+}

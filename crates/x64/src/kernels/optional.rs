@@ -1,0 +1,169 @@
+//! The entry points of the optional kernels. Each is built for a few levels of processor features, and the highest that fits is used.
+
+use super::checksums::{self, Adler32, Buffer, Crc32, Crc32c};
+use super::ciphers::aes::{self, DECRYPT, ENCRYPT};
+use super::ciphers::{aes_modes, chacha20, ghash, poly1305};
+use super::digests::{self, keccak};
+use super::lanes::{Xmm, Ymm, Zmm};
+use super::public_key::lattices::{self, MlDsa, MlKem};
+use super::public_key::p256;
+use super::wipe::wiping;
+use super::{Array, base64, status};
+use crate::cpu::Cpu;
+use longship_compiler::interface::Kernel;
+
+/// Each level has all that those before it have.
+#[derive(Copy, Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Sse2,
+    /// SSE4.2 and PCLMULQDQ.
+    Sse4,
+    /// AVX2, BMI1 and BMI2.
+    Avx2,
+    /// VAES and VPCLMULQDQ.
+    Vaes,
+    Avx512,
+}
+
+impl Level {
+    fn of(cpu: Cpu) -> Self {
+        match cpu {
+            Cpu { clmul: false, .. } => Self::Sse2,
+            Cpu { avx2: false, .. } | Cpu { bmi1: false, .. } | Cpu { bmi2: false, .. } => Self::Sse4,
+            Cpu { vaes: false, .. } => Self::Avx2,
+            Cpu { avx512: false, .. } => Self::Vaes,
+            _ => Self::Avx512,
+        }
+    }
+}
+
+/// Builds a function for a level, and gives its address. There `V` is the level's widest vector.
+///
+/// The features include AES-NI, which is in no level. It is used only where it is asked for, and those kernels test for it.
+macro_rules! entry {
+    (Sse2 $($rest:tt)+) => { entry!(@ Xmm, "sse2", $($rest)+) };
+    (Sse4 $($rest:tt)+) => { entry!(@ Xmm, "sse4.2,pclmulqdq,aes", $($rest)+) };
+    (Avx2 $($rest:tt)+) => { entry!(@ Ymm, "avx2,bmi1,bmi2,pclmulqdq,aes", $($rest)+) };
+    (Vaes $($rest:tt)+) => { entry!(@ Ymm, "avx2,bmi1,bmi2,vpclmulqdq,vaes", $($rest)+) };
+    (Avx512 $($rest:tt)+) => {
+        entry!(@ Zmm, "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512ifma,bmi1,bmi2,vpclmulqdq,vaes", $($rest)+)
+    };
+    (@ $vector:ty, $features:literal, $kernel:ident($($argument:ident: $type:ty),+) [$($stack:expr)?] $function:path) => {{
+        #[allow(dead_code, reason = "not every kernel has vectors")]
+        type V = $vector;
+        #[allow(non_snake_case, reason = "a profile then shows the kernel's name")]
+        #[target_feature(enable = $features)]
+        extern "C" fn $kernel($($argument: $type),+) -> i64 {
+            entry!(@run [$($stack)?] status($function($($argument),+)))
+        }
+        $kernel as *const ()
+    }};
+    (@run [] $work:expr) => { $work };
+    (@run [$stack:expr] $work:expr) => { wiping::<V, { $stack }>(|| $work) };
+}
+
+/// A row has the kernel's parameters, any feature that it needs besides a level, and its function for each level from the highest.
+///
+/// One that handles keys has `wipes` and the most bytes of the stack that an optimized build may spill them to.
+macro_rules! entries {
+    ($($kernel:ident $parameters:tt $(if $feature:ident)? $(, wipes $stack:literal)? { $($levels:tt)+ })+) => {
+        /// The kernel for this processor, if it is an optional one that the processor can run.
+        pub(super) fn address(kernel: Kernel, cpu: Cpu) -> Option<*const ()> {
+            let level = Level::of(cpu);
+            match kernel {
+                $(Kernel::$kernel $(if cpu.$feature)? => entries!(@choose level, $kernel $parameters [$($stack)?] $($levels)+),)+
+                _ => None,
+            }
+        }
+    };
+    (@choose $actual:ident, $kernel:ident $parameters:tt $wipes:tt $($($level:ident)|+ => $function:path),+) => {
+        $($(if $actual >= Level::$level { Some(entry!($level $kernel $parameters $wipes $function)) } else)+)+ { None }
+    };
+}
+
+entries! {
+    AesEncryptBlock(keys: Array, input: Array, from: i32, output: Array, to: i32) if aes, wipes 0 {
+        Avx2 | Sse4 => aes::block::<ENCRYPT>
+    }
+    AesDecryptBlock(keys: Array, input: Array, from: i32, output: Array, to: i32) if aes, wipes 0 {
+        Avx2 | Sse4 => aes::block::<DECRYPT>
+    }
+    AesEcbEncrypt(keys: Array, input: Array, from: i32, count: i32, output: Array, to: i32) if aes, wipes 0 {
+        Avx512 | Vaes | Sse4 => aes_modes::ecb::<V, ENCRYPT>
+    }
+    AesEcbDecrypt(keys: Array, input: Array, from: i32, count: i32, output: Array, to: i32) if aes, wipes 0 {
+        Avx512 | Vaes | Sse4 => aes_modes::ecb::<V, DECRYPT>
+    }
+    AesCbcEncrypt(keys: Array, input: Array, from: i32, count: i32, output: Array, to: i32, chain: Array) if aes, wipes 0 {
+        Avx2 | Sse4 => aes_modes::cbc_encrypt
+    }
+    AesCbcDecrypt(keys: Array, input: Array, from: i32, count: i32, output: Array, to: i32, chain: Array) if aes, wipes 0 {
+        Avx512 | Vaes | Sse4 => aes_modes::cbc_decrypt::<V>
+    }
+    AesCtr(
+        keys: Array, input: Array, from: i32, count: i32, output: Array, to: i32, counter: Array, last_block: Array, used: i32
+    ) if aes, wipes 0 {
+        Avx512 | Vaes | Sse4 => aes_modes::ctr::<V>
+    }
+    AesGcm(
+        keys: Array, input: Array, from: i32, count: i32, output: Array, to: i32, counter: Array,
+        ciphertext: Array, ciphertext_from: i32, hash: Array, hash_key: Array
+    ) if aes, wipes 1024 {
+        Avx512 | Vaes | Sse4 => aes_modes::gcm::<V>
+    }
+    Ghash(input: Array, from: i32, blocks: i32, state: Array, key: Array), wipes 512 {
+        Avx512 | Vaes | Sse4 => ghash::ghash::<V>
+    }
+    ChaCha20(state: Array, output: Array), wipes 1024 {
+        Avx512 => chacha20::key_stream::<V, 4>,
+        Avx2 | Sse4 => chacha20::key_stream::<V, 3>
+    }
+    Poly1305(input: Array, from: i32, count: i32, sum: Array, key: Array), wipes 2048 {
+        Avx512 => poly1305::with_ifma,
+        Avx2 | Sse2 => poly1305::scalar
+    }
+
+    // The crates detect SHA-NI and AVX2 for themselves. Without those they gain little on the library.
+    Md5(state: Array, input: Array, from: i32, limit: i32) { Sse2 => digests::md5 }
+    Sha1(state: Array, input: Array, from: i32, limit: i32) if sha { Sse4 => digests::sha1 }
+    Sha256(state: Array, input: Array, from: i32, limit: i32) if sha { Sse4 => digests::sha256 }
+    Sha512(state: Array, input: Array, from: i32, limit: i32) { Avx2 => digests::sha512 }
+    Sha3(state: Array, input: Array, from: i32, limit: i32, rate: i32) {
+        Avx512 => keccak::absorb::<keccak::Pair>,
+        Avx2 => keccak::absorb::<u64>
+    }
+    Keccak(state: Array) { Avx512 => keccak::single::<keccak::Pair>, Avx2 => keccak::single::<u64> }
+    KeccakPair(first: Array, second: Array) { Avx512 => keccak::pair::<keccak::Pair>, Avx2 => keccak::pair::<u64> }
+
+    Crc32(value: i32, input: Array, from: i32, count: i32) { Avx512 | Vaes | Sse4 => checksums::of_array::<V, Crc32> }
+    Crc32c(value: i32, input: Array, from: i32, to: i32) { Avx512 | Vaes | Sse4 => checksums::of_array::<V, Crc32c> }
+    Adler32(value: i32, input: Array, from: i32, count: i32) { Avx512 | Avx2 | Sse4 => checksums::of_array::<V, Adler32> }
+    Crc32OffHeap(value: i32, input: Buffer, from: i32, count: i32) {
+        Avx512 | Vaes | Sse4 => checksums::of_buffer::<V, Crc32>
+    }
+    Crc32cOffHeap(value: i32, input: Buffer, from: i32, to: i32) {
+        Avx512 | Vaes | Sse4 => checksums::of_buffer::<V, Crc32c>
+    }
+    Adler32OffHeap(value: i32, input: Buffer, from: i32, count: i32) {
+        Avx512 | Avx2 | Sse4 => checksums::of_buffer::<V, Adler32>
+    }
+    Crc32Byte(value: i32, byte: i32) { Sse4 => checksums::of_byte::<V, Crc32> }
+    Adler32Byte(value: i32, byte: i32) { Sse4 => checksums::of_byte::<V, Adler32> }
+    Base64Encode(input: Array, from: i32, to: i32, output: Array, at: i32, is_url: i32) {
+        Avx512 => base64::encode_with_vbmi,
+        Avx2 => base64::encode_plainly
+    }
+    Base64Decode(input: Array, from: i32, to: i32, output: Array, at: i32, is_url: i32) {
+        Avx512 => base64::decode_with_vbmi,
+        Avx2 => base64::decode_plainly
+    }
+
+    P256Multiply(a: Array, b: Array, product: Array) { Avx2 | Sse2 => p256::multiply }
+    MlKemNtt(coefficients: Array) { Avx512 | Avx2 => lattices::transform::<MlKem> }
+    MlKemInverseNtt(coefficients: Array) { Avx512 | Avx2 => lattices::inverse_transform::<MlKem> }
+    MlKemMultiply(product: Array, a: Array, b: Array) { Avx512 | Avx2 => lattices::ml_kem_multiply }
+    MlDsaNtt(coefficients: Array) { Avx512 | Avx2 => lattices::transform::<MlDsa> }
+    MlDsaInverseNtt(coefficients: Array) { Avx512 | Avx2 => lattices::inverse_transform::<MlDsa> }
+    MlDsaMultiply(product: Array, a: Array, b: Array) { Avx512 | Avx2 => lattices::ml_dsa_multiply }
+    MlDsaScale(coefficients: Array, factor: i32) { Avx512 | Avx2 => lattices::ml_dsa_scale }
+}
