@@ -37,6 +37,9 @@ kernels! {
     SearchBytes,
     SearchChars,
     SearchBytesInChars,
+    /// `(text, its count, chars, their count)`: as `String.compareTo`.
+    CompareChars,
+    CompareBytesWithChars,
     /// `(bytes, index, chars, index, count)`: zero-extends.
     Inflate,
     /// `(chars, index, bytes, index, count, mask)`: copies up to the first char with a bit outside the mask, and counts.
@@ -116,6 +119,9 @@ kernels! {
 
     /// `(a, b, product)`: Montgomery's product in the field of P-256, in limbs of 52 bits.
     P256Multiply,
+    /// `(a, b, product)` and `(a, square)`, modulo 2^255 - 19 in signed limbs of 26 bits.
+    Curve25519Multiply,
+    Curve25519Square,
     /// `(coefficients)`: the number-theoretic transforms of ML-KEM and ML-DSA. These and the products give 1.
     MlKemNtt,
     MlKemInverseNtt,
@@ -126,6 +132,12 @@ kernels! {
     MlDsaMultiply,
     /// `(coefficients, factor)`: Montgomery's product of each.
     MlDsaScale,
+
+    /// `(array, from, to)`, with no NaN and no -0.0 in that range. If it declines, the elements may be in another order.
+    SortInts,
+    SortLongs,
+    SortFloats,
+    SortDoubles,
 }
 
 /// Some of the kernels.

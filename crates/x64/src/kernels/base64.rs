@@ -1,5 +1,6 @@
 //! Base64 (RFC 4648) for whole groups: three bytes, or four letters. Padding, line ends and errors stay with the library.
 
+use super::table::table;
 use super::{Array, steps};
 use std::arch::x86_64::*;
 
@@ -69,22 +70,6 @@ fn decode_groups(alphabet: Alphabet, text: &[[u8; 4]], bytes: &mut [[u8; 3]]) ->
         }
     }
     done
-}
-
-/// The vector whose byte at each index is the value of a constant expression.
-macro_rules! table {
-    (|$index:ident| $value:expr) => {
-        const {
-            let mut bytes = [0u8; 64];
-            let mut $index = 0u8;
-            while $index < 64 {
-                bytes[$index as usize] = $value;
-                $index += 1;
-            }
-            // SAFETY: both are any 64 bytes.
-            unsafe { std::mem::transmute::<[u8; 64], __m512i>(bytes) }
-        }
-    };
 }
 
 /// The groups that a vector of letters holds.

@@ -2,19 +2,20 @@
 #![allow(clippy::extra_unused_type_parameters, reason = "every kernel is instantiated in the same way")]
 
 use super::Array;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-/// Holds an operand on the stack up to the size from which the library multiplies in parts.
-type Limbs = SmallVec<[u64; 96]>;
+/// Holds the operands and the product. It is on the stack up to the size from which the library multiplies in parts.
+type Scratch = SmallVec<[u64; 256]>;
 
 #[inline(always)]
-fn limbs(magnitude: &[u32]) -> Limbs {
+fn load(magnitude: &[u32], limbs: &mut [u64]) {
     let (odd, pairs) = magnitude.as_rchunks::<2>();
-    let mut limbs: Limbs = smallvec![odd.first().copied().unwrap_or(0).into(); magnitude.len().div_ceil(2)];
+    if let [word] = *odd {
+        limbs[pairs.len()] = word.into();
+    }
     for (limb, &[high, low]) in limbs.iter_mut().zip(pairs.iter().rev()) {
         *limb = u64::from(high) << 32 | u64::from(low);
     }
-    limbs
 }
 
 #[inline(always)]
@@ -39,20 +40,15 @@ fn add_product(sum: &mut [u64], row: &[u64], factor: u64) -> u64 {
 }
 
 #[inline(always)]
-fn product(long: &[u64], short: &[u64]) -> Limbs {
-    let mut product: Limbs = smallvec![0; long.len() + short.len()];
-    let sum = &mut product[..];
+fn product(long: &[u64], short: &[u64], sum: &mut [u64]) {
     for (index, &factor) in short.iter().enumerate() {
         sum[index + long.len()] = add_product(&mut sum[index..], long, factor);
     }
-    product
 }
 
 /// Takes each product of two different limbs once, and doubles their sum.
 #[inline(always)]
-fn square(x: &[u64]) -> Limbs {
-    let mut square: Limbs = smallvec![0; 2 * x.len()];
-    let sum = &mut square[..];
+fn square(x: &[u64], sum: &mut [u64]) {
     for (index, &factor) in x.iter().enumerate() {
         sum[index + x.len()] = add_product(&mut sum[2 * index + 1..], &x[index + 1..], factor);
     }
@@ -63,22 +59,31 @@ fn square(x: &[u64]) -> Limbs {
         (total, carry) = (cross << 1 | shifted_out).carrying_add(u128::from(limb) * u128::from(limb), carry);
         (*pair, shifted_out) = ([total as u64, (total >> 64) as u64], cross >> 127);
     }
-    square
 }
 
+/// Gives the limbs that held the operands, which are free again, and as many with the product.
 #[inline(always)]
-fn product_of(x: &[u32], y: &[u32]) -> Limbs {
-    match (x.len() >= y.len(), std::ptr::eq(x, y)) {
-        (_, true) => square(&limbs(x)),
-        (true, _) => product(&limbs(x), &limbs(y)),
-        (false, _) => product(&limbs(y), &limbs(x)),
+fn product_of<'s>(x: &[u32], y: &[u32], scratch: &'s mut Scratch) -> (&'s mut [u64], &'s mut [u64]) {
+    let (long, short) = if x.len() >= y.len() { (x, y) } else { (y, x) };
+    let length = long.len().div_ceil(2) + short.len().div_ceil(2);
+    scratch.resize(2 * length, 0);
+    let (operands, sum) = scratch.split_at_mut(length);
+    let (long_limbs, short_limbs) = operands.split_at_mut(long.len().div_ceil(2));
+    load(long, long_limbs);
+    if std::ptr::eq(x, y) {
+        square(long_limbs, sum);
+    } else {
+        load(short, short_limbs);
+        product(long_limbs, short_limbs, sum);
     }
+    (operands, sum)
 }
 
 #[inline(always)]
 pub(super) fn multiply<V>(x: Array, x_length: i32, y: Array, y_length: i32, mut target: Array) -> Option<i32> {
-    let product = product_of(x.read(0, x_length)?, y.read(0, y_length)?);
-    store(&product, target.write(0, x_length.checked_add(y_length)?, &[])?);
+    let mut scratch = Scratch::new();
+    let (_, product) = product_of(x.read(0, x_length)?, y.read(0, y_length)?, &mut scratch);
+    store(product, target.write(0, x_length.checked_add(y_length)?, &[])?);
     Some(0)
 }
 
@@ -92,9 +97,12 @@ pub(super) fn montgomery<V>(
     inverse: u64,
     mut target: Array,
 ) -> Option<i32> {
-    let modulus = limbs(modulus.read(0, length).filter(|_| length % 2 == 0)?);
-    let mut product = product_of(a.read(0, length)?, b.read(0, length)?);
-    let (sum, modulus, mut overflows) = (&mut product[..], &modulus[..], false);
+    let words = modulus.read(0, length).filter(|_| length % 2 == 0)?;
+    let mut scratch = Scratch::new();
+    let (free, sum) = product_of(a.read(0, length)?, b.read(0, length)?, &mut scratch);
+    load(words, free);
+    let modulus = &free[..words.len() / 2];
+    let mut overflows = false;
     // Each step adds the multiple of the modulus that clears one more limb.
     for index in 0..modulus.len() {
         let factor = sum[index].wrapping_mul(inverse);

@@ -12,11 +12,14 @@ mod checksums;
 mod ciphers;
 mod digests;
 mod hash;
+mod hints;
 mod lanes;
 mod math;
 mod optional;
 mod public_key;
+mod sorting;
 mod steps;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -54,6 +57,8 @@ macro_rules! variant {
             SearchBytes => search_bytes(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
             SearchChars => search_chars(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
             SearchBytesInChars => search_mixed(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
+            CompareChars => compare_chars(a: Array, a_count: i32, b: Array, b_count: i32) in steps;
+            CompareBytesWithChars => compare_mixed(a: Array, a_count: i32, b: Array, b_count: i32) in steps;
             Inflate => inflate(source: Array, from: i32, target: Array, to: i32, count: i32) in steps;
             Compress => compress(source: Array, from: i32, target: Array, to: i32, count: i32, mask: i32) in steps;
             CountPositives => count_positives(array: Array, from: i32, count: i32) in steps;
@@ -95,7 +100,7 @@ macro_rules! variant {
                 steps::mismatch::<$vector>(slice(a + a_offset), slice(b + b_offset))
             }
 
-            pub fn address(kernel: Kernel, cpu: Cpu, of_vm: VmKernels) -> *const () {
+            pub fn address(kernel: Kernel, of_vm: VmKernels) -> *const () {
                 match kernel {
                     $(Kernel::$kernel => $function as _,)+
                     Kernel::CopyBytes => copy as _,
@@ -113,7 +118,7 @@ macro_rules! variant {
                     Kernel::FmaDouble => math::fma_double as _,
                     Kernel::RemainderFloat => math::remainder_float as _,
                     Kernel::RemainderDouble => math::remainder_double as _,
-                    _ => optional::address(kernel, cpu).unwrap_or(std::ptr::null()),
+                    _ => std::ptr::null(),
                 }
             }
         }
@@ -134,7 +139,8 @@ pub fn optional_kernels(cpu: Cpu) -> KernelSet {
 
 /// The address of a kernel for this processor, or 0 for an optional one that it cannot run.
 pub fn address(kernel: Kernel, cpu: Cpu, of_vm: VmKernels) -> usize {
-    (if is_wide(cpu) { wide::address(kernel, cpu, of_vm) } else { narrow::address(kernel, cpu, of_vm) }) as usize
+    let common = if is_wide(cpu) { wide::address(kernel, of_vm) } else { narrow::address(kernel, of_vm) };
+    optional::address(kernel, cpu).unwrap_or(common) as usize
 }
 
 /// The same for the one kernel that the VM calls itself.

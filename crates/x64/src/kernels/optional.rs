@@ -6,7 +6,8 @@ use super::ciphers::{aes_modes, chacha20, ghash, poly1305};
 use super::digests::{self, keccak};
 use super::lanes::{Xmm, Ymm, Zmm};
 use super::public_key::lattices::{self, MlDsa, MlKem};
-use super::public_key::p256;
+use super::public_key::{curve25519, montgomery, p256};
+use super::sorting::{self, Avx2Keys, Avx512Keys};
 use super::wipe::wiping;
 use super::{Array, base64, status};
 use crate::cpu::Cpu;
@@ -18,7 +19,7 @@ enum Level {
     Sse2,
     /// SSE4.2 and PCLMULQDQ.
     Sse4,
-    /// AVX2, BMI1 and BMI2.
+    /// AVX2, BMI1, BMI2 and POPCNT.
     Avx2,
     /// VAES and VPCLMULQDQ.
     Vaes,
@@ -29,7 +30,9 @@ impl Level {
     fn of(cpu: Cpu) -> Self {
         match cpu {
             Cpu { clmul: false, .. } => Self::Sse2,
-            Cpu { avx2: false, .. } | Cpu { bmi1: false, .. } | Cpu { bmi2: false, .. } => Self::Sse4,
+            Cpu { avx2: false, .. } | Cpu { bmi1: false, .. } | Cpu { bmi2: false, .. } | Cpu { popcnt: false, .. } => {
+                Self::Sse4
+            }
             Cpu { vaes: false, .. } => Self::Avx2,
             Cpu { avx512: false, .. } => Self::Vaes,
             _ => Self::Avx512,
@@ -43,10 +46,10 @@ impl Level {
 macro_rules! entry {
     (Sse2 $($rest:tt)+) => { entry!(@ Xmm, "sse2", $($rest)+) };
     (Sse4 $($rest:tt)+) => { entry!(@ Xmm, "sse4.2,pclmulqdq,aes", $($rest)+) };
-    (Avx2 $($rest:tt)+) => { entry!(@ Ymm, "avx2,bmi1,bmi2,pclmulqdq,aes", $($rest)+) };
-    (Vaes $($rest:tt)+) => { entry!(@ Ymm, "avx2,bmi1,bmi2,vpclmulqdq,vaes", $($rest)+) };
+    (Avx2 $($rest:tt)+) => { entry!(@ Ymm, "avx2,bmi1,bmi2,popcnt,pclmulqdq,aes", $($rest)+) };
+    (Vaes $($rest:tt)+) => { entry!(@ Ymm, "avx2,bmi1,bmi2,popcnt,vpclmulqdq,vaes", $($rest)+) };
     (Avx512 $($rest:tt)+) => {
-        entry!(@ Zmm, "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512ifma,bmi1,bmi2,vpclmulqdq,vaes", $($rest)+)
+        entry!(@ Zmm, "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512ifma,bmi1,bmi2,popcnt,vpclmulqdq,vaes", $($rest)+)
     };
     (@ $vector:ty, $features:literal, $kernel:ident($($argument:ident: $type:ty),+) [$($stack:expr)?] $function:path) => {{
         #[allow(dead_code, reason = "not every kernel has vectors")]
@@ -158,6 +161,12 @@ entries! {
         Avx2 => base64::decode_plainly
     }
 
+    // Below this level it is one of the kernels that every processor has.
+    MontgomeryMultiply(a: Array, b: Array, modulus: Array, length: i32, inverse: u64, product: Array) {
+        Avx512 => montgomery::multiply
+    }
+    Curve25519Multiply(a: Array, b: Array, product: Array) { Avx2 | Sse2 => curve25519::multiply }
+    Curve25519Square(a: Array, square: Array) { Avx2 | Sse2 => curve25519::square }
     P256Multiply(a: Array, b: Array, product: Array) { Avx2 | Sse2 => p256::multiply }
     MlKemNtt(coefficients: Array) { Avx512 | Avx2 => lattices::transform::<MlKem> }
     MlKemInverseNtt(coefficients: Array) { Avx512 | Avx2 => lattices::inverse_transform::<MlKem> }
@@ -166,4 +175,21 @@ entries! {
     MlDsaInverseNtt(coefficients: Array) { Avx512 | Avx2 => lattices::inverse_transform::<MlDsa> }
     MlDsaMultiply(product: Array, a: Array, b: Array) { Avx512 | Avx2 => lattices::ml_dsa_multiply }
     MlDsaScale(coefficients: Array, factor: i32) { Avx512 | Avx2 => lattices::ml_dsa_scale }
+
+    SortInts(array: Array, from: i32, to: i32) {
+        Avx512 => sorting::sort::<Avx512Keys<i32>, false>,
+        Avx2 => sorting::sort::<Avx2Keys<i32>, false>
+    }
+    SortLongs(array: Array, from: i32, to: i32) {
+        Avx512 => sorting::sort::<Avx512Keys<i64>, false>,
+        Avx2 => sorting::sort::<Avx2Keys<i64>, false>
+    }
+    SortFloats(array: Array, from: i32, to: i32) {
+        Avx512 => sorting::sort::<Avx512Keys<i32>, true>,
+        Avx2 => sorting::sort::<Avx2Keys<i32>, true>
+    }
+    SortDoubles(array: Array, from: i32, to: i32) {
+        Avx512 => sorting::sort::<Avx512Keys<i64>, true>,
+        Avx2 => sorting::sort::<Avx2Keys<i64>, true>
+    }
 }

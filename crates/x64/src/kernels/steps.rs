@@ -86,6 +86,22 @@ macro_rules! search {
 
 search!(search_bytes, search_chars, search_mixed);
 
+macro_rules! compare {
+    ($($name:ident: $unit:literal),+) => {$(
+        #[inline(always)]
+        pub(super) fn $name<V: Vector>(a: Array, a_count: i32, b: Array, b_count: i32) -> Option<i32> {
+            in_steps(a_count.min(b_count), #[inline(always)] |done, next| {
+                Some(match text::first_difference::<V, $unit>(a, b, done, next)? {
+                    0 => Continue(a_count - b_count),
+                    difference => Break(difference),
+                })
+            })
+        }
+    )+};
+}
+
+compare!(compare_chars: 2, compare_mixed: 1);
+
 #[inline(always)]
 pub(super) fn inflate<V: Vector>(source: Array, from: i32, target: Array, to: i32, count: i32) -> Option<i32> {
     in_steps(

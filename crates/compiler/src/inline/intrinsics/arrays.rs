@@ -118,12 +118,12 @@ impl Expansion<'_, '_, '_> {
     }
 
     /// The bytes of a number of elements, which is not negative.
-    fn size_of(&mut self, kind: Kind, count: NodeId) -> NodeId {
+    pub(super) fn size_of(&mut self, kind: Kind, count: NodeId) -> NodeId {
         let count = self.builder.convert(Conversion::ZeroExtend, count, Repr::Long);
         self.builder.binary_by(BinaryOp::ShiftLeft, count, storage_shift(kind).into())
     }
 
-    fn offset_of(&mut self, kind: Kind, index: NodeId) -> NodeId {
+    pub(super) fn offset_of(&mut self, kind: Kind, index: NodeId) -> NodeId {
         let size = self.size_of(kind, index);
         self.builder.binary_by(BinaryOp::Add, size, object::array_base(kind).into())
     }

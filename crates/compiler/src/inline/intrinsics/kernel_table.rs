@@ -1,6 +1,6 @@
 //! The intrinsics that are one call of an optional kernel: the method, and how the kernel is called for it.
 
-use super::kernels::{BYTES, INTS, LONGS, READS, SHORTS};
+use super::kernels::{BYTES, DOUBLES, FLOATS, INTS, LONGS, READS, SHORTS};
 use super::optional_kernels::Input::{self, Argument, Constant, Path};
 use super::optional_kernels::{Field, KernelCall, Output};
 use crate::interface::Kernel::{self, *};
@@ -136,6 +136,10 @@ pub(super) const TABLE: &[(&str, &[Row])] = &[
     ("sun/security/util/math/intpoly/MontgomeryIntegerPolynomialP256", &[
         ("mult", &[call(P256Multiply, LONGS, arguments![1, 2, 3])]),
     ]),
+    ("sun/security/util/math/intpoly/IntegerPolynomial25519", &[
+        ("mult", &[call(Curve25519Multiply, LONGS, arguments![1, 2, 3])]),
+        ("square", &[call(Curve25519Square, LONGS, arguments![1, 2])]),
+    ]),
     ("com/sun/crypto/provider/ML_KEM", &[
         ("implKyberNtt", &[call(MlKemNtt, SHORTS, arguments![0])]),
         ("implKyberInverseNtt", &[call(MlKemInverseNtt, SHORTS, arguments![0])]),
@@ -146,5 +150,13 @@ pub(super) const TABLE: &[(&str, &[Row])] = &[
         ("implDilithiumAlmostInverseNtt", &[call(MlDsaInverseNtt, INTS, arguments![0])]),
         ("implDilithiumNttMult", &[call(MlDsaMultiply, INTS, arguments![0, 1, 2])]),
         ("implDilithiumMontMulByConstant", &[call(MlDsaScale, INTS, arguments![0, 1])]),
+    ]),
+
+    // These call themselves for the parts of a range, so a kernel that has declined gets the parts.
+    ("java/util/DualPivotQuicksort", &[
+        ("sort(Ljava/util/DualPivotQuicksort$Sorter;[IIII)V", &[call(SortInts, INTS, arguments![1, 3, 4])]),
+        ("sort(Ljava/util/DualPivotQuicksort$Sorter;[JIII)V", &[call(SortLongs, LONGS, arguments![1, 3, 4])]),
+        ("sort(Ljava/util/DualPivotQuicksort$Sorter;[FIII)V", &[call(SortFloats, FLOATS, arguments![1, 3, 4])]),
+        ("sort(Ljava/util/DualPivotQuicksort$Sorter;[DIII)V", &[call(SortDoubles, DOUBLES, arguments![1, 3, 4])]),
     ]),
 ];

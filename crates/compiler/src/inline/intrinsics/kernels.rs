@@ -16,6 +16,8 @@ pub(super) const CHARS: Alias = Alias::Element(Storage::U16);
 pub(super) const SHORTS: Alias = Alias::Element(Storage::I16);
 pub(super) const INTS: Alias = Alias::Element(Storage::I32);
 pub(super) const LONGS: Alias = Alias::Element(Storage::I64);
+pub(super) const FLOATS: Alias = Alias::Element(Storage::F32);
+pub(super) const DOUBLES: Alias = Alias::Element(Storage::F64);
 
 #[derive(Copy, Clone)]
 pub(super) enum Operation {

@@ -2,10 +2,10 @@
 
 use super::{Candidate, Expansion, Kind};
 use crate::edit::Join;
-use crate::interface::{Assumption, ClassId, FieldInfo, Kernel, KnownClass, KnownField};
+use crate::interface::{Assumption, ClassId, Constant, FieldInfo, Kernel, KnownClass, KnownField};
 use crate::ir::{Access, Alias, Condition, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
-use longship_abi::header;
+use longship_abi::{header, thread};
 use longship_classfile::Instruction;
 use std::rc::Rc;
 
@@ -22,6 +22,25 @@ pub(super) enum Operation {
     Box(ClassId),
     Referent(Rc<FieldInfo>),
     RefersTo(Rc<FieldInfo>),
+    ClearReferent(Rc<FieldInfo>),
+    /// Reads this field of the current thread.
+    ThreadField(Rc<FieldInfo>),
+    Mirror(ClassId),
+}
+
+pub(super) fn scoped_value_cache(candidate: &Candidate) -> Option<Kind> {
+    Some(Operation::ThreadField(candidate.editor.vm.library_field("java/lang/Thread", "vm$scopedValueCache")?).into())
+}
+
+/// The class of the method into which the one that asks is inlined. The VM passes over the frames of reflection and of method
+/// handles, so a caller in their packages is left to it.
+pub(super) fn caller_class(candidate: &Candidate) -> Option<Kind> {
+    const INTERMEDIARIES: [&str; 3] = ["java/lang/invoke/", "java/lang/reflect/", "jdk/internal/reflect/"];
+    let Candidate { editor, call, .. } = candidate;
+    let caller = editor.vm.method(editor.frames(call.state).nth(1)?.point.method);
+    let class = editor.vm.class(caller.holder);
+    let may_be_passed_over = caller.is_trusted && INTERMEDIARIES.iter().any(|package| class.name.starts_with(package));
+    (!may_be_passed_over).then(|| Operation::Mirror(caller.holder).into())
 }
 
 pub(super) fn identity_hash(candidate: &Candidate) -> Option<Kind> {
@@ -92,10 +111,17 @@ impl Expansion<'_, '_, '_> {
                 builder.make(Definition::new(InternalOp::MirrorOf, Repr::Reference, &[hub]))
             }
             Operation::IdentityHash => return self.identity_hash(),
-            Operation::CurrentThread(offset) => {
-                let threads = Type::non_null(Objects::instances_of(vm, vm.known_class(KnownClass::Thread)));
-                let base = builder.thread();
-                builder.load(Access::at(Storage::Reference, Alias::CurrentThread, offset), &[base], threads, false)
+            Operation::CurrentThread(offset) => self.thread_object(offset),
+            Operation::ThreadField(field) => {
+                let access = builder.field_access(&field);
+                let thread = self.thread_object(thread::CURRENT_THREAD);
+                self.builder.load(access, &[thread], Type::declared(vm, field.declared), false)
+            }
+            Operation::Mirror(class) => builder.constant(Constant::Object(vm.mirror(class))),
+            Operation::ClearReferent(field) => {
+                let (access, null) = (builder.field_access(&field), builder.null());
+                builder.store(access, &[arguments[0], null]);
+                return self.give(None);
             }
             Operation::Allocate(class) => {
                 let state = self.call.state_before(builder);
@@ -126,6 +152,13 @@ impl Expansion<'_, '_, '_> {
             }
         };
         self.give(Some(result))
+    }
+
+    fn thread_object(&mut self, offset: u32) -> NodeId {
+        let vm = self.builder.vm;
+        let threads = Type::non_null(Objects::instances_of(vm, vm.known_class(KnownClass::Thread)));
+        let base = self.builder.thread();
+        self.builder.load(Access::at(Storage::Reference, Alias::CurrentThread, offset), &[base], threads, false)
     }
 
     /// The collector may clear it at any safepoint, so the load stays where it is.

@@ -2,11 +2,12 @@
 
 use super::Expansion;
 use super::arrays::Elements;
+use super::kernels::{BYTES, READS};
 use crate::edit::Test;
-use crate::interface::Kernel;
+use crate::interface::{Kernel, KnownClass};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, NodeId, Op, Repr, Storage};
 use crate::types::Type;
-use longship_abi::object;
+use longship_abi::{object, storage_shift};
 use longship_classfile::Kind;
 
 #[derive(Copy, Clone)]
@@ -14,7 +15,12 @@ pub(super) enum Operation {
     GetChar,
     PutChar,
     GetChars,
-    Equals,
+    /// Of two arrays of bytes or of chars.
+    Equals(Kind),
+    /// Characters of this kind, which are in a `byte[]`, with chars in another.
+    Compare(Kind),
+    /// Copies chars into a new `byte[]`.
+    ToBytes,
 }
 
 impl Expansion<'_, '_, '_> {
@@ -46,23 +52,71 @@ impl Expansion<'_, '_, '_> {
                 );
                 self.give(None)
             }
-            (_, arrays) => self.equals([arrays[0], arrays[1]]),
+            (Operation::Equals(kind), &[first, second]) => self.equals(kind, [first, second]),
+            (Operation::Compare(kind), &[text, chars, text_count, char_count]) => {
+                self.compare(kind, [text, text_count, chars, char_count])
+            }
+            (Operation::ToBytes, &[chars, from, count]) => self.chars_to_bytes(chars, from, count),
+            _ => unreachable!("the table gives the descriptor"),
         }
     }
 
+    fn chars_to_bytes(&mut self, chars: NodeId, from: NodeId, count: NodeId) -> Option<()> {
+        self.expect_not_negative(&[from])?;
+        self.expect_brief(Kind::Char, count)?;
+        let length = self.builder.array_length(chars);
+        self.expect_within(from, count, length)?;
+        let state = self.call.state_before(self.builder);
+        let class = self.builder.vm.known_class(KnownClass::PrimitiveArray(Kind::Byte));
+        let length = self.builder.binary_by(BinaryOp::ShiftLeft, count, 1);
+        let bytes = self.builder.new_array(class, length, Some(state));
+        let start = self.builder.long(object::array_base(Kind::Byte).into());
+        let arguments = [chars, self.offset_of(Kind::Char, from), bytes, start, self.size_of(Kind::Char, count)];
+        self.builder.append(Op::Kernel(Kernel::CopyBytes, BYTES), Repr::None, &arguments, None);
+        self.give(Some(bytes))
+    }
+
+    /// The first characters settle most comparisons without a call. The library has checked the counts against the arrays.
+    fn compare(&mut self, kind: Kind, arguments @ [text, text_count, chars, char_count]: [NodeId; 4]) -> Option<()> {
+        let builder = &mut *self.builder;
+        let returns = &mut self.exits.returns;
+        let longer_by = builder.binary(BinaryOp::Subtract, text_count, char_count);
+        for count in [text_count, char_count] {
+            let has_characters = builder.compare_with(Condition::Greater, count, 0);
+            builder.require(has_characters, 0.99, returns, Some(longer_by))?;
+        }
+        let (storage, kernel) = match kind {
+            Kind::Byte => (Storage::U8, Kernel::CompareBytesWithChars),
+            _ => (Storage::U16, Kernel::CompareChars),
+        };
+        let [first, second] = [(text, storage), (chars, Storage::U16)].map(|(array, storage)| {
+            let access = Access::at(storage, BYTES, object::array_base(Kind::Byte));
+            builder.fixed_load(access, &[array], Type::of_kind(Kind::Char))
+        });
+        let difference = builder.binary(BinaryOp::Subtract, first, second);
+        builder.require(Test::Compare(Condition::Equal, first, second), 0.5, returns, Some(difference))?;
+        let status = self.call_kernel(kernel, READS, &arguments)?;
+        let result = self.builder.convert(Conversion::Numeric, status, Repr::Int);
+        self.give(Some(result))
+    }
+
     /// One word holds the length and the first bytes, or padding, and settles most comparisons without a call.
-    fn equals(&mut self, arrays: [NodeId; 2]) -> Option<()> {
+    fn equals(&mut self, kind: Kind, arrays: [NodeId; 2]) -> Option<()> {
         const REST: u32 = object::ARRAY_LENGTH + 8;
         let (builder, returns) = (&mut *self.builder, &mut self.exits.returns);
         let (no, yes) = (builder.int(0), builder.int(1));
-        let word = Access::at(Storage::I64, Alias::Element(Storage::I8), object::ARRAY_LENGTH);
+        builder.require(Test::Compare(Condition::NotEqual, arrays[0], arrays[1]), 0.9, returns, Some(yes))?;
+        let word = Access::at(Storage::I64, Access::element(kind).alias, object::ARRAY_LENGTH);
         let [first, second] = arrays.map(|array| builder.fixed_load(word, &[array], Type::full(Repr::Long)));
         builder.require(Test::Compare(Condition::Equal, first, second), 0.5, returns, Some(no))?;
         let length = builder.convert(Conversion::Numeric, first, Repr::Int);
-        let rest = builder.binary_by(BinaryOp::Subtract, length, (REST - object::array_base(Kind::Byte)).into());
+        let in_word = (REST - object::array_base(kind)) >> storage_shift(kind);
+        let rest = builder.binary_by(BinaryOp::Subtract, length, in_word.into());
         let has_more = builder.compare_with(Condition::Greater, rest, 0);
         builder.require(has_more, 0.7, returns, Some(yes))?;
-        let (offset, size) = (builder.long(REST.into()), builder.convert(Conversion::ZeroExtend, rest, Repr::Long));
+        let offset = builder.long(REST.into());
+        let size = self.size_of(kind, rest);
+        let (builder, returns) = (&mut *self.builder, &mut self.exits.returns);
         let arguments = [arrays[0], offset, arrays[1], offset, size];
         let mismatch = builder.append(Op::Kernel(Kernel::Mismatch, Alias::Immutable), Repr::Long, &arguments, None);
         let is_equal = builder.compare_with(Condition::Less, mismatch, 0);

@@ -13,6 +13,7 @@ use super::{Candidate, Kind, kernel_table, optional_kernels};
 use crate::interface::{Kernel, MethodInfo};
 use crate::ir::{AtomicOp, BinaryOp, Condition, Fence, UnaryOp};
 use longship_abi::thread;
+use longship_classfile::Kind as Element;
 
 /// A method's name, with its descriptor if only one overload is meant. A `*` stands for the name of a type, as in `getIntAcquire`.
 ///
@@ -54,6 +55,7 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("currentCarrierThread", |_| always(Object::CurrentThread(thread::CARRIER_THREAD))),
         ("currentThread", |_| always(Object::CurrentThread(thread::CURRENT_THREAD))),
         ("ensureMaterializedForStackWalk", |_| always(Hint::Consume)),
+        ("scopedValueCache", objects::scoped_value_cache),
         ("onSpinWait", |_| always(Hint::SpinWait)),
     ]),
     (&["java/lang/ref/Reference"], &[
@@ -61,7 +63,11 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("reachabilityFence", |_| always(Hint::Consume)),
     ]),
     (&["java/lang/ref/Reference", "java/lang/ref/PhantomReference"], &[
+        ("clear0", |call| always(Object::ClearReferent(objects::referent(call)?))),
         ("refersTo0", |call| always(Object::RefersTo(objects::referent(call)?))),
+    ]),
+    (&["jdk/internal/reflect/Reflection"], &[
+        ("getCallerClass", objects::caller_class),
     ]),
     (&["java/lang/invoke/MethodHandleImpl"], &[
         ("isCompileConstant", |call| always(Hint::Answer(call.is_constant(0)))),
@@ -132,6 +138,8 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("newArray", arrays::new),
     ]),
     (&["java/util/Arrays"], &[
+        ("equals([B[B)Z", |call| when(call.has_vectors(), Text::Equals(Element::Byte))),
+        ("equals([C[C)Z", |call| when(call.has_vectors(), Text::Equals(Element::Char))),
         ("fill", arrays::fill),
     ]),
     (&["jdk/internal/util/ArraysSupport"], &[
@@ -143,13 +151,16 @@ const TABLE: &[(&[&str], &[Row])] = &[
     ]),
 
     (&["java/lang/StringLatin1"], &[
-        ("equals", |call| when(call.has_vectors(), Text::Equals)),
+        ("compareToUTF16Values", |call| when(call.has_vectors(), Text::Compare(Element::Byte))),
+        ("equals", |call| when(call.has_vectors(), Text::Equals(Element::Byte))),
         ("indexOf([BI[BII)I", |call| when(call.has_vectors(), Call::Arrays(Kernel::SearchBytes, READS, None))),
         ("indexOfChar", |call| when(call.has_vectors(), Call::Arrays(Kernel::IndexOfByte, READS, None))),
         ("inflate([BI[BII)V", |call| when(call.has_vectors(), Call::Arrays(Kernel::Inflate, BYTES, None))),
         ("inflate([BI[CII)V", |call| when(call.has_vectors(), Call::Arrays(Kernel::Inflate, CHARS, None))),
     ]),
     (&["java/lang/StringUTF16"], &[
+        ("compareValues", |call| when(call.has_vectors(), Text::Compare(Element::Char))),
+        ("toBytes([CII)[B", |call| when(call.can_reexecute, Text::ToBytes)),
         ("getChar", |_| always(Text::GetChar)),
         ("putChar", |_| always(Text::PutChar)),
         ("getChars", |_| always(Text::GetChars)),

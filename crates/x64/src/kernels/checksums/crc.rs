@@ -3,6 +3,7 @@
 //! Polynomials are reflected, so the lowest bit has the highest power.
 
 use super::Checksum;
+use crate::kernels::hints::opaque;
 use crate::kernels::lanes::{Instructions, LANE, Lanes, Xmm};
 use std::arch::x86_64::{_mm_crc32_u8, _mm_crc32_u64};
 
@@ -137,7 +138,8 @@ impl Crc for Crc32 {
     #[inline(always)]
     fn after_word(register: u32, word: u64) -> u32 {
         let bytes = (word ^ u64::from(register)).to_be_bytes();
-        REMAINDERS.iter().zip(bytes).fold(0, |sum, (table, byte)| sum ^ table[usize::from(byte)])
+        // The vectorizer would make this a gather, which is several times slower.
+        (0..8).fold(0, |sum, distance| sum ^ opaque(REMAINDERS[distance][usize::from(bytes[distance])]))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The compression functions of message digests. Padding and buffering stay with the library.
 
 pub(super) mod keccak;
+mod md5;
 
 use super::array::Element;
 use super::{Array, steps};
@@ -52,7 +53,7 @@ macro_rules! digests {
 }
 
 digests! {
-    md5: 64, md5::block_api::compress;
+    md5: 64, md5::compress;
     sha1: 64, sha1::block_api::compress;
     sha256: 64, sha2::block_api::compress256;
     sha512: 128, sha2::block_api::compress512;

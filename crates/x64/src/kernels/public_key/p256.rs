@@ -1,6 +1,7 @@
 //! The field of the curve P-256, in the library's five limbs of 52 bits, the low one first.
 
 use crate::kernels::Array;
+use crate::kernels::hints::unrolled;
 use std::hint::black_box;
 
 const LIMBS: usize = 5;
@@ -16,19 +17,16 @@ fn montgomery_product(a: &[u64; LIMBS], b: &[u64; LIMBS]) -> [u64; LIMBS] {
     // The modulus is -1 in its low limb, so the multiple of it that clears a column is that column's own limb.
     let mut limbs = [0; 2 * LIMBS];
     let mut sum = 0u128;
-    macro_rules! columns {
-        ($($column:literal)+) => {$(
-            for index in usize::saturating_sub($column, LIMBS - 1)..LIMBS.min($column + 1) {
-                let other = $column - index;
-                sum += times(a[index], b[other]);
-                // What the modulus's two low limbs carry and borrow cancels, which leaves 2^96.
-                sum += times(limbs[index], [0, MODULUS[1] + 1, 0, MODULUS[3], MODULUS[4]][other]);
-            }
-            limbs[$column] = sum as u64 & LIMB_MASK;
-            sum >>= LIMB_BITS;
-        )+};
-    }
-    columns!(0 1 2 3 4 5 6 7 8);
+    unrolled!(for column in [0, 1, 2, 3, 4, 5, 6, 7, 8] {
+        for index in column.saturating_sub(LIMBS - 1)..LIMBS.min(column + 1) {
+            let other = column - index;
+            sum += times(a[index], b[other]);
+            // What the modulus's two low limbs carry and borrow cancels, which leaves 2^96.
+            sum += times(limbs[index], [0, MODULUS[1] + 1, 0, MODULUS[3], MODULUS[4]][other]);
+        }
+        limbs[column] = sum as u64 & LIMB_MASK;
+        sum >>= LIMB_BITS;
+    });
     [limbs[5], limbs[6], limbs[7], limbs[8], sum as u64]
 }
 
