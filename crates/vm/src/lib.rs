@@ -4,6 +4,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic if the stream fails; use `console`")]
 
 mod class;
+pub mod clock;
 mod code;
 pub mod console;
 mod crash;

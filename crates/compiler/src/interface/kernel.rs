@@ -64,6 +64,11 @@ kernels! {
     /// Java's `%`.
     RemainderFloat,
     RemainderDouble,
+    /// As in `System`.
+    NanoTime,
+    CurrentTimeMillis,
+    /// `VM.getNanoTimeAdjustment`.
+    NanosSince,
 
     // The kernels from here on are optional: `Target::kernels` says which a processor has. One that declines has changed nothing
     // that the method's own code would not overwrite.

@@ -4,7 +4,6 @@ use super::libraries::jdk_symbol;
 use crate::boot;
 use crate::jni::boundary::{Env, Ref};
 use crate::jni::env_address;
-use crate::natives::system;
 use crate::properties::properties;
 use longship_flags::bytes_of_word;
 use longship_vm::lang::known::STRING;
@@ -50,12 +49,12 @@ extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Ref {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NanoTime(_: Env, _class: Ref) -> i64 {
-    system::nano_time()
+    longship_vm::clock::nano_time()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_CurrentTimeMillis(_: Env, _class: Ref) -> i64 {
-    system::current_time_millis()
+    longship_vm::clock::current_time_millis()
 }
 
 #[unsafe(no_mangle)]

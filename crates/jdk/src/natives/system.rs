@@ -2,10 +2,7 @@
 
 use super::builtin::{NOTHING, builtin};
 use longship_vm::lang::known::CLONEABLE;
-use longship_vm::{Cause, Handle, NativeMethod, Result, Thread, vm};
-
-const NANOS_PER_SECOND: i64 = 1_000_000_000;
-const NANOS_PER_MILLI: i64 = 1_000_000;
+use longship_vm::{Cause, Handle, NativeMethod, Result, Thread, clock, vm};
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
@@ -15,9 +12,11 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => builtin(identity_hash),
         ("java/lang/Object", "clone") => builtin(clone),
         ("java/lang/System", "registerNatives") => NOTHING,
-        ("java/lang/System", "nanoTime") => builtin(|_: &mut Thread| Ok(nano_time())),
-        ("java/lang/System", "currentTimeMillis") => builtin(|_: &mut Thread| Ok(current_time_millis())),
-        ("jdk/internal/misc/VM", "getNanoTimeAdjustment") => builtin(nanos_since),
+        ("java/lang/System", "nanoTime") => builtin(|_: &mut Thread| Ok(clock::nano_time())),
+        ("java/lang/System", "currentTimeMillis") => builtin(|_: &mut Thread| Ok(clock::current_time_millis())),
+        ("jdk/internal/misc/VM", "getNanoTimeAdjustment") => {
+            builtin(|_: &mut Thread, second: i64| Ok(clock::nanos_since(second)))
+        }
         ("java/lang/Runtime", "availableProcessors") => {
             builtin(|_: &mut Thread, _: Handle| Ok(vm().resources.processors() as i32))
         }
@@ -48,31 +47,6 @@ fn clone(thread: &mut Thread, this: Handle) -> Result<Handle> {
         return Err(thread.throw_new("java/lang/CloneNotSupportedException", class.to_string()));
     }
     thread.clone_object(this)
-}
-
-fn read_clock(clock: libc::clockid_t) -> libc::timespec {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the function only writes `time`.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    time
-}
-
-/// `System.nanoTime`. The JDK's native code compares it with the monotonic clock, so it has that clock's origin.
-pub(crate) fn nano_time() -> i64 {
-    let time = read_clock(libc::CLOCK_MONOTONIC);
-    time.tv_sec * NANOS_PER_SECOND + time.tv_nsec
-}
-
-pub fn current_time_millis() -> i64 {
-    let time = read_clock(libc::CLOCK_REALTIME);
-    time.tv_sec * 1000 + time.tv_nsec / NANOS_PER_MILLI
-}
-
-/// The nanoseconds from a second of the epoch until now, or -1 if that second is 2^32 or more away.
-fn nanos_since(_: &mut Thread, second: i64) -> Result<i64> {
-    let now = read_clock(libc::CLOCK_REALTIME);
-    let seconds = now.tv_sec.checked_sub(second).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
-    Ok(seconds.map_or(-1, |seconds| seconds * NANOS_PER_SECOND + now.tv_nsec))
 }
 
 fn free_memory(_: &mut Thread, _runtime: Handle) -> Result<i64> {

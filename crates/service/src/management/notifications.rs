@@ -95,8 +95,7 @@ fn report(thread: &mut Thread, collection: &Collection) -> Result<()> {
     let builder = GET_BUILDER.call(thread, &[bean.into()])?.reference().expect("a collector has a builder");
     let info = memory::describe(thread, builder, collection)?;
     let (name, action) = (thread.new_string(manager.name())?, thread.new_string(action)?);
-    let (time, cause) =
-        (longship_jdk::natives::system::current_time_millis(), thread.new_string(collection.cause.name())?);
+    let (time, cause) = (longship_vm::clock::current_time_millis(), thread.new_string(collection.cause.name())?);
     NOTIFY.call(thread, &[bean.into(), time.into(), name.into(), action.into(), cause.into(), info.into()]).map(drop)
 }
 

@@ -2,8 +2,8 @@
 
 use super::threads;
 use longship_jdk::natives::builtin::{FALSE, builtin};
-use longship_jdk::natives::system::current_time_millis;
 use longship_jdk::threads::PlatformThread;
+use longship_vm::clock::current_time_millis;
 use longship_vm::{ClassKey, FieldKey, Handle, IS_TIMING_WAITS, NativeMethod, Result, Thread, console, vm};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;

@@ -30,13 +30,18 @@ pub(crate) use slot::{SlotAccess, encoding};
 use crate::arch::kernels::VmKernels;
 use crate::memory::metadata::Space;
 use crate::thread::Thread;
-use crate::{Resources, StoppedWorld};
+use crate::{Resources, StoppedWorld, clock};
 use host::VmHost;
 use longship_flags::Flags;
 use std::io;
 
-pub(crate) const KERNELS: VmKernels =
-    VmKernels { copy_array: array::copy_array_kernel, clone_instance: allocate::clone_instance_kernel };
+pub(crate) const KERNELS: VmKernels = VmKernels {
+    copy_array: array::copy_array_kernel,
+    clone_instance: allocate::clone_instance_kernel,
+    nano_time: clock::nano_time,
+    current_time_millis: clock::current_time_millis,
+    nanos_since: clock::nanos_since,
+};
 
 /// The collector, and what the VM keeps for it.
 pub struct Heap {

@@ -29,7 +29,7 @@ impl Array {
         // SAFETY: an array has a header that names its hub, and a length.
         let size = unsafe {
             let hub = (self.0.cast::<u64>().read() >> header::CLASS_SHIFT << hub::ALIGN_SHIFT) as u32;
-let hub = longship_abi::window::address(hub) as *const u8;
+            let hub = longship_abi::window::address(hub) as *const u8;
             let length = self.0.add(object::ARRAY_LENGTH as usize).cast::<u32>().read();
             (length as usize) << hub.add(hub::ELEMENT_SHIFT as usize).read()
         };

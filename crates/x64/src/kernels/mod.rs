@@ -41,6 +41,9 @@ pub type CopyBytes = unsafe extern "C" fn(usize, usize, usize, usize, usize);
 pub struct VmKernels {
     pub copy_array: unsafe extern "C" fn(usize, i32, usize, i32, i32) -> i64,
     pub clone_instance: unsafe extern "C" fn(usize) -> usize,
+    pub nano_time: extern "C" fn() -> i64,
+    pub current_time_millis: extern "C" fn() -> i64,
+    pub nanos_since: extern "C" fn(i64) -> i64,
 }
 
 #[inline(always)]
@@ -106,6 +109,9 @@ macro_rules! variant {
                     Kernel::CopyBytes => copy as _,
                     Kernel::CopyArray => of_vm.copy_array as _,
                     Kernel::CloneInstance => of_vm.clone_instance as _,
+                    Kernel::NanoTime => of_vm.nano_time as _,
+                    Kernel::CurrentTimeMillis => of_vm.current_time_millis as _,
+                    Kernel::NanosSince => of_vm.nanos_since as _,
                     Kernel::Fill => fill as _,
                     Kernel::Mismatch => mismatch as _,
                     Kernel::Sin => math::sin as _,

@@ -11,6 +11,10 @@ use longship_classfile::Kind;
 /// A copy of a constant size up to this is two loads and two stores.
 const MAX_INLINE_COPY: i64 = 16;
 
+/// Beyond this the native method of `Unsafe` is as fast, and gives up at the first fault in a mapped file. A kernel takes a signal
+/// for each access.
+const MAX_UNSAFE_BYTES: i64 = 16 << 10;
+
 #[derive(Copy, Clone)]
 pub(super) enum Operation {
     /// With the kind of both arrays' elements, if that is known.
@@ -22,6 +26,9 @@ pub(super) enum Operation {
     /// An array of the class that this `Class` object stands for, whose component type is the argument.
     NewLike(NodeId),
     Mismatch,
+    /// Of `Unsafe`, for places in arrays or outside the heap.
+    CopyMemory,
+    SetMemory,
 }
 
 /// Elements from an index on.
@@ -87,8 +94,24 @@ impl Expansion<'_, '_, '_> {
             }
             Operation::NewLike(mirror) => Some(self.new_array_like(mirror)?),
             Operation::Mismatch => Some(self.mismatch()?),
+            Operation::CopyMemory => {
+                self.write_memory(Kernel::CopyBytes, &self.call.arguments[1..], 4).map(|()| None)?
+            }
+            Operation::SetMemory => {
+                let pattern = self.repeated(Kind::Byte, self.argument(4));
+                let arguments = [self.argument(1), self.argument(2), self.argument(3), pattern];
+                self.write_memory(Kernel::Fill, &arguments, 2).map(|()| None)?
+            }
         };
         self.give(result)
+    }
+
+    /// Calls a kernel that may write anywhere, if its argument with this index is a small size.
+    fn write_memory(&mut self, kernel: Kernel, arguments: &[NodeId], size: usize) -> Option<()> {
+        let is_small = self.builder.compare_with(Condition::BelowOrEqual, arguments[size], MAX_UNSAFE_BYTES);
+        self.expect(is_small)?;
+        self.builder.append(Op::Kernel(kernel, Alias::Any), Repr::None, arguments, None);
+        Some(())
     }
 
     pub(super) fn expect_not_negative(&mut self, values: &[NodeId]) -> Option<()> {

@@ -7,6 +7,7 @@ use crate::parse::share;
 
 #[derive(Copy, Clone)]
 pub(super) enum Operation {
+    Nothing,
     Consume,
     SpinWait,
     Answer(bool),
@@ -25,6 +26,7 @@ pub(super) fn profile_boolean(candidate: &Candidate) -> Option<Kind> {
 impl Expansion<'_, '_, '_> {
     pub(super) fn hint(&mut self, operation: Operation) -> Option<()> {
         match operation {
+            Operation::Nothing => {}
             Operation::Consume => drop(self.builder.append(Op::Consume, Repr::None, &self.call.arguments, None)),
             Operation::SpinWait => self.builder.fence(Fence::SpinWait),
             Operation::Answer(answer) => return self.give_boolean(answer),

@@ -41,6 +41,19 @@ const TABLE: &[(&[&str], &[Row])] = &[
     (&["java/lang/System"], &[
         ("arraycopy", arrays::copy),
         ("identityHashCode", objects::identity_hash),
+        ("currentTimeMillis", |_| always(Call::Total(Kernel::CurrentTimeMillis))),
+        ("nanoTime", |_| always(Call::Total(Kernel::NanoTime))),
+    ]),
+    (&["jdk/internal/misc/VM"], &[
+        ("getNanoTimeAdjustment", |_| always(Call::Total(Kernel::NanosSince))),
+    ]),
+    // These only tell a debugger.
+    (&["java/lang/VirtualThread"], &[
+        ("notifyJvmtiStart", |_| always(Hint::Nothing)),
+        ("notifyJvmtiEnd", |_| always(Hint::Nothing)),
+        ("notifyJvmtiMount", |_| always(Hint::Nothing)),
+        ("notifyJvmtiUnmount", |_| always(Hint::Nothing)),
+        ("notifyJvmtiDisableSuspend", |_| always(Hint::Nothing)),
     ]),
     (&["java/lang/Class"], &[
         ("cast", |call| when(call.may_trap && classes::can_read_hubs(call), Class::Cast)),
@@ -180,6 +193,8 @@ const TABLE: &[(&[&str], &[Row])] = &[
 
     (&["jdk/internal/misc/Unsafe"], &[
         ("allocateInstance", objects::allocate),
+        ("copyMemory0", |_| always(Array::CopyMemory)),
+        ("setMemory0", |_| always(Array::SetMemory)),
         ("loadFence", |_| always(Unsafe::Fence(Fence::Acquire))),
         ("storeFence", |_| always(Unsafe::Fence(Fence::Release))),
         ("storeStoreFence", |_| always(Unsafe::Fence(Fence::StoreStore))),
