@@ -1,16 +1,15 @@
 //! C functions that call a method handle.
 
 use super::{result_registers, roles};
+use crate::jni::boundary::with_exception_aside;
 use crate::{boot, invoke, threads};
-use longship_classfile::Kind;
 use longship_vm::{
     CPlace, ClassKey, FieldKey, FunctionFactory, Handle, IncomingCall, Reference, Result, Role, Root, Thread, Value,
     console, fatal,
 };
 use parking_lot::Mutex;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 static REGISTERS: ClassKey = ClassKey::new("jdk/internal/foreign/abi/UpcallLinker$CallRegs");
 static ARGUMENTS: FieldKey<Reference> = FieldKey::new(&REGISTERS, "argRegs");
@@ -21,12 +20,13 @@ static FUNCTIONS: Mutex<Functions> = Mutex::new(Functions { factory: None, upcal
 struct Functions {
     factory: Option<FunctionFactory>,
     /// By the address of the function.
-    upcalls: BTreeMap<usize, Arc<Upcall>>,
+    upcalls: BTreeMap<usize, Box<Upcall>>,
 }
 
 struct Upcall {
     /// A method handle that takes and returns only primitives.
     target: Root,
+
     arguments: Box<[Option<Role>]>,
     results: Box<[(CPlace, usize)]>,
 }
@@ -42,14 +42,15 @@ pub(super) fn make(
 ) -> Result<i64> {
     let [arguments, results] =
         [&ARGUMENTS, &RESULTS].map(|key| key.get(registers.get(thread)).expect("it is an array"));
-    let upcall = Arc::new(Upcall {
+    let upcall = Box::new(Upcall {
         target: Root::new(target.get(thread)),
         arguments: roles(arguments).collect(),
         results: result_registers(results),
     });
     let Functions { factory, upcalls } = &mut *FUNCTIONS.lock();
     *factory = factory.take().or_else(|| FunctionFactory::new(serve));
-    let function = factory.as_ref().and_then(|factory| factory.make(thread, Arc::as_ptr(&upcall).expose_provenance()));
+    let function =
+        factory.as_ref().and_then(|factory| factory.make(thread, std::ptr::from_ref(&*upcall).expose_provenance()));
     upcalls.extend(function.map(|function| (function, upcall)));
     Ok(function.unwrap_or(0) as i64)
 }
@@ -65,17 +66,12 @@ pub(super) fn free(thread: &mut Thread, function: i64) -> Result<bool> {
 /// Only a function that has not been freed may call this, with its own word, for a caller that keeps to its descriptor.
 unsafe extern "C" fn serve(upcall: usize, call: &mut IncomingCall) {
     let upcall = std::ptr::with_exposed_provenance::<Upcall>(upcall);
-    // SAFETY: `FUNCTIONS` has a count, which the target may drop by closing the function's arena.
-    let upcall = unsafe {
-        Arc::increment_strong_count(upcall);
-        Arc::from_raw(upcall)
-    };
     if !Thread::is_attached() && !threads::attach_until_exit() {
         fatal(format_args!("cannot attach a native thread for an upcall"));
     }
     let run = |thread: &mut Thread| {
         // SAFETY: the caller's contract.
-        if let Err(thrown) = thread.scope(|thread| unsafe { upcall.run(thread, call) }) {
+        if let Err(thrown) = thread.scope(|thread| unsafe { Upcall::run(upcall, thread, call) }) {
             // C cannot be told. The library does the same for the exceptions that it gets to see.
             console::complain(format_args!(
                 "{}\nUnrecoverable uncaught exception in an upcall",
@@ -90,24 +86,29 @@ unsafe extern "C" fn serve(upcall: usize, call: &mut IncomingCall) {
 
 impl Upcall {
     /// # Safety
-    /// The call must have the arguments that the function was made for.
-    unsafe fn run(&self, thread: &mut Thread, call: &mut IncomingCall) -> Result<()> {
-        let target = self.target.handle(thread);
-        let method = invoke::target_of(target.get(thread)).expect("a method handle has code").method.keep();
+    /// `this` must not have been freed, and the call must have the arguments that the function was made for.
+    unsafe fn run(this: *const Self, thread: &mut Thread, call: &mut IncomingCall) -> Result<()> {
+        // SAFETY: the caller's contract. The target may free it by closing the function's arena, so no argument is read after the
+        // target has begun, and the rest is copied.
+        let Self { target, arguments, results } = unsafe { &*this };
+        let entry = invoke::target_of(target.get(thread)).expect("a method handle has code").method.keep();
+        let results: SmallVec<[_; 2]> = results.iter().copied().collect();
         // Room for two registers of the widest kind.
         let mut buffer = [0_u64; 4];
-        let mut values: SmallVec<[Value; 12]> = smallvec![target.into()];
-        values.extend(self.arguments.iter().zip(method.argument_kinds().skip(1)).map(
-            |(&storage, kind)| match storage {
-                // SAFETY: the caller's contract.
-                Some(Role::Argument(place)) => Value::primitive(kind, unsafe { call.argument(place) }),
-                _ => Value::primitive(Kind::Long, (&raw mut buffer).expose_provenance() as u64),
-            },
-        ));
-        let result = crate::jni::boundary::with_exception_aside(thread, |thread| thread.call(&method, &values))?;
-        match *self.results {
-            [(register, _)] => call.set_result(register, result.to_bits(thread)),
-            _ => self.results.iter().for_each(|&(register, offset)| call.set_result(register, buffer[offset / 8])),
+        let (kinds, buffer_address) = (&entry.signature().arguments, (&raw mut buffer).expose_provenance() as u64);
+        let argument = |thread: &Thread, index: usize| match index.checked_sub(1).map(|index| arguments[index]) {
+            None => target.get(thread).address() as u64,
+            // SAFETY: the caller's contract.
+            Some(Some(Role::Argument(place))) => {
+                Value::primitive(kinds[index], unsafe { call.argument(place) }).to_bits(thread)
+            }
+            Some(_) => buffer_address,
+        };
+        // SAFETY: the form takes its handle, and then these primitives.
+        let result = with_exception_aside(thread, |thread| unsafe { thread.call_with_bits(&entry, argument) })?;
+        match *results {
+            [(register, _)] => call.set_result(register, result),
+            _ => results.iter().for_each(|&(register, offset)| call.set_result(register, buffer[offset / 8])),
         }
         Ok(())
     }

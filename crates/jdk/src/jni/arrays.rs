@@ -6,7 +6,7 @@ use crate::natives::reflection::arrays::{element_at, new_array, shape_of};
 use jni_sys::{JNI_ABORT, JNI_COMMIT};
 use longship_classfile::Kind;
 use longship_vm::lang::names;
-use longship_vm::{Handle, Primitive, Result, Thread, vm};
+use longship_vm::{Handle, Obj, Primitive, Result, Thread, vm};
 
 pub(super) extern "C" fn length(env: Env, array: Ref) -> i32 {
     env.enter(|thread| array.handle(thread).and_then(|array| shape_of(thread, array)).map(|(_, length)| length as i32))
@@ -56,12 +56,17 @@ pub(super) extern "C" fn set_object(env: Env, array: Ref, index: i32, value: Ref
 
 /// The address and the size of a primitive array's elements: all, or a count from a start. The address is good until
 /// the next safepoint.
+#[inline]
 fn memory_of(thread: &mut Thread, array: Ref, region: Option<(i32, i32)>) -> Result<(*mut u8, usize)> {
-    let array = array.handle(thread)?;
-    let (component, length) = shape_of(thread, array)?;
-    if component.kind() == Kind::Reference {
+    let is_primitive = |array: &Obj<'_>| array.class().component().is_some_and(|it| it.kind() != Kind::Reference);
+    let Some((first, length, (_, element_size))) = array
+        .object(thread)
+        .filter(is_primitive)
+        .and_then(|it| Some((it.elements_address(), it.length(), it.class().array_layout()?)))
+    else {
+        array.handle(thread).and_then(|array| shape_of(thread, array))?;
         return Err(thread.throw_new(names::ILLEGAL_ARGUMENT, "Argument is not an array of primitive type"));
-    }
+    };
     let (start, count) = region.map_or((0, length as i64), |(start, count)| (start.into(), count.into()));
     if count < 0 {
         return Err(thread.throw_new(names::ARRAY_INDEX_OUT_OF_BOUNDS, format_args!("Length {count} is negative")));
@@ -70,9 +75,7 @@ fn memory_of(thread: &mut Thread, array: Ref, region: Option<(i32, i32)>) -> Res
         let message = format!("Array region {start}..{} out of bounds for length {length}", start + count);
         return Err(thread.throw_new(names::ARRAY_INDEX_OUT_OF_BOUNDS, message));
     }
-    let array = array.get(thread);
-    let (_, element_size) = array.class().array_layout().expect("it is an array");
-    Ok(((array.elements_address() + start as usize * element_size) as *mut u8, count as usize * element_size))
+    Ok(((first + start as usize * element_size) as *mut u8, count as usize * element_size))
 }
 
 /// # Safety

@@ -19,6 +19,7 @@ pub struct Env(*const c_void);
 
 impl Env {
     /// Runs `body` in the VM. The handles that it takes become local references, and it sees a pending exception.
+    #[inline]
     pub fn enter_bare<R>(&self, body: impl FnOnce(&mut Thread) -> R) -> R {
         const WRONG_THREAD: &str = "Using JNIEnv in the wrong thread";
         if checks::are_on() && !Thread::is_attached() {
@@ -74,6 +75,7 @@ impl Env {
 }
 
 /// Native code may go on calling with an exception pending, if only to clean up. It stays unless `body` throws another.
+#[inline]
 pub fn with_exception_aside<R>(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
     let earlier = thread.check_exception().err().map(|thrown| thread.catch(thrown));
     let result = body(thread);
@@ -119,6 +121,7 @@ impl Ref {
         self.0 & !jobject::TAG_MASK
     }
 
+    #[inline]
     pub(super) fn check(self, thread: &Thread) {
         checks::refuse_if(thread, "Bad global or local ref passed to JNI", || match self.ref_type() {
             RefType::Null => self.0 != 0,
@@ -127,6 +130,7 @@ impl Ref {
         });
     }
 
+    #[inline]
     pub fn object(self, thread: &Thread) -> Option<Obj<'_>> {
         self.check(thread);
         // SAFETY: a reference that has not been deleted names a word with null or an object's address, and the object

@@ -1,14 +1,13 @@
 //! Calls of Java methods. A `jmethodID` is the address of the VM's method. `variadic.c` has the other forms of each call.
 
-use super::boundary::{Env, JavaType, Ref, Text, value_from_native};
+use super::boundary::{Env, JavaType, Ref, Text};
 use super::checks;
 use crate::natives::builtin::non_null;
 use crate::natives::reflection::members::{method_of, new_executable};
 use crate::natives::unsafe_access::unsafe_layout::allocate_instance;
-use longship_classfile::MethodDescriptor;
+use longship_classfile::{Kind, MethodDescriptor};
 use longship_vm::lang::names;
 use longship_vm::{Handle, Method, Result, Thread, Value};
-use smallvec::SmallVec;
 use std::mem::MaybeUninit;
 
 const MAX_PARAMETERS: usize = 255;
@@ -22,27 +21,40 @@ pub(super) type ParameterKinds = [MaybeUninit<u8>; MAX_PARAMETERS];
 pub(super) struct Values(*const jni_sys::jvalue);
 
 impl Values {
-    fn after(self, thread: &Thread, receiver: Option<Handle>, method: &Method) -> SmallVec<[Value; 8]> {
-        let parameters = method.descriptor().parameters().enumerate().map(|(index, parameter)| {
+    /// Calls exactly `method` with these values, after the receiver unless it is static.
+    #[inline]
+    fn pass_to(self, thread: &mut Thread, method: &Method, receiver: Option<Handle>) -> Result<Value> {
+        let (signature, first) = (method.signature(), usize::from(!method.is_static()));
+        let argument = |thread: &Thread, index: usize| {
+            let Some(parameter) = index.checked_sub(first) else { return Value::from(receiver).to_bits(thread) };
             // SAFETY: there is a value at this index. Its own bits are the low ones, and the others are ignored.
-            let bits = unsafe { (*self.0.add(index)).j };
-            value_from_native(thread, parameter.kind(), bits as u64)
-        });
-        checks::refuse_if(thread, "Wrong object class or methodID passed to JNI call", || match receiver {
-            Some(receiver) => method.is_static() || !receiver.get(thread).is_instance_of(method.class()),
-            None => !method.is_static(),
-        });
-        receiver.filter(|_| !method.is_static()).map(Value::from).into_iter().chain(parameters).collect()
+            let bits = unsafe { (*self.0.add(parameter)).j } as u64;
+            match signature.arguments[index] {
+                Kind::Reference => Ref::from_bits(bits).object(thread).map_or(0, |object| object.address() as u64),
+                kind => Value::primitive(kind, bits).to_bits(thread),
+            }
+        };
+        // SAFETY: JNI obliges native code to pass values of the right types, and no safepoint follows the call.
+        unsafe {
+            let bits = thread.call_with_bits(method, argument)?;
+            Ok(Value::from_bits(thread, signature.result, bits))
+        }
     }
+}
+
+#[inline]
+fn check_receiver(thread: &Thread, method: &Method, receiver: Option<Handle>) {
+    checks::refuse_if(thread, "Wrong object class or methodID passed to JNI call", || match receiver {
+        Some(receiver) => method.is_static() || !receiver.get(thread).is_instance_of(method.class()),
+        None => !method.is_static(),
+    });
 }
 
 /// For `variadic.c`, which has to know what to take from a `va_list`.
 pub(super) extern "C" fn parameter_kinds(method: MethodId<'_>, kinds: &mut ParameterKinds) -> usize {
-    let parameters = method.into_iter().flat_map(|method| method.descriptor().parameters());
-    kinds.iter_mut().zip(parameters).fold(0, |count, (kind, parameter)| {
-        kind.write(parameter.kind().descriptor_byte());
-        count + 1
-    })
+    let parameters = method.map_or(&[][..], |method| &method.signature().arguments[usize::from(!method.is_static())..]);
+    kinds.iter_mut().zip(parameters).for_each(|(kind, parameter)| _ = kind.write(parameter.descriptor_byte()));
+    parameters.len()
 }
 
 pub(super) extern "C" fn find<const IS_STATIC: bool>(
@@ -69,11 +81,11 @@ fn call_exactly(thread: &mut Thread, method: MethodId<'_>, receiver: Option<Hand
     if method.is_abstract() {
         return Err(thread.throw_new(names::ABSTRACT_METHOD, method.java_signature()));
     }
-    let arguments = values.after(thread, receiver, method);
+    check_receiver(thread, method, receiver);
     if !method.is_static() {
         non_null(thread, receiver)?;
     }
-    thread.call(method, &arguments)
+    values.pass_to(thread, method, receiver)
 }
 
 /// No result tells that a method has thrown, so native code has to ask.
@@ -86,8 +98,9 @@ fn enter_for_call<T: JavaType>(env: &Env, call: impl FnOnce(&mut Thread) -> Resu
 pub(super) extern "C" fn call<T: JavaType>(env: Env, receiver: Ref, method: MethodId<'_>, values: Values) -> T {
     enter_for_call(&env, |thread| {
         let (receiver, method) = (receiver.handle(thread)?, non_null(thread, method)?);
-        let arguments = values.after(thread, Some(receiver), method);
-        if method.is_static() { thread.call(method, &arguments) } else { thread.call_virtual(method, &arguments) }
+        check_receiver(thread, method, Some(receiver));
+        let selected = if method.is_static() { method.keep() } else { thread.select(receiver, method)? };
+        values.pass_to(thread, &selected, Some(receiver))
     })
 }
 

@@ -4,7 +4,7 @@ use super::redefinition::Substitution;
 use super::tables::NOT_DISPATCHED;
 use super::{Class, Hub};
 use crate::memory::window;
-use crate::{Binding, Dispatch, vm};
+use crate::{Binding, Dispatch, Handle, Result, Root, Thread, vm};
 use crate::{Engine, Execution};
 use longship_abi::{StubCall, method_cell};
 use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
@@ -43,6 +43,29 @@ pub struct Method {
     info: &'static MethodInfo<'static>,
     pub(crate) version: OnceLock<Box<<Engine as Execution>::Version>>,
     pub(super) substitution: Option<&'static Substitution>,
+    rarely_needed: OnceLock<Box<RarelyNeeded>>,
+}
+
+/// A method's descriptor, decoded.
+pub struct Signature {
+    /// The receiver, if any, comes first.
+    pub arguments: Box<[Kind]>,
+    pub result: Kind,
+}
+
+/// What few methods need at all, and those often.
+#[derive(Default)]
+struct RarelyNeeded {
+    signature: OnceLock<Signature>,
+    name: OnceLock<Root>,
+    source_file: OnceLock<Root>,
+}
+
+fn interned_once(thread: &mut Thread, cache: &OnceLock<Root>, name: Name<'_>) -> Result<Handle> {
+    if let Some(known) = cache.get() {
+        return Ok(known.handle(thread));
+    }
+    thread.intern_name(name).inspect(|text| _ = cache.set(Root::new(text.get(thread))))
 }
 
 const _: () = {
@@ -76,6 +99,7 @@ impl Method {
             version: OnceLock::new(),
             binding: AtomicPtr::default(),
             substitution: None,
+            rarely_needed: OnceLock::new(),
         }
     }
 
@@ -163,6 +187,25 @@ impl Method {
             .chain(self.descriptor().parameters().map(FieldType::kind))
     }
 
+    /// For a method that the VM or native code calls.
+    #[inline]
+    pub fn signature(&self) -> &Signature {
+        let decode =
+            || Signature { arguments: self.argument_kinds().collect(), result: self.descriptor().result().kind() };
+        self.rarely_needed.get_or_init(Box::default).signature.get_or_init(decode)
+    }
+
+    /// The name as an interned string, for stack traces.
+    pub fn name_string(&self, thread: &mut Thread) -> Result<Handle> {
+        interned_once(thread, &self.rarely_needed.get_or_init(Box::default).name, self.name())
+    }
+
+    /// The same for the name of the source file.
+    pub fn source_file_string(&self, thread: &mut Thread) -> Result<Option<Handle>> {
+        let cache = &self.rarely_needed.get_or_init(Box::default).source_file;
+        self.constants().file.source_file.map(|name| interned_once(thread, cache, name)).transpose()
+    }
+
     pub fn access(&self) -> AccessFlags {
         self.info.access
     }
@@ -221,6 +264,7 @@ impl Method {
         }
     }
 
+    #[inline]
     pub fn hints(&self) -> MethodHints {
         *self.hints.get_or_init(|| {
             let class = self.class();

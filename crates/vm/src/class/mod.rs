@@ -20,7 +20,7 @@ pub use loading::define::Definition;
 pub use loading::loader::Loader;
 pub use loading::modules::{Audience, Module, ModuleDescription, Modules};
 pub use longship_gc::Strength;
-pub use method::{Method, MethodHints};
+pub use method::{Method, MethodHints, Signature};
 pub use owner::{Held, Kept};
 pub use redefinition::{Redefinition, Refusal, redefine};
 pub use registry::Classes;

@@ -2,8 +2,8 @@
 
 use super::described;
 use super::{Activation, Frame};
-use crate::JavaFrame;
 use crate::code::CodeKind;
+use crate::{JavaFrame, Method};
 use longship_classfile::{Body, Instruction, Kind, Position};
 use longship_compiler::interface::{Constant, Location, Value};
 
@@ -23,10 +23,18 @@ fn lock_locals(body: &Body, position: Position) -> Vec<u16> {
     locals
 }
 
+fn may_hold_locks((method, position): (&Method, Position)) -> bool {
+    method.is_synchronized() || !lock_locals(&method.decoded_version().body, position).is_empty()
+}
+
 impl Frame {
-    /// The addresses of the objects that each of the frame's methods has locked, innermost method first.
+    /// The addresses of the objects that each of the frame's methods has locked, innermost method first. None if no
+    /// method has any.
     fn locks(&self) -> Vec<Vec<usize>> {
         match &self.code.kind {
+            CodeKind::Baseline(code) if !may_hold_locks((code.method(), code.site(self.offset()).position)) => {
+                Vec::new()
+            }
             CodeKind::Baseline(code) => {
                 let (layout, mut references) = (&code.tables.frame, Vec::new());
                 code.visit_references(self.offset(), |offset| references.push(offset));
@@ -36,6 +44,8 @@ impl Frame {
                 let known = offsets.filter(|offset| references.contains(offset));
                 vec![known.map(|offset| self.read(Location::Stack(offset)) as usize).collect()]
             }
+            // Most frames can be seen to hold nothing without unpacking their site.
+            CodeKind::Optimized(code) if !code.site(self.offset()).places().any(may_hold_locks) => Vec::new(),
             CodeKind::Optimized(code) => {
                 let frames = code.site(self.offset()).unpack().frames.into_iter().rev().map(|frame| {
                     let locals = lock_locals(&described::version_of(self, &frame).body, frame.position);
@@ -55,7 +65,7 @@ impl Frame {
 impl Activation {
     /// Each Java frame, with the addresses of the objects that its code has locked.
     pub fn frames_with_locks(self) -> impl Iterator<Item = (JavaFrame<'static>, Vec<usize>)> {
-        let locks = if let Self::Generated(frame) = self { frame.locks() } else { vec![Vec::new()] };
-        self.java_frames().zip(locks)
+        let locks = if let Self::Generated(frame) = self { frame.locks() } else { Vec::new() };
+        self.java_frames().zip(locks.into_iter().chain(std::iter::repeat(Vec::new())))
     }
 }

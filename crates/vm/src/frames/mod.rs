@@ -18,6 +18,7 @@ use crate::arch::stubs::StubFrame;
 use crate::class::{Pin, unbound};
 use crate::code::{Code, CodeKind};
 use crate::heap::Slot;
+use crate::jit::Places;
 use crate::thread::safepoint::StoppedThread;
 use crate::thread::{LocalState, SharedThread};
 use crate::{Method, Thread, Threads, vm};
@@ -41,6 +42,7 @@ pub struct JavaFrame<'m> {
 
 impl JavaFrame<'_> {
     /// The bytecode index; absent for a native method.
+    #[inline]
     pub fn bci(&self) -> Option<u16> {
         self.position.map(|position| self.method.decoded_version().body.bci(position))
     }
@@ -61,13 +63,15 @@ impl Trace {
 
 impl<'m> FromIterator<JavaFrame<'m>> for Trace {
     fn from_iter<I: IntoIterator<Item = JavaFrame<'m>>>(frames: I) -> Self {
-        let mut pins = Vec::new();
+        let (mut pins, frames) = (Vec::new(), frames.into_iter());
+        let mut kept = Vec::with_capacity(frames.size_hint().1.unwrap_or(0).min(64));
         let keep = |JavaFrame { method, position }| {
             pins.extend(Method::class(method).pin());
             // SAFETY: the trace has the pin, and lends the method no longer than it lives.
             JavaFrame { method: unsafe { unbound(method) }, position }
         };
-        Self { frames: frames.into_iter().map(keep).collect(), _pins: pins }
+        kept.extend(frames.map(keep));
+        Self { frames: kept, _pins: pins }
     }
 }
 
@@ -86,6 +90,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     /// The frame whose call has its return address at `slot`, unless the VM made that call.
+    #[inline]
     pub fn returning_through(local: &LocalState, slot: usize, registers: Option<*mut StubFrame>) -> Option<Self> {
         // SAFETY: `slot` is in the stack of a thread that is this one or is stopped.
         let mut pc = unsafe { (slot as *const usize).read() };
@@ -144,17 +149,6 @@ impl Frame {
         // SAFETY: the code's own map says that the location holds a reference of this width.
         unsafe { if reference.is_compressed { Slot::compressed(address) } else { Slot::full(address) } }
     }
-
-    /// The methods that are active in this frame, innermost first.
-    fn java_frames<'m>(self) -> impl Iterator<Item = JavaFrame<'m>> {
-        let (baseline, inlined) = match &self.code.kind {
-            CodeKind::Baseline(code) => (Some((code.method(), code.site(self.offset()).position)), None),
-            CodeKind::Optimized(code) => (None, Some(code.site(self.offset()).places())),
-            CodeKind::Stub(_) => (None, None),
-        };
-        let inlined = inlined.into_iter().flatten();
-        baseline.into_iter().chain(inlined).map(|(method, position)| JavaFrame { method, position: Some(position) })
-    }
 }
 
 /// One step of a walk.
@@ -193,12 +187,38 @@ impl Activation {
         }
     }
 
-    pub fn java_frames<'m>(self) -> impl Iterator<Item = JavaFrame<'m>> {
-        let (native, generated) = match self {
-            Self::Native(method) => (Some(JavaFrame { method, position: None }), None),
-            Self::Generated(frame) => (None, Some(frame)),
+    /// The methods that are active in it, innermost first.
+    #[inline]
+    pub fn java_frames<'m>(self) -> ActiveMethods<'m> {
+        let frame = match self {
+            Self::Native(method) => return ActiveMethods::AtMostOne(Some(JavaFrame { method, position: None })),
+            Self::Generated(frame) => frame,
         };
-        native.into_iter().chain(generated.into_iter().flat_map(Frame::java_frames))
+        match &frame.code.kind {
+            CodeKind::Baseline(code) => {
+                let position = Some(code.site(frame.offset()).position);
+                ActiveMethods::AtMostOne(Some(JavaFrame { method: code.method(), position }))
+            }
+            CodeKind::Optimized(code) => ActiveMethods::Inlined(code.site(frame.offset()).places()),
+            CodeKind::Stub(_) => ActiveMethods::AtMostOne(None),
+        }
+    }
+}
+
+pub(crate) enum ActiveMethods<'m> {
+    AtMostOne(Option<JavaFrame<'m>>),
+    Inlined(Places<'m>),
+}
+
+impl<'m> Iterator for ActiveMethods<'m> {
+    type Item = JavaFrame<'m>;
+
+    #[inline]
+    fn next(&mut self) -> Option<JavaFrame<'m>> {
+        match self {
+            Self::AtMostOne(frame) => frame.take(),
+            Self::Inlined(places) => places.next().map(|(method, at)| JavaFrame { method, position: Some(at) }),
+        }
     }
 }
 
@@ -266,6 +286,7 @@ impl<'a> Frames<'a> {
 impl Iterator for Frames<'_> {
     type Item = Activation;
 
+    #[inline]
     fn next(&mut self) -> Option<Activation> {
         loop {
             if let Some(frame) = self.next {

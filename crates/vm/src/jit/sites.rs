@@ -89,14 +89,29 @@ impl<'s> PackedSite<'s> {
     }
 
     /// The Java frames, innermost first.
-    pub fn places(self) -> impl Iterator<Item = (&'static Method, Position)> + 's {
-        let at = |index: u32| self.sites.places.get(index as usize);
-        let chain = std::iter::successors(at(self.summary.place), move |place| at(place.caller));
-        chain.map(|place| (self.sites.symbols.method(place.method), place.position))
+    pub fn places(self) -> Places<'s> {
+        Places { sites: self.sites, next: self.summary.place }
     }
 
     /// The site without its references.
     pub fn unpack(self) -> Site {
         postcard::from_bytes(&self.sites.packed[self.summary.packed as usize..]).expect("`Sites::new` has packed it")
+    }
+}
+
+/// The Java frames at a site.
+pub(crate) struct Places<'s> {
+    sites: &'s Sites,
+    next: u32,
+}
+
+impl Iterator for Places<'_> {
+    type Item = (&'static Method, Position);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let place = self.sites.places.get(self.next as usize)?;
+        self.next = place.caller;
+        Some((self.sites.symbols.method(place.method), place.position))
     }
 }

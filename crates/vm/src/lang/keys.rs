@@ -91,9 +91,16 @@ impl<T> FieldKey<T> {
     #[inline]
     fn place<V: Storable>(&self, object: Obj<'_>) -> (usize, Access) {
         let (field, kind, offset) = self.resolved();
-        assert!(kind == V::KIND && field.belongs_to(object), "{} has no such field {}", object.class(), self.name);
+        if kind != V::KIND || !field.belongs_to(object) {
+            refuse_access(object, self.name);
+        }
         (offset, if field.is_volatile() { Access::Volatile } else { Access::Plain })
     }
+}
+
+#[cold]
+fn refuse_access(object: Obj<'_>, field: &str) -> ! {
+    panic!("{} has no such field {field}", object.class())
 }
 
 impl<T: Primitive> FieldKey<T> {

@@ -74,7 +74,7 @@ impl Thread {
         self.local().continuations.mounted.borrow_mut().push(mounted);
         let entry = vm().stub(StubCall::EnterContinuation);
         // SAFETY: that stub takes no arguments.
-        unsafe { self.run_java(&mut OutgoingCall::new(entry, 0, std::iter::empty())) };
+        unsafe { self.run_java(&mut OutgoingCall::new(entry, 0)) };
         let mounted = self.local().continuations.mounted.borrow_mut().pop().expect("pushed above");
         self.check_exception().map(|()| mounted.departure)
     }

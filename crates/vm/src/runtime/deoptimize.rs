@@ -73,7 +73,14 @@ pub(super) fn resolve_catch_types(thread: &mut Thread, stub: Stub) {
 /// Under `-XX:+DeoptimizeALot`, now and then marks the youngest optimized frames, although their code is good.
 #[inline]
 pub(super) fn stress(thread: &Thread) {
-    if vm().flags.deoptimize_a_lot && thread.next_random().is_multiple_of(4) {
+    if vm().flags.deoptimize_a_lot {
+        mark_some_frames(thread);
+    }
+}
+
+#[cold]
+fn mark_some_frames(thread: &Thread) {
+    if thread.next_random().is_multiple_of(4) {
         for activation in thread.frames().take(8) {
             if let Activation::Generated(frame) = activation
                 && matches!(frame.code.kind, CodeKind::Optimized(_))

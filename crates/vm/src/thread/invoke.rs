@@ -2,7 +2,8 @@
 
 use crate::arch::float_mode;
 use crate::arch::stubs::OutgoingCall;
-use crate::{Handle, Method, Result, Thread, vm};
+use crate::class::Signature;
+use crate::{Handle, Kept, Method, Result, Thread, vm};
 use longship_classfile::Kind;
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
@@ -33,6 +34,7 @@ conversions!(Handle => Reference, Option<Handle> => Reference);
 
 impl Value {
     /// The value of a primitive kind, or `void`, in the low bits of a register.
+    #[inline]
     pub fn primitive(kind: Kind, bits: u64) -> Self {
         match kind {
             Kind::Boolean => (bits as u8 != 0).into(),
@@ -50,7 +52,8 @@ impl Value {
 
     /// # Safety
     /// For a reference, `bits` must be 0 or the address of an object, with no safepoint since it was read.
-    pub(crate) unsafe fn from_bits(thread: &Thread, kind: Kind, bits: u64) -> Self {
+    #[inline]
+    pub unsafe fn from_bits(thread: &Thread, kind: Kind, bits: u64) -> Self {
         if kind == Kind::Reference {
             // SAFETY: the caller's contract.
             unsafe { thread.handle_to_address(bits as usize) }.into()
@@ -60,6 +63,7 @@ impl Value {
     }
 
     /// The value as a register holds it. For a reference that is an address, which is good until the next safepoint.
+    #[inline]
     pub fn to_bits(self, thread: &Thread) -> u64 {
         match self {
             Self::Void | Self::Reference(None) => 0,
@@ -71,6 +75,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn kind(self) -> Kind {
         match self {
             Self::Void => Kind::Void,
@@ -103,19 +108,36 @@ impl Thread {
     /// Calls exactly `method`, with a non-null receiver first if it has one. The caller has initialized its class, and
     /// vouches for the classes of the references.
     pub fn call(&mut self, method: &Method, arguments: &[Value]) -> Result<Value> {
-        let fits = method.argument_kinds().map(Kind::stack_kind).eq(arguments.iter().map(|argument| argument.kind()));
+        let Signature { arguments: kinds, result } = method.signature();
+        let fits = kinds.len() == arguments.len()
+            && kinds.iter().zip(arguments).all(|(kind, it)| kind.stack_kind() == it.kind());
         assert!(fits, "{arguments:?} do not fit {method:?}");
+        // SAFETY: the values are of the method's kinds, and the caller vouches for their classes.
+        let bits = unsafe { self.call_with_bits(method, |thread, index| arguments[index].to_bits(thread)) }?;
+        // SAFETY: the method has returned a value of its result's kind, and no safepoint has passed since.
+        Ok(unsafe { Value::from_bits(self, *result, bits) })
+    }
+
+    /// The same with values as registers hold them. A reference is an address, which is good until the next safepoint.
+    ///
+    /// # Safety
+    /// `argument` must give a value of the right type for each index, extended as the calling convention asks.
+    #[inline]
+    pub unsafe fn call_with_bits(
+        &mut self,
+        method: &Method,
+        mut argument: impl FnMut(&Self, usize) -> u64,
+    ) -> Result<u64> {
         debug_assert!(self.pending_exception().is_none(), "{method} is called with an exception pending");
+        let (signature, mut call) = (method.signature(), OutgoingCall::new(method.entry(), method.cell()));
         // From here to the callee's own frame there is no safepoint, so the raw references stay good.
-        let values = arguments.iter().map(|argument| (argument.kind(), argument.to_bits(self)));
-        let mut call = OutgoingCall::new(method.entry(), method.cell(), values);
+        for (index, &kind) in signature.arguments.iter().enumerate() {
+            call.add(kind, argument(self, index));
+        }
         // The caller may be native code with a mode of its own.
         // SAFETY: the entry takes these arguments by the Java convention.
         float_mode::with_standard(|| unsafe { self.run_java(&mut call) });
-        self.check_exception()?;
-        let result = method.descriptor().result().kind();
-        // SAFETY: the method has returned a value of its result's kind, and no safepoint has passed since.
-        Ok(unsafe { Value::from_bits(self, result, call.result(result)) })
+        self.check_exception().map(|()| call.result(signature.result))
     }
 
     /// Starts a new segment of Java frames.
@@ -136,9 +158,14 @@ impl Thread {
         let Some(receiver) = arguments[0].reference() else {
             return Err(self.throw_plain(crate::lang::names::NULL_POINTER));
         };
-        let selected = receiver.get(self).class().select(method).map(Method::keep);
-        let selected = selected.map_err(|fault| fault.throw(self))?;
+        let selected = self.select(receiver, method)?;
         self.call(&selected, arguments)
+    }
+
+    /// What a virtual or interface call of `method` runs on this receiver.
+    #[inline]
+    pub fn select(&mut self, receiver: Handle, method: &Method) -> Result<Kept<Method>> {
+        receiver.get(self).class().select(method).map(Method::keep).map_err(|fault| fault.throw(self))
     }
 
     /// Makes an instance of the constructor's class, which is concrete and initialized, and runs the constructor on it.
@@ -158,7 +185,8 @@ impl Thread {
         arguments: impl Iterator<Item = (Kind, u64)>,
         result: Kind,
     ) -> u64 {
-        let mut call = OutgoingCall::new(function, 0, arguments);
+        let mut call = OutgoingCall::new(function, 0);
+        arguments.for_each(|(kind, bits)| call.add(kind, bits));
         // SAFETY: the Java convention passes arguments as C does, and the caller vouches for the rest.
         self.blocking(|| unsafe { call.run(vm().stubs(), 0) });
         call.result(result)

@@ -20,6 +20,7 @@ impl IncomingCall {
     ///
     /// # Safety
     /// The call must have an argument at this place.
+    #[inline]
     pub unsafe fn argument(&mut self, place: CPlace) -> u64 {
         match place {
             // SAFETY: the caller's contract.

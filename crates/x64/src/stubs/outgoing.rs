@@ -42,11 +42,13 @@ impl Registers {
         field(base, (offset_of!(Self, floats) + 8 * usize::from(register)) as u32)
     }
 
+    #[inline]
     fn index_of(register: u8) -> usize {
         INTEGER_ARGUMENTS.iter().position(|&argument| argument == register).expect("the register carries arguments")
     }
 
     /// Panics for a place that is no register of a C call.
+    #[inline]
     pub fn at(&mut self, register: CPlace) -> &mut u64 {
         match register {
             CPlace::Register(RAX) => &mut self.rax,
@@ -61,30 +63,34 @@ impl Registers {
 pub struct OutgoingCall {
     registers: Registers,
     stack: Vec<u64>,
+    places: ArgumentPlaces,
 }
 
 impl OutgoingCall {
-    /// A call of the code at `target`, with the raw bits of each argument. The address of a `cell` matters only to a Java method.
+    /// A call of the code at `target`, as yet with no argument. The address of a `cell` matters only to a Java method.
     #[inline]
-    pub fn new(target: usize, cell: usize, arguments: impl Iterator<Item = (Kind, u64)>) -> Self {
-        let mut call =
-            Self { registers: Registers { target, rax: cell as u64, ..Registers::default() }, stack: Vec::new() };
-        let (mut places, mut integers) = (ArgumentPlaces::default(), call.registers.integers.iter_mut());
-        for (kind, bits) in arguments {
-            match places.next(kind) {
-                ArgumentPlace::Register(_) => *integers.next().expect("there is a field for each register") = bits,
-                ArgumentPlace::FloatRegister(number) => call.registers.floats[usize::from(number)] = bits,
-                ArgumentPlace::Stack(_) => call.stack.push(bits),
+    pub fn new(target: usize, cell: usize) -> Self {
+        let registers = Registers { target, rax: cell as u64, ..Registers::default() };
+        Self { registers, stack: Vec::new(), places: ArgumentPlaces::default() }
+    }
+
+    /// Adds the raw bits of the next argument.
+    #[inline]
+    pub fn add(&mut self, kind: Kind, bits: u64) {
+        match self.places.next(kind) {
+            ArgumentPlace::Stack(index) => {
+                assert!((index as usize) < MAX_STACK_ARGUMENTS);
+                self.stack.push(bits);
             }
+            register => *self.registers.at(register) = bits,
         }
-        assert!(call.stack.len() <= MAX_STACK_ARGUMENTS);
-        call
     }
 
     /// Makes the call, with `thread` in the thread register. An exception ends it like a return.
     ///
     /// # Safety
     /// The target must be sound to call with these arguments.
+    #[inline]
     pub unsafe fn run(&mut self, stubs: &Stubs, thread: usize) {
         (self.registers.stack, self.registers.stack_count) = (self.stack.as_ptr().addr(), self.stack.len());
         // SAFETY: `emit` wrote a function of this type there, and the caller vouches for what it calls.

@@ -38,7 +38,7 @@ const CALLER_SENSITIVE: i32 = 1 << 20;
 const HIDDEN: i32 = 1 << 22;
 
 /// How many frames are read from the stack at first.
-const FIRST_READ: usize = 16;
+const FIRST_READ: usize = 8;
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
@@ -180,9 +180,9 @@ fn method_of(info: Obj<'_>) -> &Method {
 
 fn expand(thread: &mut Thread, info: Handle) -> Result<()> {
     let method = method_of(info.get(thread)).keep();
-    for (field, text) in [(&NAME, method.name()), (&TYPE, method.descriptor().descriptor())] {
+    let (name, descriptor) = (method.name_string(thread)?, thread.new_string_from_name(method.info().descriptor)?);
+    for (field, text) in [(&NAME, name), (&TYPE, descriptor)] {
         if field.get(info.get(thread)).is_none() {
-            let text = thread.intern_name(text)?;
             field.set(info.get(thread), text.get(thread));
         }
     }

@@ -46,6 +46,7 @@ fn encode(frame: JavaFrame<'_>) -> i64 {
     i64::from(frame.method.offset()) << 32 | i64::from(frame.bci().unwrap_or(0))
 }
 
+#[inline]
 pub fn is_visible(&JavaFrame { method, position }: &JavaFrame<'_>) -> bool {
     // On HotSpot these two have no frame, and the library expects none.
     let is_glue = || method.class().loader().is_boot() && matches!(method.name().0, b"enterSpecial" | b"linkToNative");
@@ -68,14 +69,24 @@ pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Res
     let class = throwable.get(thread).class();
     let is_own =
         |frame: &JavaFrame<'_>, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
-    let frames = thread.java_frames().skip_while(|frame| is_own(frame, "fillInStackTrace"));
-    let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
-    let is_thrown_above = frames.peek().is_some_and(|frame| !is_visible(frame));
-    let (mut words, mut unloadable) = (SmallVec::<[i64; 64]>::new(), Vec::new());
-    for frame in frames.filter(is_visible).take(depth_limit()) {
-        words.push(encode(frame));
-        unloadable.extend(Some(frame.method.class()).filter(|class| class.is_unloadable()));
+    let mut frames = thread.java_frames();
+    let mut first = frames.find(|frame| !is_own(frame, "fillInStackTrace"));
+    while first.is_some_and(|frame| is_own(&frame, "<init>")) {
+        first = frames.next();
     }
+    let is_thrown_above = first.is_some_and(|frame| !is_visible(&frame));
+    let (mut words, mut unloadable) = (SmallVec::<[i64; 64]>::new(), Vec::new());
+    let (mut next, limit) = (first, depth_limit());
+    while let Some(frame) = next.filter(|_| words.len() < limit) {
+        if is_visible(&frame) {
+            words.push(encode(frame));
+            if frame.method.class().is_unloadable() {
+                unloadable.push(frame.method.class());
+            }
+        }
+        next = frames.next();
+    }
+    drop(frames);
     unloadable.dedup();
     let mirrors: Vec<_> = unloadable.iter().map(|class| class.mirror_handle(thread)).collect();
     if let Some(first) = words.first_mut().filter(|_| is_thrown_above) {
@@ -150,8 +161,8 @@ pub(crate) fn describe(thread: &mut Thread, element: Handle, method: &Method, bc
     let module_version = module.description().and_then(|module| module.version.as_deref());
     let texts = [
         (&CLASS_NAME, Some(mirror::name(thread, class)?)),
-        (&METHOD_NAME, Some(thread.intern_name(method.name())?)),
-        (&FILE_NAME, method.constants().file.source_file.map(|name| thread.intern_name(name)).transpose()?),
+        (&METHOD_NAME, Some(method.name_string(thread)?)),
+        (&FILE_NAME, method.source_file_string(thread)?),
         (&MODULE_NAME, module_name.map(|name| thread.new_string(name)).transpose()?),
         (&MODULE_VERSION, module_version.map(|version| thread.new_string(version)).transpose()?),
     ];
