@@ -12,7 +12,9 @@ class BulkIntrinsics {
     static String[] names = {"a", "b", "c"};
     static String text = "the quick brown fox jumps over the lazy dog";
     static String wide = text + '\u20ac';
+    static String wider = wide + '!';
     static char[] chars = text.toCharArray();
+    static char[] wideChars = wide.toCharArray();
     static BigInteger large = BigInteger.TEN.pow(200);
 
     static final class Sheep implements Cloneable {
@@ -127,6 +129,33 @@ class BulkIntrinsics {
     @FailsWith("-XX:MaxVectorSize=8")
     static int encoding() {
         return text.getBytes(StandardCharsets.UTF_8).length;
+    }
+
+    @Test
+    @IR(counts = {IRNode.KERNEL_OF, "Mismatch", "> 0"}, failOn = IRNode.CALL)
+    @FailsWith("-XX:DisableIntrinsic=compareValues,vectorizedMismatch")
+    static int anOrderOfWideStrings() {
+        return wide.compareTo(wider);
+    }
+
+    @Test
+    @IR(counts = {IRNode.KERNEL_OF, "MismatchBytesWithChars", "1"})
+    @FailsWith("-XX:DisableIntrinsic=compareToUTF16Values")
+    static int anOrderOfMixedStrings() {
+        return text.compareTo(wide);
+    }
+
+    @Test
+    @IR(counts = {IRNode.KERNEL_OF, "CopyBytes", "1"})
+    @FailsWith("-XX:DisableIntrinsic=toBytes")
+    static String aWideString() {
+        return new String(wideChars);
+    }
+
+    @Test
+    @IR(counts = {IRNode.KERNEL_OF, "Mismatch", "1"}, failOn = IRNode.CALL)
+    static boolean equalChars() {
+        return Arrays.equals(chars, wideChars);
     }
 
     @Test

@@ -1,3 +1,4 @@
+import java.lang.invoke.MethodHandles;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.util.Objects;
@@ -10,6 +11,8 @@ import org.longship.ir.*;
 class Intrinsics {
     static final AtomicInteger COUNTER = new AtomicInteger();
     static final WeakReference<Object> WEAK = new WeakReference<>(COUNTER);
+    static final WeakReference<Object> CLEARED = new WeakReference<>(COUNTER);
+    static final ScopedValue<String> SCOPED = ScopedValue.newInstance();
 
     @Test
     @Arguments(values = Argument.RANDOM_EACH)
@@ -152,6 +155,33 @@ class Intrinsics {
     @IR(failOn = IRNode.CALL)
     static Thread theCurrentThread() {
         return Thread.currentThread();
+    }
+
+    @Test
+    @IR(counts = {IRNode.STORE_OF_FIELD, "referent", "1"}, failOn = IRNode.CALL)
+    static void clearingAReference() {
+        CLEARED.clear();
+    }
+
+    @Test
+    @IR(failOn = {IRNode.CALL_OF_METHOD, "getCallerClass"})
+    @FailsWith("-XX:DisableIntrinsic=getCallerClass")
+    static Class<?> theCaller() {
+        return MethodHandles.lookup().lookupClass();
+    }
+
+    @Test
+    @IR(failOn = {IRNode.CALL_OF_METHOD, "scopedValueCache"})
+    @FailsWith("-XX:DisableIntrinsic=scopedValueCache")
+    static boolean aScopedValue() {
+        return SCOPED.isBound();
+    }
+
+    @Test
+    @Arguments(values = Argument.NUMBER_42)
+    @IR(failOn = {IRNode.CALL, IRNode.IF}, applyIfCPUFeature = {"f16c", "true"})
+    static short aHalfFloat(short half) {
+        return Float.floatToFloat16(Float.float16ToFloat(half) + 1);
     }
 
     @Test

@@ -164,6 +164,17 @@ class Vectors {
     }
 
     @Test
+    @IR(counts = {IRNode.VECTOR_OF, "FromFloat16 F32", "> 0", IRNode.VECTOR_OF, "ToFloat16 I16", "> 0"},
+            applyIfCPUFeature = {"f16c", "true"})
+    static short[] scaleHalfFloats() {
+        short[] out = new short[length];
+        for (int i = 0; i < length; i++) {
+            out[i] = Float.floatToFloat16(Float.float16ToFloat((short) (SHORTS[i] & 0x3fff)) * 3);
+        }
+        return out;
+    }
+
+    @Test
     @IR(counts = {IRNode.VECTOR_OF, "Min F32", "> 0", IRNode.VECTOR_OF, "Max F32", "> 0"},
             applyIfCPUFeature = {"sse4.1", "true"})
     static float[] clampFloats() {

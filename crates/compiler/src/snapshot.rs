@@ -67,7 +67,7 @@ fn kind(op: Op) -> &'static str {
             UnsignedShiftRight RotateLeft ExtractBits DepositBits),
         Op::Vector(..) => "Vector",
         Op::Convert(conversion) => variant_name!(conversion, Conversion:
-            Numeric ZeroExtend ToByte ToShort Bits Address Compress Decompress),
+            Numeric ZeroExtend ToByte ToShort Bits FromFloat16 ToFloat16 Address Compress Decompress),
         Op::Internal(op) => variant_name!(op, InternalOp:
             Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf SuperclassOf TraitsOf
             Same ArrayLength Assert Compare MonitorEnter MonitorExit Removed;
@@ -123,7 +123,7 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
                 VectorOp::Binary(op) | VectorOp::Shift(op) => kind(Op::Binary(op)),
                 _ => {
                     variant_name!(op, VectorOp: Begin End Load Store MaskedStore First MaskBits Broadcast Multiples Powers
-                    AndNot FusedMultiplyAdd Compare Blend Extend Truncate Numeric Reverse UpperHalf Unary Binary Shift)
+                    AndNot FusedMultiplyAdd Compare Blend Extend Truncate Numeric FromFloat16 ToFloat16 Reverse UpperHalf Unary Binary Shift)
                 }
             };
             format!("{name} {:?} {}", lanes.lane, lanes.count)

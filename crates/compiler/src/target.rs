@@ -13,6 +13,8 @@ pub struct Target {
     pub has_fma: bool,
     /// `BinaryOp::ExtractBits` and `DepositBits`.
     pub has_bit_gathering: bool,
+    /// `Conversion::FromFloat16` and `ToFloat16`, and the same in vectors.
+    pub has_float16: bool,
     /// The most bytes in a vector.
     pub vector_bytes: u32,
     /// `Op::Vector`.

@@ -13,6 +13,7 @@ pub struct Cpu {
     pub avx: bool,
     pub avx2: bool,
     pub fma: bool,
+    pub f16c: bool,
     /// The most bytes in a vector.
     pub vector_bytes: u32,
     /// AES-NI. Only kernels use this feature and those below it.
@@ -30,7 +31,7 @@ pub struct Cpu {
 impl Cpu {
     /// Whether generated code may use the instruction set that Linux calls `name`.
     pub fn has_feature(self, name: &str) -> bool {
-        let Self { sse41, popcnt, lzcnt, bmi1, bmi2, avx, avx2, fma, .. } = self;
+        let Self { sse41, popcnt, lzcnt, bmi1, bmi2, avx, avx2, fma, f16c, aes, clmul, sha, .. } = self;
         let optional = [
             ("sse4_1", sse41),
             ("popcnt", popcnt),
@@ -40,9 +41,12 @@ impl Cpu {
             ("avx", avx),
             ("avx2", avx2),
             ("fma", fma),
+            ("f16c", f16c),
+            ("aes", aes),
         ];
-        // HotSpot's tests spell two of them its own way.
-        let others = [("sse", true), ("sse2", true), ("sse4.1", sse41), ("lzcnt", lzcnt)];
+        // HotSpot's tests spell some of them its own way.
+        let others =
+            [("sse", true), ("sse2", true), ("sse4.1", sse41), ("lzcnt", lzcnt), ("clmul", clmul), ("sha", sha)];
         optional.into_iter().chain(others).any(|feature| feature == (name, true))
     }
 
@@ -57,6 +61,7 @@ impl Cpu {
             avx: is_x86_feature_detected!("avx"),
             avx2: is_x86_feature_detected!("avx2"),
             fma: is_x86_feature_detected!("fma"),
+            f16c: is_x86_feature_detected!("f16c"),
             vector_bytes: if is_x86_feature_detected!("avx2") { 32 } else { 16 },
             aes: is_x86_feature_detected!("aes"),
             clmul: is_x86_feature_detected!("pclmulqdq") && is_x86_feature_detected!("sse4.2"),
@@ -80,6 +85,7 @@ impl Cpu {
             avx: self.avx && has_vex,
             avx2,
             fma: self.fma && has_vex,
+            f16c: self.f16c && has_vex,
             vector_bytes: max_vector_bytes.checked_ilog2().map_or(0, |log| 1 << log).min(if avx2 { 32 } else { 16 }),
             vaes: self.vaes && avx2,
             avx512: self.avx512 && avx_level >= 3,

@@ -39,6 +39,24 @@ public class Kernels {
         return sum + (new String(utf8, StandardCharsets.UTF_8).equals(widened) ? 1 : 0) + text.compareTo(text(size, false));
     }
 
+    /** Two texts that are the same up to some place, in either encoding. */
+    static long comparisons(int size) {
+        String start = text(size, RANDOM.nextInt(3) == 0);
+        String first = start + text(RANDOM.nextInt(3), RANDOM.nextBoolean());
+        String second = start + text(RANDOM.nextInt(20), RANDOM.nextBoolean());
+        long sum = first.compareTo(second) * 31L + new StringBuilder(second).compareTo(new StringBuilder(first));
+        char[] chars = first.toCharArray();
+        char[] otherChars = RANDOM.nextInt(50) == 0 ? null : RANDOM.nextInt(50) == 0 ? chars : chars.clone();
+        byte[] bytes = first.getBytes(StandardCharsets.UTF_8);
+        byte[] otherBytes = Arrays.copyOf(bytes, bytes.length + RANDOM.nextInt(5) / 4);
+        if (otherChars != null && size > 0 && RANDOM.nextBoolean()) {
+            otherChars[RANDOM.nextInt(chars.length)] ^= (char) (1 << RANDOM.nextInt(16));
+            otherBytes[RANDOM.nextInt(bytes.length)]++;
+        }
+        sum = sum * 4 + (Arrays.equals(chars, otherChars) ? 2 : 0) + (Arrays.equals(bytes, otherBytes) ? 1 : 0);
+        return sum + new String(chars, size / 4, size - size / 4).hashCode();
+    }
+
     static long fillsAndCopies(int size) {
         int from = RANDOM.nextInt(size + 1);
         int to = from + RANDOM.nextInt(size - from + 1);
@@ -118,6 +136,7 @@ public class Kernels {
     public static void main(String[] args) {
         check("searches", Kernels::searches);
         check("conversions", Kernels::conversions);
+        check("comparisons", Kernels::comparisons);
         check("fills and copies", Kernels::fillsAndCopies);
         check("bad ranges", Kernels::badRanges);
         check("big numbers", Kernels::bigNumbers);

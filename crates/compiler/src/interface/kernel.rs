@@ -37,9 +37,8 @@ kernels! {
     SearchBytes,
     SearchChars,
     SearchBytesInChars,
-    /// `(text, its count, chars, their count)`: as `String.compareTo`.
-    CompareChars,
-    CompareBytesWithChars,
+    /// `(bytes, chars, count)`: the first index at which they differ, or -1.
+    MismatchBytesWithChars,
     /// `(bytes, index, chars, index, count)`: zero-extends.
     Inflate,
     /// `(chars, index, bytes, index, count, mask)`: copies up to the first char with a bit outside the mask, and counts.
@@ -48,10 +47,6 @@ kernels! {
     CountPositives,
     /// `(array, index, count, initial value, the JDK's code for the element type)`: continues `31 * hash + element`.
     Hash,
-    /// `(x, its length, y, its length, product)`, for `BigInteger`'s magnitudes.
-    Multiply,
-    /// `(a, b, modulus, even length, long inverse, product)`.
-    MontgomeryMultiply,
     /// As in `Math`. Both tiers use these, so that a result does not depend on the tier.
     Sin,
     Cos,
@@ -122,12 +117,16 @@ kernels! {
     /// The reverse. It stops at the latest before a group of four with a letter outside the alphabet, and counts the bytes made.
     Base64Decode,
 
+    /// `(x, its length, y, its length, product)`, for `BigInteger`'s magnitudes.
+    Multiply,
+    /// `(a, b, modulus, even length, long inverse, product)`.
+    MontgomeryMultiply,
     /// `(a, b, product)`: Montgomery's product in the field of P-256, in limbs of 52 bits.
     P256Multiply,
     /// `(a, b, product)` and `(a, square)`, modulo 2^255 - 19 in signed limbs of 26 bits.
     Curve25519Multiply,
     Curve25519Square,
-    /// `(coefficients)`: the number-theoretic transforms of ML-KEM and ML-DSA. These and the products give 1.
+    /// `(coefficients)`: the number-theoretic transforms of ML-KEM and ML-DSA. These and their kin below give 1.
     MlKemNtt,
     MlKemInverseNtt,
     MlDsaNtt,
@@ -137,6 +136,12 @@ kernels! {
     MlDsaMultiply,
     /// `(coefficients, factor)`: Montgomery's product of each.
     MlDsaScale,
+    /// `(coefficients, low parts, high parts, twice gamma 2)`.
+    MlDsaDecompose,
+    /// `(coefficients)`: Barrett's reduction.
+    MlKemReduce,
+    /// `(bytes, index, coefficients, their count)`: reads 12 bits for each.
+    MlKemUnpack,
 
     /// `(array, from, to)`, with no NaN and no -0.0 in that range. If it declines, the elements may be in another order.
     SortInts,

@@ -79,6 +79,10 @@ pub enum Conversion {
     ToShort,
     /// The same bits: between `Int` and `Float`, or `Long` and `Double`.
     Bits,
+    /// From the binary16 number in the low half of an `Int` to `Float`, and back to the nearest one. The high half of that `Int`
+    /// means nothing. Only with `Target::has_float16`.
+    FromFloat16,
+    ToFloat16,
     /// `Reference` to `Long`: the low 32 bits of where the object has been at some time, as a hint.
     Address,
     /// `Reference` to `Compressed`, and back. Null stays null.

@@ -124,6 +124,9 @@ pub enum VectorOp {
     Truncate(Lane),
     /// Java's cast, between two of `I32`, `F32` and `F64`.
     Numeric(Lane),
+    /// From binary16 numbers in `I16` to `F32`, and back.
+    FromFloat16,
+    ToFloat16,
     /// The lanes in the opposite order.
     Reverse,
     /// Of a vector with twice as many lanes.

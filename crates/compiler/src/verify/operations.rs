@@ -46,6 +46,8 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
             Conversion::ZeroExtend => (from, repr) == (Int, Long),
             Conversion::ToByte | Conversion::ToShort => (from, repr) == (Int, Int),
             Conversion::Bits => matches!((from, repr), (Int, Float) | (Float, Int) | (Long, Double) | (Double, Long)),
+            Conversion::FromFloat16 => (from, repr) == (Int, Float),
+            Conversion::ToFloat16 => (from, repr) == (Float, Int),
             Conversion::Address => (from, repr) == (Reference, Long),
             Conversion::Compress => (from, repr) == (Reference, Compressed),
             Conversion::Decompress => (from, repr) == (Compressed, Reference),
@@ -120,6 +122,7 @@ fn vector_operands_fit(op: VectorOp, operands: &[Repr]) -> bool {
         Broadcast => return matches!(operands, [scalar] if scalar.is_integer() || scalar.is_float()),
         Begin | End | Load(_) | Multiples(_) | Powers(_) => 0,
         Store(_) | First | MaskBits | Unary(_) | Extend { .. } | Truncate(_) | Numeric(_) | Reverse | UpperHalf => 1,
+        FromFloat16 | ToFloat16 => 1,
         MaskedStore(_) | Binary(_) | Shift(_) | AndNot | Compare(_) => 2,
         FusedMultiplyAdd | Blend => 3,
     };

@@ -22,6 +22,8 @@ struct Queued {
     /// The method's events when it was queued.
     events: u32,
     since: Instant,
+    /// The call of a kernel is quick to compile and gains the most, although its own counts may be low.
+    is_urgent: bool,
     /// Dropped when the task is over, which wakes a thread that waits for it.
     _waiter: Option<SyncSender<()>>,
 }
@@ -71,7 +73,11 @@ impl Broker {
             return version.tiering.start_over(version, entry);
         }
         let task = Task::new(version, entry);
-        queue.tasks.push(Queued { task, events: events(version), since: Instant::now(), _waiter: waiter });
+        let is_urgent = entry == Entry::Method && super::policy::is_kernel_call(version);
+        let place = if is_urgent { 0 } else { queue.tasks.len() };
+        queue
+            .tasks
+            .insert(place, Queued { task, is_urgent, events: events(version), since: Instant::now(), _waiter: waiter });
         drop(queue);
         self.has_work.notify_one();
         if let Some(ended) = ended {
@@ -100,7 +106,7 @@ impl Broker {
     fn next(&self, _running: &Thread) -> Option<Queued> {
         let mut queue = self.queue.lock();
         let candidates = queue.tasks.iter().enumerate().take(CHOICE_WINDOW).rev();
-        let (hottest, _) = candidates.max_by_key(|(_, queued)| queued.events_while_waiting())?;
+        let (hottest, _) = candidates.max_by_key(|(_, queued)| (queued.is_urgent, queued.events_while_waiting()))?;
         let mut queued = queue.tasks.remove(hottest);
         // A thread that waits for the code makes no events.
         queued.task.is_barely_hot =

@@ -114,7 +114,7 @@ impl State {
 
 /// Whether optimized code for the method is one call of a kernel. That needs no profile and is many times faster than the method's
 /// own code, so it is wanted from the first call on.
-fn is_kernel_call(version: &Version) -> bool {
+pub(super) fn is_kernel_call(version: &Version) -> bool {
     let method = version.method;
     let names = [method.class().name(), method.name(), method.info().descriptor];
     let [class, name, descriptor] = names.map(|name| str::from_utf8(name.0).unwrap_or_default());
@@ -148,14 +148,15 @@ impl Policy {
 
     pub fn start_counting(&self, version: &Version) {
         self.check_soon(version);
-        if self.mode == Mode::Compiled || self.mode == Mode::Mixed && is_kernel_call(version) {
+        if self.mode == Mode::Compiled {
             version.profile.notify_after(Counter::Invocations, 1);
         }
     }
 
     fn check_soon(&self, version: &Version) {
         let unless_interpreted = |events| if self.mode == Mode::Interpreted { u32::MAX } else { events };
-        version.profile.notify_after(Counter::Invocations, unless_interpreted(self.invocations_with_loops));
+        let invocations = if is_kernel_call(version) { 1 } else { self.invocations_with_loops };
+        version.profile.notify_after(Counter::Invocations, unless_interpreted(invocations));
         version.profile.notify_after(Counter::LoopIterations, unless_interpreted(self.iterations));
     }
 

@@ -77,6 +77,8 @@ pub const ROUNDSD: Code = x3a(0x0b);
 /// With the W bit these are the forms for `double`.
 pub const VFMADD231PS: Code = x38(0xb8);
 pub const VFMADD231SS: Code = x38(0xb9);
+pub const VCVTPH2PS: Code = x38(0x13);
+pub const VCVTPS2PH: Code = x3a(0x1d);
 pub const CVTDQ2PS: Code = (Prefix::None, Map::X0F, 0x5b);
 pub const CVTTPS2DQ: Code = (Prefix::XF3, Map::X0F, 0x5b);
 pub const CVTDQ2PD: Code = (Prefix::XF3, Map::X0F, 0xe6);

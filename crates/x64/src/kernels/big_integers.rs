@@ -1,5 +1,4 @@
 //! Multiplication in 64-bit limbs, least significant first. `BigInteger` has 32-bit ones in the opposite order.
-#![allow(clippy::extra_unused_type_parameters, reason = "every kernel is instantiated in the same way")]
 
 use super::Array;
 use smallvec::SmallVec;
@@ -80,7 +79,7 @@ fn product_of<'s>(x: &[u32], y: &[u32], scratch: &'s mut Scratch) -> (&'s mut [u
 }
 
 #[inline(always)]
-pub(super) fn multiply<V>(x: Array, x_length: i32, y: Array, y_length: i32, mut target: Array) -> Option<i32> {
+pub(super) fn multiply(x: Array, x_length: i32, y: Array, y_length: i32, mut target: Array) -> Option<i32> {
     let mut scratch = Scratch::new();
     let (_, product) = product_of(x.read(0, x_length)?, y.read(0, y_length)?, &mut scratch);
     store(product, target.write(0, x_length.checked_add(y_length)?, &[])?);
@@ -89,7 +88,7 @@ pub(super) fn multiply<V>(x: Array, x_length: i32, y: Array, y_length: i32, mut 
 
 /// `a * b / 2^(32 * length)` modulo `modulus`, whose low limb times `inverse` is -1.
 #[inline(always)]
-pub(super) fn montgomery<V>(
+pub(super) fn montgomery(
     a: Array,
     b: Array,
     modulus: Array,

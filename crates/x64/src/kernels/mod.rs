@@ -55,30 +55,26 @@ fn status(result: Option<i32>) -> i64 {
 macro_rules! variant {
     ($name:ident, $vector:ty, $features:literal) => {
         variant!(@entries $name, $vector, $features,
-            IndexOfByte => index_of_byte(array: Array, value: i32, from: i32, to: i32) in steps;
-            IndexOfChar => index_of_char(array: Array, value: i32, from: i32, to: i32) in steps;
-            SearchBytes => search_bytes(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
-            SearchChars => search_chars(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
-            SearchBytesInChars => search_mixed(text: Array, count: i32, pattern: Array, length: i32, from: i32) in steps;
-            CompareChars => compare_chars(a: Array, a_count: i32, b: Array, b_count: i32) in steps;
-            CompareBytesWithChars => compare_mixed(a: Array, a_count: i32, b: Array, b_count: i32) in steps;
-            Inflate => inflate(source: Array, from: i32, target: Array, to: i32, count: i32) in steps;
-            Compress => compress(source: Array, from: i32, target: Array, to: i32, count: i32, mask: i32) in steps;
-            CountPositives => count_positives(array: Array, from: i32, count: i32) in steps;
-            Hash => hash(array: Array, from: i32, count: i32, initial: i32, element: i32) in steps;
-            Multiply => multiply(x: Array, x_length: i32, y: Array, y_length: i32, product: Array) in big_integers;
-            MontgomeryMultiply =>
-                montgomery(a: Array, b: Array, modulus: Array, length: i32, inverse: u64, product: Array) in big_integers;
+            IndexOfByte => index_of_byte(array: Array, value: i32, from: i32, to: i32);
+            IndexOfChar => index_of_char(array: Array, value: i32, from: i32, to: i32);
+            SearchBytes => search_bytes(text: Array, count: i32, pattern: Array, length: i32, from: i32);
+            SearchChars => search_chars(text: Array, count: i32, pattern: Array, length: i32, from: i32);
+            SearchBytesInChars => search_mixed(text: Array, count: i32, pattern: Array, length: i32, from: i32);
+            MismatchBytesWithChars => mixed_mismatch(bytes: Array, chars: Array, count: i32);
+            Inflate => inflate(source: Array, from: i32, target: Array, to: i32, count: i32);
+            Compress => compress(source: Array, from: i32, target: Array, to: i32, count: i32, mask: i32);
+            CountPositives => count_positives(array: Array, from: i32, count: i32);
+            Hash => hash(array: Array, from: i32, count: i32, initial: i32, element: i32);
         );
     };
     (@entries $name:ident, $vector:ty, $features:literal,
-        $($kernel:ident => $function:ident($($argument:ident: $type:ty),+) in $module:ident;)+) => {
+        $($kernel:ident => $function:ident($($argument:ident: $type:ty),+);)+) => {
         mod $name {
             use super::*;
 
             $(#[target_feature(enable = $features)]
             extern "C" fn $function($($argument: $type),+) -> i64 {
-                status($module::$function::<$vector>($($argument),+))
+                status(steps::$function::<$vector>($($argument),+))
             })+
 
             #[target_feature(enable = $features)]

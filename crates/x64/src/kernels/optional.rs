@@ -9,7 +9,7 @@ use super::public_key::lattices::{self, MlDsa, MlKem};
 use super::public_key::{curve25519, montgomery, p256};
 use super::sorting::{self, Avx2Keys, Avx512Keys};
 use super::wipe::wiping;
-use super::{Array, base64, status};
+use super::{Array, base64, big_integers, status};
 use crate::cpu::Cpu;
 use longship_compiler::interface::Kernel;
 
@@ -130,7 +130,7 @@ entries! {
     Md5(state: Array, input: Array, from: i32, limit: i32) { Sse2 => digests::md5 }
     Sha1(state: Array, input: Array, from: i32, limit: i32) if sha { Sse4 => digests::sha1 }
     Sha256(state: Array, input: Array, from: i32, limit: i32) if sha { Sse4 => digests::sha256 }
-    Sha512(state: Array, input: Array, from: i32, limit: i32) { Avx2 => digests::sha512 }
+    Sha512(state: Array, input: Array, from: i32, limit: i32) { Avx512 => digests::sha512_with_avx512, Avx2 => digests::sha512 }
     Sha3(state: Array, input: Array, from: i32, limit: i32, rate: i32) {
         Avx512 => keccak::absorb::<keccak::Pair>,
         Avx2 => keccak::absorb::<u64>
@@ -161,9 +161,10 @@ entries! {
         Avx2 => base64::decode_plainly
     }
 
-    // Below this level it is one of the kernels that every processor has.
+    Multiply(x: Array, x_length: i32, y: Array, y_length: i32, product: Array) { Avx2 | Sse2 => big_integers::multiply }
     MontgomeryMultiply(a: Array, b: Array, modulus: Array, length: i32, inverse: u64, product: Array) {
-        Avx512 => montgomery::multiply
+        Avx512 => montgomery::multiply,
+        Avx2 | Sse2 => big_integers::montgomery
     }
     Curve25519Multiply(a: Array, b: Array, product: Array) { Avx2 | Sse2 => curve25519::multiply }
     Curve25519Square(a: Array, square: Array) { Avx2 | Sse2 => curve25519::square }
@@ -171,10 +172,13 @@ entries! {
     MlKemNtt(coefficients: Array) { Avx512 | Avx2 => lattices::transform::<MlKem> }
     MlKemInverseNtt(coefficients: Array) { Avx512 | Avx2 => lattices::inverse_transform::<MlKem> }
     MlKemMultiply(product: Array, a: Array, b: Array) { Avx512 | Avx2 => lattices::ml_kem_multiply }
+    MlKemReduce(coefficients: Array) { Avx512 | Avx2 => lattices::ml_kem_reduce }
+    MlKemUnpack(packed: Array, from: i32, coefficients: Array, count: i32) { Avx512 | Avx2 => lattices::ml_kem_unpack }
     MlDsaNtt(coefficients: Array) { Avx512 | Avx2 => lattices::transform::<MlDsa> }
     MlDsaInverseNtt(coefficients: Array) { Avx512 | Avx2 => lattices::inverse_transform::<MlDsa> }
     MlDsaMultiply(product: Array, a: Array, b: Array) { Avx512 | Avx2 => lattices::ml_dsa_multiply }
     MlDsaScale(coefficients: Array, factor: i32) { Avx512 | Avx2 => lattices::ml_dsa_scale }
+    MlDsaDecompose(input: Array, low: Array, high: Array, step: i32) { Avx512 | Avx2 => lattices::ml_dsa_decompose }
 
     SortInts(array: Array, from: i32, to: i32) {
         Avx512 => sorting::sort::<Avx512Keys<i32>, false>,

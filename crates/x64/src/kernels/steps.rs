@@ -86,21 +86,18 @@ macro_rules! search {
 
 search!(search_bytes, search_chars, search_mixed);
 
-macro_rules! compare {
-    ($($name:ident: $unit:literal),+) => {$(
+#[inline(always)]
+#[allow(clippy::extra_unused_type_parameters, reason = "every kernel is instantiated in the same way")]
+pub(super) fn mixed_mismatch<V>(bytes: Array, chars: Array, count: i32) -> Option<i32> {
+    in_steps(
+        count,
         #[inline(always)]
-        pub(super) fn $name<V: Vector>(a: Array, a_count: i32, b: Array, b_count: i32) -> Option<i32> {
-            in_steps(a_count.min(b_count), #[inline(always)] |done, next| {
-                Some(match text::first_difference::<V, $unit>(a, b, done, next)? {
-                    0 => Continue(a_count - b_count),
-                    difference => Break(difference),
-                })
-            })
-        }
-    )+};
+        |done, next| {
+            let index = text::mixed_mismatch(bytes.read(done, next)?, chars.read(done, next)?);
+            Some(index.map_or(Continue(-1), |index| Break(done + index as i32)))
+        },
+    )
 }
-
-compare!(compare_chars: 2, compare_mixed: 1);
 
 #[inline(always)]
 pub(super) fn inflate<V: Vector>(source: Array, from: i32, target: Array, to: i32, count: i32) -> Option<i32> {

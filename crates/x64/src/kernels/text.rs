@@ -169,25 +169,16 @@ pub(super) fn compress<V: Vector>(
     Some(count)
 }
 
-/// The first difference between these characters of `a` and the chars of `b`, or 0 if there is none.
+/// The first index at which a byte is not the char. Rust's vectorizer compares each run at once.
 #[inline(always)]
-pub(super) fn first_difference<V: Vector, const UNIT: usize>(a: Array, b: Array, from: i32, count: i32) -> Option<i32> {
-    let a = characters::<UNIT>(&a, from, count)?;
-    let b = characters::<2>(&b, from, count)?;
-    let index = if UNIT == 2 { bytes::mismatch::<V>(a, b).map(|offset| offset / 2) } else { mixed_mismatch(a, b) };
-    Some(index.map_or(0, |index| i32::from(character::<UNIT>(a, index)) - i32::from(character::<2>(b, index))))
-}
-
-/// Whole runs are compared without a branch, which Rust's vectorizer turns into vector code.
-#[inline(always)]
-fn mixed_mismatch(bytes: &[u8], chars: &[u8]) -> Option<usize> {
+pub(super) fn mixed_mismatch(bytes: &[u8], chars: &[u16]) -> Option<usize> {
     const RUN: usize = 16;
-    let chars = chars.as_chunks::<2>().0;
-    let differs = |(&byte, &char): (&u8, &[u8; 2])| u16::from(byte) ^ u16::from_le_bytes(char);
-    let runs = bytes.as_chunks::<RUN>().0.iter().zip(chars.as_chunks::<RUN>().0);
-    let is_equal = |(bytes, chars): &(&[u8; RUN], &[[u8; 2]; RUN])| {
-        bytes.iter().zip(*chars).map(differs).fold(0, |all, it| all | it) == 0
-    };
-    let start = RUN * runs.take_while(is_equal).count();
-    bytes[start..].iter().zip(&chars[start..]).position(|pair| differs(pair) != 0).map(|index| start + index)
+    let mut start = 0;
+    for (bytes, chars) in bytes.as_chunks::<RUN>().0.iter().zip(chars.as_chunks::<RUN>().0) {
+        if (0..RUN).fold(0, |differences, index| differences | (u16::from(bytes[index]) ^ chars[index])) != 0 {
+            break;
+        }
+        start += RUN;
+    }
+    (start..bytes.len()).find(|&index| u16::from(bytes[index]) != chars[index])
 }

@@ -25,6 +25,7 @@ pub fn target(cpu: Cpu) -> Target {
         has_rounding: cpu.sse41,
         has_fma: cpu.fma && cpu.avx,
         has_bit_gathering: cpu.bmi2,
+        has_float16: cpu.f16c && cpu.avx,
         vector_bytes: cpu.vector_bytes,
         vectors: cpu.sse41.then_some(Vectors {
             has_masked_stores: cpu.avx,

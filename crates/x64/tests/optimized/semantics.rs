@@ -108,6 +108,7 @@ pub fn convert(conversion: Conversion, from: Repr, to: Repr, bits: u64) -> u64 {
         (Conversion::Numeric, false, Repr::Double) => (signed(from, bits) as f64).to_bits(),
         (Conversion::Numeric, false, _) => signed(from, bits) as u64,
         (Conversion::ZeroExtend | Conversion::Bits, ..) => bits,
+        (Conversion::FromFloat16 | Conversion::ToFloat16, ..) => unreachable!("the case jit/HalfFloats tests these"),
         (Conversion::Address, ..) => bits & 0xffff_ffff,
         (Conversion::ToByte, ..) => bits as i8 as u64,
         (Conversion::ToShort, ..) => bits as i16 as u64,

@@ -13,6 +13,11 @@ const fn call(kernel: Kernel, written: Alias, inputs: &'static [Input]) -> Kerne
     KernelCall { kernel, written, inputs, output: Output::Result }
 }
 
+/// For a method that returns the array that it has filled, the argument `product`.
+const fn big_product(kernel: Kernel, inputs: &'static [Input], product: usize) -> KernelCall {
+    KernelCall { output: Output::Ignored(product), ..call(kernel, INTS, inputs) }
+}
+
 /// The method's arguments with these indices.
 macro_rules! arguments {
     ($($index:literal),+) => { &[$(Argument($index)),+] };
@@ -133,6 +138,12 @@ pub(super) const TABLE: &[(&str, &[Row])] = &[
     ("java/util/Base64$Encoder", &[("encodeBlock", &[call(Base64Encode, BYTES, arguments![1, 2, 3, 4, 5, 6])])]),
     ("java/util/Base64$Decoder", &[("decodeBlock", &[call(Base64Decode, BYTES, arguments![1, 2, 3, 4, 5, 6])])]),
 
+    ("java/math/BigInteger", &[
+        ("implMultiplyToLen", &[big_product(Multiply, arguments![0, 1, 2, 3, 4], 4)]),
+        ("implSquareToLen", &[big_product(Multiply, arguments![0, 1, 0, 1, 2], 2)]),
+        ("implMontgomeryMultiply", &[big_product(MontgomeryMultiply, arguments![0, 1, 2, 3, 4, 5], 5)]),
+        ("implMontgomerySquare", &[big_product(MontgomeryMultiply, arguments![0, 0, 1, 2, 3, 4], 4)]),
+    ]),
     ("sun/security/util/math/intpoly/MontgomeryIntegerPolynomialP256", &[
         ("mult", &[call(P256Multiply, LONGS, arguments![1, 2, 3])]),
     ]),
@@ -144,12 +155,15 @@ pub(super) const TABLE: &[(&str, &[Row])] = &[
         ("implKyberNtt", &[call(MlKemNtt, SHORTS, arguments![0])]),
         ("implKyberInverseNtt", &[call(MlKemInverseNtt, SHORTS, arguments![0])]),
         ("implKyberNttMult", &[call(MlKemMultiply, SHORTS, arguments![0, 1, 2])]),
+        ("implKyberBarrettReduce", &[call(MlKemReduce, SHORTS, arguments![0])]),
+        ("implKyber12To16", &[call(MlKemUnpack, SHORTS, arguments![0, 1, 2, 3])]),
     ]),
     ("sun/security/provider/ML_DSA", &[
         ("implDilithiumAlmostNtt", &[call(MlDsaNtt, INTS, arguments![0])]),
         ("implDilithiumAlmostInverseNtt", &[call(MlDsaInverseNtt, INTS, arguments![0])]),
         ("implDilithiumNttMult", &[call(MlDsaMultiply, INTS, arguments![0, 1, 2])]),
         ("implDilithiumMontMulByConstant", &[call(MlDsaScale, INTS, arguments![0, 1])]),
+        ("implDilithiumDecomposePoly", &[call(MlDsaDecompose, INTS, arguments![0, 1, 2, 3])]),
     ]),
 
     // These call themselves for the parts of a range, so a kernel that has declined gets the parts.

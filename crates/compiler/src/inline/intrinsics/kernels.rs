@@ -25,8 +25,6 @@ pub(super) enum Operation {
     Total(Kernel),
     /// Takes the method's arguments, and then the constant if there is one.
     Arrays(Kernel, Alias, Option<i32>),
-    /// Takes the arguments with these indices, of which the last is the method's result.
-    Product(Kernel, &'static [usize]),
 }
 
 pub(super) fn elementary_function(candidate: &Candidate) -> Option<super::Kind> {
@@ -46,12 +44,6 @@ impl Expansion<'_, '_, '_> {
                 let status = self.call_kernel(kernel, written, &arguments)?;
                 let value = self.builder.convert(Conversion::Numeric, status, Repr::Int);
                 if kernel == Kernel::Hash { value } else { self.builder.cast(value, Type::range(-1, i32::MAX.into())) }
-            }
-            Operation::Product(kernel, indices) => {
-                let given = self.checked_arguments()?;
-                let arguments: SmallVec<[_; 6]> = indices.iter().map(|&index| given[index]).collect();
-                self.call_kernel(kernel, INTS, &arguments)?;
-                arguments[indices.len() - 1]
             }
         };
         self.give((result != Kind::Void).then_some(value))

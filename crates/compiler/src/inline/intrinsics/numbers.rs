@@ -14,6 +14,8 @@ pub(super) enum Operation {
     /// The first argument if the condition holds between the two, else the second.
     Choose(Condition),
     Bits(Repr),
+    FromFloat16,
+    ToFloat16,
     /// Traps on overflow. The right operand is this constant, or else the second argument.
     Exact(BinaryOp, Option<i64>),
     NegateExact,
@@ -47,6 +49,11 @@ impl Expansion<'_, '_, '_> {
             }
             Operation::Choose(condition) => builder.select(condition, [first, last], [first, last]),
             Operation::Bits(repr) => builder.convert(Conversion::Bits, first, repr),
+            Operation::FromFloat16 => builder.convert(Conversion::FromFloat16, first, Repr::Float),
+            Operation::ToFloat16 => {
+                let bits = builder.convert(Conversion::ToFloat16, first, Repr::Int);
+                builder.convert(Conversion::ToShort, bits, Repr::Int)
+            }
             Operation::Exact(op, constant) => {
                 let repr = builder.repr(first);
                 let right = constant.map_or(last, |constant| builder.integer(repr, constant));

@@ -33,6 +33,8 @@ pub(super) enum Input {
 pub(super) enum Output {
     /// It is the method's, if that has one.
     Result,
+    /// It means nothing, and the method returns the argument with this index.
+    Ignored(usize),
     /// It goes in a field of the receiver, and the method returns the argument with this index.
     Stored(Field, usize),
 }
@@ -81,13 +83,17 @@ impl Expansion<'_, '_, '_> {
             arguments.push(self.kernel_input(input, other_classes)?);
         }
         let status = self.call_kernel(call.kernel, call.written, &arguments)?;
-        let mut result = self.builder.convert(Conversion::Numeric, status, Repr::Int);
-        if let Output::Stored(field, returned) = call.output {
-            let field = field.find(self.builder.vm).expect("the field is an input too");
-            let access = self.builder.field_access(&field);
-            self.builder.store(access, &[self.argument(0), result]);
-            result = self.argument(returned);
-        }
+        let value = self.builder.convert(Conversion::Numeric, status, Repr::Int);
+        let result = match call.output {
+            Output::Result => value,
+            Output::Ignored(returned) => self.argument(returned),
+            Output::Stored(field, returned) => {
+                let field = field.find(self.builder.vm).expect("the field is an input too");
+                let access = self.builder.field_access(&field);
+                self.builder.store(access, &[self.argument(0), value]);
+                self.argument(returned)
+            }
+        };
         let has_result = self.builder.vm.method(self.call.invoke.method).result.kind != Kind::Void;
         self.give(has_result.then_some(result))
     }

@@ -23,19 +23,22 @@ pub(super) enum Operation {
     ToBytes,
 }
 
+fn char_in_bytes() -> Access {
+    Access { alias: BYTES, ..Access::element(Kind::Char) }
+}
+
 impl Expansion<'_, '_, '_> {
     pub(super) fn string(&mut self, operation: Operation) -> Option<()> {
         let arguments = self.checked_arguments()?;
-        // The library checks the index before it calls these.
-        let char_in_bytes = Access { alias: Alias::Element(Storage::I8), ..Access::element(Kind::Char) };
         let builder = &mut *self.builder;
         match (operation, &arguments[..]) {
-            (Operation::GetChar, operands) => {
-                let char = builder.load(char_in_bytes, operands, Type::of_kind(Kind::Char), true);
+            // The library checks the index before it calls these two.
+            (Operation::GetChar, &[bytes, index]) => {
+                let char = self.char_at(bytes, index);
                 self.give(Some(char))
             }
             (Operation::PutChar, &[bytes, index, char]) => {
-                builder.store(char_in_bytes, &[bytes, char, index]);
+                builder.store(char_in_bytes(), &[bytes, char, index]);
                 self.give(None)
             }
             (Operation::GetChars, &[bytes, from, end, chars, to]) => {
@@ -54,11 +57,15 @@ impl Expansion<'_, '_, '_> {
             }
             (Operation::Equals(kind), &[first, second]) => self.equals(kind, [first, second]),
             (Operation::Compare(kind), &[text, chars, text_count, char_count]) => {
-                self.compare(kind, [text, text_count, chars, char_count])
+                self.compare(kind, [text, chars], [text_count, char_count])
             }
             (Operation::ToBytes, &[chars, from, count]) => self.chars_to_bytes(chars, from, count),
             _ => unreachable!("the table gives the descriptor"),
         }
+    }
+
+    fn char_at(&mut self, bytes: NodeId, index: NodeId) -> NodeId {
+        self.builder.load(char_in_bytes(), &[bytes, index], Type::of_kind(Kind::Char), true)
     }
 
     fn chars_to_bytes(&mut self, chars: NodeId, from: NodeId, count: NodeId) -> Option<()> {
@@ -77,27 +84,44 @@ impl Expansion<'_, '_, '_> {
     }
 
     /// The first characters settle most comparisons without a call. The library has checked the counts against the arrays.
-    fn compare(&mut self, kind: Kind, arguments @ [text, text_count, chars, char_count]: [NodeId; 4]) -> Option<()> {
-        let builder = &mut *self.builder;
-        let returns = &mut self.exits.returns;
-        let longer_by = builder.binary(BinaryOp::Subtract, text_count, char_count);
-        for count in [text_count, char_count] {
-            let has_characters = builder.compare_with(Condition::Greater, count, 0);
-            builder.require(has_characters, 0.99, returns, Some(longer_by))?;
+    fn compare(&mut self, kind: Kind, arrays: [NodeId; 2], counts: [NodeId; 2]) -> Option<()> {
+        const INLINE_CHARACTERS: i32 = 4;
+        let longer_by = self.builder.binary(BinaryOp::Subtract, counts[0], counts[1]);
+        let count = self.builder.select(Condition::Less, counts, counts);
+        for index in 0..INLINE_CHARACTERS {
+            let has_more = self.builder.compare_with(Condition::Greater, count, index.into());
+            self.builder.require(has_more, 0.9, &mut self.exits.returns, Some(longer_by))?;
+            let index = self.builder.int(index);
+            let difference = self.difference_at(kind, arrays, index);
+            let is_equal = self.builder.compare_with(Condition::Equal, difference, 0);
+            self.builder.require(is_equal, 0.6, &mut self.exits.returns, Some(difference))?;
         }
-        let (storage, kernel) = match kind {
-            Kind::Byte => (Storage::U8, Kernel::CompareBytesWithChars),
-            _ => (Storage::U16, Kernel::CompareChars),
+
+        let index = if kind == Kind::Byte {
+            self.call_kernel(Kernel::MismatchBytesWithChars, READS, &[arrays[0], arrays[1], count])?
+        } else {
+            let offset = self.builder.long(object::array_base(kind).into());
+            let size = self.size_of(kind, count);
+            let found = self.call_kernel(Kernel::Mismatch, READS, &[arrays[0], offset, arrays[1], offset, size])?;
+            self.builder.binary_by(BinaryOp::ShiftRight, found, 1)
         };
-        let [first, second] = [(text, storage), (chars, Storage::U16)].map(|(array, storage)| {
-            let access = Access::at(storage, BYTES, object::array_base(Kind::Byte));
-            builder.fixed_load(access, &[array], Type::of_kind(Kind::Char))
-        });
-        let difference = builder.binary(BinaryOp::Subtract, first, second);
-        builder.require(Test::Compare(Condition::Equal, first, second), 0.5, returns, Some(difference))?;
-        let status = self.call_kernel(kernel, READS, &arguments)?;
-        let result = self.builder.convert(Conversion::Numeric, status, Repr::Int);
-        self.give(Some(result))
+        let index = self.builder.convert(Conversion::Numeric, index, Repr::Int);
+        let differs = self.builder.compare_with(Condition::GreaterOrEqual, index, 0);
+        self.builder.require(differs, 0.8, &mut self.exits.returns, Some(longer_by))?;
+        let difference = self.difference_at(kind, arrays, index);
+        self.give(Some(difference))
+    }
+
+    /// A character of this kind in the first array, less the char in the second.
+    fn difference_at(&mut self, kind: Kind, [text, chars]: [NodeId; 2], index: NodeId) -> NodeId {
+        let first = if kind == Kind::Byte {
+            let byte = self.builder.load(Access::element(kind), &[text, index], Type::of_kind(kind), true);
+            self.builder.binary_by(BinaryOp::And, byte, 0xff)
+        } else {
+            self.char_at(text, index)
+        };
+        let second = self.char_at(chars, index);
+        self.builder.binary(BinaryOp::Subtract, first, second)
     }
 
     /// One word holds the length and the first bytes, or padding, and settles most comparisons without a call.

@@ -132,18 +132,15 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("remainderUnsigned", |call| when(!call.is_constant(1), Number::UnsignedDivision { wants_remainder: true })),
     ]),
     (&["java/lang/Float"], &[
+        // For a constant the method's own code folds.
+        ("float16ToFloat", |call| when(call.target().has_float16 && !call.is_constant(0), Number::FromFloat16)),
+        ("floatToFloat16", |call| when(call.target().has_float16 && !call.is_constant(0), Number::ToFloat16)),
         ("floatToRawIntBits", |call| always(Number::Bits(call.result()))),
         ("intBitsToFloat", |call| always(Number::Bits(call.result()))),
     ]),
     (&["java/lang/Double"], &[
         ("doubleToRawLongBits", |call| always(Number::Bits(call.result()))),
         ("longBitsToDouble", |call| always(Number::Bits(call.result()))),
-    ]),
-    (&["java/math/BigInteger"], &[
-        ("implMultiplyToLen", |_| always(Call::Product(Kernel::Multiply, &[0, 1, 2, 3, 4]))),
-        ("implSquareToLen", |_| always(Call::Product(Kernel::Multiply, &[0, 1, 0, 1, 2]))),
-        ("implMontgomeryMultiply", |_| always(Call::Product(Kernel::MontgomeryMultiply, &[0, 1, 2, 3, 4, 5]))),
-        ("implMontgomerySquare", |_| always(Call::Product(Kernel::MontgomeryMultiply, &[0, 0, 1, 2, 3, 4]))),
     ]),
 
     (&["java/lang/reflect/Array"], &[

@@ -224,6 +224,15 @@ impl Translator<'_, '_> {
             Conversion::ToByte => Lane::I8,
             Conversion::ToShort => Lane::I16,
             Conversion::Bits => return self.value(operand, from),
+            Conversion::FromFloat16 => {
+                let halves = self.value(operand, Lane::I16)?;
+                return Ok(self.apply(VectorOp::FromFloat16, to, &[halves]));
+            }
+            Conversion::ToFloat16 => {
+                let floats = self.value(operand, from)?;
+                let halves = self.apply(VectorOp::ToFloat16, Lane::I16, &[floats]);
+                return Ok(self.resize(halves, lane, false));
+            }
             _ if !from.is_float() && !to.is_float() => Lane::I32.max(from),
             _ if from == Lane::I64 && to == Lane::F64 => return self.long_to_double(operand),
             _ if from == Lane::I64 || to == Lane::I64 => return Err(self.obstacle(node, NO_INSTRUCTION)),

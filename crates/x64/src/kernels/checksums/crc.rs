@@ -5,7 +5,7 @@
 use super::Checksum;
 use crate::kernels::hints::opaque;
 use crate::kernels::lanes::{Instructions, LANE, Lanes, Xmm};
-use std::arch::x86_64::{_mm_crc32_u8, _mm_crc32_u64};
+use std::arch::x86_64::{_mm_crc32_u8, _mm_crc32_u32, _mm_crc32_u64};
 
 /// This many vectors in flight hide the latency of a fold.
 const BATCH: usize = 4;
@@ -38,19 +38,16 @@ trait Crc {
     /// Fewer bytes than this, which is at least a lane, are faster without folding.
     const LEAST_TO_FOLD: usize;
 
-    fn after_byte(register: u32, byte: u8) -> u32;
-    fn after_word(register: u32, word: u64) -> u32;
+    /// Takes up to eight bytes.
+    fn after_word(register: u32, bytes: &[u8]) -> u32;
 
     #[inline(always)]
     fn after_few(mut register: u32, bytes: &[u8]) -> u32 {
-        let (words, rest) = bytes.as_chunks();
-        for &word in words {
-            register = Self::after_word(register, u64::from_le_bytes(word));
+        let (words, rest) = bytes.as_chunks::<8>();
+        for word in words {
+            register = Self::after_word(register, word);
         }
-        for &byte in rest {
-            register = Self::after_byte(register, byte);
-        }
-        register
+        Self::after_word(register, rest)
     }
 
     /// Folds all whole vectors into one lane, and gives the rest. There is at least one.
@@ -131,15 +128,14 @@ impl Crc for Crc32 {
     const LEAST_TO_FOLD: usize = 2 * LANE;
 
     #[inline(always)]
-    fn after_byte(register: u32, byte: u8) -> u32 {
-        (register >> 8) ^ REMAINDERS[0][usize::from(register as u8 ^ byte)]
-    }
-
-    #[inline(always)]
-    fn after_word(register: u32, word: u64) -> u32 {
-        let bytes = (word ^ u64::from(register)).to_be_bytes();
-        // The vectorizer would make this a gather, which is several times slower.
-        (0..8).fold(0, |sum, distance| sum ^ opaque(REMAINDERS[distance][usize::from(bytes[distance])]))
+    fn after_word(mut register: u32, bytes: &[u8]) -> u32 {
+        let mut sum = 0;
+        for (index, &byte) in bytes.iter().enumerate() {
+            // The vectorizer would make this a gather, which is several times slower.
+            sum ^= opaque(REMAINDERS[bytes.len() - 1 - index][usize::from(register as u8 ^ byte)]);
+            register >>= 8;
+        }
+        sum ^ register
     }
 }
 
@@ -157,15 +153,22 @@ impl Crc for Crc32c {
     const LEAST_TO_FOLD: usize = 16 * LANE;
 
     #[inline(always)]
-    fn after_byte(register: u32, byte: u8) -> u32 {
+    fn after_word(mut register: u32, mut bytes: &[u8]) -> u32 {
         // SAFETY: every level that a CRC is built for has SSE4.2.
-        unsafe { _mm_crc32_u8(register, byte) }
-    }
-
-    #[inline(always)]
-    fn after_word(register: u32, word: u64) -> u32 {
-        // SAFETY: every level that a CRC is built for has SSE4.2.
-        unsafe { _mm_crc32_u64(register.into(), word) as u32 }
+        unsafe {
+            if let Some(&word) = bytes.first_chunk() {
+                return _mm_crc32_u64(register.into(), u64::from_le_bytes(word)) as u32;
+            }
+            if let Some((&half, rest)) = bytes.split_first_chunk() {
+                register = _mm_crc32_u32(register, u32::from_le_bytes(half));
+                bytes = rest;
+            }
+            bytes.iter().fold(
+                register,
+                #[inline(always)]
+                |register, &byte| _mm_crc32_u8(register, byte),
+            )
+        }
     }
 }
 

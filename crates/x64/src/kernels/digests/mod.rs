@@ -2,6 +2,7 @@
 
 pub(super) mod keccak;
 mod md5;
+mod sha512;
 
 use super::array::Element;
 use super::{Array, steps};
@@ -57,4 +58,10 @@ digests! {
     sha1: 64, sha1::block_api::compress;
     sha256: 64, sha2::block_api::compress256;
     sha512: 128, sha2::block_api::compress512;
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512vl")]
+pub(super) fn sha512_with_avx512(state: Array, input: Array, from: i32, limit: i32) -> Option<i32> {
+    compress_blocks(state, input, from, limit, 128, |state, bytes| sha512::compress(state, bytes.as_chunks().0))
 }

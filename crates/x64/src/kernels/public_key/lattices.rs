@@ -215,6 +215,30 @@ pub(in crate::kernels) fn ml_kem_multiply(mut product: Array, a: Array, b: Array
     Some(1)
 }
 
+/// Barrett's reduction, to between 0 and the modulus inclusive.
+#[inline(always)]
+pub(in crate::kernels) fn ml_kem_reduce(mut coefficients: Array) -> Option<i32> {
+    const SHIFT: u32 = 26;
+    const RECIPROCAL: i32 = (1 << SHIFT) / MlKem::MODULUS + 1;
+    for coefficient in coefficients.first_mut::<i16, DEGREE>(&[])? {
+        // In two shifts the product stays in lanes of 16 bits.
+        let quotient = ((i32::from(*coefficient) * RECIPROCAL) >> 16) as i16 >> (SHIFT - 16);
+        *coefficient = coefficient.wrapping_sub(quotient.wrapping_mul(MlKem::MODULUS as i16));
+    }
+    Some(1)
+}
+
+/// Reads `count` numbers of 12 bits, two from each three bytes.
+#[inline(always)]
+pub(in crate::kernels) fn ml_kem_unpack(packed: Array, from: i32, mut coefficients: Array, count: i32) -> Option<i32> {
+    let (pairs, []) = coefficients.write::<u16>(0, count, &[packed])?.as_chunks_mut::<2>() else { return None };
+    let triples = packed.read::<u8>(from, (count / 2).checked_mul(3)?)?.as_chunks::<3>().0;
+    for (pair, &[low, middle, high]) in pairs.iter_mut().zip(triples) {
+        *pair = [u16::from_le_bytes([low, middle]) & 0xfff, u16::from_le_bytes([middle, high]) >> 4];
+    }
+    Some(1)
+}
+
 pub(in crate::kernels) struct MlDsa;
 
 impl Ring for MlDsa {
@@ -257,6 +281,31 @@ pub(in crate::kernels) fn ml_dsa_multiply(mut product: Array, a: Array, b: Array
 pub(in crate::kernels) fn ml_dsa_scale(mut coefficients: Array, factor: i32) -> Option<i32> {
     for coefficient in coefficients.first_mut::<i32, DEGREE>(&[])? {
         *coefficient = MlDsa::multiply(*coefficient, factor);
+    }
+    Some(1)
+}
+
+/// Algorithm 36 of the standard: each coefficient as a multiple of `step` and a remainder on either side of zero. There are two
+/// such steps, which split the modulus less one into 16 parts or 44.
+#[inline(always)]
+pub(in crate::kernels) fn ml_dsa_decompose(input: Array, mut low: Array, mut high: Array, step: i32) -> Option<i32> {
+    const MODULUS: i32 = MlDsa::MODULUS;
+    /// Both steps are multiples of 2^9. What is left of a dividend after that, times the reciprocal of the rest, fits in 31 bits.
+    const RECIPROCAL_BITS: u32 = 25;
+    let parts = [16, 44].into_iter().find(|&parts| step == (MODULUS - 1) / parts)?;
+    let reciprocal = (1 << RECIPROCAL_BITS) / (step >> 9) + 1;
+    let coefficients = input.first::<i32, DEGREE>()?;
+    let remainders = low.first_mut::<i32, DEGREE>(&[input, high])?;
+    let multiples = high.first_mut::<i32, DEGREE>(&[input])?;
+    for index in 0..DEGREE {
+        let coefficient = coefficients[index];
+        let centered = coefficient.wrapping_sub((coefficient.wrapping_add(1 << 22) >> 23).wrapping_mul(MODULUS));
+        let positive = centered + ((centered >> 31) & MODULUS);
+        let multiple = ((positive + step / 2 - 1) >> 9).wrapping_mul(reciprocal) >> RECIPROCAL_BITS;
+        // The last multiple is -1, and so counts as none.
+        let is_last = (parts - 1 - multiple) >> 31;
+        remainders[index] = positive - multiple * step + is_last;
+        multiples[index] = multiple & !is_last;
     }
     Some(1)
 }

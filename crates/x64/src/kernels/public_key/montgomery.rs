@@ -196,6 +196,6 @@ pub(in crate::kernels) fn multiply(
         5 => multiply_in::<5>(operands, length, inverse, target),
         6..=8 => multiply_in::<8>(operands, length, inverse, target),
         9..=10 => multiply_in::<10>(operands, length, inverse, target),
-        _ => big_integers::montgomery::<()>(a, b, modulus, length, inverse, target),
+        _ => big_integers::montgomery(a, b, modulus, length, inverse, target),
     }
 }

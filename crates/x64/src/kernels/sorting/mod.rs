@@ -12,7 +12,6 @@ pub(super) use keys::{Avx2Keys, Avx512Keys};
 use super::Array;
 use super::steps::{IS_STOP_WANTED, STEP};
 use keys::{Key, Keys};
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Ranges up to this length take so little time that they do not look for a safepoint.
@@ -33,7 +32,7 @@ fn pivot<V: Keys, const IS_FLOAT: bool>(elements: &[V::Key]) -> V::Key {
 #[inline(always)]
 fn quicksort<V: Keys, const IS_FLOAT: bool>(elements: &mut [V::Key]) -> Option<i32> {
     // The shorter part is sorted first, so few wait. Each has the number of partitions after which its pivots count as hopeless.
-    let mut waiting: [(Range<usize>, u32); 32] = Default::default();
+    let mut waiting = [const { (0..0, 0) }; 32];
     waiting[0] = (0..elements.len(), 2 * (usize::BITS - elements.len().leading_zeros()) + 8);
     let mut count = 1;
     while count > 0 {
@@ -68,15 +67,22 @@ fn must_make_way(length: usize) -> bool {
     length > BRIEF && IS_STOP_WANTED.load(Relaxed)
 }
 
-/// Whether each element and the next are in this relation.
+/// Whether each element and the next are in this relation. There are more than a network sorts, and so more than a run.
 #[inline(always)]
 fn is_monotonic<K: Key, const IS_FLOAT: bool>(elements: &[K], is_in_order: impl Fn(K, K) -> bool) -> bool {
     const RUN: usize = 32;
-    let next = elements.get(1..).unwrap_or_default();
-    elements.chunks(RUN).zip(next.chunks(RUN)).all(|(run, next)| {
-        let pairs = run.iter().zip(next);
-        pairs.fold(true, |all, (a, b)| all & is_in_order(a.ordered::<IS_FLOAT>(), b.ordered::<IS_FLOAT>()))
-    })
+    // A run has no branch, so it becomes vector code. The last one overlaps the one before.
+    for start in (0..elements.len() - 1).step_by(RUN) {
+        let run = &elements[start.min(elements.len() - 1 - RUN)..][..=RUN];
+        let mut all = true;
+        for index in 0..RUN {
+            all &= is_in_order(run[index].ordered::<IS_FLOAT>(), run[index + 1].ordered::<IS_FLOAT>());
+        }
+        if !all {
+            return false;
+        }
+    }
+    true
 }
 
 #[inline(always)]

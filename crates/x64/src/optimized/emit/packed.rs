@@ -22,6 +22,10 @@ impl Emitter {
                 self.encode(opcode, digit, result.register(), Operand::Register(input.register()));
                 self.assembler.data(&[count]);
             }
+            Packed::Narrow { opcode, result, input, immediate } => {
+                self.encode(opcode, input.register(), 0, Operand::Register(result.register()));
+                self.assembler.data(&[immediate]);
+            }
             Packed::Blend { opcode, result, mask, if_set, if_clear } => {
                 let if_set = self.operand(if_set);
                 self.encode(opcode, result.register(), if_clear.register(), if_set);

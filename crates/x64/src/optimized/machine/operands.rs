@@ -86,7 +86,9 @@ impl<F: FnMut(&mut Value, Role)> Visitor<F> {
                 }
                 self.source(right);
             }
-            Packed::ShiftByImmediate { result, input, .. } => self.transform(input, result, cpu.avx),
+            Packed::ShiftByImmediate { result, input, .. } | Packed::Narrow { result, input, .. } => {
+                self.transform(input, result, cpu.avx)
+            }
             Packed::Blend { result, mask, if_set, if_clear, .. } => {
                 self.transform(if_clear, result, true);
                 self.source(if_set);

@@ -30,6 +30,13 @@ pub enum Packed {
         input: Value,
         count: u8,
     },
+    /// Encoded as a store is, with the result in the place of the address.
+    Narrow {
+        opcode: Opcode,
+        result: Value,
+        input: Value,
+        immediate: u8,
+    },
     /// By the sign bits of the mask; AVX.
     Blend {
         opcode: Opcode,

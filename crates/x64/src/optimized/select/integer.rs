@@ -257,6 +257,8 @@ impl Selector<'_> {
                 let (width, input) = (self.width(node), self.value(input));
                 self.push(Instruction::Transfer { width, result, input });
             }
+            (Conversion::FromFloat16, ..) => self.scalar_from_float16(node, input),
+            (Conversion::ToFloat16, ..) => self.scalar_to_float16(result, input),
             (Conversion::Compress, ..) => self.compress(result, input),
             (Conversion::Decompress, ..) => self.decompress(result, input),
         }

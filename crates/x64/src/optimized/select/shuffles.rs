@@ -2,7 +2,7 @@
 
 use super::packed::{Direction, Predicate, Sequence, by_size, float};
 use crate::encoder::vector::*;
-use crate::optimized::machine::{Class, Instruction, Opcode, Source, Value, Width};
+use crate::optimized::machine::{Class, Instruction, Opcode, Packed, Source, Value, Width};
 use longship_compiler::ir::{Lane, Lanes};
 
 impl Sequence<'_, '_> {
@@ -65,6 +65,13 @@ impl Sequence<'_, '_> {
             let order = self.constant(Lane::I32, |index| 4 * index as i64);
             self.binary(VPERMD, order, halves)
         }
+    }
+
+    pub fn round_to_float16(&mut self, input: Value) -> Value {
+        const TO_NEAREST_EVEN: u8 = 0;
+        self.lanes.lane = Lane::F32;
+        let opcode = self.opcode(VCVTPS2PH);
+        self.define(|result| Packed::Narrow { opcode, result, input, immediate: TO_NEAREST_EVEN })
     }
 
     /// The processor's conversion to an integer answers `MIN` for NaN and for all that is out of range.

@@ -47,6 +47,21 @@ impl<'s> Selector<'s> {
         self.name_last_result(node);
     }
 
+    /// `Conversion::FromFloat16`, in the lowest lane.
+    pub(super) fn scalar_from_float16(&mut self, node: NodeId, input: NodeId) {
+        let input = self.value(input);
+        let half = self.function.new_value(Class::Float);
+        self.push(Instruction::Transfer { width: Width::W32, result: half, input });
+        Sequence { selector: self, lanes: Lanes { lane: Lane::F32, count: 1 } }.unary(VCVTPH2PS, half);
+        self.name_last_result(node);
+    }
+
+    pub(super) fn scalar_to_float16(&mut self, result: Value, input: NodeId) {
+        let input = self.value(input);
+        let half = Sequence { selector: self, lanes: Lanes { lane: Lane::I16, count: 1 } }.round_to_float16(input);
+        self.push(Instruction::Transfer { width: Width::W32, result, input: half });
+    }
+
     /// Makes the last instruction of a sequence define the node's value.
     fn name_last_result(&mut self, node: NodeId) {
         let value = self.result(node);
@@ -56,6 +71,7 @@ impl<'s> Selector<'s> {
         match &mut **packed {
             Packed::Operation { result, .. }
             | Packed::ShiftByImmediate { result, .. }
+            | Packed::Narrow { result, .. }
             | Packed::Blend { result, .. }
             | Packed::FusedMultiplyAdd { result, .. }
             | Packed::Constant { result, .. } => *result = value,
@@ -166,6 +182,8 @@ impl Sequence<'_, '_> {
             VectorOp::UpperHalf => self.upper_half(first),
             VectorOp::Truncate(from) => self.truncate(from, first),
             VectorOp::Numeric(from) => self.convert(from, first),
+            VectorOp::FromFloat16 => self.unary(VCVTPH2PS, first),
+            VectorOp::ToFloat16 => self.round_to_float16(first),
             VectorOp::Unary(op) => self.unary_arithmetic(op, first),
             VectorOp::Shift(op) => self.shift_all(op, first, rest[0]),
             VectorOp::AndNot => {

@@ -14,7 +14,7 @@ final class Conditions {
             Set.of("aix", "mac", "windows", "aarch64", "arm", "ppc", "riscv64", "s390", "x86", "32-bit", "big-endian");
     private static final Set<String> X64_FEATURES = Set.of(
             "sse", "sse2", "sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi1", "bmi2", "fma", "f16c", "avx",
-            "avx2", "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl");
+            "avx2", "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl", "aes", "clmul", "sha");
     private static final Set<String> OTHER_FEATURES = Set.of("asimd", "sve", "sve2", "rvv");
 
     private Conditions() {}

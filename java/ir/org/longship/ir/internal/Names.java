@@ -19,7 +19,7 @@ final class Names {
     private static final Pattern VECTOR = Pattern.compile("(Load|Store|MaskedStore|Broadcast|Multiples|Powers|First"
             + "|MaskBits|Add|Subtract|Multiply|Divide|Min|Max|And|AndNot|Or|Xor|ShiftLeft|ShiftRight|UnsignedShiftRight"
             + "|Negate|Abs|SquareRoot|Floor|Ceiling|RoundToEven|ReverseBytes|FusedMultiplyAdd|Compare|Blend|Extend"
-            + "|Truncate|Numeric|Reverse|UpperHalf)( (I8|I16|I32|I64|F32|F64)( \\d+)?)?");
+            + "|Truncate|Numeric|FromFloat16|ToFloat16|Reverse|UpperHalf)( (I8|I16|I32|I64|F32|F64)( \\d+)?)?");
 
     private Names() {}
 
