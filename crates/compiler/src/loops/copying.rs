@@ -25,14 +25,18 @@ pub(super) struct Indices {
     pub first: FxHashMap<NodeId, NodeId>,
     /// How many copies have come before this one.
     pub copies: i64,
+    /// Loads, each with the store whose value of the iteration before it reads.
+    pub carried: Vec<(NodeId, NodeId)>,
+    /// What those loads give in the next copy.
+    pub carried_values: Vec<(NodeId, NodeId)>,
 }
 
 impl Copying<'_> {
     /// Adds an iteration that starts with `values`, and returns what the next one starts with.
     pub fn iteration(&self, builder: &mut Builder, values: &[NodeId], indices: &mut Indices) -> Values {
         let body = self.body;
-        let mut copier =
-            Copier { copying: self, indices, copies: FxHashMap::from_iter([(body.header, builder.place)]) };
+        let copies = indices.carried_values.drain(..).chain([(body.header, builder.place)]).collect();
+        let mut copier = Copier { copying: self, indices, copies };
         for ((&phi, &value), step) in body.phis.iter().zip(values).zip(&body.steps) {
             // What floats freely may rest on a phi's type. Of a counter's, only divisions do, and a cast would hide its steps.
             let ty = builder.ty(phi);
@@ -41,6 +45,12 @@ impl Copying<'_> {
         body.blocks.iter().for_each(|&block| copier.block(builder, block));
         builder.place = copier.copies[&builder.operands(body.header)[1]];
         builder.work_for(body.header);
+        for (load, store) in copier.indices.carried.clone() {
+            let (access, value) =
+                (builder.op(store).access().expect("a store is an access"), builder.operands(store)[1]);
+            let value = copier.value(builder, value);
+            copier.indices.carried_values.push((load, builder.as_stored(access.storage, value)));
+        }
         let next = |&phi: &NodeId| {
             let value = builder.operands(phi)[1];
             copier.value(builder, value)

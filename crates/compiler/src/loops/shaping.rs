@@ -57,12 +57,16 @@ impl<'o> Shaper<'o> {
         Some(change)
     }
 
-    /// A loop that only counts starts with its last values.
+    /// A loop that only counts starts with its last values. What else it computes must be of no use.
     fn skip(&mut self, editor: &mut Editor, body: &Loop, ending: &Check) -> Option<Change> {
         let is_idle = |node| [body.header, ending.branch, ending.side].contains(&node) || editor.op(node) == Op::Poll;
         let [bound] = ending.bounds[..] else { return None };
-        (body.fixed_nodes().all(is_idle) && body.steps.iter().all(Option::is_some) && self.done.insert(body.header))
-            .then_some(())?;
+        body.fixed_nodes().all(is_idle).then_some(())?;
+        let others: Vec<_> =
+            body.phis.iter().zip(&body.steps).filter(|(_, step)| step.is_none()).map(|(&phi, _)| phi).collect();
+        // The others are left wrong, so the loop has to go whole, with every state that has them.
+        let may_go = others.is_empty() || bound.is_exact(editor) && are_only_in_states_of(editor, body, &others);
+        (may_go && self.done.insert(body.header)).then_some(())?;
         let values = body.entry_values(editor);
         before(editor, body, |builder| {
             let mut paths = Paths::default();
@@ -76,6 +80,9 @@ impl<'o> Shaper<'o> {
             paths.add(builder.place, &advanced);
             paths.merge(builder)
         });
+        if !others.is_empty() {
+            body.polls(editor).into_iter().for_each(|poll| editor.bypass(poll));
+        }
         if bound.is_exact(editor) {
             take_exit(editor, ending);
         }
@@ -158,6 +165,21 @@ impl<'o> Shaper<'o> {
 pub(super) fn before(editor: &mut Editor, body: &Loop, build: impl FnOnce(&mut Builder) -> Values) {
     let (values, _) = editor.insert_after(editor.operands(body.header)[0], build);
     body.enter_with(editor, &values);
+}
+
+/// Whether these phis of the loop lead to nothing but each other and the states of its polls.
+fn are_only_in_states_of(graph: &Graph, body: &Loop, phis: &[NodeId]) -> bool {
+    let (polls, mut pending) = (body.polls(graph), phis.to_vec());
+    let mut seen: FxHashSet<_> = phis.iter().chain(&polls).copied().collect();
+    while let Some(node) = pending.pop() {
+        for &user in graph.uses(node).iter().filter(|&&user| seen.insert(user)) {
+            if graph.op(user).is_fixed() || graph.op(user) == Op::Phi {
+                return false;
+            }
+            pending.push(user);
+        }
+    }
+    true
 }
 
 fn take_exit(editor: &mut Editor, ending: &Check) {

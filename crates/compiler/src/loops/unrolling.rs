@@ -6,9 +6,10 @@ use super::copying::{Copying, Indices};
 use super::exits::Exits;
 use super::paths::OpenLoop;
 use super::promotion::PromotedStores;
+use super::sum::Sum;
 use crate::edit::{Builder, Editor, Test};
 use crate::interface::LoopOptions;
-use crate::ir::{BinaryOp, Condition, NodeId, Op, Repr};
+use crate::ir::{Alias, BinaryOp, Condition, Graph, NodeId, Op, Repr};
 use rustc_hash::FxHashMap;
 
 /// More copies than this save next to nothing, and leave more to the post loop.
@@ -26,6 +27,37 @@ pub(super) struct Unrolling {
     trips: f64,
     promoted: PromotedStores,
     index_steps: FxHashMap<NodeId, i64>,
+    /// See `Indices::carried`.
+    carried: Vec<(NodeId, NodeId)>,
+}
+
+/// The loads that read what the iteration before has stored, as in `a[i] = a[i - 1] + b[i]`, each with that store. All accesses in
+/// `index_steps` are made by every iteration.
+fn carried_elements(graph: &Graph, body: &Loop, index_steps: &FxHashMap<NodeId, i64>) -> Vec<(NodeId, NodeId)> {
+    let index_of = |access| graph.address(access).index.map(|(index, _)| Sum::of(graph, index));
+    let mut carried = Vec::new();
+    for store in body.fixed_nodes() {
+        let (Op::Store(access), Some(&step)) = (graph.op(store), index_steps.get(&store)) else { continue };
+        let array = graph.uncast(graph.operands(store)[0]);
+        let may_write = |node| graph.op(node).killed_memory().is_some_and(|it| it == access.alias || it == Alias::Any);
+        // A loaded reference may have a type that the stored one is not known to have.
+        let is_primitive = access.storage.java_repr() != Repr::Reference;
+        if !is_primitive
+            || !body.is_invariant(graph, array)
+            || body.fixed_nodes().any(|it| it != store && may_write(it))
+        {
+            continue;
+        }
+        let earlier = index_of(store).map(|index| Sum { constant: index.constant.wrapping_sub(step), ..index });
+        let reads_it = |&load: &NodeId| {
+            graph.op(load) == Op::Load(access)
+                && graph.uncast(graph.operands(load)[0]) == array
+                && index_of(load) == earlier
+        };
+        carried.extend(index_steps.keys().copied().filter(reads_it).map(|load| (load, store)));
+    }
+    carried.sort_unstable();
+    carried
 }
 
 impl Unrolling {
@@ -68,7 +100,8 @@ impl Unrolling {
                 );
             }
         }
-        Ok(Self { copies: 1 << most.max(1).ilog2(), trips, promoted, index_steps })
+        let carried = carried_elements(editor, body, &index_steps);
+        Ok(Self { copies: 1 << most.max(1).ilog2(), trips, promoted, index_steps, carried })
     }
 
     /// A loop of one copy, for a few iterations.
@@ -78,6 +111,7 @@ impl Unrolling {
             trips: MIN_MAIN_TRIPS,
             promoted: PromotedStores::default(),
             index_steps: FxHashMap::default(),
+            carried: Vec::new(),
         }
     }
 
@@ -101,7 +135,8 @@ impl Unrolling {
 
         let initial: Vec<_> = values.iter().copied().chain(counter.is_none().then_some(count)).collect();
         let main = OpenLoop::begin(builder, &initial, &body.phis);
-        let mut indices = Indices { steps: self.index_steps.clone(), ..Indices::default() };
+        let mut indices =
+            Indices { steps: self.index_steps.clone(), carried: self.carried.clone(), ..Indices::default() };
         let mut current = main.phis[..values.len()].to_vec();
         for copy in 1..=i64::from(self.copies) {
             current = copying.iteration(builder, &current, &mut indices);
