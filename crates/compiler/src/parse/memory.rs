@@ -22,6 +22,9 @@ impl Builder<'_, '_> {
     }
 }
 
+/// An array of arrays with a constant number of rows up to this is made without the runtime.
+const MAX_INLINE_ROWS: i64 = 8;
+
 impl Parser<'_, '_, '_> {
     /// The instruction's field and the object that holds it.
     fn field(&mut self) -> Option<(Rc<FieldInfo>, NodeId)> {
@@ -157,6 +160,22 @@ impl Parser<'_, '_, '_> {
     pub(super) fn new_multi_array(&mut self) -> Option<()> {
         let class = self.resolved(self.builder.vm.class_at(self.scope.method, self.position))?;
         let lengths: Vec<_> = self.operands().collect();
+        if let [rows, columns] = lengths[..]
+            && let Some(count @ 1..=MAX_INLINE_ROWS) = self.builder.integer_constant(rows)
+            && let Some(row_class) = self.builder.vm.class(class).component.and_then(|component| component.class)
+        {
+            // Tier 0 starts the instruction over if any of these throws.
+            let state = self.state_before();
+            let make_row = |_| self.builder.new_array(row_class, columns, Some(state));
+            let made: Vec<_> = (0..count).map(make_row).collect();
+            let array = self.builder.new_array(class, rows, Some(state));
+            for (index, row) in (0..).zip(made) {
+                let index = self.builder.int(index);
+                self.builder.store(Access::element(Kind::Reference), &[array, row, index]);
+            }
+            self.finish(Some(array));
+            return Some(());
+        }
         let count = self.builder.int(lengths.len() as i32);
         let list = self.allocate_array(Kind::Int, count)?;
         for (index, length) in lengths.into_iter().enumerate() {
