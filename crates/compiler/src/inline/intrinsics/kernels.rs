@@ -40,6 +40,11 @@ impl Expansion<'_, '_, '_> {
             }
             Operation::Arrays(kernel, written, constant) => {
                 let mut arguments = self.checked_arguments()?;
+                if kernel == Kernel::Inflate {
+                    // A concatenation copies an empty constant between any two operands.
+                    let has_chars = self.builder.compare_with(Condition::NotEqual, arguments[4], 0);
+                    self.builder.require(has_chars, 0.9, &mut self.exits.returns, None)?;
+                }
                 arguments.extend(constant.map(|constant| self.builder.int(constant)));
                 let status = self.call_kernel(kernel, written, &arguments)?;
                 let value = self.builder.convert(Conversion::Numeric, status, Repr::Int);
