@@ -2,7 +2,7 @@
 
 use super::dispatch::probe_secondary_table;
 use crate::buffer::Buffer;
-use crate::convention::HANDLER_MARK;
+use crate::convention::{HANDLER_MARK, THREAD};
 use crate::encoder::{
     Flag, Operand, R10, R11, RAX, RBX, RCX, RDX, RSP, ShiftOp, field, runtime_argument, thread_field,
 };
@@ -13,6 +13,7 @@ use longship_codegen::baseline::MacroAssembler;
 use longship_codegen::fast_paths::Locking;
 
 const RESULT: Operand = thread_field(thread::RESULT);
+const LOCK_COUNT: Operand = thread_field(thread::LOCK_COUNT);
 const LOCKING: Locking = Locking { object: Numbered(RBX), count: Numbered(RDX), new_header: Numbered(RCX) };
 const FOR_LOCKS: [u8; 4] = [RAX, RCX, RDX, RBX];
 
@@ -21,37 +22,74 @@ fn restore_and_return(code: &mut Buffer, saved: &[u8]) {
     code.ret();
 }
 
-/// The offsets of a stub that is being made.
-struct FastPath {
-    start: u32,
-    /// Where it jumps to have the VM do the work.
-    give_up: u32,
+/// Emits the way from a stub that has saved these registers to the offset `slow`, where the VM does the work.
+fn giving_up(code: &mut Buffer, saved: &[u8], slow: u32) -> u32 {
+    let start = code.offset();
+    code.pop_all(saved);
+    code.jump(slow);
+    start
 }
 
-impl FastPath {
-    /// Starts a stub that saves some registers, and can go on at the offset `slow`.
-    fn begin(code: &mut Buffer, saved: &[u8], slow: u32) -> Self {
-        let give_up = code.offset();
-        code.pop_all(saved);
-        code.jump(slow);
-        let start = code.begin_stub();
-        code.push_all(saved);
-        Self { start, give_up }
-    }
+/// An entry of the lock stack, so many above the one whose index is in the register.
+fn lock_entry(index: u8, above: i32) -> Operand {
+    Operand::indexed(THREAD, index, 3, thread::LOCK_STACK as i32 + 8 * above)
 }
 
+/// Puts the index of the object's last entry in `rcx`. `rdx` has the number of entries.
+fn find_lock_entry(code: &mut Buffer, missing: u32) {
+    code.mov(W64, RCX, RDX);
+    let next = code.offset();
+    code.sub(W64, RCX, 1);
+    code.jump_if(Flag::Below, missing);
+    code.cmp(W64, RBX, lock_entry(RCX, 0));
+    code.jump_if(Flag::NotEqual, next);
+}
+
+/// Besides the common fast path, it locks an object again that lies under others in the lock stack.
 pub(super) fn monitor_enter(code: &mut Buffer, slow: u32) -> u32 {
-    let FastPath { start, give_up } = FastPath::begin(code, &FOR_LOCKS, slow);
+    let give_up = giving_up(code, &FOR_LOCKS, slow);
+    let is_not_free = code.offset();
+    code.cmp(W32, RDX, thread::LOCK_STACK_CAPACITY as i32);
+    code.jump_if(Flag::AboveOrEqual, give_up);
+    find_lock_entry(code, give_up);
+    code.add(W64, LOCK_COUNT, 1);
+    let move_up = code.offset();
+    code.mov(W64, RAX, lock_entry(RDX, -1));
+    code.mov(W64, lock_entry(RDX, 0), RAX);
+    code.sub(W64, RDX, 1);
+    code.cmp(W64, RDX, RCX);
+    code.jump_if(Flag::Above, move_up);
+    restore_and_return(code, &FOR_LOCKS);
+
+    let start = code.begin_stub();
+    code.push_all(&FOR_LOCKS);
     code.mov(W64, RBX, runtime_argument(0));
-    LOCKING.lock(code, |code, test| _ = MacroAssembler::jump_if(code, test, give_up));
+    LOCKING.lock(code, |code, test| _ = MacroAssembler::jump_if(code, test, is_not_free));
     restore_and_return(code, &FOR_LOCKS);
     start
 }
 
+/// Besides the common fast path, it undoes such a lock.
 pub(super) fn monitor_exit(code: &mut Buffer, slow: u32) -> u32 {
-    let FastPath { start, give_up } = FastPath::begin(code, &FOR_LOCKS, slow);
+    let give_up = giving_up(code, &FOR_LOCKS, slow);
+    let is_not_on_top = code.offset();
+    find_lock_entry(code, give_up);
+    code.cmp(W64, RBX, lock_entry(RCX, -1));
+    code.jump_if(Flag::NotEqual, give_up);
+    code.sub(W64, LOCK_COUNT, 1);
+    let move_down = code.offset();
+    code.mov(W64, RAX, lock_entry(RCX, 0));
+    code.mov(W64, lock_entry(RCX, -1), RAX);
+    code.add(W64, RCX, 1);
+    code.cmp(W64, RCX, RDX);
+    code.jump_if(Flag::Below, move_down);
+    code.mov(W64, RESULT, 1);
+    restore_and_return(code, &FOR_LOCKS);
+
+    let start = code.begin_stub();
+    code.push_all(&FOR_LOCKS);
     code.mov(W64, RBX, runtime_argument(0));
-    LOCKING.unlock(code, |code, test| _ = MacroAssembler::jump_if(code, test, give_up));
+    LOCKING.unlock(code, |code, test| _ = MacroAssembler::jump_if(code, test, is_not_on_top));
     code.mov(W64, RESULT, 1);
     restore_and_return(code, &FOR_LOCKS);
     start
@@ -63,7 +101,9 @@ pub(super) fn write_barrier(code: &mut Buffer, slow: u32, card_table: usize) -> 
     const SAVED: [u8; 2] = [RAX, RCX];
     const HEADER: Operand = field(RAX, 0);
     const LOG_CURSOR: Operand = thread_field(thread::LOG_CURSOR);
-    let FastPath { start, give_up } = FastPath::begin(code, &SAVED, slow);
+    let give_up = giving_up(code, &SAVED, slow);
+    let start = code.begin_stub();
+    code.push_all(&SAVED);
     code.mov(W64, RAX, runtime_argument(0));
     code.test(W32, HEADER, header::HAS_DIRTY_CARDS as i32);
     let is_not_logged = code.skip_if(Flag::Equal);
