@@ -60,7 +60,8 @@ pub use runtime::linkers::LinkerOffsets;
 pub use runtime::wrappers::wrapper_for;
 pub use signals::handle_signal;
 pub use thread::{
-    Arguments, Binding, Contention, Departure, IS_TIMING_WAITS, NativeMethod, StoppedThreads, StoppedWorld, Value,
+    Arguments, Binding, Contention, Departure, IS_TIMING_WAITS, NativeMethod, Parker, StoppedThreads, StoppedWorld,
+    Value,
 };
 pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads, set_native_thread_name};
 pub use values::{ArrayLayout, ValuePlace};

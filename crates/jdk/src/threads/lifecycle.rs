@@ -4,7 +4,7 @@ use super::{EETOP, ID, IS_DAEMON, NAME, NEW, STACK_SIZE, STATUS, TERMINATED, hol
 use longship_vm::lang::known::THREAD;
 use longship_vm::lang::string;
 use longship_vm::{
-    ClassKey, Handle, MethodKey, Obj, Result, Root, SharedThread, Thread, ThreadStatus, Thrown, console, vm,
+    ClassKey, Handle, MethodKey, Obj, Parker, Result, Root, SharedThread, Thread, ThreadStatus, Thrown, console, vm,
 };
 use parking_lot::{Condvar, Mutex, RwLock};
 use std::collections::BTreeMap;
@@ -56,9 +56,27 @@ pub(super) fn with_alive<R>(
     ALIVE.read().range(ids).map(|(_, alive)| look(alive.object.get(thread), &alive.shared)).collect()
 }
 
+/// The library takes a thread for alive unless `eetop` is 0. It is this while the thread is being made, and then the address of its
+/// permit.
+const STARTING: i64 = 1;
+
 fn set_alive(object: Obj<'_>, is_alive: bool, status: i32) {
     STATUS.set(holder(object), status);
-    EETOP.set(object, is_alive.into());
+    EETOP.set(object, if is_alive { STARTING } else { 0 });
+}
+
+fn publish_permit(object: Obj<'_>, shared: &SharedThread) {
+    EETOP.set(object, std::ptr::from_ref(shared.permit()).expose_provenance() as i64);
+}
+
+/// The permit of a thread that is alive. Once the thread has begun to run, finding it takes no lock.
+pub(super) fn permit_of(object: Obj<'_>) -> Option<&'static Parker> {
+    match EETOP.get(object) {
+        0 => None,
+        STARTING => shared_of(object).map(|shared| shared.permit()),
+        // SAFETY: only `publish_permit` writes another value, and a permit is never freed.
+        address => Some(unsafe { &*std::ptr::with_exposed_provenance(address as usize) }),
+    }
 }
 
 pub(super) fn main_group(thread: &Thread) -> Handle {
@@ -76,6 +94,7 @@ pub(super) fn adopt(thread: &mut Thread, group: Handle, name: Option<Handle>, is
     thread.set_object(object, ID.get(object) as u64);
     set_alive(object, true, status_bits(ThreadStatus::Runnable));
     ALIVE.write().insert(ID.get(object), Alive { object: Root::new(object), shared: thread.share() });
+    publish_permit(object, thread.shared());
     crate::services().note_thread_started(ALIVE.read().len());
     Ok(())
 }
@@ -159,6 +178,7 @@ fn launch(
         let object = own.handle(thread);
         drop(own);
         thread.set_object(object.get(thread), id as u64);
+        publish_permit(object.get(thread), thread.shared());
         if let Err(thrown) = body(thread, object) {
             report_uncaught(thread, thrown);
         }

@@ -103,6 +103,9 @@ fn sleep(thread: &mut Thread, nanoseconds: i64) -> Result<()> {
 
 /// `time` is in milliseconds since the epoch if it is absolute, and else in nanoseconds from now, where 0 means for ever.
 fn park(thread: &mut Thread, _unsafe: Handle, is_absolute: bool, time: i64) -> Result<()> {
+    if thread.shared().permit().try_take() {
+        return Ok(());
+    }
     let amount = u64::try_from(time).unwrap_or(0);
     let length = match (is_absolute, time) {
         _ if is_interrupted(thread) => Some(Duration::ZERO),
@@ -119,7 +122,7 @@ fn park(thread: &mut Thread, _unsafe: Handle, is_absolute: bool, time: i64) -> R
 
 fn unpark(thread: &mut Thread, _unsafe: Handle, target: Option<Handle>) -> Result<()> {
     let target = target.map(|target| target.get(thread)).filter(|&target| known::THREAD.has_instance(target));
-    target.and_then(shared_of).inspect(|target| target.unpark());
+    target.and_then(lifecycle::permit_of).inspect(|permit| permit.unpark());
     Ok(())
 }
 

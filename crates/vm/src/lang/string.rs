@@ -90,7 +90,8 @@ pub fn to_text(string: Obj<'_>) -> String {
 #[derive(Default)]
 pub(crate) struct InternTable {
     hasher: RandomState,
-    by_hash: Mutex<Buckets>,
+    /// Each has a lock of its own, for the hashes that end in its index.
+    shards: [Mutex<Buckets>; 32],
 }
 
 #[derive(Default)]
@@ -104,7 +105,7 @@ impl InternTable {
     /// The interned string with this text. If there is none, `candidate` becomes it.
     fn find_or_add<'t>(&self, thread: &'t Thread, text: &Encoded, candidate: Option<Obj<'t>>) -> Option<Obj<'t>> {
         let hash = self.hasher.hash_one(text);
-        let Buckets { strings, sweep_at } = &mut *self.by_hash.lock();
+        let Buckets { strings, sweep_at } = &mut *self.shards[hash as usize % self.shards.len()].lock();
         let mut same_hash = strings.get(&hash).into_iter().flatten().filter_map(|string| string.get(thread));
         if let Some(found) = same_hash.find(|&string| Encoded::of_object(string) == *text) {
             return Some(found);
@@ -116,7 +117,7 @@ impl InternTable {
                 bucket.retain(|string| string.get(thread).is_some());
                 !bucket.is_empty()
             });
-            *sweep_at = (2 * strings.len()).max(1 << 14);
+            *sweep_at = (2 * strings.len()).max(1 << 9);
         }
         candidate
     }

@@ -14,7 +14,7 @@ use longship_abi::StubCall;
 const WORD: usize = size_of::<usize>();
 
 /// About this many bytes are thawed at a time, unless that would leave fewer. A barrier costs as much as copying them.
-const STEP: usize = 1 << 10;
+const STEP: usize = 512;
 
 /// Frames on their way to the stack. Their words are in the thread's `frame_image`.
 struct Thawed {

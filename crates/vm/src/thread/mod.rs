@@ -18,6 +18,7 @@ mod unmounted;
 pub use handles::{Handle, HandleMark};
 pub use invoke::Value;
 pub use native::{Arguments, Binding, NativeMethod};
+pub use parker::Parker;
 pub use safepoint::{StoppedThreads, StoppedWorld, Threads};
 pub use shared::SharedThread;
 pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};

@@ -1,27 +1,83 @@
 //! A permit that one thread waits for.
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
+use std::ops::Deref;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Instant;
 
+const SLEEPING: i32 = -1;
+const EMPTY: i32 = 0;
+const GIVEN: i32 = 1;
+
+/// Its thread may also wake for no reason.
 #[derive(Default)]
-pub(super) struct Parker {
-    permit: Mutex<bool>,
-    given: Condvar,
-}
+#[repr(align(64))]
+pub struct Parker(AtomicI32);
 
 impl Parker {
+    fn futex(&self, operation: libc::c_int, value: i32, timeout: Option<&libc::timespec>) {
+        let timeout = timeout.map_or(std::ptr::null(), std::ptr::from_ref);
+        // SAFETY: the kernel only reads the word and the timeout.
+        unsafe {
+            libc::syscall(libc::SYS_futex, self.0.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, timeout)
+        };
+    }
+
+    /// Takes the permit if it is there.
+    pub fn try_take(&self) -> bool {
+        self.0.load(Relaxed) == GIVEN && self.0.swap(EMPTY, SeqCst) == GIVEN
+    }
+
     /// Takes the permit, waiting for it until `deadline` at most.
-    pub fn park(&self, deadline: Option<Instant>) {
-        let mut permit = self.permit.lock();
-        match deadline {
-            Some(deadline) => _ = self.given.wait_while_until(&mut permit, |permit| !*permit, deadline),
-            None => self.given.wait_while(&mut permit, |permit| !*permit),
+    pub(super) fn park(&self, deadline: Option<Instant>) {
+        if self.0.fetch_sub(1, SeqCst) == GIVEN {
+            return;
         }
-        *permit = false;
+        // A signal also ends the kernel's wait.
+        while self.0.load(Relaxed) == SLEEPING {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left.is_some_and(|left| left.is_zero()) {
+                break;
+            }
+            let timeout =
+                left.map(|left| libc::timespec { tv_sec: left.as_secs() as _, tv_nsec: left.subsec_nanos().into() });
+            self.futex(libc::FUTEX_WAIT, SLEEPING, timeout.as_ref());
+        }
+        self.0.swap(EMPTY, SeqCst);
     }
 
     pub fn unpark(&self) {
-        *self.permit.lock() = true;
-        self.given.notify_one();
+        if self.0.swap(GIVEN, SeqCst) == SLEEPING {
+            self.futex(libc::FUTEX_WAKE, 1, None);
+        }
+    }
+}
+
+static UNUSED: Mutex<Vec<&'static Parker>> = Mutex::new(Vec::new());
+
+/// A thread's parker for `LockSupport`. It is never freed, only handed on to a later thread, so others may use it with no lock. At
+/// worst they wake that thread for no reason.
+pub(super) struct LastingParker(&'static Parker);
+
+impl Default for LastingParker {
+    fn default() -> Self {
+        let parker = UNUSED.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
+        parker.try_take();
+        Self(parker)
+    }
+}
+
+impl Deref for LastingParker {
+    type Target = &'static Parker;
+
+    fn deref(&self) -> &&'static Parker {
+        &self.0
+    }
+}
+
+impl Drop for LastingParker {
+    fn drop(&mut self) {
+        UNUSED.lock().push(self.0);
     }
 }

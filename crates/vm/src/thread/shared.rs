@@ -1,7 +1,7 @@
 //! The state of a thread that generated code and other threads can see.
 
 use super::handles::HandleStack;
-use super::parker::Parker;
+use super::parker::{LastingParker, Parker};
 use super::statistics::ThreadStatistics;
 use super::{Thread, fence};
 use crate::heap::{Obj, RootCell, Slot, encoding};
@@ -56,7 +56,7 @@ pub struct SharedThread {
     /// Wakes the thread from `sleep`, `wait` and a monitor's queue.
     pub(super) wakeup: Parker,
     /// The permit of `LockSupport.park`.
-    pub(super) permit: Parker,
+    pub(super) permit: LastingParker,
     pub statistics: ThreadStatistics,
     local: LocalState,
 }
@@ -133,7 +133,7 @@ impl SharedThread {
             is_registered: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
             wakeup: Parker::default(),
-            permit: Parker::default(),
+            permit: LastingParker::default(),
             mutator: Mutator::default(),
             statistics: ThreadStatistics::new(),
             local: LocalState {
@@ -247,9 +247,9 @@ impl SharedThread {
         self.permit.unpark();
     }
 
-    /// `LockSupport.unpark`.
-    pub fn unpark(&self) {
-        self.permit.unpark();
+    /// The permit of `LockSupport`.
+    pub fn permit(&self) -> &'static Parker {
+        *self.permit
     }
 }
 
