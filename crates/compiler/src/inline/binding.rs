@@ -14,10 +14,7 @@ use smallvec::SmallVec;
 /// Whether the method is one of the natives through which method handles call.
 pub(super) fn is_linker(vm: &dyn VmView, method: MethodId) -> bool {
     let info = vm.method(method);
-    let names = ["invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface"];
-    info.is_trusted
-        && names.contains(&info.name.as_str())
-        && vm.class(info.holder).name == "java/lang/invoke/MethodHandle"
+    info.is_trusted && super::intrinsics::is_linker(&vm.class(info.holder).name, &info)
 }
 
 /// Whether the callee is named by the last argument and not found through the first.

@@ -3,7 +3,7 @@
 use super::replacement::Call;
 use super::trial;
 use crate::edit::Editor;
-use crate::interface::{Dispatch, InlineHint, Kernel, MethodInfo, Options};
+use crate::interface::{Dispatch, InlineHint, MethodInfo, Options};
 use crate::ir::{Graph, NodeId, Op};
 use crate::parse::CallSite;
 
@@ -41,16 +41,6 @@ const MAX_FORCED_DEPTH: usize = 100;
 /// How many activations of one method a frame state may have. One of at most `SMALL_SIZE` instructions may have one more,
 /// as its calls are much of its cost.
 const MAX_RECURSION: usize = 2;
-
-/// The methods whose bytecode must not run, even if their intrinsic is not used.
-fn must_be_called(class: &str, method: &MethodInfo) -> bool {
-    match class {
-        "java/lang/Object" => method.finalizer.is_some(),
-        "java/lang/ref/Reference" => ["reachabilityFence", "get"].contains(&method.name.as_str()),
-        "java/lang/Math" => Kernel::for_math(&method.name, &method.descriptor).is_some(),
-        _ => false,
-    }
-}
 
 pub(super) fn size(method: &MethodInfo) -> usize {
     method.body.as_ref().map_or(0, |body| body.instructions.len())
@@ -123,7 +113,8 @@ impl Policy {
         refuse_if(!self.is_enabled, "inlining is off")?;
         refuse_if(callee.inline_hint == InlineHint::ForbiddenByCommand, "disallowed by CompileCommand")?;
         refuse_if(callee.inline_hint == InlineHint::ForbiddenByAnnotation, "don't inline by annotation")?;
-        let is_special = callee.is_trusted && must_be_called(&editor.vm.class(callee.holder).name, &callee);
+        let is_special =
+            callee.is_trusted && super::intrinsics::must_be_called(&editor.vm.class(callee.holder).name, &callee);
         refuse_if(is_special, "the call itself is the effect")?;
 
         let callers: Vec<_> = editor.frames(call.state).map(|frame| frame.point.method).collect();

@@ -13,6 +13,7 @@ mod strings;
 mod table;
 mod unsafe_access;
 
+pub(super) use table::{is_linker, must_be_called};
 pub use table::{optional_kernels_of, unmatched_intrinsics};
 
 use super::replacement::Call;

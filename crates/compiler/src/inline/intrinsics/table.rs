@@ -215,6 +215,35 @@ const TABLE: &[(&[&str], &[Row])] = &[
     ]),
 ];
 
+/// A class, and patterns for some of its methods.
+type Methods = (&'static str, &'static [&'static str]);
+
+/// Their bytecode must not run, even if their intrinsic is not used.
+const NEVER_INLINED: Methods = ("java/lang/ref/Reference", &["get", "reachabilityFence"]);
+
+/// The natives through which method handles call.
+const LINKERS: Methods = (
+    "java/lang/invoke/MethodHandle",
+    &["invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface"],
+);
+
+fn is_among((holder, patterns): Methods, class: &str, method: &MethodInfo) -> bool {
+    class == holder && patterns.iter().any(|pattern| matches(pattern, &method.name, &method.descriptor))
+}
+
+pub(in crate::inline) fn is_linker(class: &str, method: &MethodInfo) -> bool {
+    is_among(LINKERS, class, method)
+}
+
+/// Whether a method of this class of the boot loader must not be inlined.
+pub(in crate::inline) fn must_be_called(class: &str, method: &MethodInfo) -> bool {
+    match class {
+        "java/lang/Object" => method.finalizer.is_some(),
+        "java/lang/Math" => Kernel::for_math(&method.name, &method.descriptor).is_some(),
+        _ => is_among(NEVER_INLINED, class, method),
+    }
+}
+
 fn compress_to_latin1(call: &Candidate) -> Option<Kind> {
     when(call.has_vectors(), Call::Arrays(Kernel::Compress, BYTES, Some(0xff)))
 }
@@ -259,6 +288,9 @@ pub fn unmatched_intrinsics(mut methods_of: impl FnMut(&str) -> Vec<(String, Str
         for class in *classes {
             check(class, rows.iter().map(|row| row.0).collect());
         }
+    }
+    for (class, patterns) in [NEVER_INLINED, LINKERS] {
+        check(class, patterns.to_vec());
     }
     for (class, rows) in kernel_table::TABLE {
         check(class, rows.iter().map(|row| row.0).collect());
