@@ -68,6 +68,10 @@ struct Layout {
     classes: ClassRecords,
 }
 
+/// Each pruned branch that is taken costs a compilation of the whole method. Once those add up to this many instructions, no branch
+/// is pruned.
+const RECOMPILED_INSTRUCTIONS: usize = 80_000;
+
 /// One set of records for a method.
 pub(crate) struct MethodProfile {
     words: &'static [AtomicU32],
@@ -246,11 +250,11 @@ impl MethodProfile {
     /// Past a limit every speculation counts as failed. An unresolved constant is no speculation: its trap must go on invalidating.
     pub fn has_trapped(&self, at: Position, reason: TrapReason) -> bool {
         let (traps, flags) = (self.traps.lock(), &vm().flags);
+        let count = || traps.iter().filter(|trap| trap.1 == reason).count();
         let is_past_limit = match reason {
             TrapReason::Unresolved => false,
-            TrapReason::SpeculatedClass => {
-                traps.iter().filter(|trap| trap.1 == reason).count() >= flags.per_method_spec_trap_limit
-            }
+            TrapReason::SpeculatedClass => count() >= flags.per_method_spec_trap_limit,
+            TrapReason::Unreached if count() * self.layout.records.len() > RECOMPILED_INSTRUCTIONS => true,
             _ => traps.len() >= flags.per_method_trap_limit,
         };
         is_past_limit || traps.contains(&(at, reason))
