@@ -98,9 +98,10 @@ impl Upcall {
         let (kinds, buffer_address) = (&entry.signature().arguments, (&raw mut buffer).expose_provenance() as u64);
         let argument = |thread: &Thread, index: usize| match index.checked_sub(1).map(|index| arguments[index]) {
             None => target.get(thread).address() as u64,
-            // SAFETY: the caller's contract.
             Some(Some(Role::Argument(place))) => {
-                Value::primitive(kinds[index], unsafe { call.argument(place) }).to_bits(thread)
+                // SAFETY: the caller's contract.
+                let bits = unsafe { call.argument(place) };
+                Value::primitive(kinds[index], bits).to_bits(thread)
             }
             Some(_) => buffer_address,
         };

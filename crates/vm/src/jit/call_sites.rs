@@ -73,7 +73,7 @@ impl CallSites {
     pub fn review(&self, thread: &mut Thread) -> Option<Instant> {
         let (mut outdated, mut next) = (Vec::new(), None::<Instant>);
         self.provisional.lock().retain(|(site, code)| {
-            let Some(code) = code.upgrade().filter(|code| code.is_entrant()) else { return false };
+            let Some(code) = code.upgrade().filter(|code| !code.is_invalidated()) else { return false };
             let settles_at = self.settles_at(*site);
             next = next.into_iter().chain(settles_at).min();
             outdated.extend(settles_at.is_none().then_some(code));

@@ -32,6 +32,8 @@ pub(crate) struct Compiled {
     pub notes: Notes,
     /// Held while the code is made reachable or unreachable, so that the two never cross.
     is_entrant: Mutex<bool>,
+    /// Set, under that lock, once it has been invalidated. Each thaw of one of its frames may ask.
+    is_invalidated: AtomicBool,
     /// See `eviction.rs`. It changes only under that lock.
     is_on_probation: AtomicBool,
     /// Whether a collection has met a frame since this was last asked.
@@ -70,6 +72,7 @@ impl Compiled {
             dependencies: Dependencies::new(thread, names.objects, &used, &names.pins),
             notes,
             is_entrant: Mutex::new(false),
+            is_invalidated: AtomicBool::new(false),
             is_on_probation: AtomicBool::new(false),
             is_active: AtomicBool::new(false),
             frozen_until: AtomicU64::new(0),
@@ -162,7 +165,7 @@ impl Compiled {
     }
 
     pub(super) fn is_on_probation(&self) -> bool {
-        self.is_on_probation.load(Relaxed) && self.is_entrant()
+        self.is_on_probation.load(Relaxed) && !self.is_invalidated()
     }
 
     pub fn start(&self) -> usize {
@@ -197,8 +200,8 @@ impl Compiled {
         self.frozen_until.store(0, Relaxed);
     }
 
-    pub fn is_entrant(&self) -> bool {
-        *self.is_entrant.lock()
+    pub fn is_invalidated(&self) -> bool {
+        self.is_invalidated.load(Relaxed)
     }
 
     pub fn take_active_mark(&self) -> bool {
@@ -209,6 +212,7 @@ impl Compiled {
     pub fn invalidate(&self, reason: &str) {
         let mut is_entrant = self.is_entrant.lock();
         if std::mem::replace(&mut is_entrant, false) {
+            self.is_invalidated.store(true, Relaxed);
             self.close_entry();
             self.task.version.tiering.start_over(self.task.version, self.task.entry);
             vm().code.retire(vm().code.find(self.start()).expect("entrant code is in the cache"));

@@ -35,7 +35,7 @@ impl Thawed {
         let (mut end, mut diverted) = (stack.end, Vec::new());
         if may_be_wrong || stack.len() > 2 * STEP {
             for frame in chunk.frames() {
-                let is_wrong = || matches!(&frame.code.kind, CodeKind::Optimized(code) if !code.is_entrant());
+                let is_wrong = || matches!(&frame.code.kind, CodeKind::Optimized(code) if code.is_invalidated());
                 if may_be_wrong && (frame.is_marked || is_wrong()) {
                     diverted.push((sp + (frame.sp - WORD - stack.start), frame.pc));
                 }
