@@ -127,6 +127,29 @@ class Loops {
     @Test
     @IR(failOn = IRNode.LOOP)
     @FailsWith("-XX:DisablePhases=loop shaping")
+    static void loopOfNoUseGoes() {
+        int count = limit;
+        double roots = 0;
+        for (int i = 0; i < count; i++) {
+            roots += Math.sqrt(i);
+        }
+    }
+
+    static int[] sums = new int[300];
+
+    /** The main loop's first copy has a load, and so has the post loop. */
+    @Test
+    @IR(counts = {IRNode.LOAD_I, "2", IRNode.STORE_I, "9"})
+    static void storedElementStaysInARegister() {
+        int[] array = sums;
+        for (int i = 1; i < array.length; i++) {
+            array[i] = array[i - 1] * 3 + i;
+        }
+    }
+
+    @Test
+    @IR(failOn = IRNode.LOOP)
+    @FailsWith("-XX:DisablePhases=loop shaping")
     static long emptyLoopGoes() {
         long other = 5;
         for (int i = 0; i < limit; i++) {

@@ -135,6 +135,12 @@ class NodeNames {
         IRNode.ALLOC_ARRAY, "2", IRNode.ALLOC_ARRAY_OF, "byte", "1"
     })
     static byte[][] severalDimensions() {
+        return new byte[20][3];
+    }
+
+    @Test
+    @IR(counts = {IRNode.ALLOC_ARRAY_OF, "byte", "3"})
+    static byte[][] fewRowsAreMadeOneByOne() {
         return new byte[2][3];
     }
 

@@ -85,7 +85,35 @@ class Speculation {
         try {
             return values[index];
         } catch (ArrayIndexOutOfBoundsException e) {
+            caught = e;
             return -1;
+        }
+    }
+
+    static RuntimeException caught;
+
+    static int quotient(Object[] values, int index) {
+        return 100 / (Integer) values[index];
+    }
+
+    @Test
+    @IR(failOn = IRNode.ALLOC_ANY)
+    static int exceptionsThatNobodyLooksAt(Object[] values, int index) {
+        try {
+            return quotient(values, index);
+        } catch (NullPointerException | ClassCastException e) {
+            return -2;
+        } catch (RuntimeException e) {
+            return -1;
+        }
+    }
+
+    @Run(test = "exceptionsThatNobodyLooksAt")
+    static void ignoredExceptions() {
+        Object[] values = {5, null, "five", 0};
+        int[] expected = {20, -2, -2, -1, -1};
+        for (int index = 0; index < expected.length; index++) {
+            expect(expected[index], exceptionsThatNobodyLooksAt(values, index));
         }
     }
 

@@ -59,20 +59,18 @@ fn an_inlined_throw_jumps_to_the_callers_handler() {
 }
 
 #[test]
-fn an_implicit_exception_that_has_happened_is_made_in_the_graph() {
+fn an_implicit_exception_that_has_happened_goes_to_its_handler_in_the_graph() {
     let mut vm = vm();
     let method = guarded(&mut vm, "int 1 iload 0 divide: idiv", "any");
     vm.record_trap(method, "divide", TrapReason::DivisionByZero);
     expect![[r#"
         b0:
           v0 = Parameter(0).Int
-          EntryPoll
           If(NotEqual) v0 0 -> b1 b2
         b1:
           v1 = Divide.Int 1 v0
           Return v1
         b2:
-          v2 = Runtime(CreateException).Reference 2
           Return -1
     "#]]
     .assert_eq(&compile(&vm, method).to_string());
