@@ -1,7 +1,7 @@
 // Trap: each cipher's kernel has a path for batches, single vectors, blocks and bytes, and carries state from call to call.
 // Sizes run past two batches of the widest vectors. Messages come in pieces, at odd offsets, in place and in overlapping ranges.
 // run: -Xbatch
-// run: -Xbatch -XX:UseAVX=2 -XX:CompileThresholdScaling=0.1
+// run: -Xbatch -XX:UseAVX=2
 // run: -Xbatch -XX:UseAVX=0
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;

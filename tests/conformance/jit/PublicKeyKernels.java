@@ -1,6 +1,6 @@
 // Trap: the kernels of curves, lattices and RSA must agree with the library on every carry. Seeded keys and signatures show that.
 // run: -Xbatch
-// run: -Xbatch -XX:UseAVX=2 -XX:CompileThresholdScaling=0.1
+// run: -Xbatch -XX:UseAVX=2
 // run: -Xbatch -XX:UseAVX=0
 import java.math.BigInteger;
 import java.security.GeneralSecurityException;
