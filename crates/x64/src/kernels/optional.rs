@@ -154,11 +154,11 @@ entries! {
     Adler32Byte(value: i32, byte: i32) { Sse4 => checksums::of_byte::<V, Adler32> }
     Base64Encode(input: Array, from: i32, to: i32, output: Array, at: i32, is_url: i32) {
         Avx512 => base64::encode_with_vbmi,
-        Avx2 => base64::encode_plainly
+        Avx2 => base64::encode_with_avx2
     }
     Base64Decode(input: Array, from: i32, to: i32, output: Array, at: i32, is_url: i32) {
         Avx512 => base64::decode_with_vbmi,
-        Avx2 => base64::decode_plainly
+        Avx2 => base64::decode_with_avx2
     }
 
     Multiply(x: Array, x_length: i32, y: Array, y_length: i32, product: Array) { Avx2 | Sse2 => big_integers::multiply }

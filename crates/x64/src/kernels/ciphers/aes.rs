@@ -10,7 +10,9 @@ pub(in crate::kernels) const DECRYPT: bool = false;
 #[derive(Copy, Clone)]
 pub(super) struct RoundKeys<'a, const ENCRYPTS: bool> {
     first: &'a [u8; LANE],
-    middle: &'a [[u8; LANE]],
+    middle: &'a [[u8; LANE]; 9],
+    /// For keys of more than 128 bits.
+    extra: &'a [[u8; LANE]],
     last: &'a [u8; LANE],
 }
 
@@ -19,27 +21,44 @@ impl<'a, const ENCRYPTS: bool> RoundKeys<'a, ENCRYPTS> {
     pub fn new(array: &'a Array) -> Option<Self> {
         let size = i32::try_from(array.length::<u8>()).ok()?;
         let keys = array.read::<u8>(0, size)?.as_chunks().0;
-        match (ENCRYPTS, keys) {
-            (ENCRYPT, [first, middle @ .., last]) => Some(Self { first, middle, last }),
+        let (first, between, last) = match (ENCRYPTS, keys) {
+            (ENCRYPT, [first, between @ .., last]) => (first, between, last),
             // For decryption the library keeps the last key in front.
-            (DECRYPT, [last, first, middle @ ..]) => Some(Self { first, middle, last }),
-            _ => None,
-        }
+            (DECRYPT, [last, first, between @ ..]) => (first, between, last),
+            _ => return None,
+        };
+        let (middle, extra) = between.split_first_chunk()?;
+        Some(Self { first, middle, extra, last })
     }
 
     /// Encrypts or decrypts each lane.
     #[inline(always)]
-    pub fn apply<V: Lanes, const N: usize>(self, mut blocks: [V; N]) -> [V; N] {
+    pub fn apply<V: Lanes, const N: usize>(self, blocks: [V; N]) -> [V; N] {
+        self.apply_around(blocks, || {})
+    }
+
+    #[inline(always)]
+    fn rounds<V: Lanes, const N: usize>(keys: &[[u8; LANE]], blocks: &mut [V; N]) {
+        for key in keys {
+            let key = round_key::<V>(key);
+            for block in &mut *blocks {
+                *block = if ENCRYPTS { block.aes_encrypt(key) } else { block.aes_decrypt(key) };
+            }
+        }
+    }
+
+    /// The same, and does other work twice between the rounds. The processor overlaps only what is close together in the code.
+    #[inline(always)]
+    pub fn apply_around<V: Lanes, const N: usize>(self, mut blocks: [V; N], mut other_work: impl FnMut()) -> [V; N] {
         let first = round_key::<V>(self.first);
         for block in &mut blocks {
             *block = block.xor(first);
         }
-        for key in self.middle {
-            let key = round_key::<V>(key);
-            for block in &mut blocks {
-                *block = if ENCRYPTS { block.aes_encrypt(key) } else { block.aes_decrypt(key) };
-            }
-        }
+        Self::rounds(&self.middle[..3], &mut blocks);
+        other_work();
+        Self::rounds(&self.middle[3..], &mut blocks);
+        other_work();
+        Self::rounds(self.extra, &mut blocks);
         let last = round_key::<V>(self.last);
         for block in &mut blocks {
             *block = if ENCRYPTS { block.aes_encrypt_last(last) } else { block.aes_decrypt_last(last) };

@@ -154,7 +154,7 @@ impl<'a> Ctr<'a> {
     }
 
     #[inline(always)]
-    fn key_stream<V: Lanes, const N: usize>(&mut self) -> [V; N] {
+    fn key_stream<V: Lanes, const N: usize>(&mut self, other_work: impl FnMut()) -> [V; N] {
         let mut next = V::broadcast(self.counter).add_64(V::indices());
         let mut counters = [V::zero(); N];
         for counter in &mut counters {
@@ -162,7 +162,14 @@ impl<'a> Ctr<'a> {
             next = next.add_64(V::repeat(V::LANES as u128));
         }
         self.counter = next.lane(0);
-        self.keys.apply(counters)
+        self.keys.apply_around(counters, other_work)
+    }
+
+    #[inline(always)]
+    fn step_around<V: Lanes, const N: usize>(&mut self, stream: &mut Stream, other_work: impl FnMut()) {
+        for key in &self.key_stream::<V, N>(other_work) {
+            stream.write(key.xor(stream.read(0)));
+        }
     }
 
     #[inline(always)]
@@ -174,9 +181,7 @@ impl<'a> Ctr<'a> {
 impl ParallelMode for Ctr<'_> {
     #[inline(always)]
     fn step<V: Lanes, const N: usize>(&mut self, stream: &mut Stream) {
-        for key in &self.key_stream::<V, N>() {
-            stream.write(key.xor(stream.read(0)));
-        }
+        self.step_around::<V, N>(stream, || {});
     }
 }
 
@@ -201,7 +206,7 @@ pub(in crate::kernels) fn ctr<V: Lanes>(
     used += stream.xor_bytes(last_block.get(used..)?);
     mode.run::<V>(&mut stream);
     if stream.length() > 0 {
-        let [block] = mode.key_stream::<Xmm, 1>();
+        let [block] = mode.key_stream::<Xmm, 1>(|| {});
         block.store(last_block);
         used = stream.xor_bytes(last_block);
     }
@@ -209,7 +214,7 @@ pub(in crate::kernels) fn ctr<V: Lanes>(
     Some(used as i32)
 }
 
-/// Hashing runs one batch behind encrypting, so that the processor's units for the two work at the same time.
+/// Hashing runs two batches behind encrypting, so that the processor's units for the two work at the same time.
 #[inline(always)]
 #[allow(clippy::too_many_arguments, reason = "a kernel's arguments come one by one")]
 pub(in crate::kernels) fn gcm<V: Lanes>(
@@ -240,14 +245,24 @@ pub(in crate::kernels) fn gcm<V: Lanes>(
     let key = ghash::Key::<V>::new(hash_key.first()?);
     let hash = hash.first_mut(&[])?;
 
-    let batch = (BATCH * V::BYTES) as i32;
-    let mut hashed = V::BYTES as i32;
-    mode.step::<V, BATCH>(&mut stream);
-    let mut sums = ghash::begin(ghash::load(hash), ciphertext.read(ciphertext_from, hashed)?);
-    while stream.length() >= BATCH * V::BYTES {
+    let batch = BATCH * V::BYTES;
+    for _ in 0..2.min(stream.length() / batch) {
         mode.step::<V, BATCH>(&mut stream);
-        sums = key.absorb(sums, ciphertext.read(ciphertext_from + hashed, batch)?);
-        hashed += batch;
+    }
+    let mut hashed = V::BYTES as i32;
+    let mut sums = ghash::begin(ghash::load(hash), ciphertext.read(ciphertext_from, hashed)?);
+    while stream.length() >= batch {
+        let mut unhashed = ciphertext.read::<u8>(ciphertext_from + hashed, batch as i32)?;
+        mode.step_around::<V, BATCH>(
+            &mut stream,
+            #[inline(always)]
+            || {
+                let half;
+                (half, unhashed) = unhashed.split_at(batch / 2);
+                sums = key.absorb(sums, half);
+            },
+        );
+        hashed += batch as i32;
     }
     sums = key.absorb(sums, ciphertext.read(ciphertext_from + hashed, count - hashed)?);
     *hash = ghash::words(key.finish(sums));
