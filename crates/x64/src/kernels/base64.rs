@@ -1,5 +1,6 @@
 //! Base64 (RFC 4648) for whole groups: three bytes, or four letters. Padding, line ends and errors stay with the library.
 
+use super::hints::opaque;
 use super::table::table;
 use super::{Array, steps};
 use std::arch::x86_64::*;
@@ -120,12 +121,12 @@ fn encode_avx2(is_url: bool, bytes: &[[u8; 3]], text: &mut [[u8; 4]]) {
         // SAFETY: there are 24 bytes.
         let halves = unsafe { _mm256_loadu2_m128i(bytes[8..].as_ptr().cast(), bytes.as_ptr().cast()) };
         let pairs = _mm256_shuffle_epi8(halves, spread);
-        // The multiplications are shifts, by a different count for each pair.
+        // The multiplications are shifts, by a different count for each pair. The optimizer would spell them out.
         let upper = _mm256_and_si256(pairs, _mm256_set1_epi32(0x0fc0_fc00));
         let lower = _mm256_and_si256(pairs, _mm256_set1_epi32(0x003f_03f0));
         let values = _mm256_or_si256(
-            _mm256_mulhi_epu16(upper, _mm256_set1_epi32(0x0400_0040)),
-            _mm256_mullo_epi16(lower, _mm256_set1_epi32(0x0100_0010)),
+            _mm256_mulhi_epu16(upper, _mm256_set1_epi32(opaque(0x0400_0040) as i32)),
+            _mm256_mullo_epi16(lower, _mm256_set1_epi32(opaque(0x0100_0010) as i32)),
         );
         let is_past_capitals = _mm256_cmpgt_epi8(values, _mm256_set1_epi8(25));
         let classes = _mm256_sub_epi8(_mm256_subs_epu8(values, _mm256_set1_epi8(51)), is_past_capitals);
