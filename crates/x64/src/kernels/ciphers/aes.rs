@@ -6,7 +6,7 @@ use crate::kernels::lanes::{LANE, Lanes, Xmm};
 pub(in crate::kernels) const ENCRYPT: bool = true;
 pub(in crate::kernels) const DECRYPT: bool = false;
 
-/// The keys in the order of their use. Each round reads its key from the library's array, so no copy of them is ever made.
+/// The keys in the order of their use. Each round reads its key from the library's array, so they need no copy on the stack.
 #[derive(Copy, Clone)]
 pub(super) struct RoundKeys<'a, const ENCRYPTS: bool> {
     first: &'a [u8; LANE],
