@@ -131,6 +131,28 @@ class Intrinsics {
         }
     }
 
+    static final Class<?> HIDDEN = ((Runnable) () -> {}).getClass();
+
+    @Test
+    @IR(failOn = IRNode.CALL)
+    static int hiddenClasses(Class<?> type) {
+        return (type.isHidden() ? 1 : 0) + (HIDDEN.isHidden() ? 2 : 0) + (String.class.isHidden() ? 4 : 0);
+    }
+
+    @Run(test = "hiddenClasses")
+    static void hiddenAndPlainClasses() {
+        if (hiddenClasses(HIDDEN) != 3 || hiddenClasses(HIDDEN.arrayType()) != 2 || hiddenClasses(int.class) != 2) {
+            throw new AssertionError();
+        }
+    }
+
+    @Test
+    @IR(failOn = IRNode.CALL)
+    static boolean clocks() {
+        long start = System.nanoTime();
+        return System.nanoTime() - start >= 0 && System.currentTimeMillis() > 0;
+    }
+
     @Test
     @IR(failOn = {IRNode.CALL, IRNode.LOAD, IRNode.IF})
     static boolean questionsToAConstantClass() {

@@ -132,7 +132,7 @@ pub mod hub {
     pub const IS_INITIALIZED: u32 = 68;
     /// `u8`: the log2 of an element's bytes, for an array.
     pub const ELEMENT_SHIFT: u32 = 71;
-    /// `u8`: the bits below. No class has any without `--enable-preview`.
+    /// `u8`: the bits below. Without `--enable-preview` no class has any but `HIDDEN`.
     pub const TRAITS: u32 = 88;
     /// A concrete or an abstract value class.
     pub const VALUE: u8 = 1;
@@ -142,6 +142,8 @@ pub mod hub {
     pub const NULL_RESTRICTED: u8 = 4;
     /// With either, the elements cannot be accessed as plain references.
     pub const VALUE_PLACES: u8 = FLAT | NULL_RESTRICTED;
+    /// `Class.isHidden`.
+    pub const HIDDEN: u8 = 8;
     /// `u32`: the hub of the class that `Class.getSuperclass` gives, or this hub if that gives null.
     pub const SUPERCLASS: u32 = 92;
     /// `[u32]`: the method cells of the virtual methods.

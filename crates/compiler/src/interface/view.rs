@@ -63,6 +63,8 @@ pub struct ClassInfo {
     pub superclass: Option<ClassId>,
     pub is_interface: bool,
     pub is_abstract: bool,
+    #[serde(default)]
+    pub is_hidden: bool,
     /// Whether it can have no proper subtype: a final class, or an array of such or of primitives. But see
     /// `variants`.
     pub is_leaf: bool,
@@ -110,6 +112,7 @@ impl ClassInfo {
         u8::from(self.is_value) * hub::VALUE
             + u8::from(self.packed_element.is_some() || self.spread_stride.is_some()) * hub::FLAT
             + u8::from(self.is_null_restricted) * hub::NULL_RESTRICTED
+            + u8::from(self.is_hidden) * hub::HIDDEN
     }
 }
 

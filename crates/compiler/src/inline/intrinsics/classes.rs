@@ -3,7 +3,7 @@
 use super::{Candidate, Expansion};
 use crate::edit::{Editor, Join, Test};
 use crate::interface::{Constant, KnownField};
-use crate::ir::{Condition, Definition, InternalOp, NodeId, Repr};
+use crate::ir::{BinaryOp, Condition, Definition, InternalOp, NodeId, Repr};
 use crate::types::{Objects, Type};
 
 #[derive(Copy, Clone)]
@@ -11,6 +11,7 @@ pub(super) enum Operation {
     IsInstance,
     IsAssignableFrom,
     Cast,
+    IsHidden,
     IsValue,
     Superclass,
 }
@@ -39,6 +40,15 @@ impl Expansion<'_, '_, '_> {
                 let (test, no) = (Test::Subtype(self.hub_of(other), hub), self.builder.int(0));
                 self.builder.require(test, 0.5, &mut self.exits.returns, Some(no))?;
                 self.builder.int(1)
+            }
+            Operation::IsHidden => {
+                let traits = self.builder.make(Definition::new(InternalOp::TraitsOf, Repr::Int, &[hub]));
+                let shifted = self.builder.binary_by(
+                    BinaryOp::UnsignedShiftRight,
+                    traits,
+                    longship_abi::hub::HIDDEN.ilog2().into(),
+                );
+                self.builder.binary_by(BinaryOp::And, shifted, 1)
             }
             Operation::IsValue => self.builder.is_value_hub(hub),
             Operation::Cast => self.cast(self.argument(1), hub)?,

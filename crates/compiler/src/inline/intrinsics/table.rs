@@ -59,6 +59,7 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("cast", |call| when(call.may_trap && classes::can_read_hubs(call), Class::Cast)),
         ("getSuperclass", |call| when(classes::can_read_hubs(call), Class::Superclass)),
         ("isAssignableFrom", |call| when(classes::can_read_hubs(call), Class::IsAssignableFrom)),
+        ("isHidden", |call| when(classes::can_read_hubs(call), Class::IsHidden)),
         ("isInstance", |call| when(classes::can_read_hubs(call), Class::IsInstance)),
     ]),
     (&["jdk/internal/misc/ValueObjects"], &[

@@ -36,6 +36,7 @@ pub(super) fn of_class(view: &View, class: &Class) -> ClassInfo {
         superclass: class.superclass().map(|it| view.class_id(it)),
         is_interface: class.is_interface(),
         is_abstract: class.is_abstract() && class.component().is_none(),
+        is_hidden: class.is_hidden(),
         is_leaf: class.element_type().access().contains(AccessFlags::FINAL) && !class.may_have_variants(),
         is_initialized: class.is_initialized(),
         component: class.component().map(|it| type_of(view, it)),
