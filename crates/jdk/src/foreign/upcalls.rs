@@ -8,7 +8,6 @@ use longship_vm::{
     console, fatal,
 };
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 use std::collections::BTreeMap;
 
 static REGISTERS: ClassKey = ClassKey::new("jdk/internal/foreign/abi/UpcallLinker$CallRegs");
@@ -92,7 +91,7 @@ impl Upcall {
         // target has begun, and the rest is copied.
         let Self { target, arguments, results } = unsafe { &*this };
         let entry = invoke::target_of(target.get(thread)).expect("a method handle has code").method.keep();
-        let results: SmallVec<[_; 2]> = results.iter().copied().collect();
+        let results = [results.first().copied(), results.get(1).copied()];
         // Room for two registers of the widest kind.
         let mut buffer = [0_u64; 4];
         let (kinds, buffer_address) = (&entry.signature().arguments, (&raw mut buffer).expose_provenance() as u64);
@@ -107,9 +106,12 @@ impl Upcall {
         };
         // SAFETY: the form takes its handle, and then these primitives.
         let result = with_exception_aside(thread, |thread| unsafe { thread.call_with_bits(&entry, argument) })?;
-        match *results {
-            [(register, _)] => call.set_result(register, result),
-            _ => results.iter().for_each(|&(register, offset)| call.set_result(register, buffer[offset / 8])),
+        match results {
+            [Some((register, _)), None] => call.set_result(register, result),
+            _ => results
+                .into_iter()
+                .flatten()
+                .for_each(|(register, offset)| call.set_result(register, buffer[offset / 8])),
         }
         Ok(())
     }

@@ -74,6 +74,7 @@ fn set_current_thread(thread: &mut Thread, _carrier: Handle, current: Handle) ->
     Ok(())
 }
 
+#[inline(always)]
 fn enter(thread: &mut Thread, continuation: Handle, _is_started: bool, is_virtual_thread: bool) -> Result<()> {
     let departure = thread.run_continuation(continuation, is_virtual_thread)?;
     let current = thread.object().expect("a Java thread has an object");

@@ -98,7 +98,6 @@ impl Field {
     }
 
     /// Whether `object` has this field: an instance of its class or, for a static field, that class's mirror.
-    #[inline]
     pub fn belongs_to(&self, object: Obj<'_>) -> bool {
         if self.is_static() {
             crate::lang::mirror::try_class_of(object) == Some(self.class())

@@ -252,10 +252,15 @@ impl Hub {
     #[inline]
     pub fn is_subtype_of(&self, other: &Hub) -> bool {
         if other.is_secondary() {
-            self.offset == other.offset || self.secondary_entry(other).is_some()
+            self.has_secondary(other)
         } else {
             self.display[(other.check_offset - hub::DISPLAY) as usize / size_of::<u32>()] == other.offset
         }
+    }
+
+    #[inline(never)]
+    fn has_secondary(&self, other: &Hub) -> bool {
+        self.offset == other.offset || self.secondary_entry(other).is_some()
     }
 
     /// The entry for the method with this index in `interface`: 0 until a call has selected the implementation.

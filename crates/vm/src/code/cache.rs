@@ -163,7 +163,7 @@ impl CodeCache {
         assert!(bytes.len() <= size);
         // SAFETY: the range was free, so nothing runs in it.
         unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), range.start as *mut u8, bytes.len()) };
-        let code = Box::leak(Box::new(Code { range: range.clone(), kind }));
+        let code = Box::leak(Box::new(Code::new(range.clone(), kind)));
         self.set_owner(range, code);
         Some(code)
     }

@@ -24,6 +24,8 @@ use std::sync::Arc;
 /// A piece of code in the cache.
 pub(crate) struct Code {
     range: Range<usize>,
+    /// A copy, as each step of a stack walk waits for it.
+    frame_size: usize,
     pub kind: CodeKind,
 }
 
@@ -34,17 +36,22 @@ pub(crate) enum CodeKind {
 }
 
 impl Code {
+    fn new(range: Range<usize>, kind: CodeKind) -> Self {
+        let frame_size = match &kind {
+            CodeKind::Stub(_) => 0,
+            CodeKind::Baseline(code) => code.tables.frame.size as usize,
+            CodeKind::Optimized(code) => code.frame_size(),
+        };
+        Self { range, frame_size, kind }
+    }
+
     pub fn start(&self) -> usize {
         self.range.start
     }
 
     /// The bytes of a frame below its return address. A stub that Java code returns to has no frame that is walked.
     pub fn frame_size(&self) -> usize {
-        match &self.kind {
-            CodeKind::Stub(_) => 0,
-            CodeKind::Baseline(code) => code.tables.frame.size as usize,
-            CodeKind::Optimized(code) => code.frame_size(),
-        }
+        self.frame_size
     }
 
     pub fn as_baseline(&self) -> &Baseline {

@@ -17,6 +17,7 @@ pub(crate) struct Mounted {
     /// Where its frames on the stack end: at `base`, or at a return address that leads to `StubCall::Thaw`. The rest are still in
     /// its chunk, and the stack has a gap for them.
     pub thawed_end: usize,
+    pub thawed_bytes: usize,
     pub pins: u32,
     pub departure: Departure,
 }

@@ -52,6 +52,7 @@ impl<'t> StackChunk<'t> {
         Self(object)
     }
 
+    #[inline]
     pub(crate) fn of_continuation(continuation: Obj<'t>) -> Option<Self> {
         TAIL.get(continuation).map(Self::of)
     }
@@ -81,6 +82,7 @@ impl<'t> StackChunk<'t> {
         Ok(())
     }
 
+    #[inline]
     fn field(self, key: &FieldKey<i32>) -> usize {
         // SAFETY: a chunk has both fields.
         unsafe { self.0.load::<i32>(key.offset(), Access::Plain) as usize }
@@ -131,6 +133,7 @@ impl<'t> StackChunk<'t> {
     }
 
     /// Where the copy of the stack lies, until the next safepoint.
+    #[inline]
     pub(crate) fn stack(self) -> Range<usize> {
         self.word(self.capacity() - self.field(&BOTTOM))..self.word(self.capacity())
     }

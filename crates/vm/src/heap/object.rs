@@ -48,6 +48,7 @@ impl<'t> Obj<'t> {
         self.hub().class()
     }
 
+    #[inline]
     pub fn is_instance_of(self, class: &Class) -> bool {
         self.hub().is_subtype_of(class.hub())
     }

@@ -2,6 +2,7 @@
 //!
 //! A key that names nothing means that the JDK is not the one that the VM was written for, which is fatal.
 
+use crate::class::Hub;
 use crate::{Access, Class, Field, Handle, Method, Obj, Primitive, Result, Storable, Thread, Value, fatal, vm};
 use longship_classfile::Kind;
 use std::marker::PhantomData;
@@ -52,6 +53,7 @@ impl ClassKey {
         thread.new_instance(class)
     }
 
+    #[inline]
     pub fn has_instance(&self, object: Obj<'_>) -> bool {
         self.if_loaded().is_some_and(|class| object.is_instance_of(class))
     }
@@ -65,8 +67,30 @@ pub enum Reference {}
 pub struct FieldKey<T> {
     class: &'static ClassKey,
     name: &'static str,
-    field: OnceLock<(&'static Field, Kind, usize)>,
+    field: OnceLock<ResolvedField>,
     value_type: PhantomData<fn() -> T>,
+}
+
+/// All that an access needs, in one place.
+struct ResolvedField {
+    field: &'static Field,
+    /// Absent for a static field.
+    holder: Option<&'static Hub>,
+    kind: Kind,
+    offset: usize,
+    access: Access,
+}
+
+impl ResolvedField {
+    fn new(field: &'static Field) -> Self {
+        Self {
+            field,
+            holder: (!field.is_static()).then(|| field.class().hub()),
+            kind: field.kind(),
+            offset: field.offset() as usize,
+            access: if field.is_volatile() { Access::Volatile } else { Access::Plain },
+        }
+    }
 }
 
 impl<T> FieldKey<T> {
@@ -75,9 +99,9 @@ impl<T> FieldKey<T> {
     }
 
     #[inline]
-    fn resolved(&self) -> (&'static Field, Kind, usize) {
-        *self.field.get_or_init(|| match self.class.loaded().declared_field(self.name.into()) {
-            Some(field) => (field, field.kind(), field.offset() as usize),
+    fn resolved(&self) -> &ResolvedField {
+        self.field.get_or_init(|| match self.class.loaded().declared_field(self.name.into()) {
+            Some(field) => ResolvedField::new(field),
             None => fatal(format_args!("the JDK has no field {}.{}", self.class.name, self.name)),
         })
     }
@@ -85,16 +109,18 @@ impl<T> FieldKey<T> {
     /// The field's offset. Its class must be loaded.
     #[inline]
     pub fn offset(&self) -> usize {
-        self.resolved().2
+        self.resolved().offset
     }
 
-    #[inline]
+    #[inline(always)]
     fn place<V: Storable>(&self, object: Obj<'_>) -> (usize, Access) {
-        let (field, kind, offset) = self.resolved();
-        if kind != V::KIND || !field.belongs_to(object) {
+        let &ResolvedField { field, holder, kind, offset, access } = self.resolved();
+        if kind != V::KIND
+            || !holder.map_or_else(|| field.belongs_to(object), |holder| object.hub().is_subtype_of(holder))
+        {
             refuse_access(object, self.name);
         }
-        (offset, if field.is_volatile() { Access::Volatile } else { Access::Plain })
+        (offset, access)
     }
 }
 

@@ -46,6 +46,8 @@ pub fn frozen_frames(continuation: Obj<'_>) -> Vec<JavaFrame<'_>> {
 impl Thread {
     /// Starts a continuation, or lets it go on, and returns when it leaves this thread. The caller has made sure that no
     /// other thread runs it.
+    // Once the continuation has left, the processor mispredicts the return of each frame of the VM, so there should be few.
+    #[inline(always)]
     pub fn run_continuation(&mut self, continuation: Handle, is_virtual_thread: bool) -> Result<Departure> {
         let mut is_interrupted = false;
         if let Some(chunk) = StackChunk::of_continuation(continuation.get(self)) {
@@ -68,6 +70,7 @@ impl Thread {
             segment: self.local().outer_anchors.borrow().len(),
             base: 0,
             thawed_end: 0,
+            thawed_bytes: 0,
             pins: 0,
             departure: Departure::Finished,
         };

@@ -13,8 +13,12 @@ use longship_abi::StubCall;
 
 const WORD: usize = size_of::<usize>();
 
-/// About this many bytes are thawed at a time, unless that would leave fewer. A barrier costs as much as copying them.
-const STEP: usize = 512;
+/// About this many bytes are thawed at first, as a thread often returns through few frames before it leaves again. Each barrier
+/// thaws as much as has been since the mount, up to the second size.
+const FIRST_STEP: usize = 256;
+const LONGEST_STEP: usize = 4 << 10;
+/// No barrier is worth leaving fewer bytes than this.
+const LEAST_REST: usize = 512;
 
 /// Frames on their way to the stack. Their words are in the thread's `frame_image`.
 struct Thawed {
@@ -28,18 +32,18 @@ impl Thawed {
     fn take(thread: &Thread, chunk: StackChunk<'_>) -> Self {
         chunk.claim(thread);
         let (stack, continuations) = (chunk.stack(), &thread.local().continuations);
-        let Mounted { base, .. } = continuations.innermost().expect("the continuation is mounted");
-        let sp = base - stack.len();
+        let Mounted { base, thawed_bytes, .. } = continuations.innermost().expect("the continuation is mounted");
+        let (sp, step) = (base - stack.len(), thawed_bytes.clamp(FIRST_STEP, LONGEST_STEP));
         // Code that has become wrong has its frames marked at a safepoint, which cannot reach these.
         let may_be_wrong = chunk.header().inspections != vm().threads.inspections();
         let (mut end, mut diverted) = (stack.end, Vec::new());
-        if may_be_wrong || stack.len() > 2 * STEP {
+        if may_be_wrong || stack.len() > step + LEAST_REST {
             for frame in chunk.frames() {
                 let is_wrong = || matches!(&frame.code.kind, CodeKind::Optimized(code) if code.is_invalidated());
                 if may_be_wrong && (frame.is_marked || is_wrong()) {
                     diverted.push((sp + (frame.sp - WORD - stack.start), frame.pc));
                 }
-                if (stack.start + STEP..stack.end.saturating_sub(STEP)).contains(&frame.return_slot()) {
+                if (stack.start + step..stack.end - LEAST_REST).contains(&frame.return_slot()) {
                     end = frame.return_slot();
                     break;
                 }
@@ -53,7 +57,9 @@ impl Thawed {
             image[(slot - sp) / WORD] = vm().stub(StubCall::DeoptimizeOnReturn) as u64;
         }
         chunk.pop(words);
-        continuations.update(|mounted| mounted.thawed_end = sp + words * WORD);
+        continuations.update(|mounted| {
+            (mounted.thawed_end, mounted.thawed_bytes) = (sp + words * WORD, thawed_bytes + words * WORD)
+        });
         Self { sp, diverted }
     }
 

@@ -144,7 +144,7 @@ impl Thread {
     ///
     /// # Safety
     /// The call must be one of generated code, with the arguments that it takes.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn run_java(&mut self, call: &mut OutgoingCall) {
         let shared = self.shared;
         self.local().outer_anchors.borrow_mut().push(shared.anchor.load(Relaxed));
