@@ -16,8 +16,8 @@ use report::{Report, Row};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-const GROUPS: [&str; 10] =
-    ["scalar", "library", "context", "loops", "alloc", "values", "crypto", "heap", "apps", "startup"];
+const GROUPS: [&str; 11] =
+    ["scalar", "library", "context", "loops", "alloc", "values", "crypto", "runtime", "heap", "apps", "startup"];
 /// Ends the name of a benchmark's twin that has primitives in place of its value objects.
 const FLAT_SUFFIX: &str = "Flat";
 
