@@ -23,10 +23,23 @@ public class Often {
     static native int version();
     static native void rebind(int version);
     static native int detach();
+    synchronized native Object count(int round, Object token);
+    static synchronized native double countInClass();
 
     static int step(int depth, String text) {
         if (depth == 0) System.gc();
         return depth == 0 ? 0 : descend(depth - 1, text + "x");
+    }
+
+    void countOften() {
+        for (int i = 0; i < 100_000; i++) {
+            try {
+                if (count(i, this) != this) System.out.println("wrong token");
+            } catch (IllegalStateException e) {
+                if (Thread.holdsLock(this)) System.out.println("still locked");
+            }
+            countInClass();
+        }
     }
 
     static volatile boolean isDone;
@@ -40,6 +53,10 @@ public class Often {
             }
         });
         Often self = new Often();
+        Thread rival = Thread.ofPlatform().start(self::countOften);
+        self.countOften();
+        rival.join();
+        System.out.println(self.count(-1, null) + " " + countInClass() + " " + Thread.holdsLock(self) + " " + Thread.holdsLock(Often.class));
         long sum = 0, wrong = 0, caught = 0;
         for (int i = 0; i < 30_000; i++) {
             sum += (long) mix(i, 2, 3, 4, (byte) -5, '\uffff', (short) -7, true, 9, 10, 11, 12, 13, 14, 15, 16, 17, 1L << 40);
@@ -119,6 +136,19 @@ JNIEXPORT void Java_Often_rebind(JNIEnv *env, jclass class, jint version) {
     JNINativeMethod method = {"version", "()I", second};
     if (version == 2) (*env)->RegisterNatives(env, class, &method, 1);
     else (*env)->UnregisterNatives(env, class);
+}
+JNIEXPORT jobject Java_Often_count(JNIEnv *env, jobject self, jint round, jobject token) {
+    static volatile int calls;
+    int before = calls;
+    if (round < 0) return (*env)->NewStringUTF(env, before == 200000 ? "all" : "lost");
+    if (round % 5000 == 0) usleep(1000);
+    calls = before + 1;
+    if (round % 999 == 0) (*env)->ThrowNew(env, (*env)->FindClass(env, "java/lang/IllegalStateException"), "no");
+    return token;
+}
+JNIEXPORT jdouble Java_Often_countInClass(JNIEnv *env, jclass class) {
+    static volatile double calls;
+    return calls += 0.5;
 }
 JNIEXPORT jint Java_Often_detach(JNIEnv *env, jclass class) {
     JavaVM *vm;

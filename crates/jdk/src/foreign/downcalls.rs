@@ -37,6 +37,7 @@ pub(super) fn make(
         moves: roles.iter().enumerate().filter_map(|(index, &role)| Some((source(index), role?))).collect(),
         buffered_results: if needs_result_buffer { result_registers(results.get(thread)) } else { Box::default() },
         is_critical: !needs_transition,
+        is_synchronized: false,
     };
     Ok(wrapper_for(thread, call).unwrap_or(0) as i64)
 }

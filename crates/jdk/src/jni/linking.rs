@@ -99,8 +99,8 @@ unsafe fn bind(method: &Method, function: usize) -> Binding {
         thread.check_exception().map(|()| value_from_native(thread, result, bits))
     };
     let call: NativeMethod = Box::leak(Box::new(call));
-    // A wrapper neither checks nor locks.
-    if restores_float_mode || method.is_synchronized() {
+    // A wrapper checks nothing.
+    if restores_float_mode {
         return call.into();
     }
     // SAFETY: the caller's contract.

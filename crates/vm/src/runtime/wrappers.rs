@@ -4,7 +4,7 @@ use super::stub::Stub;
 use super::unwind;
 use crate::arch::stubs::{NativeCall, Outcome, StubFrame};
 use crate::thread::fence;
-use crate::{Method, SharedThread, Thread, vm};
+use crate::{Method, Obj, SharedThread, Thread, vm};
 use longship_abi::thread::State;
 use longship_abi::{StubCall, jobject};
 use longship_classfile::Kind;
@@ -31,8 +31,11 @@ pub fn wrapper_for(_running: &Thread, call: NativeCall) -> Option<usize> {
 /// Has later calls of a method that is bound to a JNI function go through a wrapper.
 #[cold]
 pub(super) fn wrap(thread: &Thread, method: &Method) {
-    let call =
-        NativeCall::jni(method.argument_kinds().collect(), method.descriptor().result().kind(), method.is_static());
+    // A wrapper that finds its lock held also comes here.
+    if method.entry() != vm().stub(StubCall::Native) {
+        return;
+    }
+    let call = NativeCall::jni(method.argument_kinds().collect(), method.descriptor().result().kind(), method.access());
     if let Some(wrapper) = wrapper_for(thread, call) {
         method.advance_entry(vm().stub(StubCall::Native), wrapper);
     }
@@ -52,6 +55,11 @@ pub(super) unsafe extern "C" fn finish(shared: *const SharedThread, frame: *mut 
     if is_reference != 0 && outcome.is_ok() {
         // SAFETY: JNI obliges a function that has not thrown to return null or a reference that is still valid.
         result = unsafe { ((result as usize & !jobject::TAG_MASK) as *const u64).as_ref() }.map_or(0, |cell| *cell);
+    }
+    if stub.method().is_synchronized() {
+        let cell = stub.with(|frame| frame.wrapper_cells().next()).expect("the object to lock is the first reference");
+        // SAFETY: the collector has kept the cell current, and it is a receiver or a class, so not null.
+        thread.unlock(unsafe { Obj::from_address((cell as *const usize).read()) }.expect("a lock is not null"));
     }
     if state != State::CalledByWrapper as u64 {
         thread.end_wrapper_frame();

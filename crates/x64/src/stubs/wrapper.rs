@@ -7,14 +7,18 @@ use super::transition::{saved_float, saved_integer};
 use super::{CPlace, StubFrame};
 use crate::buffer::Buffer;
 use crate::convention::ArgumentPlaces;
+use crate::convention::INTEGER_ARGUMENTS;
 use crate::encoder::{
     Flag, Operand, R10, R11, R12, R13, R14, RAX, RBP, RBX, RCX, RSP, XMM0, field, runtime_argument, thread_field,
 };
 use longship_abi::thread::{self, State};
 use longship_abi::{StubCall, hub, jobject, method_cell};
-use longship_classfile::Kind;
+use longship_classfile::{AccessFlags, Kind};
 use longship_codegen::Width::{W8, W16, W32, W64};
 use longship_codegen::arguments::ArgumentPlace;
+use longship_codegen::assembler::Register::Numbered;
+use longship_codegen::baseline::{Jump, MacroAssembler};
+use longship_codegen::fast_paths::Locking;
 use longship_codegen::stubs::Stubs;
 use std::mem::offset_of;
 
@@ -23,7 +27,12 @@ const FUNCTION: u8 = R13;
 const RESULT_BUFFER: u8 = RBX;
 const ERRNO_COPY: u8 = RBP;
 const ERRNO: u8 = R12;
-const MIRROR: u8 = R14;
+/// The class of a static method, and the object to lock.
+const OWN_OBJECT: u8 = R14;
+/// Keeps `rax` while locking destroys that.
+const SAVED_RAX: u8 = R12;
+
+const LOCKING: Locking = Locking { object: Numbered(OWN_OBJECT), count: Numbered(R10), new_header: Numbered(R11) };
 
 /// Where a word for the C function comes from. A number is the index of an argument of the method.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,11 +70,15 @@ pub struct NativeCall {
     pub buffered_results: Box<[(CPlace, usize)]>,
     /// A critical function is short and never calls back. It holds up safepoints, so it may be given arrays.
     pub is_critical: bool,
+    /// Whether the call holds the lock of its first reference, which is the receiver or the class.
+    pub is_synchronized: bool,
 }
 
 impl NativeCall {
     /// The call of a JNI function by a method with these arguments, the receiver included.
-    pub fn jni(arguments: Box<[Kind]>, result: Kind, is_static: bool) -> Self {
+    pub fn jni(arguments: Box<[Kind]>, result: Kind, access: AccessFlags) -> Self {
+        let (is_static, is_synchronized) =
+            (access.contains(AccessFlags::STATIC), access.contains(AccessFlags::SYNCHRONIZED));
         let own = arguments.iter().enumerate().map(|(index, &kind)| match kind {
             Kind::Reference => (Source::LocalReference(index), kind),
             _ => (Source::Argument(index), kind),
@@ -73,7 +86,7 @@ impl NativeCall {
         let added = [Source::Env].into_iter().chain(is_static.then_some(Source::Holder)).map(|it| (it, Kind::Long));
         let mut places = ArgumentPlaces::default();
         let moves = added.chain(own).map(|(source, kind)| (source, Role::Argument(places.next(kind)))).collect();
-        Self { arguments, result, moves, buffered_results: Box::default(), is_critical: false }
+        Self { arguments, result, moves, buffered_results: Box::default(), is_critical: false, is_synchronized }
     }
 
     fn has(&self, wanted: Role) -> bool {
@@ -99,6 +112,8 @@ impl NativeCall {
         if !self.has(Role::Function) {
             wrapper.find_bound_function();
         }
+        wrapper.load_own_object();
+        let lock_failures = if self.is_synchronized { wrapper.lock() } else { Vec::new() };
         wrapper.enter(cells);
         wrapper.pass_arguments();
         if !self.is_critical {
@@ -110,6 +125,12 @@ impl NativeCall {
             wrapper.leave()
         } else {
             wrapper.resume_running(needs_fence)
+        }
+        if self.is_synchronized {
+            // The VM makes a call that has to wait for its lock.
+            wrapper.land_all(lock_failures);
+            wrapper.code.mov(W64, RAX, SAVED_RAX);
+            wrapper.go_to(StubCall::Native);
         }
         wrapper.code.into_bytes()
     }
@@ -152,6 +173,38 @@ impl Wrapper<'_> {
         self.code.land(is_found);
     }
 
+    fn land_all(&mut self, jumps: Vec<Jump>) {
+        let here = self.code.offset();
+        jumps.into_iter().for_each(|jump| self.code.retarget(jump, here));
+    }
+
+    fn load_own_object(&mut self) {
+        if self.call.moves.iter().any(|&(source, _)| source == Source::Holder) {
+            self.code.follow(OWN_OBJECT, field(RAX, method_cell::HOLDER));
+            self.code.mov(W64, OWN_OBJECT, field(OWN_OBJECT, hub::MIRROR));
+        } else if self.call.is_synchronized {
+            self.code.mov(W64, OWN_OBJECT, INTEGER_ARGUMENTS[0]);
+        }
+    }
+
+    /// Returns the jumps that are taken if the fast path does not apply. So does `unlock`.
+    fn lock(&mut self) -> Vec<Jump> {
+        let mut failures = Vec::new();
+        self.code.mov(W64, SAVED_RAX, RAX);
+        LOCKING.lock(&mut self.code, |code, test| failures.push(MacroAssembler::jump_if(code, test, 0)));
+        self.code.mov(W64, RAX, SAVED_RAX);
+        failures
+    }
+
+    fn unlock(&mut self) -> Vec<Jump> {
+        let mut failures = Vec::new();
+        self.code.mov(W64, SAVED_RAX, RAX);
+        self.code.mov(W64, OWN_OBJECT, field(RSP, self.stub_frame - 8));
+        LOCKING.unlock(&mut self.code, |code, test| failures.push(MacroAssembler::jump_if(code, test, 0)));
+        self.code.mov(W64, RAX, SAVED_RAX);
+        failures
+    }
+
     /// Builds the frame, and saves the arguments in it.
     fn enter(&mut self, cells: u32) {
         let [call, cell_count, start] =
@@ -171,10 +224,7 @@ impl Wrapper<'_> {
                 ArgumentPlace::Stack(_) => {}
             }
         }
-        if self.call.moves.iter().any(|&(source, _)| source == Source::Holder) {
-            self.code.follow(MIRROR, field(RAX, method_cell::HOLDER));
-            self.code.mov(W64, MIRROR, field(MIRROR, hub::MIRROR));
-        }
+
         if self.call.has(Role::ErrnoCopy) {
             self.code.mov_constant(RAX, libc::__errno_location as *const () as i64);
             self.code.call_indirect(RAX);
@@ -204,7 +254,7 @@ impl Wrapper<'_> {
                 Source::Argument(index) | Source::Interior(index) | Source::LocalReference(index) => {
                     self.saved_argument(index)
                 }
-                Source::Holder => MIRROR.into(),
+                Source::Holder => OWN_OBJECT.into(),
                 Source::Env => thread_field(thread::JNI_ENV),
             };
             self.code.mov(W64, register, from);
@@ -274,9 +324,10 @@ impl Wrapper<'_> {
             self.code.full_fence();
         }
         self.code.cmp(W32, RCX, State::CalledByWrapper as i32);
-        let has_called_back = self.code.skip_if(Flag::NotEqual);
+        let has_called_back = self.code.jump_if(Flag::NotEqual, 0);
         self.code.cmp(W64, RSP, thread_field(thread::POLL_LIMIT));
-        let is_asked_to_stop = self.code.skip_if(Flag::Below);
+        let is_asked_to_stop = self.code.jump_if(Flag::Below, 0);
+        let unlock_failures = if self.call.is_synchronized { self.unlock() } else { Vec::new() };
         if is_reference {
             self.code.and(W64, RAX, !(jobject::TAG_MASK as i32));
             let is_null = self.code.skip_if(Flag::Equal);
@@ -285,8 +336,11 @@ impl Wrapper<'_> {
         }
         self.leave();
 
-        self.code.land(has_called_back);
-        self.code.land(is_asked_to_stop);
+        if self.call.is_synchronized {
+            self.land_all(unlock_failures);
+            self.code.mov(W64, RAX, SAVED_RAX);
+        }
+        self.land_all(vec![has_called_back, is_asked_to_stop]);
         self.code.mov(W64, runtime_argument(0), RCX);
         self.code.mov(W64, runtime_argument(1), RAX);
         self.code.mov(W64, runtime_argument(2), i32::from(is_reference));
