@@ -102,6 +102,12 @@ impl Buffer {
         self.bytes[field as usize..][..4].copy_from_slice(&target.wrapping_sub(field + 4).to_le_bytes());
     }
 
+    /// Has these jumps go to the next instruction.
+    pub fn land_all(&mut self, jumps: impl IntoIterator<Item = Jump>) {
+        let here = self.offset();
+        jumps.into_iter().for_each(|jump| self.retarget(jump, here));
+    }
+
     /// Notes that a jump or a call goes to an address outside the code.
     #[inline]
     pub fn mark_external(&mut self, Jump(field): Jump) {

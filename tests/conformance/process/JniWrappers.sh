@@ -39,6 +39,13 @@ public class Often {
                 if (Thread.holdsLock(this)) System.out.println("still locked");
             }
             countInClass();
+            if (i % 10 == 0) {
+                synchronized (Often.class) {
+                    synchronized (this) {
+                        countInClass();
+                    }
+                }
+            }
         }
     }
 

@@ -1,20 +1,17 @@
 //! The runtime calls that a stub can mostly do by itself. Like all runtime calls, they preserve every register.
 
 use super::dispatch::probe_secondary_table;
+use super::locks::LockRegisters;
 use crate::buffer::Buffer;
-use crate::convention::{HANDLER_MARK, THREAD};
+use crate::convention::HANDLER_MARK;
 use crate::encoder::{
     Flag, Operand, R10, R11, RAX, RBX, RCX, RDX, RSP, ShiftOp, field, runtime_argument, thread_field,
 };
 use longship_abi::{card, header, thread};
 use longship_codegen::Width::{W8, W32, W64};
-use longship_codegen::assembler::Register::Numbered;
-use longship_codegen::baseline::MacroAssembler;
-use longship_codegen::fast_paths::Locking;
 
 const RESULT: Operand = thread_field(thread::RESULT);
-const LOCK_COUNT: Operand = thread_field(thread::LOCK_COUNT);
-const LOCKING: Locking = Locking { object: Numbered(RBX), count: Numbered(RDX), new_header: Numbered(RCX) };
+const LOCKING: LockRegisters = LockRegisters { object: RBX, count: RDX, index: RCX };
 const FOR_LOCKS: [u8; 4] = [RAX, RCX, RDX, RBX];
 
 fn restore_and_return(code: &mut Buffer, saved: &[u8]) {
@@ -30,68 +27,26 @@ fn giving_up(code: &mut Buffer, saved: &[u8], slow: u32) -> u32 {
     start
 }
 
-/// An entry of the lock stack, so many above the one whose index is in the register.
-fn lock_entry(index: u8, above: i32) -> Operand {
-    Operand::indexed(THREAD, index, 3, thread::LOCK_STACK as i32 + 8 * above)
-}
-
-/// Puts the index of the object's last entry in `rcx`. `rdx` has the number of entries.
-fn find_lock_entry(code: &mut Buffer, missing: u32) {
-    code.mov(W64, RCX, RDX);
-    let next = code.offset();
-    code.sub(W64, RCX, 1);
-    code.jump_if(Flag::Below, missing);
-    code.cmp(W64, RBX, lock_entry(RCX, 0));
-    code.jump_if(Flag::NotEqual, next);
-}
-
-/// Besides the common fast path, it locks an object again that lies under others in the lock stack.
 pub(super) fn monitor_enter(code: &mut Buffer, slow: u32) -> u32 {
-    let give_up = giving_up(code, &FOR_LOCKS, slow);
-    let is_not_free = code.offset();
-    code.cmp(W32, RDX, thread::LOCK_STACK_CAPACITY as i32);
-    code.jump_if(Flag::AboveOrEqual, give_up);
-    find_lock_entry(code, give_up);
-    code.add(W64, LOCK_COUNT, 1);
-    let move_up = code.offset();
-    code.mov(W64, RAX, lock_entry(RDX, -1));
-    code.mov(W64, lock_entry(RDX, 0), RAX);
-    code.sub(W64, RDX, 1);
-    code.cmp(W64, RDX, RCX);
-    code.jump_if(Flag::Above, move_up);
-    restore_and_return(code, &FOR_LOCKS);
-
     let start = code.begin_stub();
     code.push_all(&FOR_LOCKS);
     code.mov(W64, RBX, runtime_argument(0));
-    LOCKING.lock(code, |code, test| _ = MacroAssembler::jump_if(code, test, is_not_free));
+    let failures = LOCKING.lock(code);
     restore_and_return(code, &FOR_LOCKS);
+    code.land_all(failures);
+    giving_up(code, &FOR_LOCKS, slow);
     start
 }
 
-/// Besides the common fast path, it undoes such a lock.
 pub(super) fn monitor_exit(code: &mut Buffer, slow: u32) -> u32 {
-    let give_up = giving_up(code, &FOR_LOCKS, slow);
-    let is_not_on_top = code.offset();
-    find_lock_entry(code, give_up);
-    code.cmp(W64, RBX, lock_entry(RCX, -1));
-    code.jump_if(Flag::NotEqual, give_up);
-    code.sub(W64, LOCK_COUNT, 1);
-    let move_down = code.offset();
-    code.mov(W64, RAX, lock_entry(RCX, 0));
-    code.mov(W64, lock_entry(RCX, -1), RAX);
-    code.add(W64, RCX, 1);
-    code.cmp(W64, RCX, RDX);
-    code.jump_if(Flag::Below, move_down);
-    code.mov(W64, RESULT, 1);
-    restore_and_return(code, &FOR_LOCKS);
-
     let start = code.begin_stub();
     code.push_all(&FOR_LOCKS);
     code.mov(W64, RBX, runtime_argument(0));
-    LOCKING.unlock(code, |code, test| _ = MacroAssembler::jump_if(code, test, is_not_on_top));
+    let failures = LOCKING.unlock(code);
     code.mov(W64, RESULT, 1);
     restore_and_return(code, &FOR_LOCKS);
+    code.land_all(failures);
+    giving_up(code, &FOR_LOCKS, slow);
     start
 }
 

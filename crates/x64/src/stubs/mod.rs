@@ -5,6 +5,7 @@ mod dispatch;
 mod fast_paths;
 mod frame;
 mod incoming;
+mod locks;
 mod outgoing;
 mod transition;
 mod wrapper;

@@ -3,6 +3,7 @@
 //! A wrapper's frame is a `StubFrame`, of which it fills only what a stack walk reads. Below that lie the cells of the
 //! references that it passes, and then the function's stack arguments.
 
+use super::locks::LockRegisters;
 use super::transition::{saved_float, saved_integer};
 use super::{CPlace, StubFrame};
 use crate::buffer::Buffer;
@@ -16,9 +17,7 @@ use longship_abi::{StubCall, hub, jobject, method_cell};
 use longship_classfile::{AccessFlags, Kind};
 use longship_codegen::Width::{W8, W16, W32, W64};
 use longship_codegen::arguments::ArgumentPlace;
-use longship_codegen::assembler::Register::Numbered;
-use longship_codegen::baseline::{Jump, MacroAssembler};
-use longship_codegen::fast_paths::Locking;
+use longship_codegen::baseline::Jump;
 use longship_codegen::stubs::Stubs;
 use std::mem::offset_of;
 
@@ -32,7 +31,7 @@ const OWN_OBJECT: u8 = R14;
 /// Keeps `rax` while locking destroys that.
 const SAVED_RAX: u8 = R12;
 
-const LOCKING: Locking = Locking { object: Numbered(OWN_OBJECT), count: Numbered(R10), new_header: Numbered(R11) };
+const LOCKING: LockRegisters = LockRegisters { object: OWN_OBJECT, count: R10, index: R11 };
 
 /// Where a word for the C function comes from. A number is the index of an argument of the method.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -128,7 +127,7 @@ impl NativeCall {
         }
         if self.is_synchronized {
             // The VM makes a call that has to wait for its lock.
-            wrapper.land_all(lock_failures);
+            wrapper.code.land_all(lock_failures);
             wrapper.code.mov(W64, RAX, SAVED_RAX);
             wrapper.go_to(StubCall::Native);
         }
@@ -173,11 +172,6 @@ impl Wrapper<'_> {
         self.code.land(is_found);
     }
 
-    fn land_all(&mut self, jumps: Vec<Jump>) {
-        let here = self.code.offset();
-        jumps.into_iter().for_each(|jump| self.code.retarget(jump, here));
-    }
-
     fn load_own_object(&mut self) {
         if self.call.moves.iter().any(|&(source, _)| source == Source::Holder) {
             self.code.follow(OWN_OBJECT, field(RAX, method_cell::HOLDER));
@@ -189,18 +183,16 @@ impl Wrapper<'_> {
 
     /// Returns the jumps that are taken if the fast path does not apply. So does `unlock`.
     fn lock(&mut self) -> Vec<Jump> {
-        let mut failures = Vec::new();
         self.code.mov(W64, SAVED_RAX, RAX);
-        LOCKING.lock(&mut self.code, |code, test| failures.push(MacroAssembler::jump_if(code, test, 0)));
+        let failures = LOCKING.lock(&mut self.code);
         self.code.mov(W64, RAX, SAVED_RAX);
         failures
     }
 
     fn unlock(&mut self) -> Vec<Jump> {
-        let mut failures = Vec::new();
         self.code.mov(W64, SAVED_RAX, RAX);
         self.code.mov(W64, OWN_OBJECT, field(RSP, self.stub_frame - 8));
-        LOCKING.unlock(&mut self.code, |code, test| failures.push(MacroAssembler::jump_if(code, test, 0)));
+        let failures = LOCKING.unlock(&mut self.code);
         self.code.mov(W64, RAX, SAVED_RAX);
         failures
     }
@@ -337,10 +329,10 @@ impl Wrapper<'_> {
         self.leave();
 
         if self.call.is_synchronized {
-            self.land_all(unlock_failures);
+            self.code.land_all(unlock_failures);
             self.code.mov(W64, RAX, SAVED_RAX);
         }
-        self.land_all(vec![has_called_back, is_asked_to_stop]);
+        self.code.land_all([has_called_back, is_asked_to_stop]);
         self.code.mov(W64, runtime_argument(0), RCX);
         self.code.mov(W64, runtime_argument(1), RAX);
         self.code.mov(W64, runtime_argument(2), i32::from(is_reference));
