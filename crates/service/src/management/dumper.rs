@@ -48,7 +48,7 @@ pub(super) fn describe(thread: &mut Thread, target: Handle) -> Result<Option<Han
 fn fill_for_platform(thread: &mut Thread, target: Handle, result: Handle) -> Result<bool> {
     let target = PlatformThread::with_id(thread, ThreadFacts(target.get(thread)).id());
     let Some(snapshot) = snapshot::take(thread, Vec::from_iter(target), false).pop() else { return Ok(false) };
-    let (trace, lock_class) = (stack_trace_elements(thread, &snapshot.trace.frames())?, LOCK.load(thread)?);
+    let (trace, lock_class) = (stack_trace_elements(thread, snapshot.trace.frames())?, LOCK.load(thread)?);
     SETTLE_FORMATS.call(thread, &[trace.into()])?;
     let locks = thread.new_reference_array(lock_class, &snapshot.monitors, |thread, (object, frame)| {
         let lock = LOCK.allocate(thread)?;
