@@ -42,7 +42,7 @@ pub use class::{
 };
 pub use crash::{abort, fatal};
 pub use frames::stack_chunk::CONTINUATION;
-pub use frames::{Activity, JavaFrame, StackSpan, Trace};
+pub use frames::{Activity, JavaFrame, StackSpan, Trace, TraceEntry};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
 pub use heap::{Cause, Collection, Collector, Occupancy};
 pub use jit::control;

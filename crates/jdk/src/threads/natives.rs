@@ -4,7 +4,7 @@ use super::lifecycle::{self, MAIN_THREAD_ID, shared_of};
 use super::virtual_threads::{self, CARRIER, VIRTUAL_THREAD};
 use super::{ID, is_interrupted, scoped_values, set_status_of, take_interrupt};
 use crate::natives::builtin::builtin;
-use crate::natives::stack::throwable::{depth_limit, is_visible, stack_trace_elements};
+use crate::natives::stack::throwable::{depth_limit, stack_trace_elements};
 use longship_vm::lang::{known, names, string};
 use longship_vm::{ClassKey, Handle, NativeMethod, Result, Thread, ThreadStatus, Trace, vm};
 use std::sync::atomic::AtomicI64;
@@ -159,7 +159,9 @@ fn stack_trace(thread: &mut Thread, target: Handle) -> Result<Option<Handle>> {
     };
     elements(
         thread,
-        frames.map(|trace| trace.frames().iter().copied().filter(is_visible).take(depth_limit()).collect()),
+        frames.map(|trace| {
+            trace.frames().iter().copied().filter(longship_vm::JavaFrame::is_visible).take(depth_limit()).collect()
+        }),
     )
 }
 

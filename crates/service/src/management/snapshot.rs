@@ -1,6 +1,5 @@
 //! The state of platform threads at one moment: their stacks, what they hold and what they wait for.
 
-use longship_jdk::natives::stack::throwable::is_visible;
 use longship_jdk::threads::{PlatformThread, ThreadFacts};
 use longship_vm::{
     Activity, ClassKey, Contention, FieldKey, Obj, Reference, Root, SharedThread, StoppedThreads, StoppedWorld, Thread,
@@ -127,7 +126,7 @@ impl Snapshot {
             }),
         };
 
-        let (frames, locked): (Vec<_>, Vec<_>) = activity.frames.into_iter().filter(|(it, _)| is_visible(it)).unzip();
+        let (frames, locked): (Vec<_>, Vec<_>) = activity.frames.into_iter().filter(|(it, _)| it.is_visible()).unzip();
         let by_frames =
             locked.iter().enumerate().flat_map(|(index, objects)| objects.iter().map(move |&it| (it, Some(index))));
         let by_frames = by_frames.filter(|&(object, _)| owner_of(object) == Some(thread.id));

@@ -10,9 +10,11 @@ mod inspection;
 mod locals;
 pub(crate) mod mounted;
 pub(crate) mod stack_chunk;
+mod trace_entry;
 
 pub use inspection::Activity;
 pub(crate) use stack_chunk::StackChunk;
+pub use trace_entry::TraceEntry;
 
 use crate::arch::stubs::StubFrame;
 use crate::class::{Pin, unbound};
@@ -90,7 +92,7 @@ pub(crate) struct Frame {
 
 impl Frame {
     /// The frame whose call has its return address at `slot`, unless the VM made that call.
-    #[inline]
+    #[inline(always)]
     pub fn returning_through(local: &LocalState, slot: usize, registers: Option<*mut StubFrame>) -> Option<Self> {
         // SAFETY: `slot` is in the stack of a thread that is this one or is stopped.
         let mut pc = unsafe { (slot as *const usize).read() };
@@ -106,6 +108,7 @@ impl Frame {
     }
 
     /// The address of this frame's own return address.
+    #[inline]
     pub fn return_slot(&self) -> usize {
         self.sp + self.code.frame_size()
     }
@@ -114,6 +117,7 @@ impl Frame {
         Self::returning_through(local, self.return_slot(), None)
     }
 
+    #[inline]
     pub fn offset(&self) -> u32 {
         (self.pc - self.code.start()) as u32
     }
@@ -262,7 +266,7 @@ impl<'a> Frames<'a> {
         Self { floor: segments.start, includes_frozen: true, ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     fn go_through(&mut self, slot: usize, registers: Option<*mut StubFrame>) {
         self.next = Frame::returning_through(self.local, slot, registers);
         if self.next.is_none()
@@ -286,7 +290,7 @@ impl<'a> Frames<'a> {
 impl Iterator for Frames<'_> {
     type Item = Activation;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Activation> {
         loop {
             if let Some(frame) = self.next {
@@ -317,17 +321,13 @@ impl Thread {
     }
 
     /// The frames of `Thread.currentThread()`, which for a virtual thread are not those of its carrier.
-    pub(crate) fn own_span(&self) -> StackSpan {
+    pub fn own_span(&self) -> StackSpan {
         StackSpan(self.local().continuations.virtual_thread_segment().unwrap_or(0)..usize::MAX)
     }
 
     /// The methods that are active on the current Java thread, innermost first, hidden ones included.
     pub fn java_frames(&self) -> impl Iterator<Item = JavaFrame<'_>> {
-        self.java_frames_in(self.own_span())
-    }
-
-    pub fn java_frames_in(&self, span: StackSpan) -> impl Iterator<Item = JavaFrame<'_>> {
-        self.frames().within(span).flat_map(Activation::java_frames)
+        self.frames().within(self.own_span()).flat_map(Activation::java_frames)
     }
 }
 

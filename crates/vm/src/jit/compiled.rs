@@ -176,6 +176,7 @@ impl Compiled {
         self.frame_size as usize
     }
 
+    #[inline]
     pub fn site(&self, return_offset: u32) -> PackedSite<'_> {
         self.sites
             .find(return_offset)

@@ -2,18 +2,17 @@
 //! deoptimization needs is kept packed, and what collections, exceptions and stack traces need is shared among sites.
 
 use super::Symbols;
-use crate::Method;
+use crate::{JavaFrame, Method, TraceEntry};
 use longship_classfile::Position;
-use longship_compiler::interface::{ExceptionAction, MethodId, ReferenceLocation, Site};
+use longship_compiler::interface::{ExceptionAction, ReferenceLocation, Site};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 const NO_CALLER: u32 = u32::MAX;
 
 /// An instruction of the root method, or of one that is inlined at the place `caller`.
-#[derive(Copy, Clone, PartialEq, Eq, Hash)]
 struct Place {
-    method: MethodId,
+    entry: TraceEntry,
     position: Position,
     caller: u32,
 }
@@ -48,12 +47,15 @@ impl Sites {
         let (mut known_places, mut known_maps) = (FxHashMap::default(), FxHashMap::default());
         let summarize = |mut site: Site| {
             let place = site.frames.iter().fold(NO_CALLER, |caller, frame| {
-                *known_places
-                    .entry(Place { method: frame.method, position: frame.position, caller })
-                    .or_insert_with_key(|&place| {
-                        places.push(place);
-                        places.len() as u32 - 1
-                    })
+                *known_places.entry((frame.method, frame.position, caller)).or_insert_with(|| {
+                    let (method, position) = (symbols.method(frame.method), frame.position);
+                    places.push(Place {
+                        entry: JavaFrame { method, position: Some(position) }.into(),
+                        position,
+                        caller,
+                    });
+                    places.len() as u32 - 1
+                })
             });
             let map = known_maps.entry(std::mem::take(&mut site.references)).or_insert_with_key(|map| {
                 references.extend_from_slice(map);
@@ -69,6 +71,7 @@ impl Sites {
         Self { symbols, summaries, places: places.into(), references: references.into(), packed: packed.into() }
     }
 
+    #[inline]
     pub fn find(&self, return_offset: u32) -> Option<PackedSite<'_>> {
         let index = self.summaries.binary_search_by_key(&return_offset, |summary| summary.return_offset).ok()?;
         Some(PackedSite { sites: self, summary: &self.summaries[index] })
@@ -93,6 +96,13 @@ impl<'s> PackedSite<'s> {
         Places { sites: self.sites, next: self.summary.place }
     }
 
+    /// The same for a stack trace.
+    #[inline]
+    pub fn trace_entries(self) -> impl Iterator<Item = TraceEntry> {
+        let mut places = self.places();
+        std::iter::from_fn(move || places.step().map(|place| place.entry))
+    }
+
     /// The site without its references.
     pub fn unpack(self) -> Site {
         postcard::from_bytes(&self.sites.packed[self.summary.packed as usize..]).expect("`Sites::new` has packed it")
@@ -105,13 +115,19 @@ pub(crate) struct Places<'s> {
     next: u32,
 }
 
+impl<'s> Places<'s> {
+    #[inline]
+    fn step(&mut self) -> Option<&'s Place> {
+        self.sites.places.get(self.next as usize).inspect(|place| self.next = place.caller)
+    }
+}
+
 impl Iterator for Places<'_> {
     type Item = (&'static Method, Position);
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let place = self.sites.places.get(self.next as usize)?;
-        self.next = place.caller;
-        Some((self.sites.symbols.method(place.method), place.position))
+        // SAFETY: as with the symbols, a site is looked at only while its methods are loaded.
+        self.step().map(|place| (unsafe { place.entry.method() }, place.position))
     }
 }

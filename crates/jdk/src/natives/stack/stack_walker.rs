@@ -1,12 +1,14 @@
 //! `StackWalker`. The library asks for frames in batches, from inside the native method that starts the walk.
 
 use crate::natives::builtin::builtin;
-use crate::natives::stack::throwable::{describe, is_visible};
+use crate::natives::stack::throwable::describe;
 use crate::threads::is_of_scope;
 use longship_vm::{
-    ClassKey, FieldKey, Handle, JavaFrame, Method, MethodHints, MethodKey, NativeMethod, Obj, Reference, Result,
-    StackSpan, Thread, Trace, frozen_frames,
+    ClassKey, FieldKey, Handle, Method, MethodHints, MethodKey, NativeMethod, Obj, Reference, Result, StackSpan,
+    Thread, Trace, TraceEntry, frozen_frames,
 };
+use smallvec::SmallVec;
+use std::ops::ControlFlow::{Break, Continue};
 
 /// The fields that are added to `StackFrameInfo`.
 pub(crate) const FRAME_FIELDS: &[(&str, &str)] = &[("vm$method", "I")];
@@ -37,9 +39,6 @@ const SHOWS_VARIABLES: i32 = 0x100;
 const CALLER_SENSITIVE: i32 = 1 << 20;
 const HIDDEN: i32 = 1 << 22;
 
-/// How many frames are read from the stack at first.
-const FIRST_READ: usize = 8;
-
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
         ("java/lang/StackStreamFactory", "checkStackWalkModes") => builtin(|_: &mut Thread| Ok(true)),
@@ -53,18 +52,32 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 }
 
 /// A walk that is under way. Its address is the library's `anchor`.
+#[derive(Default)]
 struct Walk {
     /// The part of the stack to read more from, until its end has been reached.
     span: Option<StackSpan>,
+    /// How many frames of that part have been read or passed over.
     read: usize,
-    /// The frames that have been read last, and how many of them have been handed out.
-    batch: Trace,
+    /// The frames to show that have been read last, and how many of them have been handed out.
+    batch: SmallVec<[TraceEntry; 16]>,
     taken: usize,
+    /// Keeps the classes of frames that are not on the stack.
+    frozen: Trace,
+}
+
+fn is_shown(entry: &TraceEntry, mode: i32) -> bool {
+    entry.is_visible || mode & SHOWS_HIDDEN != 0
+}
+
+fn is_walking(method: &Method) -> bool {
+    method.class().is_subtype_of(WALKER.loaded()) || method.class().name() == "java/lang/StackWalker"
 }
 
 impl Walk {
     fn of_frozen(continuation: Obj<'_>) -> Self {
-        Self { span: None, read: 0, batch: frozen_frames(continuation).into_iter().collect(), taken: 0 }
+        let mut walk = Self { frozen: frozen_frames(continuation).into_iter().collect(), ..Self::default() };
+        walk.batch.extend(walk.frozen.frames().iter().map(|&frame| TraceEntry::from(frame)));
+        walk
     }
 
     /// # Safety
@@ -74,36 +87,42 @@ impl Walk {
         unsafe { &mut *std::ptr::with_exposed_provenance_mut(anchor as usize) }
     }
 
-    /// Each read starts from the top again and takes as many frames as all before it, so the cost stays linear.
-    fn next(&mut self, thread: &Thread) -> Option<JavaFrame<'_>> {
-        if let Some(span) = self.span.take_if(|_| self.taken == self.batch.frames().len()) {
-            let is_walking = |frame: &JavaFrame| {
-                let class = frame.method.class();
-                class.is_subtype_of(WALKER.loaded()) || class.name() == "java/lang/StackWalker"
-            };
-            let (frames, wanted) = (thread.java_frames_in(span.clone()), self.read.max(FIRST_READ));
-            self.batch = frames.skip_while(is_walking).skip(self.read).take(wanted).collect();
-            self.taken = 0;
-            self.read += wanted;
-            self.span = (self.batch.frames().len() == wanted).then_some(span);
+    /// Each read starts from the top again and takes at least as many frames as all before it, so the cost stays linear.
+    fn read_more(&mut self, thread: &Thread, span: StackSpan, mode: i32, wanted: usize) {
+        let (wanted, mut seen) = (wanted.max(self.read), 0);
+        self.batch.clear();
+        self.taken = 0;
+        let flow = thread.visit_trace(span.clone(), |entry| {
+            // SAFETY: the frame is on this thread's stack.
+            if seen == 0 && is_walking(unsafe { entry.method() }) {
+                return Continue(());
+            }
+            seen += 1;
+            if seen > self.read && is_shown(&entry, mode) {
+                self.batch.push(entry);
+            }
+            if self.batch.len() < wanted { Continue(()) } else { Break(()) }
+        });
+        (self.read, self.span) = (seen, flow.is_break().then_some(span));
+    }
+
+    /// The next frame to show, of `wanted` that are about to be asked for.
+    fn next(&mut self, thread: &Thread, mode: i32, wanted: usize) -> Option<TraceEntry> {
+        if let Some(span) = self.span.take_if(|_| self.taken == self.batch.len()) {
+            self.read_more(thread, span, mode, wanted);
         }
-        self.batch.frames().get(self.taken).copied().inspect(|_| self.taken += 1)
+        self.taken += self.batch[self.taken..].iter().position(|entry| is_shown(entry, mode))? + 1;
+        Some(self.batch[self.taken - 1])
     }
 
     /// Describes the next frames in the elements of `buffer` from `start` to `end`, and returns how many there were.
     fn fill(&mut self, thread: &mut Thread, mode: i32, buffer: Handle, start: i32, end: i32) -> Result<i32> {
         for index in start..end {
-            let frame = loop {
-                match self.next(thread) {
-                    Some(frame) if mode & SHOWS_HIDDEN != 0 || is_visible(&frame) => break frame,
-                    Some(_) => {}
-                    None => return Ok(index - start),
-                }
-            };
+            let Some(entry) = self.next(thread, mode, (end - index) as usize) else { return Ok(index - start) };
             thread.scope(|thread| {
                 let member = (mode & CLASS_ONLY == 0).then(|| MEMBER.allocate(thread)).transpose()?;
                 let info = buffer.get(thread).reference_element(index as usize).expect("the library fills the buffer");
-                record(thread, frame, info, member);
+                record(thread, entry, info, member);
                 Ok(())
             })?;
         }
@@ -111,16 +130,18 @@ impl Walk {
     }
 }
 
-fn record(thread: &Thread, frame: JavaFrame<'_>, info: Obj<'_>, member: Option<Handle>) {
-    let (method, mirror) = (frame.method, frame.method.class().mirror(thread));
+fn record(thread: &Thread, entry: TraceEntry, info: Obj<'_>, member: Option<Handle>) {
+    // SAFETY: the frame lies under the walk on its stack, or the walk keeps its class.
+    let method = unsafe { entry.method() };
+    let mirror = method.class().mirror(thread);
     let sensitivity = if method.hints().contains(MethodHints::CALLER_SENSITIVE) { CALLER_SENSITIVE } else { 0 };
-    let visibility = if is_visible(&frame) { 0 } else { HIDDEN };
+    let visibility = if entry.is_visible { 0 } else { HIDDEN };
     FLAGS.set(info, FLAGS.get(info) | i32::from(method.access().bits()) | sensitivity | visibility);
     let Some(member) = member.map(|member| member.get(thread)) else { return CLASS_OR_MEMBER.set(info, mirror) };
     MEMBER_CLASS.set(member, mirror);
     CLASS_OR_MEMBER.set(info, member);
     METHOD.set(info, method.offset() as i32);
-    BCI.set(info, frame.bci().unwrap_or(0).into());
+    BCI.set(info, entry.bci.into());
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
@@ -143,7 +164,7 @@ fn start(
         Some(continuation) => Walk::of_frozen(continuation.get(thread)),
         None => {
             let span = thread.stack_span(|mounted| is_of_scope(mounted, scope.map(|scope| scope.get(thread))));
-            Walk { span: Some(span), read: 0, batch: Trace::default(), taken: 0 }
+            Walk { span: Some(span), ..Walk::default() }
         }
     };
     let count = walk.fill(thread, mode, buffer, start, end)?;

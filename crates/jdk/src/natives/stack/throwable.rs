@@ -7,9 +7,10 @@ use crate::natives::reflection::mirror;
 use longship_classfile::describe_null_fault;
 use longship_vm::lang::known::{OBJECT, THROWABLE};
 use longship_vm::{
-    ClassKey, FieldKey, Handle, JavaFrame, Method, MethodHints, NativeMethod, Obj, Reference, Result, Thread, vm,
+    ClassKey, FieldKey, Handle, JavaFrame, Method, NativeMethod, Obj, Reference, Result, Thread, TraceEntry, vm,
 };
 use smallvec::SmallVec;
+use std::ops::ControlFlow::{Break, Continue};
 
 /// The line numbers that `StackTraceElement` gives a meaning.
 const UNKNOWN_LINE: i32 = -1;
@@ -42,15 +43,8 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 }
 
 /// The method's offset in the high half, and the bytecode index in the low one.
-fn encode(frame: JavaFrame<'_>) -> i64 {
-    i64::from(frame.method.offset()) << 32 | i64::from(frame.bci().unwrap_or(0))
-}
-
-#[inline]
-pub fn is_visible(&JavaFrame { method, position }: &JavaFrame<'_>) -> bool {
-    // On HotSpot these two have no frame, and the library expects none.
-    let is_glue = || method.class().loader().is_boot() && matches!(method.name().0, b"enterSpecial" | b"linkToNative");
-    !(method.hints().contains(MethodHints::HIDDEN) && !vm().flags.show_hidden_frames || position.is_none() && is_glue())
+fn encode(entry: TraceEntry) -> i64 {
+    i64::from(entry.method) << 32 | i64::from(entry.bci)
 }
 
 /// The most frames that a stack trace has.
@@ -67,26 +61,31 @@ pub(crate) fn fill_in_stack_trace(thread: &mut Thread, throwable: Handle) -> Res
         return Ok(());
     }
     let class = throwable.get(thread).class();
-    let is_own =
-        |frame: &JavaFrame<'_>, name: &str| frame.method.name() == name && class.is_subtype_of(frame.method.class());
-    let mut frames = thread.java_frames();
-    let mut first = frames.find(|frame| !is_own(frame, "fillInStackTrace"));
-    while first.is_some_and(|frame| is_own(&frame, "<init>")) {
-        first = frames.next();
-    }
-    let is_thrown_above = first.is_some_and(|frame| !is_visible(&frame));
-    let (mut words, mut unloadable) = (SmallVec::<[i64; 64]>::new(), Vec::new());
-    let (mut next, limit) = (first, depth_limit());
-    while let Some(frame) = next.filter(|_| words.len() < limit) {
-        if is_visible(&frame) {
-            words.push(encode(frame));
-            if frame.method.class().is_unloadable() {
-                unloadable.push(frame.method.class());
+    // The innermost frames are those of the throwable's own methods with these names, in this order.
+    let mut own_names = &["fillInStackTrace", "<init>"][..];
+    let (mut words, mut unloadable) = (SmallVec::<[i64; 128]>::new(), Vec::new());
+    let (mut is_thrown_above, limit) = (false, depth_limit());
+    _ = thread.visit_trace(
+        thread.own_span(),
+        #[inline(always)]
+        |entry| {
+            // SAFETY: the frame is on this thread's stack.
+            let method = unsafe { entry.method() };
+            while let [name, later @ ..] = own_names {
+                if method.name() == *name && class.is_subtype_of(method.class()) {
+                    return Continue(());
+                }
+                (own_names, is_thrown_above) = (later, !entry.is_visible);
             }
-        }
-        next = frames.next();
-    }
-    drop(frames);
+            if entry.is_visible {
+                words.push(encode(entry));
+                if entry.is_unloadable {
+                    unloadable.push(method.class());
+                }
+            }
+            if words.len() < limit { Continue(()) } else { Break(()) }
+        },
+    );
     unloadable.dedup();
     let mirrors: Vec<_> = unloadable.iter().map(|class| class.mirror_handle(thread)).collect();
     if let Some(first) = words.first_mut().filter(|_| is_thrown_above) {
@@ -148,7 +147,7 @@ fn describe_backtrace(thread: &mut Thread, elements: Handle, backtrace: Handle, 
 /// A `StackTraceElement[]` of the frames that are not hidden.
 pub fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame<'_>]) -> Result<Handle> {
     let (class, visible) =
-        (ELEMENT.initialized(thread)?, frames.iter().copied().filter(is_visible).collect::<Vec<_>>());
+        (ELEMENT.initialized(thread)?, frames.iter().copied().filter(JavaFrame::is_visible).collect::<Vec<_>>());
     thread.new_reference_array(class, visible, |thread, frame| {
         let element = thread.new_instance(class)?;
         describe(thread, element, frame.method, frame.bci().unwrap_or(0)).map(|()| Some(element))
