@@ -208,7 +208,7 @@ impl Thread {
         if count <= source.get(self).brief_count() || copy(self, 0, 0).and(copy(self, count, 0)).is_err() {
             return copy(self, 0, count);
         }
-        let step = source.get(self).brief_count() as usize / 8;
+        let step = source.get(self).brief_count() as usize / 2;
         let is_backwards = to > from && source.get(self) == target.get(self);
         self.in_steps(count as usize, step, is_backwards, |thread, part| {
             copy(thread, part.start as i32, part.len() as i32)

@@ -1,6 +1,7 @@
 //! Copying, filling and comparing. A size is a multiple of the elements' size, so every access covers whole elements.
 
 use super::vector::{Probe, Sse, Vector, with_fitting_vector};
+use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 
 /// Two ranges that the maker has vouched for.
 struct Move {
@@ -17,6 +18,9 @@ impl Move {
         unsafe {
             let (head, tail) = (V::read(source), V::read(source.add(last)));
             if last > V::BYTES {
+                if size >= MIN_STREAMED_SIZE && source.addr().abs_diff(target.addr()) >= size {
+                    return stream(source, target, size);
+                }
                 // The stores in between are aligned.
                 let first = V::BYTES - target as usize % V::BYTES;
                 let steps = (last - first).div_ceil(V::BYTES);
@@ -45,6 +49,29 @@ impl Move {
         for (offset, word) in offsets.into_iter().zip(words) {
             // SAFETY: as above.
             unsafe { self.target.add(offset).cast::<u64>().write_unaligned(opaque(word)) };
+        }
+    }
+}
+
+/// From this size on a copy would only push everything else out of the cache.
+const MIN_STREAMED_SIZE: usize = 3 << 20;
+
+/// Copies with stores that go past the cache, and so do not read the target first.
+///
+/// # Safety
+/// Both ranges must be accessible and apart, and have at least a vector.
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn stream(source: *const u8, target: *mut u8, size: usize) {
+    const BYTES: usize = size_of::<__m128i>();
+    // SAFETY: no offset is above the last vector's, and the streamed stores are aligned.
+    unsafe {
+        for offset in (target.align_offset(BYTES)..size - BYTES).step_by(BYTES) {
+            _mm_stream_si128(target.add(offset).cast(), _mm_loadu_si128(source.add(offset).cast()));
+        }
+        _mm_sfence();
+        for offset in [0, size - BYTES] {
+            Sse::<BYTES>::read(source.add(offset)).write(target.add(offset));
         }
     }
 }

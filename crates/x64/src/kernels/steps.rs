@@ -18,6 +18,9 @@ pub(super) const STEP: i32 = 1 << 20;
 /// Shows `step` how many elements are done and how many to do next. It gives the result so far, or the final one.
 #[inline(always)]
 fn in_steps(count: i32, mut step: impl FnMut(i32, i32) -> Option<ControlFlow<i32, i32>>) -> Option<i32> {
+    if count <= STEP {
+        return step(0, count).map(|(Break(result) | Continue(result))| result);
+    }
     let mut done = 0;
     loop {
         let next = (count - done).min(STEP);
