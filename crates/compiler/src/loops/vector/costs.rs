@@ -40,13 +40,13 @@ impl Program {
         let of_step = |step: &Step| match step.source {
             Source::Uniform(_) | Source::Count(_) => 0,
             Source::Counter(..) => 3,
-            Source::Load(stream) => 1 + 2 * u32::from(self.streams[stream].is_reversed),
+            Source::Load(stream) => 1 + 2 * u32::from(self.reverses(&self.streams[stream])),
             Source::Op(op) => of_operation(op, step.lane, all).unwrap_or(1),
         };
         let writes = self.writes.iter().map(|write| {
             let stream = &self.streams[write.stream];
             write.mask.and_then(|_| of_operation(VectorOp::MaskedStore(stream.access), stream.lane, all)).unwrap_or(1)
-                + 2 * u32::from(stream.is_reversed)
+                + 2 * u32::from(self.reverses(stream))
         });
         let reductions = self.reductions.iter().map(|it| {
             if it.is_ordered() { 3 * lanes } else { of_operation(VectorOp::Binary(it.op), it.lane, all).unwrap_or(1) }

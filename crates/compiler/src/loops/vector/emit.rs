@@ -183,7 +183,11 @@ impl Emitter<'_, '_, '_> {
 
     fn in_memory_order(&mut self, stream: usize, vector: NodeId) -> NodeId {
         let stream = &self.program.streams[stream];
-        if stream.is_reversed { self.pure(VectorOp::Reverse, stream.lane, self.lanes, &[vector]) } else { vector }
+        if self.program.reverses(stream) {
+            self.pure(VectorOp::Reverse, stream.lane, self.lanes, &[vector])
+        } else {
+            vector
+        }
     }
 
     /// The index of the part's lowest element, as a `Long`. Streams that differ by a constant share all but that.

@@ -33,6 +33,8 @@ const MAX_SIZE: usize = 200;
 const MAX_UNROLL: u32 = 4;
 /// Vectors must save this share of the scalar loop's cost.
 const MIN_SAVING: f64 = 0.2;
+/// A shorter reduction is done sooner by scalar code than the lanes of its vector are joined.
+const MIN_REDUCED_TRIPS: f64 = 13.0;
 
 pub(super) struct Vectorization {
     program: Program,
@@ -79,6 +81,9 @@ impl Vectorization {
             return Err("vectors would cost more than they save".into());
         }
         let elements = trips * f64::from(program.group);
+        if !program.reductions.is_empty() && trips < MIN_REDUCED_TRIPS && program.group == 1 {
+            return Err("it goes round too few times to pay for joining the lanes".into());
+        }
         while lanes > 4 && elements < f64::from(lanes) && program.fits(lanes / 2) {
             lanes /= 2;
         }

@@ -82,6 +82,18 @@ impl Program {
         lanes >= self.group.max(2) && lanes * self.narrowest_access() >= 4
     }
 
+    /// Whether the lanes of a stream must be turned round. If all streams run backwards and nothing else tells the lanes apart,
+    /// they can stay in the order of memory.
+    pub fn reverses(&self, stream: &Stream) -> bool {
+        let ignores_order = || {
+            self.exit.is_none()
+                && self.streams.iter().all(|stream| stream.is_reversed)
+                && self.reductions.iter().all(|reduction| !reduction.is_ordered() && reduction.factor == 1)
+                && !self.live_steps().iter().any(|step| matches!(step.source, Source::Counter(..)))
+        };
+        stream.is_reversed && !ignores_order()
+    }
+
     pub fn only_searches(&self) -> bool {
         self.writes.is_empty() && self.reductions.is_empty()
     }
