@@ -58,9 +58,9 @@ class BulkIntrinsics {
     @Arguments(values = Argument.NUMBER_42)
     @IR(counts = {IRNode.ALLOC_ARRAY_OF, "BulkIntrinsics$Sheep", "1"}, failOn = {IRNode.CALL, IRNode.CLASS_CHECK_TRAP})
     @FailsWith("-XX:DisableIntrinsic=newArray")
-    static int anArrayOfAClassThatIsLearntLate(int length) {
+    static Sheep[] anArrayOfAClassThatIsLearntLate(int length) {
         Class<?>[] holder = {component()};
-        return ((Sheep[]) Array.newInstance(holder[0], length)).length;
+        return (Sheep[]) Array.newInstance(holder[0], length);
     }
 
     @Test

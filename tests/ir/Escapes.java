@@ -38,6 +38,49 @@ class Escapes {
         return ((Pair) ((Wrapper) ((Wrapper) outer.inside()).inside()).inside()).left();
     }
 
+    static int checked(int x) {
+        if (x < 0) throw new IllegalArgumentException("negative");
+        return x;
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(failOn = {IRNode.ALLOC_ANY, IRNode.CALL})
+    @FailsWith("-XX:DisablePhases=unread traces")
+    static int anExceptionThatIsCaughtHere(int x) {
+        try {
+            return checked(x);
+        } catch (IllegalArgumentException e) {
+            return e.getMessage().length();
+        }
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.CALL_OF_METHOD, "fillInStackTrace", "1"})
+    static void anExceptionThatIsKept(int x) {
+        try {
+            checked(x);
+        } catch (IllegalArgumentException e) {
+            kept = e;
+        }
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(failOn = IRNode.ALLOC_ANY)
+    @FailsWith("-XX:DisablePhases=unread arrays")
+    static int anArrayThatNothingReads(int x) {
+        return new byte[x & 1023].length + new long[128].length;
+    }
+
+    @Test
+    @IR(counts = {IRNode.ALLOC_ANY, "2"}, failOn = IRNode.WRITE_BARRIER)
+    @FailsWith("-XX:DisablePhases=allocation joining")
+    static Object anObjectStaysNewBesideItsPart() {
+        return new Wrapper(new Pair(1, 2));
+    }
+
     @Test
     @Arguments(values = Argument.RANDOM_EACH)
     @IR(failOn = IRNode.ALLOC_ANY)

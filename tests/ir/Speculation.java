@@ -39,7 +39,7 @@ class Speculation {
             case 1 -> 4;
             case 2 -> 23;
             case 3 -> 5;
-            case 4 -> 41;
+            case 4 -> 41_000;
             case 5 -> key * rare;
             default -> -1;
         };

@@ -206,8 +206,10 @@ pub mod thread {
     pub const WINDOW_BASE: u32 = HEAP_BASE + 8;
     /// The thread's `JNIEnv *`.
     pub const JNI_ENV: u32 = WINDOW_BASE + 8;
+    /// The `threadId()` of `CURRENT_THREAD`, under which it owns monitors.
+    pub const CURRENT_ID: u32 = JNI_ENV + 8;
     /// `u8`: a [`State`].
-    pub const STATE: u32 = JNI_ENV + 8;
+    pub const STATE: u32 = CURRENT_ID + 8;
     /// `u8`: set whenever the thread begins to run.
     pub const HAS_RUN: u32 = STATE + 1;
 

@@ -19,8 +19,10 @@ pub enum RuntimeCall {
     NewInstance,
     /// `(array hub, length) -> array`. Throws for a negative length.
     NewArray,
-    /// `(hub, length if it is an array) -> object`, of at most `MAX_INLINE_SIZE`. A leaf: it takes the memory even if a
-    /// collection is due, which then waits for the next poll.
+    /// `(hub, length if it is an array, size) -> object`, at the start of so many bytes, at most `MAX_INLINE_SIZE`. Code makes further
+    /// objects in the rest before its next safepoint.
+    NewGroup,
+    /// The same as a leaf: it takes the memory even if a collection is due, which then waits for the next poll.
     NewDeferred,
     /// `(object that no other thread can reach)`: locks it. A leaf.
     LockNew,
@@ -66,12 +68,13 @@ pub enum RuntimeCall {
 
 impl RuntimeCall {
     /// Every call, in the order of the discriminants.
-    pub const ALL: [Self; 24] = [
+    pub const ALL: [Self; 25] = [
         Self::Poll,
         Self::EntryPoll,
         Self::InitializeClass,
         Self::NewInstance,
         Self::NewArray,
+        Self::NewGroup,
         Self::NewDeferred,
         Self::LockNew,
         Self::NewMultiArray,

@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod allocation_groups;
 pub mod arguments;
 pub mod assembler;
 pub mod baseline;

@@ -4,7 +4,7 @@ use crate::interface::{ClassId, Escape, Options, Origin, Remark, RemarkSubject};
 use crate::ir::{Graph, InternalOp, NodeId, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Findings {
     pub remarks: Vec<Remark>,
     pub parsed_bytes: u64,

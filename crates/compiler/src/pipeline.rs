@@ -44,6 +44,11 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         pipeline.run_optional(Phase::ConstantPropagation, opt::propagate_constants)?;
     }
     pipeline.optimize_scalars(&mut findings)?;
+    if options.eliminate_allocations {
+        pipeline.drop_unread_traces(&mut findings)?;
+        pipeline.run_optional(Phase::UnreadArrays, opt::remove_unread_arrays)?;
+    }
+    pipeline.run_optional(Phase::CaseValues, opt::compute_case_values)?;
     pipeline.optimize_loops(&mut findings)?;
     findings.remark_on_allocations(&pipeline.editor, options);
     pipeline.run_optional(Phase::RangeCheckWidening, |editor| opt::widen_range_checks(editor, &mut findings))?;
@@ -55,6 +60,9 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         pipeline.run_optional(Phase::ValueLanes, values::compute_in_lanes)?;
     }
     pipeline.run_optional(Phase::PollRemoval, opt::remove_needless_polls)?;
+    if options.may_defer_allocations {
+        pipeline.run_optional(Phase::AllocationJoining, opt::join_allocations)?;
+    }
     pipeline.run(Phase::ControlExpansion, lower::expand_control)?;
     pipeline.run(Phase::ValueExpansion, lower::expand_values)?;
 
@@ -148,6 +156,18 @@ impl Pipeline<'_> {
             if !self.run_scalar_round(findings, true)? {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    fn drop_unread_traces(&mut self, findings: &mut Findings) -> Result<(), Bailout> {
+        let Some(recordings) = inline::Recordings::find(&self.editor) else { return Ok(()) };
+        let (with_traces, snapshots) = ((self.editor.clone(), findings.clone()), self.diagnostics.snapshots.len());
+        self.run_optional(Phase::UnreadTraces, |editor| recordings.remove(editor))?;
+        self.optimize_scalars(findings)?;
+        if !recordings.were_unread(&self.editor) {
+            (self.editor, *findings) = with_traces;
+            self.diagnostics.snapshots.truncate(snapshots);
         }
         Ok(())
     }

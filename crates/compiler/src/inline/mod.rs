@@ -8,9 +8,11 @@ mod policy;
 mod queue;
 mod replacement;
 mod trial;
+mod unread_traces;
 
 pub(crate) use intrinsics::begin_with_intrinsic;
 pub use intrinsics::{optional_kernels_of, unmatched_intrinsics};
+pub(crate) use unread_traces::Recordings;
 
 use crate::edit::Editor;
 use crate::findings::Findings;

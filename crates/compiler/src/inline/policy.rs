@@ -9,6 +9,8 @@ use crate::parse::CallSite;
 
 /// A method of at most this many instructions is no larger than a call to it.
 const TRIVIAL_SIZE: usize = 8;
+/// One of the library's of at most this many is inlined wherever a forced method that calls it is.
+const MAX_GLUE_SIZE: usize = 16;
 /// The size after optimization that is inlined at a call which runs once for each entry of the compiled code. The limit
 /// grows with the square root of the frequency, and at no frequency reaches `MAX_SIZE`.
 const SIZE_AT_UNIT_FREQUENCY: f64 = 120.0;
@@ -138,6 +140,10 @@ impl Policy {
         refuse_if(depth > if is_specialized { 2 * MAX_DEPTH } else { MAX_DEPTH }, "too deep")?;
         if size(&callee) <= TRIVIAL_SIZE {
             return Ok("trivial");
+        }
+        // What is left of a chain of method handles should not depend on the budget, or it would call its own parts.
+        if callee.is_trusted && size(&callee) <= MAX_GLUE_SIZE && is_forced(&editor.vm.method(callers[0])) {
+            return Ok("a small part of a forced method");
         }
         let takes_new_object = call.arguments.iter().any(|&argument| is_new_object(editor, argument));
         let bonus = if takes_new_object && self.removes_allocations { NEW_OBJECT_BONUS } else { 1.0 };

@@ -26,6 +26,8 @@ kernels! {
     CopyArray,
     /// `(object) -> reference`: `Object.clone` into the thread's buffer, or null if the method itself is needed.
     CloneInstance,
+    /// `(hub) -> reference`: the same for `Unsafe.allocateInstance`.
+    AllocateInstance,
     /// `(place, size, long that repeats the element)`.
     Fill,
     /// `(place, place, size) -> long`: the offset of the first byte that differs, or -1. It may decline.

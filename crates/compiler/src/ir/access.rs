@@ -85,7 +85,7 @@ pub enum Alias {
     ///
     /// An access may cover several of them, and so have a wider storage.
     Element(Storage),
-    /// Which `Thread` object is running. Only a call changes that.
+    /// Which `Thread` object is running. A call may change that.
     CurrentThread,
     /// The VM's own mutable words: headers and thread fields. Such loads stay where they are.
     Runtime,

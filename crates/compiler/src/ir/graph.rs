@@ -3,6 +3,7 @@
 use super::{Address, Alias, Definition, Edge, InternalOp, Op, Repr, Shape, ShapeId, SwitchId, SwitchTable};
 use crate::interface::{Constant, Dispatch, FieldInfo, MethodId, Origin};
 use crate::types::Type;
+use longship_abi::{object, storage_shift};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::num::NonZeroU32;
@@ -115,6 +116,19 @@ impl Graph {
     pub fn accessed_values(&self, node: NodeId) -> &[NodeId] {
         let operands = self.operands(node);
         &operands[1..operands.len() - usize::from(self.address(node).index.is_some())]
+    }
+
+    /// The bytes of the object, if the node is an allocation whose class and size are constant, and which can be made inline.
+    pub fn allocated_size(&self, node: NodeId) -> Option<u32> {
+        let size = match (self.op(node), self.operands(node)) {
+            (Op::NewInstance { size, .. }, _) => size.into(),
+            (Op::NewArray(kind), &[hub, length]) if self.op(hub).is_leaf() => {
+                let length = u64::try_from(self.integer_constant(length)?).ok()?;
+                u64::from(object::array_base(kind)) + (length << storage_shift(kind))
+            }
+            _ => return None,
+        };
+        size.try_into().ok().filter(|&size| size <= object::MAX_INLINE_SIZE)
     }
 
     pub fn shape(&self, shape: ShapeId) -> &Shape {

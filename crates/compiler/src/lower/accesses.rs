@@ -62,15 +62,22 @@ pub(super) fn expand(editor: &mut Editor, node: NodeId) {
     editor.replace_fixed(node, Some(value), access);
 }
 
+/// Moves the constant parts of an index into the offset.
 fn fold_index(graph: &Graph, access: &mut Access, operands: &mut smallvec::SmallVec<[NodeId; 4]>) {
-    let (Some(shift), Some(index)) = (access.index_shift, operands.last_mut()) else { return };
-    let moved = |amount: i64| i32::try_from(amount.checked_mul(1 << shift)?).ok()?.checked_add(access.offset);
-    if let Some(offset) = graph.integer_constant(*index).and_then(moved) {
-        *access = Access { offset, index_shift: None, ..*access };
-        operands.pop();
-    } else if let Some((rest, amount)) = graph.as_binary_by(*index, BinaryOp::Add)
-        && let (Some(offset), Repr::Long) = (moved(amount), graph.repr(rest))
-    {
-        (access.offset, *index) = (offset, rest);
+    while let (Some(shift), Some(index)) = (access.index_shift, operands.last_mut()) {
+        let moved = |amount: i64| i32::try_from(amount.checked_mul(1 << shift)?).ok()?.checked_add(access.offset);
+        // An `Int` index counts as unsigned, so its sum cannot be taken apart if the rest may be negative.
+        let is_index = |&(rest, _): &(NodeId, i64)| graph.repr(rest) == Repr::Long || graph.integers(rest).min() >= 0;
+        let as_sum = |node| graph.as_binary_by(node, BinaryOp::Add).filter(is_index);
+        let extended = graph.operand_of(*index, Op::Convert(Conversion::ZeroExtend));
+        let sum = as_sum(*index).or_else(|| as_sum(extended?).filter(|&(_, amount)| amount >= 0));
+        if let Some(offset) = graph.integer_constant(*index).and_then(moved) {
+            *access = Access { offset, index_shift: None, ..*access };
+            operands.pop();
+        } else if let Some((rest, offset)) = sum.and_then(|(rest, amount)| Some((rest, moved(amount)?))) {
+            (access.offset, *index) = (offset, rest);
+        } else {
+            break;
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! The optimizations that work on the whole graph.
 
 mod adjacent_stores;
+mod allocations;
+mod case_values;
 mod conditions;
 mod constants;
 mod divisions;
@@ -18,6 +20,8 @@ mod stores;
 mod worklist;
 
 pub(crate) use adjacent_stores::merge_adjacent_stores;
+pub(crate) use allocations::{join_allocations, remove_unread_arrays};
+pub(crate) use case_values::compute_case_values;
 pub(crate) use conditions::eliminate_dominated_tests;
 pub(crate) use constants::propagate_constants;
 pub(crate) use divisions::share_divisions;

@@ -13,6 +13,7 @@ pub(crate) struct Version {
     pub body: Arc<Body>,
     /// If not, the method stays in tier 0, which checks its locking as it runs.
     pub pairs_its_locks: bool,
+    pub is_kernel_call: bool,
     pub profile: MethodProfile,
     pub tiering: Tiering,
     /// Sorted by position.
@@ -54,6 +55,7 @@ impl Version {
         let version = Self {
             method,
             pairs_its_locks: body.pairs_its_locks(|handler| handler.catch_type.is_none_or(is_throwable)),
+            is_kernel_call: crate::jit::is_kernel_call(method),
             profile: MethodProfile::new(method, &body),
             tiering: Tiering::default(),
             dynamic_sites: body.positions().filter(is_dynamic).map(|at| (at, DynamicSite::default())).collect(),

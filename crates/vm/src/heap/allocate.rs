@@ -1,6 +1,7 @@
 //! Making objects.
 
 use super::{Obj, encoding};
+use crate::class::Hub;
 use crate::class::{Class, Shape};
 use crate::lang::names;
 use crate::thread::{Errand, Handle, Thread};
@@ -70,7 +71,16 @@ impl Thread {
     /// A small instance, or an array of this length, made without a safepoint. The heap may go past its limit for it.
     pub(crate) fn new_object_at_once(&self, class: &Class, length: i32) -> Obj<'_> {
         let hub = class.hub();
-        let size = if hub.is_array() { hub.array_size(length as usize) } else { hub.size as usize };
+        self.new_group_at_once(
+            class,
+            length,
+            if hub.is_array() { hub.array_size(length as usize) } else { hub.size as usize },
+        )
+    }
+
+    /// The same at the start of `size` bytes, whose rest the caller may make further objects in before the next safepoint.
+    pub(crate) fn new_group_at_once(&self, class: &Class, length: i32, size: usize) -> Obj<'_> {
+        let hub = class.hub();
         assert!(size <= object::MAX_INLINE_SIZE as usize && !hub.holds_pairs);
         let (shared, size) = (self.shared(), encoding().align(size));
         // SAFETY: the object is made below.
@@ -87,6 +97,16 @@ impl Thread {
             unsafe { object.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
         }
         object
+    }
+
+    /// As [`Thread::new_group_at_once`], within the heap's limits.
+    pub(crate) fn new_group(&mut self, class: &Class, length: i32, size: usize) -> Result<Obj<'_>> {
+        let object = self.allocate(class, size)?;
+        if class.hub().is_array() {
+            // SAFETY: an array has its length here, and no one else has seen this one.
+            unsafe { object.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
+        }
+        Ok(object)
     }
 
     /// An instance with every field zero. The caller has seen to it that the class is concrete and initialized.
@@ -196,19 +216,36 @@ impl Thread {
 pub(super) unsafe extern "C" fn clone_instance_kernel(original: usize) -> usize {
     // SAFETY: the caller's contract, and nothing here reaches a safepoint.
     let original = unsafe { Obj::from_address(original) }.expect("a receiver is not null");
-    let hub = original.hub();
-    let is_plain = hub.has_been_cloned_plainly.load(Relaxed) && hub.slack() == 0;
-    let bump = || {
-        // SAFETY: the thread is running, so it may take from its own buffer.
-        unsafe { Thread::peek_current(|thread| thread.shared().mutator.bump(encoding().align(hub.size as usize))) }
-            .flatten()
-    };
-    let Some(address) = is_plain.then(bump).flatten() else { return 0 };
-    // SAFETY: the memory is a new object's, which needs no barrier.
-    let copy = unsafe { Obj::from_address(address) }.expect("an allocation is not null");
-    copy.header().store(header::initial(hub.offset()), Release);
-    copy.copy_contents_from(original);
-    address
+    let is_plain = original.hub().has_been_cloned_plainly.load(Relaxed);
+    // SAFETY: likewise.
+    let copy = is_plain.then(|| unsafe { instance_in_buffer(original.hub()) }).flatten();
+    // A new object needs no barrier.
+    Obj::address_or_null(copy.inspect(|copy| copy.copy_contents_from(original)))
+}
+
+/// `Kernel::AllocateInstance`.
+///
+/// # Safety
+/// The thread must be running, and the offset must be a hub's.
+pub(super) unsafe extern "C" fn allocate_instance_kernel(hub: u32) -> usize {
+    // SAFETY: the caller's contract.
+    let hub = unsafe { Hub::at(hub) };
+    let is_plain = hub.shape == Shape::Instance && hub.class().is_initialized() && !hub.class().is_abstract();
+    // SAFETY: likewise, and nothing here reaches a safepoint.
+    Obj::address_or_null(is_plain.then(|| unsafe { instance_in_buffer(hub) }).flatten())
+}
+
+/// A new instance, if the current thread's buffer has room for it.
+///
+/// # Safety
+/// The thread must be running, and reach no safepoint while the result is in use.
+#[inline]
+unsafe fn instance_in_buffer<'t>(hub: &Hub) -> Option<Obj<'t>> {
+    let size = (hub.slack() == 0).then(|| encoding().align(hub.size as usize))?;
+    // SAFETY: a running thread may take from its own buffer, and that memory is a new object's.
+    let object = unsafe { Obj::from_address(Thread::peek_current(|thread| thread.shared().mutator.bump(size))??) }?;
+    object.header().store(header::initial(hub.offset()), Release);
+    Some(object)
 }
 
 impl Obj<'_> {

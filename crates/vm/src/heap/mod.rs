@@ -38,6 +38,7 @@ use std::io;
 pub(crate) const KERNELS: VmKernels = VmKernels {
     copy_array: array::copy_array_kernel,
     clone_instance: allocate::clone_instance_kernel,
+    allocate_instance: allocate::allocate_instance_kernel,
     nano_time: clock::nano_time,
     current_time_millis: clock::current_time_millis,
     nanos_since: clock::nanos_since,

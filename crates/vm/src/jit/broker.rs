@@ -73,7 +73,7 @@ impl Broker {
             return version.tiering.start_over(version, entry);
         }
         let task = Task::new(version, entry);
-        let is_urgent = entry == Entry::Method && super::policy::is_kernel_call(version);
+        let is_urgent = entry == Entry::Method && version.is_kernel_call;
         let place = if is_urgent { 0 } else { queue.tasks.len() };
         queue
             .tasks

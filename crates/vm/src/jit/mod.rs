@@ -20,7 +20,7 @@ mod view;
 pub(crate) use compilation::Task;
 pub(crate) use compiled::{Compiled, invalidate_with_frames};
 pub(crate) use convention::Convention;
-pub(crate) use policy::Tiering;
+pub(crate) use policy::{Tiering, is_kernel_call};
 pub(crate) use sites::Places;
 pub(crate) use symbols::Symbols;
 pub(crate) use view::parts;

@@ -3,7 +3,7 @@
 use super::control::Directive;
 use super::{Compiled, is_selected};
 use crate::code::{Counter, Version};
-use crate::{Thread, vm};
+use crate::{Method, Thread, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::Entry;
 use longship_flags::{Flags, Mode};
@@ -114,13 +114,10 @@ impl State {
 
 /// Whether optimized code for the method is one call of a kernel. That needs no profile and is many times faster than the method's
 /// own code, so it is wanted from the first call on.
-pub(super) fn is_kernel_call(version: &Version) -> bool {
-    let method = version.method;
-    let names = [method.class().name(), method.name(), method.info().descriptor];
-    let [class, name, descriptor] = names.map(|name| str::from_utf8(name.0).unwrap_or_default());
+pub(crate) fn is_kernel_call(method: &Method) -> bool {
+    let names = [method.class().name(), method.name(), method.info().descriptor].map(|name| name.0);
     let is_available = |kernel| crate::arch::kernels::optional_kernels(vm().cpu).contains(kernel);
-    method.class().loader().is_boot()
-        && longship_compiler::optional_kernels_of(class, name, descriptor).any(is_available)
+    method.class().loader().is_boot() && longship_compiler::optional_kernels_of(names).any(is_available)
 }
 
 /// The thresholds, scaled by `-XX:CompileThresholdScaling`.
@@ -155,7 +152,7 @@ impl Policy {
 
     fn check_soon(&self, version: &Version) {
         let unless_interpreted = |events| if self.mode == Mode::Interpreted { u32::MAX } else { events };
-        let invocations = if is_kernel_call(version) { 1 } else { self.invocations_with_loops };
+        let invocations = if version.is_kernel_call { 1 } else { self.invocations_with_loops };
         version.profile.notify_after(Counter::Invocations, unless_interpreted(invocations));
         version.profile.notify_after(Counter::LoopIterations, unless_interpreted(self.iterations));
     }
@@ -220,7 +217,7 @@ impl Policy {
         let mut state = version.tiering.0.lock();
         let (invocations, iterations) = state.counts(version);
         let is_hot = self.mode == Mode::Compiled && !state.was_compiled
-            || is_kernel_call(version)
+            || version.is_kernel_call
             || invocations >= self.invocations
             || iterations >= self.iterations
             || invocations >= self.invocations_with_loops

@@ -130,12 +130,14 @@ fn refuse_access(object: Obj<'_>, field: &str) -> ! {
 }
 
 impl<T: Primitive> FieldKey<T> {
+    #[inline(always)]
     pub fn get(&self, object: Obj<'_>) -> T {
         let (offset, access) = self.place::<T>(object);
         // SAFETY: `place` has checked that the object has a `T` there.
         unsafe { object.load(offset, access) }
     }
 
+    #[inline(always)]
     pub fn set(&self, object: Obj<'_>, value: T) {
         let (offset, access) = self.place::<T>(object);
         // SAFETY: `place` has checked that the object has a `T` there.
@@ -144,6 +146,7 @@ impl<T: Primitive> FieldKey<T> {
 }
 
 impl FieldKey<Reference> {
+    #[inline(always)]
     pub fn get<'t>(&self, object: Obj<'t>) -> Option<Obj<'t>> {
         let (offset, access) = self.place::<Option<Obj<'t>>>(object);
         // SAFETY: `place` has checked that the object has a reference there, and the result has the object's lifetime.
@@ -151,6 +154,7 @@ impl FieldKey<Reference> {
     }
 
     /// Stores an `Obj` or an `Option<Obj>` of the field's declared type.
+    #[inline(always)]
     pub fn set<'t>(&self, object: Obj<'t>, value: impl Into<Option<Obj<'t>>>) {
         let (offset, access) = self.place::<Option<Obj<'t>>>(object);
         // SAFETY: `place` has checked that the object has a reference there.

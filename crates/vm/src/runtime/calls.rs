@@ -147,8 +147,12 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
     let made = match call {
         RuntimeCall::NewInstance => thread.new_instance(words.class(0))?,
         RuntimeCall::NewArray => thread.new_array(words.class(0), words.int(1))?,
+        RuntimeCall::NewGroup => {
+            return Ok(thread.new_group(words.class(0), words.int(1), words.int(2) as usize)?.address() as u64);
+        }
         RuntimeCall::NewDeferred => {
-            return Ok(virtual_objects::allocate_deferred(thread, stub, words.class(0), words.int(1)).address() as u64);
+            virtual_objects::check_budget(thread, stub);
+            return Ok(thread.new_group_at_once(words.class(0), words.int(1), words.int(2) as usize).address() as u64);
         }
         RuntimeCall::LockNew => {
             thread.lock_uncontended(words.object(thread, 0));

@@ -48,6 +48,7 @@ impl<'m> Call<'m> {
     }
 
     /// The call that [`Call::dispatcher`] gave this offset for.
+    #[inline]
     pub fn from_dispatcher(method: &'m Method, dispatcher: u32) -> Self {
         let direct = Self { method, dispatch: crate::Dispatch::Direct, receiver_check: None, appendix: None };
         if direct.dispatcher() == dispatcher { direct } else { Self { dispatch: method.dispatch(), ..direct } }

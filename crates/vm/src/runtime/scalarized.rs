@@ -2,7 +2,7 @@
 
 use super::deoptimize;
 use super::stub::Stub;
-use super::virtual_objects::allocate_deferred;
+use super::virtual_objects::check_budget;
 use crate::arch::convention::{ArgumentPlaces, result_field_places};
 use crate::arch::stubs::Outcome;
 use crate::frames::Frame;
@@ -69,7 +69,8 @@ fn buffer(thread: &Thread, stub: Stub, named: &Method) -> Vec<(ArgumentPlace, Ha
     for (index, class) in convention_of(named).parameters {
         let bits = &mut arguments[index].2;
         if is_mark(thread, *bits, class) {
-            *bits = fill_in(allocate_deferred(thread, stub, class, 0), |kind| next(kind).2);
+            check_budget(thread, stub);
+            *bits = fill_in(thread.new_object_at_once(class, 0), |kind| next(kind).2);
         } else {
             parts::of(class).iter().for_each(|part| _ = next(part.kind()));
         }

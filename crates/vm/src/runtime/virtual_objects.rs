@@ -8,18 +8,17 @@ use crate::code::CodeKind;
 use crate::frames::described::{read, symbols};
 use crate::frames::{Activation, Frame};
 use crate::lang::boxing;
-use crate::{Class, Obj, Thread, vm};
+use crate::{Obj, Thread, vm};
 use longship_compiler::interface::{ObjectForm, Site, Value, VirtualObject};
 
-/// Serves `RuntimeCall::NewDeferred`.
-pub(super) fn allocate_deferred<'t>(thread: &'t Thread, stub: Stub, class: &Class, length: i32) -> Obj<'t> {
+/// For `RuntimeCall::NewDeferred`.
+pub(super) fn check_budget(thread: &Thread, stub: Stub) {
     if vm().heap.is_nearly_full()
         && let CodeKind::Optimized(code) = &stub.caller(thread).code.kind
     {
         code.invalidate("the heap is nearly full");
         thread.local().has_exceeded_budget.set(true);
     }
-    thread.new_object_at_once(class, length)
 }
 
 /// Has the frames that could go on exceeding the budget deoptimize. For every runtime call that may.

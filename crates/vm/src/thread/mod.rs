@@ -187,19 +187,19 @@ impl Thread {
     pub fn set_object(&self, object: Obj<'_>, id: u64) {
         self.shared.current_thread.set(Some(object));
         self.shared.carrier_thread.set(Some(object));
-        self.local().monitor_owner.set(id);
+        self.shared.current_id.store(id, Relaxed);
     }
 
     /// Mounts a virtual thread, or goes back to its carrier. The locks that are held stay with the thread that was current.
     pub fn set_current_object(&self, object: Obj<'_>, id: u64) {
         self.inflate_stacked_locks();
         self.shared.current_thread.set(Some(object));
-        self.local().monitor_owner.set(id);
+        self.shared.current_id.store(id, Relaxed);
     }
 
     /// The `threadId()` of `Thread.currentThread()`, or another unique number until there is one.
     pub fn id(&self) -> u64 {
-        self.local().monitor_owner.get()
+        self.shared.current_id.load(Relaxed)
     }
 
     /// Makes `exception` pending.

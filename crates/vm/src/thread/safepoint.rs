@@ -76,7 +76,7 @@ impl<'a> StoppedThread<'a> {
 
     /// As [`Thread::id`].
     pub fn id(&self) -> u64 {
-        self.local().monitor_owner.get()
+        self.shared().current_id.load(std::sync::atomic::Ordering::Relaxed)
     }
 
     /// But for those in frames.

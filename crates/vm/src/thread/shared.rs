@@ -41,6 +41,7 @@ pub struct SharedThread {
     heap_base: usize,
     window_base: usize,
     pub(super) jni_env: AtomicUsize,
+    pub(super) current_id: AtomicU64,
     state: AtomicU8,
     /// Whether it has begun to run since the collector last asked.
     has_run: AtomicBool,
@@ -82,6 +83,7 @@ const _: () = {
     assert!(offset_of!(SharedThread, heap_base) == layout::HEAP_BASE as usize);
     assert!(offset_of!(SharedThread, window_base) == layout::WINDOW_BASE as usize);
     assert!(offset_of!(SharedThread, jni_env) == layout::JNI_ENV as usize);
+    assert!(offset_of!(SharedThread, current_id) == layout::CURRENT_ID as usize);
     assert!(offset_of!(SharedThread, state) == layout::STATE as usize);
     assert!(offset_of!(SharedThread, has_run) == layout::HAS_RUN as usize);
 };
@@ -89,7 +91,6 @@ const _: () = {
 /// What only the thread itself uses, or whoever has stopped it.
 pub(crate) struct LocalState {
     pub(super) handles: HandleStack,
-    pub(super) monitor_owner: Cell<u64>,
     /// A handle's cell with the object that the thread is blocked on or waits in.
     pub awaited: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
@@ -126,6 +127,8 @@ impl SharedThread {
             heap_base: encoding().base,
             window_base: crate::memory::window::base(),
             jni_env: AtomicUsize::default(),
+            // Java's thread ids are positive, so this one is unique until the thread has an object.
+            current_id: AtomicU64::new(serial.wrapping_neg()),
             stack_reserve: AtomicUsize::default(),
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),
@@ -138,8 +141,7 @@ impl SharedThread {
             statistics: ThreadStatistics::new(),
             local: LocalState {
                 handles: HandleStack::default(),
-                // Java's thread ids are positive, so this one is unique until the thread has an object.
-                monitor_owner: Cell::new(serial.wrapping_neg()),
+
                 awaited: Cell::new(None),
                 random: Cell::new(serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)),
                 outer_anchors: RefCell::default(),

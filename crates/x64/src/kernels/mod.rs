@@ -41,6 +41,7 @@ pub type CopyBytes = unsafe extern "C" fn(usize, usize, usize, usize, usize);
 pub struct VmKernels {
     pub copy_array: unsafe extern "C" fn(usize, i32, usize, i32, i32) -> i64,
     pub clone_instance: unsafe extern "C" fn(usize) -> usize,
+    pub allocate_instance: unsafe extern "C" fn(u32) -> usize,
     pub nano_time: extern "C" fn() -> i64,
     pub current_time_millis: extern "C" fn() -> i64,
     pub nanos_since: extern "C" fn(i64) -> i64,
@@ -55,25 +56,41 @@ fn status(result: Option<i32>) -> i64 {
 macro_rules! variant {
     ($name:ident, $vector:ty, $features:literal) => {
         variant!(@entries $name, $vector, $features,
-            IndexOfByte => index_of_byte(array: Array, value: i32, from: i32, to: i32);
-            IndexOfChar => index_of_char(array: Array, value: i32, from: i32, to: i32);
-            SearchBytes => search_bytes(text: Array, count: i32, pattern: Array, length: i32, from: i32);
-            SearchChars => search_chars(text: Array, count: i32, pattern: Array, length: i32, from: i32);
-            SearchBytesInChars => search_mixed(text: Array, count: i32, pattern: Array, length: i32, from: i32);
-            MismatchBytesWithChars => mixed_mismatch(bytes: Array, chars: Array, count: i32);
-            Inflate => inflate(source: Array, from: i32, target: Array, to: i32, count: i32);
-            Compress => compress(source: Array, from: i32, target: Array, to: i32, count: i32, mask: i32);
-            CountPositives => count_positives(array: Array, from: i32, count: i32);
-            Hash => hash(array: Array, from: i32, count: i32, initial: i32, element: i32);
+            IndexOfByte => index_of_byte(array: Array, value: i32, from: i32, to: i32) over to.wrapping_sub(from);
+            IndexOfChar => index_of_char(array: Array, value: i32, from: i32, to: i32) over to.wrapping_sub(from);
+            SearchBytes => search_bytes(text: Array, count: i32, pattern: Array, length: i32, from: i32)
+                over count.wrapping_sub(from);
+            SearchChars => search_chars(text: Array, count: i32, pattern: Array, length: i32, from: i32)
+                over count.wrapping_sub(from);
+            SearchBytesInChars => search_mixed(text: Array, count: i32, pattern: Array, length: i32, from: i32)
+                over count.wrapping_sub(from);
+            MismatchBytesWithChars => mixed_mismatch(bytes: Array, chars: Array, count: i32) over count;
+            Inflate => inflate(source: Array, from: i32, target: Array, to: i32, count: i32)
+                over count;
+            Compress => compress(source: Array, from: i32, target: Array, to: i32, count: i32, mask: i32)
+                over count;
+            CountPositives => count_positives(array: Array, from: i32, count: i32) over count;
+            Hash => hash(array: Array, from: i32, count: i32, initial: i32, element: i32)
+                over count;
         );
     };
     (@entries $name:ident, $vector:ty, $features:literal,
-        $($kernel:ident => $function:ident($($argument:ident: $type:ty),+);)+) => {
+        $($kernel:ident => $function:ident($($argument:ident: $type:ty),+) over $count:expr;)+) => {
         mod $name {
             use super::*;
 
             $(#[target_feature(enable = $features)]
             extern "C" fn $function($($argument: $type),+) -> i64 {
+                // Apart from the rest, the loop over the steps does not make a short call save its registers.
+                #[target_feature(enable = $features)]
+                #[cold]
+                #[inline(never)]
+                extern "C" fn in_several_steps($($argument: $type),+) -> i64 {
+                    status(steps::$function::<$vector>($($argument),+))
+                }
+                if $count > steps::STEP {
+                    return in_several_steps($($argument),+);
+                }
                 status(steps::$function::<$vector>($($argument),+))
             })+
 
@@ -105,6 +122,7 @@ macro_rules! variant {
                     Kernel::CopyBytes => copy as _,
                     Kernel::CopyArray => of_vm.copy_array as _,
                     Kernel::CloneInstance => of_vm.clone_instance as _,
+                    Kernel::AllocateInstance => of_vm.allocate_instance as _,
                     Kernel::NanoTime => of_vm.nano_time as _,
                     Kernel::CurrentTimeMillis => of_vm.current_time_millis as _,
                     Kernel::NanosSince => of_vm.nanos_since as _,

@@ -16,7 +16,10 @@ pub(super) enum Operation {
     IdentityHash,
     /// Reads the thread's root cell at this offset.
     CurrentThread(u32),
+    /// With the field that has a thread's id.
+    SetCurrentThread(Rc<FieldInfo>),
     Allocate(ClassId),
+    AllocateAnyInstance,
     Clone(ClassId),
     CloneAnyInstance,
     Box(ClassId),
@@ -30,6 +33,10 @@ pub(super) enum Operation {
 
 pub(super) fn scoped_value_cache(candidate: &Candidate) -> Option<Kind> {
     Some(Operation::ThreadField(candidate.editor.vm.library_field("java/lang/Thread", "vm$scopedValueCache")?).into())
+}
+
+pub(super) fn set_current_thread(candidate: &Candidate) -> Option<Kind> {
+    Some(Operation::SetCurrentThread(candidate.editor.vm.library_field("java/lang/Thread", "tid")?).into())
 }
 
 /// The class of the method into which the one that asks is inlined. The VM passes over the frames of reflection and of method
@@ -83,6 +90,11 @@ pub(super) fn allocate(candidate: &Candidate) -> Option<Kind> {
     let is_concrete = !info.is_abstract && !info.is_interface && info.component.is_none();
     (is_concrete && info.is_initialized && class != vm.known_class(KnownClass::Class))
         .then(|| Operation::Allocate(class).into())
+}
+
+pub(super) fn allocate_any(candidate: &Candidate) -> Option<Kind> {
+    (candidate.is_last_chance && super::classes::can_read_hubs(candidate))
+        .then(|| Operation::AllocateAnyInstance.into())
 }
 
 pub(super) fn construct(candidate: &Candidate) -> Option<Kind> {
@@ -139,7 +151,13 @@ impl Expansion<'_, '_, '_> {
                 );
                 copy
             }
-            Operation::CloneAnyInstance => return self.clone_any_instance(),
+            Operation::CloneAnyInstance => return self.make_with_kernel(Kernel::CloneInstance, arguments[0]),
+            Operation::AllocateAnyInstance => {
+                let mirror = self.object_argument(1)?;
+                let hub = self.builder.hub_of_mirror(mirror).expect("the table has made sure of it");
+                return self.make_with_kernel(Kernel::AllocateInstance, hub);
+            }
+            Operation::SetCurrentThread(id) => return self.set_current_thread(&id),
             Operation::Box(class) => {
                 let state = self.call.state_before(builder);
                 let value = builder.narrowed_to(vm.method(self.call.invoke.method).parameters[0].kind, arguments[0]);
@@ -161,6 +179,21 @@ impl Expansion<'_, '_, '_> {
         self.builder.load(Access::at(Storage::Reference, Alias::CurrentThread, offset), &[base], threads, false)
     }
 
+    /// The VM must give the locks that are held to the thread that was current.
+    fn set_current_thread(&mut self, id: &Rc<FieldInfo>) -> Option<()> {
+        let (object, base) = (self.object_argument(1)?, self.builder.thread());
+        let in_thread = |offset| Access::at(Storage::I64, Alias::Runtime, offset);
+        let locks = self.builder.fixed_load(in_thread(thread::LOCK_COUNT), &[base], Type::full(Repr::Long));
+        let has_no_locks = self.builder.compare_with(Condition::Equal, locks, 0);
+        self.expect(has_no_locks)?;
+        let builder = &mut *self.builder;
+        let access = builder.field_access(id);
+        let id = builder.load(access, &[object], Type::full(Repr::Long), false);
+        builder.store(in_thread(thread::CURRENT_ID), &[base, id]);
+        builder.store(Access::at(Storage::Reference, Alias::CurrentThread, thread::CURRENT_THREAD), &[base, object]);
+        self.give(None)
+    }
+
     /// The collector may clear it at any safepoint, so the load stays where it is.
     fn referent(&mut self, field: &Rc<FieldInfo>) -> NodeId {
         let access = Access::at(Storage::Compressed, self.builder.field_alias(field), field.offset);
@@ -168,12 +201,11 @@ impl Expansion<'_, '_, '_> {
     }
 
     /// The kernel gives up whenever the thread's buffer is full, which is too often for a trap.
-    fn clone_any_instance(&mut self) -> Option<()> {
+    fn make_with_kernel(&mut self, kernel: Kernel, argument: NodeId) -> Option<()> {
         let builder = &mut *self.builder;
-        let kernel = Op::Kernel(Kernel::CloneInstance, Alias::Any);
-        let copy = builder.append(kernel, Repr::Reference, &self.call.arguments, None);
-        let is_done = builder.is_not_null(copy);
-        builder.divert(is_done, 0.99, &mut self.exits.returns, Some(copy))?;
+        let object = builder.append(Op::Kernel(kernel, Alias::Any), Repr::Reference, &[argument], None);
+        let is_done = builder.is_not_null(object);
+        builder.divert(is_done, 0.99, &mut self.exits.returns, Some(object))?;
         self.call.emit(builder, self.exits, self.call.invoke, &self.call.arguments);
         None
     }

@@ -70,6 +70,7 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("currentThread", |_| always(Object::CurrentThread(thread::CURRENT_THREAD))),
         ("ensureMaterializedForStackWalk", |_| always(Hint::Consume)),
         ("scopedValueCache", objects::scoped_value_cache),
+        ("setCurrentThread", objects::set_current_thread),
         ("onSpinWait", |_| always(Hint::SpinWait)),
     ]),
     (&["java/lang/ref/Reference"], &[
@@ -191,6 +192,7 @@ const TABLE: &[(&[&str], &[Row])] = &[
 
     (&["jdk/internal/misc/Unsafe"], &[
         ("allocateInstance", objects::allocate),
+        ("allocateInstance", objects::allocate_any),
         ("copyMemory0", |_| always(Array::CopyMemory)),
         ("setMemory0", |_| always(Array::SetMemory)),
         ("loadFence", |_| always(Unsafe::Fence(Fence::Acquire))),
@@ -263,8 +265,11 @@ fn kernel_calls(class: &str, name: &str, descriptor: &str) -> Option<&'static [K
 }
 
 /// The optional kernels that can stand for a method of the boot loader.
-pub fn optional_kernels_of(class: &str, name: &str, descriptor: &str) -> impl Iterator<Item = Kernel> {
-    kernel_calls(class, name, descriptor).unwrap_or_default().iter().map(|call| call.kernel)
+pub fn optional_kernels_of([class, name, descriptor]: [&[u8]; 3]) -> impl Iterator<Item = Kernel> {
+    let holder = kernel_table::TABLE.iter().map(|(holder, _)| holder).find(|holder| holder.as_bytes() == class);
+    let calls =
+        holder.and_then(|holder| kernel_calls(holder, str::from_utf8(name).ok()?, str::from_utf8(descriptor).ok()?));
+    calls.unwrap_or_default().iter().map(|call| call.kernel)
 }
 
 fn matches(pattern: &str, name: &str, descriptor: &str) -> bool {

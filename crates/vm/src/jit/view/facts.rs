@@ -135,7 +135,8 @@ fn may_be_reassigned(field: &Field) -> bool {
 fn is_sealed_off(field: &Field) -> bool {
     const PACKAGES: [&str; 4] =
         ["java/lang/invoke", "jdk/internal/reflect", "jdk/internal/foreign", "jdk/internal/foreign/layout"];
-    const VALUES: [&str; 9] = ["String", "Boolean", "Character", "Byte", "Short", "Integer", "Long", "Float", "Double"];
+    const VALUES: [&str; 10] =
+        ["String", "Enum", "Boolean", "Character", "Byte", "Short", "Integer", "Long", "Float", "Double"];
     let name = field.class().name().to_string();
     match name.rsplit_once('/').unwrap_or_default() {
         // A call site's target is final only in name.
@@ -147,10 +148,17 @@ fn is_sealed_off(field: &Field) -> bool {
     }
 }
 
+/// javac's table from the ordinals of an enum to the cases of a switch, which only its class's initializer writes.
+fn is_switch_map(field: &Field) -> bool {
+    let access = AccessFlags::STATIC | AccessFlags::FINAL | AccessFlags::SYNTHETIC;
+    field.access().contains(access) && field.name().0.starts_with(b"$SwitchMap$") && field.class().is_initialized()
+}
+
 fn is_constant(field: &Field, is_holder_initialized: bool) -> bool {
     let (class, is_boot) = (field.class(), field.class().loader().is_boot());
     if !field.access().contains(AccessFlags::FINAL) {
-        false
+        // Only a flight recorder sets it, and there is none. Its test would keep every exception's trace.
+        is_holder_initialized && is_boot && field.name() == "jfrTracing" && class.name() == "java/lang/Throwable"
     } else if field.is_static() {
         // `System.setOut` and its kin write final fields.
         let is_standard_stream = is_boot && class.name() == "java/lang/System";
@@ -176,7 +184,7 @@ pub(super) fn of_field(view: &View, field: &Field, is_holder_initialized: bool) 
         is_static: field.is_static(),
         is_volatile: field.is_volatile(),
         is_constant: is_constant(field, is_holder_initialized),
-        is_stable: field.is_stable(),
+        is_stable: field.is_stable() || is_switch_map(field),
         is_call_site_target: field.name() == "target" && field.class().name() == "java/lang/invoke/CallSite",
     }
 }

@@ -4,7 +4,7 @@ use super::{Catcher, Emitter, PendingSite, memory};
 use crate::convention::HANDLER_MARK;
 use crate::encoder::{Operand, field, runtime_argument, thread_field};
 use crate::optimized::machine::{
-    Address, Allocation, CAUGHT_EXCEPTION, Call, Elements, Flag, Lock, OnException, RAX, RSP, Safepoint, ShiftOp,
+    Address, Allocation, CAUGHT_EXCEPTION, Call, Elements, Flag, Lock, OnException, RAX, RSP, Room, Safepoint, ShiftOp,
     Source, Value, Width,
 };
 use crate::relocation::PLACEHOLDER_64;
@@ -74,23 +74,7 @@ impl Emitter {
     }
 
     pub(super) fn allocate(&mut self, allocation: Allocation) {
-        let Allocation { result, scratch, hub, fixed_size, elements, safepoint } = allocation;
-        let done = self.assembler.label();
-        let slow = self.out_of_line(move |emitter| {
-            emitter.store(Width::W64, runtime_argument(0), hub);
-            if let Some(elements) = elements {
-                emitter.store(Width::W64, runtime_argument(1), elements.length);
-            }
-            let call = match (&safepoint, elements) {
-                (None, _) => RuntimeCall::NewDeferred,
-                (_, None) => RuntimeCall::NewInstance,
-                _ => RuntimeCall::NewArray,
-            };
-            emitter.runtime_call(call, safepoint);
-            emitter.assembler.mov(Width::W64, result.register(), thread_field(thread::RESULT));
-            emitter.assembler.jump(done);
-        });
-
+        let Allocation { result, scratch, hub, fixed_size, elements, room, safepoint } = allocation;
         let (size, length) = match elements {
             None => (Size::Fixed(fixed_size), None),
             Some(Elements { length: Source::Immediate(length), shift }) => {
@@ -102,12 +86,36 @@ impl Emitter {
             }
             Some(_) => unreachable!("a length is in a register or constant"),
         };
-        let alignment = self.encoding.alignment();
+        let size = if let Room::ForGroup(size) = room { Size::Fixed(size) } else { size };
+        let (alignment, done) = (self.encoding.alignment(), self.assembler.label());
         let fast_path =
             fast_paths::Allocation { object: register(result), scratch: register(scratch), size, alignment };
-        fast_path.reserve(&mut self.assembler, |assembler, test| assembler.jump_on(test, slow));
-        self.assembler.mov(Width::W64, scratch.register(), thread_field(thread::PREFETCH_DISTANCE));
-        self.assembler.prefetcht0(Operand::indexed(result.register(), scratch.register(), 0, 0));
+        if let Room::Behind(address) = room {
+            self.assembler.lea(Width::W64, result.register(), memory(address));
+        } else {
+            let call = match (&safepoint, room, elements) {
+                (None, ..) => RuntimeCall::NewDeferred,
+                (_, Room::ForGroup(_), _) => RuntimeCall::NewGroup,
+                (.., None) => RuntimeCall::NewInstance,
+                _ => RuntimeCall::NewArray,
+            };
+            let slow = self.out_of_line(move |emitter| {
+                emitter.store(Width::W64, runtime_argument(0), hub);
+                if let Some(elements) = elements {
+                    emitter.store(Width::W64, runtime_argument(1), elements.length);
+                }
+                if let RuntimeCall::NewDeferred | RuntimeCall::NewGroup = call {
+                    let Size::Fixed(size) = size else { unreachable!("only constant sizes are deferred or grouped") };
+                    emitter.store(Width::W64, runtime_argument(2), Source::Immediate(size as i32));
+                }
+                emitter.runtime_call(call, safepoint);
+                emitter.assembler.mov(Width::W64, result.register(), thread_field(thread::RESULT));
+                emitter.assembler.jump(done);
+            });
+            fast_path.reserve(&mut self.assembler, |assembler, test| assembler.jump_on(test, slow));
+            self.assembler.mov(Width::W64, scratch.register(), thread_field(thread::PREFETCH_DISTANCE));
+            self.assembler.prefetcht0(Operand::indexed(result.register(), scratch.register(), 0, 0));
+        }
         match hub {
             Source::Register(hub) => fast_path.make_header(&mut self.assembler, register(hub)),
             Source::Metadata(Metadata::Hub(class)) => {

@@ -363,7 +363,17 @@ pub struct Allocation {
     /// The bytes of an instance, or those before an array's elements.
     pub fixed_size: u32,
     pub elements: Option<Elements>,
+    pub room: Room,
     pub safepoint: Option<Box<Safepoint>>,
+}
+
+/// Where an object gets its memory; see `allocation_groups`.
+#[derive(Copy, Clone, Debug)]
+pub enum Room {
+    Own,
+    /// It takes this many bytes, for the objects behind it too.
+    ForGroup(u32),
+    Behind(Address),
 }
 
 #[derive(Copy, Clone, Debug)]

@@ -1,7 +1,8 @@
 //! The values that each instruction reads and writes, and where it needs them.
 
 use super::{
-    Address, Class, Instruction, OnException, Packed, Place, RAX, RCX, RDX, RSP, Role, ShiftOp, Source, Test, Value,
+    Address, Class, Instruction, OnException, Packed, Place, RAX, RCX, RDX, RSP, Role, Room, ShiftOp, Source, Test,
+    Value,
 };
 use crate::convention::{KERNEL_SCRATCH, THREAD};
 use crate::cpu::Cpu;
@@ -232,6 +233,9 @@ impl Instruction {
                     if let Source::Register(value) = source {
                         visitor.visit(value, Role::ReadLate(Place::Register));
                     }
+                }
+                if let Room::Behind(address) = &mut allocation.room {
+                    visitor.address(address);
                 }
                 visitor.write(&mut allocation.result);
                 visitor.write(&mut allocation.scratch);

@@ -3,11 +3,12 @@
 use super::{Selector, class_of};
 use crate::convention::{ArgumentPlaces, result_field_places};
 use crate::optimized::machine::{
-    Address, Allocation, Call, Class, Elements, Instruction, Lock, OnException, Read, STACK_POINTER, Source, Value,
-    Width,
+    Address, Allocation, Call, Class, Elements, Instruction, Lock, OnException, Read, Room, STACK_POINTER, Source,
+    Value, Width,
 };
 use longship_abi::{object, storage_shift, thread};
 use longship_classfile::Kind;
+use longship_codegen::allocation_groups::Member;
 use longship_codegen::arguments::ArgumentPlace;
 use longship_codegen::fast_paths::max_inline_length;
 use longship_compiler::interface::{ClassId, Dispatch, Kernel, Location, Metadata, RuntimeCall, Trap};
@@ -235,12 +236,20 @@ impl Selector<'_> {
     fn allocate(&mut self, node: NodeId, hub: Source, fixed_size: u32, elements: Option<Elements>) {
         let (result, scratch) = (self.result(node), self.function.new_value(Class::Integer));
         let safepoint = self.graph.state(node).map(|_| self.safepoint(node));
+        let room = match self.groups.get(&node) {
+            None => Room::Own,
+            Some(&Member::First { size }) => Room::ForGroup(size),
+            Some(&Member::Behind { previous, distance }) => {
+                Room::Behind(Address::based(self.value(previous), distance as i32))
+            }
+        };
         self.push(Instruction::Allocate(Box::new(Allocation {
             result,
             scratch,
             hub,
             fixed_size,
             elements,
+            room,
             safepoint,
         })));
     }

@@ -19,9 +19,11 @@ use super::machine::{Block, Class, Function, Instruction, Value, Width};
 use crate::cpu::Cpu;
 use facts::Facts;
 use longship_abi::Encoding;
+use longship_codegen::allocation_groups::{self, Member};
 use longship_compiler::Scheduled;
 use longship_compiler::interface::{ObjectId, RuntimeCall};
 use longship_compiler::ir::{Graph, NodeId, Op, Repr};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// Returns the machine IR and the objects that it mentions.
@@ -33,6 +35,7 @@ pub fn select(scheduled: &Scheduled, cpu: Cpu, encoding: Encoding) -> (Function,
         cpu,
         encoding,
         facts: Facts::new(scheduled, encoding),
+        groups: allocation_groups::find(scheduled, encoding),
         function: Function::default(),
         values: vec![None; node_count],
         needs_zero_extension: vec![false; node_count],
@@ -61,6 +64,7 @@ struct Selector<'s> {
     cpu: Cpu,
     encoding: Encoding,
     facts: Facts,
+    groups: FxHashMap<NodeId, Member>,
     function: Function,
     /// The value of each node that has been asked for.
     values: Vec<Option<Value>>,
