@@ -2,7 +2,6 @@
 
 use super::{Role, Safepoint, Value};
 use longship_compiler::interface::Location;
-use std::ops::Range;
 
 /// No processor has more general registers than this, nor more floating-point ones.
 pub const MAX_REGISTERS: u8 = 32;
@@ -11,9 +10,8 @@ pub trait Instruction: Clone {
     /// The processor's optional features, on which an instruction's operands may depend.
     type Cpu: Copy;
 
-    /// The numbers of the general registers, and equally of the floating-point ones: those to use first, and the rest.
-    const PREFERRED_REGISTERS: Range<u8>;
-    const OTHER_REGISTERS: Range<u8>;
+    /// How many general registers there are, and equally floating-point ones. Those with low numbers are used first.
+    const REGISTERS: u8;
     /// The general registers that are never allocated, such as the stack pointer.
     const RESERVED_REGISTERS: &'static [u8];
 

@@ -25,7 +25,6 @@ pub struct Block<I> {
     pub successors: Vec<BlockId>,
     pub frequency: f64,
     pub is_cold: bool,
-    pub is_rare: bool,
     /// Whether floating-point registers may hold vectors at its start.
     pub starts_with_vectors: bool,
     /// What the terminator was made for.

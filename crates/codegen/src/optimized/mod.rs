@@ -3,7 +3,6 @@
 mod allocate;
 mod layout;
 mod null_checks;
-mod redundant_copies;
 mod references;
 mod threading;
 
@@ -52,12 +51,11 @@ pub fn generate(backend: &impl Backend, mut scheduled: Scheduled, verify: bool) 
     null_checks::prepare(&mut function, cpu);
     end_phase("instruction selection");
 
-    allocate::allocate(&mut function, cpu, verify)?;
+    allocate::allocate(&mut function, cpu, verify);
     let frame_size = backend.frame_size(&function);
     if frame_size > MAX_UNCHECKED_FRAME {
         return Err(Bailout(format!("a frame of {frame_size} bytes is too large")));
     }
-    redundant_copies::remove(&mut function, cpu);
     end_phase("register allocation");
 
     references::derive_maps(&mut function, cpu);

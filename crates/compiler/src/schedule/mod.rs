@@ -14,8 +14,6 @@ use crate::instruments::Instruments;
 use crate::ir::{Edge, Graph, InternalOp, NodeId, Op};
 use crate::verify;
 
-const RARE_SHARE: f64 = 0.05;
-
 /// Schedules a graph in which every node is needed, and strips it of all that only the optimizer understands.
 pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments, verifies: bool) -> Vec<Block> {
     let cfg = Cfg::new(graph);
@@ -55,8 +53,6 @@ pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments, verifie
             loop_depth: cfg.flow.loops_around(block).count() as u32,
             is_loop_header: cfg.flow.retreating_edges(block).next().is_some(),
             is_cold: is_cold[block],
-            is_rare: frequencies[block]
-                < RARE_SHARE * cfg.flow.loop_header[block].map_or(1.0, |header| frequencies[header]),
         }
     };
     let mut blocks: Vec<_> = layout.iter().map(describe).collect();

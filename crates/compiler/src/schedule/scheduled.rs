@@ -35,8 +35,6 @@ pub struct Block {
     pub is_loop_header: bool,
     /// Whether it is expected never or hardly ever to run, and so belongs out of line.
     pub is_cold: bool,
-    /// Whether it runs on so few passes of its loop, or entries of the code, that spills had better go here.
-    pub is_rare: bool,
 }
 
 impl Block {

@@ -6,14 +6,11 @@ use crate::cpu::Cpu;
 use longship_abi::{NULL_GUARD_SIZE, RuntimeCall};
 use longship_codegen::machine::{self, Effect, Form};
 use longship_compiler::interface::Location;
-use std::ops::Range;
 
 impl machine::Instruction for Instruction {
     type Cpu = Cpu;
 
-    /// These need no REX prefix.
-    const PREFERRED_REGISTERS: Range<u8> = 0..8;
-    const OTHER_REGISTERS: Range<u8> = 8..16;
+    const REGISTERS: u8 = 16;
     const RESERVED_REGISTERS: &'static [u8] = &[RSP, THREAD];
 
     fn copy(to: Location, from: Location) -> Self {

@@ -109,7 +109,7 @@ impl Selector<'_> {
             successors: block.successors.iter().map(|successor| successor.index()).collect(),
             frequency: block.frequency,
             is_cold: block.is_cold,
-            is_rare: block.is_rare,
+
             starts_with_vectors: false,
             exit_origin: block.terminator.and_then(|terminator| self.graph.origin(terminator)),
         }
