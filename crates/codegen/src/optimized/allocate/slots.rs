@@ -8,7 +8,7 @@ use super::liveness::SparseMap;
 use super::problem::{Definition, Problem, ValueId};
 use longship_compiler::interface::Location;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The steps before which a value is live, from the last to the first.
@@ -49,29 +49,21 @@ impl Slots {
         slots
     }
 
-    /// A slot is taken from the first step of a group to its last.
-    fn lay_out(&mut self, problem: &Problem, Groups { mut groups, .. }: Groups) {
-        groups.retain(|group| !group.members.is_empty());
-        let hull =
-            |group: &Group| group.lifetime.last().zip(group.lifetime.first()).map_or(0..0, |(a, b)| a.start..b.end);
-        groups.sort_by_key(|group| hull(group).start);
-        let mut by_end = [BinaryHeap::new(), BinaryHeap::new()];
-        for group in &groups {
-            let (Range { start, end }, is_float) = (hull(group), problem.value(group.members[0]).is_float);
-            let taken = &mut by_end[usize::from(is_float)];
-            let index = match taken.peek() {
-                Some(&Reverse((free_from, index))) if free_from <= start => {
-                    taken.pop();
-                    index
-                }
-                _ => {
-                    let index = self.end;
-                    self.end += if is_float { problem.slots_per_float } else { 1 };
-                    index
-                }
-            };
-            taken.push(Reverse((end, index)));
-            group.members.iter().for_each(|&value| self.indices[value as usize] = Some(index));
+    /// Each group takes the first slot that is free for all its lifetime.
+    fn lay_out(&mut self, problem: &Problem, Groups { groups, .. }: Groups) {
+        let mut by_class: [Vec<(u32, Occupancy)>; 2] = Default::default();
+        for Group { members, lifetime } in groups.iter().filter(|group| !group.members.is_empty()) {
+            let is_float = problem.value(members[0]).is_float;
+            let slots = &mut by_class[usize::from(is_float)];
+            let free = slots.iter().position(|(_, taken)| !lifetime.iter().any(|range| taken.overlaps(range)));
+            let free = free.unwrap_or_else(|| {
+                slots.push((self.end, Occupancy::default()));
+                self.end += if is_float { problem.slots_per_float } else { 1 };
+                slots.len() - 1
+            });
+            let (index, taken) = &mut slots[free];
+            taken.0.extend(lifetime.iter().map(|range| (range.start, range.end)));
+            members.iter().for_each(|&value| self.indices[value as usize] = Some(*index));
         }
     }
 
@@ -85,6 +77,16 @@ impl Slots {
 
     pub fn is_filled_at_definition(&self, value: ValueId) -> bool {
         self.is_filled_at_definition[value as usize]
+    }
+}
+
+/// The ranges of steps in which a slot is taken, by their starts.
+#[derive(Default)]
+struct Occupancy(BTreeMap<usize, usize>);
+
+impl Occupancy {
+    fn overlaps(&self, range: &Range<usize>) -> bool {
+        self.0.range(..range.end).next_back().is_some_and(|(_, &end)| end > range.start)
     }
 }
 
@@ -144,7 +146,7 @@ impl Groups {
                 {
                     if !operand.role.is_write() {
                         live.get_or_insert(operand.value, step + 1);
-                    } else if let Some(end) = live.remove(operand.value) {
+                    } else if let Some(end) = live.remove(operand.value).filter(|&end| end > step + 1) {
                         add(operand.value, step + 1..end);
                     }
                 }
