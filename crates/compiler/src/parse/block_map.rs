@@ -3,6 +3,7 @@
 //! An on-stack replacement enters the loops around its position in the middle, which would fold them into one. So the
 //! rest of each one's current iteration is a separate *copy* of the code, and each loop is entered at its header.
 
+use super::side_entries;
 use crate::analysis::Flow;
 use crate::interface::Entry;
 use longship_classfile::{BitSet, Body, Instruction, Position};
@@ -12,14 +13,17 @@ use std::ops::{Range, RangeInclusive};
 
 /// The most instructions that the copies for an on-stack replacement may add.
 const MAX_COPIED_INSTRUCTIONS: u32 = 1500;
+/// The most that may be added to enter every loop at its header.
+const MAX_ADDED_FOR_SIDE_ENTRIES: usize = 4000;
+/// No more successors than this are searched one by one.
+const FEW_SUCCESSORS: usize = 8;
 
 pub(super) struct BlockMap {
     pub flow: Flow,
-    /// The first instruction and the copy of each block.
-    keys: Vec<(Position, usize)>,
-    numbers: FxHashMap<(Position, usize), usize>,
-    /// The loops around the entry that are worth copies, innermost first.
-    entered_loops: Vec<RangeInclusive<Position>>,
+    /// The first instruction of each block.
+    starts: Vec<Position>,
+    /// Where the branches of the blocks with many successors go.
+    wide_branches: FxHashMap<(usize, Position), usize>,
     /// For each loop header, the locals that the loop assigns.
     assigned: FxHashMap<usize, BitSet>,
 }
@@ -75,25 +79,39 @@ impl BlockMap {
             }
             targets.into_iter().map(|target| (target, copy_of(&entered_loops, copy, target))).collect()
         });
+        let size = |block: usize| block_positions(body, keys[block].0).count();
+        let budget = || flow.blocks().map(size).sum::<usize>() + MAX_ADDED_FOR_SIDE_ENTRIES;
+        let reducible =
+            flow.is_irreducible.then(|| side_entries::remove(&flow, |block| keys[block], size, budget())).flatten();
+        let (flow, starts): (_, Vec<_>) = match reducible {
+            Some((flow, originals)) => (flow, originals.into_iter().map(|block| keys[block].0).collect()),
+            None => (flow, keys.into_iter().map(|(start, _)| start).collect()),
+        };
         let mut assigned = FxHashMap::default();
-        for (block, &(start, _)) in keys.iter().enumerate() {
+        for (block, &start) in starts.iter().enumerate() {
             for header in flow.loops_around(block) {
                 let locals = assigned.entry(header).or_insert_with(|| BitSet::new(body.max_locals.into()));
                 let slots = block_positions(body, start).flat_map(|position| assigned_locals(body[position]));
                 slots.for_each(|slot| locals.insert(slot));
             }
         }
-        let numbers = keys.iter().enumerate().map(|(number, &key)| (key, number)).collect();
-        Self { flow, keys, numbers, entered_loops, assigned }
+        let mut wide_branches = FxHashMap::default();
+        for (block, successors) in flow.successors.iter().enumerate().filter(|(_, all)| all.len() > FEW_SUCCESSORS) {
+            wide_branches.extend(successors.iter().map(|&successor| ((block, starts[successor]), successor)));
+        }
+        Self { flow, starts, wide_branches, assigned }
     }
 
     pub fn start(&self, block: usize) -> Position {
-        self.keys[block].0
+        self.starts[block]
     }
 
     /// The block that the block `from` reaches at `target`.
     pub fn successor(&self, from: usize, target: Position) -> usize {
-        self.numbers[&(target, copy_of(&self.entered_loops, self.keys[from].1, target))]
+        match &self.flow.successors[from] {
+            many if many.len() > FEW_SUCCESSORS => self.wide_branches[&(from, target)],
+            few => *few.iter().find(|&&block| self.starts[block] == target).expect("the block has this edge"),
+        }
     }
 
     /// Whether a local may change between two arrivals at a block.

@@ -13,6 +13,7 @@ mod frame;
 mod live_locals;
 mod memory;
 mod merges;
+mod side_entries;
 mod type_checks;
 
 pub(crate) use branches::share;

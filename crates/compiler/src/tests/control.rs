@@ -156,7 +156,7 @@ fn only_an_unpredictable_diamond_becomes_a_select() {
 }
 
 #[test]
-fn an_irreducible_loop_is_compiled_with_a_poll() {
+fn a_loop_with_a_side_entry_gets_one_header() {
     let code = "iload 0 ifeq second first: iinc 1 -1 second: iinc 1 -2 iload 1 ifgt first iload 1 ireturn";
     check(
         "(II)I",
@@ -181,6 +181,16 @@ fn an_irreducible_loop_is_compiled_with_a_poll() {
           Return v5
     "#]],
     );
+}
+
+#[test]
+fn a_loop_that_is_too_large_to_copy_stays_irreducible_and_polls() {
+    let mut vm = FakeVm::new();
+    let long_body = "iinc 1 -2 ".repeat(5000);
+    let code = format!("iload 0 ifeq second first: iinc 1 -1 second: {long_body} iload 1 ifgt first iload 1 ireturn");
+    let method = vm.define_method("static T.f(II)I", &code);
+    let scheduled = compile(&vm, method);
+    assert!(scheduled.graph.has_irreducible_loops && count(&scheduled, "Poll") == 1);
 }
 
 #[test]
