@@ -26,6 +26,84 @@ class Peepholes {
     }
 
     @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.SUB_I, "1"}, failOn = IRNode.ADD)
+    static int differencesChain(int x, int y, int z) {
+        return (x - y) + (y - z);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.SUB_I, "1"}, failOn = IRNode.ADD)
+    static int aCommonTermCancels(int x, int y, int z) {
+        return (x + y) - (z + x);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(failOn = IRNode.SUB)
+    static int aDifferenceIsTakenBack(int x, int y) {
+        return x - (x - y);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.NEG_I, "1"}, failOn = {IRNode.ADD, IRNode.SUB})
+    static int aSumIsTakenBack(int x, int y) {
+        return x - (y + x);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(failOn = IRNode.NEG)
+    static int aNegatedDifferenceTurnsRound(int x, int y) {
+        return -(x - y);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(failOn = {IRNode.NEG, IRNode.SUB})
+    static int negationsCancel(int x, int y, int z) {
+        return -x * -y - -z;
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.SUB_I, "1"}, failOn = IRNode.ADD)
+    static int constantsMeetAcrossADifference(int x) {
+        return 9 - (x + 4) + 20;
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(counts = {IRNode.NEG_I, "1"}, failOn = {IRNode.ADD, IRNode.XOR})
+    static int aComplementAndOneIsANegation(int x) {
+        return ~x + 1;
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(failOn = {IRNode.AND, IRNode.OR})
+    static int masksAbsorbEachOther(int x, int y, int z) {
+        return ((x | y) & x) + (z & y | z);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(failOn = {IRNode.LSHIFT, IRNode.RSHIFT, IRNode.URSHIFT})
+    static int oppositeShiftsAreMasks(int x, int y, int z) {
+        return (x << 5 >>> 5) + (y >> 3 << 3) + (z << 24 >> 24);
+    }
+
+    @Test
+    @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
+    @IR(counts = {IRNode.CMP_U, "1"}, failOn = {IRNode.ADD, IRNode.CMP_I})
+    @FailsWith("-XX:-Inline")
+    static boolean anUnsignedComparison(int x, int y) {
+        return Integer.compareUnsigned(x, y) < 0;
+    }
+
+    @Test
     @Arguments(values = Argument.RANDOM_EACH)
     @IR(counts = {IRNode.LSHIFT_L, "1"}, failOn = IRNode.MUL)
     static long aPowerOfTwoIsAShift(long x) {

@@ -6,8 +6,13 @@ use crate::ir::BinaryOp::{self, *};
 use crate::ir::{Conversion, Definition, NodeId, Op, Repr, UnaryOp};
 use crate::types::Integers;
 
+const NEGATE: Op = Op::Unary(UnaryOp::Negate);
+
 pub(super) fn unary(editor: &mut Editor, op: UnaryOp, operand: NodeId) -> Option<NodeId> {
     match op {
+        UnaryOp::Negate if editor.repr(operand).is_integer() && editor.op(operand) == Op::Binary(Subtract) => {
+            editor.as_binary(operand, Subtract).map(|(left, right)| editor.binary(Subtract, right, left))
+        }
         UnaryOp::Negate | UnaryOp::ReverseBytes => editor.operand_of(operand, Op::Unary(op)),
         _ => None,
     }
@@ -53,6 +58,11 @@ fn with_constant(editor: &mut Editor, op: BinaryOp, left: NodeId, constant: i64)
     }
     Some(match (op, constant) {
         (Add | Xor, 0) | (Multiply | Divide, 1) => left,
+        (Add, _) => {
+            let (minuend, subtrahend) = as_difference_from_constant(editor, left)?;
+            let minuend = editor.integer(editor.repr(left), minuend.wrapping_add(constant));
+            editor.binary(Subtract, minuend, subtrahend)
+        }
         (Subtract, _) => editor.binary_by(Add, left, constant.wrapping_neg()),
         (Multiply | Divide, -1) => editor.unary(UnaryOp::Negate, left),
         (Multiply, 2..) if constant.count_ones() == 1 => editor.binary_by(ShiftLeft, left, constant.ilog2().into()),
@@ -74,21 +84,72 @@ fn with_variable(editor: &mut Editor, op: BinaryOp, left: NodeId, right: NodeId)
     match op {
         And | Or if left == right => Some(left),
         Subtract | Xor if left == right => Some(editor.zero(editor.repr(left))),
-        Add => {
-            let cancelled = either_way(&|difference, addend| {
-                editor.as_binary(difference, Subtract).filter(|&(_, subtrahend)| subtrahend == addend).map(|it| it.0)
-            });
-            cancelled.or_else(|| {
-                let negated = editor.operand_of(right, Op::Unary(UnaryOp::Negate))?;
-                Some(editor.binary(Subtract, left, negated))
-            })
+        Add => sum(editor, left, right).or_else(|| sum(editor, right, left)),
+        Subtract => difference(editor, left, right),
+        Multiply => {
+            let (left, right) = (editor.operand_of(left, NEGATE)?, editor.operand_of(right, NEGATE)?);
+            Some(editor.binary(Multiply, left, right))
         }
-        Subtract if editor.integer_constant(left) == Some(0) => Some(editor.unary(UnaryOp::Negate, right)),
-        Subtract => other_operand(editor, left, Add, right),
+        And => either_way(&|outer, repeated| absorbed(editor, [And, Or], outer, repeated)),
         Xor => either_way(&|outer, repeated| other_operand(editor, outer, Xor, repeated)),
-        Or => rotation(editor, left, right).or_else(|| rotation(editor, right, left)),
+        Or => {
+            let absorbed = either_way(&|outer, repeated| absorbed(editor, [Or, And], outer, repeated));
+            absorbed.or_else(|| rotation(editor, left, right)).or_else(|| rotation(editor, right, left))
+        }
         _ => None,
     }
+}
+
+/// `c` and `x`, if the node is `c - x`. The complement of `x` is `-1 - x`.
+fn as_difference_from_constant(editor: &Editor, node: NodeId) -> Option<(i64, NodeId)> {
+    if let Some((operand, -1)) = editor.as_binary_by(node, Xor) {
+        return Some((-1, operand));
+    }
+    let (left, right) = editor.as_binary(node, Subtract)?;
+    Some((editor.integer_constant(left)?, right))
+}
+
+fn sum(editor: &mut Editor, first: NodeId, second: NodeId) -> Option<NodeId> {
+    if let Some(negated) = editor.operand_of(second, NEGATE) {
+        return Some(editor.binary(Subtract, first, negated));
+    }
+    let (minuend, subtrahend) = editor.as_binary(first, Subtract)?;
+    if subtrahend == second {
+        return Some(minuend);
+    }
+    let (_, last) = editor.as_binary(second, Subtract).filter(|&(middle, _)| middle == subtrahend)?;
+    Some(editor.binary(Subtract, minuend, last))
+}
+
+fn difference(editor: &mut Editor, left: NodeId, right: NodeId) -> Option<NodeId> {
+    if editor.integer_constant(left) == Some(0) {
+        return Some(editor.unary(UnaryOp::Negate, right));
+    }
+    if let Some(negated) = editor.operand_of(right, NEGATE) {
+        return Some(editor.binary(Add, left, negated));
+    }
+    let subtracted_from = |node, minuend| editor.as_binary(node, Subtract).filter(|it| it.0 == minuend).map(|it| it.1);
+    if let Some(rest) = other_operand(editor, left, Add, right).or_else(|| subtracted_from(right, left)) {
+        return Some(rest);
+    }
+    if let Some(rest) = other_operand(editor, right, Add, left).or_else(|| subtracted_from(left, right)) {
+        return Some(editor.unary(UnaryOp::Negate, rest));
+    }
+    if let (Some(minuend), Some((rest, addend))) = (editor.integer_constant(left), editor.as_binary_by(right, Add)) {
+        let minuend = editor.integer(editor.repr(left), minuend.wrapping_sub(addend));
+        return Some(editor.binary(Subtract, minuend, rest));
+    }
+    let (first, second) = editor.as_binary(left, Add)?;
+    let without = |common, rest| Some((rest, other_operand(editor, right, Add, common)?));
+    let (left, right) = without(first, second).or_else(|| without(second, first))?;
+    Some(editor.binary(Subtract, left, right))
+}
+
+/// `(x op y) op x` is `x op y`, and `(x dual y) op x` is `x`.
+fn absorbed(editor: &Editor, [op, dual]: [BinaryOp; 2], outer: NodeId, repeated: NodeId) -> Option<NodeId> {
+    other_operand(editor, outer, op, repeated)
+        .map(|_| outer)
+        .or(other_operand(editor, outer, dual, repeated).map(|_| repeated))
 }
 
 /// `x`, if `node` is `x op known` or `known op x`.
@@ -111,6 +172,17 @@ fn shift_by_constant(editor: &mut Editor, op: BinaryOp, value: NodeId, count: i6
     }
     if count == 0 {
         return Some(value);
+    }
+    let shifted = |inner_op| editor.as_binary_by(value, inner_op).filter(|&(_, first)| first == count).map(|it| it.0);
+    // There and back again, a value loses the bits at one end.
+    match (op, shifted(ShiftLeft), shifted(ShiftRight).or(shifted(UnsignedShiftRight)), (bits, count)) {
+        (UnsignedShiftRight, Some(inner), ..) => {
+            return Some(editor.binary_by(And, inner, (u64::MAX >> (64 - bits + count)) as i64));
+        }
+        (ShiftLeft, _, Some(inner), _) => return Some(editor.binary_by(And, inner, -1 << count)),
+        (ShiftRight, Some(inner), _, (32, 24)) => return Some(editor.convert(Conversion::ToByte, inner, Repr::Int)),
+        (ShiftRight, Some(inner), _, (32, 16)) => return Some(editor.convert(Conversion::ToShort, inner, Repr::Int)),
+        _ => {}
     }
     let (inner, first) = editor.as_binary_by(value, op)?;
     (0..bits - count).contains(&first).then(|| editor.binary_by(op, inner, first + count))

@@ -95,8 +95,27 @@ fn simpler_comparison(editor: &mut Editor, condition: Condition, left: NodeId, r
             let (left, right) = simpler_equality(editor, left, right)?;
             Some(Test::Compare(condition, left, right))
         }
+        _ if editor.repr(left).is_integer() => unsigned_comparison(editor, condition, left, right),
         _ => None,
     }
+}
+
+/// The library compares unsigned numbers by adding the least value to both.
+fn unsigned_comparison(editor: &mut Editor, condition: Condition, left: NodeId, right: NodeId) -> Option<Test> {
+    let least = -1 << (editor.repr(left).bits() - 1);
+    let unbiased =
+        |node| editor.as_binary_by(node, BinaryOp::Add).filter(|&(_, bias)| bias == least).map(|(value, _)| value);
+    let unsigned = match condition {
+        Condition::Less => Condition::Below,
+        Condition::LessOrEqual => Condition::BelowOrEqual,
+        Condition::Greater => Condition::Above,
+        Condition::GreaterOrEqual => Condition::AboveOrEqual,
+        _ => return None,
+    };
+    let (left, other) = (unbiased(left)?, unbiased(right));
+    let right = other
+        .or_else(|| Some(editor.integer(editor.repr(left), editor.integer_constant(right)?.wrapping_sub(least))))?;
+    Some(Test::Compare(unsigned, left, right))
 }
 
 /// The comparison of two floating-point numbers that holds when `condition` holds between their `Compare` and zero.
@@ -118,6 +137,10 @@ fn for_floats(condition: Condition, unordered: i8) -> Condition {
 
 /// Two values that are equal exactly if these are.
 fn simpler_equality(editor: &mut Editor, left: NodeId, right: NodeId) -> Option<(NodeId, NodeId)> {
+    let [first, second] = [left, right].map(|it| editor.as_binary_by(it, BinaryOp::Add));
+    if let Some(((left, _), (right, _))) = first.zip(second).filter(|(first, second)| first.1 == second.1) {
+        return Some((left, right));
+    }
     let constant = editor.integer_constant(right);
     match editor.op(left) {
         Op::Internal(InternalOp::MirrorOf) => {
