@@ -36,6 +36,20 @@ class Vectors {
         key = INTS[170];
     }
 
+    @Test
+    @IR(counts = {IRNode.VECTOR, "> 0"}, applyIfCPUFeature = {"sse4.1", "true"})
+    @FailsWith("-XX:-UseSuperWord")
+    static byte[] pixelsOfOneColour() {
+        byte[] out = new byte[length];
+        for (int i = 0; i < out.length - 3; i += 4) {
+            out[i] = 17;
+            out[i + 2] = -90;
+            out[i + 1] = 3;
+            out[i + 3] = -1;
+        }
+        return out;
+    }
+
     /** The inner loop is unrolled first. */
     @Test
     @IR(counts = {IRNode.VECTOR, "> 0", IRNode.VECTOR_OF, "Multiply I32", "> 0"},

@@ -38,7 +38,7 @@ impl Program {
     pub fn cost(&self, lanes: u32) -> u32 {
         let all = Vectors { has_masked_stores: true, has_lane_shifts: true, has_long_order: true };
         let of_step = |step: &Step| match step.source {
-            Source::Uniform(_) | Source::Count(_) => 0,
+            Source::Uniform(_) | Source::Pattern(_) | Source::Count(_) => 0,
             Source::Counter(..) => 3,
             Source::Load(stream) => 1 + 2 * u32::from(self.reverses(&self.streams[stream])),
             Source::Op(op) => of_operation(op, step.lane, all).unwrap_or(1),

@@ -217,6 +217,10 @@ impl Emitter<'_, '_, '_> {
         let (lane, inputs) = (step.lane, step.inputs.iter().map(|&input| self.step(part, input)).collect::<Vec<_>>());
         let node = match step.source {
             Source::Uniform(scalar) => self.pinned(VectorOp::Broadcast, lane, self.lanes, &[scalar]),
+            Source::Pattern(bits) => {
+                let bits = self.builder.long(bits);
+                self.pinned(VectorOp::Broadcast, Lane::I64, (self.lanes * lane.size()).div_ceil(8), &[bits])
+            }
             Source::Count(scalar) => self.pinned(VectorOp::Broadcast, Lane::I64, 1, &[scalar]),
             Source::Counter(phi, step) => {
                 let first = self.body.advanced(self.builder, self.values, part.trip)[phi];

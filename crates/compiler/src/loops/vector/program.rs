@@ -13,6 +13,8 @@ pub(super) type StepId = usize;
 pub(super) enum Source {
     /// An invariant, in every lane.
     Uniform(NodeId),
+    /// These eight bytes, over and over.
+    Pattern(i64),
     /// An invariant `Long` as the count of a shift.
     Count(NodeId),
     /// The phi with this index, which has this step.

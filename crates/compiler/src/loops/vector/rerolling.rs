@@ -2,7 +2,7 @@
 //!
 //! If the statements differ only in their offsets, the first stands for all, and an iteration fills several lanes.
 
-use super::program::{Source, StepId};
+use super::program::{Source, Step, StepId, Write};
 use super::translate::{Outcome, Translator};
 use crate::ir::{BinaryOp, VectorOp};
 use rustc_hash::FxHashSet;
@@ -29,10 +29,18 @@ impl Translator<'_, '_> {
         }
         let mut writes = program.writes.clone();
         writes.sort_by_key(|write| program.streams[write.stream].index.constant);
-        let is_shifted = |(lane, write): (usize, &super::program::Write)| {
+        let is_shifted = |(lane, write): (usize, &Write)| {
             write.mask.is_none() && self.is_shifted_stream(writes[0].stream, write.stream, lane)
         };
         let values: Vec<_> = writes.iter().map(|write| write.value).collect();
+        if reductions.is_empty()
+            && writes.iter().enumerate().all(is_shifted)
+            && let Some(bits) = self.pattern(&values)
+        {
+            let value = self.step(Source::Pattern(bits), self.program.streams[writes[0].stream].lane, &[]);
+            self.program.writes = vec![Write { value, ..writes[0] }];
+            return Some(());
+        }
         let mut pairs = FxHashSet::default();
         (writes.is_empty()
             || reductions.is_empty()
@@ -49,6 +57,21 @@ impl Translator<'_, '_> {
         writes.truncate(1);
         (self.program.writes, self.program.reductions) = (writes, reductions);
         Some(())
+    }
+
+    /// Eight bytes that repeat what an iteration stores, if those are integer constants. Memory is little-endian.
+    fn pattern(&self, values: &[StepId]) -> Option<i64> {
+        let steps = &self.program.steps;
+        let size = steps[*values.first()?].lane.size() as usize;
+        (values.len() == self.program.group as usize && size * values.len() <= 8).then_some(())?;
+        let constant = |&value: &StepId| {
+            let is_truncation = |step: &&Step| matches!(step.source, Source::Op(VectorOp::Truncate(_)));
+            let mut chain = std::iter::successors(Some(&steps[value]), |step| Some(&steps[*step.inputs.first()?]));
+            let Source::Uniform(node) = chain.find(|step| !is_truncation(step))?.source else { return None };
+            Some(self.editor.integer_constant(node)?.to_le_bytes())
+        };
+        let constants: Vec<_> = values.iter().map(constant).collect::<Option<_>>()?;
+        Some(i64::from_le_bytes(std::array::from_fn(|index| constants[index / size % constants.len()][index % size])))
     }
 
     /// The operands of a tree of one operation.
