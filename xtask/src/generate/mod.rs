@@ -19,6 +19,7 @@ mod operators;
 mod places;
 mod ranges;
 mod references;
+mod removable;
 mod statements;
 #[cfg(test)]
 mod tests;

@@ -18,6 +18,9 @@ const STATEMENT_SHAPES: &[Shape<(), Block>] = &[
     (2, |g, ()| g.boxes()),
     (10, |g, ()| g.graph_change().map(|it| vec![it])),
     (14, |g, ()| g.value_array_statement()),
+    (3, |g, ()| g.identity()),
+    (2, |g, ()| g.case_values()),
+    (1, |g, ()| g.caught_at_once()),
     (3, |g, ()| g.stores_on_both_paths()),
     (1, |g, ()| Some(g.quotient_and_remainder())),
     (4, |g, ()| g.jump().map(|it| vec![it])),
@@ -30,7 +33,7 @@ const STATEMENT_SHAPES: &[Shape<(), Block>] = &[
 
 const MAX_NESTING: u32 = 4;
 /// Making an exception, with its stack trace.
-const THROW_COST: u64 = 60;
+pub(super) const THROW_COST: u64 = 60;
 
 /// None is a subclass of another, so handlers for them may come in any order.
 const EXCEPTIONS: [&str; 7] = [
