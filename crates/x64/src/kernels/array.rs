@@ -23,15 +23,20 @@ impl Element for u64 {}
 impl Element for i64 {}
 
 impl Array {
+    #[inline(always)]
+    fn element_count(self) -> usize {
+        // SAFETY: an array has its length there.
+        unsafe { self.0.add(object::ARRAY_LENGTH as usize).cast::<u32>().read() as usize }
+    }
+
     /// The length in units of `T`.
     #[inline(always)]
     pub fn length<T: Element>(self) -> usize {
-        // SAFETY: an array has a header that names its hub, and a length.
+        // SAFETY: an array has a header that names its hub.
         let size = unsafe {
             let hub = (self.0.cast::<u64>().read() >> header::CLASS_SHIFT << hub::ALIGN_SHIFT) as u32;
             let hub = longship_abi::window::address(hub) as *const u8;
-            let length = self.0.add(object::ARRAY_LENGTH as usize).cast::<u32>().read();
-            (length as usize) << hub.add(hub::ELEMENT_SHIFT as usize).read()
+            self.element_count() << hub.add(hub::ELEMENT_SHIFT as usize).read()
         };
         size / size_of::<T>()
     }
@@ -42,7 +47,9 @@ impl Array {
         let start = usize::try_from(start).ok()?;
         let count = usize::try_from(count).ok()?;
         let first = self.0.wrapping_add(T::BASE).cast::<T>().wrapping_add(start);
-        (start + count <= self.length::<T>()).then_some(std::ptr::slice_from_raw_parts_mut(first, count))
+        // An element has a byte at least, so the size of a `byte[]` needs no look at its class.
+        let exist = (start + count) * size_of::<T>() <= self.element_count() || start + count <= self.length::<T>();
+        exist.then_some(std::ptr::slice_from_raw_parts_mut(first, count))
     }
 
     #[inline(always)]

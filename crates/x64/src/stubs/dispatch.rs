@@ -16,16 +16,21 @@ pub(super) fn probe_secondary_table(code: &mut Buffer, class: u8, supertype: u8,
     code.add_window_base(Numbered(supertype));
     code.mov(W32, scratch, field(supertype, hub::NAME_HASH));
     let probe = code.offset();
-    code.and(W32, scratch, field(class, hub::SECONDARY_MASK));
-    code.mov(W32, entry, field(class, hub::SECONDARY_TABLE));
-    code.add(W32, entry, scratch);
-    code.add_window_base(Numbered(entry));
-    code.cmp(W32, supertype, field(entry, 0));
+    compare_entry(code, class, supertype, entry, scratch);
     let found = code.skip_if(Flag::Equal);
     code.add(W32, scratch, hub::SECONDARY_ENTRY_SIZE as i32);
     code.cmp(W32, field(entry, 0), 1);
     code.jump_if(Flag::AboveOrEqual, probe);
     code.land(found);
+}
+
+/// Points `entry` at the place for the hash in `scratch`, and compares what is there with `supertype`.
+fn compare_entry(code: &mut Buffer, class: u8, supertype: u8, entry: u8, scratch: u8) {
+    code.and(W32, scratch, field(class, hub::SECONDARY_MASK));
+    code.mov(W32, entry, field(class, hub::SECONDARY_TABLE));
+    code.add(W32, entry, scratch);
+    code.add_window_base(Numbered(entry));
+    code.cmp(W32, supertype, field(entry, 0));
 }
 
 /// Goes to the method whose cell is in `rax`.
@@ -73,8 +78,9 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
     stubs.baseline_dispatchers = emit_dispatchers(code, base, stubs, enter_method_from_baseline);
 
     stubs.invoke_interface_scalarized = base + code.begin_stub();
-    select_by_interface(code, stubs.entry(StubCall::BufferArguments) - base);
-    code.jmp_indirect(field(RAX, method_cell::SCALARIZED_ENTRY));
+    select_by_interface(code, stubs.entry(StubCall::BufferArguments) - base, |code| {
+        code.jmp_indirect(field(RAX, method_cell::SCALARIZED_ENTRY))
+    });
 
     stubs.follow_edge = base + code.offset();
     follow_edge(code, stubs.entry(StubCall::AddEdge) - base);
@@ -110,17 +116,20 @@ fn emit_dispatchers(code: &mut Buffer, base: u32, stubs: &Stubs, enter_method: f
 
     let by_interface = check_receiver(code);
     let by_interface_unchecked = base + code.offset();
-    select_by_interface(code, offset_of(StubCall::SelectMethod));
-    enter_method(code);
+    select_by_interface(code, offset_of(StubCall::SelectMethod), enter_method);
     Dispatchers { without_receiver, direct, by_vtable, by_interface, by_interface_unchecked }
 }
 
-/// Replaces the interface method's cell in `rax` by the entry for it in the receiver's itable, or else goes to `select`.
-fn select_by_interface(code: &mut Buffer, select: u32) {
+/// Replaces the interface method's cell in `rax` by the entry for it in the receiver's itable and enters that, or else goes to
+/// `select`. The first probe nearly always finds the interface, and then no jump is taken before the last.
+fn select_by_interface(code: &mut Buffer, select: u32, enter: fn(&mut Buffer)) {
     load_hub(code, R11, RDI);
     code.mov(W32, R10, field(RAX, method_cell::HOLDER));
-    probe_secondary_table(code, R11, R10, R12, R13);
-    code.jump_if(Flag::NotEqual, select);
+    code.add_window_base(Numbered(R10));
+    code.mov(W32, R13, field(R10, hub::NAME_HASH));
+    compare_entry(code, R11, R10, R12, R13);
+    let is_elsewhere = code.skip_if(Flag::NotEqual);
+    let found = code.offset();
     code.mov(W32, R12, field(R12, 4));
     code.and(W32, R12, !hub::HAS_DISPLACED as i32);
     code.add_window_base(Numbered(R12));
@@ -129,6 +138,13 @@ fn select_by_interface(code: &mut Buffer, select: u32) {
     code.test(W32, R12, R12);
     code.jump_if(Flag::Equal, select);
     code.follow(RAX, R12.into());
+    enter(code);
+
+    code.land(is_elsewhere);
+    code.mov(W32, R10, field(RAX, method_cell::HOLDER));
+    probe_secondary_table(code, R11, R10, R12, R13);
+    code.jump_if(Flag::Equal, found);
+    code.jump(select);
 }
 
 /// The code of `MethodHandle.invokeBasic`, which can go anywhere.
