@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) struct Findings {
     pub remarks: Vec<Remark>,
     pub parsed_bytes: u64,
+    pub could_inline_more: bool,
     collects_remarks: bool,
     /// By the instruction of the allocation, the first reason found.
     escapes: FxHashMap<Origin, Escape>,

@@ -4,7 +4,7 @@ use crate::edit::{Builder, Editor};
 use crate::findings::Findings;
 use crate::instruments::Instruments;
 use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
-use crate::ir::{InternalOp, Op};
+use crate::ir::Op;
 use crate::{Phase, Scheduled, Target, escape, inline, loops, lower, opt, parse, schedule, snapshot, values, verify};
 use std::time::Instant;
 
@@ -26,7 +26,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     editor.has_values = options.has_values;
     editor.has_window_base = options.has_window_base;
     editor.limits = (options.node_limit, options.memory_limit);
-    let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default() };
+    let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default(), fruitless: Vec::new() };
 
     let prologue = |builder: &mut Builder, arguments: &[_], state| {
         inline::begin_with_intrinsic(builder, options, arguments, state)
@@ -76,11 +76,12 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     diagnostics
         .snapshots
         .extend(options.collect_snapshots.then(|| snapshot::take(&graph, vm, Phase::Scheduling.name(), &blocks)));
-    let Findings { remarks, parsed_bytes, .. } = findings;
+    let Findings { remarks, parsed_bytes, could_inline_more, .. } = findings;
     let Instruments { fuel_used, last_rewrite, .. } = instruments;
     let diagnostics = Diagnostics {
         wants_origins: options.collect_snapshots || options.collect_remarks,
         parsed_bytes,
+        could_inline_more,
         fuel_used,
         last_rewrite,
         ..diagnostics
@@ -96,6 +97,8 @@ struct Pipeline<'a> {
     editor: Editor<'a>,
     options: &'a Options,
     diagnostics: Diagnostics,
+    /// The latest runs of phases, each with a variant and the revision of the graph that it started on.
+    fruitless: Vec<(Phase, bool, u64)>,
 }
 
 impl Pipeline<'_> {
@@ -108,7 +111,7 @@ impl Pipeline<'_> {
         editor.check_budget()?;
         while editor.has_work() {
             opt::simplify(editor);
-            editor.remove_unused_values();
+            editor.remove_unused_cycles();
         }
         self.diagnostics.phase_times.push((name, started.elapsed()));
         if self.options.collect_snapshots {
@@ -132,7 +135,7 @@ impl Pipeline<'_> {
     }
 
     fn has_loops(&self) -> bool {
-        self.editor.ids().any(|node| self.editor.is(node, InternalOp::Loop))
+        self.editor.loops().next().is_some()
     }
 
     fn optimize_scalars(&mut self, findings: &mut Findings) -> Result<(), Bailout> {
@@ -168,6 +171,7 @@ impl Pipeline<'_> {
         if !recordings.were_unread(&self.editor) {
             (self.editor, *findings) = with_traces;
             self.diagnostics.snapshots.truncate(snapshots);
+            self.fruitless.clear();
         }
         Ok(())
     }
@@ -196,12 +200,32 @@ impl Pipeline<'_> {
 
     /// Tells whether anything has changed.
     fn run_scalar_round(&mut self, findings: &mut Findings, through_regions: bool) -> Result<bool, Bailout> {
-        let has_forwarded =
-            self.run_optional(Phase::LoadForwarding, |editor| opt::forward_loads(editor, through_regions))?;
-        let has_hoisted =
-            self.run_optional(Phase::InvariantGuards, |editor| opt::hoist_invariant_guards(editor, findings))?;
-        let has_decided = self.run_optional(Phase::DominatedTests, opt::eliminate_dominated_tests)?;
-        Ok(self.run_optional(Phase::SplitBranches, opt::split_branches)? || has_forwarded || has_hoisted || has_decided)
+        let has_forwarded = self.run_unless_fruitless(Phase::LoadForwarding, through_regions, |editor| {
+            opt::forward_loads(editor, through_regions)
+        })?;
+        let has_hoisted = self.run_unless_fruitless(Phase::InvariantGuards, false, |editor| {
+            opt::hoist_invariant_guards(editor, findings)
+        })?;
+        let has_decided = self.run_unless_fruitless(Phase::DominatedTests, false, opt::eliminate_dominated_tests)?;
+        Ok(self.run_unless_fruitless(Phase::SplitBranches, false, opt::split_branches)?
+            || has_forwarded
+            || has_hoisted
+            || has_decided)
+    }
+
+    fn run_unless_fruitless(
+        &mut self,
+        phase: Phase,
+        variant: bool,
+        body: impl FnOnce(&mut Editor) -> bool,
+    ) -> Result<bool, Bailout> {
+        let attempt = (phase, variant, self.editor.revision());
+        if self.fruitless.contains(&attempt) {
+            return Ok(false);
+        }
+        self.fruitless.retain(|&(.., revision)| revision == attempt.2);
+        self.fruitless.push(attempt);
+        self.run_optional(phase, body)
     }
 
     /// A phase that is left out counts as one that has found nothing to do.

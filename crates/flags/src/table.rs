@@ -355,6 +355,9 @@ declare_flags! {
     /// Gives shared code a profile for each hot caller, where its calls have had several targets.
     use_context_profiles: bool = true, { Switch("UseContextProfiles") => switch }
 
+    /// Compiles the code in which samples often find a thread once more, with a larger budget for inlining.
+    recompile_hot_code: bool = true, { Switch("RecompileHotCode") => switch }
+
     /// A method in which this many speculations have failed makes no more on its profile.
     per_method_trap_limit: usize = 100, { Setting("PerMethodTrapLimit", "<count>") => count }
 

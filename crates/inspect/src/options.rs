@@ -17,6 +17,7 @@ pub fn options_from(flags: &Flags) -> Options {
         eliminate_allocations: flags.do_escape_analysis && flags.eliminate_allocations,
         eliminate_locks: flags.eliminate_locks,
         inlines_sparingly: false,
+        inlines_generously: false,
         may_defer_allocations: true,
         loops: LoopOptions {
             predicates: flags.use_loop_predicate,

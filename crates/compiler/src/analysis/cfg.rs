@@ -3,6 +3,7 @@
 use super::Flow;
 use crate::ir::{Graph, NodeId, NodeTable, Probability};
 use smallvec::{SmallVec, smallvec};
+use std::rc::Rc;
 
 /// Where a fixed node is. Of two points of which one dominates the other, that one is the lesser.
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,6 +13,7 @@ pub(crate) struct Point {
 }
 
 /// A block starts at the start, a region or a `Successor`, so no edge is critical.
+#[derive(Debug)]
 pub(crate) struct Cfg {
     pub flow: Flow,
     /// The fixed nodes of each block, in order.
@@ -23,6 +25,10 @@ pub(crate) struct Cfg {
 const MAX_TRIP_COUNT: f64 = 1.0 / Probability::RARE;
 
 impl Cfg {
+    pub fn of(graph: &Graph) -> Rc<Self> {
+        Rc::clone(graph.known_cfg.get_or_init(|| Rc::new(Self::new(graph))))
+    }
+
     pub fn new(graph: &Graph) -> Self {
         let mut next = NodeTable::new(graph, None);
         let (flow, heads) = Flow::explore(Graph::START, graph.node_count() / 8, |mut node| -> SmallVec<[NodeId; 2]> {

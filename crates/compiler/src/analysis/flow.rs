@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 pub(crate) type Edges = SmallVec<[usize; 2]>;
 
 /// The reachable blocks of a flow graph, numbered in reverse postorder.
+#[derive(Debug)]
 pub(crate) struct Flow {
     pub successors: Vec<Edges>,
     pub predecessors: Vec<Edges>,

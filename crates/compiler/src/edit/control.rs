@@ -4,6 +4,8 @@ use super::{Builder, Editor, Test};
 use crate::interface::Trap;
 use crate::ir::{Definition, Edge, Graph, InternalOp, NodeId, NodeTable, Op, Probability, Repr};
 use crate::types::Type;
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 impl Editor<'_> {
     /// Makes what follows `from` follow `to` instead.
@@ -92,7 +94,7 @@ impl Editor<'_> {
     /// Follows the control flow from `dead` and takes the edges that it finds out of their regions. Returns all the
     /// fixed nodes that this leaves unreachable.
     fn cut_off(&mut self, mut dead: Vec<NodeId>) -> Vec<NodeId> {
-        let mut dead_regions: rustc_hash::FxHashSet<_> = dead.iter().copied().collect();
+        let mut dead_regions: FxHashSet<_> = dead.iter().copied().collect();
         let mut done = 0;
         while let Some(&node) = dead.get(done) {
             done += 1;
@@ -123,6 +125,29 @@ impl Editor<'_> {
             }
         }
         is_reachable
+    }
+
+    /// [`Editor::remove_unused_values`] for a graph in which every node has a use, so that only what a loop's phi is in a cycle with can be unneeded.
+    pub fn remove_unused_cycles(&mut self) {
+        let mut steps_left = self.size() / 4;
+        let mut is_needed = |phi: NodeId| {
+            // States form no cycles, so one that has a use leads to a safepoint.
+            let mut reached: SmallVec<[NodeId; 16]> = smallvec![phi];
+            let mut seen = FxHashSet::default();
+            while let Some(node) = reached.pop() {
+                steps_left = steps_left.checked_sub(1)?;
+                if self.uses(node).iter().any(|&user| self.op(user).is_fixed() || self.op(user).is_state()) {
+                    return Some(());
+                }
+                reached.extend(self.uses(node).iter().copied().filter(|&user| seen.insert(user)));
+            }
+            None
+        };
+        if self.has_irreducible_loops
+            || !self.loops().flat_map(|header| self.phis(header)).all(|phi| is_needed(phi).is_some())
+        {
+            self.remove_unused_values();
+        }
     }
 
     /// Removes the floating nodes that no fixed node needs, cycles of phis included.

@@ -445,6 +445,14 @@ impl Editor<'_> {
         self.make(Definition::new(InternalOp::HubOf, Repr::Long, &[object]))
     }
 
+    /// The cell of a virtual method. Only the verifier knows that the table is that long, so the load must not float above `place`.
+    pub fn vtable_entry(&mut self, place: NodeId, receiver: NodeId, index: u32) -> NodeId {
+        let hub = self.hub_of(receiver);
+        let (hub, entry) =
+            (self.in_window(hub), Access::at(Storage::U32, Alias::Immutable, longship_abi::hub::VTABLE + 4 * index));
+        self.make(Definition::new(Op::Load(entry), Repr::Long, &[hub]).after(place))
+    }
+
     /// A load that may be done wherever its operands are at hand, because nothing changes that memory.
     pub fn load_immutable(&mut self, access: Access, operands: &[NodeId]) -> NodeId {
         debug_assert_eq!(access.alias, Alias::Immutable);

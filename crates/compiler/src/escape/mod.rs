@@ -42,7 +42,7 @@ pub(crate) fn analyze_escapes(editor: &mut Editor, findings: &mut Findings, opti
         return false;
     }
     editor.remove_unused_values();
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     let (frequencies, names) = (cfg.frequencies(editor), Names::new(editor, &cfg, candidates.keys().copied()));
     for walks in 1..=MAX_WALKS {
         let mut walk = Walk::new(editor, &cfg, &frequencies, &names, &candidates, options.eliminate_locks);

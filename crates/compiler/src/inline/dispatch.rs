@@ -1,9 +1,9 @@
 //! Tests for the likely classes of a receiver, each with a direct call. They are the call's inline cache.
 
 use super::replacement::Call;
-use crate::edit::{Builder, Editor, Join};
-use crate::interface::{ClassId, Dispatch, MethodId, TrapReason};
-use crate::ir::{Invoke, Probability};
+use crate::edit::{Builder, Editor, Join, Test};
+use crate::interface::{Assumption, ClassId, Dispatch, Metadata, MethodId, TrapReason};
+use crate::ir::{Condition, Invoke, Probability};
 use crate::parse::{CallSite, Exits, share};
 use crate::types::{Objects, Type};
 
@@ -13,6 +13,9 @@ const MIN_SHARE: f64 = 0.1;
 const MIN_COVERAGE: f64 = 0.6;
 /// Classes with one target share a call to it, and so lose their exact types, if it has more instructions than this.
 const MAX_REPEATED_SIZE: usize = 30;
+/// The method is tested for instead if this many classes have it, and those in the profile have no more than this share.
+const MIN_HEIRS: usize = 2;
+const MAX_RECORDED_SHARE: f64 = 0.9;
 
 /// A receiver class that is worth a test.
 struct Guess {
@@ -21,8 +24,17 @@ struct Guess {
     count: f64,
 }
 
+/// A method that most of many receiver classes inherit. One test stands for all of them.
+struct Inherited {
+    target: MethodId,
+    count: f64,
+    /// Its index in the vtable, or else the class hierarchy says that no subclass of its holder overrides it.
+    vtable_index: Option<u32>,
+}
+
 pub(super) struct Plan {
     guesses: Vec<Guess>,
+    inherited: Option<Inherited>,
     /// How often the receiver has had any other class.
     others: f64,
     /// The speculation that it has no other, and whether that is made.
@@ -51,6 +63,7 @@ impl Plan {
             let others = if site.can_reexecute { 0.0 } else { 1.0 };
             return Self {
                 guesses: vec![guess],
+                inherited: None,
                 others,
                 speculation: (TrapReason::SpeculatedClass, site.can_reexecute),
             };
@@ -62,22 +75,27 @@ impl Plan {
         let total = possible.clone().map(|&(_, count)| f64::from(count)).sum::<f64>() + f64::from(profile.others);
         let mut guesses: Vec<_> = possible.filter_map(guess).collect();
         let covered = |guesses: &[Guess]| guesses.iter().map(|guess| guess.count).sum::<f64>();
+        if let Some(inherited) = Inherited::among(editor, site, invoke, &guesses, total) {
+            let (others, speculation) = (total - inherited.count, (TrapReason::UnexpectedClass, false));
+            return Self { guesses: Vec::new(), inherited: Some(inherited), others, speculation };
+        }
         if profile.others != 0 {
             guesses.retain(|guess| guess.count >= MIN_SHARE * total);
             guesses.truncate(if covered(&guesses) >= MIN_COVERAGE * total { usize::MAX } else { 0 });
         }
         let others = total - covered(&guesses);
         let may_trap = !guesses.is_empty() && others == 0.0 && !call.has_trapped(editor, TrapReason::UnexpectedClass);
-        Self { guesses, others, speculation: (TrapReason::UnexpectedClass, may_trap) }
+        Self { guesses, inherited: None, others, speculation: (TrapReason::UnexpectedClass, may_trap) }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.guesses.is_empty()
+        self.guesses.is_empty() && self.inherited.is_none()
     }
 
     /// Receivers of other classes get the original call, or a trap.
     pub fn build(&self, builder: &mut Builder, exits: &mut Exits, site: &CallSite, call: &Call) {
-        let total = self.guesses.iter().map(|guess| guess.count).sum::<f64>() + self.others;
+        let counts = self.guesses.iter().map(|guess| guess.count).chain(self.inherited.as_ref().map(|it| it.count));
+        let total = counts.sum::<f64>() + self.others;
         let emit = |builder: &mut Builder, exits: &mut Exits, invoke, ty, count: f64| {
             let mut arguments = call.arguments.clone();
             arguments[0] = builder.cast(arguments[0], ty);
@@ -108,6 +126,14 @@ impl Plan {
 
     /// Goes on where the receiver has none of the classes.
     fn test_classes(&self, builder: &mut Builder, ways: &mut Vec<Way>, call: &Call, mut remaining: f64) -> Option<()> {
+        if let Some(inherited) = &self.inherited {
+            let (test, ty) = inherited.test(builder, call);
+            let mut way = Way { target: inherited.target, paths: Join::default(), ty, count: inherited.count };
+            let [matches, differs] = builder.branch(test, share(inherited.count, remaining));
+            matches.inspect(|&place| way.paths.add(place, None));
+            ways.extend(matches.map(|_| way));
+            builder.enter(differs)?;
+        }
         for (index, &Guess { class, target, count }) in self.guesses.iter().enumerate() {
             let is_last_case = self.speculation.1 && index + 1 == self.guesses.len();
             let probability = if is_last_case { 1.0 - Probability::NEVER } else { share(count, remaining) };
@@ -140,6 +166,49 @@ impl Plan {
         let is_instance = builder.is_instance(call.arguments[0], class);
         call.trap_unless(builder, is_instance, TrapReason::ClassCast)?;
         Some(Objects::instances_of(builder.vm, class))
+    }
+}
+
+impl Inherited {
+    /// For a call with more receiver classes than the profile has room for. Those that it has are taken for a sample of the rest.
+    fn among(editor: &Editor, site: &CallSite, invoke: Invoke, guesses: &[Guess], total: f64) -> Option<Self> {
+        let (vm, recorded) = (editor.vm, guesses.iter().map(|guess| guess.count).sum::<f64>());
+        let target = guesses.first().filter(|_| total > recorded && invoke.dispatch != Dispatch::Direct)?.target;
+        let heirs = || guesses.iter().filter(|guess| guess.target == target);
+        let share = heirs().map(|guess| guess.count).sum::<f64>() / recorded.max(1.0);
+        // An exact class tells more, so a test for the method must catch receivers that those for classes would miss.
+        let leaves_much = recorded < MAX_RECORDED_SHARE * total;
+        let (holder, body) = (vm.method(target).holder, vm.method(target).body.clone());
+        let mut required = [vm.method(invoke.method).holder].into_iter().chain(site.receiver_check);
+        let is_legal = !vm.class(holder).is_interface && required.all(|class| vm.is_subtype(holder, class));
+        (heirs().count() >= MIN_HEIRS && share >= MIN_COVERAGE && leaves_much && is_legal && body.is_some())
+            .then_some(())?;
+        let vtable_index = match invoke.dispatch {
+            Dispatch::Virtual(index) => Some(index),
+            _ => (vm.unique_target(holder, invoke.method)? == target).then_some(None)?,
+        };
+        Some(Self { target, count: total * share.min(MAX_RECORDED_SHARE), vtable_index })
+    }
+
+    /// The test, and the receivers that pass it.
+    fn test(&self, builder: &mut Builder, call: &Call) -> (Test, Type) {
+        let (receiver, holder) = (call.arguments[0], builder.vm.method(self.target).holder);
+        let test = match self.vtable_index {
+            Some(index) => {
+                let place = builder.place;
+                let entry = builder.vtable_entry(place, receiver, index);
+                Test::Compare(Condition::Equal, entry, builder.metadata(Metadata::MethodCell(self.target)))
+            }
+            None => {
+                builder.assume(Assumption::UniqueTarget {
+                    receiver: holder,
+                    method: call.invoke.method,
+                    target: self.target,
+                });
+                builder.is_instance(receiver, holder)
+            }
+        };
+        (test, Type::non_null(Objects::instances_of(builder.vm, holder)))
     }
 }
 

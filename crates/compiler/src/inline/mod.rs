@@ -45,6 +45,7 @@ pub(crate) fn inline_calls(
     inliner.may_wait = false;
     inliner.wake_parked();
     inliner.drain()?;
+    findings.could_inline_more = inliner.policy.could_inline_more(inliner.editor);
     editor.forget_expectations();
     Ok(())
 }

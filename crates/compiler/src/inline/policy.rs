@@ -37,6 +37,13 @@ const SMALL_SIZE: usize = 60;
 const LOOP_FREQUENCY: f64 = 4.0;
 /// When inlining sparingly, the size limit is halved by this many added nodes, and falls with their square.
 const SPARING_NODES: f64 = 500.0;
+/// When inlining generously, sizes may be this many times as large, and budgets this many.
+const GENEROUS_SIZES: f64 = 4.0;
+const GENEROUS_BUDGETS: usize = 4;
+/// Code with this many loops has been measured to get slower with more inlining, so from there on sizes are as usual.
+const MAX_GENEROUS_LOOPS: usize = 20;
+/// That is worth a second compilation if the calls that have been refused for their size are made this often, for each entry.
+const MIN_REFUSED_CALLS: f64 = 0.25;
 const NODES_PER_INSTRUCTION: usize = 2;
 const MAX_DEPTH: usize = 20;
 const MAX_FORCED_DEPTH: usize = 100;
@@ -46,6 +53,10 @@ const MAX_RECURSION: usize = 2;
 
 pub(super) fn size(method: &MethodInfo) -> usize {
     method.body.as_ref().map_or(0, |body| body.instructions.len())
+}
+
+fn refuse_if(is_refused: bool, reason: &'static str) -> Result<(), &'static str> {
+    if is_refused { Err(reason) } else { Ok(()) }
 }
 
 fn is_forced(method: &MethodInfo) -> bool {
@@ -66,6 +77,9 @@ fn narrowed_calls(editor: &Editor, call: &Call, callee: &MethodInfo) -> f64 {
 pub(super) struct Policy {
     is_enabled: bool,
     is_sparing: bool,
+    is_generous: bool,
+    /// How often the calls are made that a generous policy might have inlined.
+    refused_calls: f64,
     hurries_trivial: bool,
     removes_allocations: bool,
     root_size: usize,
@@ -80,12 +94,22 @@ impl Policy {
         Self {
             is_enabled: options.inline,
             is_sparing: options.inlines_sparingly,
+            is_generous: options.inlines_generously,
+            refused_calls: 0.0,
             hurries_trivial,
             removes_allocations: options.eliminate_allocations,
             root_size: editor.size(),
             largest_budget: NODE_BUDGET,
             tried_instructions: 0,
         }
+    }
+
+    pub fn could_inline_more(&self, graph: &Graph) -> bool {
+        !self.is_generous && graph.loops().count() < MAX_GENEROUS_LOOPS && self.refused_calls >= MIN_REFUSED_CALLS
+    }
+
+    fn scaled(&self, budget: usize) -> usize {
+        if self.is_generous { budget * GENEROUS_BUDGETS } else { budget }
     }
 
     /// The calls saved for each instruction added, roughly. A virtual call is judged by the method that it names.
@@ -101,16 +125,19 @@ impl Policy {
 
     /// How many nodes the graph may have gained once this call is inlined.
     fn budget(&mut self, site: &CallSite, callee: &MethodInfo, narrowed: f64) -> usize {
-        let budget = if narrowed >= MANY_NARROWED_CALLS { CONTEXT_NODE_BUDGET } else { NODE_BUDGET };
+        let budget =
+            self.scaled(NODE_BUDGET).max(if narrowed >= MANY_NARROWED_CALLS { CONTEXT_NODE_BUDGET } else { 0 });
         self.largest_budget = self.largest_budget.max(budget);
-        let has_reserve = size(callee) <= SMALL_SIZE && site.frequency >= LOOP_FREQUENCY;
-        if has_reserve { self.largest_budget + RESERVED_NODES } else { budget }
+        // Specialized calls come first in the queue, and would leave nothing of a large reserve to the accessors below them.
+        let is_entitled =
+            if self.is_generous { narrowed < MIN_NARROWED_CALLS } else { site.frequency >= LOOP_FREQUENCY };
+        let has_reserve = size(callee) <= SMALL_SIZE && is_entitled;
+        if has_reserve { self.largest_budget + self.scaled(RESERVED_NODES) } else { budget }
     }
 
     /// Why a direct call is to be inlined, or why not.
     pub fn decide(&mut self, editor: &Editor, site: &CallSite, call: &Call) -> Result<&'static str, &'static str> {
         let callee = editor.vm.method(call.invoke.method);
-        let refuse_if = |is_refused: bool, reason| if is_refused { Err(reason) } else { Ok(()) };
         refuse_if(callee.body.is_none(), "no bytecode")?;
         refuse_if(!self.is_enabled, "inlining is off")?;
         refuse_if(callee.inline_hint == InlineHint::ForbiddenByCommand, "disallowed by CompileCommand")?;
@@ -145,14 +172,46 @@ impl Policy {
         if callee.is_trusted && size(&callee) <= MAX_GLUE_SIZE && is_forced(&editor.vm.method(callers[0])) {
             return Ok("a small part of a forced method");
         }
+        let saved_calls = if is_specialized { narrowed.max(site.frequency) } else { site.frequency };
+        let room = self.budget(site, &callee, narrowed).saturating_sub(growth) / NODES_PER_INSTRUCTION;
+        // More of a recursion is only more copies of the same code.
+        let is_in_recursion = activations > 0
+            || (1..callers.len()).any(|index| {
+                callers[index..].contains(&callers[index - 1]) && !is_forced(&editor.vm.method(callers[index - 1]))
+            });
+        let scale = match (
+            self.is_sparing,
+            self.is_generous && !is_in_recursion && editor.loops().count() < MAX_GENEROUS_LOOPS,
+        ) {
+            (true, _) => (1.0 + (growth as f64 / SPARING_NODES).powi(2)).recip(),
+            (_, true) => GENEROUS_SIZES,
+            _ => 1.0,
+        };
+        let verdict = self.weigh_size(editor, call, saved_calls, scale, room);
+        if verdict.is_err()
+            && !is_in_recursion
+            && size(&callee) as f64 <= MAX_EXPECTED_SHRINKAGE * GENEROUS_SIZES * SIZE_AT_UNIT_FREQUENCY
+        {
+            self.refused_calls += site.frequency;
+        }
+        verdict
+    }
+
+    /// `scale` applies to the size that the call is worth, and `room` is the instructions that may still be added.
+    fn weigh_size(
+        &mut self,
+        editor: &Editor,
+        call: &Call,
+        saved_calls: f64,
+        scale: f64,
+        room: usize,
+    ) -> Result<&'static str, &'static str> {
+        let callee = editor.vm.method(call.invoke.method);
         let takes_new_object = call.arguments.iter().any(|&argument| is_new_object(editor, argument));
         let bonus = if takes_new_object && self.removes_allocations { NEW_OBJECT_BONUS } else { 1.0 };
-        let saved_calls = if is_specialized { narrowed.max(site.frequency) } else { site.frequency };
-        let thrift = 1.0 + if self.is_sparing { (growth as f64 / SPARING_NODES).powi(2) } else { 0.0 };
-        let wanted = (bonus / thrift * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
-        let room = self.budget(site, &callee, narrowed).saturating_sub(growth) / NODES_PER_INSTRUCTION;
+        let wanted = (scale * bonus * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
         refuse_if(room <= TRIVIAL_SIZE, "the budget is spent")?;
-        let limit = (wanted.recip().hypot(MAX_SIZE.recip()).recip()).min(room as f64);
+        let limit = (wanted.recip().hypot((scale.max(1.0) * MAX_SIZE).recip()).recip()).min(room as f64);
         // Optimization only shrinks a method, so one that fits as it is needs no trial.
         if size(&callee) as f64 <= limit {
             return Ok("hot");
@@ -160,7 +219,7 @@ impl Policy {
         let is_hopeless = limit <= TRIVIAL_SIZE as f64 || size(&callee) as f64 > MAX_EXPECTED_SHRINKAGE * limit;
         refuse_if(is_hopeless, "too large for how often it is called")?;
         self.tried_instructions += size(&callee);
-        refuse_if(self.tried_instructions > TRIAL_BUDGET, "the budget is spent")?;
+        refuse_if(self.tried_instructions > self.scaled(TRIAL_BUDGET), "the budget is spent")?;
         refuse_if(trial::optimized_size(editor, call) as f64 > limit, "too large for how often it is called")?;
         Ok("small after optimization")
     }

@@ -5,7 +5,7 @@
 
 use super::replacement::Call;
 use crate::edit::Editor;
-use crate::interface::{ClassId, KnownClass};
+use crate::interface::{ClassId, KnownClass, RuntimeCall};
 use crate::ir::{Alias, Graph, InternalOp, NodeId, Op};
 
 /// How many casts and phis of an exception are searched for a use that is sure to let it escape.
@@ -71,7 +71,7 @@ fn may_stay_local(editor: &Editor, exception: NodeId) -> bool {
         searched += 1;
         for &user in editor.uses(alias).iter().filter(|&&user| editor.operands(user).contains(&alias)) {
             match editor.op(user) {
-                Op::Unwind | Op::Return | Op::Runtime(_) => return false,
+                Op::Unwind | Op::Return | Op::Runtime(RuntimeCall::Rethrow) => return false,
                 op if op.is_java_call() && !records_trace(editor, user) => return false,
                 Op::Phi | Op::Internal(InternalOp::Cast) if !aliases.contains(&user) => aliases.push(user),
                 _ => {}

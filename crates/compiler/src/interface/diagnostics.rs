@@ -103,6 +103,8 @@ pub struct Diagnostics {
     pub phase_times: Vec<(&'static str, Duration)>,
     /// The bytecode that was parsed, inlined methods included.
     pub parsed_bytes: u64,
+    /// Whether `Options::inlines_generously` would have inlined a call that is made often.
+    pub could_inline_more: bool,
     /// The optional rewrites that were made; see `Options::fuel`.
     pub fuel_used: u64,
     /// The last of them, if the fuel ran out.

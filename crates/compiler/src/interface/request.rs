@@ -40,6 +40,9 @@ pub struct Options {
     pub inline: bool,
     /// Whether the method runs so seldom, while others wait, that inlining is to stop early.
     pub inlines_sparingly: bool,
+    /// Whether much of the program's time is spent in it, so that inlining is to go on for longer.
+    #[serde(default)]
+    pub inlines_generously: bool,
     /// Whether even the smallest methods wait for their turn to be inlined.
     pub always_incremental_inline: bool,
     /// Methods, as `name` or `Class.name`, that are not to be intrinsics.
@@ -73,6 +76,7 @@ impl Default for Options {
             has_window_base: false,
             inline: true,
             inlines_sparingly: false,
+            inlines_generously: false,
             always_incremental_inline: false,
             disabled_intrinsics: Vec::new(),
             eliminate_allocations: true,

@@ -1,11 +1,13 @@
 //! The nodes and their edges.
 
 use super::{Address, Alias, Definition, Edge, InternalOp, Op, Repr, Shape, ShapeId, SwitchId, SwitchTable};
+use crate::analysis::Cfg;
 use crate::interface::{Constant, Dispatch, FieldInfo, MethodId, Origin};
 use crate::types::Type;
 use longship_abi::{object, storage_shift};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::cell::OnceCell;
 use std::num::NonZeroU32;
 use std::rc::Rc;
 
@@ -57,6 +59,12 @@ pub struct Graph {
     fields: Vec<Rc<FieldInfo>>,
     /// Whether a cycle may lack a `Loop` that dominates it.
     pub(crate) has_irreducible_loops: bool,
+    /// Every node that has ever been a `Loop`.
+    loops: Vec<NodeId>,
+    /// Counts the changes, so that a phase can tell that it would find nothing new.
+    revision: u64,
+    /// What `Cfg::of` has found, until the control flow changes.
+    pub(crate) known_cfg: OnceCell<Rc<Cfg>>,
 }
 
 impl Graph {
@@ -156,8 +164,9 @@ impl Graph {
         self.types[node.index()]
     }
 
+    #[inline(always)]
     pub(crate) fn is(&self, node: NodeId, op: InternalOp) -> bool {
-        self.op(node) == Op::Internal(op)
+        matches!(self.op(node), Op::Internal(own) if own == op)
     }
 
     pub(crate) fn is_removed(&self, node: NodeId) -> bool {
@@ -182,6 +191,14 @@ impl Graph {
     /// The nodes whose operation passes `test`, oldest first.
     pub(crate) fn find_all(&self, test: impl Fn(Op) -> bool) -> Vec<NodeId> {
         self.ids().filter(|&node| test(self.op(node))).collect()
+    }
+
+    pub(crate) fn loops(&self) -> impl Iterator<Item = NodeId> {
+        self.loops.iter().copied().filter(|&node| self.is(node, InternalOp::Loop))
+    }
+
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
     }
 
     pub(crate) fn field(&self, number: u32) -> &FieldInfo {
@@ -209,6 +226,9 @@ impl Graph {
             identity_count: 0,
             fields: Vec::new(),
             has_irreducible_loops: false,
+            loops: Vec::new(),
+            revision: 0,
+            known_cfg: OnceCell::new(),
         };
         graph.add(Definition::new(InternalOp::Start, Repr::None, &[]), Type::Void);
         graph
@@ -221,7 +241,21 @@ impl Graph {
         self.origins.push(self.current_origin);
         self.nodes.push(Node { definition, uses: SmallVec::new() });
         self.types.push(ty);
+        self.note_operation(node);
         node
+    }
+
+    /// For a node that has been added or given another operation.
+    fn note_operation(&mut self, node: NodeId) {
+        self.loops.extend(self.is(node, InternalOp::Loop).then_some(node));
+        self.note_change(self.op(node).is_fixed());
+    }
+
+    fn note_change(&mut self, is_of_control: bool) {
+        self.revision += 1;
+        if is_of_control {
+            self.known_cfg.take();
+        }
     }
 
     pub(crate) fn add_switch(&mut self, table: SwitchTable) -> SwitchId {
@@ -266,10 +300,12 @@ impl Graph {
 
     pub(crate) fn set_type(&mut self, node: NodeId, ty: Type) {
         self.types[node.index()] = ty;
+        self.note_change(false);
     }
 
     pub(crate) fn set_op(&mut self, node: NodeId, op: Op) {
         self.nodes[node.index()].definition.op = op;
+        self.note_operation(node);
     }
 
     /// Returns the input that the edge had. An operand must be present.
@@ -283,26 +319,32 @@ impl Graph {
                 Some(std::mem::replace(&mut definition.operands[index], input.expect("an operand is never absent")))
             }
         };
-        old.inspect(|&old| self.unlink(old, node));
-        input.inspect(|&input| self.link(input, node));
+        if old != input {
+            old.inspect(|&old| self.unlink(old, node));
+            input.inspect(|&input| self.link(input, node));
+            self.note_change(self.op(node).is_region() || edge == Edge::Control && self.op(node).is_fixed());
+        }
         old
     }
 
     pub(crate) fn push_operand(&mut self, node: NodeId, operand: NodeId) {
         self.nodes[node.index()].definition.operands.push(operand);
         self.link(operand, node);
+        self.note_change(self.op(node).is_region());
     }
 
     /// Takes out an operand. The last one takes its place.
     pub(crate) fn remove_operand(&mut self, node: NodeId, index: usize) -> NodeId {
         let operand = self.nodes[node.index()].definition.operands.swap_remove(index);
         self.unlink(operand, node);
+        self.note_change(self.op(node).is_region());
         operand
     }
 
     /// Points the edges that carry the value of `old` at `value`, and those that name its place in the control flow
     /// at `place`. Returns the users.
     pub(crate) fn redirect_uses(&mut self, old: NodeId, value: NodeId, place: NodeId) -> SmallVec<[NodeId; 4]> {
+        self.note_change(self.op(old).is_fixed());
         let users = std::mem::take(&mut self.nodes[old.index()].uses);
         for &user in &users {
             // A user is listed once for each edge, so each turn moves one.
@@ -324,6 +366,7 @@ impl Graph {
         definition.inputs().for_each(|input| self.unlink(input, node));
         self.nodes[node.index()].uses.clear();
         self.removed_count += 1;
+        self.note_change(definition.op.is_fixed());
         definition
     }
 }

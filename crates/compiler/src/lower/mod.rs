@@ -84,13 +84,7 @@ fn expand_unlock(editor: &mut Editor, node: NodeId) {
 /// The only place where a call's convention is chosen.
 fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
     let cell = match invoke.dispatch {
-        Dispatch::Virtual(index) => {
-            let hub = editor.hub_of(editor.operands(node)[0]);
-            let hub = editor.in_window(hub);
-            // Only the verifier knows that the table is that long, so the load must not float up.
-            let entry = Access::at(Storage::U32, Alias::Immutable, hub::VTABLE + 4 * index);
-            editor.make(Definition::new(Op::Load(entry), Repr::Long, &[hub]).after(editor.previous(node)))
-        }
+        Dispatch::Virtual(index) => editor.vtable_entry(editor.previous(node), editor.operands(node)[0], index),
         Dispatch::Direct | Dispatch::Interface => editor.metadata(Metadata::MethodCell(invoke.method)),
     };
     let cell = editor.in_window(cell);

@@ -16,7 +16,7 @@ pub(crate) fn eliminate_dominated_tests(editor: &mut Editor) -> bool {
     if !editor.instruments.has_fuel() {
         return false;
     }
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     let mut walk = Walk { editor, facts: Facts::default(), decided: Vec::new(), inductions: BTreeMap::new() };
     let mut has_removed_casts = false;
     let mut scopes: Vec<(usize, usize)> = Vec::new();

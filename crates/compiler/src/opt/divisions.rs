@@ -22,7 +22,7 @@ pub(crate) fn share_divisions(editor: &mut Editor) {
     if groups.is_empty() {
         return;
     }
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     let earliest = Earliest::new(&cfg);
     for ((dividend, divisor, is_unsigned), mut group) in groups {
         let (first, leader) =

@@ -79,7 +79,7 @@ pub(crate) fn hoist_invariant_guards(editor: &mut Editor, findings: &mut Finding
     if editor.find_all(|op| op == Op::Poll).is_empty() {
         return false;
     }
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     let frequencies = cfg.frequencies(editor);
     let mut hoister =
         Hoister { editor, findings, cfg: &cfg, places: Places { cfg: &cfg, added: FxHashMap::default() } };

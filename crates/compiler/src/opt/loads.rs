@@ -19,7 +19,7 @@ pub(crate) fn forward_loads(editor: &mut Editor, through_regions: bool) -> bool 
     if loads.is_empty() {
         return false;
     }
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     let writes = Writes::new(editor, &cfg);
     let mut forwarder = Forwarder { editor, cfg: &cfg, writes, known: FxHashMap::default() };
     let progress = loads.iter().fold(false, |progress, &load| forwarder.visit_with_fuel(load) | progress);

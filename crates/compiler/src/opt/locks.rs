@@ -32,7 +32,7 @@ fn remove(editor: &mut Editor, node: NodeId) {
 
 /// Each safepoint under such a lock says so in its state. Nothing is done unless every path nests its locks alike.
 fn drop_nested_locks(editor: &mut Editor) -> Option<()> {
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     let (mut at_start, mut nested, mut safepoints) = (vec![None; cfg.nodes.len()], Vec::new(), Vec::new());
     for block in cfg.flow.blocks() {
         // Each object, with whether that lock of it is dropped.

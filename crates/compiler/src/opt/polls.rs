@@ -16,7 +16,7 @@ pub(crate) fn remove_needless_polls(editor: &mut Editor) {
     }
     let mut polls = editor.find_all(|op| op == Op::Poll);
     if !polls.is_empty() && !editor.has_irreducible_loops {
-        let cfg = Cfg::new(editor);
+        let cfg = Cfg::of(editor);
         let mut has_inner_loop = vec![false; cfg.nodes.len()];
         let headers = cfg.flow.blocks().filter(|&block| cfg.flow.is_loop_header(block));
         headers.filter_map(|header| cfg.flow.outer_loop[header]).for_each(|outer| has_inner_loop[outer] = true);

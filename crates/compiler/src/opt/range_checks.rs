@@ -23,7 +23,7 @@ pub(crate) fn widen_range_checks(editor: &mut Editor, findings: &mut Findings) {
     if editor.find_all(|op| op == FAILURE).len() < 2 {
         return;
     }
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     // A run of blocks that only traps lead out of is named by its first.
     let (mut runs, mut groups): (Vec<_>, BTreeMap<_, Vec<_>>) = (cfg.flow.blocks().collect(), BTreeMap::new());
     for block in cfg.flow.blocks() {

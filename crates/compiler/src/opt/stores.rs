@@ -28,7 +28,7 @@ pub(crate) fn eliminate_stores(editor: &mut Editor) {
     if stores.is_empty() {
         return;
     }
-    let cfg = Cfg::new(editor);
+    let cfg = Cfg::of(editor);
     let writes = Writes::new(editor, &cfg);
     // One kind goes before the other is looked for, or each of two equal stores would count on the other.
     let idle: Vec<_> =

@@ -16,7 +16,7 @@ use crate::verify;
 
 /// Schedules a graph in which every node is needed, and strips it of all that only the optimizer understands.
 pub(crate) fn schedule(graph: &mut Graph, instruments: &mut Instruments, verifies: bool) -> Vec<Block> {
-    let cfg = Cfg::new(graph);
+    let cfg = Cfg::of(graph);
     let memory = MemoryDefinitions::new(graph, &cfg);
     name_definitions(graph, &cfg, &memory);
     let (frequencies, is_cold) = (cfg.frequencies(graph), cfg.cold_blocks(graph));

@@ -1,5 +1,6 @@
 //! The compile queue and the threads that work it off.
 
+use super::compilation::Effort;
 use super::{Task, control};
 use crate::code::{Counter, Version};
 use crate::{Thread, vm};
@@ -58,21 +59,27 @@ fn events(version: &Version) -> u32 {
 
 impl Broker {
     /// Queues a compilation, and waits for it unless compilation is in the background.
-    pub fn submit(&'static self, thread: &mut Thread, version: &'static Version, entry: Entry) {
+    pub fn submit(&'static self, thread: &mut Thread, task: Task) {
+        let Task { version, entry, .. } = task;
+        let give_up = || {
+            if task.effort != Effort::Generous {
+                version.tiering.start_over(version, entry)
+            }
+        };
         if !vm().jit.eviction.make_room(thread) {
-            return version.tiering.start_over(version, entry);
+            return give_up();
         }
         let (waiter, ended) = (!vm().flags.background_compilation).then(|| sync_channel(0)).unzip();
         let mut queue = self.queue.lock();
         if queue.idle_threads == 0 && queue.threads < control::compiler_thread_limit() {
-            let spawned = control::spawn_compiler(|thread| self.work(thread));
+            let is_first = queue.threads == 0;
+            let spawned = control::spawn_compiler(move |thread| self.work(thread, is_first));
             queue.threads += usize::from(spawned.is_ok());
         }
         if queue.threads == 0 {
             // The system is out of threads for now. The method stays in tier 0 and asks again later.
-            return version.tiering.start_over(version, entry);
+            return give_up();
         }
-        let task = Task::new(version, entry);
         let is_urgent = entry == Entry::Method && version.is_kernel_call;
         let place = if is_urgent { 0 } else { queue.tasks.len() };
         queue
@@ -109,15 +116,22 @@ impl Broker {
         let (hottest, _) = candidates.max_by_key(|(_, queued)| (queued.is_urgent, queued.events_while_waiting()))?;
         let mut queued = queue.tasks.remove(hottest);
         // A thread that waits for the code makes no events.
-        queued.task.is_barely_hot =
-            vm().flags.background_compilation && queue.tasks.len() >= BACKLOG && queued.is_barely_hot();
+        if queued.task.effort == Effort::Usual
+            && vm().flags.background_compilation
+            && queue.tasks.len() >= BACKLOG
+            && queued.is_barely_hot()
+        {
+            queued.task.effort = Effort::Sparing;
+        }
         Some(queued)
     }
 
-    fn work(&self, thread: &mut Thread) {
+    fn work(&self, thread: &mut Thread, is_sampler: bool) {
         loop {
             let next_review = vm().jit.call_sites.review(thread);
-            thread.blocking(|| self.wait_for_task(next_review));
+            let next_sample = is_sampler.then(|| vm().jit.hot_code.due()).flatten();
+            thread.blocking(|| self.wait_for_task(next_review.into_iter().chain(next_sample).min()));
+            vm().jit.hot_code.request_sample(thread);
             let Some(queued) = self.next(thread) else { continue };
             // A failure has been reported and recorded.
             _ = queued.task.run(thread, false);

@@ -20,8 +20,15 @@ pub(crate) struct Task {
     pub id: u32,
     pub version: &'static Version,
     pub entry: Entry,
-    /// See `Options::inlines_sparingly`.
-    pub(super) is_barely_hot: bool,
+    pub(super) effort: Effort,
+}
+
+/// How much a compilation inlines; see `Options`.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(super) enum Effort {
+    Sparing,
+    Usual,
+    Generous,
 }
 
 /// Code, with all that its compilation has seen.
@@ -33,7 +40,11 @@ pub(super) struct Product {
 impl Task {
     pub(super) fn new(version: &'static Version, entry: Entry) -> Self {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
-        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, is_barely_hot: false }
+        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, effort: Effort::Usual }
+    }
+
+    pub(super) fn with(self, effort: Effort) -> Self {
+        Self { effort, ..self }
     }
 
     fn request(self, root: MethodId, wants_snapshots: bool) -> Request {
@@ -43,7 +54,8 @@ impl Task {
         options.stress.seed = rustc_hash::FxBuildHasher.hash_one((options.stress.seed, names, self.entry));
         options.collect_snapshots |= wants_snapshots || has_command(Command::Print, method);
         options.may_defer_allocations = !vm().heap.is_nearly_full();
-        options.inlines_sparingly = self.is_barely_hot;
+        options.inlines_sparingly = self.effort == Effort::Sparing;
+        options.inlines_generously = self.effort == Effort::Generous;
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
         Request { method: root, entry: self.entry, options }
     }
@@ -81,7 +93,7 @@ impl Task {
         }
     }
 
-    /// Compiles and installs. If that fails, the entry stays in tier 0 for good.
+    /// Compiles and installs. If that fails, the entry stays for good with the code that it has, or in tier 0.
     pub(super) fn run(self, thread: &mut Thread, wants_snapshots: bool) -> Result<(Vec<Snapshot>, Symbols), Bailout> {
         let _pin = self.version.method.class().pin();
         let _unchanging = thread.blocking(|| vm().jit.unchanging_code.read());
@@ -96,7 +108,11 @@ impl Task {
                 .inspect_err(|bailout| report::skipped(self, bailout))
                 .map(|()| (snapshots, symbols))
         });
-        installed.inspect_err(|_| self.version.tiering.finish(self.entry, None))
+        installed.inspect_err(|_| {
+            if self.effort != Effort::Generous {
+                self.version.tiering.finish(self.entry, None)
+            }
+        })
     }
 
     fn after_panic(self, view: &View, request: &Request, panic: &str) -> Bailout {

@@ -34,6 +34,8 @@ pub(crate) struct Compiled {
     is_entrant: Mutex<bool>,
     /// Set, under that lock, once it has been invalidated. Each thaw of one of its frames may ask.
     is_invalidated: AtomicBool,
+    /// Whether a larger budget would have inlined more, and no such compilation has been started.
+    can_be_improved: AtomicBool,
     /// See `eviction.rs`. It changes only under that lock.
     is_on_probation: AtomicBool,
     /// Whether a collection has met a frame since this was last asked.
@@ -73,6 +75,7 @@ impl Compiled {
             notes,
             is_entrant: Mutex::new(false),
             is_invalidated: AtomicBool::new(false),
+            can_be_improved: AtomicBool::new(code.diagnostics.could_inline_more && task.entry != Entry::Scalarized),
             is_on_probation: AtomicBool::new(false),
             is_active: AtomicBool::new(false),
             frozen_until: AtomicU64::new(0),
@@ -203,6 +206,15 @@ impl Compiled {
 
     pub fn is_invalidated(&self) -> bool {
         self.is_invalidated.load(Relaxed)
+    }
+
+    pub(super) fn can_be_improved(&self) -> bool {
+        self.can_be_improved.load(Relaxed) && !self.is_invalidated()
+    }
+
+    /// True only once.
+    pub(super) fn claim_for_recompilation(&self) -> bool {
+        self.can_be_improved.swap(false, Relaxed) && !self.is_invalidated()
     }
 
     pub fn take_active_mark(&self) -> bool {

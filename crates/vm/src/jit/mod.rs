@@ -10,6 +10,7 @@ mod dependents;
 mod events;
 mod eviction;
 pub(crate) mod hierarchy;
+mod hot_code;
 mod policy;
 pub(crate) mod report;
 mod sites;
@@ -43,6 +44,7 @@ pub(crate) struct Jit {
     pub unchanging_code: RwLock<()>,
     call_sites: call_sites::CallSites,
     broker: broker::Broker,
+    pub hot_code: hot_code::HotCode,
     eviction: eviction::Eviction,
     options: Options,
     printer: Printer,
@@ -58,6 +60,7 @@ impl Jit {
     pub fn new(flags: &Flags) -> io::Result<Self> {
         longship_inspect::check_phase_names(flags).map_err(io::Error::other)?;
         Ok(Self {
+            hot_code: hot_code::HotCode::default(),
             policy: policy::Policy::new(flags),
             events: Default::default(),
             dependents: Default::default(),

@@ -207,7 +207,7 @@ impl Policy {
             state.was_compiled = true;
             drop(state);
             if may_compile {
-                vm().jit.broker.submit(thread, version, entry);
+                vm().jit.broker.submit(thread, super::Task::new(version, entry));
             }
         }
     }

@@ -176,6 +176,9 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         }
         RuntimeCall::Poll | RuntimeCall::EntryPoll => {
             thread.poll();
+            if thread.shared().take_sample_request() {
+                vm().jit.hot_code.take_sample(thread);
+            }
             return mapping_faults::deliver(thread, stub).map(|()| 0);
         }
         RuntimeCall::InitializeClass => return words.class(0).initialize(thread).map(|()| 0),

@@ -237,6 +237,16 @@ impl Threads {
         })
     }
 
+    /// Has another thread that is running, chosen at random, take a sample at its next poll.
+    pub(crate) fn ask_any_for_sample(&self, caller: &Thread) {
+        const MAX_LOOKED_AT: usize = 1024;
+        let Some(registry) = self.registry.try_lock() else { return };
+        let (earlier, later) = registry.threads.split_at(caller.next_random() as usize % registry.threads.len());
+        let is_candidate =
+            |thread: &&Arc<SharedThread>| thread.is_running() && !std::ptr::eq(&***thread, caller.shared());
+        later.iter().chain(earlier).take(MAX_LOOKED_AT).find(is_candidate).inspect(|thread| thread.ask_for_sample());
+    }
+
     /// As [`Threads::at_safepoint`], for a collection, which has stopped the world already.
     pub(crate) fn inspect_in_collection(&self, visit: impl FnMut(&StoppedThread<'_>)) {
         self.inspections.fetch_add(1, Relaxed);

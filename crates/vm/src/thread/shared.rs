@@ -14,6 +14,9 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
+/// A poll limit that every poll fails, although no safepoint is wanted.
+const HAS_WORK: usize = usize::MAX - 1;
+
 /// What a thread has put off until its next poll.
 #[derive(Copy, Clone)]
 pub(crate) enum Errand {
@@ -172,7 +175,18 @@ impl SharedThread {
 
     /// The limit for polls while no safepoint is wanted. Every poll fails while there is an errand.
     fn own_poll_limit(&self) -> usize {
-        if self.errands.load(Relaxed) != 0 { usize::MAX - 1 } else { self.stack_limit.load(Relaxed) }
+        if self.errands.load(Relaxed) != 0 { HAS_WORK } else { self.stack_limit.load(Relaxed) }
+    }
+
+    /// The request may be lost, and is if the thread has anything else to do at its next poll.
+    pub(super) fn ask_for_sample(&self) {
+        _ = self.poll_limit.compare_exchange(self.stack_limit.load(Relaxed), HAS_WORK, SeqCst, Relaxed);
+    }
+
+    /// Only the thread itself calls this, at a poll.
+    pub(crate) fn take_sample_request(&self) -> bool {
+        self.errands.load(Relaxed) == 0
+            && self.poll_limit.compare_exchange(HAS_WORK, self.own_poll_limit(), SeqCst, Relaxed).is_ok()
     }
 
     pub(super) fn let_go(&self) {

@@ -28,11 +28,14 @@ pub(super) enum Operation {
     ClearReferent(Rc<FieldInfo>),
     /// Reads this field of the current thread.
     ThreadField(Rc<FieldInfo>),
+    SetThreadField(Rc<FieldInfo>),
     Mirror(ClassId),
 }
 
 pub(super) fn scoped_value_cache(candidate: &Candidate) -> Option<Kind> {
-    Some(Operation::ThreadField(candidate.editor.vm.library_field("java/lang/Thread", "vm$scopedValueCache")?).into())
+    let operation =
+        if candidate.call.arguments.is_empty() { Operation::ThreadField } else { Operation::SetThreadField };
+    Some(operation(candidate.editor.vm.library_field("java/lang/Thread", "vm$scopedValueCache")?).into())
 }
 
 pub(super) fn set_current_thread(candidate: &Candidate) -> Option<Kind> {
@@ -128,6 +131,12 @@ impl Expansion<'_, '_, '_> {
                 let access = builder.field_access(&field);
                 let thread = self.thread_object(thread::CURRENT_THREAD);
                 self.builder.load(access, &[thread], Type::declared(vm, field.declared), false)
+            }
+            Operation::SetThreadField(field) => {
+                let access = builder.field_access(&field);
+                let thread = self.thread_object(thread::CURRENT_THREAD);
+                self.builder.store(access, &[thread, self.call.arguments[0]]);
+                return self.give(None);
             }
             Operation::Mirror(class) => builder.constant(Constant::Object(vm.mirror(class))),
             Operation::ClearReferent(field) => {

@@ -124,7 +124,7 @@ impl Expansion<'_, '_, '_> {
         self.builder.binary(BinaryOp::Subtract, first, second)
     }
 
-    /// One word holds the length and the first bytes, or padding, and settles most comparisons without a call.
+    /// One word holds the length and the first bytes, or padding. With the next it settles most comparisons without a call.
     fn equals(&mut self, kind: Kind, arrays: [NodeId; 2]) -> Option<()> {
         const REST: u32 = object::ARRAY_LENGTH + 8;
         let (builder, returns) = (&mut *self.builder, &mut self.exits.returns);
@@ -138,6 +138,16 @@ impl Expansion<'_, '_, '_> {
         let rest = builder.binary_by(BinaryOp::Subtract, length, in_word.into());
         let has_more = builder.compare_with(Condition::Greater, rest, 0);
         builder.require(has_more, 0.7, returns, Some(yes))?;
+        let fits_next_word = builder.compare_with(Condition::LessOrEqual, rest, 8 >> storage_shift(kind));
+        let [short, long] = builder.branch(fits_next_word, 0.7);
+        if builder.enter(short).is_some() {
+            let next = Access { offset: REST as i32, ..word };
+            let words = arrays.map(|array| builder.fixed_load(next, &[array], Type::full(Repr::Long)));
+            if builder.require(Test::Compare(Condition::Equal, words[0], words[1]), 0.8, returns, Some(no)).is_some() {
+                returns.add(builder.place, Some(yes));
+            }
+        }
+        builder.enter(long)?;
         let offset = builder.long(REST.into());
         let size = self.size_of(kind, rest);
         let (builder, returns) = (&mut *self.builder, &mut self.exits.returns);

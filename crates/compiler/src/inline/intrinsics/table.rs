@@ -70,6 +70,7 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("currentThread", |_| always(Object::CurrentThread(thread::CURRENT_THREAD))),
         ("ensureMaterializedForStackWalk", |_| always(Hint::Consume)),
         ("scopedValueCache", objects::scoped_value_cache),
+        ("setScopedValueCache", objects::scoped_value_cache),
         ("setCurrentThread", objects::set_current_thread),
         ("onSpinWait", |_| always(Hint::SpinWait)),
     ]),
