@@ -90,7 +90,7 @@ impl Upcall {
         // SAFETY: the caller's contract. The target may free it by closing the function's arena, so no argument is read after the
         // target has begun, and the rest is copied.
         let Self { target, arguments, results } = unsafe { &*this };
-        let entry = invoke::target_of(target.get(thread)).expect("a method handle has code").method.keep();
+        let entry = invoke::entry_of(target.get(thread)).expect("a method handle has code").keep();
         let results = [results.first().copied(), results.get(1).copied()];
         // Room for two registers of the widest kind.
         let mut buffer = [0_u64; 4];

@@ -79,6 +79,14 @@ pub(crate) fn target_of(object: Obj<'_>) -> Option<Call<'_>> {
     Some(Call::from_dispatcher(unsafe { Method::at(TARGET.get(member) as u32) }, dispatcher))
 }
 
+/// The method that `invokeBasic` calls on a `MethodHandle`.
+#[inline]
+pub(crate) fn entry_of(handle: Obj<'_>) -> Option<&Method> {
+    let offset = Some(TARGET.get(FORM_ENTRY.get(FORM.get(handle)?)?) as u32).filter(|&offset| offset != 0)?;
+    // SAFETY: a form's entry is a resolved method, whose class it keeps alive.
+    Some(unsafe { Method::at(offset) })
+}
+
 fn describe_method(thread: &Thread, member: Obj<'_>, call: Call<'_>, named: &Class) {
     let method = call.method;
     // The library knows an interface call by its reference kind, and expects the named class to be an interface then.

@@ -8,7 +8,7 @@ mod linkers;
 pub(crate) mod members;
 
 pub(crate) use constants::{link_call_site, link_polymorphic_call, resolve_constant};
-pub(crate) use members::{MEMBER_NAME_FIELDS, find, target_of};
+pub(crate) use members::{MEMBER_NAME_FIELDS, entry_of, find, target_of};
 
 pub(crate) use linkers::passes_appendix;
 use longship_vm::ClassKey;

@@ -52,7 +52,7 @@ impl<'t> StackChunk<'t> {
         Self(object)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_continuation(continuation: Obj<'t>) -> Option<Self> {
         TAIL.get(continuation).map(Self::of)
     }
@@ -106,6 +106,7 @@ impl<'t> StackChunk<'t> {
         self.0.address() + self.0.hub().size as usize + index * WORD
     }
 
+    #[inline]
     pub(crate) fn header(self) -> Header {
         assert!(!self.is_empty());
         // SAFETY: `push` has written a header there.
@@ -166,6 +167,7 @@ impl<'t> StackChunk<'t> {
     }
 
     /// Drops the locks, and the words up to a frame's return address or the end. The chunk has been claimed.
+    #[inline]
     pub(crate) fn pop(self, words: usize) {
         let header = Header { inspections: self.header().inspections, ..Header::default() };
         // SAFETY: the chunk has room for a header, and only this thread uses it.
@@ -174,6 +176,7 @@ impl<'t> StackChunk<'t> {
     }
 
     /// The frames, youngest first. They are valid until the next safepoint.
+    #[inline]
     pub(crate) fn frames(self) -> FrozenFrames {
         let (stack, register_words) = (self.stack(), usize::from(self.header().register_words));
         let registers = (register_words > 0).then_some(stack.start as *mut StubFrame);

@@ -136,6 +136,7 @@ impl Thread {
     }
 
     /// The innermost continuation, the part of the stack that it takes along, and the number of its locks.
+    #[inline(always)]
     fn to_freeze(&self) -> (Mounted, Range<usize>, usize) {
         let mounted = self.local().continuations.innermost().expect("the library yields only in a continuation");
         let stub = self.shared().anchor.load(Relaxed) as *const StubFrame;

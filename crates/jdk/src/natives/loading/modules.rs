@@ -21,6 +21,11 @@ const ILLEGAL_STATE: &str = "java/lang/IllegalStateException";
 
 static MODULE: ClassKey = ClassKey::new("java/lang/Module");
 static MODULE_NAME: FieldKey<Reference> = FieldKey::new(&MODULE, "name");
+static MODULE_DESCRIPTOR: FieldKey<Reference> = FieldKey::new(&MODULE, "descriptor");
+static DESCRIPTOR: ClassKey = ClassKey::new("java/lang/module/ModuleDescriptor");
+static DESCRIPTOR_VERSION: FieldKey<Reference> = FieldKey::new(&DESCRIPTOR, "version");
+static VERSION: ClassKey = ClassKey::new("java/lang/module/ModuleDescriptor$Version");
+static VERSION_TEXT: FieldKey<Reference> = FieldKey::new(&VERSION, "version");
 static MODULE_LOADER: FieldKey<Reference> = FieldKey::new(&MODULE, "loader");
 
 static BOOT_UNNAMED: OnceLock<Root> = OnceLock::new();
@@ -167,4 +172,13 @@ fn boot_package_location(thread: &mut Thread, package: Handle) -> Result<Option<
         (string::to_modified_utf8(package.get(thread)), vm().classes.boot_loader().defined_classes());
     let location = classes.into_iter().filter(|class| class.package().0 == package).find_map(location_of);
     location.map(|location| thread.new_string(&location)).transpose()
+}
+
+/// The string that names a `Module` object, unless that is unnamed.
+pub(crate) fn name_of(module: Obj<'_>) -> Option<Obj<'_>> {
+    MODULE_NAME.get(module)
+}
+
+pub(crate) fn version_of(module: Obj<'_>) -> Option<Obj<'_>> {
+    VERSION_TEXT.get(DESCRIPTOR_VERSION.get(MODULE_DESCRIPTOR.get(module)?)?)
 }

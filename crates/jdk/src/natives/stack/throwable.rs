@@ -3,6 +3,7 @@
 
 use crate::natives::builtin::{builtin, non_null};
 use crate::natives::loading::class_loader::CLASS_LOADER;
+use crate::natives::loading::modules;
 use crate::natives::reflection::mirror;
 use longship_classfile::describe_null_fault;
 use longship_vm::lang::known::{OBJECT, THROWABLE};
@@ -155,20 +156,19 @@ pub fn stack_trace_elements(thread: &mut Thread, frames: &[JavaFrame<'_>]) -> Re
 }
 
 pub(crate) fn describe(thread: &mut Thread, element: Handle, method: &Method, bci: u16) -> Result<()> {
-    let (class, module) = (method.class(), method.class().module());
-    let module_name = module.description().map(|module| module.name.as_str());
-    let module_version = module.description().and_then(|module| module.version.as_deref());
+    let class = method.class();
     let texts = [
         (&CLASS_NAME, Some(mirror::name(thread, class)?)),
         (&METHOD_NAME, Some(method.name_string(thread)?)),
         (&FILE_NAME, method.source_file_string(thread)?),
-        (&MODULE_NAME, module_name.map(|name| thread.new_string(name)).transpose()?),
-        (&MODULE_VERSION, module_version.map(|version| thread.new_string(version)).transpose()?),
     ];
     let element = element.get(thread);
     for (key, text) in texts {
         key.set(element, text.map(|text| text.get(thread)));
     }
+    let module = mirror::MODULE.get(class.mirror(thread));
+    MODULE_NAME.set(element, module.and_then(modules::name_of));
+    MODULE_VERSION.set(element, module.and_then(modules::version_of));
     CLASS_OBJECT.set(element, class.mirror(thread));
     CLASS_LOADER_NAME.set(element, class.loader().object(thread).and_then(|loader| LOADER_NAME.get(loader)));
     let line = method.info().code.as_ref().map(|code| code.line_at(bci).map_or(UNKNOWN_LINE, i32::from));
