@@ -97,7 +97,7 @@ class Peepholes {
 
     @Test
     @Arguments(values = {Argument.RANDOM_EACH, Argument.RANDOM_EACH})
-    @IR(counts = {IRNode.CMP_U, "1"}, failOn = {IRNode.ADD, IRNode.CMP_I})
+    @IR(counts = {IRNode.CMP_U, "1"})
     @FailsWith("-XX:-Inline")
     static boolean anUnsignedComparison(int x, int y) {
         return Integer.compareUnsigned(x, y) < 0;

@@ -143,14 +143,13 @@ fn a_receiver_that_is_found_late_overrides_the_profile() {
         "()I",
         code,
         expect![[r#"
-        b0:
-          v0 = NewInstance(16).Reference
-          v1 = NewInstance(8).Reference
-          v2 = Compress.Compressed v1
-          Store Compressed+8 v0 v2
-          WriteBarrier Compressed+8 v0
-          Return 3
-    "#]],
+            b0:
+              v0 = NewInstance(16).Reference
+              v1 = NewInstance(8).Reference
+              v2 = Compress.Compressed v1
+              Store Compressed+8 v0 v2
+              Return 3
+        "#]],
     );
 }
 

@@ -162,24 +162,29 @@ fn a_loop_with_a_side_entry_gets_one_header() {
         "(II)I",
         code,
         expect![[r#"
-        b0:
-          v0 = Parameter(0).Int
-          v1 = Parameter(1).Int
-          If(Equal) v0 0 -> b1 b2
-        b1: -> b4
-        b2: -> b3
-        b3: from b2 b5
-          v2 = Phi.Int v1 v5
-          v3 = Add.Int v2 -1 -> b4
-        b4: from b1 b3
-          v4 = Phi.Int v1 v3
-          Poll
-          v5 = Add.Int v4 -2
-          If(Greater) v5 0 -> b5 b6
-        b5: -> b3
-        b6:
-          Return v5
-    "#]],
+            b0:
+              v0 = Parameter(0).Int
+              v1 = Parameter(1).Int
+              If(Equal) v0 0 -> b1 b4
+            b1:
+              v2 = Add.Int v1 -2
+              If(Greater) v2 0 -> b2 b3
+            b2: -> b5
+            b3: -> b9
+            b4: -> b5
+            b5: from b4 b2
+              v3 = Phi.Int v1 v2 -> b6
+            b6: from b5 b7
+              v4 = Phi.Int v3 v5
+              Poll
+              v5 = Add.Int v4 -3
+              If(Greater) v5 0 -> b7 b8
+            b7: -> b6
+            b8: -> b9
+            b9: from b3 b8
+              v6 = Phi.Int v2 v5
+              Return v6
+        "#]],
     );
 }
 

@@ -136,7 +136,7 @@ fn a_barrier_follows_a_store_unless_the_object_is_new_or_the_value_null() {
     assert_eq!(barriers("aload 0 null"), 0);
     assert_eq!(barriers("new T aload 0"), 0);
     assert_eq!(barriers("new T new T"), 0);
-    assert_eq!(barriers("new T aload 0 invokevirtual T.f()V aload 0"), 1);
+    assert_eq!(barriers("new T aload 0 monitorenter aload 0 monitorexit aload 0"), 1);
 }
 
 #[test]

@@ -31,22 +31,23 @@ fn a_loop_is_rotated_and_aligned() {
     check_listing(
         builder.finish(sum[0]),
         expect![[r#"
-        0x0000  sub rsp, 8
-        0x0004  xor edx, edx
-        0x0006  xor eax, eax
-        0x0008  jmp short 0x2c
-        0x000a  nop [rax+rax]
-        0x0013  nop [rax+rax]
-        0x001c  nop [rax]
-        0x0020  cmp rsp, [r15]
-        0x0023  jb short 0x35
-        0x0025  add eax, [rdi+rdx*4+0xc]
-        0x0029  add edx, 1
-        0x002c  cmp edx, esi
-        0x002e  jl short 0x20
-        0x0030  add rsp, 8
-        0x0034  ret
-    "#]],
+            0x0000  sub rsp, 8
+            0x0004  xor eax, eax
+            0x0006  xor ecx, ecx
+            0x0008  jmp short 0x2c
+            0x000a  nop [rax+rax]
+            0x0013  nop [rax+rax]
+            0x001c  nop [rax]
+            0x0020  cmp rsp, [r15]
+            0x0023  jb short 0x38
+            0x0025  add ecx, [rdi+rax*4+0xc]
+            0x0029  add eax, 1
+            0x002c  cmp eax, esi
+            0x002e  jl short 0x20
+            0x0030  mov rax, rcx
+            0x0033  add rsp, 8
+            0x0037  ret
+        "#]],
     );
 }
 
@@ -64,15 +65,15 @@ fn a_field_is_updated_off_a_compressed_reference_without_null_tests() {
     check_listing(
         builder.finish(index),
         expect![[r#"
-        0x0000  sub rsp, 8
-        0x0004  mov ebp, [rdi+8]
-        0x0007  cmp esi, [rbp*8+8]
-        0x000e  jae short 0x2e
-        0x0010  mov rax, rsi
-        0x0013  add dword ptr [rbp*8+0x10], 1
-        0x001b  add rsp, 8
-        0x001f  ret
-    "#]],
+            0x0000  sub rsp, 8
+            0x0004  mov ecx, [rdi+8]
+            0x0007  cmp esi, [rcx*8+8]
+            0x000e  jae short 0x2e
+            0x0010  add dword ptr [rcx*8+0x10], 1
+            0x0018  mov rax, rsi
+            0x001b  add rsp, 8
+            0x001f  ret
+        "#]],
     );
 }
 
@@ -87,14 +88,14 @@ fn floating_point_needs_no_copies() {
     check_listing(
         builder.finish(result),
         expect![[r#"
-        0x0000  vmulsd xmm6, xmm0, xmm0
-        0x0004  vmulsd xmm1, xmm1, xmm1
-        0x0008  vaddsd xmm7, xmm6, xmm1
-        0x000c  vsqrtsd xmm7, xmm7, xmm7
-        0x0010  vmulsd xmm7, xmm7, [0x20]
-        0x0018  vdivsd xmm0, xmm0, xmm7
-        0x001c  ret
-    "#]],
+            0x0000  vmulsd xmm2, xmm0, xmm0
+            0x0004  vmulsd xmm1, xmm1, xmm1
+            0x0008  vaddsd xmm1, xmm2, xmm1
+            0x000c  vsqrtsd xmm1, xmm1, xmm1
+            0x0010  vmulsd xmm1, xmm1, [0x20]
+            0x0018  vdivsd xmm0, xmm0, xmm1
+            0x001c  ret
+        "#]],
     );
 }
 
@@ -103,27 +104,27 @@ fn a_dense_switch_tests_its_hot_key_and_then_uses_a_table() {
     check_listing(
         switch(&[1, 2, 3, 4, 5], 3),
         expect![[r#"
-        0x0000  cmp edi, 3
-        0x0003  je short 0x1d
-        0x0005  lea ecx, [rdi-1]
-        0x0008  cmp ecx, 5
-        0x000b  jae short 0x23
-        0x000d  lea rax, [0x40]
-        0x0014  movsxd rcx, [rax+rcx*4]
-        0x0018  add rax, rcx
-        0x001b  jmp rax
-        0x001d  mov eax, 3
-        0x0022  ret
-        0x0023  xor eax, eax
-        0x0025  ret
-        0x0026  mov eax, 1
-        0x002b  ret
-        0x002c  mov eax, 2
-        0x0031  ret
-        0x0032  mov eax, 4
-        0x0037  ret
-        0x0038  mov eax, 5
-        0x003d  ret
-    "#]],
+            0x0000  cmp edi, 3
+            0x0003  je short 0x1d
+            0x0005  lea ecx, [rdi-1]
+            0x0008  cmp ecx, 5
+            0x000b  jae short 0x23
+            0x000d  lea rdx, [0x40]
+            0x0014  movsxd rcx, [rdx+rcx*4]
+            0x0018  add rdx, rcx
+            0x001b  jmp rdx
+            0x001d  mov eax, 3
+            0x0022  ret
+            0x0023  xor eax, eax
+            0x0025  ret
+            0x0026  mov eax, 1
+            0x002b  ret
+            0x002c  mov eax, 2
+            0x0031  ret
+            0x0032  mov eax, 4
+            0x0037  ret
+            0x0038  mov eax, 5
+            0x003d  ret
+        "#]],
     );
 }
