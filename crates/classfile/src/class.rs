@@ -78,14 +78,39 @@ pub struct MethodInfo<'a> {
     pub descriptor: Name<'a>,
     /// `None` exactly if the method is abstract or native.
     pub code: Option<Code<'a>>,
+    pub signature: Option<Name<'a>>,
+    /// See [`MethodInfo::details`].
+    pub details: Option<Box<MethodDetails<'a>>>,
+}
+
+/// The attributes that most methods lack.
+#[derive(Clone, Debug, Default)]
+pub struct MethodDetails<'a> {
     /// The classes in the `throws` clause.
     pub exceptions: Indices<'a>,
-    pub signature: Option<Name<'a>>,
     pub annotations: Option<&'a [u8]>,
     pub type_annotations: Option<&'a [u8]>,
     pub parameter_annotations: Option<&'a [u8]>,
     pub annotation_default: Option<&'a [u8]>,
-    pub method_parameters: Option<Vec<MethodParameter>>,
+    pub parameters: Option<Vec<MethodParameter>>,
+}
+
+impl<'a> MethodInfo<'a> {
+    pub fn details(&self) -> &MethodDetails<'a> {
+        static NONE: MethodDetails<'static> = MethodDetails {
+            exceptions: Indices(&[]),
+            annotations: None,
+            type_annotations: None,
+            parameter_annotations: None,
+            annotation_default: None,
+            parameters: None,
+        };
+        self.details.as_deref().unwrap_or(&NONE)
+    }
+
+    pub(crate) fn details_mut(&mut self) -> &mut MethodDetails<'a> {
+        self.details.get_or_insert_default()
+    }
 }
 
 /// Left unchecked: reflection reports a bad one, as a `MalformedParametersException`.

@@ -1,8 +1,6 @@
 //! The `Code` attribute. Its tables stay raw, since few are ever read.
 
-use std::borrow::Cow;
-
-use crate::reader::{optional, rows};
+use crate::reader::{Reader, optional, rows};
 
 /// A method's undecoded code. Offsets here are bytecode indices.
 #[derive(Clone, Debug, Default)]
@@ -10,12 +8,20 @@ pub struct Code<'a> {
     pub max_stack: u16,
     pub max_locals: u16,
     pub bytes: &'a [u8],
-    /// The contents of the `StackMapTable` attribute, starting with its count.
-    pub stack_map_table: Option<&'a [u8]>,
-    pub(crate) exception_table: &'a [u8],
-    // A method may have several of each of these attributes. Only then are their rows copied, to join them.
-    pub(crate) line_number_table: Cow<'a, [u8]>,
-    pub(crate) local_variable_table: Cow<'a, [u8]>,
+    /// The rest of the attribute, from the exception table's count on.
+    tables: &'a [u8],
+    /// Where the contents of each [`Table`]'s attribute start in `tables`, or 0. Their length is in the four bytes before that.
+    starts: [u32; 3],
+    /// A method may have several attributes with line numbers or with local variables. Only then are their rows copied, to join them.
+    joined: Option<Box<[Vec<u8>; 3]>>,
+}
+
+/// An attribute of the code that is kept.
+#[derive(Copy, Clone)]
+pub(crate) enum Table {
+    StackMap,
+    LineNumbers,
+    LocalVariables,
 }
 
 /// A row of the exception table. `end` is exclusive.
@@ -37,9 +43,48 @@ pub struct LocalVariable {
     pub slot: u16,
 }
 
-impl Code<'_> {
+impl<'a> Code<'a> {
+    /// `tables` starts with a whole exception table.
+    pub(crate) fn new(max_stack: u16, max_locals: u16, bytes: &'a [u8], tables: &'a [u8]) -> Self {
+        Self { max_stack, max_locals, bytes, tables, ..Self::default() }
+    }
+
+    /// `contents` are those of an attribute in `tables`.
+    pub(crate) fn add_table(&mut self, table: Table, contents: &'a [u8]) {
+        if self.starts[table as usize] == 0 {
+            self.starts[table as usize] = (contents.as_ptr().addr() - self.tables.as_ptr().addr()) as u32;
+            return;
+        }
+        let first = self.rows_of_first(table);
+        let joined = &mut self.joined.get_or_insert_default()[table as usize];
+        if joined.is_empty() {
+            joined.extend_from_slice(first);
+        }
+        joined.extend_from_slice(&contents[size_of::<u16>()..]);
+    }
+
+    fn contents(&self, table: Table) -> Option<&'a [u8]> {
+        let (before, from) = self.tables.split_at(self.starts[table as usize] as usize);
+        from.get(..u32::from_be_bytes(*before.last_chunk()?) as usize)
+    }
+
+    fn rows_of_first(&self, table: Table) -> &'a [u8] {
+        self.contents(table).map_or(&[], |contents| &contents[size_of::<u16>()..])
+    }
+
+    /// The rows of all attributes of that kind, without a count.
+    pub(crate) fn table(&self, table: Table) -> &[u8] {
+        let joined = self.joined.as_ref().map(|joined| joined[table as usize].as_slice());
+        joined.filter(|rows| !rows.is_empty()).unwrap_or_else(|| self.rows_of_first(table))
+    }
+
+    /// The contents of the `StackMapTable` attribute, starting with its count.
+    pub fn stack_map_table(&self) -> Option<&'a [u8]> {
+        self.contents(Table::StackMap)
+    }
+
     pub fn handlers(&self) -> impl ExactSizeIterator<Item = RawHandler> + Clone {
-        rows(self.exception_table).map(|[start, end, target, class]| RawHandler {
+        rows(Reader::new(self.tables).table(8).unwrap_or_default()).map(|[start, end, target, class]| RawHandler {
             start,
             end,
             target,
@@ -51,23 +96,18 @@ impl Code<'_> {
     pub fn line_at(&self, bci: u16) -> Option<u16> {
         // Rows are in no particular order. As in the JDK's stack traces, ties go to the first row that starts
         // at `bci`, or else to the last of the nearest.
-        let mut earlier = rows(&self.line_number_table).filter(|&[start, _]| start <= bci);
+        let mut earlier = rows(self.table(Table::LineNumbers)).filter(|&[start, _]| start <= bci);
         let nearest = earlier.clone().max_by_key(|&[start, _]| start);
         earlier.find(|&[start, _]| start == bci).or(nearest).map(|[_, line]| line)
     }
 
     pub fn local_variables(&self) -> impl ExactSizeIterator<Item = LocalVariable> + Clone {
-        rows(&self.local_variable_table).map(|[start, length, name, descriptor, slot]| LocalVariable {
+        rows(self.table(Table::LocalVariables)).map(|[start, length, name, descriptor, slot]| LocalVariable {
             start,
             length,
             name,
             descriptor,
             slot,
         })
-    }
-
-    /// The rows of every `LocalVariableTable`, ten bytes each, without a count.
-    pub fn local_variable_table(&self) -> &[u8] {
-        &self.local_variable_table
     }
 }

@@ -22,7 +22,7 @@ impl<'a> ClassFile<'a> {
         let parameters =
             parameters.map(|it| (it.kind().slots(), it.class_name().filter(|_| it.kind() == Kind::Reference)));
         let mut locals: Vec<_> = receiver.into_iter().chain(parameters).collect();
-        let reader = &mut Reader::new(method.code.as_ref().and_then(|code| code.stack_map_table).unwrap_or_default());
+        let reader = &mut Reader::new(method.code.as_ref().and_then(|code| code.stack_map_table()).unwrap_or_default());
         let mut next_bci = 0;
         for _ in 0..reader.u16()? {
             let mut tag = reader.u8()?;

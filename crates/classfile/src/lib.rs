@@ -34,8 +34,8 @@ pub use analysis::{BitSet, Frame, Liveness, SlotKinds, describe_null_fault};
 pub use annotations::{annotation_text, annotation_types};
 pub use bytecode::{BinaryOp, Body, Condition, Handler, Instruction, InvokeKind, Operands, Position, StackOp, Switch};
 pub use class::{
-    BootstrapMethod, ClassFile, EnclosingMethod, FieldInfo, Indices, InnerClass, MethodInfo, MethodParameter,
-    RecordComponent, Version,
+    BootstrapMethod, ClassFile, EnclosingMethod, FieldInfo, Indices, InnerClass, MethodDetails, MethodInfo,
+    MethodParameter, RecordComponent, Version,
 };
 pub use code::{Code, LocalVariable, RawHandler};
 pub use descriptor::{FieldType, MethodDescriptor};

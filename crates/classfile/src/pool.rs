@@ -130,8 +130,10 @@ pub struct ConstantPool<'a> {
     bytes: &'a [u8],
     /// Where each entry's tag is. Unusable entries have 0: the first byte of the magic number is no tag.
     offsets: Box<[u32]>,
-    /// Remembers `call_shape`, so that a long descriptor is scanned once however often it is used.
-    call_shapes: Box<[AtomicU16]>,
+    /// For an entry that can be resolved, its `resolution_index`. For a text it remembers `call_shape`, so that a long descriptor is
+    /// scanned once however often it is used.
+    notes: Box<[AtomicU16]>,
+    resolvable_count: u16,
     pub(crate) major_version: u16,
 }
 
@@ -141,10 +143,16 @@ impl<'a> ConstantPool<'a> {
         let count = usize::from(reader.u16()?);
         require!(count > 0, "Illegal constant pool size 0");
         let mut offsets = vec![0; count].into_boxed_slice();
-        let mut index = 1;
+        let mut notes: Box<[_]> = (0..count).map(|_| AtomicU16::new(0)).collect();
+        let (mut index, mut resolvable_count) = (1, 0);
         while index < count {
             offsets[index] = (bytes.len() - reader.rest.len()) as u32;
-            let size = match reader.u8()? {
+            let entry_tag = reader.u8()?;
+            if is_resolvable(entry_tag) {
+                *notes[index].get_mut() = resolvable_count;
+                resolvable_count += 1;
+            }
+            let size = match entry_tag {
                 tag::UTF8 => reader.u16()?.into(),
                 tag::CLASS | tag::STRING => 2,
                 tag::INTEGER | tag::FLOAT | tag::FIELD_REF..=tag::NAME_AND_TYPE => 4,
@@ -166,14 +174,24 @@ impl<'a> ConstantPool<'a> {
             reader.bytes(size)?;
             index += 1;
         }
-        let call_shapes = (0..count).map(|_| AtomicU16::new(0)).collect();
-        Ok(ConstantPool { bytes, offsets, call_shapes, major_version })
+        Ok(ConstantPool { bytes, offsets, notes, resolvable_count, major_version })
     }
 
     /// One more than the highest index.
     #[expect(clippy::len_without_is_empty, reason = "entry 0 always exists")]
     pub fn len(&self) -> usize {
         self.offsets.len()
+    }
+
+    /// How many entries name something that a VM resolves: about one in three.
+    pub fn resolvable_count(&self) -> usize {
+        self.resolvable_count.into()
+    }
+
+    /// The place of such an entry among them.
+    #[inline]
+    pub fn resolution_index(&self, index: u16) -> Option<usize> {
+        self.tag(index).filter(|&tag| is_resolvable(tag)).map(|_| self.notes[usize::from(index)].load(Relaxed).into())
     }
 
     #[inline]
@@ -226,7 +244,7 @@ impl<'a> ConstantPool<'a> {
 
     /// The parameter slots and result kind of the method descriptor at `index`, if it has at most 255 slots.
     pub(crate) fn call_shape(&self, index: u16) -> Option<(u16, Kind)> {
-        let cache = self.call_shapes.get(usize::from(index))?;
+        let cache = self.notes.get(usize::from(index)).filter(|_| self.tag(index) == Some(tag::UTF8))?;
         if let [result @ 1..=u8::MAX, slots] = cache.load(Relaxed).to_be_bytes() {
             return Some((slots.into(), Kind::ALL[usize::from(result - 1)]));
         }
@@ -254,6 +272,10 @@ impl<'a> ConstantPool<'a> {
         let (&tag, rest) = self.bytes.get(offset as usize..)?.split_first()?;
         Some((tag, Reader::new(rest)))
     }
+}
+
+fn is_resolvable(tag: u8) -> bool {
+    matches!(tag, tag::CLASS..=tag::INTERFACE_METHOD_REF | tag::METHOD_HANDLE..=tag::DYNAMIC)
 }
 
 fn decode(tag: u8, mut r: Reader<'_>) -> Result<Constant<'_>, Truncated> {
@@ -284,8 +306,8 @@ fn decode(tag: u8, mut r: Reader<'_>) -> Result<Constant<'_>, Truncated> {
 
 impl Clone for ConstantPool<'_> {
     fn clone(&self) -> Self {
-        let call_shapes = self.call_shapes.iter().map(|shape| AtomicU16::new(shape.load(Relaxed))).collect();
-        ConstantPool { offsets: self.offsets.clone(), call_shapes, ..*self }
+        let notes = self.notes.iter().map(|note| AtomicU16::new(note.load(Relaxed))).collect();
+        ConstantPool { offsets: self.offsets.clone(), notes, ..*self }
     }
 }
 

@@ -29,13 +29,14 @@ impl<'a> ClassFile<'a> {
                 *raw = keep(bytes);
             }
         };
-        for method in methods.iter_mut() {
+        for method in methods.iter_mut().filter_map(|it| it.details.as_deref_mut()) {
             rewrite(&mut method.parameter_annotations, Form::ParameterAnnotations);
             rewrite(&mut method.annotation_default, Form::Default);
+            rewrite(&mut method.annotations, Form::Annotations);
+            rewrite(&mut method.type_annotations, Form::TypeAnnotations);
         }
         let holders = std::iter::once((annotations, type_annotations))
             .chain(fields.iter_mut().map(|it| (&mut it.annotations, &mut it.type_annotations)))
-            .chain(methods.iter_mut().map(|it| (&mut it.annotations, &mut it.type_annotations)))
             .chain(record_components.iter_mut().flatten().map(|it| (&mut it.annotations, &mut it.type_annotations)));
         for (annotations, type_annotations) in holders {
             rewrite(annotations, Form::Annotations);

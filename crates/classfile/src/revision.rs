@@ -83,13 +83,12 @@ impl<'a> ClassFile<'a> {
             is_same_constant(take_constant(&mut own), take_constant(&mut revised))
                 && match (own, revised) {
                     (Instruction::Float(own), Instruction::Float(revised)) => own.to_bits() == revised.to_bits(),
-                    (Instruction::Double(own), Instruction::Double(revised)) => own.to_bits() == revised.to_bits(),
                     _ => own == revised,
                 }
                 && old_code.line_at(old.bci(at)) == new_code.line_at(new.bci(at))
         };
         (old.instructions.len(), old.handlers.len()) == (new.instructions.len(), new.handlers.len())
-            && old.switches == new.switches
+            && (&old.switches, &old.wide_constants) == (&new.switches, &new.wide_constants)
             && old.positions().all(is_same_instruction)
             && old.handlers.iter().zip(&new.handlers).all(|(own, revised)| {
                 (own.start, own.end, own.target) == (revised.start, revised.end, revised.target)

@@ -16,7 +16,7 @@ use std::time::Duration;
 pub(crate) struct Engine;
 
 fn versions_of(class: &Class) -> impl Iterator<Item = &Version> {
-    class.methods_and_substitutes().filter_map(|method| method.version.get().map(Box::as_ref))
+    class.methods_and_substitutes().filter_map(|method| method.version.get())
 }
 
 impl Execution for Engine {

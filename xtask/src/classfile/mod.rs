@@ -125,7 +125,7 @@ fn exercise(bytes: &[u8]) -> Stage {
         (0..class.pool.len()).for_each(|index| _ = black_box(class.pool.get(index as u16)));
         black_box(annotation_types(class.annotations.unwrap_or_default(), &class.pool).count());
         for method in &class.methods {
-            black_box(annotation_types(method.annotations.unwrap_or_default(), &class.pool).count());
+            black_box(annotation_types(method.details().annotations.unwrap_or_default(), &class.pool).count());
             let Some(code) = &method.code else { continue };
             black_box((code.line_at(0), code.local_variables().count()));
             match Body::decode(method, &class.pool) {

@@ -35,6 +35,7 @@ impl Body {
         let mut body = Body {
             instructions,
             switches: decoder.switches,
+            wide_constants: decoder.wide_constants.into(),
             handlers: Vec::new(),
             entry_kinds,
             max_locals: code.max_locals,
@@ -53,7 +54,7 @@ impl Body {
     }
 }
 
-fn entry_kinds(method: &MethodInfo<'_>) -> Vec<Kind> {
+fn entry_kinds(method: &MethodInfo<'_>) -> Box<[Kind]> {
     let receiver = (!method.access.contains(AccessFlags::STATIC)).then_some(Kind::Reference);
     let parameters = MethodDescriptor::new(method.descriptor).parameters();
     receiver.into_iter().chain(parameters.map(|parameter| parameter.kind().stack_kind())).collect()

@@ -1,5 +1,6 @@
 //! Follows control flow once, to find reachable code, stack depths and branch targets.
 
+use super::Flags;
 use super::{Body, Instruction, Position, TOO_COMPLEX};
 use crate::BytecodeError;
 use crate::analysis::count_edges;
@@ -88,12 +89,14 @@ impl Tracer<'_> {
     }
 
     fn branch(&mut self, from: Position, target: Position, depth: u16) -> Result<(), BytecodeError> {
-        self.body.facts[target.index()].is_backward_target |= target <= from;
+        if target <= from {
+            self.body.facts[target.index()].flags |= Flags::BACKWARD_TARGET;
+        }
         self.start_block(target, depth)
     }
 
     fn start_block(&mut self, target: Position, depth: u16) -> Result<(), BytecodeError> {
-        self.body.facts[target.index()].is_block_start = true;
+        self.body.facts[target.index()].flags |= Flags::BLOCK_START;
         if self.arrive(target, depth)? {
             self.pending.push(target);
         }
@@ -103,8 +106,13 @@ impl Tracer<'_> {
     /// Records the depth at a position, and returns whether this is the first arrival there.
     #[inline]
     fn arrive(&mut self, position: Position, depth: u16) -> Result<bool, BytecodeError> {
-        match self.body.facts[position.index()].stack_depth.replace(depth) {
-            None => Ok(true),
+        match self.body.stack_depth(position) {
+            None => {
+                let facts = &mut self.body.facts[position.index()];
+                facts.stack_depth = depth;
+                facts.flags |= Flags::REACHABLE;
+                Ok(true)
+            }
             Some(known) if known == depth => Ok(false),
             Some(_) => Err(self.body.error(position, "Inconsistent stack height")),
         }

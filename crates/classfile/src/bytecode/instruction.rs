@@ -36,9 +36,9 @@ pub enum Instruction {
     Nop,
     Null,
     Int(i32),
-    Long(i64),
     Float(f32),
-    Double(f64),
+    /// A `long` or a `double`, whose bits have this index in [`Body::wide_constants`](super::Body::wide_constants).
+    Wide(Kind, u32),
     /// A string, class, method handle, method type or dynamic constant.
     Constant {
         index: u16,
@@ -237,9 +237,8 @@ impl Instruction {
             Nop | Increment(..) | Goto(_) => (0, Kind::Void),
             Null | New(_) => (0, Kind::Reference),
             Int(_) => (0, Kind::Int),
-            Long(_) => (0, Kind::Long),
+            Wide(kind, _) => (0, kind),
             Float(_) => (0, Kind::Float),
-            Double(_) => (0, Kind::Double),
             Constant { kind, .. } | Load(kind, _) | GetStatic { kind, .. } => (0, kind),
             Store(kind, _) | Return(kind) | PutStatic { kind, .. } => (kind.slots(), Kind::Void),
             ArrayLoad(kind) => (2, kind),
@@ -269,7 +268,7 @@ impl Instruction {
         use Instruction::*;
         match self {
             Binary(op, kind) => matches!(op, BinaryOp::Div | BinaryOp::Rem) && !kind.is_float(),
-            Nop | Null | Int(_) | Long(_) | Float(_) | Double(_) | Load(..) | Store(..) | Increment(..) => false,
+            Nop | Null | Int(_) | Float(_) | Wide(..) | Load(..) | Store(..) | Increment(..) => false,
             Stack(_) | Negate(_) | Convert(..) | CompareLong | CompareFloat { .. } => false,
             If(..) | Goto(_) | Switch(_) | Return(_) => false,
             Constant { .. } | ArrayLoad(_) | ArrayStore(_) | ArrayLength | Invoke { .. } | Throw => true,
@@ -299,3 +298,6 @@ impl Instruction {
         }
     }
 }
+
+// Every method that has run keeps its instructions.
+const _: () = assert!(size_of::<Instruction>() == 8);

@@ -21,10 +21,11 @@ use crate::{BytecodeError, Kind};
 pub struct Body {
     pub instructions: Vec<Instruction>,
     pub switches: Vec<Switch>,
+    pub wide_constants: Box<[u64]>,
     /// In table order: the first that matches wins.
     pub handlers: Vec<Handler>,
     /// The stack kind of the receiver and of each parameter: one entry for each value, not for each slot.
-    pub entry_kinds: Vec<Kind>,
+    pub entry_kinds: Box<[Kind]>,
     pub max_locals: u16,
     pub max_stack: u16,
     /// The size of the original bytecode in bytes.
@@ -36,9 +37,18 @@ pub struct Body {
 #[derive(Copy, Clone, Debug, Default)]
 struct Facts {
     bci: u16,
-    stack_depth: Option<u16>,
-    is_block_start: bool,
-    is_backward_target: bool,
+    /// Means something only if the instruction is reachable.
+    stack_depth: u16,
+    flags: Flags,
+}
+
+bitflags::bitflags! {
+    #[derive(Copy, Clone, Debug, Default)]
+    struct Flags: u8 {
+        const REACHABLE = 1;
+        const BLOCK_START = 2;
+        const BACKWARD_TARGET = 4;
+    }
 }
 
 impl Facts {
@@ -104,19 +114,20 @@ impl Body {
     /// reachable if any instruction in its range is.
     #[inline]
     pub fn stack_depth(&self, position: Position) -> Option<u16> {
-        self.facts[position.index()].stack_depth
+        let facts = self.facts[position.index()];
+        facts.flags.contains(Flags::REACHABLE).then_some(facts.stack_depth)
     }
 
     /// Whether this is the target of a reachable branch, switch or handler.
     #[inline]
     pub fn is_block_start(&self, position: Position) -> bool {
-        self.facts[position.index()].is_block_start
+        self.facts[position.index()].flags.contains(Flags::BLOCK_START)
     }
 
     /// Whether this is the target of a reachable branch or switch at the same or a later position.
     #[inline]
     pub fn is_backward_target(&self, position: Position) -> bool {
-        self.facts[position.index()].is_backward_target
+        self.facts[position.index()].flags.contains(Flags::BACKWARD_TARGET)
     }
 
     /// Where control can go next without an exception: the next instruction, then any targets. May repeat.

@@ -50,13 +50,26 @@ pub(crate) struct Decoder<'c> {
     pool: &'c ConstantPool<'c>,
     reader: Reader<'c>,
     pub switches: Vec<Switch>,
+    pub(super) wide_constants: Vec<u64>,
     /// The `jsr` and `ret` instructions by ascending bytecode index. They are decoded as `Goto`.
     pub(super) subroutine_ops: Vec<(u16, SubroutineOp)>,
 }
 
 impl<'c> Decoder<'c> {
     pub fn new(code: &'c Code<'c>, pool: &'c ConstantPool<'c>) -> Self {
-        Decoder { code, pool, reader: Reader::new(code.bytes), switches: Vec::new(), subroutine_ops: Vec::new() }
+        Decoder {
+            code,
+            pool,
+            reader: Reader::new(code.bytes),
+            switches: Vec::new(),
+            wide_constants: Vec::new(),
+            subroutine_ops: Vec::new(),
+        }
+    }
+
+    fn wide(&mut self, kind: Kind, bits: u64) -> Instruction {
+        self.wide_constants.push(bits);
+        Instruction::Wide(kind, self.wide_constants.len() as u32 - 1)
     }
 
     pub fn has_met_subroutine(&self) -> bool {
@@ -77,9 +90,9 @@ impl<'c> Decoder<'c> {
             0x00 => Nop,
             0x01 => Null,
             0x02..=0x08 => Int(i32::from(opcode) - 0x03),
-            0x09..=0x0A => Long((opcode - 0x09).into()),
+            0x09..=0x0A => self.wide(Kind::Long, (opcode - 0x09).into()),
             0x0B..=0x0D => Float((opcode - 0x0B).into()),
-            0x0E..=0x0F => Double((opcode - 0x0E).into()),
+            0x0E..=0x0F => self.wide(Kind::Double, f64::from(opcode - 0x0E).to_bits()),
             0x10 => Int((self.reader.u8()? as i8).into()),
             0x11 => Int((self.reader.u16()? as i16).into()),
             0x12 => self.constant(false, 1)?,
@@ -227,8 +240,8 @@ impl<'c> Decoder<'c> {
         let instruction = match self.pool.get(index).ok_or(BAD_CONSTANT)? {
             Constant::Integer(value) => Instruction::Int(value),
             Constant::Float(value) => Instruction::Float(value),
-            Constant::Long(value) => Instruction::Long(value),
-            Constant::Double(value) => Instruction::Double(value),
+            Constant::Long(value) => self.wide(Kind::Long, value as u64),
+            Constant::Double(value) => self.wide(Kind::Double, value.to_bits()),
             Constant::Class(_) if self.pool.major_version >= 49 => reference,
             Constant::String(_) | Constant::MethodHandle { .. } | Constant::MethodType(_) => reference,
             Constant::Dynamic { name_and_type, .. } => {

@@ -79,6 +79,7 @@ impl<'b> Expander<'b> {
             handlers: Vec::new(),
             facts: Vec::new(),
             entry_kinds: original.entry_kinds.clone(),
+            wide_constants: original.wide_constants.clone(),
             ..*original
         };
         let (visited_by, instances, dead_ends) = (vec![None; count], Vec::new(), Vec::new());

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::attributes::{Attribute, Common, Owner, take_rest};
 use super::{Parser, Result, Spelling, list};
 use crate::annotations::{NULL_RESTRICTED, is_annotated};
+use crate::code::Table;
 use crate::error::require;
 use crate::pool::tag;
 use crate::reader::{Reader, optional, rows};
@@ -119,21 +120,25 @@ impl<'a> Parser<'_, 'a> {
         let access = self.method_access(bits, name)?;
         self.declare(declared, "method", name_index, descriptor_index)?;
 
-        let mut method = MethodInfo { access, name, descriptor, ..MethodInfo::default() };
+        let mut method = MethodInfo { access, name, descriptor, code: None, signature: None, details: None };
         let common = self.attributes(reader, Owner::Method, |attribute, contents| {
             match attribute {
                 Attribute::Code => method.code = Some(self.code(contents)?),
-                Attribute::Exceptions => method.exceptions = self.class_list(contents)?,
-                Attribute::ParameterAnnotations => method.parameter_annotations = Some(take_rest(contents)),
-                Attribute::AnnotationDefault => method.annotation_default = Some(take_rest(contents)),
-                Attribute::MethodParameters => method.method_parameters = Some(method_parameters(contents)?),
+                Attribute::Exceptions => method.details_mut().exceptions = self.class_list(contents)?,
+                Attribute::ParameterAnnotations => {
+                    method.details_mut().parameter_annotations = Some(take_rest(contents))
+                }
+                Attribute::AnnotationDefault => method.details_mut().annotation_default = Some(take_rest(contents)),
+                Attribute::MethodParameters => method.details_mut().parameters = Some(method_parameters(contents)?),
                 _ => {}
             }
             Ok(())
         })?;
         method.signature = common.signature;
-        method.annotations = common.annotations;
-        method.type_annotations = common.type_annotations;
+        if common.annotations.or(common.type_annotations).is_some() {
+            let details = method.details_mut();
+            (details.annotations, details.type_annotations) = (common.annotations, common.type_annotations);
+        }
 
         if access.intersects(AccessFlags::ABSTRACT | AccessFlags::NATIVE) {
             require!(method.code.is_none(), "Code attribute in native or abstract method {name}");
@@ -156,13 +161,17 @@ impl<'a> Parser<'_, 'a> {
         let (max_stack, max_locals, length) = (reader.u16()?, reader.u16()?, reader.u32()?);
         require!((1..=0xFFFF).contains(&length), "Invalid method Code length {length}");
         let bytes = reader.bytes(length as usize)?;
-        let mut code = Code { max_stack, max_locals, bytes, exception_table: reader.table(8)?, ..Code::default() };
+        let mut code = Code::new(max_stack, max_locals, bytes, reader.rest);
+        reader.table(8)?;
         let mut generic_locals = Cow::default();
         self.attributes(reader, Owner::Code, |attribute, contents| {
+            let all = contents.rest;
             match attribute {
-                Attribute::StackMapTable => code.stack_map_table = Some(take_rest(contents)),
-                Attribute::LineNumberTable => append(&mut code.line_number_table, contents.table(4)?),
-                Attribute::LocalVariableTable => append(&mut code.local_variable_table, contents.table(10)?),
+                Attribute::StackMapTable => code.add_table(Table::StackMap, take_rest(contents)),
+                Attribute::LineNumberTable => contents.table(4).map(|_| code.add_table(Table::LineNumbers, all))?,
+                Attribute::LocalVariableTable => {
+                    contents.table(10).map(|_| code.add_table(Table::LocalVariables, all))?
+                }
                 Attribute::LocalVariableTypeTable => append(&mut generic_locals, contents.table(10)?),
                 _ => {}
             }
@@ -199,7 +208,7 @@ impl<'a> Parser<'_, 'a> {
             require!(handler.target < size, "Illegal exception table handler");
             handler.catch_type.map(|class| self.tagged(class, tag::CLASS)).transpose()?;
         }
-        require!(rows(&code.line_number_table).all(|[start, _]| start < size), "Invalid pc in LineNumberTable");
+        require!(rows(code.table(Table::LineNumbers)).all(|[start, _]| start < size), "Invalid pc in LineNumberTable");
         Ok(())
     }
 

@@ -12,7 +12,7 @@ fn opcodes_are_normalized() {
     let cases: &[(&[u8], _)] = &[
         (&[0x02], Int(-1)),
         (&[0x11, 0xFF, 0], Int(-256)),
-        (&[0x14, 0, double], Double(2.5)),
+        (&[0x14, 0, double], Wide(Kind::Double, 0)),
         (&[0x12, text as u8], Constant { index: text, kind: Kind::Reference }),
         (&[0x29], Load(Kind::Double, 3)),
         (&[0xC4, 0x37, 1, 0], Store(Kind::Long, 256)),

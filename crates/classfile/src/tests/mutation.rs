@@ -28,7 +28,7 @@ fn damaged_classes_are_parsed_or_refused() {
         assert!(checked.is_err() || trusted.is_ok());
         let Ok(class) = trusted else { continue };
         for method in &class.methods {
-            annotation_types(method.annotations.unwrap_or_default(), &class.pool).for_each(drop);
+            annotation_types(method.details().annotations.unwrap_or_default(), &class.pool).for_each(drop);
             if let Ok(body) = Body::decode(method, &class.pool) {
                 check_analyses(&body);
                 decoded += 1;

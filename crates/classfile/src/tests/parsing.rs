@@ -18,10 +18,10 @@ fn members_and_attributes_are_exposed() {
         assert_eq!(class.pool.get(class.pool.len() as u16), None);
 
         let method = &class.methods[0];
-        assert!(annotation_types(method.annotations.unwrap(), &class.pool).eq(["Lp/Marker;"]));
+        assert!(annotation_types(method.details().annotations.unwrap(), &class.pool).eq(["Lp/Marker;"]));
         let code = method.code.as_ref().unwrap();
         assert_eq!([0, 3, 7, 9].map(|bci| code.line_at(bci)), [None, Some(10), Some(10), Some(20)]);
-        assert_eq!(code.handlers().next().unwrap().catch_type, method.exceptions.iter().next());
+        assert_eq!(code.handlers().next().unwrap().catch_type, method.details().exceptions.iter().next());
         assert_eq!(code.local_variables().len(), 1);
     }
 }

@@ -13,7 +13,7 @@ impl Checker<'_> {
         match instruction {
             Nop => Ok(()),
             Null => self.push(Type::Null),
-            Int(_) | Long(_) | Float(_) | Double(_) => self.operate(&[], instruction.result_kind()),
+            Int(_) | Float(_) | Wide(..) => self.operate(&[], instruction.result_kind()),
             Constant { index, .. } => {
                 let value = self.loaded_type(index);
                 self.push(value)

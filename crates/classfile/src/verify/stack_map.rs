@@ -66,7 +66,7 @@ impl Checker<'_> {
     /// The current frame must be the method's first.
     pub(super) fn read_stack_map(&mut self, code: &Code<'_>) -> Checked {
         self.map.frames.clear();
-        let Some(table) = code.stack_map_table.filter(|table| !table.is_empty()) else { return Ok(()) };
+        let Some(table) = code.stack_map_table().filter(|table| !table.is_empty()) else { return Ok(()) };
         self.map.types.clone_from(&self.frame.locals);
         let (reader, mut locals, mut next_bci) = (&mut Reader::new(table), 0..self.map.types.len(), 0);
         let mut unset = self.frame.unset.clone();

@@ -289,9 +289,8 @@ impl<M: MacroAssembler> Translator<'_, M> {
             Instruction::Nop => {}
             Instruction::Null => self.push_bits(Kind::Reference, 0),
             Instruction::Int(value) => self.push_bits(Kind::Int, (value as u32).into()),
-            Instruction::Long(value) => self.push_bits(Kind::Long, value as u64),
+            Instruction::Wide(kind, index) => self.push_bits(kind, self.source.body.wide_constants[index as usize]),
             Instruction::Float(value) => self.push_bits(Kind::Float, value.to_bits().into()),
-            Instruction::Double(value) => self.push_bits(Kind::Double, value.to_bits()),
             Instruction::Constant { kind, .. } => self.load_constant(kind),
             Instruction::Load(kind, local) => self.load_local(kind, local),
             Instruction::Store(kind, local) => self.store_local(kind, local),

@@ -58,6 +58,7 @@ impl FrameLayout {
 
 /// How to go on in a frame that is about to execute an instruction.
 #[derive(Copy, Clone, Debug)]
+#[repr(C, packed(2))]
 pub struct Resumption {
     pub offset: u32,
     /// The widths in slots of the values that the code expects in registers, the deeper first; 0 where there is none.
@@ -85,12 +86,18 @@ pub struct BaselineCode {
     /// By return offset, and so by position too.
     sites: Vec<(u32, Site)>,
     /// For each of the body's handlers.
-    handlers: Vec<u32>,
+    handlers: Box<[u32]>,
 }
 
 impl BaselineCode {
     pub(super) fn new(frame: FrameLayout, positions: usize) -> Self {
-        Self { frame, entry_poll: 0, positions: Vec::with_capacity(positions), sites: Vec::new(), handlers: Vec::new() }
+        Self {
+            frame,
+            entry_poll: 0,
+            positions: Vec::with_capacity(positions),
+            sites: Vec::new(),
+            handlers: Box::default(),
+        }
     }
 
     pub(super) fn add_position(&mut self, offset: u32, cached: [u8; 2]) {

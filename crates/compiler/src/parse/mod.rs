@@ -274,9 +274,15 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             Instruction::Nop => {}
             Instruction::Null => self.push_constant(Constant::Null),
             Instruction::Int(value) => self.push_constant(Constant::Int(value)),
-            Instruction::Long(value) => self.push_constant(Constant::Long(value)),
+            Instruction::Wide(kind, index) => {
+                let bits = self.body.wide_constants[index as usize];
+                self.push_constant(if kind == Kind::Long {
+                    Constant::Long(bits as i64)
+                } else {
+                    Constant::Double(bits)
+                })
+            }
             Instruction::Float(value) => self.push_constant(Constant::Float(value.to_bits())),
-            Instruction::Double(value) => self.push_constant(Constant::Double(value.to_bits())),
             Instruction::Constant { .. } => {
                 let constant = self.resolved(self.builder.vm.constant_at(self.scope.method, self.position))?;
                 self.push_constant(constant);

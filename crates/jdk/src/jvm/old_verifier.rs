@@ -117,7 +117,7 @@ queries! {
         let method = method_at(index);
         i32::from(MethodDescriptor::new(method.descriptor).parameter_slots()) + i32::from(!method.access.contains(AccessFlags::STATIC))
     };
-    JVM_GetMethodIxExceptionsCount(index) -> i32 = method_at(index).exceptions.len() as i32;
+    JVM_GetMethodIxExceptionsCount(index) -> i32 = method_at(index).details().exceptions.len() as i32;
     JVM_GetMethodIxMaxStack(index) -> i32 = code_at(index).map_or(0, |code| code.max_stack.into());
     JVM_GetMethodIxLocalsCount(index) -> i32 = code_at(index).map_or(0, |code| code.max_locals.into());
     JVM_GetMethodIxByteCodeLength(index) -> i32 = code_at(index).map_or(0, |code| code.bytes.len() as i32);
@@ -208,7 +208,7 @@ unsafe extern "C" fn JVM_GetClassCPTypes(_: Env, _class: Ref, tags: *mut u8) {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_GetMethodIxExceptionIndexes(_: Env, _class: Ref, index: i32, indices: *mut u16) {
     // SAFETY: the caller's contract.
-    unsafe { fill(indices, method_at(index).exceptions.iter()) }
+    unsafe { fill(indices, method_at(index).details().exceptions.iter()) }
 }
 
 /// # Safety

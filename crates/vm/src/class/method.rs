@@ -8,6 +8,7 @@ use crate::{Binding, Dispatch, Handle, Result, Root, Thread, vm};
 use crate::{Engine, Execution};
 use longship_abi::{StubCall, method_cell};
 use longship_classfile::{AccessFlags, FieldType, Kind, MethodDescriptor, MethodInfo, Name, annotation_types};
+use once_cell::race::OnceBox;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::mem::offset_of;
@@ -41,9 +42,9 @@ pub struct Method {
     hash: u32,
     hints: OnceLock<MethodHints>,
     info: &'static MethodInfo<'static>,
-    pub(crate) version: OnceLock<Box<<Engine as Execution>::Version>>,
+    pub(crate) version: OnceBox<<Engine as Execution>::Version>,
     pub(super) substitution: Option<&'static Substitution>,
-    rarely_needed: OnceLock<Box<RarelyNeeded>>,
+    rarely_needed: OnceBox<RarelyNeeded>,
 }
 
 /// A method's descriptor, decoded.
@@ -96,10 +97,10 @@ impl Method {
             traced_entry: AtomicUsize::new(window::address(vm().stubs().follow_edge)),
             hints: OnceLock::new(),
             info,
-            version: OnceLock::new(),
+            version: OnceBox::new(),
             binding: AtomicPtr::default(),
             substitution: None,
-            rarely_needed: OnceLock::new(),
+            rarely_needed: OnceBox::new(),
         }
     }
 
@@ -270,7 +271,7 @@ impl Method {
             let class = self.class();
             let inherent = if class.is_hidden() { MethodHints::HIDDEN } else { MethodHints::empty() };
             let is_trusted = class.loader().is_builtin();
-            let annotations = self.declared().info.annotations.zip(class.file());
+            let annotations = self.declared().info.details().annotations.zip(class.file());
             let heeded = annotations.filter(|_| is_trusted || !vm().flags.restrict_reserved_stack);
             let names = heeded.into_iter().flat_map(|(raw, file)| annotation_types(raw, &file.pool));
             names.fold(inherent, |hints, name| match name.0 {

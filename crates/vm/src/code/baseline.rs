@@ -8,17 +8,20 @@ use crate::{Method, Result, Thread, vm};
 use longship_abi::{LinkRecord, Site, SiteState};
 use longship_classfile::{Instruction, InvokeKind, Kind, MethodDescriptor, Position, SlotKinds};
 use longship_codegen::baseline::{Assembled, BaselineCode, ClassRecord, Link, Linker, MethodLock, Source};
+use once_cell::race::OnceBox;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering::{Relaxed, Release};
+
+type ReferenceMaps = Mutex<FxHashMap<u32, Box<[u32]>>>;
 
 pub(crate) struct Baseline {
     pub version: &'static Version,
     pub tables: BaselineCode,
     /// The links that were not known at translation, sorted by position.
-    links: Vec<(Position, &'static LinkRecord)>,
+    links: Box<[(Position, &'static LinkRecord)]>,
     /// The frame offsets of the references at each return offset that a collection has met.
-    reference_maps: Mutex<FxHashMap<u32, Box<[u32]>>>,
+    reference_maps: OnceBox<ReferenceMaps>,
 }
 
 struct Links {
@@ -79,7 +82,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
     };
     let mut links = Links { version, records: Vec::new() };
     let (tables, Assembled { bytes, relocations }) = baseline::translate(&source, &mut links, vm().stubs());
-    let code = Baseline { version, tables, links: links.records, reference_maps: Mutex::default() };
+    let code = Baseline { version, tables, links: links.records.into(), reference_maps: OnceBox::new() };
     vm().code
         .install(bytes, CodeKind::Baseline(code), |bytes, start| relocation::move_code(bytes, &relocations, start))
         .unwrap_or_else(|| crate::fatal(format_args!("the code cache has no room for {method}")))
@@ -124,7 +127,7 @@ impl Baseline {
 
     /// Visits the frame offset of each live reference.
     pub fn visit_references(&self, return_offset: u32, visit: impl FnMut(u32)) {
-        let mut maps = self.reference_maps.lock();
+        let mut maps = self.reference_maps.get_or_init(Box::default).lock();
         maps.entry(return_offset)
             .or_insert_with(|| self.reference_map(self.site(return_offset)))
             .iter()

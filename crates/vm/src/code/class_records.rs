@@ -32,8 +32,8 @@ pub(super) fn call_descriptor(caller: &Method, index: u16) -> MethodDescriptor<'
 }
 
 impl ClassRecords {
-    /// Lays the records out from the offset `end` on, which it advances.
-    pub fn new(method: &Method, body: &Body, end: &mut u32) -> Self {
+    /// Lays the records out from the offset `end` on, which it advances. Most methods have none.
+    pub fn new(method: &Method, body: &Body, end: &mut u32) -> Option<Box<Self>> {
         let [parameters, results, arguments] = [100, 10, 1].map(|digit| vm().flags.type_profile_level / digit % 10);
         let is_on = |level, is_for_handles: bool| level + usize::from(is_for_handles) >= 2;
         let is_form = method.class().is_hidden() && method.hints().contains(MethodHints::LAMBDA_FORM);
@@ -52,7 +52,7 @@ impl ClassRecords {
                 all.add(Some(at), None, 0, end);
             }
         }
-        all
+        (!all.records.is_empty()).then(|| Box::new(all))
     }
 
     fn add_arguments(

@@ -9,6 +9,7 @@ use longship_abi::profile as layout;
 use longship_classfile::{Body, Instruction, InvokeKind, Position};
 use longship_codegen::baseline::ClassRecord;
 use longship_compiler::interface::{ClassId, Profile, SoleClasses, TrapReason, TypeProfile};
+use once_cell::race::OnceBox;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -65,7 +66,13 @@ pub(crate) enum Counter {
 struct Layout {
     /// The offset of each position's record.
     records: Box<[u32]>,
-    classes: ClassRecords,
+    classes: Option<Box<ClassRecords>>,
+}
+
+impl Layout {
+    fn class_records(&self, place: Option<Position>) -> (&[ClassRecord], &[u8]) {
+        self.classes.as_ref().map(|classes| classes.at(place)).unwrap_or_default()
+    }
 }
 
 /// Each pruned branch that is taken costs a compilation of the whole method. Once those add up to this many instructions, no branch
@@ -76,7 +83,7 @@ const RECOMPILED_INSTRUCTIONS: usize = 80_000;
 pub(crate) struct MethodProfile {
     words: &'static [AtomicU32],
     layout: Arc<Layout>,
-    traps: Mutex<FxHashSet<(Position, TrapReason)>>,
+    traps: OnceBox<Mutex<FxHashSet<(Position, TrapReason)>>>,
     /// The bits of an `f32`; see `VmView::narrowed_calls`.
     narrowed_calls: AtomicU32,
 }
@@ -100,7 +107,7 @@ impl MethodProfile {
     }
 
     fn empty(words: &'static [AtomicU32], layout: Arc<Layout>) -> Self {
-        Self { words, layout, traps: Mutex::default(), narrowed_calls: AtomicU32::new(0) }
+        Self { words, layout, traps: OnceBox::new(), narrowed_calls: AtomicU32::new(0) }
     }
 
     pub fn base(&self) -> u32 {
@@ -112,7 +119,7 @@ impl MethodProfile {
     }
 
     pub fn class_records(&self, at: Option<Position>) -> &[ClassRecord] {
-        self.layout.classes.at(at).0
+        self.layout.class_records(at).0
     }
 
     /// The class in a row or a class record, if there is just one. A profile keeps no class alive, so the thread must be running.
@@ -123,7 +130,7 @@ impl MethodProfile {
 
     /// Of a call's arguments, or else of the method's parameters.
     pub fn sole_classes(&self, thread: &Thread, at: Option<Position>, name: Namer<'_>) -> SoleClasses {
-        let (records, indices) = self.layout.classes.at(at);
+        let (records, indices) = self.layout.class_records(at);
         let arguments = records.iter().zip(indices).filter(|(record, _)| record.slot.is_some());
         arguments.filter_map(|(record, &index)| Some((index, name(self.class_at(thread, record.offset)?)))).collect()
     }
@@ -240,23 +247,24 @@ impl MethodProfile {
                 self.word(row + layout::COUNT_SIZE).store(0, Relaxed);
             }
         }
-        self.layout.classes.all().iter().for_each(|record| _ = forget(record.offset));
+        self.layout.classes.iter().flat_map(|classes| classes.all()).for_each(|record| _ = forget(record.offset));
     }
 
     pub fn record_trap(&self, at: Position, reason: TrapReason) {
-        self.traps.lock().insert((at, reason));
+        self.traps.get_or_init(Box::default).lock().insert((at, reason));
     }
 
     /// Past a limit every speculation counts as failed. An unresolved constant is no speculation: its trap must go on invalidating.
     pub fn has_trapped(&self, at: Position, reason: TrapReason) -> bool {
-        let (traps, flags) = (self.traps.lock(), &vm().flags);
-        let count = || traps.iter().filter(|trap| trap.1 == reason).count();
+        let (traps, flags) = (self.traps.get().map(Mutex::lock), &vm().flags);
+        let all = || traps.iter().flat_map(|traps| traps.iter());
+        let count = || all().filter(|trap| trap.1 == reason).count();
         let is_past_limit = match reason {
             TrapReason::Unresolved => false,
             TrapReason::SpeculatedClass => count() >= flags.per_method_spec_trap_limit,
             TrapReason::Unreached if count() * self.layout.records.len() > RECOMPILED_INSTRUCTIONS => true,
-            _ => traps.len() >= flags.per_method_trap_limit,
+            _ => all().count() >= flags.per_method_trap_limit,
         };
-        is_past_limit || traps.contains(&(at, reason))
+        is_past_limit || traps.as_ref().is_some_and(|traps| traps.contains(&(at, reason)))
     }
 }

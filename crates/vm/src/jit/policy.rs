@@ -7,7 +7,8 @@ use crate::{Method, Thread, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::Entry;
 use longship_flags::{Flags, Mode};
-use parking_lot::Mutex;
+use once_cell::race::OnceBox;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -33,7 +34,7 @@ const TRACED_ITERATIONS: u32 = 2000;
 
 /// A method version's way through the tiers.
 #[derive(Default)]
-pub(crate) struct Tiering(Mutex<State>);
+pub(crate) struct Tiering(OnceBox<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
@@ -67,17 +68,26 @@ enum Progress {
 }
 
 impl Tiering {
+    /// Most methods never get warm, and so have none.
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.get_or_init(Box::default).lock()
+    }
+
     pub(super) fn direct(&self, directive: Directive) {
-        self.0.lock().directives.push(directive);
+        self.state().directives.push(directive);
     }
 
     pub(super) fn has_directive(&self, directive: Directive) -> bool {
-        self.0.lock().directives.contains(&directive)
+        self.0.get().is_some_and(|state| state.lock().directives.contains(&directive))
     }
 
     /// The code that the entry has now.
     pub(super) fn installed(&self, entry: Entry) -> Option<Arc<Compiled>> {
-        if let Progress::Installed(code) = self.0.lock().entries.get(&entry)? { Some(Arc::clone(code)) } else { None }
+        if let Progress::Installed(code) = self.0.get()?.lock().entries.get(&entry)? {
+            Some(Arc::clone(code))
+        } else {
+            None
+        }
     }
 
     /// The same, for a call or a loop that has come to tier 0 and would go on in it.
@@ -87,12 +97,12 @@ impl Tiering {
 
     /// Records the end of a compilation: its code, or `None` if there will never be any.
     pub(super) fn finish(&self, entry: Entry, code: Option<Arc<Compiled>>) {
-        self.0.lock().entries.insert(entry, code.map_or(Progress::Refused, Progress::Installed));
+        self.state().entries.insert(entry, code.map_or(Progress::Refused, Progress::Installed));
     }
 
     /// Has the entry compiled anew, once it has been hot for a while again.
     pub(super) fn start_over(&self, version: &Version, entry: Entry) {
-        let mut state = self.0.lock();
+        let mut state = self.state();
         state.entries.remove(&entry);
         state.trace = if state.trace == Trace::Over { Trace::Unconsidered } else { state.trace };
         state.floor = (version.profile.count(Counter::Invocations), version.profile.count(Counter::LoopIterations));
@@ -201,7 +211,7 @@ impl Policy {
     /// Queues the entry unless that has been done, and under `-Xbatch` waits for its code.
     fn request(&self, thread: &mut Thread, version: &'static Version, entry: Entry) {
         let may_compile = self.may_compile(version);
-        let mut state = version.tiering.0.lock();
+        let mut state = version.tiering.state();
         if state.is_wanted(entry) {
             state.entries.insert(entry, if may_compile { Progress::Queued } else { Progress::Refused });
             state.was_compiled = true;
@@ -214,7 +224,7 @@ impl Policy {
 
     /// Called when tier 0 has counted invocations up to their limit.
     pub fn count_invocations(&self, thread: &mut Thread, version: &'static Version) {
-        let mut state = version.tiering.0.lock();
+        let mut state = version.tiering.state();
         let (invocations, iterations) = state.counts(version);
         let is_hot = self.mode == Mode::Compiled && !state.was_compiled
             || version.is_kernel_call
@@ -237,7 +247,7 @@ impl Policy {
         if version.tiering.wanted_code(Entry::Scalarized).is_some() {
             return true;
         }
-        let mut state = version.tiering.0.lock();
+        let mut state = version.tiering.state();
         if !state.is_wanted(Entry::Scalarized) {
             return !matches!(state.entries[&Entry::Scalarized], Progress::Refused);
         }
@@ -270,7 +280,7 @@ impl Policy {
     }
 
     fn wants_loop_code(&self, thread: &Thread, version: &'static Version, entry: Entry) -> bool {
-        let mut state = version.tiering.0.lock();
+        let mut state = version.tiering.state();
         if state.is_wanted(Entry::Method) {
             version.profile.notify_after(Counter::Invocations, 1);
         }

@@ -90,7 +90,9 @@ impl Machine<'_> {
             Nop => (Kind::Void, 0),
             Goto(target) => return Ok(target),
             Int(value) => (Kind::Int, value.into()),
-            Long(value) => (Kind::Long, value),
+            Wide(kind, index) => {
+                (kind, self.vm.method(frame.method).body.as_ref().unwrap().wide_constants[index as usize] as i64)
+            }
             Load(kind, slot) => (kind, frame.slots[usize::from(slot)]),
             Stack(_) => (Kind::Void, frame.pop(Kind::Int)),
             Negate(kind) => (kind, -frame.pop(kind)),

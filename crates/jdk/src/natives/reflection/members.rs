@@ -180,19 +180,23 @@ pub(crate) fn new_executable(thread: &mut Thread, method: &Method) -> Result<Han
     let object = keys.member.allocate(thread, class, slot, info.access.bits() & METHOD_MODIFIERS)?;
     let parameters = method.descriptor().parameters().map(|parameter| class.loader().load_type(thread, parameter));
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
-    let exceptions =
-        info.exceptions.iter().map(|index| constants.resolve_class(thread, index)).collect::<Result<Vec<_>>>()?;
+    let exceptions = info
+        .details()
+        .exceptions
+        .iter()
+        .map(|index| constants.resolve_class(thread, index))
+        .collect::<Result<Vec<_>>>()?;
     let mut filler = Filler { thread, object };
     filler.set(&keys.parameter_types, |thread| class_array(thread, &parameters))?;
     filler.set(&keys.exception_types, |thread| class_array(thread, &exceptions))?;
     filler.set_text(&keys.member.signature, info.signature)?;
-    filler.set_bytes(&keys.member.annotations, info.annotations)?;
-    filler.set_bytes(&keys.parameter_annotations, info.parameter_annotations)?;
+    filler.set_bytes(&keys.member.annotations, info.details().annotations)?;
+    filler.set_bytes(&keys.parameter_annotations, info.details().parameter_annotations)?;
     if !method.is_constructor() {
         // The library compares members' names by identity.
         filler.set(&METHOD_NAME, |thread| thread.intern_name(info.name))?;
         filler.set_type(&RETURN_TYPE, class, method.descriptor().result())?;
-        filler.set_bytes(&ANNOTATION_DEFAULT, info.annotation_default)?;
+        filler.set_bytes(&ANNOTATION_DEFAULT, info.details().annotation_default)?;
     }
     Ok(object)
 }
@@ -273,7 +277,7 @@ fn new_record_component(thread: &mut Thread, class: &Class, component: &RecordCo
 fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
     let method = method_of(executable.get(thread)).keep();
     let (info, constants) = method.latest_info();
-    let Some(parameters) = &info.method_parameters else { return Ok(None) };
+    let Some(parameters) = &info.details().parameters else { return Ok(None) };
     let element = PARAMETER.load(thread)?;
     let array = thread.new_reference_array(element, parameters.iter().enumerate(), |thread, (index, parameter)| {
         let name = parameter.name.map(|name| constants.pool().utf8(name));
@@ -291,7 +295,7 @@ fn parameters(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>>
 
 fn method_type_annotations(thread: &mut Thread, executable: Handle) -> Result<Option<Handle>> {
     let method = &*method_of(executable.get(thread)).keep();
-    optional_bytes(thread, method.latest_info().0.type_annotations)
+    optional_bytes(thread, method.latest_info().0.details().type_annotations)
 }
 
 fn field_type_annotations(thread: &mut Thread, field: Handle) -> Result<Option<Handle>> {

@@ -64,7 +64,7 @@ impl Resolution {
     }
 }
 
-/// By pool index. Many classes never resolve anything, so the table is made at the first use.
+/// By `ConstantPool::resolution_index`. Many classes never resolve anything, so the table is made at the first use.
 #[derive(Default)]
 pub(in crate::class) struct Cache(OnceLock<Box<[Resolution]>>);
 
@@ -100,8 +100,9 @@ impl<'m> Constants<'m> {
     }
 
     pub(in crate::class) fn resolution(self, index: u16) -> &'m Resolution {
-        let table = self.cache.0.get_or_init(|| (0..self.pool().len()).map(|_| Resolution::default()).collect());
-        &table[usize::from(index)]
+        let table =
+            self.cache.0.get_or_init(|| (0..self.pool().resolvable_count()).map(|_| Resolution::default()).collect());
+        &table[self.pool().resolution_index(index).expect("the constant is of a kind that is resolved")]
     }
 
     pub(in crate::class) fn member_ref(self, index: u16) -> MemberRef<'m> {
@@ -115,7 +116,7 @@ impl<'m> Constants<'m> {
 
     /// The class constant at `index`, if it needs no loading.
     pub fn peek_class(self, index: u16) -> Option<&'m Class> {
-        let resolution = self.resolution(index);
+        let resolution = self.pool().resolution_index(index).map(|_| self.resolution(index))?;
         let resolved = resolution.get().or_else(|| {
             let name = self.pool().class_name(index)?;
             let class = if self.is_own_constant(index) { self.class } else { self.class.loader.find_loaded(name)? };
