@@ -148,6 +148,19 @@ pub mod hub {
     pub const SUPERCLASS: u32 = 92;
     /// `[u32]`: the method cells of the virtual methods.
     pub const VTABLE: u32 = 96;
+
+    /// The bytes right below the hub of a class that has instances. They are its *interface cache*, in which optimized code looks
+    /// at the call site. An entry is a `u64`: 0, or the cell of an interface's method with that of its implementation in the upper
+    /// half. The first call that misses a free entry fills it, for good.
+    pub const INTERFACE_CACHE_SIZE: u32 = 8 << (32 - INTERFACE_CACHE_SHIFT);
+    /// A method's entry has the index `cell * INTERFACE_CACHE_FACTOR >> INTERFACE_CACHE_SHIFT`, in 32 bits.
+    pub const INTERFACE_CACHE_FACTOR: u32 = 0x9E37_79B1;
+    pub const INTERFACE_CACHE_SHIFT: u32 = 28;
+
+    /// The distance from a hub to the entry for the method with this cell.
+    pub const fn interface_cache_entry(cell: u32) -> i32 {
+        8 * (cell.wrapping_mul(INTERFACE_CACHE_FACTOR) >> INTERFACE_CACHE_SHIFT) as i32 - INTERFACE_CACHE_SIZE as i32
+    }
 }
 
 /// The part of a method that generated code reads. A call passes the address of the callee's cell and goes to its `ENTRY`.

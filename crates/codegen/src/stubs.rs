@@ -10,6 +10,8 @@ pub struct Stubs {
     /// How the stubs, and so all code, compress references.
     pub encoding: Encoding,
     pub window_base: usize,
+    /// These two fill the receiver's interface cache.
+    pub invoke_interface: u32,
     pub invoke_interface_scalarized: u32,
     pub unwind: u32,
     /// A slot for each kernel: a jump that serves as a method's entry, and then the address that it goes to.
@@ -43,7 +45,7 @@ impl Stubs {
     pub fn named(&self, stub: Stub) -> u32 {
         match stub {
             Stub::Runtime(call) => self.entry(StubCall::Runtime(call)),
-            Stub::InvokeInterface => self.dispatchers.by_interface_unchecked,
+            Stub::InvokeInterface => self.invoke_interface,
             Stub::InvokeInterfaceScalarized => self.invoke_interface_scalarized,
             Stub::Unwind => self.unwind,
         }

@@ -23,7 +23,9 @@ pub fn link(bytes: &mut [u8], relocations: &[Relocation], start: u32, value_of: 
     for &Relocation { offset, symbol } in relocations {
         let value = value_of(symbol);
         match symbol {
-            Symbol::Metadata(_) => *field(bytes, offset) = (value as u32).to_le_bytes(),
+            Symbol::Metadata(_) | Symbol::InterfaceCacheEntry(_) => {
+                *field(bytes, offset) = (value as u32).to_le_bytes()
+            }
             Symbol::Header(_) => *field(bytes, offset) = value.to_le_bytes(),
             // The field ends its instruction, from where the distance counts.
             Symbol::RootCell(_) | Symbol::Kernel(_) | Symbol::Stub(_) => {

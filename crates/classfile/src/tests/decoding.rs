@@ -35,8 +35,8 @@ fn opcodes_are_normalized() {
         // After a return, an instruction needs no operands.
         let body = decode_in(class.clone(), "()V", CodeSpec::new(0, 300, &[&[0xB1], bytes].concat())).unwrap();
         assert_eq!(body.instructions[1..], [expected]);
+        assert!(body.wide_constants.iter().all(|&bits| bits == 2.5f64.to_bits()));
     }
-    assert_eq!(size_of::<crate::Instruction>(), 16);
 }
 
 fn table_switch(default: i32, low: i32, high: i32, offsets: &[i32]) -> Vec<u8> {

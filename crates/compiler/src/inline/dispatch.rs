@@ -2,8 +2,8 @@
 
 use super::replacement::Call;
 use crate::edit::{Builder, Editor, Join, Test};
-use crate::interface::{Assumption, ClassId, Dispatch, Metadata, MethodId, TrapReason};
-use crate::ir::{Condition, Invoke, Probability};
+use crate::interface::{Assumption, ClassId, Dispatch, Metadata, MethodId, TrapReason, TypeProfile};
+use crate::ir::{Condition, Invoke, NodeId, Op, Probability};
 use crate::parse::{CallSite, Exits, share};
 use crate::types::{Objects, Type};
 
@@ -17,6 +17,10 @@ const MAX_REPEATED_SIZE: usize = 30;
 const MIN_HEIRS: usize = 2;
 const MAX_RECORDED_SHARE: f64 = 0.9;
 
+const MAX_MERGED_CLASSES: usize = 4;
+/// Stands for the count of a guess that does not come from the profile.
+const SURE_COUNT: f64 = 100.0;
+
 /// A receiver class that is worth a test.
 struct Guess {
     class: ClassId,
@@ -28,8 +32,30 @@ struct Guess {
 struct Inherited {
     target: MethodId,
     count: f64,
-    /// Its index in the vtable, or else the class hierarchy says that no subclass of its holder overrides it.
-    vtable_index: Option<u32>,
+    evidence: Evidence,
+}
+
+/// What shows that a receiver has the method.
+#[derive(Copy, Clone)]
+enum Evidence {
+    /// The method is at this index.
+    Vtable(u32),
+    /// The class hierarchy says that all subclasses of this class have it.
+    SubclassOf(ClassId),
+}
+
+/// For a receiver that comes from several paths, each with a known class: those classes, as if a profile had seen them. Tests for
+/// them are decided on each path, so splitting branches gives each its own call.
+fn merged_classes(editor: &Editor, receiver: NodeId) -> Option<TypeProfile> {
+    let phi = Some(editor.uncast(receiver)).filter(|&phi| editor.op(phi) == Op::Phi)?;
+    let mut profile = TypeProfile::default();
+    for &input in editor.operands(phi).iter().filter(|&&input| !editor.is_null(input) && editor.uncast(input) != phi) {
+        let row = (editor.ty(input).objects()?.exact_class()?, SURE_COUNT as u32);
+        if !profile.classes.contains(&row) {
+            profile.classes.push(row);
+        }
+    }
+    (1..=MAX_MERGED_CLASSES).contains(&profile.classes.len()).then_some(profile)
 }
 
 pub(super) struct Plan {
@@ -45,7 +71,10 @@ impl Plan {
     /// By the site's profile or, where other callers have added to that, by the receiver's speculative type.
     pub fn new(editor: &Editor, site: &CallSite, call: &Call) -> Self {
         let (vm, receiver, invoke) = (editor.vm, call.arguments[0], call.invoke);
-        let (profile, holder) = (site.receivers.clone().unwrap_or_default(), vm.method(invoke.method).holder);
+        let holder = vm.method(invoke.method).holder;
+        let profile = site.receivers.clone().unwrap_or_default();
+        let profile =
+            if profile.sole_class().is_some() { profile } else { merged_classes(editor, receiver).unwrap_or(profile) };
         let guess = |&(class, count): &(ClassId, u32)| {
             let is_legal =
                 [holder].into_iter().chain(site.receiver_check).all(|required| vm.is_subtype(class, required));
@@ -58,7 +87,7 @@ impl Plan {
             && profile.sole_class().is_none()
             && !profile.rules_out(class)
             && !call.has_trapped(editor, TrapReason::SpeculatedClass)
-            && let Some(guess) = guess(&(class, 100))
+            && let Some(guess) = guess(&(class, SURE_COUNT as u32))
         {
             let others = if site.can_reexecute { 0.0 } else { 1.0 };
             return Self {
@@ -82,6 +111,13 @@ impl Plan {
         if profile.others != 0 {
             guesses.retain(|guess| guess.count >= MIN_SHARE * total);
             guesses.truncate(if covered(&guesses) >= MIN_COVERAGE * total { usize::MAX } else { 0 });
+        }
+        if guesses.is_empty()
+            && let Some(inherited) = Inherited::of_sole_implementor(editor, site, call)
+        {
+            let may_trap = site.can_reexecute && !call.has_trapped(editor, TrapReason::UnexpectedClass);
+            let (others, speculation) = (if may_trap { 0.0 } else { 1.0 }, (TrapReason::UnexpectedClass, may_trap));
+            return Self { guesses, inherited: Some(inherited), others, speculation };
         }
         let others = total - covered(&guesses);
         let may_trap = !guesses.is_empty() && others == 0.0 && !call.has_trapped(editor, TrapReason::UnexpectedClass);
@@ -129,7 +165,10 @@ impl Plan {
         if let Some(inherited) = &self.inherited {
             let (test, ty) = inherited.test(builder, call);
             let mut way = Way { target: inherited.target, paths: Join::default(), ty, count: inherited.count };
-            let [matches, differs] = builder.branch(test, share(inherited.count, remaining));
+            let [matches, differs] = builder.branch(
+                test,
+                if self.speculation.1 { 1.0 - Probability::NEVER } else { share(inherited.count, remaining) },
+            );
             matches.inspect(|&place| way.paths.add(place, None));
             ways.extend(matches.map(|_| way));
             builder.enter(differs)?;
@@ -183,32 +222,38 @@ impl Inherited {
         let is_legal = !vm.class(holder).is_interface && required.all(|class| vm.is_subtype(holder, class));
         (heirs().count() >= MIN_HEIRS && share >= MIN_COVERAGE && leaves_much && is_legal && body.is_some())
             .then_some(())?;
-        let vtable_index = match invoke.dispatch {
-            Dispatch::Virtual(index) => Some(index),
-            _ => (vm.unique_target(holder, invoke.method)? == target).then_some(None)?,
+        let evidence = match invoke.dispatch {
+            Dispatch::Virtual(index) => Evidence::Vtable(index),
+            _ => (vm.unique_target(holder, invoke.method)? == target).then_some(Evidence::SubclassOf(holder))?,
         };
-        Some(Self { target, count: total * share.min(MAX_RECORDED_SHARE), vtable_index })
+        Some(Self { target, count: total * share.min(MAX_RECORDED_SHARE), evidence })
+    }
+
+    /// The one implementation of an interface's method that has been loaded.
+    fn of_sole_implementor(editor: &Editor, site: &CallSite, call: &Call) -> Option<Self> {
+        let (vm, method) = (editor.vm, call.invoke.method);
+        let holder = Some(vm.method(method).holder).filter(|_| call.invoke.dispatch == Dispatch::Interface)?;
+        let implementor = vm.sole_implementor(site.receiver_check.unwrap_or(holder))?;
+        let target = vm.is_subtype(implementor, holder).then(|| vm.unique_target(implementor, method))??;
+        Some(Self { target, count: SURE_COUNT, evidence: Evidence::SubclassOf(implementor) })
     }
 
     /// The test, and the receivers that pass it.
     fn test(&self, builder: &mut Builder, call: &Call) -> (Test, Type) {
-        let (receiver, holder) = (call.arguments[0], builder.vm.method(self.target).holder);
-        let test = match self.vtable_index {
-            Some(index) => {
+        let (receiver, target) = (call.arguments[0], self.target);
+        let (test, class) = match self.evidence {
+            Evidence::Vtable(index) => {
                 let place = builder.place;
                 let entry = builder.vtable_entry(place, receiver, index);
-                Test::Compare(Condition::Equal, entry, builder.metadata(Metadata::MethodCell(self.target)))
+                let cell = builder.metadata(Metadata::MethodCell(target));
+                (Test::Compare(Condition::Equal, entry, cell), builder.vm.method(target).holder)
             }
-            None => {
-                builder.assume(Assumption::UniqueTarget {
-                    receiver: holder,
-                    method: call.invoke.method,
-                    target: self.target,
-                });
-                builder.is_instance(receiver, holder)
+            Evidence::SubclassOf(class) => {
+                builder.assume(Assumption::UniqueTarget { receiver: class, method: call.invoke.method, target });
+                (builder.is_instance(receiver, class), class)
             }
         };
-        (test, Type::non_null(Objects::instances_of(builder.vm, holder)))
+        (test, Type::non_null(Objects::instances_of(builder.vm, class)))
     }
 }
 

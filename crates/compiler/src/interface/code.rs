@@ -46,6 +46,8 @@ pub enum Symbol {
     /// The word with the address of a kernel's code.
     Kernel(Kernel),
     Stub(Stub),
+    /// `hub::interface_cache_entry` for an interface's method.
+    InterfaceCacheEntry(MethodId),
 }
 
 /// Code that all methods share.
@@ -95,6 +97,18 @@ pub struct Site {
     pub trap: Option<Trap>,
     /// For a call that follows a method's `Convention`: that method, and how the call finds its callee.
     pub scalarized: Option<(MethodId, Dispatch)>,
+    /// Present exactly at a Java call.
+    #[serde(skip)]
+    pub call: Option<ExpectedCall>,
+}
+
+/// What the code was compiled to expect of a call. Samples may prove it wrong.
+#[derive(Copy, Clone, Debug)]
+pub struct ExpectedCall {
+    /// For each entry of the code.
+    pub frequency: f32,
+    /// Whether it looks its callee up in the receiver's class.
+    pub is_dispatched: bool,
 }
 
 /// An uncommon trap.

@@ -189,6 +189,9 @@ pub struct FieldInfo {
     /// `@Stable`: a read from a constant object may be folded unless it gives zero or null, and so may reads of the
     /// elements of an array found there.
     pub is_stable: bool,
+    /// Whether it is an instance field that nothing but a constructor can write, not even reflection.
+    #[serde(default)]
+    pub is_unchanging: bool,
     /// Whether it is `CallSite.target`, which [`VmView::call_site_target`] folds.
     #[serde(default)]
     pub is_call_site_target: bool,
@@ -303,6 +306,10 @@ pub trait VmView {
     /// The one method that such a call runs on every loaded subclass of `receiver`. Code that uses the answer must
     /// list `Assumption::UniqueTarget`.
     fn unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
+
+    /// The class that implements `interface`, if every other loaded class that does is its subclass. It is only a guess at a
+    /// receiver, as nothing is invalidated when it changes.
+    fn sole_implementor(&self, interface: ClassId) -> Option<ClassId>;
 
     fn mirror(&self, class: ClassId) -> ObjectId;
     /// The class that a `Class` object stands for; `None` for any other object and for primitive types.

@@ -103,6 +103,11 @@ impl Graph {
         &self.nodes[node.index()].uses
     }
 
+    /// Whether the call is a virtual or an interface call.
+    pub fn is_dispatched(&self, call: NodeId) -> bool {
+        self.callees.get(&call).is_some_and(|&(_, dispatch)| dispatch != Dispatch::Direct)
+    }
+
     /// The value of an `Int` or `Long` constant, sign-extended.
     pub fn integer_constant(&self, node: NodeId) -> Option<i64> {
         match self.op(node) {

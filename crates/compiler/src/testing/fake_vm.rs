@@ -162,6 +162,7 @@ impl FakeVm {
         }
         let (is_volatile, is_constant, is_stable) = (has("volatile"), has("final"), has("stable"));
         let field = Rc::new(FieldInfo {
+            is_unchanging: false,
             is_call_site_target: false,
             flat: None,
             is_null_restricted: false,

@@ -159,6 +159,10 @@ impl VmView for FakeVm {
         first.filter(|_| targets.all(|target| target == first))
     }
 
+    fn sole_implementor(&self, _: ClassId) -> Option<ClassId> {
+        None
+    }
+
     fn mirror(&self, class: ClassId) -> ObjectId {
         let known = self.objects.borrow().iter().position(|object| object.mirrored == Some(class));
         known.map(object_id).unwrap_or_else(|| {

@@ -151,6 +151,7 @@ questions! {
     value_locals(method: MethodId, at: Position) -> Vec<(u16, ClassId)> = Vec::new();
     select(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
     unique_target(receiver: ClassId, method: MethodId) -> Option<MethodId> = None;
+    sole_implementor(interface: ClassId) -> Option<ClassId> = None;
     mirror(class: ClassId) -> ObjectId = unanswerable();
     mirrored_class(object: ObjectId) -> Option<ClassId> = None;
     object_class(object: ObjectId) -> ClassId = unanswerable();

@@ -92,6 +92,7 @@ impl Class {
             Form::Defined { .. } => [b"[L", self.name.0, b";"].concat(),
         };
         let plan = HubPlan {
+            has_instances: true,
             name: Name(&name),
             primary: &inherited.primary,
             is_secondary: self.hub.is_secondary() || inherited.is_display_full(),
@@ -126,6 +127,7 @@ impl Class {
 
     pub(super) fn new_primitive(loader: &'static Loader, kind: Kind) -> &'static Class {
         let plan = HubPlan {
+            has_instances: true,
             name: kind.java_name().into(),
             primary: &[],
             is_secondary: false,

@@ -118,6 +118,7 @@ pub(super) struct HubPlan<'a> {
     /// The secondary supertypes without the class itself, each with the size of its method table.
     pub secondary: &'a [(&'static Hub, usize)],
     pub shape: Shape,
+    pub has_instances: bool,
     pub traits: u8,
     pub size: u32,
     pub references: &'a [u32],
@@ -132,7 +133,9 @@ pub(super) struct HubPlan<'a> {
 
 impl Hub {
     pub(super) fn new(Owner { hubs, metadata, .. }: &Owner, plan: &HubPlan<'_>) -> &'static Self {
-        let place = hubs.reserve(size_of::<Self>() + plan.vtable_length * size_of::<u32>(), 1 << hub::ALIGN_SHIFT);
+        let cache_size = if plan.has_instances { hub::INTERFACE_CACHE_SIZE as usize } else { 0 };
+        let size = cache_size + size_of::<Self>() + plan.vtable_length * size_of::<u32>();
+        let place = hubs.reserve(size, 1 << hub::ALIGN_SHIFT) + cache_size;
         let offset = place as u32;
         let mut display = [0; DISPLAY_DEPTH];
         display[..plan.primary.len()].copy_from_slice(plan.primary);

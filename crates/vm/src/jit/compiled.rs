@@ -123,6 +123,9 @@ impl Compiled {
             Symbol::Metadata(Metadata::Hub(class)) => hub_of(class).into(),
             Symbol::Metadata(Metadata::ClassIndex(class)) => (hub_of(class) >> hub::ALIGN_SHIFT).into(),
             Symbol::Metadata(Metadata::MethodCell(method)) => self.sites.symbols.method(method).offset().into(),
+            Symbol::InterfaceCacheEntry(method) => {
+                hub::interface_cache_entry(self.sites.symbols.method(method).offset()) as u64
+            }
             Symbol::Header(class) => header::initial(hub_of(class)),
             Symbol::RootCell(object) => self.dependencies.cell(object).cell_offset().into(),
             Symbol::Kernel(kernel) => (vm().stubs().kernel(kernel) + Stubs::KERNEL_ADDRESS).into(),

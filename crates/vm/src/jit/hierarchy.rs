@@ -19,11 +19,17 @@ struct Dependent {
 /// running thread may read them.
 #[derive(Default)]
 pub(crate) struct Family {
+    /// For an interface, the classes that implement it and whose superclasses do not.
     subclasses: Mutex<Vec<&'static Class>>,
     dependents: Mutex<Vec<Dependent>>,
 }
 
 impl Family {
+    /// For an interface.
+    pub fn sole_implementor(&self) -> Option<&'static Class> {
+        if let [only] = self.subclasses.lock()[..] { Some(only) } else { None }
+    }
+
     pub fn forget_dead_classes(&self) {
         self.subclasses.lock().retain(|class| !class.is_dead());
         self.dependents.lock().retain(|it| !it.method.class().is_dead() && !it.target.class().is_dead());
@@ -37,7 +43,10 @@ pub(crate) fn add(thread: &mut Thread, class: &'static Class) {
     let mut contradicted: Vec<Arc<Compiled>> = Vec::new();
     {
         let _hierarchy = vm().jit.hierarchy_lock.lock();
-        superclass.family.subclasses.lock().push(class);
+        let interfaces = class.all_interfaces().filter(|interface| !superclass.is_subtype_of(interface));
+        for supertype in interfaces.chain([superclass]) {
+            supertype.family.subclasses.lock().push(class);
+        }
         for ancestor in superclass.ancestry().filter(|_| !class.is_abstract()) {
             // An entry stays as long as its code does, so a thread that adds a second such class also waits for the frames.
             let mut dependents = ancestor.family.dependents.lock();

@@ -2,7 +2,7 @@
 
 use super::{decompress, load_hub};
 use crate::buffer::Buffer;
-use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBX, RDI, RSP, field, runtime_argument};
+use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBX, RDI, RSP, ShiftOp, field, runtime_argument};
 use longship_abi::{ImplicitException, StubCall, edge, hub, method_cell, profile};
 use longship_codegen::Width::{W32, W64};
 use longship_codegen::arguments::ArgumentPlace;
@@ -77,8 +77,10 @@ pub(super) fn emit(code: &mut Buffer, base: u32, stubs: &mut Stubs) {
     stubs.dispatchers = emit_dispatchers(code, base, stubs, enter_method);
     stubs.baseline_dispatchers = emit_dispatchers(code, base, stubs, enter_method_from_baseline);
 
+    stubs.invoke_interface = base + code.begin_stub();
+    select_by_interface(code, stubs.entry(StubCall::SelectMethod) - base, true, enter_method);
     stubs.invoke_interface_scalarized = base + code.begin_stub();
-    select_by_interface(code, stubs.entry(StubCall::BufferArguments) - base, |code| {
+    select_by_interface(code, stubs.entry(StubCall::BufferArguments) - base, true, |code| {
         code.jmp_indirect(field(RAX, method_cell::SCALARIZED_ENTRY))
     });
 
@@ -116,13 +118,13 @@ fn emit_dispatchers(code: &mut Buffer, base: u32, stubs: &Stubs, enter_method: f
 
     let by_interface = check_receiver(code);
     let by_interface_unchecked = base + code.offset();
-    select_by_interface(code, offset_of(StubCall::SelectMethod), enter_method);
+    select_by_interface(code, offset_of(StubCall::SelectMethod), false, enter_method);
     Dispatchers { without_receiver, direct, by_vtable, by_interface, by_interface_unchecked }
 }
 
 /// Replaces the interface method's cell in `rax` by the entry for it in the receiver's itable and enters that, or else goes to
 /// `select`. The first probe nearly always finds the interface, and then no jump is taken before the last.
-fn select_by_interface(code: &mut Buffer, select: u32, enter: fn(&mut Buffer)) {
+fn select_by_interface(code: &mut Buffer, select: u32, fills_cache: bool, enter: fn(&mut Buffer)) {
     load_hub(code, R11, RDI);
     code.mov(W32, R10, field(RAX, method_cell::HOLDER));
     code.add_window_base(Numbered(R10));
@@ -137,6 +139,9 @@ fn select_by_interface(code: &mut Buffer, select: u32, enter: fn(&mut Buffer)) {
     code.mov(W32, R12, Operand::indexed(R12, R13, 2, 0));
     code.test(W32, R12, R12);
     code.jump_if(Flag::Equal, select);
+    if fills_cache {
+        fill_interface_cache(code);
+    }
     code.follow(RAX, R12.into());
     enter(code);
 
@@ -145,6 +150,22 @@ fn select_by_interface(code: &mut Buffer, select: u32, enter: fn(&mut Buffer)) {
     probe_secondary_table(code, R11, R10, R12, R13);
     code.jump_if(Flag::Equal, found);
     code.jump(select);
+}
+
+/// For the hub in `r11`, the interface's method in `rax` and its implementation in `r12`. An entry that is taken stays, so that
+/// threads do not fight over it.
+fn fill_interface_cache(code: &mut Buffer) {
+    let entry = Operand::indexed(R11, R13, 3, -(hub::INTERFACE_CACHE_SIZE as i32));
+    code.imul_immediate(W32, R13, RAX, hub::INTERFACE_CACHE_FACTOR as i32);
+    code.shift(ShiftOp::UnsignedRight, W32, R13, hub::INTERFACE_CACHE_SHIFT as u8);
+    code.cmp(W32, entry, 0);
+    let is_taken = code.skip_if(Flag::NotEqual);
+    code.mov(W32, R10, R12);
+    code.shift(ShiftOp::Left, W64, R10, 32);
+    code.mov(W32, RAX, RAX);
+    code.or(W64, R10, RAX);
+    code.mov(W64, entry, R10);
+    code.land(is_taken);
 }
 
 /// The code of `MethodHandle.invokeBasic`, which can go anywhere.

@@ -67,6 +67,7 @@ pub fn generate<T>(
         window_base,
         unwind: base + fast_paths::unwind(&mut code, offsets[StubCall::Unwind.number()]),
         kernels: base + outgoing::kernel_slots(&mut code, kernel_address),
+        invoke_interface: 0,
         invoke_interface_scalarized: 0,
         dispatchers: Dispatchers::default(),
         baseline_dispatchers: Dispatchers::default(),

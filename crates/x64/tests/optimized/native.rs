@@ -151,6 +151,7 @@ impl Memory {
             Symbol::Metadata(Metadata::Hub(class)) => class.0.into(),
             Symbol::Metadata(Metadata::ClassIndex(class)) => (class.0 >> hub::ALIGN_SHIFT).into(),
             Symbol::Metadata(Metadata::MethodCell(method)) => method.0.into(),
+            Symbol::InterfaceCacheEntry(method) => hub::interface_cache_entry(method.0) as u64,
             Symbol::Header(class) => header::initial(class.0),
             Symbol::RootCell(object) => object.0.into(),
             Symbol::Kernel(kernel) => self.low + KERNELS + 8 * kernel as u64,

@@ -208,6 +208,7 @@ impl Builder<'_> {
             is_secondary: is_interface || inherited.is_display_full(),
             secondary: &inherited.secondary,
             shape: self.shape(),
+            has_instances: !file.access.intersects(AccessFlags::INTERFACE | AccessFlags::ABSTRACT),
             traits: u8::from(file.is_value()) * hub::VALUE + u8::from(self.definition.is_hidden) * hub::HIDDEN,
             size: layout.instance.size(),
             references: &layout.references,

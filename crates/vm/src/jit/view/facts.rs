@@ -12,7 +12,7 @@ use longship_compiler::interface::{ClassId, ClassInfo, DeclaredType, FieldInfo, 
 use longship_flags::Command;
 use std::sync::Arc;
 
-/// From this class file version on, only `<clinit>` may write a static final field.
+/// From this class file version on, only initializers may write a final field.
 const STRICT_FINALS_VERSION: u16 = 53;
 
 /// From this class file version on, the verifier has no other way than by the declared frames.
@@ -185,6 +185,10 @@ pub(super) fn of_field(view: &View, field: &Field, is_holder_initialized: bool) 
         is_volatile: field.is_volatile(),
         is_constant: is_constant(field, is_holder_initialized),
         is_stable: field.is_stable() || is_switch_map(field),
+        is_unchanging: field.is_trusted_final()
+            && !field.is_static()
+            && !field.is_flat()
+            && field.class().file().is_some_and(|file| file.version.major >= STRICT_FINALS_VERSION),
         is_call_site_target: field.name() == "target" && field.class().name() == "java/lang/invoke/CallSite",
     }
 }

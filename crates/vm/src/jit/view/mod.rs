@@ -70,6 +70,7 @@ pub(super) struct View {
     catch_classes: Memo<(MethodId, u16), Option<ClassId>>,
     value_locals: Memo<(MethodId, Position), Vec<(u16, ClassId)>>,
     unique_targets: Memo<(ClassId, MethodId), Option<MethodId>>,
+    sole_implementors: Memo<ClassId, Option<ClassId>>,
     mirrors: Memo<ClassId, ObjectId>,
     field_values: Memo<(ObjectId, ClassId, u32), Option<Constant>>,
     elements: Memo<(ObjectId, i32), Option<Constant>>,
@@ -312,6 +313,11 @@ impl VmView for View {
             hierarchy::unique_target(self.class_of(receiver), self.method_of(method)).map(|it| self.method_id(it))
         };
         self.unique_targets.get((receiver, method), || self.running(search))
+    }
+
+    fn sole_implementor(&self, interface: ClassId) -> Option<ClassId> {
+        let find = |_: &Thread| self.class_of(interface).family.sole_implementor().map(|it| self.class_id(it));
+        self.sole_implementors.get(interface, || self.running(find))
     }
 
     fn mirror(&self, class: ClassId) -> ObjectId {

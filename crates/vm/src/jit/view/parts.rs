@@ -60,6 +60,7 @@ impl Part<'_> {
             is_volatile: false,
             is_constant: self.field.is_trusted_final(),
             is_stable: false,
+            is_unchanging: false,
             is_call_site_target: false,
             flat: None,
             is_null_restricted: false,

@@ -2,16 +2,19 @@
 
 use super::{Catcher, Emitter, PendingSite, memory};
 use crate::convention::HANDLER_MARK;
-use crate::encoder::{Operand, field, runtime_argument, thread_field};
+use crate::encoder::{Operand, R11, RDI, field, runtime_argument, thread_field};
 use crate::optimized::machine::{
     Address, Allocation, CAUGHT_EXCEPTION, Call, Elements, Flag, Lock, OnException, RAX, RSP, Room, Safepoint, ShiftOp,
     Source, Value, Width,
 };
-use crate::relocation::PLACEHOLDER_64;
-use longship_abi::{method_cell, thread};
+use crate::relocation::{PLACEHOLDER_32, PLACEHOLDER_64};
+use longship_abi::{header, hub, method_cell, thread};
 use longship_codegen::assembler::{self, Register};
 use longship_codegen::fast_paths::{self, Locking, Size};
-use longship_compiler::interface::{Kernel, Metadata, RuntimeCall, Stub, Symbol};
+use longship_compiler::interface::{Kernel, Metadata, MethodId, RuntimeCall, Stub, Symbol};
+
+/// A rarer interface call takes the stub, for its size.
+const MIN_CACHED_FREQUENCY: f32 = 0.01;
 
 fn register(value: Value) -> Register {
     Register::Numbered(value.register())
@@ -19,14 +22,25 @@ fn register(value: Value) -> Register {
 
 impl Emitter {
     pub(super) fn call(&mut self, call: Call) {
-        if let Source::Metadata(cell) = call.cell {
-            self.load_metadata(RAX, cell);
-        }
-        match (call.is_interface, call.safepoint.site.scalarized) {
-            (true, None) => self.assembler.call_stub(Stub::InvokeInterface),
-            (true, Some(_)) => self.assembler.call_stub(Stub::InvokeInterfaceScalarized),
-            (false, None) => self.assembler.call_indirect(field(RAX, method_cell::ENTRY)),
-            (false, Some(_)) => self.assembler.call_indirect(field(RAX, method_cell::SCALARIZED_ENTRY)),
+        let (entry, stub) = match call.safepoint.site.scalarized {
+            None => (method_cell::ENTRY, Stub::InvokeInterface),
+            Some(_) => (method_cell::SCALARIZED_ENTRY, Stub::InvokeInterfaceScalarized),
+        };
+        let is_frequent = call.safepoint.site.call.is_some_and(|it| it.frequency >= MIN_CACHED_FREQUENCY);
+        match call.cell {
+            Source::Metadata(Metadata::MethodCell(method)) if call.is_interface && is_frequent => {
+                self.call_through_interface_cache(method, entry, stub)
+            }
+            cell => {
+                if let Source::Metadata(cell) = cell {
+                    self.load_metadata(RAX, cell);
+                }
+                if call.is_interface {
+                    self.assembler.call_stub(stub)
+                } else {
+                    self.assembler.call_indirect(field(RAX, entry))
+                }
+            }
         }
         match call.on_exception {
             OnException::Unwind => self.site(call.safepoint, Catcher::Caller),
@@ -43,6 +57,29 @@ impl Emitter {
                 self.go_to(self.successors[0]);
             }
         }
+    }
+
+    /// Unlike the stub's, this indirect call has a history of its own for the processor to predict it by. A cell is a constant only
+    /// where the window starts at 0, so offsets are addresses here.
+    fn call_through_interface_cache(&mut self, method: MethodId, entry: u32, stub: Stub) {
+        let (cell, found) = (Metadata::MethodCell(method), self.assembler.label());
+        let missed = self.out_of_line(move |emitter| {
+            emitter.load_metadata(RAX, cell);
+            let stub = emitter.assembler.word_at(Symbol::Stub(stub));
+            emitter.assembler.lea(Width::W64, R11, stub);
+            emitter.assembler.jump(found);
+        });
+        self.assembler.mov(Width::W64, R11, field(RDI, 0));
+        self.assembler.shift(ShiftOp::UnsignedRight, Width::W64, R11, header::CLASS_SHIFT as u8);
+        self.assembler.shift(ShiftOp::Left, Width::W32, R11, hub::ALIGN_SHIFT as u8);
+        self.assembler.mov(Width::W64, RAX, Operand::based(R11, PLACEHOLDER_32));
+        self.assembler.relocate_immediate(Symbol::InterfaceCacheEntry(method));
+        self.with_input(Source::Metadata(cell), |assembler, cell| assembler.cmp(Width::W32, RAX, cell));
+        self.assembler.jump_if(Flag::NotEqual, missed);
+        self.assembler.shift(ShiftOp::UnsignedRight, Width::W64, RAX, 32);
+        self.assembler.mov(Width::W64, R11, field(RAX, entry));
+        self.assembler.bind(found);
+        self.assembler.call_indirect(R11);
     }
 
     pub(super) fn kernel(&mut self, kernel: Kernel) {

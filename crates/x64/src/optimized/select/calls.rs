@@ -11,7 +11,7 @@ use longship_classfile::Kind;
 use longship_codegen::allocation_groups::Member;
 use longship_codegen::arguments::ArgumentPlace;
 use longship_codegen::fast_paths::max_inline_length;
-use longship_compiler::interface::{ClassId, Dispatch, Kernel, Location, Metadata, RuntimeCall, Trap};
+use longship_compiler::interface::{ClassId, Dispatch, ExpectedCall, Kernel, Location, Metadata, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
 
 /// A register, or else the index of a stack slot.
@@ -78,6 +78,10 @@ impl Selector<'_> {
         if let Linkage::Scalarized(method, dispatch) = linkage {
             safepoint.site.scalarized = Some((method, dispatch));
         }
+        safepoint.site.call = Some(ExpectedCall {
+            frequency: self.scheduled.blocks[self.block].frequency as f32,
+            is_dispatched: self.graph.is_dispatched(node),
+        });
         let mut places = ArgumentPlaces::default();
         let mut in_registers = Vec::new();
         for &argument in arguments {

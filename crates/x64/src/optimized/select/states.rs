@@ -48,6 +48,7 @@ impl Selector<'_> {
             references: Box::default(),
             on_exception: ExceptionAction::Unwind,
             trap: None,
+            call: None,
             scalarized: None,
         };
         Box::new(Safepoint { site, values: description.values, references: Vec::new() })
