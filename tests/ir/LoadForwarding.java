@@ -16,7 +16,9 @@ class LoadForwarding {
     static Object kept;
 
     @DontInline
-    static void anything() {}
+    static void anything() {
+        Thread.yield();
+    }
 
     @Test
     @Arguments(values = {Argument.DEFAULT, Argument.RANDOM_EACH})

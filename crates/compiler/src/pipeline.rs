@@ -39,6 +39,9 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     if options.has_values && options.eliminate_allocations && options.may_defer_allocations {
         pipeline.run_optional(Phase::ValueCalls, values::scalarize_calls)?;
     }
+    if !options.inlines_sparingly {
+        pipeline.run_optional(Phase::CallEffects, opt::summarize_calls)?;
+    }
     if pipeline.editor.has_irreducible_loops || pipeline.has_loops() {
         pipeline.run_optional(Phase::LoopNesting, loops::separate_nests)?;
         pipeline.run_optional(Phase::ConstantPropagation, opt::propagate_constants)?;
@@ -55,11 +58,12 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     pipeline.run_optional(Phase::SharedDivisions, opt::share_divisions)?;
     pipeline.run_optional(Phase::StoreElimination, opt::eliminate_stores)?;
     pipeline.run_optional(Phase::StoreMerging, opt::merge_adjacent_stores)?;
+    pipeline.run_optional(Phase::Fences, opt::weaken_fences)?;
     pipeline.run_optional(Phase::Selects, opt::convert_diamonds)?;
     if options.has_values && options.loops.vectorizes {
         pipeline.run_optional(Phase::ValueLanes, values::compute_in_lanes)?;
     }
-    pipeline.run_optional(Phase::PollRemoval, opt::remove_needless_polls)?;
+    pipeline.run_optional(Phase::PollRemoval, |editor| opt::remove_needless_polls(editor, options.keeps_entry_poll))?;
     if options.may_defer_allocations {
         pipeline.run_optional(Phase::AllocationJoining, opt::join_allocations)?;
     }

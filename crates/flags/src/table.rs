@@ -373,6 +373,9 @@ declare_flags! {
     /// Drops the locks on such objects, and merges nested and adjacent locks on any.
     eliminate_locks: bool = true, { Switch("EliminateLocks") => switch }
 
+    /// Makes the result of a chain of `StringBuilder` calls in one step, with no builder.
+    optimize_string_concat: bool = true, { Switch("OptimizeStringConcat") => switch }
+
     /// Replaces a loop's checks by tests before it.
     use_loop_predicate: bool = true, { Switch("UseLoopPredicate") => switch }
 

@@ -16,6 +16,8 @@ pub fn options_from(flags: &Flags) -> Options {
         disabled_intrinsics: flags.disabled_intrinsics.clone(),
         eliminate_allocations: flags.do_escape_analysis && flags.eliminate_allocations,
         eliminate_locks: flags.eliminate_locks,
+        fuses_concatenations: flags.optimize_string_concat,
+        keeps_entry_poll: false,
         inlines_sparingly: false,
         inlines_generously: false,
         may_defer_allocations: true,

@@ -44,6 +44,7 @@ impl Execution for Engine {
         // SAFETY: a profile holds the offsets of hubs, and has lost those of dead classes before they were freed.
         let is_dead = |hub| unsafe { Hub::at(hub) }.class().is_dead();
         for version in versions_of(class) {
+            version.tiering.forget_dead_classes();
             version.profile.forget_classes(&version.body, is_dead);
             version.contexts().iter().for_each(|it| it.profile.forget_classes(&it.version.body, is_dead));
         }

@@ -25,6 +25,8 @@ const OPTIONAL: &[(u32, &[&str])] = &[
     (85, &["-XX:CompileCommand=exclude,Fuzz*::drive"]),
     (30, &["-XX:+VerifyCompiler"]),
     (25, &["-XX:-Inline", "-XX:CompileCommand=dontinline,Fuzz*::m*", "-XX:CompileCommand=inline,Fuzz*::m*"]),
+    // Calls of small methods then stay, and get summaries of their effects.
+    (15, &["-XX:CompileCommand=dontinline,Fuzz*::state"]),
     (10, &["-XX:-UseOnStackReplacement"]),
     (20, &["-XX:+DeoptimizeALot"]),
     (25, &["-XX:StressGCInterval=256k", "-XX:StressGCInterval=1m"]),

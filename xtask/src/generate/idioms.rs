@@ -39,7 +39,7 @@ impl Generator {
         Some(block)
     }
 
-    /// A variable that is constant on some paths into a merge, and is then tested and used.
+    /// A variable that is constant on some paths into a merge, and is then perhaps stored, and tested and used.
     pub(super) fn merged_then_tested(&mut self) -> Option<Block> {
         self.try_spend(20)?;
         let (initial, condition) = (self.value(Type::Int), self.value(Type::Boolean));
@@ -58,7 +58,13 @@ impl Generator {
             let [then, otherwise] = [(); 2].map(|()| self.scoped(|g| g.statements(1)));
             Statement::If { condition: if self.percent(30) { condition } else { comparison }, then, otherwise }
         };
-        Some(vec![declaration, first, second, Statement::Observe(merged)])
+        let mut block = vec![declaration, first];
+        for _ in 0..self.pick(&[0, 0, 1, 2]) {
+            let store = self.heap_place(Type::Int, 0, true);
+            block.extend(store.map(|place| Statement::assign(place, self.pick(&["=", "+="]), merged.clone())));
+        }
+        block.extend([second, Statement::Observe(merged)]);
+        Some(block)
     }
 
     /// A load after a merge of paths that store there, perhaps twice, perhaps what is there already.

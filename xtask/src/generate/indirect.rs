@@ -29,7 +29,12 @@ impl Generator {
     /// Only types whose text the language fixes take part.
     pub(super) fn concatenation(&mut self, request: Request) -> Option<Expr> {
         let parts = [(); 2].map(|()| self.pick(&[Type::Boolean, Type::Char, Type::Int, Type::Long]));
-        self.costly(100, Type::Int, r#"("" + @ + ':' + @).hashCode()"#, &parts, request)
+        let pattern = self.pick(&[
+            r#"("" + @ + ':' + @).hashCode()"#,
+            r#"new StringBuilder("<").append(@).append(':').append(@).toString().hashCode()"#,
+            r#"new StringBuilder().append(@).append(" and ").append(@).toString().hashCode()"#,
+        ]);
+        self.costly(100, Type::Int, pattern, &parts, request)
     }
 
     pub(super) fn type_switch(&mut self, request: Request) -> Option<Expr> {

@@ -4,7 +4,8 @@
 //! some path kills it. Two places with the same reaching definition see the same contents.
 
 use super::{Cfg, Point};
-use crate::ir::{Alias, Graph, NodeId, Storage};
+use crate::interface::RuntimeCall;
+use crate::ir::{Alias, Effects, Fence, Graph, InternalOp, Invoke, NodeId, Op, Storage};
 
 /// Classes share a bit of a `u128` if there are more than that, which only makes them seem to overlap.
 const CLASS_LIMIT: usize = u128::BITS as usize;
@@ -33,12 +34,39 @@ fn classes_of(alias: Alias) -> u128 {
     if alias == Alias::Any { u128::MAX } else { class_of(alias).map_or(0, |class| 1 << class) }
 }
 
+/// All but those that have only unchanging fields.
+fn mutable_classes(graph: &Graph) -> u128 {
+    let fields = (0..graph.field_count() as u32).filter(|&number| !graph.field(number).is_unchanging);
+    fields.fold((1 << ELEMENT_CLASSES) - 1, |union, number| union | classes_of(Alias::Field(number)))
+}
+
+/// `Any` stands for what `Op::killed_memory` says.
+fn effects_of(op: Op) -> Effects {
+    match op {
+        Op::Call(.., effects) | Op::Internal(InternalOp::Invoke(Invoke { effects, .. })) => effects,
+        Op::Fence(Fence::StoreStore) => Effects::Any,
+        Op::Fence(_)
+        | Op::Internal(InternalOp::MonitorEnter | InternalOp::MonitorExit)
+        | Op::Runtime(RuntimeCall::MonitorEnter | RuntimeCall::MonitorExit) => Effects::Mutable,
+        _ => Effects::Any,
+    }
+}
+
 impl<'c> MemoryDefinitions<'c> {
     pub fn new(graph: &Graph, cfg: &'c Cfg) -> Self {
+        let mutable = mutable_classes(graph);
         let killed_by = |node| {
             // What a call that ends its block has done is seen from its successors on.
-            let source = if graph.successor_edge(node).is_some() { graph.previous(node) } else { node };
-            graph.op(source).killed_memory().map_or(0, classes_of)
+            let edge = graph.successor_edge(node);
+            let op = graph.op(if edge.is_some() { graph.previous(node) } else { node });
+            match effects_of(op) {
+                Effects::Mutable => mutable,
+                Effects::Listed(_) if matches!(edge, Some((1, _))) => mutable,
+                Effects::Listed(list) => {
+                    graph.written_classes[list as usize].iter().fold(0, |union, &alias| union | classes_of(alias))
+                }
+                Effects::Any => op.killed_memory().map_or(0, classes_of),
+            }
         };
         let killers_in = |nodes: &[NodeId]| {
             nodes.iter().map(|&node| killed_by(node)).enumerate().filter(|&(_, classes)| classes != 0).collect()

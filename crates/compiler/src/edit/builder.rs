@@ -264,7 +264,7 @@ impl<'e, 'a> Builder<'e, 'a> {
     pub fn volatile_store(&mut self, access: Access, operands: &[NodeId]) {
         self.fence(Fence::Release);
         self.store(access, operands);
-        self.fence(Fence::Full);
+        self.fence(Fence::StoreLoad);
     }
 
     /// Makes sure that a class is initialized, or is being initialized by this thread.

@@ -13,8 +13,8 @@ use crate::interface::{
     Assumption, Bailout, ClassId, Constant, Dispatch, FieldInfo, MethodId, ObjectId, Origin, VmView,
 };
 use crate::ir::{
-    Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Graph, InternalOp, NodeId, Op, Repr, Shape,
-    ShapeId, Storage, SwitchId, SwitchTable, UnaryOp,
+    Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Effects, Graph, InternalOp, NodeId, Op, Repr,
+    Shape, ShapeId, Storage, SwitchId, SwitchTable, UnaryOp,
 };
 use crate::rules;
 use crate::types::Type;
@@ -306,6 +306,11 @@ impl<'a> Editor<'a> {
 
     pub fn add_switch(&mut self, table: SwitchTable) -> SwitchId {
         self.graph.add_switch(table)
+    }
+
+    pub fn list_effects(&mut self, written: Vec<Alias>) -> Effects {
+        self.graph.written_classes.push(written);
+        Effects::Listed(self.graph.written_classes.len() as u32 - 1)
     }
 
     pub fn add_shape(&mut self, shape: Shape) -> ShapeId {

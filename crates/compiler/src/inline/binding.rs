@@ -34,6 +34,10 @@ pub(super) fn is_known(editor: &Editor, node: NodeId) -> bool {
     objects.is_some_and(|it| if is_linker(editor.vm, call.invoke.method) { it.constant.is_some() } else { it.is_exact })
 }
 
+pub(super) fn has_merged_selector(editor: &Editor, node: NodeId) -> bool {
+    editor.op(editor.uncast(selector(editor, &Call::at(editor, node)))) == Op::Phi
+}
+
 /// Whether the value is read from an object that this code has made, so that forwarding loads may reveal it.
 pub(super) fn may_become_known(editor: &Editor, value: NodeId) -> bool {
     let base =

@@ -2,6 +2,7 @@
 //! one inlined method reveals binds the next call.
 
 mod binding;
+mod concatenation;
 mod dispatch;
 mod intrinsics;
 mod policy;
@@ -25,6 +26,8 @@ use replacement::Call;
 
 /// How often the calls that wait get another chance after loads have been forwarded.
 const MAX_ROUNDS: u32 = 8;
+/// Other phases run for the sake of calls that wait if those are made this often, for each entry.
+const MIN_WAITING_CALLS: f64 = 1.0;
 
 pub(crate) fn inline_calls(
     editor: &mut Editor,
@@ -33,12 +36,20 @@ pub(crate) fn inline_calls(
     calls: Vec<CallSite>,
 ) -> Result<(), Bailout> {
     let policy = Policy::new(editor, options);
-    let mut inliner =
-        Inliner { editor, findings, options, policy, queue: Queue::default(), parked: Vec::new(), may_wait: true };
+    let mut inliner = Inliner {
+        editor,
+        findings,
+        options,
+        policy,
+        queue: Queue::default(),
+        parked: Vec::new(),
+        may_wait: true,
+        has_optimized: false,
+    };
     inliner.enqueue(calls);
     for _ in 0..MAX_ROUNDS {
         inliner.drain()?;
-        if !inliner.wake_parked() {
+        if !inliner.wake_parked() && !inliner.wake_by_optimizing() {
             break;
         }
     }
@@ -59,6 +70,8 @@ enum Wait {
     Callee,
     /// Its arguments to become known well enough for an intrinsic.
     Arguments,
+    /// The other calls between a builder's `new` and its `toString` to be inlined.
+    Concatenation,
 }
 
 struct Inliner<'i, 'a> {
@@ -69,6 +82,7 @@ struct Inliner<'i, 'a> {
     queue: Queue,
     parked: Vec<(CallSite, Wait)>,
     may_wait: bool,
+    has_optimized: bool,
 }
 
 impl Inliner<'_, '_> {
@@ -108,6 +122,12 @@ impl Inliner<'_, '_> {
             self.bind_by_receiver(site, &call);
         } else if !self.editor.instruments.has_fuel() {
             self.findings.remark(self.editor, call.state, subject, false, "out of fuel");
+        } else if self.may_wait
+            && !site.has_waited
+            && self.options.fuses_concatenations
+            && concatenation::prepare(self.editor, &call)
+        {
+            self.parked.push((site, Wait::Concatenation));
         } else if let Some(intrinsic) = self.intrinsic(&site) {
             self.findings.remark(
                 self.editor,
@@ -157,13 +177,45 @@ impl Inliner<'_, '_> {
             match wait {
                 Wait::Arguments => call.arguments.iter().any(|&it| binding::may_become_known(self.editor, it)),
                 Wait::Round | Wait::Callee => binding::may_be_bound_later(self.editor, &call),
+                Wait::Concatenation => false,
             }
         };
         self.may_wait && self.parked.iter().filter(|(site, _)| !self.editor.is_removed(site.node)).any(is_hopeful)
     }
 
+    /// Runs the phases that can reveal a receiver's class, once, if frequent calls wait for one that comes out of a merge.
+    fn wake_by_optimizing(&mut self) -> bool {
+        let editor = &mut *self.editor;
+        let may_be_revealed = |(site, wait): &&(CallSite, Wait)| {
+            *wait == Wait::Callee && !editor.is_removed(site.node) && binding::has_merged_selector(editor, site.node)
+        };
+        let waiting: f64 = self.parked.iter().filter(may_be_revealed).map(|(site, _)| site.frequency).sum();
+        if waiting < MIN_WAITING_CALLS
+            || self.options.inlines_sparingly
+            || std::mem::replace(&mut self.has_optimized, true)
+        {
+            return false;
+        }
+        let phases: [fn(&mut Editor); 4] = [
+            |editor| _ = opt::forward_loads(editor, false),
+            |editor| _ = opt::eliminate_dominated_tests(editor),
+            |editor| _ = opt::split_branches(editor),
+            |editor| _ = opt::propagate_constants(editor),
+        ];
+        for phase in phases {
+            editor.remove_unused_cycles();
+            phase(editor);
+            opt::simplify(editor);
+        }
+        self.wake_parked()
+    }
+
     /// Queues the calls whose wait is over, and tells whether there is more to do.
     fn wake_parked(&mut self) -> bool {
+        for (site, _) in self.parked.iter().filter(|(_, wait)| *wait == Wait::Concatenation) {
+            concatenation::fuse(self.editor, self.findings, site.node);
+        }
+        opt::simplify(self.editor);
         if self.has_hope() {
             opt::forward_loads(self.editor, false);
             opt::simplify(self.editor);
@@ -174,7 +226,7 @@ impl Inliner<'_, '_> {
         }
         for (site, wait) in std::mem::take(&mut self.parked) {
             let is_over = || match wait {
-                Wait::Round => true,
+                Wait::Round | Wait::Concatenation => true,
                 Wait::Callee => binding::is_known(self.editor, site.node),
                 Wait::Arguments => !self.may_wait || self.intrinsic(&site).is_some(),
             };

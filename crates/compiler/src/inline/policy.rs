@@ -17,6 +17,9 @@ const SIZE_AT_UNIT_FREQUENCY: f64 = 120.0;
 const MAX_SIZE: f64 = 600.0;
 /// How much larger a method may be if inlining it may keep an argument from being allocated.
 const NEW_OBJECT_BONUS: f64 = 2.5;
+/// A virtual call that inlining binds, and so lets be inlined too, is worth this many saved calls. Only so many of them count.
+const BOUND_CALL_WORTH: f64 = 3.0;
+const MAX_BOUND_CALLS: f64 = 8.0;
 /// A method gets a trial if it has at most this many instructions for each unit of the limit,
 const MAX_EXPECTED_SHRINKAGE: f64 = 12.0;
 /// and until the trials of a compilation have parsed this many.
@@ -85,7 +88,8 @@ pub(super) struct Policy {
     root_size: usize,
     /// The largest that any call has had.
     largest_budget: usize,
-    tried_instructions: usize,
+    /// The instructions that trials may still parse.
+    trial_budget: usize,
 }
 
 impl Policy {
@@ -100,7 +104,7 @@ impl Policy {
             removes_allocations: options.eliminate_allocations,
             root_size: editor.size(),
             largest_budget: NODE_BUDGET,
-            tried_instructions: 0,
+            trial_budget: TRIAL_BUDGET * if options.inlines_generously { GENEROUS_BUDGETS } else { 1 },
         }
     }
 
@@ -179,13 +183,12 @@ impl Policy {
             || (1..callers.len()).any(|index| {
                 callers[index..].contains(&callers[index - 1]) && !is_forced(&editor.vm.method(callers[index - 1]))
             });
-        let scale = match (
-            self.is_sparing,
-            self.is_generous && !is_in_recursion && editor.loops().count() < MAX_GENEROUS_LOOPS,
-        ) {
-            (true, _) => (1.0 + (growth as f64 / SPARING_NODES).powi(2)).recip(),
-            (_, true) => GENEROUS_SIZES,
-            _ => 1.0,
+        let scale = if self.is_sparing {
+            (1.0 + (growth as f64 / SPARING_NODES).powi(2)).recip()
+        } else if self.is_generous && !is_in_recursion && editor.loops().count() < MAX_GENEROUS_LOOPS {
+            GENEROUS_SIZES
+        } else {
+            1.0
         };
         let verdict = self.weigh_size(editor, call, saved_calls, scale, room);
         if verdict.is_err()
@@ -209,18 +212,23 @@ impl Policy {
         let callee = editor.vm.method(call.invoke.method);
         let takes_new_object = call.arguments.iter().any(|&argument| is_new_object(editor, argument));
         let bonus = if takes_new_object && self.removes_allocations { NEW_OBJECT_BONUS } else { 1.0 };
-        let wanted = (scale * bonus * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
         refuse_if(room <= TRIVIAL_SIZE, "the budget is spent")?;
-        let limit = (wanted.recip().hypot((scale.max(1.0) * MAX_SIZE).recip()).recip()).min(room as f64);
+        let limit = |bound_calls: f64| {
+            let saved_calls = saved_calls * (1.0 + BOUND_CALL_WORTH * bound_calls.min(MAX_BOUND_CALLS));
+            let wanted = (scale * bonus * SIZE_AT_UNIT_FREQUENCY * saved_calls.sqrt()).max(1.0);
+            (wanted.recip().hypot((scale.max(1.0) * MAX_SIZE).recip()).recip()).min(room as f64)
+        };
         // Optimization only shrinks a method, so one that fits as it is needs no trial.
-        if size(&callee) as f64 <= limit {
+        let instructions = size(&callee) as f64;
+        if instructions <= limit(0.0) {
             return Ok("hot");
         }
-        let is_hopeless = limit <= TRIVIAL_SIZE as f64 || size(&callee) as f64 > MAX_EXPECTED_SHRINKAGE * limit;
-        refuse_if(is_hopeless, "too large for how often it is called")?;
-        self.tried_instructions += size(&callee);
-        refuse_if(self.tried_instructions > self.scaled(TRIAL_BUDGET), "the budget is spent")?;
-        refuse_if(trial::optimized_size(editor, call) as f64 > limit, "too large for how often it is called")?;
-        Ok("small after optimization")
+        let may_gain = trial::passes_news(editor, call) && instructions <= limit(MAX_BOUND_CALLS);
+        let may_shrink = limit(0.0) > TRIVIAL_SIZE as f64 && instructions <= MAX_EXPECTED_SHRINKAGE * limit(0.0);
+        refuse_if(!may_gain && !may_shrink, "too large for how often it is called")?;
+        refuse_if(size(&callee) > self.trial_budget, "the budget is spent")?;
+        let trial = trial::explore(editor, call, 0, &mut self.trial_budget);
+        refuse_if(trial.size as f64 > limit(trial.bound_calls), "too large for how often it is called")?;
+        Ok(if trial.size as f64 > limit(0.0) { "its arguments bind calls" } else { "small after optimization" })
     }
 }

@@ -49,6 +49,10 @@ kernels! {
     CountPositives,
     /// `(array, index, count, initial value, the JDK's code for the element type)`: continues `31 * hash + element`.
     Hash,
+    /// `(long) -> int`: the characters of its decimal form.
+    DecimalLength,
+    /// `(place, long)`: writes those as bytes that end at the place.
+    WriteDecimal,
     /// As in `Math`. Both tiers use these, so that a result does not depend on the tier.
     Sin,
     Cos,

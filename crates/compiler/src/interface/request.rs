@@ -49,6 +49,9 @@ pub struct Options {
     pub disabled_intrinsics: Vec<String>,
     pub eliminate_allocations: bool,
     pub eliminate_locks: bool,
+    pub fuses_concatenations: bool,
+    /// Whether code that calls nothing still polls at its entry, so that samples find the calls of it.
+    pub keeps_entry_poll: bool,
     /// Whether an object may be allocated later than its `new`, where no `OutOfMemoryError` can be thrown.
     pub may_defer_allocations: bool,
     pub loops: LoopOptions,
@@ -81,6 +84,8 @@ impl Default for Options {
             disabled_intrinsics: Vec::new(),
             eliminate_allocations: true,
             eliminate_locks: true,
+            fuses_concatenations: true,
+            keeps_entry_poll: false,
             may_defer_allocations: true,
             loops: LoopOptions::default(),
             collect_remarks: false,

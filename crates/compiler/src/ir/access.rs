@@ -166,6 +166,8 @@ pub enum Fence {
     StoreStore,
     /// Everything stays in order, even an earlier store and a later load.
     Full,
+    /// As `Full`, but needed only to keep the volatile store before it from later volatile loads.
+    StoreLoad,
     /// As `Acquire`, and tells the processor that the thread is spinning.
     SpinWait,
 }

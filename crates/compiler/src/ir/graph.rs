@@ -53,6 +53,8 @@ pub struct Graph {
     removed_count: usize,
     switches: Vec<SwitchTable>,
     shapes: Vec<Shape>,
+    /// By `Effects::Listed`.
+    pub(crate) written_classes: Vec<Vec<Alias>>,
     /// The identities that virtual objects have been given.
     pub(crate) identity_count: u32,
     /// By `Alias::Field`.
@@ -228,6 +230,7 @@ impl Graph {
             removed_count: 0,
             switches: Vec::new(),
             shapes: Vec::new(),
+            written_classes: Vec::new(),
             identity_count: 0,
             fields: Vec::new(),
             has_irreducible_loops: false,

@@ -1,6 +1,6 @@
 //! The operations that only the optimizer sees, and the properties of all operations that it works with.
 
-use super::{Access, Alias, Condition, Fence, OnException, Op, VectorOp};
+use super::{Access, Alias, Condition, Effects, Fence, OnException, Op, VectorOp};
 use crate::interface::{ClassId, Dispatch, MethodId, RuntimeCall};
 
 /// How likely an edge is, from 0 to 1. It is kept as bits so that operations can be compared and hashed.
@@ -40,6 +40,7 @@ pub struct Invoke {
     pub(crate) on_exception: OnException,
     /// Whether it follows the method's `Convention`.
     pub(crate) is_scalarized: bool,
+    pub(crate) effects: Effects,
 }
 
 /// An operation that macro expansion or scheduling removes.
@@ -164,7 +165,7 @@ impl Op {
     pub(crate) fn is_branch(self) -> bool {
         match self {
             Self::If(_) | Self::Switch(_) | Self::Internal(InternalOp::IfSubtype) => true,
-            Self::Call(_, on_exception) | Self::Internal(InternalOp::Invoke(Invoke { on_exception, .. })) => {
+            Self::Call(_, on_exception, _) | Self::Internal(InternalOp::Invoke(Invoke { on_exception, .. })) => {
                 on_exception == OnException::Catch
             }
             _ => false,
@@ -189,7 +190,8 @@ impl Op {
         }
     }
 
-    /// The memory whose floating loads must not cross it, because it writes there or orders accesses.
+    /// The memory whose floating loads must not cross it, because it writes there or orders accesses. `MemoryDefinitions` may know
+    /// better.
     pub(crate) fn killed_memory(self) -> Option<Alias> {
         use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit, StoreFlat};
         match self {

@@ -77,6 +77,16 @@ pub enum OnException {
     Catch,
 }
 
+/// What a call that returns normally may have written.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Effects {
+    Any,
+    /// All but the fields that only constructors write.
+    Mutable,
+    /// The classes in the graph's list with this number. The callee does not synchronize either.
+    Listed(u32),
+}
+
 /// The index of a [`SwitchTable`] in its graph.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SwitchId(pub(crate) u32);
@@ -172,12 +182,12 @@ pub enum Op {
     Kernel(Kernel, Alias),
     /// `[method cell: Long, arguments…]`, with a state. The cell is a constant for all but virtual calls. No argument
     /// is `Compressed`.
-    Call(Linkage, OnException),
+    Call(Linkage, OnException, Effects),
     /// `[call]`, right after it: the field with this index of a result that has come by a `Convention`, and else anything.
     /// It is a `Float`, a `Double`, or a `Long` whose low bits count.
     ResultField(u32),
 
-    // Terminators, with `Call(_, OnException::Catch)`. A block without one jumps to its only successor.
+    // Terminators, with `Call(_, OnException::Catch, _)`. A block without one jumps to its only successor.
     /// `[left, right]`: goes to successor 0 if the condition holds, else to successor 1.
     If(Condition),
     /// `[key: Int]`.

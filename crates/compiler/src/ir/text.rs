@@ -40,6 +40,7 @@ impl Graph {
             Op::Convert(conversion) => format!("{conversion:?}"),
             Op::NewInstance { size, .. } => format!("NewInstance({size})"),
             Op::Kernel(kernel, _) => format!("Kernel({kernel:?})"),
+            Op::Call(linkage, on_exception, _) => format!("Call({linkage:?}, {on_exception:?})"),
             Op::Switch(switch) => format!("Switch{:?}", self.switch_table(switch).cases),
             Op::Trap(trap) => format!("Trap({:?})", trap.reason),
             Op::Internal(op) => format!("{op:?}"),

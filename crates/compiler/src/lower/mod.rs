@@ -93,7 +93,8 @@ fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
         Dispatch::Interface => Linkage::Interface,
         Dispatch::Direct | Dispatch::Virtual(_) => Linkage::Cell,
     };
-    let mut call = Definition { op: Op::Call(linkage, invoke.on_exception), ..editor.definition(node).clone() };
+    let mut call =
+        Definition { op: Op::Call(linkage, invoke.on_exception, invoke.effects), ..editor.definition(node).clone() };
     if invoke.is_scalarized && !matches!(linkage, Linkage::Scalarized(..)) {
         call.operands.truncate(editor.vm.method(invoke.method).parameters.len());
     }

@@ -2,11 +2,14 @@
 
 mod adjacent_stores;
 mod allocations;
+mod call_effects;
 mod case_values;
 mod conditions;
 mod constants;
 mod divisions;
+mod duplication;
 mod facts;
+mod fences;
 mod invariant_guards;
 mod loads;
 mod locations;
@@ -21,10 +24,12 @@ mod worklist;
 
 pub(crate) use adjacent_stores::merge_adjacent_stores;
 pub(crate) use allocations::{join_allocations, remove_unread_arrays};
+pub(crate) use call_effects::summarize_calls;
 pub(crate) use case_values::compute_case_values;
 pub(crate) use conditions::eliminate_dominated_tests;
 pub(crate) use constants::propagate_constants;
 pub(crate) use divisions::share_divisions;
+pub(crate) use fences::weaken_fences;
 pub(crate) use invariant_guards::hoist_invariant_guards;
 pub(crate) use loads::forward_loads;
 pub(crate) use locks::merge_locks;

@@ -8,10 +8,12 @@ use crate::types::Integers;
 /// An innermost loop that goes round at most this often needs no poll.
 const MAX_UNPOLLED_TRIPS: u64 = 1024;
 
-pub(crate) fn remove_needless_polls(editor: &mut Editor) {
+pub(crate) fn remove_needless_polls(editor: &mut Editor, keeps_entry_poll: bool) {
     let mut needless = Vec::new();
     // Code that calls nothing cannot recurse, and its frame fits in the margin below the stack's limit.
-    if editor.find_all(|op| op.is_java_call() || (op.is_safepoint() && matches!(op, Op::Runtime(_)))).is_empty() {
+    if !keeps_entry_poll
+        && editor.find_all(|op| op.is_java_call() || (op.is_safepoint() && matches!(op, Op::Runtime(_)))).is_empty()
+    {
         needless = editor.find_all(|op| op == Op::EntryPoll);
     }
     let mut polls = editor.find_all(|op| op == Op::Poll);

@@ -1,9 +1,11 @@
-//! Split-if: a path into a merge on which the following test is decided goes straight to that side of it.
+//! Split-if: a path into a merge on which the following test is decided goes straight to that side of it. A few
+//! stores between the two are first duplicated into the paths.
 //!
 //! The merge then no longer dominates what follows, so each of its phis gets a *version* for each block that the test
 //! immediately dominates: its sides, and the merges in which those meet again. The floating nodes between a phi and a
 //! use are copied for the version that the use lies under.
 
+use super::duplication;
 use super::facts::Facts;
 use crate::analysis::{Cfg, Earliest};
 use crate::edit::{Editor, Test};
@@ -28,6 +30,12 @@ pub(crate) fn split_branches(editor: &mut Editor) -> bool {
         let Some(outcomes) = outcomes(editor, merge) else { continue };
         attempts -= 1;
         editor.work_for(editor.next(merge));
+        while duplication::is_duplicable(editor, editor.next(merge)) && duplication::duplicate_next(editor, merge) {
+            progress = true;
+        }
+        if !editor.op(editor.next(merge)).is_branch() {
+            continue;
+        }
         if let Some(sides) = editor.with_fuel("splitting a branch", |editor| split(editor, merge, &outcomes)) {
             super::simplify(editor);
             merges.extend(sides);
@@ -39,7 +47,8 @@ pub(crate) fn split_branches(editor: &mut Editor) -> bool {
 
 /// For each path into a merge, the successor that it takes at the branch which follows, if that is known for any.
 fn outcomes(editor: &Editor, merge: NodeId) -> Option<Vec<Option<u32>>> {
-    let branch = editor.is(merge, InternalOp::Merge).then(|| editor.definition(editor.next(merge)))?;
+    editor.is(merge, InternalOp::Merge).then_some(())?;
+    let branch = editor.definition(duplication::first_unduplicable(editor, merge));
     (Test::of(branch).is_some() || matches!(branch.op, Op::Switch(_))).then_some(())?;
     let (phis, mut facts) = (editor.phis(merge), Facts::default());
     let outcome = |(index, &end): (usize, &NodeId)| {
@@ -180,7 +189,7 @@ fn split(editor: &mut Editor, merge: NodeId, outcomes: &[Option<u32>]) -> Option
 }
 
 /// Looks only at `nodes`, among which only phis can be on a cycle.
-fn remove_unused(editor: &mut Editor, nodes: &FxHashSet<NodeId>) {
+pub(super) fn remove_unused(editor: &mut Editor, nodes: &FxHashSet<NodeId>) {
     let mut pending: Vec<_> = nodes.iter().copied().collect();
     pending.sort_unstable();
     while let Some(node) = pending.pop() {

@@ -4,7 +4,7 @@ use super::Parser;
 use super::exceptions::EXCEPTION_PROBABILITY;
 use crate::edit::{Builder, Join};
 use crate::interface::{ClassId, Constant, Profile, Resume, TypeProfile};
-use crate::ir::{Definition, InternalOp, Invoke, NodeId, OnException, Op, Repr};
+use crate::ir::{Definition, Effects, InternalOp, Invoke, NodeId, OnException, Op, Repr};
 use crate::types::Type;
 use longship_classfile::{InvokeKind, Kind};
 use smallvec::SmallVec;
@@ -80,6 +80,7 @@ impl Parser<'_, '_, '_> {
             dispatch: target.dispatch,
             on_exception: self.exception_route(),
             is_scalarized: false,
+            effects: Effects::Any,
         };
         self.finish(None);
         let state = self.capture(Resume::AfterCall);

@@ -9,6 +9,7 @@ mod jmh;
 mod logs;
 mod looking_inside;
 mod operations;
+mod phases;
 mod programs;
 mod support;
 mod values;

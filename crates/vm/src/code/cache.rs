@@ -2,13 +2,13 @@
 //!
 //! There is no interpreter to fall back on, so `ReservedCodeCacheSize` bounds only optimized code, and tier 0 has the rest.
 
+use super::districts::{District, Districts};
 use super::{Code, CodeKind};
 use crate::memory::window::{self, Part};
 use crate::{SpaceUsage, console};
 use longship_abi::window::CODE;
 use longship_gc::Mapping;
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering, Ordering::Relaxed};
@@ -35,29 +35,9 @@ pub(crate) struct CodeCache {
     memory: Part,
     /// For each segment, a pointer to the code in it. Reading it takes no lock, so a signal handler may.
     owners: Mapping,
-    free: Mutex<FreeList>,
+    free: Mutex<Districts>,
     /// Code that no call can enter any more.
     retired: Mutex<Vec<&'static Code>>,
-}
-
-/// Free ranges, by start. Adjacent ones are always joined.
-struct FreeList(BTreeMap<usize, usize>);
-
-impl FreeList {
-    fn take(&mut self, size: usize) -> Option<Range<usize>> {
-        let (&start, &end) = self.0.iter().find(|&(start, end)| end - start >= size)?;
-        self.0.remove(&start);
-        if start + size < end {
-            self.0.insert(start + size, end);
-        }
-        Some(start..start + size)
-    }
-
-    fn give_back(&mut self, range: Range<usize>) {
-        let end = self.0.remove(&range.end).unwrap_or(range.end);
-        let before = self.0.range(..range.start).next_back().filter(|&(_, &end)| end == range.start);
-        self.0.insert(before.map_or(range.start, |(&start, _)| start), end);
-    }
 }
 
 impl CodeCache {
@@ -72,7 +52,7 @@ impl CodeCache {
             newly_retired: AtomicUsize::new(0),
             owners: Mapping::anywhere(range.len() / SEGMENT * size_of::<usize>())
                 .map_err(|error| crate::memory::refusal(format_args!("the table of the code cache"), &error))?,
-            free: Mutex::new(FreeList([(range.start, range.end)].into())),
+            free: Mutex::new(Districts::new(range)),
             markings: Default::default(),
             memory,
             retired: Mutex::default(),
@@ -103,7 +83,7 @@ impl CodeCache {
         let mut free = self.free.lock();
         let is_optimized = matches!(kind, CodeKind::Optimized(_));
         let is_allowed = !is_optimized || self.optimized.load(Relaxed) + size <= self.optimized_limit && !self.is_low();
-        let Some(range) = is_allowed.then(|| free.take(size)).flatten() else {
+        let Some(range) = is_allowed.then(|| free.take(District::of(kind), size)).flatten() else {
             self.note_full();
             return None;
         };
@@ -115,7 +95,7 @@ impl CodeCache {
 
     fn give_back(&self, code: &Code) {
         self.set_owner(code.range.clone(), std::ptr::null());
-        self.free.lock().give_back(code.range.clone());
+        self.free.lock().give_back(District::of(&code.kind), code.range.clone());
         self.used.fetch_sub(code.range.len(), Relaxed);
         if let CodeKind::Optimized(_) = code.kind {
             self.optimized.fetch_sub(code.range.len(), Relaxed);
@@ -239,22 +219,5 @@ impl CodeCache {
             writeln!(file, "{:#018x} {:#018x} {name}", code.start(), code.range.len())?;
         }
         file.flush()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn freed_neighbours_join_and_are_used_again() {
-        let mut free = FreeList([(0, 400)].into());
-        let [first, second, third] = [(); 3].map(|()| free.take(100).unwrap());
-        assert_eq!(free.take(200), None);
-        free.give_back(first);
-        free.give_back(third);
-        assert_eq!(free.take(300), None);
-        free.give_back(second);
-        assert_eq!(free.take(400), Some(0..400));
     }
 }

@@ -4,6 +4,7 @@ mod baseline;
 mod cache;
 mod class_records;
 mod contexts;
+mod districts;
 mod links;
 mod mixed_calls;
 mod profile;

@@ -229,6 +229,28 @@ impl MethodProfile {
         })
     }
 
+    /// Lets the branches and classes that are counted from now on outweigh the earlier ones. What has been seen stays seen.
+    pub fn age(&self, body: &Body) {
+        const FACTOR: u32 = 64;
+        let shrink = |offset: u32| self.word(offset).store(self.read(offset).div_ceil(FACTOR), Relaxed);
+        let shrink_types = |record: u32| {
+            shrink(record + layout::TYPE_OTHERS);
+            (0..layout::TYPE_ROW_COUNT)
+                .for_each(|row| shrink(record + layout::TYPE_ROWS + 8 * row + layout::COUNT_SIZE));
+        };
+        for (at, kind) in body.positions().filter_map(|at| Some((at, Record::of(body, at)?))) {
+            let record = self.record_offset(at);
+            match kind {
+                Record::Branch | Record::Switch { .. } => {
+                    (record..record + kind.size()).step_by(layout::COUNT_SIZE as usize).for_each(shrink)
+                }
+                Record::Call { has_receivers: true } => shrink_types(record + layout::COUNT_SIZE),
+                Record::TypeCheck => shrink_types(record),
+                Record::Call { .. } => {}
+            }
+        }
+    }
+
     /// Takes the hubs that are about to be freed out of the records. The world must be stopped.
     pub fn forget_classes(&self, body: &Body, is_dead: impl Fn(u32) -> bool) {
         let forget = |offset| {

@@ -1,4 +1,4 @@
-//! The two things that the library wants from the variables of running methods.
+//! What the library and the sampler want from the variables of running methods.
 
 use super::described;
 use super::{Activation, Frame};
@@ -48,6 +48,14 @@ impl Activation {
 }
 
 impl Thread {
+    /// For a thread that is at the entry poll of an instance method.
+    pub(crate) fn entered_receiver(&self) -> Option<Obj<'_>> {
+        let (_, address) =
+            self.frames().next()?.generated()?.references_in(|_| true).into_iter().find(|&(slot, _)| slot == 0)?;
+        // SAFETY: the frame's map says that it is a reference, and no safepoint has passed.
+        unsafe { Obj::from_address(address) }
+    }
+
     /// The reference in local variable `index` of the innermost method that `is_wanted` picks and that still needs it.
     pub fn innermost_local(&self, is_wanted: impl Fn(&Method) -> bool, index: usize) -> Option<Obj<'_>> {
         let frames = self.frames().within(self.own_span()).filter_map(Activation::generated);

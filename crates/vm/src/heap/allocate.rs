@@ -92,21 +92,12 @@ impl Thread {
             crate::fatal(format_args!("there is no memory for an object that cannot wait for a collection"))
         });
         object.header().store(header::initial(hub.offset()), Release);
-        if hub.is_array() {
-            // SAFETY: an array has its length here, and no one else has seen this one.
-            unsafe { object.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
-        }
-        object
+        object.with_length(length)
     }
 
     /// As [`Thread::new_group_at_once`], within the heap's limits.
     pub(crate) fn new_group(&mut self, class: &Class, length: i32, size: usize) -> Result<Obj<'_>> {
-        let object = self.allocate(class, size)?;
-        if class.hub().is_array() {
-            // SAFETY: an array has its length here, and no one else has seen this one.
-            unsafe { object.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
-        }
-        Ok(object)
+        Ok(self.allocate(class, size)?.with_length(length))
     }
 
     /// An instance with every field zero. The caller has seen to it that the class is concrete and initialized.
@@ -127,10 +118,7 @@ impl Thread {
         if count > MAX_ARRAY_LENGTH {
             return Err(self.throw_exhausted("Requested array size exceeds VM limit"));
         }
-        let array = self.allocate(class, hub.array_size(count))?;
-        // SAFETY: an array has its length here, and no one else has seen this one.
-        unsafe { array.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
-        let address = array.address();
+        let address = self.new_group(class, length, hub.array_size(count))?.address();
         // SAFETY: no safepoint has passed since the allocation.
         Ok(unsafe { self.handle_to_address(address) }.expect("an allocation is not null"))
     }
@@ -249,6 +237,15 @@ unsafe fn instance_in_buffer<'t>(hub: &Hub) -> Option<Obj<'t>> {
 }
 
 impl Obj<'_> {
+    /// Completes an object that has just been allocated, if it is an array.
+    fn with_length(self, length: i32) -> Self {
+        if self.hub().is_array() {
+            // SAFETY: an array has its length here, and no one else has seen this one.
+            unsafe { self.store(object::ARRAY_LENGTH as usize, length, super::Access::Plain) };
+        }
+        self
+    }
+
     /// Stores the low bits of a number, or the reference with this address.
     ///
     /// # Safety

@@ -4,10 +4,11 @@ use super::{Access, Obj, Primitive, Storable, barrier};
 use crate::class::{Class, Shape};
 use crate::values::pairs;
 use crate::{Handle, Thread, Value, vm};
-use longship_abi::{REFERENCE_SIZE, header};
+use longship_abi::{REFERENCE_SIZE, header, hub, object};
 use longship_classfile::Kind;
 use longship_compiler::interface::Kernel;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Why `System.arraycopy` fails.
 #[derive(Debug)]
@@ -108,6 +109,13 @@ impl<'t> Obj<'t> {
         unsafe { std::slice::from_raw_parts(from as *const u8, count) }.to_vec()
     }
 
+    /// Shows `look` the contents of a `byte[]`, which another thread may be changing.
+    pub(crate) fn with_bytes<R>(self, look: impl FnOnce(&[u8]) -> R) -> R {
+        let start = self.address() + self.elements_offset(Kind::Byte, 0, 0);
+        // SAFETY: the range is the array's, and the object stays in place while it is borrowed.
+        look(unsafe { std::slice::from_raw_parts(start as *const u8, self.length_unchecked()) })
+    }
+
     /// How many elements may be copied without a poll.
     #[inline]
     fn brief_count(self) -> i32 {
@@ -176,11 +184,11 @@ impl<'t> Obj<'t> {
         Ok(())
     }
 
-    /// Copies the fields from an instance of the same class and size.
+    /// Copies the fields that the class declares and inherits from another of its instances.
+    #[inline]
     pub(super) fn copy_contents_from(self, original: Obj<'t>) {
-        let size = self.size();
-        assert!(std::ptr::eq(self.hub(), original.hub()) && size == original.size());
-        let start = header::SIZE as usize;
+        assert!(std::ptr::eq(self.hub(), original.hub()) && !self.hub().is_array());
+        let (start, size) = (header::SIZE as usize, self.hub().size as usize);
         // SAFETY: both objects are this large and have one layout.
         unsafe { original.copy_bytes(start, self, start, size - start) };
     }
@@ -242,6 +250,29 @@ pub(super) unsafe extern "C" fn copy_array_kernel(source: usize, from: i32, targ
     // SAFETY: the caller's contract, and copying reaches no safepoint.
     let [source, target] =
         [source, target].map(|address| unsafe { Obj::from_address(address) }.expect("it is not null"));
+    // Nearly all are between plain arrays of references of one class, into one that needs no barrier.
+    let (hub, [start, place, length]) = (source.hub(), [from, to, count].map(|number| number as u32 as usize));
+    let is_plain = (target.header().load(Relaxed) & (!0 << header::CLASS_SHIFT | header::NEEDS_BARRIER))
+        == header::initial(hub.offset())
+        && hub.shape == Shape::ReferenceArray
+        && hub.traits & hub::VALUE_PLACES == 0;
+    if is_plain
+        && length <= Kernel::MOST_BYTES / REFERENCE_SIZE
+        && start + length <= source.length_unchecked()
+        && place + length <= target.length_unchecked()
+    {
+        let offset = |index| object::array_base(Kind::Reference) as usize + index * REFERENCE_SIZE;
+        // SAFETY: both ranges are inside arrays of one class.
+        unsafe {
+            (vm().copy_bytes)(source.address(), offset(start), target.address(), offset(place), length * REFERENCE_SIZE)
+        };
+        return 0;
+    }
+    copy_any_array(source, from, target, to, count)
+}
+
+#[inline(never)]
+fn copy_any_array<'t>(source: Obj<'t>, from: i32, target: Obj<'t>, to: i32, count: i32) -> i64 {
     if count > source.brief_count() {
         return Kernel::DECLINED;
     }

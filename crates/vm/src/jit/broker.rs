@@ -3,6 +3,7 @@
 use super::compilation::Effort;
 use super::{Task, control};
 use crate::code::{Counter, Version};
+use crate::memory::allocator;
 use crate::{Thread, vm};
 use longship_compiler::interface::Entry;
 use parking_lot::{Condvar, Mutex};
@@ -17,6 +18,9 @@ const BACKLOG: usize = 12;
 const BARELY_HOT_RATE: f64 = 40_000.0;
 /// A shorter wait says too little about the rate.
 const TELLING_WAIT: Duration = Duration::from_millis(20);
+
+/// A compiler thread that is idle gives back the memory of its compilations, at most this often.
+const CLEANING_INTERVAL: Duration = Duration::from_secs(1);
 
 struct Queued {
     task: Task,
@@ -62,7 +66,7 @@ impl Broker {
     pub fn submit(&'static self, thread: &mut Thread, task: Task) {
         let Task { version, entry, .. } = task;
         let give_up = || {
-            if task.effort != Effort::Generous {
+            if !task.is_replacement {
                 version.tiering.start_over(version, entry)
             }
         };
@@ -116,7 +120,7 @@ impl Broker {
         let (hottest, _) = candidates.max_by_key(|(_, queued)| (queued.is_urgent, queued.events_while_waiting()))?;
         let mut queued = queue.tasks.remove(hottest);
         // A thread that waits for the code makes no events.
-        if queued.task.effort == Effort::Usual
+        if !queued.task.is_replacement
             && vm().flags.background_compilation
             && queue.tasks.len() >= BACKLOG
             && queued.is_barely_hot()
@@ -127,12 +131,20 @@ impl Broker {
     }
 
     fn work(&self, thread: &mut Thread, is_sampler: bool) {
+        let mut next_cleaning = None;
         loop {
             let next_review = vm().jit.call_sites.review(thread);
             let next_sample = is_sampler.then(|| vm().jit.hot_code.due()).flatten();
-            thread.blocking(|| self.wait_for_task(next_review.into_iter().chain(next_sample).min()));
+            thread
+                .blocking(|| self.wait_for_task(next_review.into_iter().chain(next_sample).chain(next_cleaning).min()));
             vm().jit.hot_code.request_sample(thread);
-            let Some(queued) = self.next(thread) else { continue };
+            let Some(queued) = self.next(thread) else {
+                if next_cleaning.take_if(|due| *due <= Instant::now()).is_some() {
+                    thread.blocking(allocator::give_back_free_memory);
+                }
+                continue;
+            };
+            next_cleaning.get_or_insert_with(|| Instant::now() + CLEANING_INTERVAL);
             // A failure has been reported and recorded.
             _ = queued.task.run(thread, false);
         }

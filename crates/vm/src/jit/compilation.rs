@@ -21,6 +21,8 @@ pub(crate) struct Task {
     pub version: &'static Version,
     pub entry: Entry,
     pub(super) effort: Effort,
+    /// Whether the entry has code, which stays if this fails.
+    pub is_replacement: bool,
 }
 
 /// How much a compilation inlines; see `Options`.
@@ -40,11 +42,11 @@ pub(super) struct Product {
 impl Task {
     pub(super) fn new(version: &'static Version, entry: Entry) -> Self {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
-        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, effort: Effort::Usual }
+        Self { id: LAST_ID.fetch_add(1, Relaxed) + 1, version, entry, effort: Effort::Usual, is_replacement: false }
     }
 
-    pub(super) fn with(self, effort: Effort) -> Self {
-        Self { effort, ..self }
+    pub(super) fn again(self, effort: Effort) -> Self {
+        Self { effort, is_replacement: true, ..Self::new(self.version, self.entry) }
     }
 
     fn request(self, root: MethodId, wants_snapshots: bool) -> Request {
@@ -56,6 +58,7 @@ impl Task {
         options.may_defer_allocations = !vm().heap.is_nearly_full();
         options.inlines_sparingly = self.effort == Effort::Sparing;
         options.inlines_generously = self.effort == Effort::Generous;
+        options.keeps_entry_poll = vm().jit.hot_code.due().is_some();
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
         Request { method: root, entry: self.entry, options }
     }
@@ -109,7 +112,7 @@ impl Task {
                 .map(|()| (snapshots, symbols))
         });
         installed.inspect_err(|_| {
-            if self.effort != Effort::Generous {
+            if !self.is_replacement {
                 self.version.tiering.finish(self.entry, None)
             }
         })

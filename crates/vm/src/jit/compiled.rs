@@ -1,6 +1,6 @@
 //! Optimized code, from its installation to its end.
 
-use super::compilation::Product;
+use super::compilation::{Effort, Product};
 use super::dependents::Dependencies;
 use super::hierarchy;
 use super::sites::{PackedSite, Sites};
@@ -34,8 +34,10 @@ pub(crate) struct Compiled {
     is_entrant: Mutex<bool>,
     /// Set, under that lock, once it has been invalidated. Each thaw of one of its frames may ask.
     is_invalidated: AtomicBool,
-    /// Whether a larger budget would have inlined more, and no such compilation has been started.
-    can_be_improved: AtomicBool,
+    /// Whether a larger budget would have inlined more.
+    could_inline_more: bool,
+    /// Until a compilation has been started that is to replace it.
+    may_be_replaced: AtomicBool,
     /// See `eviction.rs`. It changes only under that lock.
     is_on_probation: AtomicBool,
     /// Whether a collection has met a frame since this was last asked.
@@ -75,7 +77,8 @@ impl Compiled {
             notes,
             is_entrant: Mutex::new(false),
             is_invalidated: AtomicBool::new(false),
-            can_be_improved: AtomicBool::new(code.diagnostics.could_inline_more && task.entry != Entry::Scalarized),
+            could_inline_more: code.diagnostics.could_inline_more,
+            may_be_replaced: AtomicBool::new(task.entry != Entry::Scalarized),
             is_on_probation: AtomicBool::new(false),
             is_active: AtomicBool::new(false),
             frozen_until: AtomicU64::new(0),
@@ -211,13 +214,20 @@ impl Compiled {
         self.is_invalidated.load(Relaxed)
     }
 
-    pub(super) fn can_be_improved(&self) -> bool {
-        self.can_be_improved.load(Relaxed) && !self.is_invalidated()
+    pub(super) fn may_be_replaced(&self) -> bool {
+        self.may_be_replaced.load(Relaxed) && !self.is_invalidated()
     }
 
-    /// True only once.
-    pub(super) fn claim_for_recompilation(&self) -> bool {
-        self.can_be_improved.swap(false, Relaxed) && !self.is_invalidated()
+    pub(super) fn can_be_improved(&self) -> bool {
+        self.could_inline_more && self.may_be_replaced()
+    }
+
+    /// Has the entry compiled once more, while this code goes on running. Only the first call does anything.
+    pub(super) fn replace(&self, thread: &mut Thread) {
+        if self.may_be_replaced.swap(false, Relaxed) && !self.is_invalidated() {
+            let is_generous = self.could_inline_more || self.task.effort == Effort::Generous;
+            vm().jit.broker.submit(thread, self.task.again(if is_generous { Effort::Generous } else { Effort::Usual }));
+        }
     }
 
     pub fn take_active_mark(&self) -> bool {

@@ -3,7 +3,7 @@
 //! A first compilation cannot know which of a thousand methods will matter, and may have been hurried by a long queue. A compiler
 //! thread that has nothing else to do asks one running thread at a time to note, at its next poll, where it is.
 
-use super::compilation::{Effort, Task};
+use super::surprises::Surprises;
 use crate::code::CodeKind;
 use crate::frames::Activation;
 use crate::{Thread, vm};
@@ -21,7 +21,10 @@ const HOT_SAMPLES: f64 = 10.0;
 const REMEMBERED_SAMPLES: u32 = 2000;
 
 #[derive(Default)]
-pub(crate) struct HotCode(Mutex<State>);
+pub(crate) struct HotCode {
+    state: Mutex<State>,
+    surprises: Surprises,
+}
 
 #[derive(Default)]
 struct State {
@@ -38,12 +41,12 @@ impl HotCode {
     pub fn due(&self) -> Option<Instant> {
         let flags = &vm().flags;
         let is_wanted = flags.recompile_hot_code && flags.inline && flags.background_compilation;
-        is_wanted.then(|| *self.0.lock().due.get_or_insert_with(|| Instant::now() + SHORTEST_INTERVAL))
+        is_wanted.then(|| *self.state.lock().due.get_or_insert_with(|| Instant::now() + SHORTEST_INTERVAL))
     }
 
     /// Asks some thread for a sample, if one is due.
     pub fn request_sample(&self, thread: &Thread) {
-        let (mut state, now) = (self.0.lock(), Instant::now());
+        let (mut state, now) = (self.state.lock(), Instant::now());
         if state.due.is_some_and(|due| due <= now) {
             let interval = SHORTEST_INTERVAL * (1 << (state.idle / IDLE_SAMPLES_PER_DOUBLING).min(16));
             (state.due, state.idle) = (Some(now + interval.min(LONGEST_INTERVAL)), state.idle.saturating_add(1));
@@ -54,16 +57,18 @@ impl HotCode {
 
     /// Counts the two youngest frames. A thread polls most often as it enters a method, and then it is the caller that would gain by
     /// inlining.
-    pub fn take_sample(&self, thread: &mut Thread) {
+    pub fn take_sample(&self, thread: &mut Thread, is_at_entry: bool) {
+        if self.surprises.look_at(thread, is_at_entry) {
+            self.state.lock().idle = 0;
+        }
         let improvable = |activation| {
             let Activation::Generated(frame) = activation else { return None };
             let CodeKind::Optimized(code) = &frame.code.kind else { return None };
             code.can_be_improved().then_some(code)
         };
         let mut candidates = thread.frames().take(2).filter_map(improvable);
-        let hot = candidates.find(|code| self.0.lock().count(code.task.id) && code.claim_for_recompilation());
-        if let Some(code) = hot {
-            vm().jit.broker.submit(thread, Task::new(code.task.version, code.task.entry).with(Effort::Generous));
+        if let Some(code) = candidates.find(|code| self.state.lock().count(code.task.id)) {
+            code.replace(thread);
         }
     }
 }

@@ -15,6 +15,7 @@ mod policy;
 pub(crate) mod report;
 mod sites;
 mod statistics;
+mod surprises;
 mod symbols;
 mod view;
 

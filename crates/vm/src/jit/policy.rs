@@ -1,6 +1,7 @@
 //! When a method or a loop is hot enough to optimize.
 
 use super::control::Directive;
+use super::surprises::Lessons;
 use super::{Compiled, is_selected};
 use crate::code::{Counter, Version};
 use crate::{Method, Thread, vm};
@@ -46,6 +47,7 @@ struct State {
     buffered_calls: u32,
     directives: Vec<Directive>,
     entries: FxHashMap<Entry, Progress>,
+    lessons: Lessons,
 }
 
 /// Since code was last thrown away.
@@ -75,6 +77,15 @@ impl Tiering {
 
     pub(super) fn direct(&self, directive: Directive) {
         self.state().directives.push(directive);
+    }
+
+    /// The thread must be running.
+    pub(super) fn with_lessons<R>(&self, access: impl FnOnce(&mut Lessons) -> R) -> R {
+        access(&mut self.state().lessons)
+    }
+
+    pub fn forget_dead_classes(&self) {
+        self.0.get().inspect(|state| state.lock().lessons.forget_dead_classes());
     }
 
     pub(super) fn has_directive(&self, directive: Directive) -> bool {

@@ -17,9 +17,32 @@ struct Place {
     caller: u32,
 }
 
+/// The calls that are expected least, up to this share of all that the code makes, are rare.
+const RARE_SHARE: f32 = 0.05;
+
+/// What the code takes for granted about a site.
+#[derive(Copy, Clone, Default)]
+pub(crate) struct Expectation {
+    pub is_rare_call: bool,
+    pub is_dispatched: bool,
+}
+
+/// Calls below this frequency are rare. In code with few calls that is judged by its entries.
+fn rare_frequency(sites: &[Site]) -> f32 {
+    let mut frequencies: Vec<_> = sites.iter().filter_map(|site| Some(site.call?.frequency)).collect();
+    frequencies.sort_by(f32::total_cmp);
+    let mut rest = RARE_SHARE * frequencies.iter().sum::<f32>().max(1.0);
+    let is_beyond = |frequency: &f32| {
+        rest -= frequency;
+        rest < 0.0
+    };
+    frequencies.into_iter().find(is_beyond).unwrap_or(f32::INFINITY)
+}
+
 struct Summary {
     return_offset: u32,
     on_exception: ExceptionAction,
+    expectation: Expectation,
     place: u32,
     references: Range<u32>,
     /// Where the site begins in the packed bytes.
@@ -45,6 +68,7 @@ impl Sites {
     pub(super) fn new(sites: Vec<Site>, mut symbols: Symbols) -> Self {
         let (mut places, mut references, mut packed) = (Vec::new(), Vec::new(), Vec::new());
         let (mut known_places, mut known_maps) = (FxHashMap::default(), FxHashMap::default());
+        let rare_frequency = rare_frequency(&sites);
         let summarize = |mut site: Site| {
             let place = site.frames.iter().fold(NO_CALLER, |caller, frame| {
                 *known_places.entry((frame.method, frame.position, caller)).or_insert_with(|| {
@@ -63,8 +87,19 @@ impl Sites {
             });
             let start = packed.len() as u32;
             packed = postcard::to_extend(&site, std::mem::take(&mut packed)).expect("a site is plain data");
-            let Site { return_offset, on_exception, .. } = site;
-            Summary { return_offset, on_exception, place, references: map.clone(), packed: start }
+            let Site { return_offset, on_exception, call, .. } = site;
+            let expectation = call.map(|call| Expectation {
+                is_rare_call: call.frequency < rare_frequency,
+                is_dispatched: call.is_dispatched,
+            });
+            Summary {
+                return_offset,
+                on_exception,
+                expectation: expectation.unwrap_or_default(),
+                place,
+                references: map.clone(),
+                packed: start,
+            }
         };
         let summaries = sites.into_iter().map(summarize).collect();
         symbols.shrink_to_fit();
@@ -85,6 +120,10 @@ impl Sites {
 impl<'s> PackedSite<'s> {
     pub fn on_exception(self) -> ExceptionAction {
         self.summary.on_exception
+    }
+
+    pub fn expectation(self) -> Expectation {
+        self.summary.expectation
     }
 
     pub fn references(self) -> &'s [ReferenceLocation] {

@@ -15,13 +15,18 @@ const LATIN1: i8 = 0;
 const UTF16: i8 = 1;
 
 /// A string as the library stores it: Latin-1 whenever it can be, so equal strings are stored alike.
-#[derive(PartialEq, Eq, Hash)]
 struct Encoded {
     coder: i8,
     bytes: Vec<u8>,
 }
 
+type Text<'t> = (i8, &'t [u8]);
+
 impl Encoded {
+    fn text(&self) -> Text<'_> {
+        (self.coder, &self.bytes)
+    }
+
     fn new(units: &[u16]) -> Self {
         match units.iter().map(|&unit| u8::try_from(unit)).collect() {
             Ok(bytes) => Self { coder: LATIN1, bytes },
@@ -37,17 +42,20 @@ impl Encoded {
         }
     }
 
-    fn of_object(string: Obj<'_>) -> Self {
-        let value = VALUE.get(string);
-        Self { coder: CODER.get(string), bytes: value.map_or_else(Vec::new, |value| value.bytes(0, value.length())) }
-    }
-
     fn allocate(&self, thread: &mut Thread) -> Result<Handle> {
         let value = thread.new_byte_array(&self.bytes)?;
         let string = thread.new_instance(STRING.loaded())?;
         VALUE.set(string.get(thread), value.get(thread));
         CODER.set(string.get(thread), self.coder);
         Ok(string)
+    }
+}
+
+/// Shows `look` a string's coder and bytes.
+fn with_text<R>(string: Obj<'_>, look: impl FnOnce(Text<'_>) -> R) -> R {
+    match VALUE.get(string) {
+        Some(value) => value.with_bytes(|bytes| look((CODER.get(string), bytes))),
+        None => look((LATIN1, &[])),
     }
 }
 
@@ -103,11 +111,11 @@ struct Buckets {
 
 impl InternTable {
     /// The interned string with this text. If there is none, `candidate` becomes it.
-    fn find_or_add<'t>(&self, thread: &'t Thread, text: &Encoded, candidate: Option<Obj<'t>>) -> Option<Obj<'t>> {
+    fn find_or_add<'t>(&self, thread: &'t Thread, text: Text<'_>, candidate: Option<Obj<'t>>) -> Option<Obj<'t>> {
         let hash = self.hasher.hash_one(text);
         let Buckets { strings, sweep_at } = &mut *self.shards[hash as usize % self.shards.len()].lock();
         let mut same_hash = strings.get(&hash).into_iter().flatten().filter_map(|string| string.get(thread));
-        if let Some(found) = same_hash.find(|&string| Encoded::of_object(string) == *text) {
+        if let Some(found) = same_hash.find(|&string| with_text(string, |other| other == text)) {
             return Some(found);
         }
         let added = WeakRoot::new(candidate?);
@@ -139,17 +147,22 @@ impl Thread {
 
     /// `String.intern`.
     pub fn intern(&self, string: Handle) -> Handle {
-        let text = Encoded::of_object(string.get(self));
-        self.handle(vm().strings.find_or_add(self, &text, Some(string.get(self))).expect("the candidate stands in"))
+        let string = string.get(self);
+        self.handle(
+            with_text(string, |text| vm().strings.find_or_add(self, text, Some(string)))
+                .expect("the candidate stands in"),
+        )
     }
 
     /// The interned string for modified UTF-8.
     pub fn intern_name(&mut self, name: Name<'_>) -> Result<Handle> {
         let text = Encoded::of_name(name);
-        if let Some(found) = vm().strings.find_or_add(self, &text, None) {
+        if let Some(found) = vm().strings.find_or_add(self, text.text(), None) {
             return Ok(self.handle(found));
         }
         let string = text.allocate(self)?;
-        Ok(self.handle(vm().strings.find_or_add(self, &text, Some(string.get(self))).expect("the candidate stands in")))
+        Ok(self.handle(
+            vm().strings.find_or_add(self, text.text(), Some(string.get(self))).expect("the candidate stands in"),
+        ))
     }
 }

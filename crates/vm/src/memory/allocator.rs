@@ -79,3 +79,8 @@ pub(crate) fn prepare_for_boot() {
     Mapping::avoid_huge_pages(start + BOOT_ALLOCATIONS..start + FIRST_ARENA);
     Mapping::prefer_huge_pages(start..start + BOOT_ALLOCATIONS);
 }
+
+/// Returns the pages that this thread has freed to the system. mimalloc by itself does that only as a thread goes on allocating.
+pub(crate) fn give_back_free_memory() {
+    mimalloc::collect(true);
+}

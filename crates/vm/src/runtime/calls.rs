@@ -177,7 +177,7 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         RuntimeCall::Poll | RuntimeCall::EntryPoll => {
             thread.poll();
             if thread.shared().take_sample_request() {
-                vm().jit.hot_code.take_sample(thread);
+                vm().jit.hot_code.take_sample(thread, call == RuntimeCall::EntryPoll);
             }
             return mapping_faults::deliver(thread, stub).map(|()| 0);
         }

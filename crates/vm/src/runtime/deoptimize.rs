@@ -117,6 +117,8 @@ fn tier_0_address(frame: &Frame, description: &FrameDescription, resume: Resume,
 }
 
 fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>) -> Outcome {
+    // The code may have left the fence of a volatile store to a later one, which it will now not reach.
+    std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
     let site = &compiled(frame).site(frame.offset()).unpack();
     let (innermost, callers) = site.frames.split_last().expect("a site has a frame");
     let reason = match (site.trap, exception) {

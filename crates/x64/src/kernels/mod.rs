@@ -10,6 +10,7 @@ mod big_integers;
 mod bytes;
 mod checksums;
 mod ciphers;
+mod decimal;
 mod digests;
 mod hash;
 mod hints;
@@ -127,6 +128,8 @@ macro_rules! variant {
                     Kernel::CurrentTimeMillis => of_vm.current_time_millis as _,
                     Kernel::NanosSince => of_vm.nanos_since as _,
                     Kernel::Fill => fill as _,
+                    Kernel::DecimalLength => decimal::length as _,
+                    Kernel::WriteDecimal => decimal::write as _,
                     Kernel::Mismatch => mismatch as _,
                     Kernel::Sin => math::sin as _,
                     Kernel::Cos => math::cos as _,

@@ -103,7 +103,7 @@ impl Builder {
         let state = self.state(live);
         let node = self.floating(op, repr, operands, Some(state));
         match op {
-            Op::Trap(_) | Op::Call(_, OnException::Catch) => self.current().terminator = Some(node),
+            Op::Trap(_) | Op::Call(_, OnException::Catch, _) => self.current().terminator = Some(node),
             _ => self.current().nodes.push(node),
         }
         node

@@ -6,6 +6,7 @@ use crate::native::Memory;
 use crate::sandbox::compile;
 use crate::world::{DATA, NEXT, THROWING_ARGUMENT, object};
 use longship_compiler::interface::{Constant, Metadata, MethodId, ObjectId, RuntimeCall};
+use longship_compiler::ir::Effects;
 use longship_compiler::ir::{BinaryOp, Conversion, Linkage, NodeId, OnException, Op, Repr, Storage};
 use longship_x64::cpu::Cpu;
 use longship_x64::optimized::generate;
@@ -19,7 +20,7 @@ pub fn call(
 ) -> NodeId {
     let cell = Metadata::MethodCell(MethodId(Memory::current().method_cell() as u32));
     let cell = builder.floating(Op::Constant(Constant::Metadata(cell)), Repr::Long, &[], None);
-    builder.safepoint(Op::Call(Linkage::Cell, on_exception), result, &[&[cell], arguments].concat(), live)
+    builder.safepoint(Op::Call(Linkage::Cell, on_exception, Effects::Any), result, &[&[cell], arguments].concat(), live)
 }
 
 pub fn object_constant(builder: &mut Builder) -> NodeId {
@@ -46,7 +47,7 @@ fn arguments_overflow_to_the_stack_in_both_directions() {
 fn the_cell_may_be_computed() {
     for linkage in [Linkage::Cell, Linkage::Interface] {
         let (mut builder, [receiver, cell]) = Builder::new([Repr::Reference, Repr::Long]);
-        let op = Op::Call(linkage, OnException::Deoptimize);
+        let op = Op::Call(linkage, OnException::Deoptimize, Effects::Any);
         let result = builder.safepoint(op, Repr::Int, &[cell, receiver, receiver], &[receiver]);
         let widened = builder.convert(Conversion::ZeroExtend, Repr::Long, result);
         check(&builder.finish(widened), &[vec![object(2), Memory::current().method_cell()]]);

@@ -94,7 +94,7 @@ impl Interpreter<'_> {
             Op::NewArray(element) => return self.new_array(node, element, inputs[0], inputs[1]),
             Op::Runtime(call) => self.record_call(node, Some(call), &self.typed(operands)),
             Op::Kernel(Kernel::RemainderDouble, _) => (f64::from_bits(inputs[0]) % f64::from_bits(inputs[1])).to_bits(),
-            Op::Call(_, on_exception) => {
+            Op::Call(_, on_exception, _) => {
                 let result = self.record_call(node, None, &self.typed(&operands[1..]));
                 match on_exception {
                     _ if inputs.get(1) != Some(&THROWING_ARGUMENT) => result,

@@ -1,7 +1,7 @@
 //! Making, copying, filling and comparing arrays.
 
 use super::{Candidate, Expansion};
-use crate::edit::Test;
+use crate::edit::{Builder, Test};
 use crate::interface::{ClassId, Kernel, KnownClass, KnownField, Packing};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
@@ -33,7 +33,7 @@ pub(super) enum Operation {
 
 /// Elements from an index on.
 #[derive(Copy, Clone)]
-pub(super) struct Elements {
+pub(in crate::inline) struct Elements {
     pub array: NodeId,
     pub index: NodeId,
 }
@@ -140,17 +140,6 @@ impl Expansion<'_, '_, '_> {
         self.expect(test)
     }
 
-    /// The bytes of a number of elements, which is not negative.
-    pub(super) fn size_of(&mut self, kind: Kind, count: NodeId) -> NodeId {
-        let count = self.builder.convert(Conversion::ZeroExtend, count, Repr::Long);
-        self.builder.binary_by(BinaryOp::ShiftLeft, count, storage_shift(kind).into())
-    }
-
-    pub(super) fn offset_of(&mut self, kind: Kind, index: NodeId) -> NodeId {
-        let size = self.size_of(kind, index);
-        self.builder.binary_by(BinaryOp::Add, size, object::array_base(kind).into())
-    }
-
     fn array_copy(&mut self, kind: Option<Kind>) -> Option<()> {
         let arguments = self.checked_arguments()?;
         let Some(kind) = kind.filter(|&kind| kind != Kind::Reference) else {
@@ -166,35 +155,8 @@ impl Expansion<'_, '_, '_> {
             let length = self.builder.array_length(array);
             self.expect_within(index, count, length)?;
         }
-        self.copy_elements(kind, ends, count);
+        self.builder.copy_elements(kind, ends, count);
         Some(())
-    }
-
-    /// Copies from the first elements to the second, which are of the kind, with no check and no barrier.
-    pub(super) fn copy_elements(&mut self, kind: Kind, [source, target]: [Elements; 2], count: NodeId) {
-        let (size, alias) = (self.size_of(kind, count), Access::element(kind).alias);
-        let [from, to] = [source, target].map(|it| self.offset_of(kind, it.index));
-        let builder = &mut *self.builder;
-        match builder.integer_constant(size) {
-            Some(0) => {}
-            Some(size @ 1..=MAX_INLINE_COPY) if kind != Kind::Reference => {
-                // Two parts, which may overlap, cover it. Both are read before either is written.
-                let storage = Storage::of_size(size.min(8) as u32);
-                let mut parts = vec![0, size as u32 - storage.size()];
-                parts.dedup();
-                let access = |offset| Access::at(storage, alias, offset).indexed(0);
-                let load =
-                    |&offset| builder.fixed_load(access(offset), &[source.array, from], Type::full(storage.repr()));
-                let values: Vec<_> = parts.iter().map(load).collect();
-                for (offset, value) in parts.into_iter().zip(values) {
-                    builder.store(access(offset), &[target.array, value, to]);
-                }
-            }
-            _ => {
-                let arguments = [source.array, from, target.array, to, size];
-                builder.append(Op::Kernel(Kernel::CopyBytes, alias), Repr::None, &arguments, None);
-            }
-        }
     }
 
     fn new_array(&mut self, kind: Kind, hub: NodeId, length: NodeId) -> NodeId {
@@ -219,7 +181,7 @@ impl Expansion<'_, '_, '_> {
             (self.builder.hub_of(original), self.builder.array_length(original), self.builder.int(0));
         self.expect_brief(kind, length)?;
         let copy = self.new_array(kind, hub, length);
-        self.copy_elements(kind, [original, copy].map(|array| Elements { array, index }), length);
+        self.builder.copy_elements(kind, [original, copy].map(|array| Elements { array, index }), length);
         let alike = self.builder.ty(original).objects().map_or(Objects::ANY, |it| Objects { constant: None, ..it });
         Some(self.builder.cast(copy, Type::non_null(alike)))
     }
@@ -270,7 +232,8 @@ impl Expansion<'_, '_, '_> {
             _ => (self.builder.int(0), length, self.argument(1)),
         };
         self.expect_brief(kind, count)?;
-        let arguments = [array, self.offset_of(kind, start), self.size_of(kind, count), self.repeated(kind, value)];
+        let arguments =
+            [array, self.builder.offset_of(kind, start), self.builder.size_of(kind, count), self.repeated(kind, value)];
         self.builder.append(Op::Kernel(Kernel::Fill, Access::element(kind).alias), Repr::None, &arguments, None);
         Some(())
     }
@@ -303,5 +266,43 @@ impl Expansion<'_, '_, '_> {
         let index = builder.binary(BinaryOp::ShiftRight, offset, shift);
         let index = builder.convert(Conversion::Numeric, index, Repr::Int);
         Some(builder.cast(index, Type::range(-1, i32::MAX.into())))
+    }
+}
+
+impl Builder<'_, '_> {
+    /// The bytes of a number of elements, which is not negative.
+    pub(in crate::inline) fn size_of(&mut self, kind: Kind, count: NodeId) -> NodeId {
+        let count = self.convert(Conversion::ZeroExtend, count, Repr::Long);
+        self.binary_by(BinaryOp::ShiftLeft, count, storage_shift(kind).into())
+    }
+
+    pub(in crate::inline) fn offset_of(&mut self, kind: Kind, index: NodeId) -> NodeId {
+        let size = self.size_of(kind, index);
+        self.binary_by(BinaryOp::Add, size, object::array_base(kind).into())
+    }
+
+    /// Copies from the first elements to the second, which are of the kind, with no check and no barrier.
+    pub(in crate::inline) fn copy_elements(&mut self, kind: Kind, [source, target]: [Elements; 2], count: NodeId) {
+        let (size, alias) = (self.size_of(kind, count), Access::element(kind).alias);
+        let [from, to] = [source, target].map(|it| self.offset_of(kind, it.index));
+        match self.integer_constant(size) {
+            Some(0) => {}
+            Some(size @ 1..=MAX_INLINE_COPY) if kind != Kind::Reference => {
+                // Two parts, which may overlap, cover it. Both are read before either is written.
+                let storage = Storage::of_size(size.min(8) as u32);
+                let mut parts = vec![0, size as u32 - storage.size()];
+                parts.dedup();
+                let access = |offset| Access::at(storage, alias, offset).indexed(0);
+                let load = |&offset| self.fixed_load(access(offset), &[source.array, from], Type::full(storage.repr()));
+                let values: Vec<_> = parts.iter().map(load).collect();
+                for (offset, value) in parts.into_iter().zip(values) {
+                    self.store(access(offset), &[target.array, value, to]);
+                }
+            }
+            _ => {
+                let arguments = [source.array, from, target.array, to, size];
+                self.append(Op::Kernel(Kernel::CopyBytes, alias), Repr::None, &arguments, None);
+            }
+        }
     }
 }

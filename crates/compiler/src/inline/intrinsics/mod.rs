@@ -20,9 +20,10 @@ use super::replacement::Call;
 use crate::Target;
 use crate::edit::{Builder, Editor, Join, Test};
 use crate::interface::{ClassId, Dispatch, MethodInfo, Options, TrapReason};
-use crate::ir::{Invoke, NodeId, OnException, Op, Probability, Repr};
+use crate::ir::{Effects, Invoke, NodeId, OnException, Op, Probability, Repr};
 use crate::parse::Exits;
 use crate::types::{Objects, Type};
+pub(super) use arrays::Elements;
 
 /// A direct call that may be to an intrinsic.
 struct Candidate<'c, 'a> {
@@ -215,7 +216,13 @@ pub(crate) fn begin_with_intrinsic(
     state: NodeId,
 ) -> Option<()> {
     let method = builder.frame(state).point.method;
-    let invoke = Invoke { method, dispatch: Dispatch::Direct, on_exception: OnException::Unwind, is_scalarized: false };
+    let invoke = Invoke {
+        method,
+        dispatch: Dispatch::Direct,
+        on_exception: OnException::Unwind,
+        is_scalarized: false,
+        effects: Effects::Any,
+    };
     let call = Call { node: builder.place, invoke, arguments: arguments.into(), state };
     let intrinsic = recognize(builder, false, &call, &options.disabled_intrinsics, true).filter(|it| {
         matches!(it.kind, Kind::Array(_) | Kind::Kernel(_) | Kind::OptionalKernel(_) | Kind::String(_))

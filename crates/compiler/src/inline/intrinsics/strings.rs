@@ -48,7 +48,7 @@ impl Expansion<'_, '_, '_> {
                 self.expect_brief(Kind::Char, count)?;
                 self.expect_within(from, count, lengths[0])?;
                 self.expect_within(to, count, lengths[1])?;
-                self.copy_elements(
+                self.builder.copy_elements(
                     Kind::Char,
                     [Elements { array: bytes, index: from }, Elements { array: chars, index: to }],
                     count,
@@ -78,7 +78,8 @@ impl Expansion<'_, '_, '_> {
         let length = self.builder.binary_by(BinaryOp::ShiftLeft, count, 1);
         let bytes = self.builder.new_array(class, length, Some(state));
         let start = self.builder.long(object::array_base(Kind::Byte).into());
-        let arguments = [chars, self.offset_of(Kind::Char, from), bytes, start, self.size_of(Kind::Char, count)];
+        let arguments =
+            [chars, self.builder.offset_of(Kind::Char, from), bytes, start, self.builder.size_of(Kind::Char, count)];
         self.builder.append(Op::Kernel(Kernel::CopyBytes, BYTES), Repr::None, &arguments, None);
         self.give(Some(bytes))
     }
@@ -101,7 +102,7 @@ impl Expansion<'_, '_, '_> {
             self.call_kernel(Kernel::MismatchBytesWithChars, READS, &[arrays[0], arrays[1], count])?
         } else {
             let offset = self.builder.long(object::array_base(kind).into());
-            let size = self.size_of(kind, count);
+            let size = self.builder.size_of(kind, count);
             let found = self.call_kernel(Kernel::Mismatch, READS, &[arrays[0], offset, arrays[1], offset, size])?;
             self.builder.binary_by(BinaryOp::ShiftRight, found, 1)
         };
@@ -149,7 +150,7 @@ impl Expansion<'_, '_, '_> {
         }
         builder.enter(long)?;
         let offset = builder.long(REST.into());
-        let size = self.size_of(kind, rest);
+        let size = self.builder.size_of(kind, rest);
         let (builder, returns) = (&mut *self.builder, &mut self.exits.returns);
         let arguments = [arrays[0], offset, arrays[1], offset, size];
         let mismatch = builder.append(Op::Kernel(Kernel::Mismatch, Alias::Immutable), Repr::Long, &arguments, None);

@@ -211,7 +211,7 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("put*Unaligned", |call| raw::put(call, [None, None])),
         ("put*Opaque", |call| raw::put(call, [None, None])),
         ("put*Release", |call| raw::put(call, [Some(Fence::Release), None])),
-        ("put*Volatile", |call| raw::put(call, [Some(Fence::Release), Some(Fence::Full)])),
+        ("put*Volatile", |call| raw::put(call, [Some(Fence::Release), Some(Fence::StoreLoad)])),
         ("compareAndSet*", |call| always(Unsafe::CompareAndSet(raw::atomic_kind(call, 2)?))),
         ("compareAndExchange*", |call| always(Unsafe::Atomic(raw::atomic_kind(call, 2)?, AtomicOp::CompareExchange))),
         ("getAndSet*", |call| always(Unsafe::Atomic(raw::atomic_kind(call, 1)?, AtomicOp::Exchange))),

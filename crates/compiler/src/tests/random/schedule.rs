@@ -86,7 +86,7 @@ impl Machine<'_> {
             Op::Select(condition) => operands[if holds(condition, operands[0], operands[1]) { 2 } else { 3 }],
             Op::Load(_) => self.heap[&values.address(node)],
             Op::Store(_) => self.heap.insert(values.address(node), operands[1]).expect("a store is behind its guard"),
-            Op::Call(_, on_exception) => {
+            Op::Call(_, on_exception, _) => {
                 match (self.call(MethodId(operands[0] as u32), &operands[1..]), on_exception) {
                     (Ok(result), _) => result,
                     (thrown, OnException::Unwind) => return Break(thrown),

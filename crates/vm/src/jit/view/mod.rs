@@ -26,6 +26,9 @@ use std::cell::{Ref, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
+/// It is the first to get an id.
+const ROOT: MethodId = MethodId(0);
+
 /// The answers to one kind of question.
 struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
 
@@ -422,11 +425,17 @@ impl VmView for View {
 
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile> {
         let version = self.profile_of(context).version;
-        self.invocations(context)?;
+        let entries = self.invocations(context)?;
         let read = |thread: &Thread| {
             let snapshot =
                 |profile: &MethodProfile| profile.snapshot(thread, &version.body, at, &|it| self.class_id(it));
-            snapshot(self.profile_of(context).profile).filter(has_enough_samples).or_else(|| snapshot(&version.profile))
+            let mut profile = snapshot(self.profile_of(context).profile)
+                .filter(has_enough_samples)
+                .or_else(|| snapshot(&version.profile))?;
+            self.code_of(ROOT).decoded_version().tiering.with_lessons(|lessons| {
+                lessons.amend(&mut profile, (version.method, at), entries, |it| self.class_id(it))
+            });
+            Some(profile)
         };
         self.profiles.get((context, at), || self.running(read))
     }

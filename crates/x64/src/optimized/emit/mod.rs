@@ -194,7 +194,7 @@ impl Emitter {
                 self.assembler.xadd(width, memory(address), result.register());
             }
             Exchange { width, result, address, .. } => self.assembler.xchg(width, memory(address), result.register()),
-            Fence(ir::Fence::Full) => self.assembler.full_fence(),
+            Fence(ir::Fence::Full | ir::Fence::StoreLoad) => self.assembler.full_fence(),
             Fence(ir::Fence::SpinWait) => self.assembler.pause(),
             Fence(_) | Consume(_) => {}
             WriteBarrier { object, slot } => self.write_barrier(object, slot),

@@ -32,7 +32,7 @@ impl Selector<'_> {
         if self.graph.repr(node) != Repr::Int || matches!(self.graph.op(node), Op::Constant(_)) {
             return self.value(node);
         }
-        if matches!(self.graph.op(node), Op::Call(_, OnException::Catch)) {
+        if matches!(self.graph.op(node), Op::Call(_, OnException::Catch, _)) {
             let (result, source) = (self.function.new_value(Class::Integer), Source::Anywhere(self.result(node)));
             self.push(Instruction::Move { read: Read::Unsigned(Width::W32), result, source });
             return result;

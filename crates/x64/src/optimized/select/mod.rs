@@ -153,7 +153,7 @@ impl Selector<'_> {
             }
             Op::Runtime(call @ (RuntimeCall::MonitorEnter | RuntimeCall::MonitorExit)) => self.lock(node, call),
             Op::Runtime(call) => self.runtime_call(node, call),
-            Op::Call(linkage, on_exception) => self.call(node, linkage, on_exception),
+            Op::Call(linkage, on_exception, _) => self.call(node, linkage, on_exception),
             Op::If(condition) => self.branch(node, condition),
             Op::Switch(table) => self.switch(node, table),
             Op::Return => self.leave(node),

@@ -227,6 +227,8 @@ public final class IRNode {
     public static final String FAST_UNLOCK = "IRNode.FAST_UNLOCK";
     /** A fence of any kind, even one that takes no instruction. */
     public static final String MEMBAR = "IRNode.MEMBAR";
+    /** The fence that keeps a volatile store from later loads, or one that the program asks for. */
+    public static final String MEMBAR_VOLATILE = "IRNode.MEMBAR_VOLATILE";
     /** An atomic update by {@code Unsafe} or a {@code VarHandle}. */
     public static final String ATOMIC = "IRNode.ATOMIC";
     /** The collector's barrier after the store of a reference. */

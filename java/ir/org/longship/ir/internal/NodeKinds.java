@@ -64,6 +64,7 @@ final class NodeKinds {
         define("STORE_C", store.and(storage("I16", "U16")));
         define("ATOMIC", kind("Atomic").and(isJava));
         define("MEMBAR", kind("Fence"));
+        define("MEMBAR_VOLATILE", kind("Fence").and(has(Node::subject, "StoreLoad", "Full")));
         define("WRITE_BARRIER", kind("WriteBarrier"), Lifetime.FROM_EXPANSION);
         define("FAST_LOCK", kind("MonitorEnter"), Lifetime.UNTIL_EXPANSION);
         define("FAST_UNLOCK", kind("MonitorExit"), Lifetime.UNTIL_EXPANSION);
