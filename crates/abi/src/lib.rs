@@ -45,6 +45,9 @@ pub mod header {
     pub const LOCKED: u64 = 1 << 2;
     /// Set while the object has a monitor in the side table.
     pub const INFLATED: u64 = 1 << 3;
+    /// Set, with `LOCKED`, while the object is among a thread's `RESERVATIONS`, whether or not that thread holds it. The collector
+    /// has its own use for the bit in frozen stacks, which are never reserved.
+    pub const RESERVED: u64 = 1 << 7;
     /// Set on an old object whose stores the collector must hear of. After storing a reference other than null into an object
     /// with this bit, and before the next safepoint, code must call `RuntimeCall::WriteBarrier`. That adds the object to the
     /// thread's log and clears the bit. A new object never has it before the next safepoint.
@@ -221,8 +224,15 @@ pub mod thread {
     pub const JNI_ENV: u32 = WINDOW_BASE + 8;
     /// The `threadId()` of `CURRENT_THREAD`, under which it owns monitors.
     pub const CURRENT_ID: u32 = JNI_ENV + 8;
+    /// The addresses of the objects that the thread locks and unlocks by its lock stack alone, or 0. An object's entry is at the offset
+    /// `address & RESERVATION_MASK`.
+    pub const RESERVATIONS: u32 = CURRENT_ID + 8;
+    pub const RESERVATION_COUNT: u32 = 128;
+    pub const RESERVATION_MASK: u32 = 8 * (RESERVATION_COUNT - 1);
+    /// `i32`: counts down the unlocks that change a header. From 0 on they are left to the VM, which may reserve the object.
+    pub const UNLOCKS_UNTIL_SAMPLE: u32 = RESERVATIONS + 8 * RESERVATION_COUNT;
     /// `u8`: a [`State`].
-    pub const STATE: u32 = CURRENT_ID + 8;
+    pub const STATE: u32 = UNLOCKS_UNTIL_SAMPLE + 4;
     /// `u8`: set whenever the thread begins to run.
     pub const HAS_RUN: u32 = STATE + 1;
 

@@ -10,6 +10,7 @@ use longship_abi::{header, hub, object, thread};
 use longship_classfile::BinaryOp;
 
 const LOCK_COUNT: Address = Address::thread(thread::LOCK_COUNT);
+const UNLOCKS_UNTIL_SAMPLE: Address = Address::thread(thread::UNLOCKS_UNTIL_SAMPLE);
 
 /// The registers of locking and unlocking. They also destroy `First`, and keep only `object`.
 #[derive(Copy, Clone)]
@@ -47,18 +48,28 @@ impl Locking {
         give_up_if(code, Test::Answer(false));
     }
 
+    /// Whether the thread has reserved the object, which then keeps its header as it is.
+    fn test_reservation(self, code: &mut impl Assembler) -> Test {
+        code.load(W32, First, self.object);
+        code.integer(BinaryOp::And, W32, First, thread::RESERVATION_MASK as i32);
+        compare(W64, self.object, Relation::Equal, Address::sum(Thread, First).displaced(thread::RESERVATIONS as i32))
+    }
+
     fn change_count(self, code: &mut impl Assembler, change: i32) {
         code.integer(BinaryOp::Add, W32, self.count, change);
         code.store(W64, LOCK_COUNT, self.count);
     }
 
-    /// Locks an object that nobody holds, or that is on top of this thread's lock stack.
+    /// Locks an object that nobody holds, that this thread has reserved, or that is on top of its lock stack.
     pub fn lock<A: Assembler>(self, code: &mut A, mut give_up_if: impl FnMut(&mut A, Test)) {
         code.load(W64, self.count, LOCK_COUNT);
         give_up_if(code, compare(W32, self.count, Relation::AboveOrEqual, thread::LOCK_STACK_CAPACITY as i32));
+        let is_reserved = self.test_reservation(code);
+        let is_reserved = code.skip_if(is_reserved);
         let is_recursive = code.skip_if(self.test_entry(1, Relation::Equal));
         self.change_header(code, header::LOCKED | header::INFLATED, header::LOCKED as i32, &mut give_up_if);
         code.land(is_recursive);
+        code.land(is_reserved);
         code.store(W64, self.entry(0), self.object);
         self.change_count(code, 1);
     }
@@ -67,10 +78,17 @@ impl Locking {
     pub fn unlock<A: Assembler>(self, code: &mut A, mut give_up_if: impl FnMut(&mut A, Test)) {
         code.load(W64, self.count, LOCK_COUNT);
         give_up_if(code, self.test_entry(1, Relation::NotEqual));
-        // The entries for one object are adjacent, so the next one tells whether this is the last.
+        let is_reserved = self.test_reservation(code);
+        let is_reserved = code.skip_if(is_reserved);
+        // The entries for any other object are adjacent, so the next one tells whether this is the last.
         let is_recursive = code.skip_if(self.test_entry(2, Relation::Equal));
+        code.load(W32, First, UNLOCKS_UNTIL_SAMPLE);
+        code.integer(BinaryOp::Sub, W32, First, 1);
+        give_up_if(code, compare(W32, First, Relation::Less, 0));
+        code.store(W32, UNLOCKS_UNTIL_SAMPLE, First);
         self.change_header(code, header::INFLATED, -(header::LOCKED as i32), &mut give_up_if);
         code.land(is_recursive);
+        code.land(is_reserved);
         self.change_count(code, -1);
     }
 }

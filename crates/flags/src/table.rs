@@ -373,6 +373,9 @@ declare_flags! {
     /// Drops the locks on such objects, and merges nested and adjacent locks on any.
     eliminate_locks: bool = true, { Switch("EliminateLocks") => switch }
 
+    /// Lets a thread that locks one object over and over do so with no atomic instruction, until another thread wants it.
+    reserve_locks: bool = true, { Switch("ReserveLocks") => switch }
+
     /// Makes the result of a chain of `StringBuilder` calls in one step, with no builder.
     optimize_string_concat: bool = true, { Switch("OptimizeStringConcat") => switch }
 

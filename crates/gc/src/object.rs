@@ -21,7 +21,7 @@ pub(crate) const FORWARDED: u64 = 0b11;
 pub(crate) const AGE_SHIFT: u32 = 4;
 pub(crate) const AGE: u64 = 0b111 << AGE_SHIFT;
 pub(crate) const AGES: usize = 8;
-/// Set while a concurrent worker reads a frozen stack.
+/// Set while a concurrent worker reads a frozen stack. In other objects the bit is `header::RESERVED`, which no pause meets.
 pub(crate) const BEING_READ: u64 = 1 << 7;
 
 const _: () =

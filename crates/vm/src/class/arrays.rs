@@ -161,6 +161,7 @@ impl Class {
             fields: &[],
             methods: &[],
             layout: Default::default(),
+            revocations: Default::default(),
             is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),

@@ -39,7 +39,7 @@ use longship_abi::{object, storage_shift};
 use longship_classfile::{AccessFlags, ClassFile, Kind, Name};
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 /// A loaded class, interface, array class or primitive type.
 pub struct Class {
@@ -56,6 +56,8 @@ pub struct Class {
     methods: &'static [Method],
     layout: layout::Layout,
     is_linked: AtomicBool,
+    /// How often another thread has wanted a reserved instance.
+    pub(crate) revocations: AtomicU8,
     initialization: linking::initialize::Initialization,
     constants: linking::constants::Cache,
     history: redefinition::History,

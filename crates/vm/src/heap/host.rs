@@ -153,6 +153,7 @@ unsafe impl Host for VmHost {
 
     fn stop_world(&self, mut visit: impl FnMut(&Mutator)) {
         vm().threads.stop_all().iter().for_each(|thread| visit(&thread.mutator));
+        vm().threads.for_each_stopped(|thread| thread.end_reservations());
         Engine::begin_pause();
     }
 

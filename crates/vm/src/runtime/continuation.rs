@@ -168,6 +168,7 @@ impl Thread {
 /// Moves the frames of a continuation that is departing to its chunk.
 #[cold]
 pub(super) fn freeze(thread: &Thread, stub: Stub) -> Outcome {
+    thread.end_held_reservations();
     let (mounted, stack, lock_count) = thread.to_freeze();
     let chunk = StackChunk::of_continuation(mounted.continuation.get(thread)).expect("room has been made");
     chunk.claim(thread);

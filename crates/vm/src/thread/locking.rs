@@ -2,8 +2,10 @@
 //!
 //! An uncontended lock is the header's `LOCKED` bit and one entry in the owner's lock stack for each time it was taken;
 //! the entries of one object are adjacent. Generated code does that much by itself. Anything else takes a [`Monitor`].
+//! `reservations.rs` spares a thread even the header bit.
 
 use super::monitors::{Monitor, Owner, Waiter};
+use super::reservations::is_reserved;
 use super::{Handle, SharedThread, Thread};
 use crate::heap::Obj;
 use crate::lang::names;
@@ -74,6 +76,7 @@ impl Thread {
 
     /// Runs `change` on the object's monitor, into which this thread's own entries in its lock stack are moved first.
     pub(super) fn with_monitor<R>(&self, object: Obj<'_>, change: impl FnOnce(&mut Monitor) -> R) -> R {
+        self.end_reservation_of(object);
         let holds = self.unstack(object, usize::MAX);
         vm().monitors.change(object, |monitor| {
             if holds > 0 {
@@ -84,6 +87,7 @@ impl Thread {
     }
 
     fn try_lock_once(&self, object: Obj<'_>) -> bool {
+        self.end_reservation_of(object);
         let count = self.shared.lock_count.load(Relaxed);
         if count < self.shared.lock_stack.len() {
             if let Some(index) = self.stacked_locks().position(|locked| locked == object) {
@@ -104,10 +108,11 @@ impl Thread {
     }
 
     /// Takes the lock unless another thread holds it for more than a moment.
-    pub(super) fn try_lock(&self, object: Obj<'_>) -> bool {
+    pub(super) fn try_lock(&mut self, object: Handle) -> bool {
+        self.revoke_reservation(object);
         (0..ATTEMPTS).any(|attempt| {
             (1..1 << attempt).for_each(|_| std::hint::spin_loop());
-            self.try_lock_once(object)
+            self.try_lock_once(object.get(self))
         })
     }
 
@@ -146,11 +151,12 @@ impl Thread {
         loop {
             let is_taken = self.with_monitor(object.get(self), |monitor| {
                 let is_taken = monitor.try_take(self.as_owner());
-                monitor.blocked.extend((!is_taken).then(|| self.queued()));
+                // Nobody would release a lock that has been reserved in the meantime.
+                monitor.blocked.extend((!is_taken && !is_reserved(object.get(self))).then(|| self.queued()));
                 is_taken
             });
             self.sleep_while_queued();
-            if is_taken || self.try_lock(object.get(self)) {
+            if is_taken || self.try_lock(object) {
                 return;
             }
         }
@@ -162,17 +168,19 @@ impl Thread {
 
     /// `monitorenter`. A virtual thread blocks its carrier.
     pub fn lock(&mut self, object: Handle) {
-        if !self.try_lock(object.get(self)) {
+        if !self.try_lock(object) {
             self.lock_blocking(object);
         }
     }
 
     /// `monitorexit`. Returns false if the thread does not own the monitor.
     pub fn unlock(&self, object: Obj<'_>) -> bool {
+        self.end_reservation_of(object);
         if object.header().load(Relaxed) & INFLATED == 0 {
             let holds = self.stacked_locks().filter(|&locked| locked == object).count();
             let clear = |word: u64| (word & INFLATED == 0).then_some(word & !LOCKED);
-            if holds != 1 || object.header().fetch_update(Release, Relaxed, clear).is_ok() {
+            if holds != 1 || self.sample_unlock(object) || object.header().fetch_update(Release, Relaxed, clear).is_ok()
+            {
                 return self.unstack(object, 1) > 0;
             }
         }
@@ -226,7 +234,7 @@ impl Thread {
                 holds
             });
             let was_notified = thread.sleep_until_notified(object, deadline);
-            if !thread.try_lock(object.get(thread)) {
+            if !thread.try_lock(object) {
                 if !was_notified {
                     thread.set_status(ThreadStatus::Blocked);
                 }

@@ -8,6 +8,7 @@ mod locking;
 pub(crate) mod monitors;
 pub(crate) mod native;
 mod parker;
+mod reservations;
 pub(crate) mod safepoint;
 mod shared;
 mod stack;
@@ -84,6 +85,7 @@ impl Thread {
     }
 
     fn unregister(self, shared: &Arc<SharedThread>) {
+        self.end_reservations();
         self.stop_allocating();
         shared.leave_running();
         vm().threads.remove(shared);

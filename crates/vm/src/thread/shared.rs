@@ -2,6 +2,7 @@
 
 use super::handles::HandleStack;
 use super::parker::{LastingParker, Parker};
+use super::reservations::{FIRST_SAMPLE, LockSamples};
 use super::statistics::ThreadStatistics;
 use super::{Thread, fence};
 use crate::heap::{Obj, RootCell, Slot, encoding};
@@ -11,7 +12,7 @@ use longship_gc::Mutator;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
 /// A poll limit that every poll fails, although no safepoint is wanted.
@@ -45,6 +46,8 @@ pub struct SharedThread {
     window_base: usize,
     pub(super) jni_env: AtomicUsize,
     pub(super) current_id: AtomicU64,
+    pub(super) reservations: [AtomicUsize; layout::RESERVATION_COUNT as usize],
+    pub(super) unlocks_until_sample: AtomicI32,
     state: AtomicU8,
     /// Whether it has begun to run since the collector last asked.
     has_run: AtomicBool,
@@ -87,6 +90,8 @@ const _: () = {
     assert!(offset_of!(SharedThread, window_base) == layout::WINDOW_BASE as usize);
     assert!(offset_of!(SharedThread, jni_env) == layout::JNI_ENV as usize);
     assert!(offset_of!(SharedThread, current_id) == layout::CURRENT_ID as usize);
+    assert!(offset_of!(SharedThread, reservations) == layout::RESERVATIONS as usize);
+    assert!(offset_of!(SharedThread, unlocks_until_sample) == layout::UNLOCKS_UNTIL_SAMPLE as usize);
     assert!(offset_of!(SharedThread, state) == layout::STATE as usize);
     assert!(offset_of!(SharedThread, has_run) == layout::HAS_RUN as usize);
 };
@@ -97,6 +102,7 @@ pub(crate) struct LocalState {
     /// A handle's cell with the object that the thread is blocked on or waits in.
     pub awaited: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
+    pub(super) lock_samples: RefCell<LockSamples>,
     /// The anchors of the segments of Java frames that lie under calls from the VM into Java, oldest first.
     pub outer_anchors: RefCell<Vec<usize>>,
     /// The return addresses that were replaced to deoptimize a frame, each with the address of its slot.
@@ -132,6 +138,8 @@ impl SharedThread {
             jni_env: AtomicUsize::default(),
             // Java's thread ids are positive, so this one is unique until the thread has an object.
             current_id: AtomicU64::new(serial.wrapping_neg()),
+            reservations: [const { AtomicUsize::new(0) }; _],
+            unlocks_until_sample: AtomicI32::new(FIRST_SAMPLE),
             stack_reserve: AtomicUsize::default(),
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),
@@ -146,6 +154,7 @@ impl SharedThread {
                 handles: HandleStack::default(),
 
                 awaited: Cell::new(None),
+                lock_samples: RefCell::default(),
                 random: Cell::new(serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)),
                 outer_anchors: RefCell::default(),
                 diverted_returns: RefCell::default(),

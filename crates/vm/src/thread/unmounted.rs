@@ -4,6 +4,7 @@
 //! timeout, at an interrupt or for no reason. Each time the thread tries for the monitor before it gets its frames back.
 
 use super::monitors::{Monitor, Owner, Waiter};
+use super::reservations::is_reserved;
 use super::{Handle, Thread};
 use crate::heap::{Obj, Root};
 use crate::{Engine, Execution, Result, vm};
@@ -87,19 +88,27 @@ impl Unmounted {
 impl Thread {
     /// `monitorenter` for generated code. A virtual thread departs instead of blocking, and comes back with the lock.
     pub(crate) fn lock_or_depart(&mut self, object: Handle) {
-        if self.try_lock(object.get(self)) {
-            return;
-        }
-        if !Engine::prepare_to_unmount(self) {
-            return self.lock_blocking(object);
-        }
-        self.with_monitor(object.get(self), |monitor| {
-            if !monitor.try_take(self.as_owner()) {
-                monitor.unmounted.add(self, 1, Stage::Blocked);
-                monitor.unmounted.entering.push_back(self.id());
-                Engine::depart(self, Departure::Blocked, Some(object.get(self)));
+        while !self.try_lock(object) {
+            if !Engine::prepare_to_unmount(self) {
+                return self.lock_blocking(object);
             }
-        });
+            let take_or_depart = |monitor: &mut Monitor| {
+                if monitor.try_take(self.as_owner()) {
+                    return true;
+                }
+                // Nobody would release a lock that has been reserved in the meantime.
+                let departs = !is_reserved(object.get(self));
+                if departs {
+                    monitor.unmounted.add(self, 1, Stage::Blocked);
+                    monitor.unmounted.entering.push_back(self.id());
+                    Engine::depart(self, Departure::Blocked, Some(object.get(self)));
+                }
+                departs
+            };
+            if self.with_monitor(object.get(self), take_or_depart) {
+                return;
+            }
+        }
     }
 
     /// `Object.wait` as a native method, which must return at once: a virtual thread departs instead of blocking. No

@@ -253,6 +253,7 @@ impl Builder<'_> {
             fields: metadata.put_all(fields),
             methods,
             layout,
+            revocations: Default::default(),
             is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),
