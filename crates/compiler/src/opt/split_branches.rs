@@ -93,7 +93,7 @@ struct Plan {
 
 impl Plan {
     fn new(graph: &Graph, merge: NodeId) -> Option<Self> {
-        let (branch, cfg) = (graph.next(merge), Cfg::new(graph));
+        let (branch, cfg) = (graph.next(merge), Cfg::of(graph));
         let home = cfg.block(merge);
         let version_at = |place| {
             let mut above = std::iter::successors(Some(cfg.block(place)), |&block| Some(cfg.flow.dominator[block]));

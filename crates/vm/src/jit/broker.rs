@@ -7,11 +7,17 @@ use crate::memory::allocator;
 use crate::{Thread, vm};
 use longship_compiler::interface::Entry;
 use parking_lot::{Condvar, Mutex};
+use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-/// How many tasks are looked at to choose the next.
-const CHOICE_WINDOW: usize = 64;
+/// The whole queue is ranked again after this time, or after so many times what ranking it has taken if that is longer.
+const RANKING_INTERVAL: (Duration, u32) = (Duration::from_millis(2), 50);
+/// A task is dropped if its method has had fewer events a second than this, while it has waited for at least so long. Its callers
+/// have mostly been compiled with a copy of it. It is queued again if it gets hot again.
+const STALE_RATE: f64 = 1000.0;
+const STALE_WAIT: Duration = Duration::from_millis(200);
 /// With this many tasks waiting, a method is barely hot if it has had fewer events a second than this while it waited. Its calls
 /// then take under a thousandth of the time, and the other tasks gain more from an earlier start than it would from inlining.
 const BACKLOG: usize = 12;
@@ -34,21 +40,43 @@ struct Queued {
 }
 
 impl Queued {
-    fn events_while_waiting(&self) -> u32 {
-        events(self.task.version).wrapping_sub(self.events)
+    /// The method's events for each second that it has waited. Optimized code, which a replacement is for, makes none.
+    fn rate(&self, now: Instant) -> f64 {
+        let events = f64::from(events(self.task.version).wrapping_sub(self.events));
+        let rate = events / (now - self.since).max(RANKING_INTERVAL.0).as_secs_f64();
+        if self.task.is_replacement { BARELY_HOT_RATE } else { rate }
     }
 
-    fn is_barely_hot(&self) -> bool {
-        let wait = self.since.elapsed();
-        wait >= TELLING_WAIT && f64::from(self.events_while_waiting()) < BARELY_HOT_RATE * wait.as_secs_f64()
+    /// A thread that waits for the code makes no events.
+    fn is_slower_than(&self, rate: f64, least_wait: Duration, now: Instant) -> bool {
+        vm().flags.background_compilation && now - self.since >= least_wait && self.rate(now) < rate
     }
 }
 
 #[derive(Default)]
 struct Queue {
-    tasks: Vec<Queued>,
+    /// The best first, as of the last ranking.
+    tasks: VecDeque<Queued>,
+    next_ranking: Option<Instant>,
     threads: usize,
     idle_threads: usize,
+}
+
+impl Queue {
+    fn rank(&mut self, now: Instant) {
+        self.tasks.retain(|queued| {
+            let is_stale = !queued.is_urgent && queued.is_slower_than(STALE_RATE, STALE_WAIT, now);
+            if is_stale {
+                queued.task.version.tiering.start_over(queued.task.version, queued.task.entry);
+            }
+            !is_stale
+        });
+        // The bits of a positive number are ordered as it is.
+        self.tasks
+            .make_contiguous()
+            .sort_by_cached_key(|queued| Reverse((queued.is_urgent, queued.rate(now).to_bits())));
+        self.next_ranking = Some(now + RANKING_INTERVAL.0.max(now.elapsed() * RANKING_INTERVAL.1));
+    }
 }
 
 #[derive(Default)]
@@ -112,19 +140,16 @@ impl Broker {
         self.queue.lock().tasks.retain(|queued| queued.task.version.method.class().owner().is_reached());
     }
 
-    /// The task whose method has run the most while it waited. The queue keeps no class alive, so the thread must go on
+    /// The task whose method has run the most often while it waited. The queue keeps no class alive, so the thread must go on
     /// running until the compilation has pinned it.
     fn next(&self, _running: &Thread) -> Option<Queued> {
         let mut queue = self.queue.lock();
-        let candidates = queue.tasks.iter().enumerate().take(CHOICE_WINDOW).rev();
-        let (hottest, _) = candidates.max_by_key(|(_, queued)| (queued.is_urgent, queued.events_while_waiting()))?;
-        let mut queued = queue.tasks.remove(hottest);
-        // A thread that waits for the code makes no events.
-        if !queued.task.is_replacement
-            && vm().flags.background_compilation
-            && queue.tasks.len() >= BACKLOG
-            && queued.is_barely_hot()
-        {
+        let now = Instant::now();
+        if queue.next_ranking.is_none_or(|due| due <= now) {
+            queue.rank(now);
+        }
+        let mut queued = queue.tasks.pop_front()?;
+        if queue.tasks.len() >= BACKLOG && queued.is_slower_than(BARELY_HOT_RATE, TELLING_WAIT, now) {
             queued.task.effort = Effort::Sparing;
         }
         Some(queued)
