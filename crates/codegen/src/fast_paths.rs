@@ -48,7 +48,7 @@ impl Locking {
         give_up_if(code, Test::Answer(false));
     }
 
-    /// Whether the thread has reserved the object, which then keeps its header as it is.
+    /// Whether the thread has reserved the object, which then keeps its header as it is. Leaves its entry's offset in `First`.
     fn test_reservation(self, code: &mut impl Assembler) -> Test {
         code.load(W32, First, self.object);
         code.integer(BinaryOp::And, W32, First, thread::RESERVATION_MASK as i32);
@@ -65,7 +65,10 @@ impl Locking {
         code.load(W64, self.count, LOCK_COUNT);
         give_up_if(code, compare(W32, self.count, Relation::AboveOrEqual, thread::LOCK_STACK_CAPACITY as i32));
         let is_reserved = self.test_reservation(code);
-        let is_reserved = code.skip_if(is_reserved);
+        let is_not_reserved = code.skip_if(is_reserved.negated());
+        code.integer(BinaryOp::Add, W64, Address::sum(Thread, First).displaced(thread::RESERVATION_USES as i32), 1);
+        let is_reserved = code.skip();
+        code.land(is_not_reserved);
         let is_recursive = code.skip_if(self.test_entry(1, Relation::Equal));
         self.change_header(code, header::LOCKED | header::INFLATED, header::LOCKED as i32, &mut give_up_if);
         code.land(is_recursive);

@@ -49,9 +49,7 @@ fn remove_if_unread(editor: &mut Editor, array: NodeId) -> Option<()> {
     let (length, most) = (editor.operands(array)[1], i64::from(object::MAX_INLINE_SIZE >> storage_shift(kind)));
     let lengths = editor.integers(length);
     (lengths.min() <= most && lengths.max() >= 0).then_some(())?;
-    let mut stores = Vec::new();
-    collect_stores(editor, array, &mut stores)?;
-    stores.into_iter().for_each(|store| editor.bypass(store));
+    stores_into(editor, array)?.into_iter().for_each(|store| editor.bypass(store));
 
     let mut builder = Builder::instead_of(editor, array);
     let is_small = builder.compare_with(Condition::BelowOrEqual, length, most);
@@ -65,7 +63,8 @@ fn remove_if_unread(editor: &mut Editor, array: NodeId) -> Option<()> {
 }
 
 /// `None` if the array is used in any other way than as the place of a store.
-fn collect_stores(graph: &Graph, array: NodeId, stores: &mut Vec<NodeId>) -> Option<()> {
+fn stores_into(graph: &Graph, array: NodeId) -> Option<Vec<NodeId>> {
+    let mut stores = Vec::new();
     for &user in graph.uses(array) {
         match graph.op(user) {
             op if op.is_region() || !graph.operands(user).contains(&array) => {}
@@ -77,5 +76,5 @@ fn collect_stores(graph: &Graph, array: NodeId, stores: &mut Vec<NodeId>) -> Opt
             _ => return None,
         }
     }
-    Some(())
+    Some(stores)
 }

@@ -1,7 +1,8 @@
 //! Locks that one thread takes over and over, with no atomic instruction.
 //!
-//! Now and then an unlock is left to the VM. An object that keeps turning up there is *reserved*: its header stays locked, and
+//! Now and then an unlock is left to the VM. The VM *reserves* its object: its header stays locked, and
 //! generated code finds it in the thread's table and only pushes and pops the lock stack. Other threads see an ordinary held lock.
+//! The more such reservations are used, the more unlocks are sampled, up to all of them.
 //!
 //! A reservation ends when the VM itself has to work on the lock, at every collection, so that it neither keeps nor follows its
 //! object, and when another thread wants the lock. That stops the world, so it makes the class harder to reserve each time, and
@@ -15,23 +16,50 @@ use crate::heap::{Obj, SlotAccess};
 use crate::vm;
 use longship_abi::header::{INFLATED, LOCKED, RESERVED};
 use longship_abi::thread::{RESERVATION_COUNT, RESERVATION_MASK};
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 /// A thread that unlocks less often than this is never sampled.
 pub(super) const FIRST_SAMPLE: i32 = 1000;
-/// The unlocks between two samples. They double, up to the second figure, after so many samples that have reserved nothing.
-const SAMPLE_DISTANCES: (u32, u32) = (8, 1024);
-const SAMPLES_PER_DOUBLING: u32 = 32;
-/// An object is reserved at this many samples, and at twice as many for each revocation that its class has had, up to the second.
-const TELLING_SAMPLES: u32 = 2;
+/// The unlocks between two samples are fewer than 2 to the power of a *level*, which is at most this.
+const MAX_LEVEL: u32 = 9;
+/// After each batch of so many samples the level goes down if they have led to this many uses each, which pays for one, and else up.
+const BATCH_SIZE: usize = 16;
+const PAYING_USES: u64 = 5;
+/// One object that is used all the time does not make up for a batch of others.
+const MAX_COUNTED_USES: u64 = 24;
+/// An object is reserved at its first sample, and at twice as many for each revocation that its class has had, up to this many.
 const MAX_REVOCATIONS: u8 = 8;
 
 #[derive(Default)]
 pub(super) struct LockSamples {
     /// By entry, the low bits of the last sampled address and how often it has come. They are only hints, which a collection may spoil.
     candidates: Vec<(u32, u32)>,
-    since_reservation: u32,
+    /// For each sample of this batch, the entry that it has filled.
+    batch: Vec<Option<usize>>,
+    level: u32,
     has_reservations: bool,
+}
+
+impl LockSamples {
+    /// Returns how often the address has been sampled.
+    fn count(&mut self, address: usize) -> u32 {
+        self.candidates.resize(RESERVATION_COUNT as usize, (0, 0));
+        let candidate = &mut self.candidates[entry_of(address)];
+        *candidate = (address as u32, if candidate.0 == address as u32 { candidate.1.saturating_add(1) } else { 1 });
+        candidate.1
+    }
+
+    fn add_to_batch(&mut self, filled: Option<usize>, uses: &[AtomicU64]) {
+        self.has_reservations |= filled.is_some();
+        self.batch.push(filled);
+        if self.batch.len() == BATCH_SIZE {
+            let total: u64 =
+                self.batch.drain(..).flatten().map(|entry| uses[entry].load(Relaxed).min(MAX_COUNTED_USES)).sum();
+            let has_paid = total >= PAYING_USES * BATCH_SIZE as u64;
+            self.level = if has_paid { self.level.saturating_sub(2) } else { MAX_LEVEL.min(self.level + 1) };
+        }
+    }
 }
 
 fn entry_of(address: usize) -> usize {
@@ -76,9 +104,6 @@ impl SharedThread {
     fn end_reservations(&self, local: &LocalState) {
         if std::mem::take(&mut local.lock_samples.borrow_mut().has_reservations) {
             (0..self.reservations.len()).for_each(|entry| self.end_reservation(entry));
-            // The program will want the same objects again.
-            local.lock_samples.borrow_mut().since_reservation = 0;
-            self.unlocks_until_sample.store(0, Relaxed);
         }
     }
 }
@@ -125,28 +150,22 @@ impl Thread {
             return false;
         }
         let (samples, entry) = (&mut *self.local().lock_samples.borrow_mut(), entry_of(object.address()));
-        samples.candidates.resize(RESERVATION_COUNT as usize, (0, 0));
-        let (address, count) = &mut samples.candidates[entry];
-        *count = if *address == object.address() as u32 { count.saturating_add(1) } else { 1 };
-        *address = object.address() as u32;
-
         let revocations = object.class().revocations.load(Relaxed);
         let is_allowed =
             vm().flags.reserve_locks && revocations < MAX_REVOCATIONS && object.hub().shape != Shape::StackChunk;
         let reserve = |header| (header & INFLATED == 0).then_some(header | RESERVED);
         let is_reserved = is_allowed
-            && *count >= TELLING_SAMPLES << revocations
+            && samples.count(object.address()) >= 1 << revocations
             && object.header().fetch_update(Relaxed, Relaxed, reserve).is_ok();
         if is_reserved {
             self.shared.end_reservation(entry);
             self.shared.reservations[entry].store(object.address(), Relaxed);
-            samples.has_reservations = true;
+            self.shared.reservation_uses[entry].store(0, Relaxed);
         }
-        samples.since_reservation = if is_reserved { 0 } else { samples.since_reservation.saturating_add(1) };
-        let doublings = (samples.since_reservation / SAMPLES_PER_DOUBLING).min(SAMPLE_DISTANCES.1.ilog2());
-        let distance = (SAMPLE_DISTANCES.0 << doublings).min(SAMPLE_DISTANCES.1);
+        samples.add_to_batch(is_reserved.then_some(entry), &self.shared.reservation_uses);
         // At random, or a loop's rhythm could hide an object for good.
-        self.shared.unlocks_until_sample.store((distance + self.next_random() as u32 % distance) as i32, Relaxed);
+        let distance = self.next_random() as u32 & ((1 << samples.level) - 1);
+        self.shared.unlocks_until_sample.store(distance as i32, Relaxed);
         is_reserved
     }
 }

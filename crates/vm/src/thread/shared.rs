@@ -47,6 +47,7 @@ pub struct SharedThread {
     pub(super) jni_env: AtomicUsize,
     pub(super) current_id: AtomicU64,
     pub(super) reservations: [AtomicUsize; layout::RESERVATION_COUNT as usize],
+    pub(super) reservation_uses: [AtomicU64; layout::RESERVATION_COUNT as usize],
     pub(super) unlocks_until_sample: AtomicI32,
     state: AtomicU8,
     /// Whether it has begun to run since the collector last asked.
@@ -91,6 +92,7 @@ const _: () = {
     assert!(offset_of!(SharedThread, jni_env) == layout::JNI_ENV as usize);
     assert!(offset_of!(SharedThread, current_id) == layout::CURRENT_ID as usize);
     assert!(offset_of!(SharedThread, reservations) == layout::RESERVATIONS as usize);
+    assert!(offset_of!(SharedThread, reservation_uses) == layout::RESERVATION_USES as usize);
     assert!(offset_of!(SharedThread, unlocks_until_sample) == layout::UNLOCKS_UNTIL_SAMPLE as usize);
     assert!(offset_of!(SharedThread, state) == layout::STATE as usize);
     assert!(offset_of!(SharedThread, has_run) == layout::HAS_RUN as usize);
@@ -139,6 +141,7 @@ impl SharedThread {
             // Java's thread ids are positive, so this one is unique until the thread has an object.
             current_id: AtomicU64::new(serial.wrapping_neg()),
             reservations: [const { AtomicUsize::new(0) }; _],
+            reservation_uses: [const { AtomicU64::new(0) }; _],
             unlocks_until_sample: AtomicI32::new(FIRST_SAMPLE),
             stack_reserve: AtomicUsize::default(),
             state: AtomicU8::new(State::Safe as u8),

@@ -257,20 +257,18 @@ pub(super) fn look_up(class: &str, call: &Candidate) -> Option<Kind> {
     let MethodInfo { name, descriptor, .. } = call.method;
     let rows = TABLE.iter().filter(|(classes, _)| classes.contains(&class)).flat_map(|(_, rows)| *rows);
     let planned = rows.filter(|(pattern, _)| matches(pattern, name, descriptor)).find_map(|(_, plan)| plan(call));
-    planned.or_else(|| optional_kernels::plan(call, kernel_calls(class, name, descriptor)?))
+    planned.or_else(|| optional_kernels::plan(call, kernel_calls([class, name, descriptor].map(str::as_bytes))?))
 }
 
-fn kernel_calls(class: &str, name: &str, descriptor: &str) -> Option<&'static [KernelCall]> {
-    let (_, rows) = kernel_table::TABLE.iter().find(|(holder, _)| *holder == class)?;
+fn kernel_calls([class, name, descriptor]: [&[u8]; 3]) -> Option<&'static [KernelCall]> {
+    let (_, rows) = kernel_table::TABLE.iter().find(|(holder, _)| holder.as_bytes() == class)?;
+    let (name, descriptor) = (str::from_utf8(name).ok()?, str::from_utf8(descriptor).ok()?);
     rows.iter().find(|(pattern, _)| matches(pattern, name, descriptor)).map(|&(_, calls)| calls)
 }
 
 /// The optional kernels that can stand for a method of the boot loader.
-pub fn optional_kernels_of([class, name, descriptor]: [&[u8]; 3]) -> impl Iterator<Item = Kernel> {
-    let holder = kernel_table::TABLE.iter().map(|(holder, _)| holder).find(|holder| holder.as_bytes() == class);
-    let calls =
-        holder.and_then(|holder| kernel_calls(holder, str::from_utf8(name).ok()?, str::from_utf8(descriptor).ok()?));
-    calls.unwrap_or_default().iter().map(|call| call.kernel)
+pub fn optional_kernels_of(names: [&[u8]; 3]) -> impl Iterator<Item = Kernel> {
+    kernel_calls(names).unwrap_or_default().iter().map(|call| call.kernel)
 }
 
 fn matches(pattern: &str, name: &str, descriptor: &str) -> bool {
