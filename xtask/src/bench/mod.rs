@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 const GROUPS: [&str; 11] =
-    ["scalar", "library", "context", "loops", "alloc", "values", "crypto", "runtime", "heap", "apps", "startup"];
+    ["apps", "startup", "scalar", "library", "context", "loops", "alloc", "values", "crypto", "runtime", "heap"];
 /// Ends the name of a benchmark's twin that has primitives in place of its value objects.
 const FLAT_SUFFIX: &str = "Flat";
 

@@ -200,7 +200,7 @@ impl Inliner<'_, '_> {
             |editor| _ = opt::forward_loads(editor, false),
             |editor| _ = opt::eliminate_dominated_tests(editor),
             |editor| _ = opt::split_branches(editor),
-            |editor| _ = opt::propagate_constants(editor),
+            opt::propagate_constants,
         ];
         for phase in phases {
             editor.remove_unused_cycles();
