@@ -24,7 +24,7 @@ const CHEAP_COLLECTIONS: u32 = 4;
 const MEMORY_CHARGE: f64 = 0.01;
 /// Up to this size it also makes less of eden stay in the cache. That is charged the seconds for each byte, or the share if less.
 const UNCACHED_SIZE: usize = 64 * MIB;
-const CACHE_CHARGE: (f64, f64) = (2e-11, 0.05);
+const CACHE_CHARGE: (f64, f64) = (1e-11, 0.02);
 /// Each size is tried for this many collections. The first of them still has the survivors of the size before.
 const TRIES: u32 = 2;
 /// The program has changed when this many times more or less of eden has survived `TRIES` collections in a row. Times are noisier
@@ -48,6 +48,10 @@ const LEAP_PATIENCE: u32 = 8;
 /// It is made only if more than this share of eden survives.
 const LEAP_SURVIVAL: f64 = 0.5;
 
+/// Collections with short pauses are judged as one, by their mean, over this time or this number.
+const AVERAGED_TIME: Duration = Duration::from_millis(120);
+const MAX_AVERAGED: usize = 8;
+
 /// One collection of a full eden.
 #[derive(Copy, Clone)]
 struct Sample {
@@ -59,6 +63,16 @@ struct Sample {
 }
 
 impl Sample {
+    fn mean(samples: &[Self]) -> Self {
+        let (all, count) = (samples.iter(), samples.len());
+        Self {
+            filled: all.clone().map(|it| it.filled).sum::<usize>() / count,
+            survived: all.clone().map(|it| it.survived).sum::<usize>() / count,
+            run: all.clone().map(|it| it.run).sum::<Duration>() / count as u32,
+            pause: all.map(|it| it.pause).sum::<Duration>() / count as u32,
+        }
+    }
+
     fn share(self) -> f64 {
         self.pause.div_duration_f64(self.run + self.pause)
     }
@@ -98,6 +112,7 @@ pub(super) struct Eden {
     limit: usize,
     max_pause: Duration,
     search: Search,
+    unjudged: Vec<Sample>,
     has_searched: bool,
     /// Whether this search follows a failed check, and so gets none itself.
     is_repeated: bool,
@@ -120,6 +135,7 @@ impl Eden {
             limit: (options.soft_max_size / 2).min(4 * USUAL_LIMIT).min(most),
             max_pause: options.max_pause,
             search: Search::Trying { tried: Vec::new(), tries: 0 },
+            unjudged: Vec::new(),
             has_searched: false,
             is_repeated: false,
             wait: WAITS.0,
@@ -157,7 +173,7 @@ impl Eden {
     /// For a collection that has come after the program had `run` for so long.
     pub fn note(&mut self, collection: &YoungCollection, run: Duration) {
         if collection.is_typical {
-            self.adapt(Sample {
+            self.add(Sample {
                 filled: collection.eden,
                 survived: collection.survival.reached[0],
                 run,
@@ -167,6 +183,22 @@ impl Eden {
         if run > LONGEST_FILLING {
             let enough = collection.eden as f64 * LONGEST_FILLING.div_duration_f64(run);
             self.size = self.size.min(self.least.max(enough as usize));
+        }
+    }
+
+    /// What survives a short collection depends on where in its work the program happens to be, so only their mean tells.
+    fn add(&mut self, sample: Sample) {
+        if sample.pause > SHORT_PAUSE.min(self.max_pause) {
+            self.unjudged.clear();
+        }
+        self.unjudged.push(sample);
+        let total: Duration = self.unjudged.iter().map(|it| it.run + it.pause).sum();
+        if total >= AVERAGED_TIME
+            || self.unjudged.len() == MAX_AVERAGED
+            || sample.pause > SHORT_PAUSE.min(self.max_pause)
+        {
+            let mean = Sample::mean(&std::mem::take(&mut self.unjudged));
+            self.adapt(mean);
         }
     }
 
@@ -266,7 +298,7 @@ mod tests {
         let collect = |_| {
             let (filled, megabytes) = (eden.size, (eden.size / MIB) as f64);
             let [run, pause] = [megabytes, pause(megabytes)].map(|time| Duration::from_secs_f64(time / 1e3));
-            eden.adapt(Sample { filled, survived: (pause.as_secs_f64() * 1e3 * MIB as f64) as usize, run, pause });
+            eden.add(Sample { filled, survived: (pause.as_secs_f64() * 1e3 * MIB as f64) as usize, run, pause });
             filled / MIB
         };
         let mut sizes: Vec<_> = (0..200).map(collect).collect();
@@ -280,6 +312,13 @@ mod tests {
         assert!(usual_size(&mut eden, |size| size / 4.0) <= 8, "all survive");
         assert!(usual_size(&mut eden, |size| size.min(30.0)) >= 256, "each lives for 30 MB");
         assert!(usual_size(&mut eden, |_| 0.02) <= 8, "all die at once");
+    }
+
+    #[test]
+    fn a_lucky_collection_does_not_speak_for_a_small_size() {
+        let count = std::cell::Cell::new(0);
+        let pause = |_| [0.05, 0.9, 1.8, 1.4][count.replace(count.get() + 1) % 4];
+        assert!(usual_size(&mut Eden::new(&Options::new(4096 * MIB)), pause) >= 32);
     }
 
     #[test]
