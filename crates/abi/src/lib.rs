@@ -231,8 +231,12 @@ pub mod thread {
     pub const RESERVATION_MASK: u32 = 8 * (RESERVATION_COUNT - 1);
     /// `u64`, at the same offsets from here: how often each reservation has been used.
     pub const RESERVATION_USES: u32 = RESERVATIONS + 8 * RESERVATION_COUNT;
+    /// The vector registers with a call's arguments or its result, for the stubs that stand in for a `Convention`'s callee or caller.
+    pub const VECTORS: u32 = RESERVATION_USES + 8 * RESERVATION_COUNT;
+    pub const VECTOR_SIZE: u32 = 32;
+    pub const VECTOR_COUNT: u32 = 8;
     /// `i32`: counts down the unlocks that change a header. From 0 on they are left to the VM, which may reserve the object.
-    pub const UNLOCKS_UNTIL_SAMPLE: u32 = RESERVATION_USES + 8 * RESERVATION_COUNT;
+    pub const UNLOCKS_UNTIL_SAMPLE: u32 = VECTORS + VECTOR_SIZE * VECTOR_COUNT;
     /// `u8`: a [`State`].
     pub const STATE: u32 = UNLOCKS_UNTIL_SAMPLE + 4;
     /// `u8`: set whenever the thread begins to run.

@@ -73,7 +73,9 @@ impl Findings {
 
 fn allocated_class(graph: &Graph, allocation: NodeId) -> Option<ClassId> {
     match graph.op(allocation) {
-        Op::NewInstance { class, .. } | Op::Internal(InternalOp::Box(class)) => Some(class),
+        Op::NewInstance { class, .. } | Op::Internal(InternalOp::Box(class) | InternalOp::VectorBox { class, .. }) => {
+            Some(class)
+        }
         _ => graph.hub_constant(graph.operands(allocation)[0]),
     }
 }

@@ -28,6 +28,7 @@ pub mod testing;
 mod tests;
 mod types;
 mod values;
+mod vectors;
 mod verify;
 
 pub use inline::{optional_kernels_of, unmatched_intrinsics};

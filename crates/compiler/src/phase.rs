@@ -30,6 +30,7 @@ phases! {
     ValueCalls "value calls" OPTIONAL,
     CallEffects "call effects" OPTIONAL,
     LoopNesting "loop nesting" OPTIONAL,
+    LoopSpecies "loop species" OPTIONAL,
     ConstantPropagation "constant propagation" OPTIONAL,
     ValueComparisons "value comparisons" OPTIONAL,
     LockMerging "lock merging" OPTIONAL,

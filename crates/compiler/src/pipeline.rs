@@ -24,6 +24,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     let mut findings = Findings::new(options);
     editor.instruments = Instruments::new(options);
     editor.has_values = options.has_values;
+    editor.has_vector_api = options.has_vector_api;
     editor.has_window_base = options.has_window_base;
     editor.limits = (options.node_limit, options.memory_limit);
     let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default(), fruitless: Vec::new() };
@@ -36,7 +37,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     })?;
     assert!(!options.panics, "CICrashAt asks for this panic");
     pipeline.run(Phase::Inlining, |editor| inline::inline_calls(editor, &mut findings, options, calls))??;
-    if options.has_values && options.eliminate_allocations && options.may_defer_allocations {
+    if pipeline.editor.has_identityless() && options.eliminate_allocations && options.may_defer_allocations {
         pipeline.run_optional(Phase::ValueCalls, values::scalarize_calls)?;
     }
     if !options.inlines_sparingly {
@@ -44,6 +45,9 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     }
     if pipeline.editor.has_irreducible_loops || pipeline.has_loops() {
         pipeline.run_optional(Phase::LoopNesting, loops::separate_nests)?;
+        if options.has_vector_api {
+            pipeline.run_optional(Phase::LoopSpecies, loops::speculate_on_species)?;
+        }
         pipeline.run_optional(Phase::ConstantPropagation, opt::propagate_constants)?;
     }
     pipeline.optimize_scalars(&mut findings)?;

@@ -71,7 +71,7 @@ fn kind(op: Op) -> &'static str {
         Op::Internal(op) => variant_name!(op, InternalOp:
             Start Merge Loop Successor IfSubtype Cast Expect HubOf HubOfMirror MirrorOf ComponentOf SuperclassOf TraitsOf
             Same ArrayLength Assert Compare MonitorEnter MonitorExit Removed;
-            InternalOp::Box(_) => "NewInstance",
+            InternalOp::Box(_) | InternalOp::VectorBox { .. } => "NewInstance",
             InternalOp::Publish => "Fence",
             InternalOp::FixedLoad(_) => "Load",
             InternalOp::Invoke(_) => "Call")
@@ -92,7 +92,7 @@ fn storage(op: Op) -> &'static str {
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::Internal(InternalOp::FixedLoad(access))
             if !matches!(access.alias, Alias::Immutable | Alias::CurrentThread | Alias::Runtime) =>
         {
-            variant_name!(access.storage, Storage: I8 U8 I16 U16 I32 U32 I64 F32 F64 Compressed Reference)
+            variant_name!(access.storage, Storage: I8 U8 I16 U16 I32 U32 I64 F32 F64 Compressed Reference Payload)
         }
         _ => "",
     }
@@ -113,16 +113,18 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
                 Alias::Immutable | Alias::CurrentThread | Alias::Runtime | Alias::OffHeap | Alias::Any => String::new(),
             }
         }
-        Op::NewInstance { class: allocated, .. } | Op::Internal(InternalOp::Box(allocated)) => class(allocated),
+        Op::NewInstance { class: allocated, .. }
+        | Op::Internal(InternalOp::Box(allocated) | InternalOp::VectorBox { class: allocated, .. }) => class(allocated),
         Op::NewArray(_) => class_of_hub(),
         Op::Internal(InternalOp::Invoke(invoke)) => call((invoke.method, invoke.dispatch)),
         Op::Call(..) => graph.callees.get(&node).copied().map(call).unwrap_or_default(),
         Op::Vector(op, lanes) => {
             let name = match op {
                 VectorOp::Unary(op) => kind(Op::Unary(op)),
-                VectorOp::Binary(op) | VectorOp::Shift(op) => kind(Op::Binary(op)),
+                VectorOp::Binary(op) | VectorOp::Shift(op) | VectorOp::Pick(op) => kind(Op::Binary(op)),
                 _ => {
-                    variant_name!(op, VectorOp: Begin End Load Store MaskedStore First MaskBits Broadcast Multiples Powers
+                    variant_name!(op, VectorOp: Load Store MaskedLoad MaskedStore First MaskBits Broadcast Insert Constant Row Call
+                    Unsigned Pick Saturating Concatenate LookUpBytes Permute
                     AndNot FusedMultiplyAdd Compare Blend Extend Truncate Numeric FromFloat16 ToFloat16 Reverse UpperHalf Unary Binary Shift)
                 }
             };

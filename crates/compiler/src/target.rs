@@ -26,7 +26,7 @@ pub struct Target {
 /// The vector operations that are optional.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub struct Vectors {
-    pub has_masked_stores: bool,
+    pub has_masked_accesses: bool,
     /// Shifts of `I32` and `I64` with a count for each lane.
     pub has_lane_shifts: bool,
     /// `Greater`, `Min` and `Max` of `I64`.

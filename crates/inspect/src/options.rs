@@ -10,6 +10,7 @@ pub fn options_from(flags: &Flags) -> Options {
     Options {
         verify: flags.verify_compiler || cfg!(debug_assertions),
         has_values: flags.enable_preview,
+        has_vector_api: false,
         has_window_base: false,
         inline: flags.inline,
         always_incremental_inline: flags.always_incremental_inline,

@@ -16,7 +16,7 @@ pub trait Instruction: Clone {
     const RESERVED_REGISTERS: &'static [u8];
 
     /// A move of 64 bits, or of a vector.
-    fn copy(to: Location, from: Location) -> Self;
+    fn copy(to: Location, from: Location, is_vector: bool) -> Self;
 
     /// The terminator of [`Form::NullTest`]'s block once an access stands in for it. It goes to successor 0, whose first
     /// instruction faults on null and then goes on at successor 1.

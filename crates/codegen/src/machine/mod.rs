@@ -25,8 +25,6 @@ pub struct Block<I> {
     pub successors: Vec<BlockId>,
     pub frequency: f64,
     pub is_cold: bool,
-    /// Whether floating-point registers may hold vectors at its start.
-    pub starts_with_vectors: bool,
     /// What the terminator was made for.
     pub exit_origin: Option<Origin>,
 }
@@ -46,19 +44,26 @@ pub struct Function<I> {
     pub origins: Vec<Option<Origin>>,
     /// The 8-byte slots of the frame: outgoing arguments and, after allocation, spill slots above them.
     pub stack_slots: u32,
-    /// The size of the widest vector, or 0.
+    /// The size of every value of `Class::Vector`.
     pub vector_bytes: u32,
-}
-
-impl<I> Default for Function<I> {
-    fn default() -> Self {
-        Self { blocks: Vec::new(), value_count: 0, origins: Vec::new(), stack_slots: 0, vector_bytes: 0 }
-    }
+    pub has_vectors: bool,
 }
 
 impl<I> Function<I> {
+    pub fn new(vector_bytes: u32) -> Self {
+        Self {
+            blocks: Vec::new(),
+            value_count: 0,
+            origins: Vec::new(),
+            stack_slots: 0,
+            vector_bytes,
+            has_vectors: false,
+        }
+    }
+
     pub fn new_value(&mut self, class: Class) -> Value {
         self.value_count += 1;
+        self.has_vectors |= class == Class::Vector;
         self.origins.push(None);
         Value { id: self.value_count - 1, class, location: None }
     }

@@ -10,11 +10,17 @@ pub enum Class {
     /// Always zero-extended, so it can serve as an index.
     Compressed,
     Float,
+    /// In a floating-point register, or in `Function::vector_bytes` of the frame.
+    Vector,
 }
 
 impl Class {
     pub fn is_reference(self) -> bool {
         matches!(self, Self::Reference | Self::Compressed)
+    }
+
+    pub fn takes_float_register(self) -> bool {
+        matches!(self, Self::Float | Self::Vector)
     }
 }
 

@@ -24,6 +24,9 @@ pub trait Backend {
     /// Instruction selection. Returns the machine IR and the objects that it mentions.
     fn select(&self, scheduled: &Scheduled) -> (Function<Self::Instruction>, Vec<ObjectId>);
 
+    /// Adds what keeps the vectors that have been given registers across calls of stubs, which save only scalars.
+    fn protect_vectors(&self, function: &mut Function<Self::Instruction>);
+
     /// The bytes of the frame, once registers are allocated.
     fn frame_size(&self, function: &Function<Self::Instruction>) -> u32;
 
@@ -52,6 +55,9 @@ pub fn generate(backend: &impl Backend, mut scheduled: Scheduled, verify: bool) 
     end_phase("instruction selection");
 
     allocate::allocate(&mut function, cpu, verify);
+    if function.has_vectors {
+        backend.protect_vectors(&mut function);
+    }
     let frame_size = backend.frame_size(&function);
     if frame_size > MAX_UNCHECKED_FRAME {
         return Err(Bailout(format!("a frame of {frame_size} bytes is too large")));

@@ -121,7 +121,7 @@ fn forms_of(value: Value) -> u64 {
     match value.class {
         Class::Reference => FULL,
         Class::Compressed => COMPRESSED,
-        Class::Integer | Class::Float => 0,
+        Class::Integer | Class::Float | Class::Vector => 0,
     }
 }
 

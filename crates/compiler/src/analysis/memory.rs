@@ -9,7 +9,12 @@ use crate::ir::{Alias, Effects, Fence, Graph, InternalOp, Invoke, NodeId, Op, St
 
 /// Classes share a bit of a `u128` if there are more than that, which only makes them seem to overlap.
 const CLASS_LIMIT: usize = u128::BITS as usize;
-const ELEMENT_CLASSES: usize = Storage::Reference as usize + 1;
+/// The forms of array elements, each a class. The current thread's class follows them, and then the fields'.
+const ELEMENTS: [Storage; 8] = {
+    use Storage::*;
+    [I8, I16, U16, I32, I64, F32, F64, Compressed]
+};
+const ELEMENT_CLASSES: usize = ELEMENTS.len() + 1;
 
 pub(crate) struct MemoryDefinitions<'c> {
     cfg: &'c Cfg,
@@ -22,9 +27,10 @@ pub(crate) struct MemoryDefinitions<'c> {
 
 fn class_of(alias: Alias) -> Option<usize> {
     match alias {
-        Alias::Element(storage) => Some(storage as usize),
-        // No array has elements in this form, so its class is free.
-        Alias::CurrentThread => Some(Storage::Reference as usize),
+        Alias::Element(storage) => {
+            Some(ELEMENTS.iter().position(|&it| it == storage).expect("arrays have such elements"))
+        }
+        Alias::CurrentThread => Some(ELEMENTS.len()),
         Alias::Field(number) => Some(ELEMENT_CLASSES + number as usize % (CLASS_LIMIT - ELEMENT_CLASSES)),
         Alias::Immutable | Alias::Runtime | Alias::OffHeap | Alias::Any => None,
     }

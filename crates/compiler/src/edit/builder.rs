@@ -167,6 +167,15 @@ impl<'e, 'a> Builder<'e, 'a> {
         self.enter(fails)
     }
 
+    /// Has `build` end the paths of `join`, if there are any, and stays where it is.
+    pub fn aside(&mut self, join: Join, build: impl FnOnce(&mut Self)) {
+        let place = self.place;
+        if self.merge(join).is_some() {
+            build(self);
+        }
+        self.place = place;
+    }
+
     /// Goes on where the paths meet, and returns their merged value if they have one.
     pub fn merge(&mut self, join: Join) -> Option<Option<NodeId>> {
         self.merge_places(&join.places)?;

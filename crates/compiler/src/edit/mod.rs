@@ -2,9 +2,11 @@
 
 mod builder;
 mod control;
+mod paths;
 mod speculation;
 
 pub(crate) use builder::{Builder, Join, Test};
+pub(crate) use paths::{OpenLoop, Paths};
 
 use crate::Target;
 use crate::instruments::Instruments;
@@ -14,7 +16,7 @@ use crate::interface::{
 };
 use crate::ir::{
     Access, Alias, BinaryOp, Condition, Conversion, Definition, Edge, Effects, Graph, InternalOp, NodeId, Op, Repr,
-    Shape, ShapeId, Storage, SwitchId, SwitchTable, UnaryOp,
+    Shape, ShapeId, Storage, SwitchId, SwitchTable, TableId, UnaryOp,
 };
 use crate::rules;
 use crate::types::Type;
@@ -29,6 +31,7 @@ pub(crate) struct Editor<'a> {
     pub target: Target,
     /// As in `Options`.
     pub has_values: bool,
+    pub has_vector_api: bool,
     pub has_window_base: bool,
     /// The value class that the code may return as its fields.
     pub returned_class: Option<crate::interface::ClassId>,
@@ -62,6 +65,7 @@ impl<'a> Editor<'a> {
             vm,
             target,
             has_values: false,
+            has_vector_api: false,
             has_window_base: false,
             returned_class: None,
             stable_arrays: FxHashSet::default(),
@@ -317,6 +321,10 @@ impl<'a> Editor<'a> {
         self.graph.add_shape(shape)
     }
 
+    pub fn add_table(&mut self, bytes: &[u8]) -> TableId {
+        self.graph.add_table(bytes)
+    }
+
     /// The first of this many identities for virtual objects.
     pub fn reserve_identities(&mut self, count: u32) -> u32 {
         self.graph.identity_count += count;
@@ -376,6 +384,7 @@ impl Editor<'_> {
             Repr::Float => self.constant(Constant::Float(0)),
             Repr::Double => self.constant(Constant::Double(0)),
             Repr::Reference | Repr::Compressed => self.constant_as(Constant::Null, repr),
+            Repr::Vector => self.zero_vector(),
             _ => self.integer(repr, 0),
         }
     }

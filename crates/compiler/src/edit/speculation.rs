@@ -36,6 +36,13 @@ impl Editor<'_> {
             |cast| if let Op::Internal(InternalOp::Expect(class)) = self.op(cast) { Some(class) } else { None };
         self.ty(value).objects()?.exact_class().or_else(|| self.casts(value).find_map(expected)).or_else(|| {
             let phi = Some(self.uncast(value)).filter(|&phi| self.op(phi) == Op::Phi && depth > 0)?;
+            // A variable hardly ever changes its species, and the Vector API's own profiles mix all of them.
+            if self.has_vector_api {
+                let mut classes = self.operands(phi).iter().filter_map(|&input| self.likely_class(input, depth - 1));
+                if let Some(class) = classes.find(|&class| self.vector_form(class).is_some()) {
+                    return Some(class);
+                }
+            }
             // A loop that is still being parsed has more inputs to come.
             let inputs = Some(self.operands(phi)).filter(|inputs| inputs.len() > 1)?;
             let objects = inputs.iter().filter(|&&input| !self.is_null(input) && self.uncast(input) != phi);

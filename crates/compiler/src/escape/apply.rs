@@ -269,6 +269,7 @@ fn allocate(builder: &mut Builder, nodes: &Nodes, object: &Virtual) -> NodeId {
     match form {
         ObjectForm::Instance => builder.append(Op::NewInstance { class, size: info.size }, Repr::Reference, &[], None),
         ObjectForm::Box => builder.append(InternalOp::Box(class), Repr::Reference, &[nodes.of(object.fields[0])], None),
+        ObjectForm::Vector => builder.box_vector(class, nodes.of(object.fields[0]), None),
         ObjectForm::Array(length) => {
             let length = builder.int(length);
             builder.new_array(class, length, None)
@@ -277,7 +278,7 @@ fn allocate(builder: &mut Builder, nodes: &Nodes, object: &Virtual) -> NodeId {
 }
 
 fn fill_in(builder: &mut Builder, nodes: &Nodes, object: &Virtual, real: NodeId) -> Option<NodeId> {
-    let shape = Some(builder.shape(object.shape).clone()).filter(|shape| shape.form != ObjectForm::Box)?;
+    let shape = Some(builder.shape(object.shape).clone()).filter(|shape| !shape.form.is_box())?;
     let real = builder.cast(real, Type::non_null(Objects::ANY));
     for (index, (&slot, &value)) in (0..).zip(shape.slots.iter().zip(&object.fields)) {
         match (nodes.of(value), slot.index_shift) {

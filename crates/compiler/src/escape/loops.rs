@@ -208,7 +208,7 @@ impl Walk<'_, '_> {
         header
             .keys
             .extend(header.state.objects.iter().map(|(&number, object)| (number, (object.origin, SmallVec::new()))));
-        if self.editor.has_values {
+        if self.editor.has_identityless() {
             self.own_values(&mut header, region, &phis);
         }
         for number in Vec::from_iter(header.state.objects.keys().copied()) {
@@ -227,7 +227,7 @@ impl Walk<'_, '_> {
                     &mut header.packed,
                     region,
                     Value::Node(phi),
-                    Packed { key: (phi, SmallVec::new()), initial, declared: self.editor.value_class(phi) },
+                    Packed { key: (phi, SmallVec::new()), initial, declared: self.editor.identityless_class(phi) },
                 );
                 self.effects.extend(matches!(initial, Value::Made(_)).then_some(Effect::SetOperand {
                     user: phi,
@@ -248,7 +248,7 @@ impl Walk<'_, '_> {
                 region,
                 (phi, SmallVec::new()),
                 header.state.names[&phi],
-                self.editor.value_class(phi),
+                self.editor.identityless_class(phi),
             );
             header.state.names.insert(phi, value);
         }
@@ -262,7 +262,7 @@ impl Walk<'_, '_> {
             self.is_demanded(region, &packed.key, Demand::Real)
                 || self.demands.get(&region).is_some_and(|demands| demands.shapes.contains_key(&packed.key))
         };
-        if self.editor.has_values && packed.key.1.len() < MAX_DEPTH && !is_settled() {
+        if self.editor.has_identityless() && packed.key.1.len() < MAX_DEPTH && !is_settled() {
             all.insert(phi, packed);
         }
     }
@@ -304,7 +304,7 @@ impl Walk<'_, '_> {
         edge: usize,
     ) -> Vec<(NodeId, Value)> {
         let (mut unpacked, places) = (Vec::new(), self.editor.operands(region).to_vec());
-        let may_differ = self.editor.has_values && places.len() > 2;
+        let may_differ = self.editor.has_identityless() && places.len() > 2;
         for phi in self.editor.phis(region).into_iter().filter(|_| may_differ) {
             let Some(expected) = header.names.get(&phi).and_then(|it| it.object()).map(|it| &header.objects[&it])
             else {
@@ -313,7 +313,7 @@ impl Walk<'_, '_> {
             let arriving = back.resolve(self.editor, self.editor.operands(phi)[edge]);
             if self.is_value(expected)
                 && arriving.object().is_none()
-                && self.can_unpack(arriving, expected.shape, self.editor.value_class(phi))
+                && self.can_unpack(arriving, expected.shape, self.editor.identityless_class(phi))
             {
                 let (number, object) =
                     (self.new_object(), self.unpack(arriving, expected.shape, expected.origin, places[edge]));

@@ -56,7 +56,7 @@ impl Walk<'_, '_> {
         for &name in &self.names.live_in[block] {
             // Its definition comes before all the paths, so they agree on whether it is a new object.
             if let Some(tuple) = sources.iter().map(|source| source.names.get(&name).copied()).collect() {
-                let value = self.merge_tuple(attempt, tuple, Repr::Reference, self.editor.value_class(name))?;
+                let value = self.merge_tuple(attempt, tuple, Repr::Reference, self.editor.identityless_class(name))?;
                 attempt.merged.names.insert(name, value);
             }
         }
@@ -64,7 +64,7 @@ impl Walk<'_, '_> {
             let inputs = sources.iter().zip(self.editor.operands(phi));
             let tuple: Vec<_> = inputs.map(|(source, &input)| source.resolve(self.editor, input)).collect();
             if tuple.iter().any(|value| value.object().is_some()) {
-                let value = self.merge_tuple(attempt, tuple, Repr::Reference, self.editor.value_class(phi))?;
+                let value = self.merge_tuple(attempt, tuple, Repr::Reference, self.editor.identityless_class(phi))?;
                 attempt.merged.names.insert(phi, value);
             } else {
                 sources.iter().enumerate().for_each(|(index, source)| self.rewire(source, phi, index));

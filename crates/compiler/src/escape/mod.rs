@@ -28,6 +28,7 @@ use walk::Walk;
 /// An object that is still allocated this often, for each time that it was, is left as it is.
 const MAX_REMAINING_SHARE: f64 = 0.9;
 const MAX_WALKS: usize = 4;
+/// The boxes of vectors do not count, as each operation makes one.
 const MAX_CANDIDATES: usize = 400;
 
 /// Tells whether any allocation was removed or moved.
@@ -35,9 +36,11 @@ pub(crate) fn analyze_escapes(editor: &mut Editor, findings: &mut Findings, opti
     if !options.eliminate_allocations || editor.has_irreducible_loops || !editor.instruments.has_fuel() {
         return false;
     }
-    let allocations =
-        editor.find_all(Op::makes_object).into_iter().filter_map(|node| Some((node, shapes::of(editor, node)?)));
-    let mut candidates: FxHashMap<_, _> = allocations.take(MAX_CANDIDATES).collect();
+    let (vectors, others): (Vec<_>, Vec<_>) =
+        editor.find_all(Op::makes_object).into_iter().partition(|&node| editor.op(node).is_vector_box());
+    let most = vectors.len() + MAX_CANDIDATES;
+    let allocations = vectors.into_iter().chain(others).filter_map(|node| Some((node, shapes::of(editor, node)?)));
+    let mut candidates: FxHashMap<_, _> = allocations.take(most).collect();
     if candidates.is_empty() {
         return false;
     }

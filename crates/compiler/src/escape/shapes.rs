@@ -46,6 +46,9 @@ pub(super) fn of(editor: &mut Editor, allocation: NodeId) -> Option<ShapeId> {
             let slot = Access::at(Storage::of(field.declared.kind), editor.field_alias(&field), field.offset);
             Shape { class, form: ObjectForm::Box, slots: vec![slot] }
         }
+        Op::Internal(InternalOp::VectorBox { class, .. }) => {
+            Shape { class, form: ObjectForm::Vector, slots: editor.value_slots(class) }
+        }
         _ => return None,
     };
     (shape.slots.len() <= MAX_SLOTS).then(|| editor.add_shape(shape))

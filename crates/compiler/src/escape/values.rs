@@ -10,13 +10,13 @@ use std::rc::Rc;
 
 impl Walk<'_, '_> {
     pub(super) fn is_value(&self, object: &Virtual) -> bool {
-        object.is_constructed && self.editor.is_value_class(self.editor.shape(object.shape).class)
+        object.is_constructed && self.editor.is_identityless(self.editor.shape(object.shape).class)
     }
 
     /// The value class that a slot is declared to hold.
     pub(super) fn class_in(&self, slot: Access) -> Option<ClassId> {
         let Alias::Field(number) = slot.alias else { return None };
-        self.editor.field(number).declared.class.filter(|&class| self.editor.is_value_class(class))
+        self.editor.field(number).declared.class.filter(|&class| self.editor.is_identityless(class))
     }
 
     /// Whether a reference that is not virtual is null or has this shape. It is known to be null or of `declared`.
@@ -24,7 +24,7 @@ impl Walk<'_, '_> {
         let class = Some(self.editor.shape(shape).class);
         declared == class
             || match value {
-                Value::Node(node) => self.editor.is_null(node) || self.editor.value_class(node) == class,
+                Value::Node(node) => self.editor.is_null(node) || self.editor.identityless_class(node) == class,
                 Value::Made(index) => self.made[index].as_allocation().is_some_and(|object| object.shape == shape),
                 Value::Object(_) => false,
             }

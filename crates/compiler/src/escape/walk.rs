@@ -103,7 +103,7 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     pub fn walk_block(&mut self, block: usize, mut state: Rc<State>) -> Option<()> {
         self.visits_left = self.visits_left.checked_sub(self.cfg.nodes[block].len() + state.objects.len())?;
-        if self.editor.has_values {
+        if self.editor.has_identityless() {
             self.learn_presence(&mut state, self.cfg.head(block));
         }
         for (index, &node) in self.cfg.nodes[block].iter().enumerate() {
@@ -147,7 +147,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         if is_done.is_some() {
             return;
         }
-        if !self.editor.has_values || self.send_values(state, node, place).is_none() {
+        if !self.editor.has_identityless() || self.send_values(state, node, place).is_none() {
             self.let_escape(state, node, place, 0);
         }
         self.note_construction(state, node);
@@ -182,12 +182,12 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn allocate(&mut self, state: &mut State, node: NodeId, shape: ShapeId) {
-        let is_box = self.editor.shape(shape).form == ObjectForm::Box;
+        let is_box = self.editor.shape(shape).form.is_box();
         let reprs: Vec<_> = self.editor.shape(shape).slots.iter().map(|slot| slot.storage.java_repr()).collect();
         let initial = |repr| Value::Node(if is_box { self.editor.operands(node)[0] } else { self.editor.zero(repr) });
         let fields = reprs.into_iter().map(initial).collect();
         let (number, class) = (self.new_object(), self.editor.shape(shape).class);
-        let is_constructed = is_box || self.editor.is_value_class(class) && self.editor.shape(shape).slots.is_empty();
+        let is_constructed = is_box || self.editor.is_identityless(class) && self.editor.shape(shape).slots.is_empty();
         state
             .objects
             .insert(number, Virtual { shape, origin: node, fields, is_constructed, escaped: None, presence: None });
@@ -274,7 +274,7 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     /// A box may turn out to be a cached one, and an object that has escaped may have come back.
     fn is_unique(&self, object: &Virtual) -> bool {
-        object.escaped.is_none() && object.presence.is_none() && self.editor.shape(object.shape).form != ObjectForm::Box
+        object.escaped.is_none() && object.presence.is_none() && !self.editor.shape(object.shape).form.is_box()
     }
 
     fn compare(&mut self, state: &State, node: NodeId, condition: Condition) -> Option<()> {

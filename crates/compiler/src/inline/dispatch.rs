@@ -84,8 +84,7 @@ impl Plan {
             Some(Guess { class, target: is_legal.then(select)??, count: count.into() })
         };
         if let Some(class) = editor.expected_class(receiver)
-            && profile.sole_class().is_none()
-            && !profile.rules_out(class)
+            && (editor.vector_form(class).is_some() || profile.sole_class().is_none() && !profile.rules_out(class))
             && !call.has_trapped(editor, TrapReason::SpeculatedClass)
             && let Some(guess) = guess(&(class, SURE_COUNT as u32))
         {

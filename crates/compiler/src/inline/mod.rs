@@ -18,6 +18,7 @@ pub(crate) use unread_traces::Recordings;
 use crate::edit::Editor;
 use crate::findings::Findings;
 use crate::interface::{Bailout, Dispatch, Options, RemarkSubject};
+use crate::ir::NodeId;
 use crate::parse::{self, CallSite, Scope};
 use crate::{escape, opt};
 use policy::Policy;
@@ -42,6 +43,7 @@ pub(crate) fn inline_calls(
         options,
         policy,
         queue: Queue::default(),
+        fresh: Vec::new(),
         parked: Vec::new(),
         may_wait: true,
         has_optimized: false,
@@ -80,6 +82,8 @@ struct Inliner<'i, 'a> {
     options: &'i Options,
     policy: Policy,
     queue: Queue,
+    /// The calls that the current visit has queued.
+    fresh: Vec<NodeId>,
     parked: Vec<(CallSite, Wait)>,
     may_wait: bool,
     has_optimized: bool,
@@ -95,6 +99,7 @@ impl Inliner<'_, '_> {
                 true => self.editor.instruments.below(1 << 20) as f64,
                 false => self.policy.priority(self.editor, &site),
             };
+            self.fresh.push(site.node);
             self.queue.push(site, priority);
         }
     }
@@ -105,11 +110,24 @@ impl Inliner<'_, '_> {
                 self.parked.push((site, Wait::Round));
                 continue;
             }
+            let is_in_vector_api = self.editor.has_vector_api && self.is_in_vector_api(&site);
+            self.fresh.clear();
             self.visit(site);
+            if is_in_vector_api {
+                self.queue.hurry(self.fresh.iter().copied());
+            }
             opt::simplify(self.editor);
             self.editor.check_budget()?;
         }
         Ok(())
+    }
+
+    /// That API takes many small steps from an operator and a species to the constants that its intrinsics need. Taken depth first and in
+    /// their order, each finds what the ones before it have computed, and no call on a dead path is looked at.
+    fn is_in_vector_api(&self, site: &CallSite) -> bool {
+        let call = Call::at(self.editor, site.node);
+        let callers = self.editor.frames(call.state).map(|frame| frame.point.method);
+        callers.chain([call.invoke.method]).any(|method| intrinsics::is_of_vector_api(self.editor.vm, method))
     }
 
     fn visit(&mut self, site: CallSite) {

@@ -11,7 +11,7 @@ pub(super) struct Queue {
     sites: FxHashMap<NodeId, CallSite>,
     /// The bits of a positive number are ordered as it is. Of equally good calls the older comes first.
     best: BinaryHeap<(u64, Reverse<NodeId>)>,
-    /// The best call, and above each call one that makes an argument for it.
+    /// The best call, and above each call one that makes an argument for it or that is in a hurry.
     urgent: Vec<NodeId>,
 }
 
@@ -19,6 +19,11 @@ impl Queue {
     pub fn push(&mut self, site: CallSite, priority: f64) {
         self.best.push((priority.to_bits(), Reverse(site.node)));
         self.sites.insert(site.node, site);
+    }
+
+    /// Has these calls, which are in the queue, taken next and in this order.
+    pub fn hurry(&mut self, calls: impl DoubleEndedIterator<Item = NodeId>) {
+        self.urgent.extend(calls.rev());
     }
 
     pub fn is_empty(&self) -> bool {

@@ -163,6 +163,15 @@ pub enum ObjectForm {
     Array(i32),
     /// What `valueOf` gives for its only field; see `VmView::box_cache`.
     Box,
+    /// One of the Vector API. Its only field has `Storage::Payload`, and the vector is on the stack.
+    Vector,
+}
+
+impl ObjectForm {
+    /// Whether one operation makes it, whole, from its only field.
+    pub(crate) fn is_box(self) -> bool {
+        matches!(self, Self::Box | Self::Vector)
+    }
 }
 
 /// An object that deoptimization makes.

@@ -97,6 +97,8 @@ pub enum TrapReason {
     Convention,
     /// A value object as an operand of `==`.
     ValueOperand,
+    /// A vector of another species than a loop or a `Convention` works with.
+    Species,
 }
 
 /// Tier 0 records an exception under the reason that the parser asks about.

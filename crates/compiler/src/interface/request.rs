@@ -35,6 +35,8 @@ pub struct Options {
     pub verify: bool,
     /// Whether an object may be a value object.
     pub has_values: bool,
+    /// Whether the Vector API is loaded.
+    pub has_vector_api: bool,
     /// Whether the window with the metadata starts elsewhere than at address 0.
     pub has_window_base: bool,
     pub inline: bool,
@@ -76,6 +78,7 @@ impl Default for Options {
         Self {
             verify: cfg!(debug_assertions),
             has_values: false,
+            has_vector_api: false,
             has_window_base: false,
             inline: true,
             inlines_sparingly: false,

@@ -1,6 +1,7 @@
 //! The compiler's only window on the VM.
 
 use super::{Profile, ProfileContext, SoleClasses, TrapReason};
+use crate::ir::VectorForm;
 use longship_abi::Dispatch;
 use longship_abi::ImplicitException;
 use longship_abi::{hub, storage_shift};
@@ -104,6 +105,9 @@ pub struct ClassInfo {
     /// object.
     #[serde(default)]
     pub variants: Vec<ClassId>,
+    /// For a concrete class of the Vector API's vectors, masks or shuffles.
+    #[serde(default)]
+    pub vector_form: Option<VectorForm>,
 }
 
 impl ClassInfo {
@@ -217,6 +221,9 @@ pub enum Flat {
 /// object, which says that the `ClassInfo::value_fields` travel instead. Those of the arguments follow the ordinary
 /// arguments, whether they mean anything or not. Those of the result are in registers of their own, a reference as
 /// `RuntimeCall::ReferenceToBits` gives it, since those registers hold anything if a reference comes instead.
+///
+/// A class of the Vector API travels likewise, as one vector, which is always in a register. As it is only one of the classes that the
+/// declared type allows, a reference may be to another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Convention {
     /// By index, in the order in which their fields follow. A receiver is last and holds no references, so a caller that does
@@ -261,6 +268,8 @@ pub enum KnownField {
     MirrorHub,
     ComponentType,
     Referent,
+    /// The array in an object of the Vector API.
+    Payload,
 }
 
 /// Read-only access to the running VM. No question loads a class or runs Java code, and within one compilation a

@@ -1,6 +1,6 @@
 //! Memory accesses. An address is always base, index and offset at the access, so no interior pointer is ever a value.
 
-use super::{NodeId, Repr};
+use super::{NodeId, Repr, VectorForm};
 use longship_abi::{object, storage_shift};
 use longship_classfile::Kind;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,8 @@ pub enum Storage {
     Compressed,
     /// A full reference outside the heap: a root cell or an entry of the lock stack.
     Reference,
+    /// The field that refers to a payload of the Vector API, read as the vector in it. Macro expansion makes two loads of that.
+    Payload(VectorForm),
 }
 
 impl Storage {
@@ -55,6 +57,7 @@ impl Storage {
             Self::F64 => Repr::Double,
             Self::Compressed => Repr::Compressed,
             Self::Reference => Repr::Reference,
+            Self::Payload(_) => Repr::Vector,
         }
     }
 
@@ -68,7 +71,7 @@ impl Storage {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 | Self::Compressed => 4,
+            Self::I32 | Self::U32 | Self::F32 | Self::Compressed | Self::Payload(_) => 4,
             Self::I64 | Self::F64 | Self::Reference => 8,
         }
     }

@@ -1,6 +1,8 @@
 //! The nodes and their edges.
 
-use super::{Address, Alias, Definition, Edge, InternalOp, Op, Repr, Shape, ShapeId, SwitchId, SwitchTable};
+use super::{
+    Address, Alias, Definition, Edge, InternalOp, Op, Repr, Shape, ShapeId, SwitchId, SwitchTable, TableId, VectorOp,
+};
 use crate::analysis::Cfg;
 use crate::interface::{Constant, Dispatch, FieldInfo, MethodId, Origin};
 use crate::types::Type;
@@ -53,6 +55,7 @@ pub struct Graph {
     removed_count: usize,
     switches: Vec<SwitchTable>,
     shapes: Vec<Shape>,
+    tables: Vec<Rc<[u8]>>,
     /// By `Effects::Listed`.
     pub(crate) written_classes: Vec<Vec<Alias>>,
     /// The identities that virtual objects have been given.
@@ -150,6 +153,15 @@ impl Graph {
         &self.shapes[shape.0 as usize]
     }
 
+    pub fn table(&self, table: TableId) -> &Rc<[u8]> {
+        &self.tables[table.0 as usize]
+    }
+
+    /// The bytes of a constant vector.
+    pub fn vector_constant(&self, node: NodeId) -> Option<&[u8]> {
+        if let Op::Vector(VectorOp::Constant(table), _) = self.op(node) { Some(self.table(table)) } else { None }
+    }
+
     pub fn switch_table(&self, switch: SwitchId) -> &SwitchTable {
         &self.switches[switch.0 as usize]
     }
@@ -230,6 +242,7 @@ impl Graph {
             removed_count: 0,
             switches: Vec::new(),
             shapes: Vec::new(),
+            tables: Vec::new(),
             written_classes: Vec::new(),
             identity_count: 0,
             fields: Vec::new(),
@@ -277,6 +290,14 @@ impl Graph {
             self.shapes.len() - 1
         });
         ShapeId(index as u32)
+    }
+
+    pub(crate) fn add_table(&mut self, bytes: &[u8]) -> TableId {
+        let index = self.tables.iter().position(|known| **known == *bytes).unwrap_or_else(|| {
+            self.tables.push(bytes.into());
+            self.tables.len() - 1
+        });
+        TableId(index as u32)
     }
 
     pub(crate) fn field_alias(&mut self, field: &Rc<FieldInfo>) -> Alias {

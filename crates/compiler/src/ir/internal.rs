@@ -86,6 +86,8 @@ pub enum InternalOp {
     Invoke(Invoke),
     /// `[primitive]`: `valueOf` of this class, which has a cache. It has a state if a `NewInstance` would.
     Box(ClassId),
+    /// `[vector]`: an object of this class of the Vector API, with a state as a `Box` has. `payload` is the number of its field.
+    VectorBox { class: ClassId, payload: u32 },
     /// `[object]`: the `StoreStore` fence at the end of its constructor.
     Publish,
     /// `[non-null object]`, with a state.
@@ -130,6 +132,11 @@ impl Op {
 
     pub(crate) fn makes_object(self) -> bool {
         matches!(self, Self::NewInstance { .. } | Self::NewArray(_) | Self::Internal(InternalOp::Box(_)))
+            || self.is_vector_box()
+    }
+
+    pub(crate) fn is_vector_box(self) -> bool {
+        matches!(self, Self::Internal(InternalOp::VectorBox { .. }))
     }
 
     /// Whether it is part of the control flow.
@@ -198,6 +205,7 @@ impl Op {
             Self::Store(access) | Self::Vector(VectorOp::Store(access) | VectorOp::MaskedStore(access), _) => {
                 Some(access.alias)
             }
+            Self::Internal(InternalOp::VectorBox { payload, .. }) => Some(Alias::Field(payload)),
             Self::Fence(Fence::StoreStore) | Self::Kernel(_, Alias::Immutable) => None,
             Self::Kernel(_, written) => Some(written),
             Self::Fence(_)

@@ -22,7 +22,7 @@ pub enum Repr {
     Reference,
     /// The same in 32 bits.
     Compressed,
-    /// As many bytes as `Target::vectors` allows.
+    /// Up to `Target::vector_bytes`.
     Vector,
 }
 
@@ -184,7 +184,7 @@ pub enum Op {
     /// is `Compressed`.
     Call(Linkage, OnException, Effects),
     /// `[call]`, right after it: the field with this index of a result that has come by a `Convention`, and else anything.
-    /// It is a `Float`, a `Double`, or a `Long` whose low bits count.
+    /// It is a `Float`, a `Double`, a `Vector`, or a `Long` whose low bits count.
     ResultField(u32),
 
     // Terminators, with `Call(_, OnException::Catch, _)`. A block without one jumps to its only successor.

@@ -1,6 +1,6 @@
 //! The text form of operations and graphs.
 
-use super::{Access, Graph, InternalOp, NodeId, Op, Repr};
+use super::{Access, Graph, InternalOp, NodeId, Op, Repr, VectorOp};
 use crate::interface::Constant;
 use crate::interface::Metadata;
 use std::fmt::{self, Display, Formatter};
@@ -28,6 +28,9 @@ impl Graph {
             Op::Store(it) => return access("Store", it),
             Op::WriteBarrier(it) => return access("WriteBarrier", it),
             Op::Atomic(op, it) => return access(&format!("Atomic{op:?}"), it),
+            Op::Vector(VectorOp::Constant(table), lanes) => {
+                return format!("VectorConstant{:02x?}", &self.table(table)[..lanes.bytes() as usize]);
+            }
             Op::Vector(op, lanes) => {
                 let name = format!("{op:?}");
                 let name =

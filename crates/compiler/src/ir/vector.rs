@@ -1,12 +1,20 @@
-//! Operations on vectors.
+//! Operations on vectors, which the loop vectorizer and the Vector API share.
 //!
-//! A vector lives only between a [`VectorOp::Begin`] and its [`VectorOp::End`], where there is no safepoint and no call, so
-//! nothing else in the VM has to save one. But `Binary` and `Shift` also work on eight bytes that are held as a `Double`, anywhere.
+//! `Binary` and `Shift` also work on eight bytes that are held as a `Double`.
 
-use super::{Access, BinaryOp, Condition, Repr, Storage, UnaryOp};
+use super::{Access, Alias, BinaryOp, Condition, Repr, Storage, UnaryOp};
+use longship_classfile::Kind;
+use serde::{Deserialize, Serialize};
+
+/// No vector is larger.
+pub const MAX_VECTOR_BYTES: usize = 32;
+
+/// The index of a table of bytes in its graph.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TableId(pub(crate) u32);
 
 /// One element of a vector.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Lane {
     I8,
     I16,
@@ -32,7 +40,7 @@ impl Lane {
         match storage {
             Storage::I8 | Storage::U8 => Some(Self::I8),
             Storage::I16 | Storage::U16 => Some(Self::I16),
-            Storage::U32 => None,
+            Storage::U32 | Storage::Payload(_) => None,
             _ => Self::of(storage.repr()),
         }
     }
@@ -43,6 +51,21 @@ impl Lane {
             Self::I16 => 2,
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        u8::BITS * self.size()
+    }
+
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::I8 => Kind::Byte,
+            Self::I16 => Kind::Short,
+            Self::I32 => Kind::Int,
+            Self::I64 => Kind::Long,
+            Self::F32 => Kind::Float,
+            Self::F64 => Kind::Double,
         }
     }
 
@@ -62,7 +85,7 @@ impl Lane {
 
 /// How an operation reads the low bytes of its vectors. The rest of a register is undefined, so a vector's lower half is
 /// that vector itself, and any lanes can be read as others.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lanes {
     pub lane: Lane,
     pub count: u8,
@@ -72,35 +95,63 @@ impl Lanes {
     pub fn bytes(self) -> u32 {
         self.lane.size() * u32::from(self.count)
     }
+
+    /// The same bytes as other lanes.
+    pub(crate) fn viewed_as(self, lane: Lane) -> Self {
+        Self { lane, count: (self.bytes() / lane.size()) as u8 }
+    }
+
+    /// As many of other lanes.
+    pub(crate) fn of(self, lane: Lane) -> Self {
+        Self { lane, ..self }
+    }
+
+    pub(crate) fn halved(self) -> Self {
+        Self { count: self.count / 2, ..self }
+    }
+}
+
+/// What the instances of a class of the Vector API hold: a vector, a shuffle's indices or a mask. They have it in an array, their
+/// *payload*. A mask has a `boolean` for each lane there, and whole lanes in a register.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct VectorForm {
+    pub lanes: Lanes,
+    pub is_mask: bool,
+}
+
+impl VectorForm {
+    pub fn payload_kind(self) -> Kind {
+        if self.is_mask { Kind::Boolean } else { self.lanes.lane.kind() }
+    }
 }
 
 /// What a vector node does. Operands and the result have the node's [`Lanes`] unless noted. A *mask* has all bits of each
 /// lane set or all clear.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
 pub enum VectorOp {
-    // Fixed.
-    Begin,
-    /// Its lanes are those of the widest vector since the `Begin`.
-    End,
-    /// Adjacent elements from the address up, of at least four bytes in all.
+    /// Adjacent elements from the address up, of at least four bytes in all. An access is fixed, unless it is `Alias::Immutable`.
     Load(Access),
     Store(Access),
-    /// Values: a vector and a mask. Only with `Vectors::has_masked_stores`, for lanes of four or eight bytes.
+    /// Value: a mask, outside which the result is zero. Only with `Vectors::has_masked_accesses`, for lanes of four or eight bytes.
+    MaskedLoad(Access),
+    /// The same. Values: a vector and a mask.
     MaskedStore(Access),
+
     /// The lowest lane, of four or eight bytes, as a scalar.
     First,
-    /// `[mask]`: an `Int` with a bit for each of the mask's bytes.
+    /// `[mask]`: an `Int` with a bit for each lane, which is not of two bytes.
     MaskBits,
-
-    // Pinned at the `Begin`.
     /// `[scalar]`: its low bits in each lane.
     Broadcast,
-    /// Lane `i` is `i` times this number.
-    Multiples(i32),
-    /// The last lane is 1, and each other is the next times this number.
-    Powers(i32),
+    /// `[vector of up to 16 bytes, integer]`: with that in the lane with this index.
+    Insert(u8),
+    /// The table has `MAX_VECTOR_BYTES`.
+    Constant(TableId),
+    /// `[index: Int]`: that one of the table's rows of eight bytes.
+    Row(TableId),
+    /// `[address: Long, one or two vectors]`: what a C function without effects gives.
+    Call,
 
-    // Pure.
     /// `Abs` is for integers of up to four bytes too.
     Unary(UnaryOp),
     /// `Min` and `Max` are for signed integers too. A shift has a count below the lane's width for each lane, and needs
@@ -108,6 +159,15 @@ pub enum VectorOp {
     Binary(BinaryOp),
     /// `[vector, count]`: shifts all lanes by the lowest `I64` of the count, which is not reduced modulo the width.
     Shift(BinaryOp),
+    /// `Min` or `Max` of unsigned integers of up to four bytes.
+    Unsigned(BinaryOp),
+    /// `Min` or `Max` of floating-point numbers, but the right one if they are equal or unordered.
+    Pick(BinaryOp),
+    /// `Add` or `Subtract` of integers of up to two bytes, which stops at the ends of their range.
+    Saturating {
+        op: BinaryOp,
+        is_signed: bool,
+    },
     /// `!left & right`.
     AndNot,
     FusedMultiplyAdd,
@@ -131,22 +191,30 @@ pub enum VectorOp {
     Reverse,
     /// Of a vector with twice as many lanes.
     UpperHalf,
+    /// `[lower half, upper half]`, of 16 bytes each.
+    Concatenate,
+    /// `[table, indices]`: each byte from the same 16 of the table, by the low four bits of its index, or 0 for a negative index.
+    LookUpBytes,
+    /// `[table, indices]`, of eight lanes of four bytes: each lane from the table, by the low three bits of its index.
+    Permute,
 }
 
 impl VectorOp {
     pub(crate) fn is_fixed(self) -> bool {
-        self.access().is_some() || matches!(self, Self::Begin | Self::End | Self::First | Self::MaskBits)
+        self.access().is_some_and(|access| access.alias != Alias::Immutable)
     }
 
     pub fn access(self) -> Option<Access> {
         match self {
-            Self::Load(access) | Self::Store(access) | Self::MaskedStore(access) => Some(access),
+            Self::Load(access) | Self::Store(access) | Self::MaskedLoad(access) | Self::MaskedStore(access) => {
+                Some(access)
+            }
             _ => None,
         }
     }
 
     /// Whether it must be executed even if nothing uses its value.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Begin | Self::End | Self::Store(_) | Self::MaskedStore(_))
+        matches!(self, Self::Store(_) | Self::MaskedStore(_))
     }
 }

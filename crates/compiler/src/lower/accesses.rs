@@ -36,7 +36,10 @@ pub(super) fn expand(editor: &mut Editor, node: NodeId) {
     | Op::Store(access)
     | Op::Atomic(_, access)
     | Op::WriteBarrier(access)
-    | Op::Vector(VectorOp::Load(access) | VectorOp::Store(access) | VectorOp::MaskedStore(access), _)
+    | Op::Vector(
+        VectorOp::Load(access) | VectorOp::Store(access) | VectorOp::MaskedLoad(access) | VectorOp::MaskedStore(access),
+        _,
+    )
     | Op::Internal(InternalOp::FixedLoad(access))) = &mut definition.op
     else {
         return;

@@ -27,6 +27,7 @@ pub(crate) fn expand_control(editor: &mut Editor) {
             Op::Internal(InternalOp::IfSubtype) => hubs::expand_subtype_test(editor, node),
             Op::Internal(InternalOp::Same(_)) => crate::values::expand_comparison(editor, node),
             Op::Internal(InternalOp::Box(class)) => boxes::expand(editor, node, class),
+            Op::Internal(InternalOp::VectorBox { class, .. }) => crate::vectors::expand_box(editor, node, class),
             Op::Internal(InternalOp::Publish) => {
                 let mut builder = Builder::instead_of(editor, node);
                 builder.fence(Fence::StoreStore);
@@ -108,6 +109,7 @@ fn expand_call(editor: &mut Editor, node: NodeId, invoke: Invoke) {
 fn expand_value(editor: &mut Editor, node: NodeId) -> Option<NodeId> {
     let operand = *editor.operands(node).first()?;
     Some(match editor.op(node) {
+        Op::Load(Access { storage: Storage::Payload(form), .. }) => crate::vectors::expand_unboxing(editor, node, form),
         Op::Internal(InternalOp::HubOf) => hubs::hub_of(editor, operand),
         Op::Internal(InternalOp::MirrorOf) => hubs::field(editor, operand, Storage::Reference, hub::MIRROR),
         Op::Internal(InternalOp::HubOfMirror(offset)) => {

@@ -19,11 +19,11 @@ mod type_checks;
 pub(crate) use branches::share;
 pub(crate) use calls::{CallSite, Exits};
 
-use crate::edit::{Builder, Editor};
+use crate::edit::{Builder, Editor, Join};
 use crate::findings::Findings;
 use crate::interface::{
     Constant, DeclaredType, Entry, ImplicitException, MethodId, MethodInfo, Origin, Profile, ProfileContext, Resume,
-    TrapReason,
+    Trap, TrapReason,
 };
 use crate::ir::{Definition, Fence, Graph, InternalOp, NodeId, OnException, Op, Repr};
 use crate::types::{Objects, Type};
@@ -98,7 +98,7 @@ struct Parser<'p, 'e, 'a> {
     /// How often tier 0 entered the method, if its profile is to be trusted.
     invocations: Option<u32>,
     /// The exceptions that no handler of the method catches.
-    uncaught: crate::edit::Join,
+    uncaught: Join,
     method_lock: Option<NodeId>,
     /// The first argument of an inlined method.
     receiver: Option<NodeId>,
@@ -128,7 +128,7 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             live_locals: LiveLocals::new(body),
             merges: Merges::new(&blocks),
             invocations: builder.vm.invocations(scope.context),
-            uncaught: crate::edit::Join::default(),
+            uncaught: Join::default(),
             method_lock: None,
             receiver: None,
             block: 0,
@@ -177,11 +177,33 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
         let kinds = self.body.entry_kinds.iter().enumerate();
         let mut parameters: Vec<_> = kinds.map(|(index, &kind)| (Repr::of(kind), self.parameter_type(index))).collect();
         let arguments = match is_scalarized {
-            true => self.builder.receive_scalarized(self.scope.method, &mut parameters),
+            true => self.receive_by_convention(&mut parameters),
             false => self.builder.receive(&parameters),
         };
         self.parameter_slots().zip(arguments).for_each(|(slot, argument)| self.slots[slot] = argument);
         parameters.into_iter().map(|(repr, _)| repr).collect()
+    }
+
+    /// Returns the arguments. A vector that comes as an object is speculated to be of the species that could have come in a register.
+    fn receive_by_convention(&mut self, parameters: &mut Vec<(Repr, Type)>) -> Vec<NodeId> {
+        let (ordinary, received) = self.builder.receive_scalarized(self.scope.method, parameters);
+        let arguments = |builder: &mut Builder, is_exact| {
+            let mut arguments = ordinary.clone();
+            received.iter().for_each(|(index, it)| arguments[*index] = builder.argument_for(it, is_exact));
+            arguments
+        };
+        let (is_exact, mut others) = (!self.has_trapped(TrapReason::Species), Join::default());
+        if is_exact {
+            received.iter().for_each(|(_, it)| self.builder.require_own_species(it, &mut others));
+        }
+        let place = self.builder.place;
+        if self.builder.merge(others).is_some() {
+            self.parameter_slots().zip(arguments(self.builder, false)).for_each(|(slot, it)| self.slots[slot] = it);
+            let state = self.capture(Resume::Entry);
+            self.builder.trap(Trap { reason: TrapReason::Species, invalidates: true }, state);
+        }
+        self.builder.place = place;
+        arguments(self.builder, is_exact)
     }
 
     fn enter_by_call(&mut self, prologue: impl FnOnce(&mut Builder, &[NodeId], NodeId) -> Option<()>) -> Option<()> {

@@ -19,8 +19,11 @@ impl Parser<'_, '_, '_> {
     /// The class to speculate on, with the reason under which a failure is recorded.
     fn likely_class(&self, value: NodeId, profile: &TypeProfile) -> Option<(ClassId, TrapReason)> {
         let seen = profile.sole_class().filter(|&class| self.builder.may_expect(value, class));
-        let expected = self.builder.expected_class(value).filter(|&class| !profile.rules_out(class));
-        let expected = expected.filter(|_| !self.has_trapped(TrapReason::SpeculatedClass));
+        let expected = self.builder.expected_class(value).filter(|_| !self.has_trapped(TrapReason::SpeculatedClass));
+        if let Some(class) = expected.filter(|&class| self.builder.vector_form(class).is_some()) {
+            return Some((class, TrapReason::SpeculatedClass));
+        }
+        let expected = expected.filter(|&class| !profile.rules_out(class));
         seen.map(|class| (class, TrapReason::UnexpectedClass)).or(expected.map(|it| (it, TrapReason::SpeculatedClass)))
     }
 

@@ -14,7 +14,11 @@ pub(crate) fn simplify_fixed(editor: &mut Editor, node: NodeId) {
         Op::Internal(InternalOp::Successor(index, _)) => successor(editor, node, index),
         Op::Internal(InternalOp::Assert(condition)) => assertion(editor, node, condition),
         Op::Store(access) => narrow_store(editor, node, access),
-        Op::Runtime(RuntimeCall::CreateException) if !is_value_used(editor, node) => editor.bypass(node),
+        Op::Runtime(RuntimeCall::CreateException) | Op::Internal(InternalOp::VectorBox { .. })
+            if !is_value_used(editor, node) =>
+        {
+            editor.bypass(node)
+        }
         _ => {}
     }
 }

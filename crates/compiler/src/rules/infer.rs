@@ -3,6 +3,7 @@
 use crate::interface::{Constant, KnownClass, VmView};
 use crate::ir::{
     Access, Alias, BinaryOp, Condition, Conversion, Definition, Graph, InternalOp, NodeId, Op, Repr, Storage, UnaryOp,
+    VectorOp,
 };
 use crate::types::{Integers, Objects, Outcomes, References, Type};
 
@@ -32,7 +33,8 @@ pub(crate) fn infer_with(
         Op::Convert(conversion) => convert(conversion, operand(0), graph.repr(operands[0]), *repr),
         Op::Select(condition) => Some(select(graph, vm, condition, operands, type_of)),
         Op::Load(access) => load(vm, access, operand(0)),
-        Op::NewInstance { class, .. } | Op::Internal(InternalOp::Box(class)) => {
+        Op::Vector(VectorOp::MaskBits, lanes) if lanes.count < 32 => Some(Type::range(0, (1 << lanes.count) - 1)),
+        Op::NewInstance { class, .. } | Op::Internal(InternalOp::Box(class) | InternalOp::VectorBox { class, .. }) => {
             Some(Type::non_null(Objects::exactly(class)))
         }
         Op::NewArray(_) => {

@@ -8,6 +8,7 @@ mod comparison;
 mod infer;
 mod objects;
 mod phis;
+mod vectors;
 
 pub(crate) use branches::simplify_fixed;
 pub(crate) use comparison::{Verdict, decide_test, simplify_test};
@@ -35,6 +36,9 @@ pub(crate) fn simplify_value(editor: &mut Editor, definition: &Definition, ty: T
             arithmetic::convert(editor, conversion, operands[0], definition.repr)
         }),
         Op::Select(condition) => comparison::select(editor, condition, operands),
+        Op::Vector(op, lanes) if definition.repr != Repr::Double => {
+            editor.with_fuel("a vector rule", |editor| vectors::simplify(editor, op, lanes, definition))
+        }
         // No constant object has a compressed form.
         Op::Load(access) if definition.repr != Repr::Compressed => {
             editor.with_fuel("folding a load", |editor| objects::load(editor, access, operands))

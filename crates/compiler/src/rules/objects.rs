@@ -2,7 +2,7 @@
 
 use crate::edit::Editor;
 use crate::interface::{Assumption, ClassId, Constant, FieldInfo, ObjectId};
-use crate::ir::{Access, Alias, Definition, InternalOp, NodeId, Op};
+use crate::ir::{Access, Alias, Definition, InternalOp, NodeId, Op, Storage};
 use crate::types::Type;
 
 pub(super) fn load(editor: &mut Editor, access: Access, operands: &[NodeId]) -> Option<NodeId> {
@@ -11,7 +11,13 @@ pub(super) fn load(editor: &mut Editor, access: Access, operands: &[NodeId]) -> 
         return (editor.field(number).holder == class)
             .then(|| editor.as_stored(access.storage, editor.operands(base)[0]));
     }
+    if matches!(access.storage, Storage::Payload(_)) && editor.op(base).is_vector_box() {
+        return Some(editor.operands(base)[0]);
+    }
     let object = editor.object_constant(operands[0])?;
+    if let Storage::Payload(form) = access.storage {
+        return editor.constant_payload(object, form);
+    }
     let value = match access.alias {
         Alias::Field(number) => {
             let field = editor.field(number).clone();

@@ -1,7 +1,7 @@
 //! The optimizer's result, from which a back end makes code.
 
 use crate::interface::{Assumption, Diagnostics, Remark};
-use crate::ir::{Graph, NodeId, Op, Repr, VectorOp};
+use crate::ir::{Graph, NodeId, Repr};
 use smallvec::SmallVec;
 
 /// The index of a block in [`Scheduled::blocks`].
@@ -58,19 +58,4 @@ pub struct Scheduled {
     pub assumptions: Vec<Assumption>,
     pub remarks: Vec<Remark>,
     pub diagnostics: Diagnostics,
-}
-
-impl Scheduled {
-    /// For each block, whether it starts between a `VectorOp::Begin` and its `End`.
-    pub fn starts_with_vectors(&self) -> Vec<bool> {
-        let mut starts_open = vec![false; self.blocks.len()];
-        for (id, block) in self.blocks.iter().enumerate() {
-            let is_open = block.nodes.iter().fold(starts_open[id], |is_open, &node| match self.graph.op(node) {
-                Op::Vector(op @ (VectorOp::Begin | VectorOp::End), _) => op == VectorOp::Begin,
-                _ => is_open,
-            });
-            block.successors.iter().for_each(|successor| starts_open[successor.index()] = is_open);
-        }
-        starts_open
-    }
 }

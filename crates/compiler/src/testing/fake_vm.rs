@@ -80,6 +80,7 @@ impl FakeVm {
         let superclass = classes.first().copied().or(self.class_named(OBJECT));
         let depth = std::iter::successors(superclass, |&class| self.class(class).superclass).count() as u32;
         let info = ClassInfo {
+            vector_form: None,
             is_plainly_cloneable: false,
             is_value: false,
             value_fields: Vec::new(),
@@ -115,6 +116,7 @@ impl FakeVm {
             let component = self.declared_type(name.strip_prefix('[')?);
             let element = component.class.map(|class| self.class(class));
             let info = ClassInfo {
+                vector_form: None,
                 is_plainly_cloneable: false,
                 is_value: false,
                 value_fields: Vec::new(),

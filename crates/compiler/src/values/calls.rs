@@ -4,9 +4,9 @@
 //! analysis removes that object, and on the side that sends, puts the fields in place of each value that is still virtual.
 
 use crate::edit::{Builder, Editor, Join, Test};
-use crate::interface::{ClassId, Constant, Convention, Dispatch, MethodId, RuntimeCall, TrapReason};
-use crate::ir::{Condition, Definition, InternalOp, Invoke, NodeId, Op, Repr};
-use crate::types::{Objects, References, Type};
+use crate::interface::{ClassId, Constant, Convention, Dispatch, MethodId, Resume, RuntimeCall, Trap, TrapReason};
+use crate::ir::{Condition, Definition, FramePoint, InternalOp, Invoke, NodeId, Op, Repr};
+use crate::types::{Objects, Type};
 
 /// How likely a value is to come as its fields.
 const SCALARIZED_PROBABILITY: f64 = 0.9;
@@ -28,6 +28,9 @@ impl Editor<'_> {
     }
 
     fn field_types(&self, class: ClassId) -> Vec<(Repr, Type)> {
+        if self.vector_form(class).is_some() {
+            return vec![(Repr::Vector, Type::Void)];
+        }
         self.value_fields(class)
             .iter()
             .map(|it| (Repr::of(it.declared.kind), Type::declared(self.vm, it.declared)))
@@ -45,7 +48,7 @@ impl Editor<'_> {
             Op::Internal(InternalOp::Invoke(Invoke { method, is_scalarized: true, .. })) => {
                 let mut next = self.vm.method(method).parameters.len();
                 let place = |(index, class)| {
-                    let end = next + self.vm.class(class).value_fields.len();
+                    let end = next + self.field_types(class).len();
                     (index, class, Destination::Operands(std::mem::replace(&mut next, end)))
                 };
                 self.convention(method).parameters.into_iter().map(place).collect()
@@ -65,32 +68,57 @@ impl Editor<'_> {
     }
 }
 
+/// An argument or a result that may have come as its fields.
+pub(crate) struct Received {
+    reference: NodeId,
+    class: ClassId,
+    /// What the reference is if it is no mark.
+    declared: Type,
+    fields: Vec<NodeId>,
+}
+
 impl Builder<'_, '_> {
-    /// `reference` as a value of the type `ty`, or else a new one with the fields that `read` gives.
-    fn unless_marked(
+    /// The reference, or else a new object with the fields that `read` makes of those that have come. With `is_exact`, the reference
+    /// is known to be null or of the class.
+    fn object_for(
         &mut self,
-        reference: NodeId,
-        (class, ty): (ClassId, Type),
-        read: impl FnOnce(&mut Self) -> Vec<NodeId>,
+        received: &Received,
+        is_exact: bool,
+        read: impl FnOnce(&mut Self, &[NodeId]) -> Vec<NodeId>,
     ) -> NodeId {
+        let &Received { reference, class, declared, .. } = received;
         let (mut join, mark) = (Join::default(), self.fields_mark(class));
         let [marked, plain] = self.branch(Test::Compare(Condition::Equal, reference, mark), SCALARIZED_PROBABILITY);
         if self.enter(marked).is_some() {
-            let fields = read(self);
+            let fields = read(self, &received.fields);
             let value = self.new_value(class, &fields, None);
             join.add(self.place, Some(value));
         }
         if self.enter(plain).is_some() {
-            let exact =
-                Type::Reference(References { may_be_null: ty.may_be_null(), objects: Some(Objects::exactly(class)) });
-            let value = self.cast(reference, exact);
+            let mut value = self.cast(reference, declared);
+            if is_exact || self.is_value_class(class) {
+                value = self.cast_nullable(value, Objects::exactly(class));
+            }
             join.add(self.place, Some(value));
         }
         self.merge(join).flatten().expect("one way is open")
     }
 
-    /// Returns the arguments of `method`, whose ordinary parameters these are, and adds the others to them.
-    pub(crate) fn receive_scalarized(&mut self, method: MethodId, parameters: &mut Vec<(Repr, Type)>) -> Vec<NodeId> {
+    /// Sends the paths on which a vector has come as an object of another species to `others`.
+    pub(crate) fn require_own_species(&mut self, received: &Received, others: &mut Join) {
+        if self.vector_form(received.class).is_some() {
+            let mark = self.fields_mark(received.class);
+            self.require_species(received.reference, received.class, Some(mark), others);
+        }
+    }
+
+    /// Returns the ordinary arguments of `method`, whose parameters these are, and those that may have come as fields, by index. Adds
+    /// the fields to the parameters.
+    pub(crate) fn receive_scalarized(
+        &mut self,
+        method: MethodId,
+        parameters: &mut Vec<(Repr, Type)>,
+    ) -> (Vec<NodeId>, Vec<(usize, Received)>) {
         let (convention, declared) = (self.convention(method), parameters.clone());
         self.returned_class = convention.result;
         for &(index, class) in &convention.parameters {
@@ -99,21 +127,29 @@ impl Builder<'_, '_> {
         }
         let mut arguments = self.receive(parameters);
         let mut fields = arguments.split_off(declared.len()).into_iter();
-        for &(index, class) in &convention.parameters {
-            let own = fields.by_ref().take(self.vm.class(class).value_fields.len()).collect();
-            arguments[index] = self.unless_marked(arguments[index], (class, declared[index].1), |_| own);
-        }
-        arguments
+        let receive = |&(index, class): &(usize, ClassId)| {
+            let fields = fields.by_ref().take(self.field_types(class).len()).collect();
+            (index, Received { reference: arguments[index], class, declared: declared[index].1, fields })
+        };
+        let received = convention.parameters.iter().map(receive).collect();
+        (arguments, received)
     }
 
-    fn receive_result(&mut self, call: NodeId, class: ClassId) -> NodeId {
+    pub(crate) fn argument_for(&mut self, received: &Received, is_exact: bool) -> NodeId {
+        self.object_for(received, is_exact, |_, fields| fields.to_vec())
+    }
+
+    fn receive_result(&mut self, call: NodeId, class: ClassId, declared: Type) -> NodeId {
         let types = self.field_types(class);
         let receive = |(index, &(repr, _)): (u32, &(Repr, Type))| {
-            self.append(Op::ResultField(index), if repr.is_float() { repr } else { Repr::Long }, &[call], None)
+            let is_word = repr.is_integer() || repr.is_reference();
+            self.append(Op::ResultField(index), if is_word { Repr::Long } else { repr }, &[call], None)
         };
-        let words: Vec<_> = (0..).zip(&types).map(receive).collect();
-        self.unless_marked(call, (class, Type::full(Repr::Reference)), |builder| {
-            let read = |(word, (repr, ty))| match repr {
+        let fields = (0..).zip(&types).map(receive).collect();
+        let received = Received { reference: call, class, declared, fields };
+        let is_exact = self.speculate_on_result(&received);
+        self.object_for(&received, is_exact, |builder, words| {
+            let read = |(&word, (repr, ty))| match repr {
                 Repr::Reference => builder
                     .append_typed(Definition::new(Op::Runtime(RuntimeCall::ReferenceFromBits), repr, &[word]), ty),
                 _ => {
@@ -121,8 +157,29 @@ impl Builder<'_, '_> {
                     builder.cast(field, ty)
                 }
             };
-            words.into_iter().zip(types).map(read).collect()
+            words.iter().zip(types).map(read).collect()
         })
+    }
+
+    /// Traps, at the instruction after the call, if the result is a vector of another species. Tells whether it does.
+    fn speculate_on_result(&mut self, received: &Received) -> bool {
+        let (call, mut others) = (received.reference, Join::default());
+        let state = self.state(call).expect("a call has a state");
+        let point = self.frame(state).point;
+        let point = FramePoint { position: point.position.next(), resume: Resume::Reexecute, ..point };
+        if self.vector_form(received.class).is_none()
+            || self.vm.has_trapped(point.context, point.position, TrapReason::Species)
+        {
+            return false;
+        }
+        self.require_own_species(received, &mut others);
+        self.aside(others, |builder| {
+            let mut definition = Definition { op: Op::FrameState(point), ..builder.definition(state).clone() };
+            definition.operands.insert(definition.operands.len() - 1, call);
+            let state = builder.add(definition, Type::Void);
+            builder.trap(Trap { reason: TrapReason::Species, invalidates: true }, state);
+        });
+        true
     }
 
     /// Sends the fields of an operand of `node`, which comes next.
@@ -168,7 +225,8 @@ fn scalarize(editor: &mut Editor, node: NodeId, invoke: Invoke, convention: &Con
     for &(_, class) in &convention.parameters {
         definition.operands.extend(editor.field_types(class).into_iter().map(|(repr, _)| editor.zero(repr)));
     }
-    let ty = if convention.result.is_some() { Type::full(Repr::Reference) } else { editor.ty(node) };
+    let declared = editor.ty(node);
+    let ty = if convention.result.is_some() { Type::full(Repr::Reference) } else { declared };
     let successors = if op.is_branch() { editor.successors(node).to_vec() } else { Vec::new() };
     let mut builder = Builder::instead_of(editor, node);
     let call = builder.append_typed(definition, ty);
@@ -178,7 +236,7 @@ fn scalarize(editor: &mut Editor, node: NodeId, invoke: Invoke, convention: &Con
         builder.replace_fixed(exceptional, None, places[1]);
         builder.place = places[0];
     }
-    let result = convention.result.map_or(call, |class| builder.receive_result(call, class));
+    let result = convention.result.map_or(call, |class| builder.receive_result(call, class, declared));
     if let Some(&normal) = successors.first() {
         let end = std::mem::replace(&mut builder.place, call);
         builder.replace_fixed(normal, None, end);

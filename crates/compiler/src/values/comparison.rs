@@ -142,7 +142,7 @@ fn in_general(builder: &mut Builder, answers: &mut Join, [left, right]: [NodeId;
 
 impl Editor<'_> {
     /// A floating-point number as an integer, and anything else as it is.
-    pub(super) fn raw_bits(&mut self, value: NodeId) -> NodeId {
+    pub(crate) fn raw_bits(&mut self, value: NodeId) -> NodeId {
         match self.repr(value) {
             Repr::Float => self.convert(Conversion::Bits, value, Repr::Int),
             Repr::Double => self.convert(Conversion::Bits, value, Repr::Long),

@@ -87,6 +87,9 @@ impl Builder<'_, '_> {
 
     /// A finished value object with these contents of its [`Editor::value_fields`].
     pub(crate) fn new_value(&mut self, class: ClassId, parts: &[NodeId], state: Option<NodeId>) -> NodeId {
+        if self.vector_form(class).is_some() {
+            return self.box_vector(class, parts[0], state);
+        }
         if self.vm.box_cache(class).is_some() {
             return self.append(InternalOp::Box(class), Repr::Reference, parts, state);
         }
@@ -97,10 +100,6 @@ impl Builder<'_, '_> {
         }
         self.append(InternalOp::Publish, Repr::None, &[object], None);
         object
-    }
-
-    pub(crate) fn value_slots(&mut self, class: ClassId) -> Vec<Access> {
-        self.value_fields(class).iter().map(|field| self.field_access(field)).collect()
     }
 
     /// Each place in an instance of `class`, any null marker's last, with what a flat copy of `value` has there.

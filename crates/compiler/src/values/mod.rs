@@ -36,6 +36,29 @@ impl Editor<'_> {
         self.ty(reference).objects()?.exact_class().filter(|&class| self.is_value_class(class))
     }
 
+    /// Whether there may be objects whose identity the code need not keep.
+    pub(crate) fn has_identityless(&self) -> bool {
+        self.has_values || self.has_vector_api
+    }
+
+    /// The Vector API's classes are value-based, so it may be unpredictable whether two equal instances are one.
+    pub(crate) fn is_identityless(&self, class: ClassId) -> bool {
+        self.is_value_class(class) || self.vector_form(class).is_some()
+    }
+
+    /// Such a class that `reference` is of, unless it is null.
+    pub(crate) fn identityless_class(&self, reference: NodeId) -> Option<ClassId> {
+        self.ty(reference).objects()?.exact_class().filter(|&class| self.is_identityless(class))
+    }
+
+    /// All that an instance of such a class holds.
+    pub(crate) fn value_slots(&mut self, class: ClassId) -> Vec<Access> {
+        match self.vector_form(class) {
+            Some(form) => vec![self.payload_slot(form)],
+            None => self.value_fields(class).iter().map(|field| self.field_access(field)).collect(),
+        }
+    }
+
     /// The instance fields of a concrete value class.
     pub(crate) fn value_fields(&self, class: ClassId) -> Vec<Rc<FieldInfo>> {
         let field = |&offset: &u32| self.vm.field_at_offset(class, false, offset).expect("the class has listed it");
@@ -76,7 +99,8 @@ impl Builder<'_, '_> {
 
     fn load_slot(&mut self, object: NodeId, slot: Access) -> NodeId {
         let Alias::Field(number) = slot.alias else { unreachable!("a value has only fields") };
-        let ty = Type::declared(self.vm, self.field(number).declared);
+        let is_vector = slot.storage.repr() == Repr::Vector;
+        let ty = if is_vector { Type::Void } else { Type::declared(self.vm, self.field(number).declared) };
         self.load(slot, &[object], ty, true)
     }
 

@@ -47,7 +47,7 @@ impl Editor<'_> {
     }
 
     /// Drops the high half of an integer, or adds one of zeros.
-    pub(super) fn resized(&mut self, bits: NodeId, repr: Repr) -> NodeId {
+    pub(crate) fn resized(&mut self, bits: NodeId, repr: Repr) -> NodeId {
         match repr {
             _ if self.repr(bits) == repr => bits,
             Repr::Long => self.convert(Conversion::ZeroExtend, bits, repr),

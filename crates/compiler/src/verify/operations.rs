@@ -60,9 +60,9 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
         }
         (Op::Vector(op, _), _) => vector_operands_fit(op, &operands),
         (Op::ResultField(_), [Reference]) => {
-            graph.op(graph.operands(node)[0]).is_java_call() && matches!(repr, Long | Float | Double)
+            graph.op(graph.operands(node)[0]).is_java_call() && matches!(repr, Long | Float | Double | Repr::Vector)
         }
-        (Op::Return, [Reference, fields @ ..]) => fields.iter().all(|it| it.is_integer() || it.is_float()),
+        (Op::Return, [Reference, fields @ ..]) => fields.iter().all(|it| !it.is_reference() && *it != Repr::None),
         (Op::If(condition) | Op::Internal(InternalOp::Assert(condition)), &[left, right]) => {
             compares(condition, left, right)
         }
@@ -82,6 +82,7 @@ fn operands_fit(graph: &Graph, node: NodeId) -> bool {
                 .all(|&it| graph.repr(it) != Repr::None || graph.op(it) == Op::Unused || graph.op(it).is_state())
         }
         (Op::SameObject(_), []) | (Op::Internal(InternalOp::Box(_)), [Int | Long]) => true,
+        (Op::Internal(InternalOp::VectorBox { .. }), [Repr::Vector]) => true,
         (Op::Internal(InternalOp::Compare(_)), &[left, right]) => left == right,
         (Op::NewArray(_), [Long, Int]) | (Op::Switch(_), [Int]) | (Op::Return, [] | [Int | Long | Float | Double]) => {
             true
@@ -120,10 +121,14 @@ fn vector_operands_fit(op: VectorOp, operands: &[Repr]) -> bool {
     use VectorOp::*;
     let vector_count = match op {
         Broadcast => return matches!(operands, [scalar] if scalar.is_integer() || scalar.is_float()),
-        Begin | End | Load(_) | Multiples(_) | Powers(_) => 0,
+        Insert(_) => return matches!(operands, [Repr::Vector, Repr::Int | Repr::Long]),
+        Row(_) => return operands == [Repr::Int],
+        Call => return matches!(operands, [Repr::Long, Repr::Vector] | [Repr::Long, Repr::Vector, Repr::Vector]),
+        Load(_) | Constant(_) => 0,
         Store(_) | First | MaskBits | Unary(_) | Extend { .. } | Truncate(_) | Numeric(_) | Reverse | UpperHalf => 1,
-        FromFloat16 | ToFloat16 => 1,
+        MaskedLoad(_) | FromFloat16 | ToFloat16 => 1,
         MaskedStore(_) | Binary(_) | Shift(_) | AndNot | Compare(_) => 2,
+        Unsigned(_) | Pick(_) | Saturating { .. } | Concatenate | LookUpBytes | Permute => 2,
         FusedMultiplyAdd | Blend => 3,
     };
     let address_count = op.access().map_or(0, |access| 1 + usize::from(access.index_shift.is_some()));

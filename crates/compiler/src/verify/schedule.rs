@@ -2,13 +2,11 @@
 
 use super::{Outcome, require};
 use crate::analysis::{Flow, MemoryDefinitions};
-use crate::ir::{Graph, NodeId, NodeTable, Op, Repr, VectorOp};
+use crate::ir::{Graph, NodeId, NodeTable, Op};
 use crate::schedule::{BlockId, Scheduled};
 
 pub(crate) fn verify_schedule(scheduled: &Scheduled) {
-    if let Err(fault) =
-        check_edges(scheduled).and_then(|()| check_order(scheduled)).and_then(|()| check_vectors(scheduled))
-    {
+    if let Err(fault) = check_edges(scheduled).and_then(|()| check_order(scheduled)) {
         panic!("after scheduling: {fault}\n{scheduled:#}");
     }
 }
@@ -42,24 +40,6 @@ fn check_edges(Scheduled { blocks, .. }: &Scheduled) -> Outcome {
         }
         if id > 0 && block.predecessors.iter().all(|predecessor| predecessor.index() >= id) {
             return Err(format!("b{id} comes before all its predecessors"));
-        }
-    }
-    Ok(())
-}
-
-/// Vector nodes are between a `Begin` and an `End`, and nothing that may call is.
-fn check_vectors(scheduled: &Scheduled) -> Outcome {
-    let graph = &scheduled.graph;
-    for (block, mut is_open) in scheduled.blocks.iter().zip(scheduled.starts_with_vectors()) {
-        for node in block.all_nodes() {
-            match graph.op(node) {
-                Op::Vector(op @ (VectorOp::Begin | VectorOp::End), _) => is_open = op == VectorOp::Begin,
-                Op::Vector(VectorOp::Binary(_) | VectorOp::Shift(_), _) if graph.repr(node) == Repr::Double => {}
-                op if matches!(op, Op::Vector(..)) || graph.repr(node) == Repr::Vector => {
-                    require(is_open, node, "is outside its vector code")?
-                }
-                op => require(!is_open || graph.state(node).is_none() && !op.is_exit(), node, "is inside vector code")?,
-            }
         }
     }
     Ok(())

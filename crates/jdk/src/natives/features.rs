@@ -3,7 +3,7 @@
 use super::builtin::{FALSE, NOTHING, builtin};
 use longship_abi::storage_shift;
 use longship_classfile::Kind;
-use longship_vm::{Class, Handle, NativeMethod, Result, Thread, control, vm};
+use longship_vm::{Class, Handle, NativeMethod, Result, Thread, lang::vectors, vm};
 use std::sync::atomic::AtomicI64;
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
@@ -29,10 +29,10 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("jdk/internal/perf/Perf", "highResFrequency") => builtin(|_: &mut Thread, _: Handle| Ok(1_000_000_000_i64)),
         ("jdk/internal/vm/vector/VectorSupport", "registerNatives") => builtin(|_: &mut Thread| Ok(0_i32)),
         ("jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount") => builtin(max_lane_count),
-        // The library asks in order to choose among native routines, which only HotSpot's compiler can call.
-        ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => {
-            builtin(|thread: &mut Thread| thread.new_string(""))
-        }
+        // The library asks in order to choose among its native routines, and takes "avx" to promise vectors of 32 bytes.
+        ("jdk/internal/vm/vector/VectorSupport", "getCPUFeatures") => builtin(|thread: &mut Thread| {
+            thread.new_string(if vectors::preferred_bytes() == 32 { "avx avx2" } else { "" })
+        }),
         _ => return None,
     })
 }
@@ -40,7 +40,7 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
 /// How many values of a primitive type the Vector API's preferred species has, or -1 for another type.
 fn max_lane_count(_: &mut Thread, lane: &Class) -> Result<i32> {
     let size = lane.primitive_kind().filter(|&kind| kind != Kind::Void).map(|kind| 1 << storage_shift(kind));
-    Ok(size.map_or(-1, |size| control::max_vector_size().max(8) as i32 / size))
+    Ok(size.map_or(-1, |size| vectors::preferred_bytes() as i32 / size))
 }
 
 /// A counter that only the library sees: there is no shared file for tools to read it from.

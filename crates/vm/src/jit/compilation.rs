@@ -56,6 +56,7 @@ impl Task {
         options.stress.seed = rustc_hash::FxBuildHasher.hash_one((options.stress.seed, names, self.entry));
         options.collect_snapshots |= wants_snapshots || has_command(Command::Print, method);
         options.may_defer_allocations = !vm().heap.is_nearly_full();
+        options.has_vector_api = crate::lang::vectors::PAYLOAD_HOLDER.if_loaded().is_some();
         options.inlines_sparingly = self.effort == Effort::Sparing;
         options.inlines_generously = self.effort == Effort::Generous;
         options.keeps_entry_poll = vm().jit.hot_code.due().is_some();

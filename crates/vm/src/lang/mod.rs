@@ -8,3 +8,4 @@ pub(crate) mod mirror;
 pub mod names;
 pub mod reference;
 pub mod string;
+pub mod vectors;

@@ -27,7 +27,7 @@ pub(crate) fn install_stubs() -> Stubs {
     vm().code.install_with(stubs::SIZE, CodeKind::Stub("stubs"), |address| {
         let handlers =
             stubs::Handlers { native: calls::handle_native, wrapper: wrappers::finish, general: calls::handle };
-        let (stubs, bytes) = stubs::generate(address, &handlers, encoding(), barrier::card_table(), kernel);
+        let (stubs, bytes) = stubs::generate(address, &handlers, encoding(), vm().cpu, barrier::card_table(), kernel);
         made = Some(stubs);
         bytes
     });

@@ -8,11 +8,13 @@ use crate::arch::stubs::Outcome;
 use crate::frames::Frame;
 use crate::frames::described::{compiled, symbols};
 use crate::jit::{Convention, parts};
+use crate::lang::vectors;
 use crate::{Class, Handle, Method, Obj, Result, Thread};
 use longship_classfile::Kind;
 use longship_codegen::arguments::ArgumentPlace;
 use longship_compiler::interface::{Dispatch, TrapReason};
 use longship_compiler::ir::Storage;
+use std::sync::atomic::Ordering::Relaxed;
 
 fn convention_of(method: &Method) -> Convention<'_> {
     method.convention().expect("the compiler has been given it")
@@ -25,6 +27,12 @@ fn fill_in(value: Obj<'_>, mut next: impl FnMut(Kind) -> u64) -> u64 {
         unsafe { value.initialize(part.offset, Storage::of(part.kind()), next(part.kind())) };
     }
     value.address() as u64
+}
+
+/// An object for the vector that the stub has found in a register.
+fn box_register(thread: &Thread, class: &Class, register: u8) -> u64 {
+    let bytes = &thread.shared().vectors[usize::from(register)];
+    vectors::box_at_once(thread, class, |index| bytes[index].load(Relaxed)).address() as u64
 }
 
 fn is_mark(thread: &Thread, bits: u64, class: &Class) -> bool {
@@ -68,8 +76,18 @@ fn buffer(thread: &Thread, stub: Stub, named: &Method) -> Vec<(ArgumentPlace, Ha
     let mut arguments: Vec<_> = named.argument_kinds().map(&mut next).collect();
     for (index, class) in convention_of(named).parameters {
         let bits = &mut arguments[index].2;
-        if is_mark(thread, *bits, class) {
+        let has_come_as_fields = is_mark(thread, *bits, class);
+        if has_come_as_fields {
             check_budget(thread, stub);
+        }
+        if vectors::form_of(class).is_some() {
+            let ArgumentPlace::FloatRegister(register) = next(Kind::Double).1 else {
+                unreachable!("a vector is in a register")
+            };
+            if has_come_as_fields {
+                *bits = box_register(thread, class, register);
+            }
+        } else if has_come_as_fields {
             *bits = fill_in(thread.new_object_at_once(class, 0), |kind| next(kind).2);
         } else {
             parts::of(class).iter().for_each(|part| _ = next(part.kind()));
@@ -96,6 +114,9 @@ pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
     let class = named.and_then(|(method, _)| convention_of(symbols(frame).method(method)).result);
     let result = stub.with(|registers| *registers.result(Kind::Reference));
     if let Some(class) = class.filter(|class| is_mark(thread, result, class)) {
+        if vectors::form_of(class).is_some() {
+            return stub.set_result(Kind::Reference, box_register(thread, class, 0));
+        }
         let mut next_place = result_field_places();
         let next = |kind: Kind| {
             let bits = stub.with(|registers| registers.register(next_place(kind.is_float())));

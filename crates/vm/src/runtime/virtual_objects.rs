@@ -7,9 +7,9 @@ use super::stub::Stub;
 use crate::code::CodeKind;
 use crate::frames::described::{read, symbols};
 use crate::frames::{Activation, Frame};
-use crate::lang::boxing;
+use crate::lang::{boxing, vectors};
 use crate::{Obj, Thread, vm};
-use longship_compiler::interface::{ObjectForm, Site, Value, VirtualObject};
+use longship_compiler::interface::{Location, ObjectForm, Site, Value, VirtualObject};
 
 /// For `RuntimeCall::NewDeferred`.
 pub(super) fn check_budget(thread: &Thread, stub: Stub) {
@@ -33,6 +33,15 @@ pub(super) fn stop_exceeding_budget(thread: &Thread) {
             }
         }
     }
+}
+
+fn box_vector<'t>(thread: &'t Thread, frame: &Frame, object: &VirtualObject) -> Obj<'t> {
+    let Value::Primitive(location @ Location::Stack(_)) = object.fields[0].2 else {
+        unreachable!("the code has saved the vector")
+    };
+    let bytes = frame.address_of(location) as *const u8;
+    // SAFETY: the frame has the whole vector there.
+    vectors::box_at_once(thread, symbols(frame).class(object.class), |index| unsafe { bytes.add(index).read() })
 }
 
 /// An optimized frame whose virtual objects exist. No safepoint may pass while it is in use.
@@ -66,7 +75,12 @@ impl<'f> Rebuilt<'f> {
             }
             let existing = Some(object.existing).filter(|existing| !matches!(existing, Value::Virtual(_)));
             let existing = existing.map(|existing| read(frame, existing)).filter(|&address| address != 0);
-            existing.or_else(|| (object.form == ObjectForm::Box).then(cached)?.map(|it| it.address() as u64))
+            let whole = || match object.form {
+                ObjectForm::Box => cached(),
+                ObjectForm::Vector => Some(box_vector(thread, frame, object)),
+                ObjectForm::Instance | ObjectForm::Array(_) => None,
+            };
+            existing.or_else(|| whole().map(|it| it.address() as u64))
         };
         let found: Vec<_> = site.objects.iter().map(find).collect();
         let make = |object: &VirtualObject| {

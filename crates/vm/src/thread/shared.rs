@@ -48,6 +48,7 @@ pub struct SharedThread {
     pub(super) current_id: AtomicU64,
     pub(super) reservations: [AtomicUsize; layout::RESERVATION_COUNT as usize],
     pub(super) reservation_uses: [AtomicU64; layout::RESERVATION_COUNT as usize],
+    pub(crate) vectors: [[AtomicU8; layout::VECTOR_SIZE as usize]; layout::VECTOR_COUNT as usize],
     pub(super) unlocks_until_sample: AtomicI32,
     state: AtomicU8,
     /// Whether it has begun to run since the collector last asked.
@@ -94,6 +95,7 @@ const _: () = {
     assert!(offset_of!(SharedThread, reservations) == layout::RESERVATIONS as usize);
     assert!(offset_of!(SharedThread, reservation_uses) == layout::RESERVATION_USES as usize);
     assert!(offset_of!(SharedThread, unlocks_until_sample) == layout::UNLOCKS_UNTIL_SAMPLE as usize);
+    assert!(offset_of!(SharedThread, vectors) == layout::VECTORS as usize);
     assert!(offset_of!(SharedThread, state) == layout::STATE as usize);
     assert!(offset_of!(SharedThread, has_run) == layout::HAS_RUN as usize);
 };
@@ -142,6 +144,7 @@ impl SharedThread {
             current_id: AtomicU64::new(serial.wrapping_neg()),
             reservations: [const { AtomicUsize::new(0) }; _],
             reservation_uses: [const { AtomicU64::new(0) }; _],
+            vectors: Default::default(),
             unlocks_until_sample: AtomicI32::new(FIRST_SAMPLE),
             stack_reserve: AtomicUsize::default(),
             state: AtomicU8::new(State::Safe as u8),

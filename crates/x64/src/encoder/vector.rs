@@ -38,6 +38,8 @@ impl FloatCode {
 /// `movups`, `movss` and their kin.
 pub const LOAD: FloatCode = FloatCode(0x10);
 pub const STORE: FloatCode = FloatCode(0x11);
+/// Only packed.
+pub const MOVMSK: FloatCode = FloatCode(0x50);
 pub const SQRT: FloatCode = FloatCode(0x51);
 pub const FLOAT_ADD: FloatCode = FloatCode(0x58);
 pub const FLOAT_MUL: FloatCode = FloatCode(0x59);
@@ -64,11 +66,15 @@ pub const MOVDQA_STORE: Code = x0f(0x7f);
 /// With the W bit these are `movq`.
 pub const MOVD_TO_XMM: Code = x0f(0x6e);
 pub const MOVD_FROM_XMM: Code = x0f(0x7e);
+pub const VMASKMOVPS_LOAD: Code = x38(0x2c);
+pub const VMASKMOVPD_LOAD: Code = x38(0x2d);
 pub const VMASKMOVPS_STORE: Code = x38(0x2e);
 pub const VMASKMOVPD_STORE: Code = x38(0x2f);
 pub const PMOVMSKB: Code = x0f(0xd7);
 /// With the W bit it is `pinsrq`.
 pub const PINSRD: Code = x3a(0x22);
+pub const PINSR: [Code; 4] = [x3a(0x20), x0f(0xc4), PINSRD, PINSRD];
+pub const VINSERTI128: Code = x3a(0x38);
 
 pub const ANDPS: Code = (Prefix::None, Map::X0F, 0x54);
 pub const XORPS: Code = (Prefix::None, Map::X0F, 0x57);
@@ -95,6 +101,12 @@ pub const PCMPGT: [Code; 4] = [x0f(0x64), x0f(0x65), x0f(0x66), x38(0x37)];
 pub const PABS: [Code; 3] = [x38(0x1c), x38(0x1d), x38(0x1e)];
 pub const PMINS: [Code; 3] = [x38(0x38), x0f(0xea), x38(0x39)];
 pub const PMAXS: [Code; 3] = [x38(0x3c), x0f(0xee), x38(0x3d)];
+pub const PMINU: [Code; 3] = [x0f(0xda), x38(0x3a), x38(0x3b)];
+pub const PMAXU: [Code; 3] = [x0f(0xde), x38(0x3e), x38(0x3f)];
+pub const PADDS: [Code; 2] = [x0f(0xec), x0f(0xed)];
+pub const PADDUS: [Code; 2] = [x0f(0xdc), x0f(0xdd)];
+pub const PSUBS: [Code; 2] = [x0f(0xe8), x0f(0xe9)];
+pub const PSUBUS: [Code; 2] = [x0f(0xd8), x0f(0xd9)];
 pub const PMULLW: Code = x0f(0xd5);
 pub const PMULLD: Code = x38(0x40);
 /// The whole products of the low halves of 64-bit lanes.

@@ -4,6 +4,7 @@ mod assembler;
 mod emit;
 mod machine;
 mod select;
+mod vector_state;
 
 use crate::cpu::Cpu;
 use longship_abi::Encoding;
@@ -28,7 +29,7 @@ pub fn target(cpu: Cpu) -> Target {
         has_float16: cpu.f16c && cpu.avx,
         vector_bytes: cpu.vector_bytes,
         vectors: cpu.sse41.then_some(Vectors {
-            has_masked_stores: cpu.avx,
+            has_masked_accesses: cpu.avx,
             has_lane_shifts: cpu.avx2,
             has_long_order: cpu.avx,
         }),
@@ -56,6 +57,10 @@ impl Backend for X64 {
 
     fn select(&self, scheduled: &Scheduled) -> (Function, Vec<ObjectId>) {
         select::select(scheduled, self.cpu, self.encoding)
+    }
+
+    fn protect_vectors(&self, function: &mut Function) {
+        vector_state::protect(function, self.cpu);
     }
 
     fn frame_size(&self, function: &Function) -> u32 {

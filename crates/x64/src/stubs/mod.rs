@@ -17,6 +17,7 @@ pub use outgoing::OutgoingCall;
 pub use wrapper::{NativeCall, Role, Source};
 
 use crate::buffer::Buffer;
+use crate::cpu::Cpu;
 use crate::encoder::{Flag, Operand, RSP, XMM0, vector};
 use longship_abi::{Encoding, RuntimeCall, StubCall};
 use longship_codegen::Width::{W32, W64};
@@ -44,6 +45,7 @@ pub fn generate<T>(
     address: usize,
     handlers: &Handlers<T>,
     encoding: Encoding,
+    cpu: Cpu,
     card_table: usize,
     kernel_address: impl Fn(Kernel) -> usize,
 ) -> (Stubs, Vec<u8>) {
@@ -51,7 +53,7 @@ pub fn generate<T>(
     let window_base = address - base as usize;
     let mut code = Buffer::new(window_base);
     outgoing::emit(&mut code);
-    let mut offsets = transition::emit(&mut code, handlers);
+    let mut offsets = transition::emit(&mut code, handlers, cpu);
     let mut replace = |call, fast_path: &dyn Fn(&mut Buffer, u32) -> u32| {
         let offset = &mut offsets[StubCall::Runtime(call).number()];
         *offset = fast_path(&mut code, *offset);

@@ -3,9 +3,11 @@
 use super::{Handlers, StubFrame};
 use crate::buffer::Buffer;
 use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
-use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBX, RDI, RSI, RSP, field, thread_field};
+use crate::cpu::Cpu;
+use crate::encoder::vector::{LOAD, STORE};
+use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBX, RDI, RSI, RSP, XMM0, field, thread_field};
 use longship_abi::{StubCall, thread};
-use longship_codegen::Width::{W8, W64};
+use longship_codegen::Width::{W8, W32, W64};
 use longship_codegen::stubs::Endings;
 use std::mem::offset_of;
 
@@ -83,8 +85,36 @@ fn restore_all_and_leave(code: &mut Buffer) {
     leave(code);
 }
 
+/// Copies the first vector registers, in which a `Convention` may pass vectors, to `thread::VECTORS`.
+fn save_vectors(code: &mut Buffer, cpu: Cpu, count: u8) {
+    let is_long = cpu.vector_bytes > 16;
+    for register in 0..count {
+        let place = thread_field(thread::VECTORS + thread::VECTOR_SIZE * u32::from(register));
+        match is_long {
+            true => code.vex_of_length(STORE.packed(W32), (false, true), register, 0, place),
+            false => code.sse(STORE.packed(W32), false, register, place),
+        }
+    }
+    if is_long {
+        code.vzeroupper();
+    }
+}
+
+/// An upper half of zeros is left as `vzeroupper` has made it, which keeps code without vectors fast.
+fn restore_result_vector(code: &mut Buffer, cpu: Cpu) {
+    let place = thread_field(thread::VECTORS);
+    code.sse(LOAD.packed(W32), false, XMM0, place);
+    if cpu.vector_bytes > 16 {
+        code.mov(W64, RAX, thread_field(thread::VECTORS + 16));
+        code.or(W64, RAX, thread_field(thread::VECTORS + 24));
+        let is_zero = code.skip_if(Flag::Equal);
+        code.vex_of_length(LOAD.packed(W32), (false, true), XMM0, 0, place);
+        code.land(is_zero);
+    }
+}
+
 /// Emits a stub for each `StubCall`, and returns their offsets by number.
-pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>) -> [u32; StubCall::COUNT] {
+pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>, cpu: Cpu) -> [u32; StubCall::COUNT] {
     let resumption = code.offset();
     resume(code);
     let common = code.offset();
@@ -102,6 +132,21 @@ pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>) -> [u32; StubCa
             code.push_immediate(number as i32);
         }
         match call {
+            StubCall::BufferArguments | StubCall::DeoptimizeOnReturn => {
+                save_vectors(code, cpu, if call == StubCall::BufferArguments { FLOAT_ARGUMENTS } else { 1 });
+                code.jump(common);
+                return start;
+            }
+            StubCall::Thaw => {
+                save_vectors(code, cpu, 1);
+                save_and_call(code, all_integers(), 16, handlers.general as usize);
+                code.jump_if(Flag::NotEqual, resumption);
+                restore_result_vector(code, cpu);
+                restore(code, all_integers(), 0);
+                (1..16).for_each(|register| code.movq_to_xmm(register, saved_float(0, register)));
+                leave(code);
+                return start;
+            }
             // These are Java calls, so only the arguments and the result matter.
             StubCall::Native => {
                 let integers = INTEGER_ARGUMENTS.into_iter().chain([RAX]);

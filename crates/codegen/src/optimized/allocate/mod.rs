@@ -16,7 +16,7 @@ mod slots;
 use crate::machine::{Function, Instruction};
 use assignment::{Assignment, Destination, Moves};
 use longship_compiler::interface::Location;
-use parallel_moves::Sequencer;
+use parallel_moves::{Sequencer, Transfer};
 use problem::{Problem, ValueId};
 use registers::Register;
 use slots::Slots;
@@ -44,7 +44,9 @@ fn rewrite<I: Instruction>(
     let mut sequencer = Sequencer::new(problem, slots.end);
     let location = |value, register: Option<Register>| register.map_or_else(|| slots.of(value), Register::location);
     let store = |value: ValueId, register: Register| {
-        slots.is_filled_at_definition(value).then(|| I::copy(slots.of(value), register.location()))
+        slots
+            .is_filled_at_definition(value)
+            .then(|| I::copy(slots.of(value), register.location(), problem.value(value).is_vector))
     };
     let mut add_moves = |code: &mut Vec<I>, Moves { moves, busy, .. }: &Moves| {
         for it in moves {
@@ -54,9 +56,9 @@ fn rewrite<I: Instruction>(
                 Destination::Slot(owner) if is_stored && slots.are_shared(owner, it.value) => continue,
                 Destination::Slot(owner) => slots.of(owner),
             };
-            sequencer.add(to, location(it.value, it.from), problem.value(it.value).is_float);
+            sequencer.add(to, location(it.value, it.from), problem.value(it.value));
         }
-        sequencer.finish(*busy, |to, from| code.push(I::copy(to, from)));
+        sequencer.finish(*busy, |Transfer { to, from, is_vector }| code.push(I::copy(to, from, is_vector)));
     };
     for (id, block) in function.blocks.iter_mut().enumerate() {
         let (steps, assigned) = (problem.blocks[id].steps.clone(), &assignment.blocks[id]);

@@ -1,9 +1,16 @@
 //! Puts moves that are to happen at once into an order.
 
-use super::problem::Problem;
+use super::problem::{Problem, ValueFacts};
 use super::registers::{Register, RegisterSet};
 use longship_compiler::interface::Location;
 use rustc_hash::FxHashMap;
+
+#[derive(Copy, Clone)]
+pub struct Transfer {
+    pub to: Location,
+    pub from: Location,
+    pub is_vector: bool,
+}
 
 pub struct Sequencer {
     /// For the general and for the floating-point registers.
@@ -16,15 +23,14 @@ struct Class {
     slot_size: u32,
     /// Slots for when no register is free: one to break a cycle, and one for a register that is borrowed.
     spares: [Option<Location>; 2],
-    /// Each destination with its source.
-    pending: Vec<(Location, Location)>,
+    pending: Vec<Transfer>,
 }
 
 impl Sequencer {
     pub fn new(problem: &Problem, end_of_slots: u32) -> Self {
         let class = |registers, slot_size| Class { registers, slot_size, spares: [None; 2], pending: Vec::new() };
         Self {
-            classes: [class(problem.allocatable[0], 1), class(problem.allocatable[1], problem.slots_per_float)],
+            classes: [class(problem.allocatable[0], 1), class(problem.allocatable[1], problem.slots_per_vector)],
             end_of_slots,
         }
     }
@@ -33,14 +39,14 @@ impl Sequencer {
         self.end_of_slots
     }
 
-    pub fn add(&mut self, to: Location, from: Location, is_float: bool) {
+    pub fn add(&mut self, to: Location, from: Location, value: &ValueFacts) {
         if to != from {
-            self.classes[usize::from(is_float)].pending.push((to, from));
+            self.classes[usize::from(value.is_float)].pending.push(Transfer { to, from, is_vector: value.is_vector });
         }
     }
 
-    /// Shows `copy` the destination and the source of each copy to make, of which one at least is a register.
-    pub fn finish(&mut self, busy: RegisterSet, mut copy: impl FnMut(Location, Location)) {
+    /// Shows `copy` each copy to make, of whose two ends one at least is a register.
+    pub fn finish(&mut self, busy: RegisterSet, mut copy: impl FnMut(Transfer)) {
         for class in self.classes.iter_mut().filter(|class| !class.pending.is_empty()) {
             class.finish(busy, &mut self.end_of_slots, &mut copy);
         }
@@ -53,33 +59,33 @@ impl Class {
             .get_or_insert_with(|| Location::Stack(8 * std::mem::replace(end_of_slots, *end_of_slots + self.slot_size)))
     }
 
-    fn finish(&mut self, busy: RegisterSet, end_of_slots: &mut u32, copy: &mut impl FnMut(Location, Location)) {
+    fn finish(&mut self, busy: RegisterSet, end_of_slots: &mut u32, copy: &mut impl FnMut(Transfer)) {
         let mut free = (self.registers - busy).iter().map(Register::location);
         let (carrier, other_free) = (free.next(), free.next());
         let mut pending = std::mem::take(&mut self.pending);
         let is_slot = |location| matches!(location, Location::Stack(_));
-        let has_slot_to_slot = pending.iter().any(|&(to, from)| is_slot(to) && is_slot(from));
+        let has_slot_to_slot = pending.iter().any(|it| is_slot(it.to) && is_slot(it.from));
         let mut readers = FxHashMap::<Location, u32>::default();
         if pending.len() > 1 {
-            pending.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
+            pending.iter().for_each(|it| *readers.entry(it.from).or_default() += 1);
         }
         while !pending.is_empty() {
             let before = pending.len();
-            pending.retain(|&(to, from)| {
-                let is_ready = readers.get(&to).is_none_or(|&count| count == 0);
+            pending.retain(|&transfer| {
+                let is_ready = readers.get(&transfer.to).is_none_or(|&count| count == 0);
                 if is_ready {
-                    readers.get_mut(&from).into_iter().for_each(|count| *count -= 1);
-                    self.make_move((to, from), carrier, end_of_slots, copy);
+                    readers.get_mut(&transfer.from).into_iter().for_each(|count| *count -= 1);
+                    self.make_move(transfer, carrier, end_of_slots, copy);
                 }
                 !is_ready
             });
             // Only cycles are left. This one is undone before the next is broken, so one temporary serves all.
             if pending.len() == before {
                 let register = if has_slot_to_slot { other_free } else { carrier };
-                let (temporary, source) = (register.unwrap_or_else(|| self.spare(0, end_of_slots)), pending[0].1);
-                self.make_move((temporary, source), carrier, end_of_slots, copy);
-                readers.remove(&source);
-                pending[0].1 = temporary;
+                let temporary = register.unwrap_or_else(|| self.spare(0, end_of_slots));
+                self.make_move(Transfer { to: temporary, ..pending[0] }, carrier, end_of_slots, copy);
+                readers.remove(&pending[0].from);
+                pending[0].from = temporary;
             }
         }
         self.pending = pending;
@@ -87,17 +93,19 @@ impl Class {
 
     fn make_move(
         &mut self,
-        (to, from): (Location, Location),
+        transfer: Transfer,
         carrier: Option<Location>,
         end_of_slots: &mut u32,
-        copy: &mut impl FnMut(Location, Location),
+        copy: &mut impl FnMut(Transfer),
     ) {
-        let (Location::Stack(_), Location::Stack(_)) = (to, from) else { return copy(to, from) };
+        let (Location::Stack(_), Location::Stack(_)) = (transfer.to, transfer.from) else { return copy(transfer) };
         let register = carrier.or(self.registers.first().map(Register::location)).expect("a class has registers");
         let saved = carrier.is_none().then(|| self.spare(1, end_of_slots));
-        saved.inspect(|&saved| copy(saved, register));
-        copy(register, from);
-        copy(to, register);
-        saved.inspect(|&saved| copy(register, saved));
+        // The borrowed register may hold a vector, whatever is being moved.
+        let is_vector = self.slot_size > 1;
+        saved.inspect(|&saved| copy(Transfer { to: saved, from: register, is_vector }));
+        copy(Transfer { to: register, ..transfer });
+        copy(Transfer { from: register, ..transfer });
+        saved.inspect(|&saved| copy(Transfer { to: register, from: saved, is_vector }));
     }
 }

@@ -17,8 +17,8 @@ pub struct Problem {
     pub values: Vec<ValueFacts>,
     /// The general and the floating-point registers.
     pub allocatable: [RegisterSet; 2],
-    /// Any floating-point register may have a vector in it.
-    pub slots_per_float: u32,
+    /// The 8-byte slots that a vector takes, or 1 if there is none.
+    pub slots_per_vector: u32,
 }
 
 pub struct Block {
@@ -63,7 +63,9 @@ pub enum Definition {
 
 #[derive(Copy, Clone, Default)]
 pub struct ValueFacts {
+    /// Whether it takes a floating-point register, as a vector does.
     pub is_float: bool,
+    pub is_vector: bool,
     pub block: u32,
     pub definition: Definition,
     /// The frequency of the most frequent Java call that it is live across.
@@ -96,7 +98,7 @@ impl Problem {
             operands: Vec::with_capacity(4 * step_count),
             values: vec![ValueFacts::default(); function.value_count as usize],
             allocatable: RegisterSet::allocatable::<I>(),
-            slots_per_float: (function.vector_bytes / 8).max(1),
+            slots_per_vector: if function.has_vectors { function.vector_bytes / 8 } else { 1 },
         };
         for (id, block) in (0..).zip(&mut function.blocks) {
             for (index, parameter) in (0..).zip(&block.parameters) {
@@ -128,8 +130,13 @@ impl Problem {
     }
 
     fn define(&mut self, value: ValueId, class: Class, block: u32, definition: Definition) {
-        self.values[value as usize] =
-            ValueFacts { is_float: class == Class::Float, block, definition, ..ValueFacts::default() };
+        self.values[value as usize] = ValueFacts {
+            is_float: class.takes_float_register(),
+            is_vector: class == Class::Vector,
+            block,
+            definition,
+            ..ValueFacts::default()
+        };
     }
 
     fn add_step<I: Instruction>(&mut self, instruction: &mut I, cpu: I::Cpu, block: u32, definition: Definition) {

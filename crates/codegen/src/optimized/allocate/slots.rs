@@ -5,7 +5,7 @@
 
 use super::assignment::{Assignment, Destination};
 use super::liveness::SparseMap;
-use super::problem::{Definition, Problem, ValueId};
+use super::problem::{Definition, Problem, ValueFacts, ValueId};
 use longship_compiler::interface::Location;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -51,14 +51,14 @@ impl Slots {
 
     /// Each group takes the first slot that is free for all its lifetime.
     fn lay_out(&mut self, problem: &Problem, Groups { groups, .. }: Groups) {
-        let mut by_class: [Vec<(u32, Occupancy)>; 2] = Default::default();
+        let mut by_class: [Vec<(u32, Occupancy)>; 3] = Default::default();
         for Group { members, lifetime } in groups.iter().filter(|group| !group.members.is_empty()) {
-            let is_float = problem.value(members[0]).is_float;
-            let slots = &mut by_class[usize::from(is_float)];
+            let ValueFacts { is_float, is_vector, .. } = *problem.value(members[0]);
+            let slots = &mut by_class[usize::from(is_float) + usize::from(is_vector)];
             let free = slots.iter().position(|(_, taken)| !lifetime.iter().any(|range| taken.overlaps(range)));
             let free = free.unwrap_or_else(|| {
                 slots.push((self.end, Occupancy::default()));
-                self.end += if is_float { problem.slots_per_float } else { 1 };
+                self.end += if is_vector { problem.slots_per_vector } else { 1 };
                 slots.len() - 1
             });
             let (index, taken) = &mut slots[free];

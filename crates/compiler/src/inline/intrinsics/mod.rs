@@ -12,8 +12,10 @@ mod optional_kernels;
 mod strings;
 mod table;
 mod unsafe_access;
+mod vector_memory;
+mod vectors;
 
-pub(super) use table::{is_linker, must_be_called};
+pub(super) use table::{is_linker, is_of_vector_api, must_be_called};
 pub use table::{optional_kernels_of, unmatched_intrinsics};
 
 use super::replacement::Call;
@@ -147,6 +149,8 @@ kinds! {
     OptionalKernel(optional_kernels),
     String(strings),
     Unsafe(unsafe_access),
+    Vector(vectors),
+    VectorMemory(vector_memory),
 }
 
 /// An intrinsic that applies to a call.
@@ -201,6 +205,8 @@ impl Intrinsic {
             Kind::OptionalKernel(operation) => expansion.optional_kernel(operation),
             Kind::String(operation) => expansion.string(operation),
             Kind::Unsafe(operation) => expansion.unsafe_access(operation),
+            Kind::Vector(operation) => expansion.vector(operation),
+            Kind::VectorMemory(operation) => expansion.vector_memory(operation),
         };
         let declined = expansion.declined?;
         builder.merge(declined).map(drop)

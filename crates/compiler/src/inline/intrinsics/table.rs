@@ -9,8 +9,10 @@ use super::objects::{self, Operation as Object};
 use super::optional_kernels::KernelCall;
 use super::strings::Operation as Text;
 use super::unsafe_access::{self as raw, Operation as Unsafe};
+use super::vector_memory::{self, Transfer};
+use super::vectors::{self, Operation as Vector, Step};
 use super::{Candidate, Kind, kernel_table, optional_kernels};
-use crate::interface::{Kernel, MethodInfo};
+use crate::interface::{Kernel, MethodId, MethodInfo, VmView};
 use crate::ir::{AtomicOp, BinaryOp, Condition, Fence, UnaryOp};
 use longship_abi::thread;
 use longship_classfile::Kind as Element;
@@ -191,6 +193,37 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("implEncodeISOArray", compress_to_latin1),
     ]),
 
+    (&["jdk/internal/vm/vector/VectorSupport"], &[
+        ("maybeRebox", |_| always(Vector::Itself)),
+        ("fromBitsCoerced", vectors::from_bits),
+        ("indexPartiallyInUpperRange", |call| vectors::plain(call, 0, Step::Prefix)),
+        ("indexVector", |call| vectors::plain(call, 0, Step::AddIndex)),
+        ("reductionCoerced", vectors::reduction),
+        ("extract", |call| vectors::with_lane(call, Step::Extract)),
+        ("insert", |call| vectors::with_lane(call, Step::Insert)),
+        ("unaryOp", vectors::unary),
+        ("binaryOp", vectors::binary),
+        ("ternaryOp", vectors::ternary),
+        ("broadcastInt", vectors::shift),
+        ("libraryUnaryOp", |call| vectors::plain(call, 1, Step::Library)),
+        ("libraryBinaryOp", |call| vectors::plain(call, 1, Step::Library)),
+        ("test", vectors::test),
+        ("compare", vectors::compare),
+        ("blend", |call| vectors::plain(call, 0, Step::Blend)),
+        ("rearrangeOp", |call| vectors::plain(call, 0, Step::Rearrange)),
+        ("selectFromOp", |call| vectors::plain(call, 0, Step::SelectFrom)),
+        ("selectFromTwoVectorOp", |call| vectors::plain(call, 0, Step::SelectFromTwo)),
+        ("convert", vectors::convert),
+        ("compressExpandOp", vectors::compress_or_expand),
+        ("maskReductionCoerced", vectors::mask_reduction),
+        ("load", |call| vector_memory::plan(call, Transfer::Load)),
+        ("loadMasked", |call| vector_memory::plan(call, Transfer::MaskedLoad)),
+        ("loadWithMap", |call| vector_memory::plan(call, Transfer::Gather)),
+        ("store", |call| vector_memory::plan(call, Transfer::Store)),
+        ("storeMasked", |call| vector_memory::plan(call, Transfer::MaskedStore)),
+        ("storeWithMap", |call| vector_memory::plan(call, Transfer::Scatter)),
+    ]),
+
     (&["jdk/internal/misc/Unsafe"], &[
         ("allocateInstance", objects::allocate),
         ("allocateInstance", objects::allocate_any),
@@ -237,6 +270,12 @@ fn is_among((holder, patterns): Methods, class: &str, method: &MethodInfo) -> bo
 
 pub(in crate::inline) fn is_linker(class: &str, method: &MethodInfo) -> bool {
     is_among(LINKERS, class, method)
+}
+
+pub(in crate::inline) fn is_of_vector_api(vm: &dyn VmView, method: MethodId) -> bool {
+    const PACKAGES: [&str; 2] = ["jdk/incubator/vector/", "jdk/internal/vm/vector/"];
+    let method = vm.method(method);
+    method.is_trusted && PACKAGES.iter().any(|package| vm.class(method.holder).name.starts_with(package))
 }
 
 /// Whether a method of this class of the boot loader must not be inlined.

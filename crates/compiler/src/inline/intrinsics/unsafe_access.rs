@@ -169,18 +169,24 @@ impl Expansion<'_, '_, '_> {
     /// The access and its operands, from the arguments: the `Unsafe`, a base, an offset and any values.
     fn raw_access(&mut self, kind: Kind) -> (Access, Vec<NodeId>) {
         let (base, offset, values) = (self.argument(1), self.argument(2), &self.call.arguments[3..]);
-        let at = |alias, offset| Access::at(Storage::of(kind), alias, offset);
-        if self.builder.is_null(base) && kind != Kind::Reference {
-            return (at(Alias::OffHeap, 0), [&[offset], values].concat());
-        }
         if let Some(field) = self.field_at(base, offset).filter(|field| field.declared.kind == kind) {
-            return (at(self.builder.field_alias(&field), field.offset), [&[base], values].concat());
+            return (self.builder.field_access(&field), [&[base], values].concat());
+        }
+        let (access, address) = self.raw_address(kind, base, offset);
+        (access, [&address[..1], values, &address[1..]].concat())
+    }
+
+    /// The access to what is not known to be a field, with its base and any index.
+    pub(super) fn raw_address(&self, kind: Kind, base: NodeId, offset: NodeId) -> (Access, Vec<NodeId>) {
+        let at = |alias| Access::at(Storage::of(kind), alias, 0);
+        if self.builder.is_null(base) && kind != Kind::Reference {
+            return (at(Alias::OffHeap), vec![offset]);
         }
         // With a null base the offset is an address, and then no memory of the heap changes.
         let class = self.builder.ty(base).objects().and_then(|objects| objects.class);
         let component = class.and_then(|class| self.builder.vm.class(class).component);
         let alias = component.map_or(Alias::Any, |component| Access::element(component.kind).alias);
-        (at(alias, 0).indexed(0), [&[base], values, &[offset]].concat())
+        (at(alias).indexed(0), vec![base, offset])
     }
 
     fn field_at(&self, base: NodeId, offset: NodeId) -> Option<Rc<FieldInfo>> {

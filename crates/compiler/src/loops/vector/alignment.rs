@@ -4,10 +4,10 @@
 
 use super::program::Program;
 use crate::edit::Builder;
+use crate::edit::Paths;
 use crate::ir::{BinaryOp, Condition, Conversion, NodeId, Repr};
 use crate::loops::body::{Decisions, Loop, Values};
 use crate::loops::exits::Exits;
-use crate::loops::paths::Paths;
 use crate::loops::unrolling::Unrolling;
 
 /// The loop must be expected to do this many vectors.

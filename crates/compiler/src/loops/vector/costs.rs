@@ -27,7 +27,7 @@ pub(super) fn of_operation(op: VectorOp, lane: Lane, vectors: Vectors) -> Option
         (VectorOp::Binary(_), _) | (VectorOp::Unary(UnaryOp::Abs), I64) => return None,
         (VectorOp::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount), _) => return None,
         (VectorOp::Shift(ShiftRight), I64) => 5,
-        (VectorOp::MaskedStore(_), _) => (vectors.has_masked_stores && lane.size() >= 4).then_some(12)?,
+        (VectorOp::MaskedStore(_), _) => (vectors.has_masked_accesses && lane.size() >= 4).then_some(12)?,
         (VectorOp::Numeric(_), I32) => 5,
         (VectorOp::Truncate(_) | VectorOp::Reverse, _) => 2,
         _ => 1,
@@ -36,7 +36,7 @@ pub(super) fn of_operation(op: VectorOp, lane: Lane, vectors: Vectors) -> Option
 
 impl Program {
     pub fn cost(&self, lanes: u32) -> u32 {
-        let all = Vectors { has_masked_stores: true, has_lane_shifts: true, has_long_order: true };
+        let all = Vectors { has_masked_accesses: true, has_lane_shifts: true, has_long_order: true };
         let of_step = |step: &Step| match step.source {
             Source::Uniform(_) | Source::Pattern(_) | Source::Count(_) => 0,
             Source::Counter(..) => 3,

@@ -6,9 +6,9 @@ use super::Vectorization;
 use super::program::{Program, Source, StepId};
 use super::reductions::{Reduction, identity};
 use crate::edit::{Builder, Test};
+use crate::edit::{OpenLoop, Paths};
 use crate::ir::{BinaryOp, Condition, Conversion, Definition, Lane, Lanes, NodeId, Op, Repr, UnaryOp, VectorOp};
 use crate::loops::body::{Decisions, Loop, Values};
-use crate::loops::paths::{OpenLoop, Paths};
 use crate::loops::sum::Sum;
 
 impl Vectorization {
@@ -49,10 +49,8 @@ impl Vectorization {
                 let end = builder.binary_by(BinaryOp::And, count, -i64::from(lanes / program.group));
                 paths.require(builder, Test::Compare(Condition::Less, progress[0], end), 0.8, &progress);
             }
-            let all = Lanes { lane: Lane::I8, count: (lanes * program.widest_lane()) as u8 };
-            let begin = builder.append(Op::Vector(VectorOp::Begin, all), Repr::None, &[], None);
+            let begin = builder.place;
             progress = Emitter { builder, body, program, values, lanes, begin, count }.loops(&progress, unroll, trips);
-            builder.append(Op::Vector(VectorOp::End, all), Repr::None, &[], None);
             paths.add(builder.place, &progress);
             progress = paths.merge(builder);
         }
@@ -70,6 +68,7 @@ struct Emitter<'m, 'e, 'a> {
     /// What iteration 0 starts with.
     values: &'m [NodeId],
     lanes: u32,
+    /// Invariant vectors are made no earlier than here. Further out they would be saved around calls.
     begin: NodeId,
     count: NodeId,
 }
@@ -139,8 +138,8 @@ impl Emitter<'_, '_, '_> {
         let (lane, masks) =
             (self.program.steps[exit].lane, parts.iter_mut().map(|part| self.step(part, exit)).collect::<Vec<_>>());
         let mask = self.combine(BinaryOp::Or, lane, &masks);
-        let bits =
-            self.builder.append(Op::Vector(VectorOp::MaskBits, self.shape(lane, self.lanes)), Repr::Int, &[mask], None);
+        let bytes = self.shape(lane, self.lanes).viewed_as(Lane::I8);
+        let bits = self.builder.simd(bytes).mask_bits(mask);
         let is_clear = self.builder.compare_with(Condition::Equal, bits, 0);
         let [stays, leaves] = self.builder.fork(is_clear, 0.98);
         let mut state = state.to_vec();
@@ -226,7 +225,7 @@ impl Emitter<'_, '_, '_> {
                 let first = self.body.advanced(self.builder, self.values, part.trip)[phi];
                 let first = self.pinned(VectorOp::Broadcast, lane, self.lanes, &[first]);
                 let (multiples, offset) = (
-                    self.pinned(VectorOp::Multiples(step), lane, self.lanes, &[]),
+                    self.sequence(lane, |index| i64::from(index) * i64::from(step)),
                     self.constant(part.offset * i64::from(step), lane),
                 );
                 let offsets = self.combine(BinaryOp::Add, lane, &[multiples, offset]);
@@ -242,7 +241,10 @@ impl Emitter<'_, '_, '_> {
                 let loaded = self.builder.append(op, Repr::Vector, &operands, None);
                 self.in_memory_order(index, loaded)
             }
-            Source::Op(op) => self.pure(op, lane, self.lanes, &inputs),
+            Source::Op(op) => {
+                let lanes = self.shape(lane, self.lanes);
+                self.builder.simd(lanes).operation(op, &inputs)
+            }
         };
         part.nodes[id] = Some(node);
         node
@@ -260,10 +262,7 @@ impl Emitter<'_, '_, '_> {
                 op => self.constant(identity(op, lane), lane),
             };
         }
-        let only_last = [
-            self.pinned(VectorOp::Broadcast, lane, self.lanes, &[before]),
-            self.pinned(VectorOp::Powers(0), lane, self.lanes, &[]),
-        ];
+        let only_last = [self.pinned(VectorOp::Broadcast, lane, self.lanes, &[before]), self.powers(0, lane)];
         self.combine(BinaryOp::Multiply, lane, &only_last)
     }
 
@@ -303,7 +302,7 @@ impl Emitter<'_, '_, '_> {
             return accumulator;
         }
         if factor != 1 {
-            let weights = self.pinned(VectorOp::Powers(factor), lane, self.lanes, &[]);
+            let weights = self.powers(factor, lane);
             accumulator = self.combine(BinaryOp::Multiply, lane, &[accumulator, weights]);
         }
         for count in (0..self.lanes.ilog2()).rev().map(|log| 1 << log) {
@@ -338,8 +337,22 @@ impl Emitter<'_, '_, '_> {
         self.pinned(VectorOp::Broadcast, lane, self.lanes, &[bits])
     }
 
+    fn sequence(&mut self, lane: Lane, element: impl Fn(u32) -> i64) -> NodeId {
+        let lanes = self.shape(lane, self.lanes);
+        let constant = self.builder.simd(lanes).sequence(element);
+        let definition = self.builder.definition(constant).clone().after(self.begin);
+        self.builder.make(definition)
+    }
+
+    /// The last lane is 1, and each other is the next times `base`.
+    fn powers(&mut self, base: i32, lane: Lane) -> NodeId {
+        let count = self.lanes;
+        self.sequence(lane, |index| base.wrapping_pow(count.saturating_sub(index + 1)).into())
+    }
+
     fn first(&mut self, vector: NodeId, lane: Lane, repr: Repr) -> NodeId {
-        self.builder.append(Op::Vector(VectorOp::First, self.shape(lane, 1)), repr, &[vector], None)
+        let op = Op::Vector(VectorOp::First, self.shape(lane, 1));
+        self.builder.make(Definition::new(op, repr, &[vector]))
     }
 
     /// As a balanced tree.

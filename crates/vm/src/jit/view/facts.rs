@@ -4,7 +4,7 @@ use super::{View, parts};
 use crate::class::Shape;
 use crate::jit::control::Directive;
 use crate::jit::has_command;
-use crate::lang::known;
+use crate::lang::{known, vectors};
 use crate::{Class, Field, Loader, Method, MethodHints};
 use longship_abi::header;
 use longship_classfile::{AccessFlags, FieldType, Kind, Position};
@@ -51,6 +51,7 @@ pub(super) fn of_class(view: &View, class: &Class) -> ClassInfo {
         spread_stride: class.flat_elements().filter(|flat| flat.packed.is_none()).map(|flat| flat.stride()),
         is_null_restricted: class.is_null_restricted_array(),
         variants: class.variants().into_iter().map(|it| view.class_id(it)).collect(),
+        vector_form: vectors::form_of(class),
     }
 }
 
@@ -133,8 +134,14 @@ fn may_be_reassigned(field: &Field) -> bool {
 
 /// Whether a final field of the library is one that reflection cannot open and the library never writes again.
 fn is_sealed_off(field: &Field) -> bool {
-    const PACKAGES: [&str; 4] =
-        ["java/lang/invoke", "jdk/internal/reflect", "jdk/internal/foreign", "jdk/internal/foreign/layout"];
+    const PACKAGES: [&str; 6] = [
+        "java/lang/invoke",
+        "jdk/internal/reflect",
+        "jdk/internal/foreign",
+        "jdk/internal/foreign/layout",
+        "jdk/incubator/vector",
+        "jdk/internal/vm/vector",
+    ];
     const VALUES: [&str; 10] =
         ["String", "Enum", "Boolean", "Character", "Byte", "Short", "Integer", "Long", "Float", "Double"];
     let name = field.class().name().to_string();
@@ -185,7 +192,7 @@ pub(super) fn of_field(view: &View, field: &Field, is_holder_initialized: bool) 
         is_volatile: field.is_volatile(),
         is_constant: is_constant(field, is_holder_initialized),
         is_stable: field.is_stable() || is_switch_map(field),
-        is_unchanging: field.is_trusted_final()
+        is_unchanging: (field.is_trusted_final() || vectors::payload_field().is_some_and(|it| std::ptr::eq(it, field)))
             && !field.is_static()
             && !field.is_flat()
             && field.class().file().is_some_and(|file| file.version.major >= STRICT_FINALS_VERSION),

@@ -13,7 +13,7 @@ use super::hierarchy;
 use super::symbols::{Profiled, Symbols};
 use crate::class::Loaded;
 use crate::code::{Counter, MethodProfile, Operand};
-use crate::lang::{boxing, known, mirror, reference};
+use crate::lang::{boxing, known, mirror, reference, vectors};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_abi::ImplicitException;
 use longship_classfile::{Instruction, Kind, Position};
@@ -249,6 +249,7 @@ impl VmView for View {
             KnownField::MirrorHub => (known::CLASS.loaded(), mirror::HUB_FIELD),
             KnownField::ComponentType => (known::CLASS.loaded(), "componentType"),
             KnownField::Referent => (reference::REFERENCE.loaded(), "referent"),
+            KnownField::Payload => return vectors::payload_field().map(|field| self.field(field)),
         };
         class.fields().iter().find(|field| field.name() == name).map(|field| self.field(field))
     }

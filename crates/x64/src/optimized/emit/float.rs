@@ -3,7 +3,7 @@
 use super::Emitter;
 use crate::encoder::vector::*;
 use crate::encoder::{Operand, thread_field};
-use crate::optimized::machine::{Class, Flag, FloatOp, FloatUnaryOp, Source, Value, Width};
+use crate::optimized::machine::{Flag, FloatOp, FloatUnaryOp, Source, Value, Width};
 use longship_abi::thread;
 
 impl Emitter {
@@ -103,8 +103,11 @@ impl Emitter {
     }
 
     pub(super) fn transfer(&mut self, width: Width, result: Value, input: Value) {
-        let (opcode, float, general) =
-            if result.class == Class::Float { (MOVD_TO_XMM, result, input) } else { (MOVD_FROM_XMM, input, result) };
+        let (opcode, float, general) = if result.class.takes_float_register() {
+            (MOVD_TO_XMM, result, input)
+        } else {
+            (MOVD_FROM_XMM, input, result)
+        };
         let general = Operand::Register(general.register());
         self.vector(opcode, width == Width::W64, float.register(), None, general);
     }

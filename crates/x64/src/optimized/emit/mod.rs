@@ -9,7 +9,7 @@ mod runtime;
 mod switch;
 
 use super::assembler::Assembler;
-use super::machine::{Address, Function, Instruction, RSP, Safepoint, Source, Value};
+use super::machine::{Address, Function, Instruction, RSP, Safepoint, Source, StubGuard, Value};
 use crate::cpu::Cpu;
 use crate::encoder::{Input, Label, Memory, Operand};
 use crate::relocation::PLACEHOLDER_32;
@@ -20,6 +20,7 @@ use longship_compiler::interface::Symbol;
 use longship_compiler::interface::{CompiledCode, Diagnostics, ExceptionAction, ImplicitNullCheck, Location, Origin};
 use longship_compiler::ir;
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 const LOOP_ALIGNMENT: u32 = 32;
 const POOL_ENTRY_SIZE: u32 = 16;
@@ -47,7 +48,8 @@ pub fn emit(
         pool: FxHashMap::default(),
         vector_pool: Vec::new(),
         vector_bytes: function.vector_bytes,
-        has_vectors: false,
+        stub_guard: StubGuard::default(),
+        row_tables: Vec::new(),
         sites: Vec::new(),
         null_checks: Vec::new(),
         origins: Vec::new(),
@@ -60,7 +62,6 @@ pub fn emit(
             emitter.assembler.align(LOOP_ALIGNMENT);
         }
         emitter.assembler.bind(labels[placed.block]);
-        emitter.has_vectors = block.starts_with_vectors;
         emitter.successors.clear();
         emitter.successors.extend(block.successors.iter().map(|&successor| labels[successor]));
         emitter.next = order.get(index + 1).map(|next| labels[next.block]);
@@ -107,8 +108,9 @@ struct Emitter {
     pool: FxHashMap<u64, Label>,
     vector_pool: Vec<([u8; 32], Label)>,
     vector_bytes: u32,
-    /// Whether `xmm` registers may hold vectors now.
-    has_vectors: bool,
+    /// That of the current instruction.
+    stub_guard: StubGuard,
+    row_tables: Vec<(Rc<[u8]>, Label)>,
     /// In the order of their addresses.
     sites: Vec<PendingSite>,
     /// Each access with the place where null goes.
@@ -138,7 +140,8 @@ impl Emitter {
             StackParameter { result, slot } => {
                 self.copy(result.allocated(), Location::Stack(self.frame_size + 8 + slot * 8));
             }
-            Copy { to, from } => self.copy(to, from),
+            Copy { to, from, is_vector: true } => self.copy_vector(to, from),
+            Copy { to, from, .. } => self.copy(to, from),
             Constant { result, bits } => self.constant(result, bits),
             Metadata { result, metadata } => self.load_metadata(result.register(), metadata),
             Move { read, result, source } => self.move_value(read, result, source),
@@ -180,7 +183,7 @@ impl Emitter {
             FloatToInteger { from, to, result, input } => {
                 self.float_to_integer(from, to, result.register(), input.register());
             }
-            Packed(packed) => self.packed(*packed),
+            Packed(packed) => return self.packed(*packed),
             Transfer { width, result, input } => self.transfer(width, result, input),
 
             LoadPair { result, address, scratch } => self.load_pair(result, memory(address), scratch),
@@ -218,13 +221,15 @@ impl Emitter {
             // After a trap this also keeps the return address inside the code.
             Unreachable => self.assembler.ud2(),
         }
+        self.stub_guard = StubGuard::default();
     }
 
     /// Has `body` emitted after all blocks, and returns where it starts. It must end in a jump.
     fn out_of_line(&mut self, body: impl FnOnce(&mut Self) + 'static) -> Label {
-        let start = self.assembler.label();
+        let (start, guard) = (self.assembler.label(), self.stub_guard);
         self.slow_paths.push(Box::new(move |emitter| {
             emitter.assembler.bind(start);
+            emitter.stub_guard = guard;
             body(emitter);
         }));
         start
@@ -257,6 +262,11 @@ impl Emitter {
     fn constants(&mut self) {
         for (bytes, label) in &self.vector_pool {
             self.assembler.align(bytes.len() as u32);
+            self.assembler.bind(*label);
+            self.assembler.data(bytes);
+        }
+        for (bytes, label) in &self.row_tables {
+            self.assembler.align(POOL_ENTRY_SIZE);
             self.assembler.bind(*label);
             self.assembler.data(bytes);
         }

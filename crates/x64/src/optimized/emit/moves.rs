@@ -9,9 +9,6 @@ use longship_compiler::interface::{Location, Metadata, Symbol};
 impl Emitter {
     pub(super) fn copy(&mut self, to: Location, from: Location) {
         match (to, from) {
-            (Location::FloatRegister(_), _) | (_, Location::FloatRegister(_)) if self.has_vectors => {
-                self.copy_vector(to, from)
-            }
             (Location::FloatRegister(to), _) => self.load_float(Width::W64, to, at(from)),
             (_, Location::FloatRegister(from)) => self.store_float(Width::W64, at(to), from),
             _ => self.assembler.mov(Width::W64, at(to), at(from)),
@@ -44,6 +41,9 @@ impl Emitter {
     }
 
     pub(super) fn move_value(&mut self, read: Read, result: Value, source: Source) {
+        if let (Class::Vector, Source::Anywhere(vector)) = (result.class, source) {
+            return self.copy_vector(result.allocated(), vector.allocated());
+        }
         let source = self.operand(source);
         match read {
             Read::Unsigned(width) if result.class == Class::Float => self.load_float(width, result.register(), source),

@@ -45,14 +45,20 @@ impl Emitter {
                 self.vector_pool.extend(known.is_none().then_some((bytes, label)));
                 self.encode(plain(LOAD, is_long), result.register(), 0, Operand::At(label));
             }
-            Packed::Begin => self.has_vectors = true,
-            Packed::End => {
-                self.has_vectors = false;
-                // Code without VEX prefixes, such as the C library's, is slow while any upper half is in use.
-                if self.vector_bytes > 16 {
-                    self.assembler.vzeroupper();
-                }
+            Packed::Row { result, table, index, scratch } => {
+                let known = self.row_tables.iter().find(|entry| entry.0 == table).map(|entry| entry.1);
+                let label = known.unwrap_or_else(|| self.assembler.label());
+                self.row_tables.extend(known.is_none().then_some((table, label)));
+                self.assembler.lea(Width::W64, scratch.register(), Operand::At(label));
+                self.load_float(
+                    Width::W64,
+                    result.register(),
+                    Operand::indexed(scratch.register(), index.register(), 3, 0),
+                );
             }
+            Packed::Call { function, .. } => self.assembler.call_indirect(function.register()),
+            Packed::ZeroUpperHalves => self.assembler.vzeroupper(),
+            Packed::GuardStub(guard) => self.stub_guard = guard,
         }
     }
 

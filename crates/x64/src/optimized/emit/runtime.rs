@@ -88,9 +88,17 @@ impl Emitter {
     }
 
     pub(super) fn runtime_call(&mut self, call: RuntimeCall, safepoint: Option<Box<Safepoint>>) {
+        let saved = self.stub_guard.places(self.vector_bytes).collect::<Vec<_>>();
+        saved.iter().for_each(|&(register, slot)| self.copy_vector(slot, register));
+        if self.stub_guard.is_dirty {
+            self.assembler.vzeroupper();
+        }
         self.assembler.call_stub(Stub::Runtime(call));
         if let Some(safepoint) = safepoint {
             self.site(safepoint, if call == RuntimeCall::EntryPoll { Catcher::Caller } else { Catcher::TierZero });
+        }
+        if call != RuntimeCall::Deoptimize {
+            saved.iter().for_each(|&(register, slot)| self.copy_vector(register, slot));
         }
     }
 

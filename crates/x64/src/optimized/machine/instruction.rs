@@ -17,6 +17,7 @@ pub enum Instruction {
     Copy {
         to: Location,
         from: Location,
+        is_vector: bool,
     },
 
     /// An integer, or the bits of a floating-point number.
@@ -450,6 +451,6 @@ impl Instruction {
                 | Self::RuntimeCall { .. }
                 | Self::Kernel { .. }
                 | Self::Call(_)
-        )
+        ) || matches!(self, Self::Packed(packed) if matches!(**packed, Packed::Call { .. }))
     }
 }

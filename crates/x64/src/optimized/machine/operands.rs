@@ -1,8 +1,7 @@
 //! The values that each instruction reads and writes, and where it needs them.
 
 use super::{
-    Address, Class, Instruction, OnException, Packed, Place, RAX, RCX, RDX, RSP, Role, Room, ShiftOp, Source, Test,
-    Value,
+    Address, Instruction, OnException, Packed, Place, RAX, RCX, RDX, RSP, Role, Room, ShiftOp, Source, Test, Value,
 };
 use crate::convention::{KERNEL_SCRATCH, THREAD};
 use crate::cpu::Cpu;
@@ -39,7 +38,7 @@ fn fixed(register: u8) -> Place {
 }
 
 fn result_place(value: Value) -> Place {
-    if value.class == Class::Float { Place::Fixed(Location::FloatRegister(0)) } else { fixed(RAX) }
+    if value.class.takes_float_register() { Place::Fixed(Location::FloatRegister(0)) } else { fixed(RAX) }
 }
 
 struct Visitor<F>(F);
@@ -105,7 +104,19 @@ impl<F: FnMut(&mut Value, Role)> Visitor<F> {
                 mask.iter_mut().chain([value]).for_each(|value| self.read(value));
             }
             Packed::Constant { result, .. } => self.write(result),
-            Packed::Begin | Packed::End => {}
+            Packed::Row { result, index, scratch, .. } => {
+                self.read(index);
+                self.write(result);
+                self.visit(scratch, Role::WriteEarly);
+            }
+            Packed::Call { result, function, arguments } => {
+                self.visit(function, Role::Read(fixed(RAX)));
+                for (register, argument) in (0..).zip(arguments) {
+                    self.visit(argument, Role::Read(Place::Fixed(Location::FloatRegister(register))));
+                }
+                self.visit(result, Role::Write(result_place(*result)));
+            }
+            Packed::ZeroUpperHalves | Packed::GuardStub(_) => {}
         }
     }
 
@@ -292,6 +303,7 @@ impl Instruction {
         match self {
             Self::Call(_) => Clobbers::All,
             Self::Kernel { .. } => Clobbers::Scratch,
+            Self::Packed(packed) if matches!(**packed, Packed::Call { .. }) => Clobbers::Scratch,
             Self::Lock(_) | Self::MultiplyHigh { .. } | Self::Divide { quotient: None, .. } => Clobbers::Register(RAX),
             Self::Divide { remainder: None, .. } => Clobbers::Register(RDX),
             _ => Clobbers::Nothing,

@@ -1,7 +1,9 @@
 //! Instructions on whole `xmm` and `ymm` registers. They differ in little but their opcodes, which are data here.
 
-use super::{Address, Source, Value};
+use super::{Address, Instruction, Source, Value};
 use crate::encoder::vector::Code;
+use longship_compiler::interface::Location;
+use std::rc::Rc;
 
 #[derive(Copy, Clone, Debug)]
 pub struct Opcode {
@@ -63,7 +65,62 @@ pub enum Packed {
         bytes: [u8; 32],
         is_long: bool,
     },
-    /// From here to the `End` a copy of an `xmm` register moves a whole vector.
-    Begin,
-    End,
+    /// The eight bytes with this index in a table of constants.
+    Row {
+        result: Value,
+        table: Rc<[u8]>,
+        index: Value,
+        scratch: Value,
+    },
+    /// Of a C function that takes and gives vectors.
+    Call {
+        result: Value,
+        function: Value,
+        arguments: Vec<Value>,
+    },
+    /// Only after register allocation, as the next.
+    ZeroUpperHalves,
+    /// Applies to the next instruction.
+    GuardStub(StubGuard),
+}
+
+impl Packed {
+    /// Whether it may leave something in the upper half of a `ymm` register.
+    pub fn is_long(&self) -> bool {
+        match self {
+            Self::Operation { opcode, .. }
+            | Self::ShiftByImmediate { opcode, .. }
+            | Self::Narrow { opcode, .. }
+            | Self::Blend { opcode, .. }
+            | Self::FusedMultiplyAdd { opcode, .. } => opcode.is_long,
+            Self::Constant { is_long, .. } => *is_long,
+            Self::Call { .. } => true,
+            Self::Store { .. } | Self::Row { .. } | Self::ZeroUpperHalves | Self::GuardStub(_) => false,
+        }
+    }
+}
+
+impl From<Packed> for Instruction {
+    fn from(packed: Packed) -> Self {
+        Self::Packed(Box::new(packed))
+    }
+}
+
+/// What is done around an instruction's call of a stub.
+#[derive(Copy, Clone, Debug, Default)]
+pub struct StubGuard {
+    /// A bit for each register whose vector is kept in the frame meanwhile.
+    pub saved: u16,
+    /// Where the first of them is kept.
+    pub offset: u32,
+    /// Whether the upper half of a `ymm` register may be in use.
+    pub is_dirty: bool,
+}
+
+impl StubGuard {
+    /// Each saved register with its slot.
+    pub fn places(self, vector_bytes: u32) -> impl Iterator<Item = (Location, Location)> {
+        let registers = (0..16).filter(move |register| self.saved >> register & 1 != 0).map(Location::FloatRegister);
+        registers.zip((self.offset..).step_by(vector_bytes as usize).map(Location::Stack))
+    }
 }

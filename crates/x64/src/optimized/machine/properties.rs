@@ -13,8 +13,8 @@ impl machine::Instruction for Instruction {
     const REGISTERS: u8 = 16;
     const RESERVED_REGISTERS: &'static [u8] = &[RSP, THREAD];
 
-    fn copy(to: Location, from: Location) -> Self {
-        Self::Copy { to, from }
+    fn copy(to: Location, from: Location, is_vector: bool) -> Self {
+        Self::Copy { to, from, is_vector }
     }
 
     fn implicit_null_check() -> Self {
@@ -24,7 +24,7 @@ impl machine::Instruction for Instruction {
     #[inline]
     fn form(&self) -> Form<'_> {
         match *self {
-            Self::Copy { to, from } => Form::Copy { to, from },
+            Self::Copy { to, from, .. } => Form::Copy { to, from },
             Self::Jump { ref arguments } => Form::Jump { arguments },
             Self::Branch(Test {
                 comparison: Comparison::Integer,

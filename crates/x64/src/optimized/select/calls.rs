@@ -14,9 +14,13 @@ use longship_codegen::fast_paths::max_inline_length;
 use longship_compiler::interface::{ClassId, Dispatch, ExpectedCall, Kernel, Location, Metadata, RuntimeCall, Trap};
 use longship_compiler::ir::{self, Linkage, NodeId, Op, Repr};
 
+fn takes_float_register(repr: Repr) -> bool {
+    class_of(repr).takes_float_register()
+}
+
 /// A register, or else the index of a stack slot.
 fn next_place(places: &mut ArgumentPlaces, repr: Repr) -> Result<Location, u32> {
-    match places.next(if repr.is_float() { Kind::Double } else { Kind::Long }) {
+    match places.next(if takes_float_register(repr) { Kind::Double } else { Kind::Long }) {
         ArgumentPlace::Register(register) => Ok(Location::Register(register)),
         ArgumentPlace::FloatRegister(register) => Ok(Location::FloatRegister(register)),
         ArgumentPlace::Stack(slot) => Err(slot),
@@ -137,7 +141,10 @@ impl Selector<'_> {
             (0..).zip(&fields).all(|(index, field)| index == field.0),
             "a register follows from the fields before it"
         );
-        fields.into_iter().map(|(_, field)| (self.result(field), next_place(graph.repr(field).is_float()))).collect()
+        fields
+            .into_iter()
+            .map(|(_, field)| (self.result(field), next_place(takes_float_register(graph.repr(field)))))
+            .collect()
     }
 
     pub(super) fn leave(&mut self, node: NodeId) {
@@ -146,7 +153,7 @@ impl Selector<'_> {
         for &field in graph.operands(node).iter().skip(1) {
             let value = self.value(field);
             let value = if fields.iter().any(|other| other.0 == value) { self.copy(value) } else { value };
-            fields.push((value, next_place(graph.repr(field).is_float())));
+            fields.push((value, next_place(takes_float_register(graph.repr(field)))));
         }
         self.push(Instruction::Return(result, fields));
     }

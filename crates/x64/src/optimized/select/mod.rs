@@ -36,7 +36,7 @@ pub fn select(scheduled: &Scheduled, cpu: Cpu, encoding: Encoding) -> (Function,
         encoding,
         facts: Facts::new(scheduled, encoding),
         groups: allocation_groups::find(scheduled, encoding),
-        function: Function::default(),
+        function: Function::new(cpu.vector_bytes.max(16)),
         values: vec![None; node_count],
         needs_zero_extension: vec![false; node_count],
         parameters: vec![None; scheduled.parameters.len()],
@@ -48,10 +48,6 @@ pub fn select(scheduled: &Scheduled, cpu: Cpu, encoding: Encoding) -> (Function,
     };
     let mut blocks: Vec<Block> = (0..scheduled.blocks.len()).rev().map(|id| selector.block(id)).collect();
     blocks.reverse();
-    blocks
-        .iter_mut()
-        .zip(scheduled.starts_with_vectors())
-        .for_each(|(block, starts)| block.starts_with_vectors = starts);
     let Selector { function, mut objects, .. } = selector;
     objects.sort_unstable();
     objects.dedup();
@@ -109,8 +105,6 @@ impl Selector<'_> {
             successors: block.successors.iter().map(|successor| successor.index()).collect(),
             frequency: block.frequency,
             is_cold: block.is_cold,
-
-            starts_with_vectors: false,
             exit_origin: block.terminator.and_then(|terminator| self.graph.origin(terminator)),
         }
     }
@@ -205,7 +199,8 @@ impl Selector<'_> {
 fn class_of(repr: Repr) -> Class {
     match repr {
         Repr::Int | Repr::Long => Class::Integer,
-        Repr::Float | Repr::Double | Repr::Vector => Class::Float,
+        Repr::Float | Repr::Double => Class::Float,
+        Repr::Vector => Class::Vector,
         Repr::Reference => Class::Reference,
         Repr::Compressed => Class::Compressed,
         Repr::None => unreachable!("a node without a value has no register"),

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::encoder::vector::*;
-use crate::optimized::machine::{Class, Instruction, Opcode, Packed, Source, Value, Width};
+use crate::optimized::machine::{Class, Opcode, Packed, Source, Value, Width};
 use longship_compiler::ir::{Lane, Lanes};
 
 /// The `ps` or the `pd` form.
@@ -43,6 +43,8 @@ pub(super) enum Direction {
 pub(super) struct Sequence<'q, 's> {
     pub selector: &'q mut Selector<'s>,
     pub lanes: Lanes,
+    /// `Float` if the sequence works on scalars, or on eight bytes that are held as one.
+    pub class: Class,
 }
 
 impl Sequence<'_, '_> {
@@ -51,8 +53,8 @@ impl Sequence<'_, '_> {
     }
 
     pub fn define(&mut self, instruction: impl FnOnce(Value) -> Packed) -> Value {
-        let result = self.selector.function.new_value(Class::Float);
-        self.selector.push(Instruction::Packed(Box::new(instruction(result))));
+        let result = self.selector.function.new_value(self.class);
+        self.selector.push(instruction(result).into());
         result
     }
 

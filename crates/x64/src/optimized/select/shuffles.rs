@@ -2,8 +2,8 @@
 
 use super::packed::{Direction, Predicate, Sequence, by_size, float};
 use crate::encoder::vector::*;
-use crate::optimized::machine::{Class, Instruction, Opcode, Packed, Source, Value, Width};
-use longship_compiler::ir::{Lane, Lanes};
+use crate::optimized::machine::{Class, Opcode, Packed, Source, Value};
+use longship_compiler::ir::{Lane, Lanes, NodeId};
 
 impl Sequence<'_, '_> {
     /// Byte `i` of each 16 comes from byte `from(i)` of the same 16.
@@ -16,17 +16,35 @@ impl Sequence<'_, '_> {
         self.operation(Opcode { code: VPERMQ, is_wide: true, is_long: true }, None, input.into(), Some(order))
     }
 
-    pub fn broadcast(&mut self, mut scalar: Value) -> Value {
+    pub fn broadcast(&mut self, scalar: NodeId) -> Value {
         let Lanes { lane, count } = self.lanes;
+        let is_in_memory = self.selector.movable_load(scalar).is_some_and(|storage| storage.size() == lane.size());
+        if self.selector.cpu.avx2 && is_in_memory {
+            let address = self.selector.address(scalar);
+            return self.unary(by_size(lane, &VPBROADCAST), Source::Memory(address));
+        }
+        let mut scalar = self.selector.value(scalar);
         if scalar.class != Class::Float {
-            let result = self.selector.function.new_value(Class::Float);
-            self.selector.push(Instruction::Transfer { width: Width::W64, result, input: scalar });
-            scalar = result;
+            scalar =
+                self.operation(Opcode { code: MOVD_TO_XMM, is_wide: true, is_long: false }, None, scalar.into(), None);
+        } else if count == 1 {
+            scalar = self.unary(MOVAPS, scalar);
         }
-        if self.selector.cpu.avx2 && count > 1 {
-            return self.unary(by_size(lane, &VPBROADCAST), scalar);
+        match count {
+            1 => scalar,
+            _ if self.selector.cpu.avx2 => self.unary(by_size(lane, &VPBROADCAST), scalar),
+            _ => self.shuffle(scalar, |index| index % lane.size() as usize),
         }
-        self.shuffle(scalar, |index| index % lane.size() as usize)
+    }
+
+    pub fn insert(&mut self, vector: Value, index: u8, scalar: NodeId) -> Value {
+        let lane = self.lanes.lane;
+        let scalar = match self.selector.movable_load(scalar).filter(|storage| storage.size() == lane.size()) {
+            Some(_) => Source::Memory(self.selector.address(scalar)),
+            None => self.selector.value(scalar).into(),
+        };
+        let opcode = Opcode { code: by_size(lane, &PINSR), is_wide: lane.size() == 8, is_long: false };
+        self.operation(opcode, Some(vector), scalar, Some(index))
     }
 
     pub fn reverse(&mut self, input: Value) -> Value {

@@ -16,34 +16,52 @@ fn move_of(direction: FloatCode, bytes: u32) -> Code {
     }
 }
 
+/// The opcode of an operation on two vectors that needs nothing else.
+fn single_instruction(op: VectorOp, lane: Lane) -> Code {
+    match op {
+        VectorOp::AndNot => PANDN,
+        VectorOp::LookUpBytes => PSHUFB,
+        VectorOp::Unsigned(BinaryOp::Min) => by_size(lane, &PMINU),
+        VectorOp::Unsigned(_) => by_size(lane, &PMAXU),
+        VectorOp::Pick(BinaryOp::Min) => float(lane, FLOAT_MIN),
+        VectorOp::Pick(_) => float(lane, FLOAT_MAX),
+        VectorOp::Saturating { op: BinaryOp::Add, is_signed } => {
+            by_size(lane, if is_signed { &PADDS } else { &PADDUS })
+        }
+        VectorOp::Saturating { is_signed, .. } => by_size(lane, if is_signed { &PSUBS } else { &PSUBUS }),
+        _ => unreachable!("{op:?} is more than one instruction"),
+    }
+}
+
 impl<'s> Selector<'s> {
     pub(super) fn vector(&mut self, node: NodeId, op: VectorOp, lanes: Lanes) {
-        let (graph, mut sequence) = (self.graph, Sequence { selector: self, lanes });
-        let packed = match op {
-            VectorOp::Begin => {
-                self.function.vector_bytes = self.function.vector_bytes.max(lanes.bytes()).max(16);
-                Packed::Begin
-            }
-            VectorOp::End => Packed::End,
+        let repr = self.graph.repr(node);
+        let mut sequence =
+            Sequence { selector: self, lanes, class: if repr == Repr::Double { Class::Float } else { Class::Vector } };
+        match op {
             VectorOp::Store(_) | VectorOp::MaskedStore(_) => sequence.store(node),
-            VectorOp::MaskBits => return sequence.mask_bits(node),
-            VectorOp::First if graph.repr(node).is_integer() => {
-                let (width, result, input) = (self.width(node), self.result(node), self.value(graph.operands(node)[0]));
-                return self.push(Instruction::Transfer { width, result, input });
+            VectorOp::MaskBits => sequence.mask_bits(node),
+            VectorOp::First if repr.is_integer() => {
+                let (width, result, input) =
+                    (self.width(node), self.result(node), self.value(self.graph.operands(node)[0]));
+                self.push(Instruction::Transfer { width, result, input });
             }
             _ => {
                 sequence.compute(node, op);
-                return self.name_last_result(node);
+                self.name_last_result(node);
             }
-        };
-        self.push(Instruction::Packed(Box::new(packed)));
+        }
+    }
+
+    fn lowest(&mut self, lane: Lane) -> Sequence<'_, 's> {
+        Sequence { selector: self, lanes: Lanes { lane, count: 1 }, class: Class::Float }
     }
 
     /// `Math.min` or `max`, in the lowest lane.
     pub(super) fn scalar_extreme(&mut self, node: NodeId, op: BinaryOp) {
         let lane = if self.width(node) == Width::W64 { Lane::F64 } else { Lane::F32 };
         let [left, right] = self.operands(node).map(|operand| self.value(operand));
-        Sequence { selector: self, lanes: Lanes { lane, count: 1 } }.float_extreme(op, left, right);
+        self.lowest(lane).float_extreme(op, left, right);
         self.name_last_result(node);
     }
 
@@ -52,13 +70,13 @@ impl<'s> Selector<'s> {
         let input = self.value(input);
         let half = self.function.new_value(Class::Float);
         self.push(Instruction::Transfer { width: Width::W32, result: half, input });
-        Sequence { selector: self, lanes: Lanes { lane: Lane::F32, count: 1 } }.unary(VCVTPH2PS, half);
+        self.lowest(Lane::F32).unary(VCVTPH2PS, half);
         self.name_last_result(node);
     }
 
     pub(super) fn scalar_to_float16(&mut self, result: Value, input: NodeId) {
         let input = self.value(input);
-        let half = Sequence { selector: self, lanes: Lanes { lane: Lane::I16, count: 1 } }.round_to_float16(input);
+        let half = self.lowest(Lane::I16).round_to_float16(input);
         self.push(Instruction::Transfer { width: Width::W32, result, input: half });
     }
 
@@ -74,6 +92,8 @@ impl<'s> Selector<'s> {
             | Packed::Narrow { result, .. }
             | Packed::Blend { result, .. }
             | Packed::FusedMultiplyAdd { result, .. }
+            | Packed::Row { result, .. }
+            | Packed::Call { result, .. }
             | Packed::Constant { result, .. } => *result = value,
             _ => unreachable!("a sequence ends with its result"),
         }
@@ -86,13 +106,11 @@ impl<'s> Selector<'s> {
             && self.facts.epoch(node) == self.epoch
     }
 
-    /// The bits of a constant scalar, or of the one that a vector has in every lane.
-    fn constant_bits(&self, node: NodeId) -> Option<i64> {
+    /// The count of a shift, if it is constant.
+    fn constant_count(&self, node: NodeId) -> Option<u8> {
         match self.graph.op(node) {
-            Op::Vector(VectorOp::Broadcast, _) => self.constant_bits(self.graph.operands(node)[0]),
-            Op::Constant(Constant::Float(bits)) => Some(bits.into()),
-            Op::Constant(Constant::Double(bits)) => Some(bits as i64),
-            _ => self.graph.integer_constant(node),
+            Op::Constant(Constant::Double(bits)) => Some(bits as u8),
+            _ => self.graph.vector_constant(node).map(|bytes| bytes[0]),
         }
     }
 }
@@ -112,23 +130,36 @@ impl Sequence<'_, '_> {
         self.source_of_size(node, self.lanes.bytes().max(16))
     }
 
-    fn store(&mut self, node: NodeId) -> Packed {
-        let (values, Lanes { lane, count }) = (self.selector.graph.accessed_values(node), self.lanes);
-        let (value, mut mask) = (self.selector.value(values[0]), values.get(1).map(|&mask| self.selector.value(mask)));
-        if let Some(all) = mask.filter(|_| self.lanes.bytes() < 16) {
-            let used = self.constant(lane, |index| -i64::from(index < count.into()));
-            mask = Some(self.binary(PAND, all, used));
+    /// A mask that has none of the register's lanes beyond the vector's.
+    fn access_mask(&mut self, mask: NodeId) -> Value {
+        let (mask, Lanes { lane, count }) = (self.selector.value(mask), self.lanes);
+        if self.lanes.bytes() >= 16 {
+            return mask;
         }
+        let used = self.constant(lane, |index| -i64::from(index < count.into()));
+        self.binary(PAND, mask, used)
+    }
+
+    fn store(&mut self, node: NodeId) {
+        let (values, lane) = (self.selector.graph.accessed_values(node), self.lanes.lane);
+        let value = self.selector.value(values[0]);
+        let mask = values.get(1).map(|&mask| self.access_mask(mask));
         let code = match mask {
             Some(_) if lane.size() == 8 => VMASKMOVPD_STORE,
             Some(_) => VMASKMOVPS_STORE,
             None => move_of(STORE, self.lanes.bytes()),
         };
-        Packed::Store { opcode: self.opcode(code), address: self.selector.address(node), value, mask }
+        let store = Packed::Store { opcode: self.opcode(code), address: self.selector.address(node), value, mask };
+        self.selector.push(store.into());
     }
 
     fn mask_bits(&mut self, node: NodeId) {
-        let (opcode, bytes, selector) = (self.opcode(PMOVMSKB), self.lanes.bytes(), &mut *self.selector);
+        let code = match self.lanes.lane.size() {
+            1 => PMOVMSKB,
+            size => MOVMSK.packed(if size == 8 { Width::W64 } else { Width::W32 }),
+        };
+        let (opcode, Lanes { count, .. }) = (self.opcode(code), self.lanes);
+        let (bytes, selector) = (self.lanes.bytes(), &mut *self.selector);
         let (result, mask) = (selector.result(node), selector.value(selector.graph.operands(node)[0]));
         let all = if bytes < 16 { selector.function.new_value(Class::Integer) } else { result };
         selector.push(Instruction::Packed(Box::new(Packed::Operation {
@@ -144,23 +175,55 @@ impl Sequence<'_, '_> {
                 width: Width::W32,
                 result,
                 left: all,
-                right: Source::Immediate((1 << bytes) - 1),
+                right: Source::Immediate((1 << count) - 1),
             });
         }
     }
 
     fn compute(&mut self, node: NodeId, op: VectorOp) -> Value {
-        let (operands, Lanes { lane, count }) = (self.selector.graph.operands(node), self.lanes);
+        let (operands, Lanes { lane, .. }) = (self.selector.graph.operands(node), self.lanes);
         match op {
             VectorOp::Load(_) => {
                 let address = self.selector.address(node);
                 self.unary(move_of(LOAD, self.lanes.bytes()), Source::Memory(address))
             }
-            VectorOp::Multiples(step) => self.constant(lane, |index| index as i64 * i64::from(step)),
-            VectorOp::Powers(base) => {
-                self.constant(lane, |index| base.wrapping_pow(u32::from(count).saturating_sub(index as u32 + 1)).into())
+            VectorOp::MaskedLoad(_) => {
+                let (mask, address) = (self.access_mask(operands[1]), self.selector.address(node));
+                self.binary(
+                    if lane.size() == 8 { VMASKMOVPD_LOAD } else { VMASKMOVPS_LOAD },
+                    mask,
+                    Source::Memory(address),
+                )
             }
-            VectorOp::Broadcast if let Some(bits) = self.selector.constant_bits(node) => self.constant(lane, |_| bits),
+            VectorOp::Constant(table) => {
+                let bytes = self.selector.graph.table(table);
+                self.bytes(|index| bytes[index])
+            }
+            VectorOp::Row(table) => {
+                let (table, index) =
+                    (self.selector.graph.table(table).clone(), self.selector.zero_extended(operands[0]));
+                let scratch = self.selector.function.new_value(Class::Integer);
+                self.define(|result| Packed::Row { result, table, index, scratch })
+            }
+            VectorOp::Broadcast => self.broadcast(operands[0]),
+            VectorOp::Call => {
+                let function = self.selector.value(operands[0]);
+                let arguments = match operands[1..] {
+                    [first, second] => <[Value; 2]>::from(self.selector.distinct_values(first, second)).to_vec(),
+                    _ => vec![self.selector.value(operands[1])],
+                };
+                self.define(|result| Packed::Call { result, function, arguments })
+            }
+            VectorOp::Permute => {
+                let (indices, table) = (self.selector.value(operands[1]), self.source(operands[0]));
+                self.binary(VPERMD, indices, table)
+            }
+            VectorOp::FusedMultiplyAdd => {
+                let opcode = Opcode { is_wide: lane == Lane::F64, ..self.opcode(VFMADD231PS) };
+                let (left, right) = self.commuted([operands[0], operands[1]]);
+                let addend = self.selector.value(operands[2]);
+                self.define(|result| Packed::FusedMultiplyAdd { opcode, result, left, right, addend })
+            }
             VectorOp::Extend { from, is_signed } => {
                 let input = self.source_of_size(operands[0], self.lanes.bytes().max(16) / lane.size() * from.size());
                 self.extend(from, is_signed, input)
@@ -176,7 +239,11 @@ impl Sequence<'_, '_> {
     fn compute_from(&mut self, op: VectorOp, first: Value, rest: &[NodeId]) -> Value {
         let lane = self.lanes.lane;
         match op {
-            VectorOp::Broadcast => self.broadcast(first),
+            VectorOp::Insert(index) => self.insert(first, index, rest[0]),
+            VectorOp::Concatenate => {
+                let upper = self.selector.value(rest[0]);
+                self.operation(self.opcode(VINSERTI128), Some(first), upper.into(), Some(1))
+            }
             VectorOp::First => self.unary(MOVAPS, first),
             VectorOp::Reverse => self.reverse(first),
             VectorOp::UpperHalf => self.upper_half(first),
@@ -186,10 +253,6 @@ impl Sequence<'_, '_> {
             VectorOp::ToFloat16 => self.round_to_float16(first),
             VectorOp::Unary(op) => self.unary_arithmetic(op, first),
             VectorOp::Shift(op) => self.shift_all(op, first, rest[0]),
-            VectorOp::AndNot => {
-                let right = self.source(rest[0]);
-                self.binary(PANDN, first, right)
-            }
             VectorOp::Compare(condition) => {
                 let right = self.source(rest[0]);
                 match condition {
@@ -205,13 +268,18 @@ impl Sequence<'_, '_> {
                 let (if_set, if_clear) = (self.source(rest[0]), self.selector.value(rest[1]));
                 self.blend(first, if_set, if_clear)
             }
-            VectorOp::FusedMultiplyAdd => {
-                let opcode = Opcode { is_wide: lane == Lane::F64, ..self.opcode(VFMADD231PS) };
-                let (right, addend) = (self.source(rest[0]), self.selector.value(rest[1]));
-                self.define(|result| Packed::FusedMultiplyAdd { opcode, result, left: first, right, addend })
+            _ => {
+                let right = self.source(rest[0]);
+                self.binary(single_instruction(op, lane), first, right)
             }
-            _ => unreachable!("{op:?} has no vector for its first operand"),
         }
+    }
+
+    /// The operands of a commutative operation, with one that can stay in memory on the right.
+    fn commuted(&mut self, [left, right]: [NodeId; 2]) -> (Value, Source) {
+        let is_swapped = self.selector.is_foldable_vector(left, self.lanes.bytes());
+        let (left, right) = if is_swapped { (right, left) } else { (left, right) };
+        (self.selector.value(left), self.source(right))
     }
 
     fn unary_arithmetic(&mut self, op: UnaryOp, input: Value) -> Value {
@@ -281,9 +349,10 @@ impl Sequence<'_, '_> {
             }
             _ => unreachable!("vectors have no {op:?}"),
         };
-        let is_swapped = op.is_commutative() && self.selector.is_foldable_vector(left, self.lanes.bytes());
-        let (left, right) = if is_swapped { (right, left) } else { (left, right) };
-        let (left, right) = (self.selector.value(left), self.source(right));
+        let (left, right) = match op.is_commutative() {
+            true => self.commuted([left, right]),
+            false => (self.selector.value(left), self.source(right)),
+        };
         self.operation(Opcode { is_wide, ..self.opcode(code) }, Some(left), right, None)
     }
 
@@ -324,8 +393,8 @@ impl Sequence<'_, '_> {
             BinaryOp::ShiftRight => (Direction::Right, &PSRA[..]),
             _ => (Direction::UnsignedRight, &PSRL[..]),
         };
-        match self.selector.constant_bits(count) {
-            Some(count) => self.shift(lane, direction, input, count as u8),
+        match self.selector.constant_count(count) {
+            Some(count) => self.shift(lane, direction, input, count),
             None => {
                 let count = self.selector.value(count);
                 self.binary(shift_by_size(lane, codes), input, count)

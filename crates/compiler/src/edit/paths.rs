@@ -1,11 +1,11 @@
 //! Control flow that carries a list of values: paths that are to be merged, and loops that are being built.
 
-use crate::edit::{Builder, Test};
+use super::{Builder, Test};
 use crate::ir::{Definition, InternalOp, NodeId, Op, Repr};
 use crate::types::Type;
 
 #[derive(Default)]
-pub(super) struct Paths {
+pub(crate) struct Paths {
     ways: Vec<(NodeId, Vec<NodeId>)>,
 }
 
@@ -28,7 +28,7 @@ impl Paths {
 }
 
 /// A loop that lacks its back edge.
-pub(super) struct OpenLoop {
+pub(crate) struct OpenLoop {
     header: NodeId,
     pub phis: Vec<NodeId>,
 }

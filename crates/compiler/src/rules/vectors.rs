@@ -1,0 +1,110 @@
+//! Rules for vectors, most of which make use of constant ones.
+
+use crate::edit::Editor;
+use crate::ir::BinaryOp::{self, *};
+use crate::ir::{Condition, Conversion, Definition, Lane, Lanes, NodeId, Op, VectorOp};
+
+pub(super) fn simplify(editor: &mut Editor, op: VectorOp, lanes: Lanes, definition: &Definition) -> Option<NodeId> {
+    let operands = &definition.operands[..];
+    if let Some(elements) = evaluate(editor, op, lanes, operands) {
+        // It stays where the vectorizer has pinned what it is made of.
+        let control = definition.control.or_else(|| operands.iter().find_map(|&operand| editor.control(operand)));
+        let constant = editor.simd(lanes).sequence(|index| elements[index as usize]);
+        return Some(editor.make(Definition { control, ..editor.definition(constant).clone() }));
+    }
+    match (op, operands) {
+        (VectorOp::Broadcast, &[scalar]) => {
+            let source = editor.operand_of(scalar, Op::Convert(Conversion::Bits))?;
+            Some(editor.make(Definition { operands: [source].into_iter().collect(), ..definition.clone() }))
+        }
+        (VectorOp::MaskBits, &[mask]) => {
+            let set = editor.simd(lanes).constant_lanes(mask)?;
+            Some(editor.int(set.iter().rev().fold(0, |bits, &lane| bits << 1 | i32::from(lane < 0))))
+        }
+        (VectorOp::Binary(op), &[left, right]) => binary(editor, op, lanes, left, right)
+            .or_else(|| op.is_commutative().then(|| binary(editor, op, lanes, right, left))?),
+        (VectorOp::Compare(Condition::Equal), &[left, right]) if left == right => Some(editor.simd(lanes).splat(-1)),
+        (VectorOp::Blend, &[mask, if_set, if_clear]) => blend(editor, lanes, mask, [if_set, if_clear]),
+        _ => None,
+    }
+}
+
+/// What `vector` is the complement of.
+fn complemented(editor: &mut Editor, lanes: Lanes, vector: NodeId) -> Option<NodeId> {
+    let (Op::Vector(VectorOp::Binary(Xor), _), &[left, right]) = (editor.op(vector), editor.operands(vector)) else {
+        return None;
+    };
+    let simd = editor.simd(lanes);
+    simd.is_splat(right, -1).then_some(left).or(simd.is_splat(left, -1).then_some(right))
+}
+
+fn binary(editor: &mut Editor, op: BinaryOp, lanes: Lanes, left: NodeId, right: NodeId) -> Option<NodeId> {
+    let inverse = complemented(editor, lanes, right);
+    let mut simd = editor.simd(lanes);
+    let is_integer = !lanes.lane.is_float();
+    match op {
+        Add | Subtract | Or | Xor if is_integer && simd.is_splat(right, 0) => Some(left),
+        Add if !is_integer && simd.is_splat(right, -1 << (lanes.lane.bits() - 1)) => Some(left),
+        Multiply if is_integer && simd.is_splat(right, 1) => Some(left),
+        And if simd.is_splat(right, 0) => Some(right),
+        And if let Some(inverse) = inverse => Some(simd.node(VectorOp::AndNot, &[inverse, left])),
+        And => {
+            let kept = simd.constant_lanes(right)?.into_iter().fold(-1, |common, lane| common & lane);
+            (simd.possible_bits(left) & !kept == 0).then_some(left)
+        }
+        Xor if simd.is_splat(left, -1) => inverse,
+        _ => None,
+    }
+}
+
+fn blend(editor: &mut Editor, lanes: Lanes, mask: NodeId, [if_set, if_clear]: [NodeId; 2]) -> Option<NodeId> {
+    let inverse = complemented(editor, lanes, mask);
+    let mut simd = editor.simd(lanes.viewed_as(Lane::I8));
+    if simd.is_splat(mask, -1) || if_set == if_clear {
+        Some(if_set)
+    } else if simd.is_splat(mask, 0) {
+        Some(if_clear)
+    } else if simd.is_splat(if_clear, 0) {
+        Some(simd.binary(And, if_set, mask))
+    } else if simd.is_splat(if_set, 0) {
+        Some(simd.node(VectorOp::AndNot, &[mask, if_clear]))
+    } else {
+        inverse.map(|inverse| editor.simd(lanes).blend(inverse, if_clear, if_set))
+    }
+}
+
+/// The lanes of the result, if the operands are constants and the operation is one that indices and masks are computed with.
+fn evaluate(editor: &mut Editor, op: VectorOp, lanes: Lanes, operands: &[NodeId]) -> Option<Vec<i64>> {
+    if op == VectorOp::Broadcast {
+        return Some(vec![editor.constant_bits(operands[0])?; lanes.count.into()]);
+    }
+    let simd = editor.simd(lanes);
+    let inputs: Vec<_> = operands.iter().map(|&operand| simd.constant_lanes(operand)).collect::<Option<_>>()?;
+    let is_nan = |bits: i64| match lanes.lane {
+        Lane::F32 => f32::from_bits(bits as u32).is_nan(),
+        _ => f64::from_bits(bits as u64).is_nan(),
+    };
+    let lane = |index: usize| {
+        let (left, right) = (inputs.first()?[index], inputs.get(1)?[index]);
+        Some(match op {
+            VectorOp::Binary(And) => left & right,
+            VectorOp::Binary(Or) => left | right,
+            VectorOp::Binary(Xor) => left ^ right,
+            VectorOp::AndNot => !left & right,
+            VectorOp::Blend => left & right | !left & inputs[2][index],
+            VectorOp::Compare(Condition::FloatEqual) if left == right => -i64::from(!is_nan(left)),
+            _ if lanes.lane.is_float() => return None,
+            VectorOp::Binary(Add) => left.wrapping_add(right),
+            VectorOp::Binary(Subtract) => left.wrapping_sub(right),
+            VectorOp::Binary(Multiply) => left.wrapping_mul(right),
+            VectorOp::Shift(ShiftLeft) => left.checked_shl(inputs[1][0] as u32)?,
+            VectorOp::Compare(Condition::Equal) => -i64::from(left == right),
+            VectorOp::Compare(Condition::Greater) => -i64::from(left > right),
+            VectorOp::LookUpBytes if right < 0 => 0,
+            VectorOp::LookUpBytes => *inputs[0].get(index & !15 | right as usize & 15)?,
+            VectorOp::Permute => inputs[0][right as usize & 7],
+            _ => return None,
+        })
+    };
+    (0..lanes.count.into()).map(lane).collect()
+}
