@@ -18,6 +18,7 @@ mod code;
 mod declared_locals;
 mod descriptor;
 mod error;
+mod interposition;
 mod kind;
 mod name;
 mod parse;
@@ -40,6 +41,7 @@ pub use class::{
 pub use code::{Code, LocalVariable, RawHandler};
 pub use descriptor::{FieldType, MethodDescriptor};
 pub use error::{BytecodeError, FormatError, FormatErrorKind};
+pub use interposition::interpose_native;
 pub use kind::Kind;
 pub use name::{Name, encode_modified_utf8};
 pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, ReferenceKind};

@@ -1,13 +1,15 @@
 //! What the launcher hands to the VM.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Flags;
 
 /// One run of the VM, as the command line and the environment describe it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Launch {
+    /// The stock JDK.
+    pub jdk: PathBuf,
     /// The value of `java.home`: a folder with the library of a JDK 25, whose tools are Longship if there was anywhere to
     /// make one.
     pub java_home: PathBuf,
@@ -15,8 +17,20 @@ pub struct Launch {
     pub jdk_version: String,
     /// Under `--enable-preview`: a jar with the classes that take the place of those in `java.base`, or add to them.
     pub preview_library: Option<String>,
+    /// For that JDK. It may take seconds.
+    pub make_javac_extension: fn(&Path) -> Result<JavacExtension, String>,
+    /// Whether a compilation without preview features gets it too, so that it can say what `value` needs.
+    pub always_extends_javac: bool,
     /// What the command line asks for.
     pub job: Job,
+}
+
+/// What teaches the JDK's compiler value classes.
+pub struct JavacExtension {
+    /// The jar that `Launch::preview_library` is.
+    pub library: String,
+    /// Classes in the compiler's packages, by their names with slashes.
+    pub classes: Vec<(String, Vec<u8>)>,
 }
 
 /// All that a command line says.

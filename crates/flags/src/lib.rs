@@ -29,7 +29,7 @@ pub use error::FlagError;
 pub use fate::Fate;
 pub use help::{FlagHelp, help};
 pub use ignored::{IGNORED_FLAGS, IgnoredFlags};
-pub use launch::{Action, Job, Launch, Program, ProgramKind, Report};
+pub use launch::{Action, JavacExtension, Job, Launch, Program, ProgramKind, Report};
 pub use logs::{Decorator, Log, Logs, Output, Subject};
 pub use lookup::{FlagValue, Listing};
 pub use nearest::{all_spellings, nearest};

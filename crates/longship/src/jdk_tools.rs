@@ -85,8 +85,11 @@ impl JdkTool {
         for_vm.extend(self.vm_options.iter().map(OsString::from));
         let (mut for_tool, mut follows_option) = (Vec::new(), false);
         // Its own default is a second VM under a debugger.
-        if self.name == "jshell" && !words.iter().any(|word| names_execution_engine(word)) {
+        if self.name == "jshell" && !words.iter().any(|word| names_option(word, "exe")) {
             for_tool.push("--execution=local".into());
+        }
+        if self.name == "jshell" && words.iter().any(|word| names_option(word, "enable-p")) {
+            for_vm.push(crate::preview::OPTION.into());
         }
         for word in words {
             if let Some(option) = word.as_bytes().strip_prefix(b"-J") {
@@ -108,8 +111,8 @@ impl JdkTool {
 }
 
 /// `jshell` takes one hyphen for two, and the start of an option's name for the whole.
-fn names_execution_engine(word: &OsStr) -> bool {
-    word.as_bytes().starts_with(b"--exe") || word.as_bytes().starts_with(b"-exe")
+fn names_option(word: &OsStr, start: &str) -> bool {
+    ["-", "--"].iter().any(|hyphens| word.as_bytes().starts_with(format!("{hyphens}{start}").as_bytes()))
 }
 
 fn with_jars(class_path: OsString) -> OsString {

@@ -70,8 +70,9 @@ fn launch() -> Outcome<ExitCode> {
     let has_subcommands = name != "java" && JdkTool::named(name).is_none();
     let is_own_javac = has_subcommands && words.first().is_some_and(|word| word == "javac");
     let tool = if is_own_javac { JdkTool::named(&words.remove(0)) } else { JdkTool::named(name) };
-    let extends_javac =
-        tool.is_some_and(|tool| tool.name == "javac") && preview::complete_javac_words(&mut words) || is_own_javac;
+    if tool.is_some_and(|tool| tool.name == "javac") {
+        preview::complete_javac_words(&mut words);
+    }
     let subcommand = words.first().and_then(|word| word.to_str()).filter(|_| has_subcommands);
     let request = match (tool, subcommand) {
         (Some(tool), _) => {
@@ -109,9 +110,17 @@ fn launch() -> Outcome<ExitCode> {
         }
         Request::Run(mut job) => {
             let (jdk, java_home) = (installation.jdk()?, installation.java_home()?);
-            let preview_library = preview::prepare(&mut job, &jdk, extends_javac)?;
+            let preview_library = preview::prepare(&mut job.flags, &jdk)?;
             longship_jdk::run(
-                Launch { java_home, jdk_version: runtime_version(&jdk), preview_library, job: *job },
+                Launch {
+                    java_home,
+                    jdk_version: runtime_version(&jdk),
+                    preview_library,
+                    jdk,
+                    make_javac_extension: preview::javac_extension,
+                    always_extends_javac: is_own_javac,
+                    job: *job,
+                },
                 &longship_service::AllServices,
             )
         }

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::{env, io};
 
 use include_dir::{Dir, include_dir};
-use longship_flags::{Action, Flags, Job, Program, ProgramKind};
+use longship_flags::{Flags, JavacExtension};
 use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::cached;
@@ -22,36 +22,42 @@ static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../java/preview");
 
 pub const OPTION: &str = "--enable-preview";
 const BASE: &str = "java.base";
-const COMPILER: &str = "jdk.compiler";
 const INTERNAL_PACKAGE: &str = "java.base/jdk.internal.value=";
 
 #[derive(Debug, thiserror::Error)]
 #[error("Error: cannot make the classes that {OPTION} needs: {0}")]
 pub struct PreviewError(#[from] io::Error);
 
-/// Gives `job` the classes that it needs, and returns the jar for the boot loader if there is one. `extends_javac` is for a javac
-/// that does not itself run with preview features.
-pub fn prepare(job: &mut Job, jdk: &Path, extends_javac: bool) -> Result<Option<String>, PreviewError> {
-    if !job.flags.enable_preview && !extends_javac {
+/// Gives `flags` the classes that they need, and returns the jar for the boot loader if there is one.
+pub fn prepare(flags: &mut Flags, jdk: &Path) -> Result<Option<String>, PreviewError> {
+    if !flags.enable_preview {
         return Ok(None);
     }
+    let base = load(jdk)?.library;
+    // The VM finds the classes by itself, but the module system learns of a new package only from a patch.
+    if flags.add_exports.iter().chain(&flags.add_opens).any(|it| it.starts_with(INTERNAL_PACKAGE)) {
+        patch(flags, BASE, &base);
+    }
+    Ok(Some(base))
+}
+
+pub fn javac_extension(jdk: &Path) -> Result<JavacExtension, String> {
+    load(jdk).map_err(|error| PreviewError(error).to_string())
+}
+
+fn load(jdk: &Path) -> io::Result<JavacExtension> {
     let sources: Vec<_> = files_in(&SOURCES).map(|file| (file.path(), file.contents())).collect();
     let key = cached::digest((jdk, fs::read(jdk.join("release"))?, sources));
-    let jars = cached::get_or_make("preview", key, || make(jdk))?;
-    let (length, jars) = jars.split_first_chunk().expect("`make` has put it there");
-    let (base, compiler) = jars.split_at(usize::from_le_bytes(*length));
-    let base = in_memory(BASE, base)?;
-    if let Some(Action::Run(Program { kind: ProgramKind::Module, name, .. })) = &job.action
-        && name.split('/').next() == Some(COMPILER)
-    {
-        patch(&mut job.flags, COMPILER, &in_memory(COMPILER, compiler)?);
-        job.flags.properties.push(("longship.preview.library".into(), base.clone()));
-    }
-    // The VM finds the classes by itself, but the module system learns of a new package only from a patch.
-    if job.flags.add_exports.iter().chain(&job.flags.add_opens).any(|it| it.starts_with(INTERNAL_PACKAGE)) {
-        patch(&mut job.flags, BASE, &base);
-    }
-    Ok(job.flags.enable_preview.then_some(base))
+    let made = cached::get_or_make("preview", key, || make(jdk))?;
+    let mut rest = &made[..];
+    let mut next = || {
+        let (length, after) = rest.split_first_chunk()?;
+        rest = after;
+        rest.split_off(..u32::from_be_bytes(*length) as usize)
+    };
+    let library = in_memory(BASE, next().expect("`make` has put it there"))?;
+    let classes = std::iter::from_fn(|| Some((String::from_utf8_lossy(next()?).into_owned(), next()?.to_vec())));
+    Ok(JavacExtension { library, classes: classes.collect() })
 }
 
 /// The path of a file with these contents, which lasts as long as the process and which no cleaner can take away.
@@ -69,8 +75,8 @@ fn patch(flags: &mut Flags, module: &str, jar: &str) {
     }
 }
 
-/// Whether javac's words enable preview features. If they name no release, which javac then insists on, this adds one.
-pub fn complete_javac_words(words: &mut Vec<OsString>) -> bool {
+/// If javac's words enable preview features and name no release, which javac then insists on, this adds one.
+pub fn complete_javac_words(words: &mut Vec<OsString>) {
     let expand = |word: &OsString| {
         let word = word.to_string_lossy();
         let file = word
@@ -85,25 +91,24 @@ pub fn complete_javac_words(words: &mut Vec<OsString>) -> bool {
     let options: Vec<_> = words.iter().flat_map(expand).collect();
     let has =
         |names: &[&str]| options.iter().any(|option| names.iter().any(|&name| option.split('=').next() == Some(name)));
-    let is_enabled = has(&[OPTION]);
-    if is_enabled && !has(&["-source", "--source", "--release"]) {
+    if has(&[OPTION]) && !has(&["-source", "--source", "--release"]) {
         words.insert(0, "--source=25".into());
     }
-    is_enabled
 }
 
-/// The length of the jar for `java.base`, that jar, and the one for `jdk.compiler`.
+/// The jar for `java.base`, and then the name and the bytes of each class for `jdk.compiler`. Each follows its length.
 fn make(jdk: &Path) -> io::Result<Vec<u8>> {
     // A container with a read-only root still has the second.
     let folder = tempfile::tempdir().or_else(|error| tempfile::tempdir_in("/dev/shm").map_err(|_| error))?;
-    make_jars(folder.path(), jdk)?;
-    let [base, compiler] = [BASE, COMPILER].map(|module| fs::read(folder.path().join(format!("classes/{module}.jar"))));
+    make_archives(folder.path(), jdk)?;
+    let [base, compiler] =
+        ["java.base.jar", "jdk.compiler.classes"].map(|name| fs::read(folder.path().join("classes").join(name)));
     let (base, compiler) = (base?, compiler?);
-    Ok([&base.len().to_le_bytes()[..], &base, &compiler].concat())
+    Ok([&(base.len() as u32).to_be_bytes()[..], &base, &compiler].concat())
 }
 
 /// Leaves them in `folder/classes`.
-fn make_jars(folder: &Path, jdk: &Path) -> io::Result<()> {
+fn make_archives(folder: &Path, jdk: &Path) -> io::Result<()> {
     let sources = write_sources(&SOURCES, folder)?;
     fs::create_dir(folder.join("classes"))?;
     let run = |words: &str, files: &[PathBuf]| {

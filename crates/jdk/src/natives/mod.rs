@@ -3,6 +3,7 @@
 pub mod builtin;
 mod features;
 mod ir_tests;
+pub(crate) mod javac;
 pub(crate) mod loading;
 mod references;
 pub mod reflection;
@@ -48,7 +49,9 @@ pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<Binding> {
 fn find_builtin(method: &Method) -> Option<NativeMethod> {
     let (class, name) = (str::from_utf8(method.class().name().0).ok()?, str::from_utf8(method.name().0).ok()?);
     if !method.class().loader().is_boot() {
-        return ir_tests::find(class, name, str::from_utf8(method.info().descriptor.0).ok()?);
+        let descriptor = str::from_utf8(method.info().descriptor.0).ok()?;
+        return ir_tests::find(class, name, descriptor)
+            .or_else(|| javac::find(class, name).filter(|_| method.class().loader().is_permanent()));
     }
     find_in_library(class, name).or_else(|| crate::services().find_builtin(class, name))
 }

@@ -2,6 +2,7 @@
 
 use crate::jni::direct_buffer_range;
 use crate::natives::builtin::{NOTHING, builtin};
+use crate::natives::javac;
 use longship_classfile::{FieldType, Name};
 use longship_flags::AssertionRule;
 use longship_vm::Kept;
@@ -117,7 +118,8 @@ fn define(
     definition: &Definition,
 ) -> Result<Kept<Class>> {
     let name = name.map(|name| internal_name(name.get(thread)));
-    loader_of(thread, loader).define(thread, name.as_deref().map(Name), bytes.into(), definition)
+    let (loader, name) = (loader_of(thread, loader), name.as_deref().map(Name));
+    loader.define(thread, name, javac::with_hook(&loader, name, bytes).into(), definition)
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]

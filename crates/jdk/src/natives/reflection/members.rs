@@ -205,7 +205,8 @@ pub(crate) fn new_executable(thread: &mut Thread, method: &Method) -> Result<Han
 pub(crate) fn new_field(thread: &mut Thread, field: &Field) -> Result<Handle> {
     let class = field.class();
     let slot = class.fields().element_offset(field).expect("a field is one of its class's");
-    let object = FIELD_KEYS.allocate(thread, class, slot, field.access().bits() & FIELD_MODIFIERS)?;
+    let strict = if field.is_strict() { AccessFlags::STRICT_INIT.bits() } else { 0 };
+    let object = FIELD_KEYS.allocate(thread, class, slot, field.access().bits() & FIELD_MODIFIERS | strict)?;
     TRUSTED_FINAL.set(object.get(thread), field.is_trusted_final());
     let mut filler = Filler { thread, object };
     filler.set(&FIELD_NAME, |thread| thread.intern_name(field.name()))?;

@@ -2,7 +2,7 @@
 
 use longship_classfile::{AccessFlags, InnerClass};
 use longship_vm::lang::known::CLASS;
-use longship_vm::{Class, Definition, FieldKey, Handle, Obj, Reference, Result, Thread};
+use longship_vm::{Class, Definition, FieldKey, Handle, Obj, Reference, Result, Thread, vm};
 
 static MODIFIERS: FieldKey<u16> = FieldKey::new(&CLASS, "modifiers");
 static PRIMITIVE: FieldKey<bool> = FieldKey::new(&CLASS, "primitive");
@@ -36,11 +36,13 @@ pub(crate) fn own_inner_class_entry(class: &Class) -> Option<&InnerClass<'_>> {
 
 /// `Class.getModifiers()`.
 fn modifiers(class: &Class) -> AccessFlags {
+    let has_identity = !class.is_value() && !class.is_interface() && class.primitive_kind().is_none();
+    let identity = if has_identity && vm().flags.enable_preview { AccessFlags::IDENTITY } else { AccessFlags::empty() };
     if let Some(component) = class.component() {
         let visibility = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
-        return modifiers(component) & visibility | AccessFlags::ABSTRACT | AccessFlags::FINAL;
+        return modifiers(component) & visibility | AccessFlags::ABSTRACT | AccessFlags::FINAL | identity;
     }
-    own_inner_class_entry(class).map_or(class.access(), |entry| entry.access) - AccessFlags::SUPER
+    (own_inner_class_entry(class).map_or(class.access(), |entry| entry.access) - AccessFlags::SUPER) | identity
 }
 
 /// `Class.getName()`, interned and kept in the mirror.

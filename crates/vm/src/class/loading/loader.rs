@@ -78,6 +78,11 @@ impl Loader {
         self.is_builtin
     }
 
+    /// Whether it is one of those or the application's, which load the JDK's modules.
+    pub fn is_permanent(&self) -> bool {
+        !self.owner.is_unloadable
+    }
+
     /// Every class that this loader has defined, array classes included, but for weak hidden classes.
     pub fn defined_classes(&self) -> Vec<&Class> {
         self.owner.classes.lock().clone()

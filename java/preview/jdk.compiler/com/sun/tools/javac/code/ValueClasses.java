@@ -23,7 +23,7 @@ public final class ValueClasses {
     private static final String NULL_RESTRICTED = "jdk.internal.vm.annotation.NullRestricted";
 
     /** What the VM adds to {@code java.base} or changes there, as class files by the names of their classes. */
-    static final Map<String, byte[]> LIBRARY = readClasses(System.getProperty("longship.preview.library"));
+    static Map<String, byte[]> library;
 
     /** The constructors whose {@code super()} is not written out, and so comes last. */
     public final Set<Symbol> callSuperLast = new HashSet<>();
@@ -92,19 +92,20 @@ public final class ValueClasses {
     }
 
     static boolean isValueInLibrary(String name) {
-        return LIBRARY.containsKey(name) && ValueClassFile.declaresValueClass(LIBRARY.get(name));
+        return library.containsKey(name) && ValueClassFile.declaresValueClass(library.get(name));
     }
 
-    private static Map<String, byte[]> readClasses(String jar) {
+    static synchronized void readLibrary(String jar) throws IOException {
+        if (library != null) {
+            return;
+        }
         Map<String, byte[]> classes = new HashMap<>();
         try (ZipFile zip = new ZipFile(jar)) {
             for (ZipEntry entry : zip.stream().toList()) {
                 String name = entry.getName().substring(0, entry.getName().lastIndexOf('.')).replace('/', '.');
                 classes.put(name, zip.getInputStream(entry).readAllBytes());
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
-        return classes;
+        library = classes;
     }
 }

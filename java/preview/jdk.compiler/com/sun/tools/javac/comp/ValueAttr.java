@@ -23,12 +23,16 @@ import com.sun.tools.javac.util.JCDiagnostic;
  * The compile-time rules of value classes. Code that runs before {@code super()} is attributed as a constructor's
  * prologue, so javac's own rules keep it from {@code this}.
  */
-final class ValueAttr extends Attr {
+public final class ValueAttr extends Attr {
     private final ValueClasses values;
 
-    ValueAttr(Context context) {
+    private ValueAttr(Context context) {
         super(context);
         values = ValueClasses.instance(context);
+    }
+
+    public static void register(Context context) {
+        context.put(attrKey, (Context.Factory<Attr>) ValueAttr::new);
     }
 
     private void error(JCTree tree, String message) {

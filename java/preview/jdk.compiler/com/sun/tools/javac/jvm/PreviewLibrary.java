@@ -1,5 +1,6 @@
 package com.sun.tools.javac.jvm;
 
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.lang.classfile.Attributes;
 import java.lang.classfile.ClassFile;
@@ -14,7 +15,6 @@ import java.lang.classfile.TypeKind;
 import java.lang.classfile.instruction.ArrayLoadInstruction;
 import java.lang.classfile.instruction.FieldInstruction;
 import java.lang.classfile.instruction.InvokeInstruction;
-import java.lang.classfile.instruction.NewObjectInstruction;
 import java.lang.classfile.instruction.NewReferenceArrayInstruction;
 import java.lang.classfile.instruction.ReturnInstruction;
 import java.lang.constant.ClassDesc;
@@ -34,7 +34,7 @@ import java.util.zip.ZipOutputStream;
 
 /**
  * Derives from the running JDK's classes those that differ under JEP 401. Its argument is the folder with the compiled
- * additions, module by module, where the changed classes go too, and then a jar for each module.
+ * additions, module by module, where the changed classes go too, and then an archive for each module.
  */
 final class PreviewLibrary {
     private static final String BASE = "java.base";
@@ -66,31 +66,47 @@ final class PreviewLibrary {
 
     public static void main(String[] arguments) throws IOException {
         PreviewLibrary library = new PreviewLibrary(Path.of(arguments[0]));
+        PreviewFlags flags = new PreviewFlags(library::callHelper);
         for (String name : VALUE_CLASSES) {
             library.makeValueClass(name);
         }
         for (String box : CACHED_BOXES) {
-            library.change(BASE, cacheOf(box), cachingReferences(box));
+            library.change(cacheOf(box), cachingReferences(box));
         }
-        library.change(BASE, "java/lang/Class", library.adding(false, "isValue"));
-        library.change(BASE, "java/lang/reflect/Field", library.adding(false, "isStrictInit"));
-        library.change(BASE, "jdk/internal/misc/Unsafe", library.adding(false, "isFlatField"));
-        library.change(BASE, "java/util/Objects", library.adding(true, "hasIdentity", "requireIdentity"));
-        library.change(BASE, "java/lang/ref/Reference", library.checking("<init>", 2, "checkReferent", 1));
-        library.change(BASE, "java/io/ObjectOutputStream", library.checking("writeOrdinaryObject", 3, "checkSerialForm", 2));
-        library.change(BASE, "java/io/ObjectStreamClass", library.checking("newInstance", 0, "checkSerialForm", 0));
-        for (String name : List.of("parser/ParserFactory", "code/ClassFinder", "comp/Attr", "jvm/Gen", "jvm/ClassWriter")) {
-            String component = "com/sun/tools/javac/" + name;
-            library.change("jdk.compiler", component, instantiating(component, component.replaceFirst("(\\w+)$", "Value$1")));
-        }
-        library.pack(BASE);
-        library.pack("jdk.compiler");
+        library.change("java/lang/Class", library.adding(false, "isValue").andThen(flags.showingIdentity()));
+        library.change("java/lang/reflect/Field", library.adding(false, "isStrictInit").andThen(flags.namingSourceModifiers()));
+        library.change("jdk/internal/misc/Unsafe", library.adding(false, "isFlatField"));
+        library.change("java/util/Objects", library.adding(true, "hasIdentity", "requireIdentity"));
+        library.change("java/lang/ref/Reference", library.checking("<init>", 2, "checkReferent", 1));
+        library.change("java/io/ObjectOutputStream", library.checking("writeOrdinaryObject", 3, "checkSerialForm", 2));
+        library.change("java/io/ObjectStreamClass", library.checking("newInstance", 0, "checkSerialForm", 0));
+                library.change("jdk/internal/reflect/Reflection", flags.namingSourceModifiers());
+        library.change("java/lang/classfile/ClassFile", flags.declaringConstants());
+        library.change(PreviewFlags.FLAG, flags.addingFlags());
+        library.change(PreviewFlags.FLAG + "$Location", flags.admittingFlags());
+        library.packBase();
+        library.packCompiler();
     }
 
-    /** The entries are stored, so that loading one needs no inflater. */
-    private void pack(String module) throws IOException {
-        Path root = folder.resolve(module);
-        try (var jar = new ZipOutputStream(Files.newOutputStream(folder.resolve(module + ".jar")));
+    /** The VM defines these itself. Each class has its name and its bytes, and each of those follows its length. */
+    private void packCompiler() throws IOException {
+        Path root = folder.resolve("jdk.compiler");
+        try (var out = new DataOutputStream(Files.newOutputStream(folder.resolve("jdk.compiler.classes")));
+                Stream<Path> files = Files.walk(root)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                String name = root.relativize(file).toString().replace(".class", "");
+                out.writeInt(name.length());
+                out.writeBytes(name);
+                out.writeInt((int) Files.size(file));
+                Files.copy(file, out);
+            }
+        }
+    }
+
+/** The entries are stored, so that loading one needs no inflater. */
+    private void packBase() throws IOException {
+        Path root = folder.resolve(BASE);
+        try (var jar = new ZipOutputStream(Files.newOutputStream(folder.resolve(BASE + ".jar")));
                 Stream<Path> files = Files.walk(root)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
                 byte[] bytes = Files.readAllBytes(file);
@@ -106,18 +122,18 @@ final class PreviewLibrary {
         }
     }
 
-    private static ClassModel stock(String module, String name) throws IOException {
-        return ClassFile.of().parse(Path.of(URI.create("jrt:/" + module + "/" + name + ".class")));
+    private static ClassModel stock(String name) throws IOException {
+        return ClassFile.of().parse(Path.of(URI.create("jrt:/" + BASE + "/" + name + ".class")));
     }
 
-    private void write(String module, String name, byte[] bytes) throws IOException {
-        Path file = folder.resolve(module, name + ".class");
+    private void write(String name, byte[] bytes) throws IOException {
+        Path file = folder.resolve(BASE, name + ".class");
         Files.createDirectories(file.getParent());
         Files.write(file, bytes);
     }
 
-    private void change(String module, String name, ClassTransform transform) throws IOException {
-        write(module, name, ClassFile.of().transformClass(stock(module, name), transform));
+    private void change(String name, ClassTransform transform) throws IOException {
+        write(name, ClassFile.of().transformClass(stock(name), transform));
     }
 
     private Stream<MethodModel> helpers(String... names) {
@@ -126,6 +142,10 @@ final class PreviewLibrary {
 
     private void call(CodeBuilder code, MethodModel method) {
         code.invokestatic(helper.thisClass().asSymbol(), method.methodName().stringValue(), method.methodTypeSymbol());
+    }
+
+    private void callHelper(CodeBuilder code, String name) {
+        call(code, helpers(name).findFirst().orElseThrow());
     }
 
     /** Adds public methods that pass their references, the receiver first, to the helper's methods of these names. */
@@ -153,7 +173,7 @@ final class PreviewLibrary {
                 new CodeTransform() {
                     @Override
                     public void atStart(CodeBuilder code) {
-                        call(code.aload(slot), helpers(check).findFirst().orElseThrow());
+                        callHelper(code.aload(slot), check);
                     }
 
                     @Override
@@ -163,18 +183,6 @@ final class PreviewLibrary {
                 });
     }
 
-    /** Has the {@code instance} method of one of javac's components make a subclass. */
-    private static ClassTransform instantiating(String component, String subclass) {
-        ClassDesc replacement = ClassDesc.ofInternalName(subclass);
-        return ClassTransform.transformingMethodBodies(method -> method.methodName().equalsString("instance"), (code, element) -> {
-            switch (element) {
-                case NewObjectInstruction made when made.className().asInternalName().equals(component) -> code.new_(replacement);
-                case InvokeInstruction call when isConstructorOf(component, call) ->
-                    code.invokespecial(replacement, ConstantDescs.INIT_NAME, call.typeSymbol());
-                default -> code.with(element);
-            }
-        });
-    }
 
     private static boolean isConstructorOf(String type, InvokeInstruction call) {
         return call.name().equalsString(ConstantDescs.INIT_NAME) && call.owner().asInternalName().equals(type);
@@ -209,7 +217,7 @@ final class PreviewLibrary {
     }
 
     private void makeValueClass(String name) throws IOException {
-        ClassModel model = stock(BASE, name);
+        ClassModel model = stock(name);
         if (CACHED_BOXES.contains(name)) {
             model = ClassFile.of().parse(ClassFile.of().transformClass(model, cachingReferences(name)));
         }
@@ -226,7 +234,7 @@ final class PreviewLibrary {
         byte[] strict = ClassFile.of().transformClass(model, ClassTransform.transformingMethodBodies(
                 method -> method.methodName().equalsString(ConstantDescs.INIT_NAME),
                 CodeTransform.ofStateful(() -> new SuperLast(superclass))));
-        write(BASE, name, new ValueClassFile(Set.copyOf(VALUE_CLASSES), fields, loadable).stamp(strict));
+        write(name, new ValueClassFile(Set.copyOf(VALUE_CLASSES), fields, loadable).stamp(strict));
     }
 
     /** Moves {@code super()} to the end. These constructors use {@code this} only to set fields, after their last branch. */

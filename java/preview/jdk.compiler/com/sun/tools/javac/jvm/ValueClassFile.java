@@ -27,17 +27,35 @@ public record ValueClassFile(Set<String> valueClasses, Set<String> strictFields,
     /** The class attribute that makes a preview class file of JDK 25 follow JEP 401. */
     private static final String MARKER = "org.longship.ValueClasses";
 
-    private static final int ACC_IDENTITY = 0x0020;
-    private static final int ACC_STRICT_INIT = 0x0800;
+    /** That of JDK 28, whose preview class files need no marker. */
+    private static final int JEP_401_VERSION = 72;
 
+    static final int ACC_IDENTITY = 0x0020;
+    static final int ACC_STRICT_INIT = 0x0800;
+
+    private static boolean isPreview(byte[] bytes, int length) {
+        return length >= 8 && bytes[4] == -1 && bytes[5] == -1;
+    }
+
+    /** Gives a preview class file of JDK 28 the version that JDK 25 can read, and tells whether it was one. */
+    static boolean lowerVersion(byte[] bytes, int length) {
+        boolean isNewer = isPreview(bytes, length) && bytes[6] == 0 && bytes[7] == JEP_401_VERSION;
+        if (isNewer) {
+            bytes[7] = (byte) ClassFile.latestMajorVersion();
+        }
+        return isNewer;
+    }
+
+    /** It may change the version in the bytes. */
     public static boolean declaresValueClass(byte[] bytes) {
-        if (bytes.length < 8 || bytes[4] != -1 || bytes[5] != -1) {
+        if (!isPreview(bytes, bytes.length)) {
             return false;
         }
+        boolean needsMarker = !lowerVersion(bytes, bytes.length);
         try {
             ClassModel model = ClassFile.of().parse(bytes);
             return (model.flags().flagsMask() & (ACC_IDENTITY | ClassFile.ACC_INTERFACE)) == 0
-                    && model.attributes().stream().anyMatch(it -> it.attributeName().equalsString(MARKER));
+                    && (!needsMarker || model.attributes().stream().anyMatch(it -> it.attributeName().equalsString(MARKER)));
         } catch (IllegalArgumentException malformed) {
             // javac's reader reports such a file, if the compilation needs it.
             return false;

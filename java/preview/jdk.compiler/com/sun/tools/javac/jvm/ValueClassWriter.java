@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Turns what javac writes into a JEP 401 class file, unless the class has nothing to do with value classes. */
-final class ValueClassWriter extends ClassWriter {
+public final class ValueClassWriter extends ClassWriter {
     private final ValueClasses values;
     private final Types types;
 
@@ -27,10 +27,14 @@ final class ValueClassWriter extends ClassWriter {
     private final Set<String> strictFields = new HashSet<>();
     private final Set<String> loadable = new HashSet<>();
 
-    ValueClassWriter(Context context) {
+    private ValueClassWriter(Context context) {
         super(context);
         values = ValueClasses.instance(context);
         types = Types.instance(context);
+    }
+
+    public static void register(Context context) {
+        context.put(classWriterKey, (Context.Factory<ClassWriter>) ValueClassWriter::new);
     }
 
     private static String internalName(Symbol type) {

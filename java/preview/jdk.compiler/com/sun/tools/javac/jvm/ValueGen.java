@@ -39,7 +39,7 @@ import java.util.Set;
  * Has constructors set strict fields before {@code super()}. Until then each field is a local, and one straight run of
  * stores comes last. So all are unset at every earlier branch target, and no {@code early_larval} frame is needed.
  */
-final class ValueGen extends Gen {
+public final class ValueGen extends Gen {
     private final ValueClasses values;
     private final TreeMaker make;
     private final Names names;
@@ -52,13 +52,17 @@ final class ValueGen extends Gen {
     /** The left side of the latest assignment. */
     private JCTree target;
 
-    ValueGen(Context context) {
+    private ValueGen(Context context) {
         super(context);
         values = ValueClasses.instance(context);
         make = TreeMaker.instance(context);
         names = Names.instance(context);
         types = Types.instance(context);
         log = Log.instance(context);
+    }
+
+    public static void register(Context context) {
+        context.put(genKey, (Context.Factory<Gen>) ValueGen::new);
     }
 
     @Override
