@@ -145,8 +145,10 @@ pub mod hub {
     pub const NULL_RESTRICTED: u8 = 4;
     /// With either, the elements cannot be accessed as plain references.
     pub const VALUE_PLACES: u8 = FLAT | NULL_RESTRICTED;
+    /// It has flat values of 16 bytes, and so lies at a multiple of 16. The bit is also the most padding that this takes.
+    pub const HOLDS_PAIRS: u8 = super::object::WORD_SIZE as u8;
     /// `Class.isHidden`.
-    pub const HIDDEN: u8 = 8;
+    pub const HIDDEN: u8 = 16;
     /// `u32`: the hub of the class that `Class.getSuperclass` gives, or this hub if that gives null.
     pub const SUPERCLASS: u32 = 92;
     /// `[u32]`: the method cells of the virtual methods.
@@ -310,6 +312,12 @@ pub mod profile {
     pub const TYPE_ROWS: u32 = 8;
     pub const TYPE_ROW_COUNT: u32 = 4;
     pub const TYPE_SIZE: u32 = TYPE_ROWS + 8 * TYPE_ROW_COUNT;
+
+    /// With value classes, the record of `aaload` and `aastore` starts with a count of the arrays of plain references, and a type
+    /// record of the others.
+    pub const LAYOUTS_PLAIN: u32 = 0;
+    pub const LAYOUTS_SPECIAL: u32 = COUNT_SIZE;
+    pub const LAYOUTS_SIZE: u32 = LAYOUTS_SPECIAL + TYPE_SIZE;
 }
 
 /// Which profile one callee of one call site fills while the caller's is being traced. Every field is an immutable `u32`.

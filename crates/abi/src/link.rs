@@ -20,7 +20,7 @@ pub struct LinkValue {
     /// Never 0. A hub, a method cell, the place of a constant's 8 bytes, or a field's offset with [`VOLATILE_FIELD`]
     /// and `object::VALUE_FIELD`.
     pub value: u32,
-    /// For a static field, the root cell of its mirror. For a call, the root cell of its appendix if it takes one, and
+    /// For a static field, the root cell of its mirror, and for another the field itself. For a call, the root cell of its appendix if it takes one, and
     /// else the hub of an interface that the receiver must implement, or 0.
     pub extra: u32,
     pub dispatch: Dispatch,

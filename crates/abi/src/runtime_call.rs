@@ -41,15 +41,12 @@ pub enum RuntimeCall {
     IsSecondarySubtype,
     /// `(non-null object, non-null object) -> int`: 1 if they are `==`, else 0. A leaf that only reads.
     AreSubstitutable,
-    /// `(holder, offset) -> object`: reads a field or an element that is flat or null-restricted. The offset is as `Unsafe` has it:
-    /// with `object::VALUE_FIELD`, or where the element would be in an array of references.
+    /// `(holder, offset) -> object`: what `Kernel::LoadFlat` has declined.
     LoadFlat,
-    /// `(holder, offset, object of the right class or null) -> int`: the other way. 0 if the place has refused null. A leaf.
-    StoreFlat,
-    /// `(array, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `thread::RESULT`. A leaf,
+    /// `(holder, offset) -> long`: reads a `Packing::Pair`, and leaves its second word in `thread::RESULT`. A leaf,
     /// which the back end makes inline.
     LoadPair,
-    /// `(array, offset, long, long)`: the same for writing one.
+    /// `(holder, offset, long, long)`: the same for writing one.
     StorePair,
     /// `(object) -> long`: the compressed reference as a number, which the next safepoint makes worthless. A leaf, which the
     /// back end makes inline.
@@ -68,7 +65,7 @@ pub enum RuntimeCall {
 
 impl RuntimeCall {
     /// Every call, in the order of the discriminants.
-    pub const ALL: [Self; 25] = [
+    pub const ALL: [Self; 24] = [
         Self::Poll,
         Self::EntryPoll,
         Self::InitializeClass,
@@ -85,7 +82,6 @@ impl RuntimeCall {
         Self::IsSecondarySubtype,
         Self::AreSubstitutable,
         Self::LoadFlat,
-        Self::StoreFlat,
         Self::LoadPair,
         Self::StorePair,
         Self::ReferenceToBits,
@@ -106,7 +102,6 @@ impl RuntimeCall {
                 | Self::WriteBarrier
                 | Self::IsSecondarySubtype
                 | Self::AreSubstitutable
-                | Self::StoreFlat
                 | Self::LoadPair
                 | Self::StorePair
                 | Self::ReferenceToBits

@@ -112,6 +112,15 @@ pub fn max_inline_length(base: u32, shift: u8) -> i32 {
     ((object::MAX_INLINE_SIZE - base) >> shift) as i32
 }
 
+/// Whether a word is left out before an object, to put it at a multiple of 16.
+#[derive(Copy, Clone)]
+pub enum Padding {
+    None,
+    ForPairs,
+    /// As the `hub::TRAITS` in this register say. It is destroyed.
+    ByTraits(Register),
+}
+
 /// Taking an object from the thread's allocation buffer (TLAB).
 #[derive(Copy, Clone)]
 pub struct Allocation {
@@ -119,6 +128,7 @@ pub struct Allocation {
     pub scratch: Register,
     pub size: Size,
     pub alignment: u32,
+    pub padding: Padding,
 }
 
 impl Allocation {
@@ -134,6 +144,18 @@ impl Allocation {
             code.integer(BinaryOp::And, W64, end, -(self.alignment as i32));
         };
         code.load(W64, self.object, CURSOR);
+        match self.padding {
+            Padding::None => {}
+            Padding::ForPairs => {
+                code.integer(BinaryOp::Add, W64, self.object, i32::from(hub::HOLDS_PAIRS));
+                code.integer(BinaryOp::And, W64, self.object, -2 * i32::from(hub::HOLDS_PAIRS));
+            }
+            Padding::ByTraits(traits) => {
+                code.integer(BinaryOp::And, W32, traits, i32::from(hub::HOLDS_PAIRS));
+                code.integer(BinaryOp::And, W32, traits, self.object);
+                code.integer(BinaryOp::Add, W64, self.object, traits);
+            }
+        }
         match self.size {
             Size::Fixed(size) => {
                 code.load_address(end, Address::based(self.object, size.next_multiple_of(self.alignment)))

@@ -39,6 +39,7 @@ phases! {
     DominatedTests "dominated tests" OPTIONAL,
     SplitBranches "split branches" OPTIONAL,
     EscapeAnalysis "escape analysis" OPTIONAL,
+    FlatFields "flat fields" REQUIRED,
     UnreadTraces "unread traces" OPTIONAL,
     UnreadArrays "unread arrays" OPTIONAL,
     CaseValues "case values" OPTIONAL,

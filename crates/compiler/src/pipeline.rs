@@ -25,6 +25,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     editor.instruments = Instruments::new(options);
     editor.has_values = options.has_values;
     editor.has_vector_api = options.has_vector_api;
+    editor.defers_flat_fields = options.eliminate_allocations && options.may_defer_allocations;
     editor.has_window_base = options.has_window_base;
     editor.limits = (options.node_limit, options.memory_limit);
     let mut pipeline = Pipeline { editor, options, diagnostics: Diagnostics::default(), fruitless: Vec::new() };
@@ -146,7 +147,7 @@ impl Pipeline<'_> {
         self.editor.loops().next().is_some()
     }
 
-    fn optimize_scalars(&mut self, findings: &mut Findings) -> Result<(), Bailout> {
+    fn remove_allocations(&mut self, findings: &mut Findings) -> Result<(), Bailout> {
         let options = self.options;
         self.expand_value_comparisons()?;
         for _ in 0..MAX_ESCAPE_ROUNDS {
@@ -159,8 +160,16 @@ impl Pipeline<'_> {
                 break;
             }
         }
-        self.expand_value_comparisons()?;
-        if options.eliminate_locks {
+        self.expand_value_comparisons()
+    }
+
+    fn optimize_scalars(&mut self, findings: &mut Findings) -> Result<(), Bailout> {
+        self.remove_allocations(findings)?;
+        if self.options.has_values && !self.editor.deferred_accesses().is_empty() {
+            self.run(Phase::FlatFields, values::expand_flat_fields)?;
+            self.remove_allocations(findings)?;
+        }
+        if self.options.eliminate_locks {
             self.run_optional(Phase::LockMerging, opt::merge_locks)?;
         }
         for _ in 0..MAX_SCALAR_ROUNDS {

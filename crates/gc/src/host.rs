@@ -61,7 +61,7 @@ pub unsafe trait Host: Sync + Sized + 'static {
     /// The object's bytes, before they are rounded up to the heap's alignment.
     fn size(&self, object: Object, class: Self::Class) -> usize;
 
-    /// Whether the class's arrays must lie at a multiple of [`PAIR_ALIGNMENT`](crate::PAIR_ALIGNMENT).
+    /// Whether the class's objects must lie at a multiple of [`PAIR_ALIGNMENT`](crate::PAIR_ALIGNMENT).
     fn is_pair_aligned(&self, class: Self::Class) -> bool;
 
     /// Visits each reference in the object but a referent.

@@ -4,15 +4,15 @@ use super::{FinalizerCheck, Link, MacroAssembler, Translator};
 use crate::Width::{W32, W64};
 use crate::assembler::Register::{Class, First, Fourth, Second, Supertype, Third};
 use crate::assembler::{Address, Operations, Register, Relation, Skip, Test, compare};
-use crate::fast_paths::{Allocation, Size};
+use crate::fast_paths::{Allocation, Padding, Size};
 use longship_abi::{RuntimeCall, SiteState, StubCall, hub, object, storage_shift};
 use longship_classfile::{BinaryOp, Kind};
 use smallvec::SmallVec;
 
 impl<M: MacroAssembler> Translator<'_, M> {
-    /// Profiles a reference. If it is not null, goes on with its hub in `Class`.
-    pub(super) fn profile_and_skip_null(&mut self, reference: Register) -> Skip {
-        self.profile_type(reference, self.linker.profile_record(self.position));
+    /// Profiles a reference at this offset in the instruction's record. If it is not null, goes on with its hub in `Class`.
+    pub(super) fn profile_and_skip_null(&mut self, reference: Register, offset: u32) -> Skip {
+        self.profile_type(reference, self.linker.profile_record(self.position) + offset);
         self.code.skip_if(compare(W32, Class, Relation::Equal, 0))
     }
 
@@ -24,7 +24,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
             self.flush();
         }
         self.pop(Kind::Reference);
-        let is_null = self.profile_and_skip_null(First);
+        let is_null = self.profile_and_skip_null(First, 0);
         match link {
             Link::Known(link) => self.code.load_constant(Supertype, link.value.into()),
             Link::Later(record) => {
@@ -70,8 +70,13 @@ impl<M: MacroAssembler> Translator<'_, M> {
     /// Makes an object of the hub in `Third`, and leaves it in `First`. An array's length is in `Second`, and a size that has been
     /// computed in `Fourth`.
     fn allocate(&mut self, size: Size, slow_call: RuntimeCall) {
+        let mut padding = Padding::None;
+        if self.source.has_values && slow_call == RuntimeCall::NewInstance {
+            self.code.load_narrow(Kind::Boolean, Second, Address::based(Third, hub::TRAITS));
+            padding = Padding::ByTraits(Second);
+        }
         let allocation =
-            Allocation { object: First, scratch: Fourth, size, alignment: self.stubs.encoding.alignment() };
+            Allocation { object: First, scratch: Fourth, size, alignment: self.stubs.encoding.alignment(), padding };
         let mut failures = SmallVec::<[Skip; 2]>::new();
         allocation.reserve(&mut self.code, |code, test| failures.push(code.skip_if(test)));
         allocation.make_header(&mut self.code, Third);

@@ -7,8 +7,9 @@ use crate::Width::{W8, W16, W32, W64};
 use crate::assembler::Register::{Class, First, Fourth, Second, Supertype, Third};
 use crate::assembler::{Address, Operations, Relation, Test, compare};
 use crate::fast_paths::needs_write_barrier;
-use longship_abi::{NULL_GUARD_SIZE, RuntimeCall, VOLATILE_FIELD, hub, object, storage_shift};
+use longship_abi::{NULL_GUARD_SIZE, RuntimeCall, VOLATILE_FIELD, hub, object, profile, storage_shift};
 use longship_classfile::{BinaryOp, Kind};
+use longship_compiler::interface::Kernel;
 
 const PLACE: Address = Address::sum(First, Second);
 const LENGTH: Address = Address::based(First, object::ARRAY_LENGTH);
@@ -91,16 +92,15 @@ impl<M: MacroAssembler> Translator<'_, M> {
 
     pub(super) fn get_field(&mut self, kind: Kind, is_static: bool) {
         let link = self.locate_field(None, is_static);
-        let was_flat = self.access_flat_field(link, kind, RuntimeCall::LoadFlat);
+        let was_flat = self.access_flat_field(link, kind, is_static, Kernel::LoadFlat);
         self.load_value(kind);
         self.land_if_any(was_flat);
     }
 
     pub(super) fn put_field(&mut self, kind: Kind, is_static: bool) {
         let link = self.locate_field(Some(kind), is_static);
-        let was_flat = self.access_flat_field(link, kind, RuntimeCall::StoreFlat);
+        let was_flat = self.access_flat_field(link, kind, is_static, Kernel::StoreFlat);
         self.store_value(kind);
-        self.land_if_any(was_flat);
         match link {
             Link::Known(link) if link.value & VOLATILE_FIELD == 0 => {}
             Link::Known(_) => self.code.full_fence(),
@@ -110,6 +110,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
                 self.code.land(is_plain);
             }
         }
+        self.land_if_any(was_flat);
     }
 
     /// Checks the index in `Second` against the array, and turns it into the element's offset.
@@ -127,7 +128,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     pub(super) fn load_element(&mut self, kind: Kind) {
         self.pop_two(Kind::Reference, Kind::Int);
         self.locate_element(kind);
-        let was_flat = self.access_flat_element(kind, RuntimeCall::LoadFlat);
+        let was_flat = self.access_flat_element(kind, Kernel::LoadFlat);
         self.load_value(kind);
         self.land_if_any(was_flat);
     }
@@ -143,14 +144,14 @@ impl<M: MacroAssembler> Translator<'_, M> {
             self.code.integer(BinaryOp::And, W32, Third, 1);
             self.code.land(is_byte_array);
         } else if kind == Kind::Reference {
-            let is_null = self.profile_and_skip_null(Third);
+            let is_null = self.profile_and_skip_null(Third, u32::from(self.source.has_values) * profile::LAYOUTS_SIZE);
             self.code.load_hub(Supertype, First);
             self.code.load(W32, Supertype, Address::based(Supertype, hub::COMPONENT));
             self.code.call_address(self.stubs.baseline.is_subtype);
             self.throw_unless(Test::Answer(true), self.stubs.baseline.throw_array_store);
             self.code.land(is_null);
         }
-        let was_flat = self.access_flat_element(kind, RuntimeCall::StoreFlat);
+        let was_flat = self.access_flat_element(kind, Kernel::StoreFlat);
         self.store_value(kind);
         self.land_if_any(was_flat);
     }

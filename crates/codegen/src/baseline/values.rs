@@ -1,11 +1,13 @@
 //! The templates that only a VM with value classes needs.
 
-use super::{Link, MacroAssembler, Translator};
+use super::{LINK_EXTRA, Link, MacroAssembler, Translator};
 use crate::Width::{W8, W32, W64};
-use crate::assembler::Register::{Class, First, Second, Third};
+use crate::arguments::ArgumentRegisters;
+use crate::assembler::Register::{Class, First, Numbered, Profile, Second, Third};
 use crate::assembler::{Address, Operations, Relation, Skip, Test, compare};
-use longship_abi::{ImplicitException, RuntimeCall, SiteState, StubCall, hub, object};
+use longship_abi::{ImplicitException, RuntimeCall, SiteState, StubCall, hub, object, profile};
 use longship_classfile::Kind;
+use longship_compiler::interface::Kernel;
 
 /// The hub in `Class` has none of these traits.
 fn lacks_traits(traits: u8) -> Test {
@@ -20,41 +22,67 @@ impl<M: MacroAssembler> Translator<'_, M> {
         self.throw_unless(lacks_traits(hub::VALUE), self.thrower(ImplicitException::Identity));
     }
 
-    /// If the located field turns out to be flat or null-restricted, the code makes `call` and takes the skip that is returned.
+    /// If the located field turns out to be flat or null-restricted, the code calls the kernel and takes the skip that is returned.
     /// There is no skip where that cannot be.
-    pub(super) fn access_flat_field(&mut self, link: Link, kind: Kind, call: RuntimeCall) -> Option<Skip> {
+    pub(super) fn access_flat_field(
+        &mut self,
+        link: Link,
+        kind: Kind,
+        is_static: bool,
+        kernel: Kernel,
+    ) -> Option<Skip> {
         let is_known_plain = matches!(link, Link::Known(link) if link.value & object::VALUE_FIELD == 0);
         if !self.source.has_values || kind != Kind::Reference || is_known_plain {
             return None;
         }
-        Some(self.access_flat_unless(Test::BitsClear(W32, Second.into(), object::VALUE_FIELD), call))
+        let is_plain = self.code.skip_if(Test::BitsClear(W32, Second.into(), object::VALUE_FIELD));
+        let done = self.access_flat(kernel, Some(link).filter(|_| !is_static));
+        self.code.land(is_plain);
+        Some(done)
     }
 
-    /// The same for an element.
-    pub(super) fn access_flat_element(&mut self, kind: Kind, call: RuntimeCall) -> Option<Skip> {
+    /// The same for an element, whose array's layout it profiles.
+    pub(super) fn access_flat_element(&mut self, kind: Kind, kernel: Kernel) -> Option<Skip> {
         if !self.source.has_values || kind != Kind::Reference {
             return None;
         }
+        let record = self.linker.profile_record(self.position);
         self.code.load_hub(Class, First);
-        Some(self.access_flat_unless(lacks_traits(hub::VALUE_PLACES), call))
+        let is_plain = self.code.skip_if(lacks_traits(hub::VALUE_PLACES));
+        self.profile_type(First, record + profile::LAYOUTS_SPECIAL);
+        let done = self.access_flat(kernel, None);
+        self.code.land(is_plain);
+        self.increment_record(record + profile::LAYOUTS_PLAIN);
+        Some(done)
     }
 
     /// A load leaves its value in `First`.
-    fn access_flat_unless(&mut self, is_plain: Test, call: RuntimeCall) -> Skip {
-        let is_plain = self.code.skip_if(is_plain);
-        if call == RuntimeCall::StoreFlat {
-            self.pass_to_runtime(&[First, Second, Third]);
-            self.call_leaf(call);
-            let was_stored = compare(W32, Address::RESULT, Relation::NotEqual, 0);
-            self.throw_unless(was_stored, self.thrower(ImplicitException::NullRestricted));
-        } else {
-            self.pass_to_runtime(&[First, Second]);
-            self.call_with_site(StubCall::Runtime(call), SiteState::During);
-            self.code.load(W64, First, Address::RESULT);
+    fn access_flat(&mut self, kernel: Kernel, instance_field: Option<Link>) -> Skip {
+        let [holder, offset, field, value] = std::array::from_fn(|index| Numbered(M::Arguments::INTEGERS[index]));
+        let is_store = kernel == Kernel::StoreFlat;
+        self.pass_to_runtime(if is_store { &[First, Second, Third] } else { &[First, Second] });
+        for (index, register) in (0..).zip([holder, offset].into_iter().chain(is_store.then_some(value))) {
+            self.code.load(W64, register, Address::argument(index));
         }
-        let done = self.code.skip();
-        self.code.land(is_plain);
-        done
+        match instance_field {
+            Some(Link::Known(link)) => self.code.load_constant(field, link.extra.into()),
+            Some(Link::Later(record)) => self.code.load_from_window(W32, field, record + LINK_EXTRA),
+            None => self.code.load_constant(field, 0),
+        }
+        self.code.call_address(self.stubs.kernel(kernel));
+        self.load_slot(Profile, self.frame.profile_base());
+        if is_store {
+            self.throw_unless(
+                compare(W32, First, Relation::NotEqual, 0),
+                self.thrower(ImplicitException::NullRestricted),
+            );
+        } else {
+            let is_loaded = self.code.skip_if(compare(W64, First, Relation::NotEqual, Address::argument(0)));
+            self.call_with_site(StubCall::Runtime(RuntimeCall::LoadFlat), SiteState::During);
+            self.code.load(W64, First, Address::RESULT);
+            self.code.land(is_loaded);
+        }
+        self.code.skip()
     }
 
     pub(super) fn land_if_any(&mut self, skip: Option<Skip>) {

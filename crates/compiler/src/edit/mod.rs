@@ -32,6 +32,8 @@ pub(crate) struct Editor<'a> {
     /// As in `Options`.
     pub has_values: bool,
     pub has_vector_api: bool,
+    /// Whether accesses may have `Storage::Flat`, whose loads allocate without a state.
+    pub defers_flat_fields: bool,
     pub has_window_base: bool,
     /// The value class that the code may return as its fields.
     pub returned_class: Option<crate::interface::ClassId>,
@@ -66,6 +68,7 @@ impl<'a> Editor<'a> {
             target,
             has_values: false,
             has_vector_api: false,
+            defers_flat_fields: false,
             has_window_base: false,
             returned_class: None,
             stable_arrays: FxHashSet::default(),

@@ -265,9 +265,8 @@ fn materialize(builder: &mut Builder, nodes: &mut Nodes, made: &[Made], objects:
 
 fn allocate(builder: &mut Builder, nodes: &Nodes, object: &Virtual) -> NodeId {
     let (class, form) = (builder.shape(object.shape).class, builder.shape(object.shape).form);
-    let info = builder.vm.class(class);
     match form {
-        ObjectForm::Instance => builder.append(Op::NewInstance { class, size: info.size }, Repr::Reference, &[], None),
+        ObjectForm::Instance => builder.allocate(class, None),
         ObjectForm::Box => builder.append(InternalOp::Box(class), Repr::Reference, &[nodes.of(object.fields[0])], None),
         ObjectForm::Vector => builder.box_vector(class, nodes.of(object.fields[0]), None),
         ObjectForm::Array(length) => {

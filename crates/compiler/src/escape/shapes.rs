@@ -36,9 +36,8 @@ pub(super) fn of(editor: &mut Editor, allocation: NodeId) -> Option<ShapeId> {
             }
             let fields = (0..editor.field_count() as u32).map(|number| (number, editor.field(number)));
             let own = fields.filter(|(_, field)| !field.is_static && vm.is_subtype(class, field.holder));
-            let slots = own.map(|(number, field)| {
-                Access::at(Storage::of(field.declared.kind), Alias::Field(number), field.offset)
-            });
+            let slots =
+                own.map(|(number, field)| Access::at(editor.field_storage(field), Alias::Field(number), field.offset));
             Shape { class, form: ObjectForm::Instance, slots: slots.collect() }
         }
         Op::Internal(InternalOp::Box(class)) => {

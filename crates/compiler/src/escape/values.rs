@@ -4,7 +4,7 @@
 use super::merges::{Attempt, Conflict};
 use super::state::{Effect, Escaped, Made, State, Value, Virtual};
 use super::walk::Walk;
-use crate::interface::ClassId;
+use crate::interface::{ClassId, Flat};
 use crate::ir::{Access, Alias, Condition, NodeId, Op, Repr, ShapeId};
 use std::rc::Rc;
 
@@ -16,7 +16,8 @@ impl Walk<'_, '_> {
     /// The value class that a slot is declared to hold.
     pub(super) fn class_in(&self, slot: Access) -> Option<ClassId> {
         let Alias::Field(number) = slot.alias else { return None };
-        self.editor.field(number).declared.class.filter(|&class| self.editor.is_identityless(class))
+        let field = self.editor.field(number);
+        field.flat.map(Flat::class).or(field.declared.class).filter(|&class| self.editor.is_identityless(class))
     }
 
     /// Whether a reference that is not virtual is null or has this shape. It is known to be null or of `declared`.

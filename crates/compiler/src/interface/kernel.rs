@@ -28,6 +28,15 @@ kernels! {
     CloneInstance,
     /// `(hub) -> reference`: the same for `Unsafe.allocateInstance`.
     AllocateInstance,
+    /// `(holder, offset, field) -> reference`: reads a field or an element that is flat or null-restricted. When the heap is nearly full
+    /// it declines, by giving the holder. The offset is as `Unsafe` has it: with `object::VALUE_FIELD`, or where the element would be in an
+    /// array of references. The field is the `LinkValue::extra` of an instance field, which spares a search, or else 0.
+    LoadFlat,
+    /// `(holder, offset, field, object of the right class or null) -> int`: the other way. 0 if the place has refused null.
+    StoreFlat,
+    /// `(holder, offset, expected, new) -> reference`: compare-and-exchange. It gives `expected` itself if it has stored, and the holder
+    /// if the place has refused null.
+    ExchangeFlat,
     /// `(place, size, long that repeats the element)`.
     Fill,
     /// `(place, place, size) -> long`: the offset of the first byte that differs, or -1. It may decline.

@@ -60,6 +60,28 @@ impl TypeProfile {
     }
 }
 
+/// The arrays that an `aaload` or an `aastore` has met.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layouts {
+    /// How often one held plain references.
+    pub plain: u32,
+    /// The classes of the flat and null-restricted ones with their counts, most frequent first.
+    pub classes: SmallVec<[(ClassId, u32); 4]>,
+    /// How often such a class was one that the record had no room for.
+    pub others: u32,
+}
+
+impl Layouts {
+    pub fn total(&self) -> u64 {
+        self.classes.iter().map(|row| row.1).chain([self.plain, self.others]).map(u64::from).sum()
+    }
+
+    /// How many ways an access needs for them.
+    pub fn kinds(&self) -> usize {
+        self.classes.len() + usize::from(self.plain > 0) + usize::from(self.others > 0)
+    }
+}
+
 /// A speculation that optimized code makes at an instruction.
 ///
 /// A failure is recorded for the instruction of the trap's innermost frame. The compiler never makes a recorded speculation
@@ -91,7 +113,7 @@ pub enum TrapReason {
     WidenedRangeCheck,
     /// A test before a loop that stood for the checks of all its iterations.
     LoopPredicate,
-    /// An array of another layout than the usual one for its type.
+    /// An array of another layout than the usual one for its type, where there is no profile.
     FlatArray,
     /// A callee that will never have code to take values as their fields.
     Convention,
@@ -99,6 +121,10 @@ pub enum TrapReason {
     ValueOperand,
     /// A vector of another species than a loop or a `Convention` works with.
     Species,
+    /// An array of another layout than the so many that the profile had.
+    NewLayout(u8),
+    /// An array of another layout than the one that its copy of the method is for.
+    MixedLayouts,
 }
 
 /// Tier 0 records an exception under the reason that the parser asks about.

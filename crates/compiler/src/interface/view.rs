@@ -1,6 +1,6 @@
 //! The compiler's only window on the VM.
 
-use super::{Profile, ProfileContext, SoleClasses, TrapReason};
+use super::{Layouts, Profile, ProfileContext, SoleClasses, TrapReason};
 use crate::ir::VectorForm;
 use longship_abi::Dispatch;
 use longship_abi::ImplicitException;
@@ -108,6 +108,9 @@ pub struct ClassInfo {
     /// For a concrete class of the Vector API's vectors, masks or shuffles.
     #[serde(default)]
     pub vector_form: Option<VectorForm>,
+    /// Whether its objects have a `Packing::Pair`, and so lie at a multiple of 16.
+    #[serde(default)]
+    pub holds_pairs: bool,
 }
 
 impl ClassInfo {
@@ -116,6 +119,7 @@ impl ClassInfo {
         u8::from(self.is_value) * hub::VALUE
             + u8::from(self.packed_element.is_some() || self.spread_stride.is_some()) * hub::FLAT
             + u8::from(self.is_null_restricted) * hub::NULL_RESTRICTED
+            + u8::from(self.holds_pairs) * hub::HOLDS_PAIRS
             + u8::from(self.is_hidden) * hub::HIDDEN
     }
 }
@@ -124,7 +128,7 @@ impl ClassInfo {
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Packing {
     Integer(Kind),
-    /// Two `long`s at a multiple of 16. Only arrays have them, and only the VM makes those.
+    /// Two `long`s at a multiple of 16.
     Pair,
 }
 
@@ -211,8 +215,17 @@ pub struct FieldInfo {
 pub enum Flat {
     /// In the integer that the field is `declared` to be, which is read and written as a whole.
     Packed(ClassId),
+    /// As a `Packing::Pair`.
+    Pair(ClassId),
     /// In fields of the holder, which [`VmView::field_at_offset`] finds. No access names the field itself.
     Spread(ClassId),
+}
+
+impl Flat {
+    pub fn class(self) -> ClassId {
+        let (Self::Packed(class) | Self::Pair(class) | Self::Spread(class)) = self;
+        class
+    }
 }
 
 /// How optimized code may pass value objects to a method, and get one back, without allocating them.
@@ -347,6 +360,7 @@ pub trait VmView {
     /// How often tier 0 entered the method. `None` if it has no profile to trust: every path counts as reachable.
     fn invocations(&self, context: ProfileContext) -> Option<u32>;
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile>;
+    fn layouts(&self, context: ProfileContext, at: Position) -> Layouts;
     fn parameter_classes(&self, context: ProfileContext) -> SoleClasses;
     /// Whether that speculation has failed, or the method has had too many others fail.
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool;

@@ -25,6 +25,9 @@ pub enum Storage {
     Reference,
     /// The field that refers to a payload of the Vector API, read as the vector in it. Macro expansion makes two loads of that.
     Payload(VectorForm),
+    /// A flat field, as if it held a reference to its value. Only a `FixedLoad` and a `Store` have it, up to `Phase::FlatFields`, and
+    /// virtual objects.
+    Flat,
 }
 
 impl Storage {
@@ -56,7 +59,7 @@ impl Storage {
             Self::F32 => Repr::Float,
             Self::F64 => Repr::Double,
             Self::Compressed => Repr::Compressed,
-            Self::Reference => Repr::Reference,
+            Self::Reference | Self::Flat => Repr::Reference,
             Self::Payload(_) => Repr::Vector,
         }
     }
@@ -71,7 +74,7 @@ impl Storage {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 | Self::Compressed | Self::Payload(_) => 4,
+            Self::I32 | Self::U32 | Self::F32 | Self::Compressed | Self::Payload(_) | Self::Flat => 4,
             Self::I64 | Self::F64 | Self::Reference => 8,
         }
     }

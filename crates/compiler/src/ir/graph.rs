@@ -136,10 +136,10 @@ impl Graph {
         &operands[1..operands.len() - usize::from(self.address(node).index.is_some())]
     }
 
-    /// The bytes of the object, if the node is an allocation whose class and size are constant, and which can be made inline.
+    /// The bytes of the object, if the node is an allocation whose class and size are constant, and which can be made inline without padding.
     pub fn allocated_size(&self, node: NodeId) -> Option<u32> {
         let size = match (self.op(node), self.operands(node)) {
-            (Op::NewInstance { size, .. }, _) => size.into(),
+            (Op::NewInstance { size, holds_pairs: false, .. }, _) => size.into(),
             (Op::NewArray(kind), &[hub, length]) if self.op(hub).is_leaf() => {
                 let length = u64::try_from(self.integer_constant(length)?).ok()?;
                 u64::from(object::array_base(kind)) + (length << storage_shift(kind))

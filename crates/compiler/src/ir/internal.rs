@@ -1,6 +1,6 @@
 //! The operations that only the optimizer sees, and the properties of all operations that it works with.
 
-use super::{Access, Alias, Condition, Effects, Fence, OnException, Op, VectorOp};
+use super::{Access, Alias, Condition, Effects, Fence, OnException, Op, Storage, VectorOp};
 use crate::interface::{ClassId, Dispatch, MethodId, RuntimeCall};
 
 /// How likely an edge is, from 0 to 1. It is kept as bits so that operations can be compared and hashed.
@@ -200,18 +200,20 @@ impl Op {
     /// The memory whose floating loads must not cross it, because it writes there or orders accesses. `MemoryDefinitions` may know
     /// better.
     pub(crate) fn killed_memory(self) -> Option<Alias> {
-        use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit, StoreFlat};
+        use RuntimeCall::{CreateException, InitializeClass, MonitorEnter, MonitorExit};
         match self {
             Self::Store(access) | Self::Vector(VectorOp::Store(access) | VectorOp::MaskedStore(access), _) => {
                 Some(access.alias)
             }
             Self::Internal(InternalOp::VectorBox { payload, .. }) => Some(Alias::Field(payload)),
+            // It becomes the stores that fill a new value.
+            Self::Internal(InternalOp::FixedLoad(Access { storage: Storage::Flat, .. })) => Some(Alias::Any),
             Self::Fence(Fence::StoreStore) | Self::Kernel(_, Alias::Immutable) => None,
             Self::Kernel(_, written) => Some(written),
             Self::Fence(_)
             | Self::Atomic(..)
             | Self::Call(..)
-            | Self::Runtime(InitializeClass | CreateException | MonitorEnter | MonitorExit | StoreFlat)
+            | Self::Runtime(InitializeClass | CreateException | MonitorEnter | MonitorExit)
             | Self::Internal(InternalOp::Invoke(_) | InternalOp::MonitorEnter | InternalOp::MonitorExit) => {
                 Some(Alias::Any)
             }

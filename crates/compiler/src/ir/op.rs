@@ -171,6 +171,8 @@ pub enum Op {
     NewInstance {
         class: ClassId,
         size: u32,
+        /// As in `ClassInfo`.
+        holds_pairs: bool,
     },
     /// `[array hub: Long, length: Int]`, with a state. The same for an array with such elements, whose length it also
     /// writes. A negative or large length goes to `RuntimeCall::NewArray`. The hub is nearly always a constant.

@@ -2,7 +2,7 @@
 
 use crate::edit::{Builder, Editor, Join};
 use crate::interface::{ClassId, Constant};
-use crate::ir::{Access, BinaryOp, Condition, Fence, NodeId, Op, Repr, Storage};
+use crate::ir::{Access, BinaryOp, Condition, Fence, NodeId, Storage};
 use longship_abi::header;
 use longship_classfile::Kind;
 
@@ -20,7 +20,7 @@ pub(super) fn expand(editor: &mut Editor, node: NodeId, class: ClassId) {
         boxes.add(builder.place, Some(object));
     }
     if builder.enter(other).is_some() {
-        let object = builder.append(Op::NewInstance { class, size: vm.class(class).size }, Repr::Reference, &[], state);
+        let object = builder.allocate(class, state);
         let access = Access::at(Storage::of(field.declared.kind), builder.field_alias(&field), field.offset);
         builder.store(access, &[object, value]);
         builder.fence(Fence::StoreStore);

@@ -91,7 +91,7 @@ impl Parser<'_, '_, '_> {
             .map_or(UNPROFILED_FREQUENCY, |(count, all)| f64::from(count) / f64::from(all.max(1)));
         self.exits.calls.push(CallSite {
             node,
-            frequency: self.scope.frequency * per_entry,
+            frequency: self.frequency * per_entry,
             receivers,
             receiver_check: target.receiver_check,
             can_reexecute: target.appendix.is_none(),

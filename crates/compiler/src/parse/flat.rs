@@ -1,35 +1,35 @@
 //! The accesses that meet, or may meet, value objects that are not behind a reference, or a place that refuses null.
 
 use super::Parser;
+use super::layouts::Layout;
 use crate::edit::Join;
-use crate::interface::{ClassId, ImplicitException, RuntimeCall, TrapReason};
-use crate::ir::{Access, Condition, Definition, NodeId, Op, Probability, Repr};
-use crate::types::{Objects, References, Type};
+use crate::interface::{FieldInfo, ImplicitException, TrapReason};
+use crate::ir::{Access, NodeId};
+use crate::types::{Objects, Type};
 use crate::values::FlatValue;
-use longship_abi::hub;
 use longship_classfile::Kind;
-
-/// What is known of an array on one way through an access.
-#[derive(Copy, Clone, PartialEq, Eq)]
-enum Layout {
-    /// It holds plain references, unless its exact class says otherwise.
-    Known,
-    /// It is flat or null-restricted, and only the VM can tell more.
-    Unknown,
-}
-
-/// A place, and the array as it is known there.
-type Way = (NodeId, NodeId, Layout);
+use std::rc::Rc;
 
 impl Parser<'_, '_, '_> {
     /// Null, or an object for the value.
-    pub(super) fn object_for(&mut self, value: &FlatValue) -> Option<NodeId> {
+    fn object_for(&mut self, value: &FlatValue) -> Option<NodeId> {
         let (is_present, state) = (self.builder.is_present(value), self.state_before());
         if self.speculate(is_present, TrapReason::UnexpectedNull)? {
-            Some(self.builder.buffer(value, state))
+            Some(self.builder.buffer(value, Some(state)))
         } else {
-            self.builder.buffer_unless_null(value, state)
+            self.builder.buffer_unless_null(value, Some(state))
         }
+    }
+
+    pub(super) fn load_flat_field(&mut self, holder: NodeId, field: &Rc<FieldInfo>) -> Option<NodeId> {
+        if !self.builder.defers_access(field) {
+            let value = self.builder.read_flat_field(holder, field);
+            return self.object_for(&value);
+        }
+        let value = self.builder.load_deferred(holder, field);
+        let is_present = self.builder.is_not_null(value);
+        let is_present = self.speculate(is_present, TrapReason::UnexpectedNull)?;
+        Some(if is_present { self.builder.cast(value, Type::non_null(Objects::ANY)) } else { value })
     }
 
     /// What is to be stored in a null-restricted place, behind the check.
@@ -39,63 +39,20 @@ impl Parser<'_, '_, '_> {
         Some(self.builder.cast(value, Type::non_null(Objects::ANY)))
     }
 
-    /// `V[]`, if the array is known to be that for a concrete value class, in some layout.
-    pub(super) fn value_array_class(&self, array: NodeId) -> Option<ClassId> {
-        self.builder.ty(array).objects()?.class.filter(|&class| self.builder.value_component(class).is_some())
-    }
-
-    /// Speculates on the array's layout, or else tells its layouts apart.
-    fn split_by_layout(&mut self, array: NodeId) -> Option<Vec<Way>> {
-        let (vm, declared) = (self.builder.vm, self.value_array_class(array));
-        if self.builder.ty(array).objects()?.is_exact {
-            return Some(vec![(self.builder.place, array, Layout::Known)]);
-        }
-        let expected = self.builder.expected_class(array).filter(|&it| self.builder.value_component(it).is_some());
-        let expected = expected.filter(|&it| declared.is_some() || vm.class(it).traits() & hub::VALUE_PLACES != 0);
-        for (class, reason) in [(expected, TrapReason::SpeculatedClass), (declared, TrapReason::FlatArray)] {
-            let Some(class) = class else { continue };
-            let has_class = self.builder.has_class(array, class);
-            if self.speculate(has_class, reason)? {
-                let exact = self.builder.cast(array, Type::non_null(Objects::exactly(class)));
-                self.refine(array, exact);
-                return Some(vec![(self.builder.place, exact, Layout::Known)]);
-            }
-        }
-        let hub = self.builder.hub_of(array);
-        let is_plain = self.builder.has_no_value_places(hub);
-        if declared.is_none() && self.speculate(is_plain, TrapReason::FlatArray)? {
-            return Some(vec![(self.builder.place, array, Layout::Known)]);
-        }
-        let mut ways = Vec::new();
-        let classes: Vec<_> =
-            declared.into_iter().flat_map(|it| [&vm.class(it).variants[..], &[it]].concat()).collect();
-        for (index, &class) in classes.iter().enumerate() {
-            let probability = (1.0 / (classes.len() - index) as f64).min(1.0 - Probability::RARE);
-            let has_class = self.builder.has_class(array, class);
-            let [matches, differs] = self.builder.branch(has_class, probability);
-            if self.builder.enter(matches).is_some() {
-                let exact = self.builder.cast(array, Type::non_null(Objects::exactly(class)));
-                ways.push((self.builder.place, exact, Layout::Known));
-            }
-            if self.builder.enter(differs).is_none() {
-                return Some(ways);
-            }
-        }
-        let places = self.builder.branch(is_plain, 0.5).into_iter().zip([Layout::Known, Layout::Unknown]);
-        ways.extend(places.filter_map(|(place, layout)| Some((place?, array, layout))));
-        Some(ways)
-    }
-
     /// Builds `access` for each layout that the array may have, and ends the instruction with their result.
     fn access_by_layout(
         &mut self,
         array: NodeId,
         mut access: impl FnMut(&mut Self, NodeId, Layout) -> Option<Option<NodeId>>,
     ) -> Option<()> {
-        let mut join = Join::default();
-        for (place, array, layout) in self.split_by_layout(array)? {
+        let (mut join, ways) = (Join::default(), self.split_by_layout(array));
+        // What one way learns of a value does not hold on another.
+        let slots = (ways.len() > 1).then(|| self.slots.clone());
+        for (place, known, layout) in ways {
             self.builder.place = place;
-            access(self, array, layout).inspect(|&result| join.add(self.builder.place, result));
+            self.refine(array, known);
+            access(self, known, layout).inspect(|&result| join.add(self.builder.place, result));
+            slots.iter().for_each(|slots| self.slots.clone_from(slots));
         }
         let result = self.builder.merge(join)?;
         self.finish(result);
@@ -116,23 +73,18 @@ impl Parser<'_, '_, '_> {
                     Type::of_kind(Kind::Reference),
                     true,
                 ),
-                (None, Layout::Unknown) => this.load_through_vm(array, index),
+                (None, Layout::Unknown) => {
+                    let (offset, state) = (this.builder.reference_offset(index), this.state_before());
+                    this.builder.load_any_flat(array, offset, state)
+                }
             }))
         })
     }
 
-    fn load_through_vm(&mut self, array: NodeId, index: NodeId) -> NodeId {
-        let (state, builder) = (self.state_before(), &mut self.builder);
-        let elements = builder.ty(array).objects().map_or(Objects::ANY, |objects| objects.elements(builder.vm));
-        let arguments = [array, builder.reference_offset(index)];
-        let call = Definition::new(Op::Runtime(RuntimeCall::LoadFlat), Repr::Reference, &arguments);
-        builder.append_typed(Definition { state: Some(state), ..call }, Type::Reference(References::nullable(elements)))
-    }
-
     /// `aastore`, after the null check and the range check.
     pub(super) fn store_reference_or_value(&mut self, array: NodeId, index: NodeId) -> Option<()> {
-        let array = self.check_store(array, self.operand(2))?;
         self.access_by_layout(array, |this, array, layout| {
+            let array = this.check_store(array, this.operand(2), layout == Layout::Known)?;
             let (mut value, class) = (this.operand(2), this.builder.ty(array).objects().and_then(Objects::exact_class));
             if class.is_some_and(|class| this.builder.vm.class(class).is_null_restricted) {
                 value = this.refuse_null(value)?;
@@ -140,19 +92,13 @@ impl Parser<'_, '_, '_> {
             match (this.builder.flat_elements(array), layout) {
                 (Some(elements), _) => this.builder.write_flat_element(array, index, elements, value),
                 (None, Layout::Known) => this.builder.store(Access::element(Kind::Reference), &[array, value, index]),
-                (None, Layout::Unknown) => this.store_through_vm(array, index, value)?,
+                (None, Layout::Unknown) => {
+                    let offset = this.builder.reference_offset(index);
+                    let has_stored = this.builder.store_any_flat(array, offset, value);
+                    this.throw_unless(has_stored, ImplicitException::NullRestricted, &[])?;
+                }
             }
             Some(None)
         })
-    }
-
-    fn store_through_vm(&mut self, array: NodeId, index: NodeId, value: NodeId) -> Option<()> {
-        let arguments = [array, self.builder.reference_offset(index), value];
-        let has_stored = self.builder.call_leaf(RuntimeCall::StoreFlat, Repr::Int, &arguments);
-        if !self.builder.ty(value).may_be_null() {
-            return Some(());
-        }
-        let has_stored = self.builder.compare_with(Condition::NotEqual, has_stored, 0);
-        self.throw_unless(has_stored, ImplicitException::NullRestricted, &[])
     }
 }

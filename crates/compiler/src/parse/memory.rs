@@ -11,11 +11,21 @@ use longship_classfile::Kind;
 use std::rc::Rc;
 
 impl Builder<'_, '_> {
+    /// An `Op::NewInstance`.
+    pub(crate) fn allocate(&mut self, class: ClassId, state: Option<NodeId>) -> NodeId {
+        let info = self.vm.class(class);
+        self.append(
+            Op::NewInstance { class, size: info.size, holds_pairs: info.holds_pairs },
+            Repr::Reference,
+            &[],
+            state,
+        )
+    }
+
     /// Allocates an instance of a class that needs no initialization.
     pub(crate) fn new_instance(&mut self, class: ClassId, state: NodeId) -> NodeId {
-        let size = self.vm.class(class).size;
-        if size <= object::MAX_INLINE_SIZE {
-            return self.append(Op::NewInstance { class, size }, Repr::Reference, &[], Some(state));
+        if self.vm.class(class).size <= object::MAX_INLINE_SIZE {
+            return self.allocate(class, Some(state));
         }
         let call = Definition::new(Op::Runtime(RuntimeCall::NewInstance), Repr::Reference, &[self.hub(class)]);
         self.append_typed(Definition { state: Some(state), ..call }, Type::non_null(Objects::exactly(class)))
@@ -45,9 +55,8 @@ impl Parser<'_, '_, '_> {
 
     pub(super) fn load_field(&mut self) -> Option<()> {
         let (field, base) = self.field()?;
-        if let Some(flat) = field.flat {
-            let value = self.builder.read_flat_field(base, &field, flat);
-            let object = self.object_for(&value)?;
+        if field.flat.is_some() {
+            let object = self.load_flat_field(base, &field)?;
             self.finish(Some(object));
             return Some(());
         }
@@ -73,8 +82,8 @@ impl Parser<'_, '_, '_> {
         if field.is_null_restricted {
             value = self.refuse_null(value)?;
         }
-        if let Some(flat) = field.flat {
-            self.builder.write_flat_field(base, &field, flat, value);
+        if field.flat.is_some() {
+            self.builder.store_flat_field(base, &field, value);
             self.finish(None);
             return Some(());
         }
@@ -120,7 +129,7 @@ impl Parser<'_, '_, '_> {
         if kind == Kind::Reference && self.builder.may_have_value_places(array) {
             return self.store_reference_or_value(array, index);
         } else if kind == Kind::Reference {
-            self.check_store(array, value)?;
+            self.check_store(array, value, true)?;
         } else if kind == Kind::Byte && !self.builder.ty(value).is_within(Type::of_kind(Kind::Boolean), self.builder.vm)
         {
             let booleans = self.builder.vm.known_class(KnownClass::PrimitiveArray(Kind::Boolean));

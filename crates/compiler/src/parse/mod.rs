@@ -10,6 +10,7 @@ mod calls;
 mod exceptions;
 mod flat;
 mod frame;
+mod layouts;
 mod live_locals;
 mod memory;
 mod merges;
@@ -28,6 +29,7 @@ use crate::interface::{
 use crate::ir::{Definition, Fence, Graph, InternalOp, NodeId, OnException, Op, Repr};
 use crate::types::{Objects, Type};
 use block_map::BlockMap;
+use layouts::Specialization;
 use live_locals::LiveLocals;
 use longship_classfile::{AccessFlags, Body, Instruction, Kind, Position, SlotKinds};
 use merges::Merges;
@@ -92,6 +94,10 @@ struct Parser<'p, 'e, 'a> {
     scope: &'p Scope,
     info: &'p MethodInfo,
     body: &'p Body,
+    entry: Entry,
+    specialization: Specialization,
+    /// The part of the scope's that falls to this copy of the method.
+    frequency: f64,
     live_locals: LiveLocals<'p>,
     blocks: BlockMap,
     merges: Merges,
@@ -141,6 +147,9 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             scope,
             info,
             body,
+            entry,
+            specialization: Specialization::Except(Vec::new()),
+            frequency: scope.frequency,
             blocks,
         }
     }
@@ -262,6 +271,11 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
     }
 
     fn run(mut self) {
+        self.parse_specializations();
+        self.parse_blocks();
+    }
+
+    fn parse_blocks(mut self) {
         if self.blocks.flow.is_irreducible {
             self.builder.note_irreducible_loop();
         }

@@ -134,8 +134,8 @@ impl Parser<'_, '_, '_> {
         Some(())
     }
 
-    /// Returns the array with what has been learnt of it.
-    pub(super) fn check_store(&mut self, mut array: NodeId, value: NodeId) -> Option<NodeId> {
+    /// Returns the array with what has been learnt of it. Unless it `may_be_plain`, it is flat or null-restricted.
+    pub(super) fn check_store(&mut self, mut array: NodeId, value: NodeId, may_be_plain: bool) -> Option<NodeId> {
         if self.builder.is_null(value) || self.is_element_of(value, array) {
             return Some(array);
         }
@@ -144,6 +144,7 @@ impl Parser<'_, '_, '_> {
         if let Some(objects @ Objects { class: Some(bound), is_exact: false, .. }) = self.builder.ty(array).objects()
             && objects.is_array(vm)
             && of_values.is_none()
+            && may_be_plain
         {
             let class = objects.interface.filter(|&it| vm.is_subtype(it, bound)).unwrap_or(bound);
             let has_class = self.builder.has_class(array, class);

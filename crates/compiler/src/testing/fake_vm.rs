@@ -81,6 +81,7 @@ impl FakeVm {
         let depth = std::iter::successors(superclass, |&class| self.class(class).superclass).count() as u32;
         let info = ClassInfo {
             vector_form: None,
+            holds_pairs: false,
             is_plainly_cloneable: false,
             is_value: false,
             value_fields: Vec::new(),
@@ -117,6 +118,7 @@ impl FakeVm {
             let element = component.class.map(|class| self.class(class));
             let info = ClassInfo {
                 vector_form: None,
+                holds_pairs: false,
                 is_plainly_cloneable: false,
                 is_value: false,
                 value_fields: Vec::new(),

@@ -2,6 +2,7 @@
 
 use super::assembler::split_member;
 use super::fake_vm::*;
+use crate::interface::Layouts;
 use crate::interface::*;
 use longship_abi::ImplicitException;
 use longship_classfile::{AccessFlags, Instruction, InvokeKind, Kind, Position};
@@ -91,6 +92,10 @@ impl VmView for FakeVm {
     /// No field is a call site's target.
     fn call_site_target(&self, _: ObjectId) -> Option<ObjectId> {
         None
+    }
+
+    fn layouts(&self, _: ProfileContext, _: Position) -> Layouts {
+        Layouts::default()
     }
 
     fn parameter_classes(&self, _: ProfileContext) -> SoleClasses {

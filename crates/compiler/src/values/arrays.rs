@@ -2,9 +2,11 @@
 
 use super::flat::FlatValue;
 use super::packing::PackedPlace;
-use crate::edit::{Builder, Editor, Test};
-use crate::interface::{ClassId, FieldInfo, Packing, RuntimeCall};
-use crate::ir::{Access, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
+use crate::edit::{Builder, Editor, Join, Test};
+use crate::interface::{ClassId, FieldInfo, Kernel, Packing, RuntimeCall};
+use crate::ir::{
+    Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Probability, Repr, Storage,
+};
 use crate::types::{Objects, Type};
 use longship_abi::{header, hub, object};
 use longship_classfile::Kind;
@@ -18,7 +20,7 @@ pub(crate) struct FlatElements {
     /// Absent if they are spread, and may tear.
     pub packing: Option<Packing>,
     stride: u32,
-    has_marker: bool,
+    pub has_marker: bool,
 }
 
 impl Editor<'_> {
@@ -53,7 +55,10 @@ impl Editor<'_> {
 
     /// Present if `array` is known to be flat.
     pub(crate) fn flat_elements(&self, array: NodeId) -> Option<FlatElements> {
-        let array = self.ty(array).objects()?.exact_class()?;
+        self.flat_elements_of(self.ty(array).objects()?.exact_class()?)
+    }
+
+    pub(crate) fn flat_elements_of(&self, array: ClassId) -> Option<FlatElements> {
         let (class, info) = (self.value_component(array)?, self.vm.class(array));
         let stride = info.packed_element.map(Packing::size).or(info.spread_stride)?;
         Some(FlatElements { array, class, packing: info.packed_element, stride, has_marker: !info.is_null_restricted })
@@ -66,6 +71,12 @@ impl Editor<'_> {
             Some(packing) => (packing != Packing::Pair).then(|| packing.kind()),
             None => Some(info.component?.kind).filter(|_| info.spread_stride.is_none()),
         }
+    }
+
+    /// The kind of integer that each element of such an array is, if it is flat and has no references.
+    pub(crate) fn word_elements(&self, array: ClassId) -> Option<Kind> {
+        let elements = self.flat_elements_of(array).filter(|it| !self.has_references(it.class))?;
+        if let Packing::Integer(kind) = elements.packing? { Some(kind) } else { None }
     }
 
     fn element_offset(&mut self, index: NodeId, first: u32, size: u32) -> NodeId {
@@ -85,7 +96,7 @@ impl Editor<'_> {
                 PackedPlace::Word { access: Access::element(kind), holder: array, index: Some(index) }
             }
             Packing::Pair => PackedPlace::Pair {
-                array,
+                holder: array,
                 offset: self.element_offset(index, object::array_base(Kind::Long), packing.size()),
             },
         }
@@ -134,6 +145,29 @@ impl Builder<'_, '_> {
             let access = self.spread_access(elements, field);
             self.store(access, &[array, part, distance]);
         }
+    }
+
+    /// Reads a flat or null-restricted place of any layout; see `Kernel::LoadFlat`. `state` makes tier 0 read it again.
+    pub(crate) fn load_any_flat(&mut self, holder: NodeId, offset: NodeId, state: NodeId) -> NodeId {
+        let elements =
+            self.ty(holder).objects().filter(|it| it.is_array(self.vm)).map_or(Objects::ANY, |it| it.elements(self.vm));
+        let (mut join, arguments) = (Join::default(), [holder, offset, self.int(0)]);
+        let loaded = self.append(Op::Kernel(Kernel::LoadFlat, Alias::Immutable), Repr::Reference, &arguments, None);
+        let [is_declined, is_loaded] = self.fork(Test::Compare(Condition::Equal, loaded, holder), Probability::NEVER);
+        join.add(is_loaded, Some(loaded));
+        self.place = is_declined;
+        let loaded = self.append(Op::Runtime(RuntimeCall::LoadFlat), Repr::Reference, &[holder, offset], Some(state));
+        join.add(self.place, Some(loaded));
+        let value = self.merge(join).flatten().expect("both ways have a value");
+        self.cast_nullable(value, elements)
+    }
+
+    /// The other way. The test tells whether the place has taken the value, which it does unless that is null.
+    pub(crate) fn store_any_flat(&mut self, holder: NodeId, offset: NodeId, value: NodeId) -> Test {
+        let arguments = [holder, offset, self.int(0), value];
+        let has_stored = self.append(Op::Kernel(Kernel::StoreFlat, Alias::Any), Repr::Int, &arguments, None);
+        let has_stored = if self.ty(value).may_be_null() { has_stored } else { self.int(1) };
+        self.compare_with(Condition::NotEqual, has_stored, 0)
     }
 
     pub(crate) fn new_array(&mut self, class: ClassId, length: NodeId, state: Option<NodeId>) -> NodeId {

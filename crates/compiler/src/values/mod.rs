@@ -8,9 +8,10 @@ mod hashing;
 mod lanes;
 mod packing;
 
+pub(crate) use arrays::FlatElements;
 pub(crate) use calls::{Destination, scalarize_calls};
 pub(crate) use comparison::{expand_comparison, expand_known_comparisons, has_known_comparison};
-pub(crate) use flat::FlatValue;
+pub(crate) use flat::{FlatValue, expand_flat_fields};
 pub(crate) use lanes::compute_in_lanes;
 
 use crate::edit::{Builder, Editor, Test};

@@ -20,7 +20,7 @@ pub(super) enum PackedPlace {
         index: Option<NodeId>,
     },
     Pair {
-        array: NodeId,
+        holder: NodeId,
         offset: NodeId,
     },
 }
@@ -66,9 +66,9 @@ impl Builder<'_, '_> {
                     false => self.load(access, &address, ty, index.is_some()),
                 }]
             }
-            PackedPlace::Pair { array, offset } => {
+            PackedPlace::Pair { holder, offset } => {
                 let (first, thread) =
-                    (self.call_leaf(RuntimeCall::LoadPair, Repr::Long, &[array, offset]), self.thread());
+                    (self.call_leaf(RuntimeCall::LoadPair, Repr::Long, &[holder, offset]), self.thread());
                 let second = Access::at(Storage::I64, Alias::Runtime, thread::RESULT);
                 vec![first, self.fixed_load(second, &[thread], Type::full(Repr::Long))]
             }
@@ -118,10 +118,10 @@ impl Builder<'_, '_> {
                 self.store(access, &[&[holder, bits], index.as_slice()].concat());
                 (access, [&[holder], index.as_slice()].concat())
             }
-            PackedPlace::Pair { array, offset } => {
+            PackedPlace::Pair { holder, offset } => {
                 let [first, second] = self.pack(value, class, has_marker, Repr::Long);
-                self.call_leaf(RuntimeCall::StorePair, Repr::None, &[array, offset, first, second]);
-                (Access::at(Storage::I64, Alias::Runtime, 0).indexed(0), vec![array, offset])
+                self.call_leaf(RuntimeCall::StorePair, Repr::None, &[holder, offset, first, second]);
+                (Access::at(Storage::I64, Alias::Runtime, 0).indexed(0), vec![holder, offset])
             }
         };
         if has_references && !self.is_null(value) {

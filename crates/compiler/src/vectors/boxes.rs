@@ -101,7 +101,7 @@ pub(crate) fn expand_box(editor: &mut Editor, node: NodeId, class: ClassId) {
     let length = builder.int(form.lanes.count.into());
     let array = builder.new_array(vm.known_class(KnownClass::PrimitiveArray(form.payload_kind())), length, state);
     builder.store_vector(&Place { access: first_element(form), address: vec![array] }, payload_lanes(form), vector);
-    let object = builder.append(Op::NewInstance { class, size: vm.class(class).size }, Repr::Reference, &[], state);
+    let object = builder.allocate(class, state);
     let field = builder.payload_field();
     builder.store(field, &[object, array]);
     builder.fence(Fence::StoreStore);

@@ -5,6 +5,7 @@ use crate::arch::cpu::Cpu;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use longship_classfile::{Body, Position};
 use longship_compiler::interface::ImplicitException;
+use longship_compiler::interface::Layouts;
 use longship_compiler::interface::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -142,6 +143,7 @@ questions! {
     box_cache(class: ClassId) -> Option<(ObjectId, i32)> = None;
     call_site_target(site: ObjectId) -> Option<ObjectId> = None;
     parameter_classes(context: ProfileContext) -> SoleClasses = SoleClasses::new();
+    layouts(context: ProfileContext, at: Position) -> Layouts = Layouts::default();
     class_at(method: MethodId, at: Position) -> Option<ClassId> = None;
     field_at(method: MethodId, at: Position) -> Option<Rc<FieldInfo>> = None;
     call_at(method: MethodId, at: Position) -> Option<CallTarget> = None;

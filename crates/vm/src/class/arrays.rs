@@ -8,7 +8,6 @@ use crate::values::{ArrayLayout, Elements, Flat};
 use crate::{Result, Thread, vm};
 use longship_abi::{hub, object, storage_shift};
 use longship_classfile::{AccessFlags, Kind, Name};
-use longship_compiler::interface::Packing;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -98,13 +97,14 @@ impl Class {
             is_secondary: self.hub.is_secondary() || inherited.is_display_full(),
             secondary: &inherited.secondary,
             shape: if has_references { Shape::ReferenceArray } else { Shape::PrimitiveArray },
-            traits: u8::from(flat.is_some()) * hub::FLAT + u8::from(elements.is_null_restricted) * hub::NULL_RESTRICTED,
+            traits: u8::from(flat.is_some()) * hub::FLAT
+                + u8::from(flat.is_some_and(Flat::is_pair)) * hub::HOLDS_PAIRS
+                + u8::from(elements.is_null_restricted) * hub::NULL_RESTRICTED,
             size: object::array_base(if element_shift < storage_shift(Kind::Long) { Kind::Int } else { Kind::Long }),
             references: &references,
             superclass: Some(object_class),
             component: Some(self),
             element_shift,
-            holds_pairs: flat.is_some_and(|flat| flat.packed == Some(Packing::Pair)),
             vtable_length: object_class.supertypes.vtable.len(),
             keeps_owners: self.is_unloadable(),
         };
@@ -139,7 +139,6 @@ impl Class {
             superclass: None,
             component: None,
             element_shift: 0,
-            holds_pairs: false,
             vtable_length: 0,
             keeps_owners: false,
         };

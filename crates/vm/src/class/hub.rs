@@ -67,8 +67,6 @@ pub(crate) struct Hub {
     pub keeps_owners: bool,
     /// Whether `Object.clone` has found that an instance may be cloned, and that copying its fields is all there is to do.
     pub has_been_cloned_plainly: AtomicBool,
-    /// Whether it is a flat array with `Packing::Pair`, which lies at a multiple of 16.
-    pub holds_pairs: bool,
     superclass: u32,
 }
 
@@ -126,7 +124,6 @@ pub(super) struct HubPlan<'a> {
     pub superclass: Option<&'static Class>,
     pub component: Option<&'static Class>,
     pub element_shift: u32,
-    pub holds_pairs: bool,
     pub vtable_length: usize,
     pub keeps_owners: bool,
 }
@@ -175,7 +172,6 @@ impl Hub {
             traits: plan.traits,
             element,
             element_shift: plan.element_shift as u8,
-            holds_pairs: plan.holds_pairs,
             reference_bits: plan.references.iter().map(bit).sum(),
             class: AtomicPtr::default(),
             keeps_owners: plan.keeps_owners,
@@ -212,10 +208,15 @@ impl Hub {
         matches!(self.shape, Shape::PrimitiveArray | Shape::ReferenceArray)
     }
 
+    #[inline]
+    pub fn holds_pairs(&self) -> bool {
+        self.traits & hub::HOLDS_PAIRS != 0
+    }
+
     /// What must be allocated on top of an object's size, so that [`Hub::align`] has room.
     #[inline]
     pub fn slack(&self) -> usize {
-        if self.holds_pairs { object::WORD_SIZE as usize } else { 0 }
+        usize::from(self.traits & hub::HOLDS_PAIRS)
     }
 
     /// Where the object goes in memory that starts at `address`.

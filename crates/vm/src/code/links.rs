@@ -121,7 +121,11 @@ impl Version {
             Operand::Loaded(Loaded::Null) => word_with(0),
             Operand::Loaded(&Loaded::Primitive(bits)) => word_with(bits),
             Operand::Field(field) => LinkValue {
-                extra: window::offset_of(&field.class().hub().mirror),
+                extra: if field.is_static() {
+                    window::offset_of(&field.class().hub().mirror)
+                } else {
+                    window::offset_of(field)
+                },
                 ..plain(field.marked_offset() | if field.is_volatile() { VOLATILE_FIELD } else { 0 })
             },
             Operand::Call(call) => {

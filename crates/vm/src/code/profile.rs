@@ -6,9 +6,9 @@ use crate::memory::metadata::Arena;
 use crate::memory::window;
 use crate::{Class, Method, Thread, vm};
 use longship_abi::profile as layout;
-use longship_classfile::{Body, Instruction, InvokeKind, Position};
+use longship_classfile::{Body, Instruction, InvokeKind, Kind, Position};
 use longship_codegen::baseline::ClassRecord;
-use longship_compiler::interface::{ClassId, Profile, SoleClasses, TrapReason, TypeProfile};
+use longship_compiler::interface::{ClassId, Layouts, Profile, SoleClasses, TrapReason, TypeProfile};
 use once_cell::race::OnceBox;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -26,9 +26,18 @@ type Namer<'a> = &'a dyn Fn(&'static Class) -> ClassId;
 #[derive(Copy, Clone)]
 enum Record {
     Branch,
-    Switch { cases: u32 },
-    Call { has_receivers: bool },
+    Switch {
+        cases: u32,
+    },
+    Call {
+        has_receivers: bool,
+    },
     TypeCheck,
+    /// `aaload` or `aastore`. The type record of a stored value comes last.
+    Element {
+        has_layouts: bool,
+        is_store: bool,
+    },
 }
 
 impl Record {
@@ -40,7 +49,10 @@ impl Record {
                 Self::Call { has_receivers: matches!(kind, InvokeKind::Virtual | InvokeKind::Interface) }
             }
             Instruction::CheckCast(_) | Instruction::InstanceOf(_) => Self::TypeCheck,
-            Instruction::ArrayStore(longship_classfile::Kind::Reference) => Self::TypeCheck,
+            Instruction::ArrayLoad(Kind::Reference) | Instruction::ArrayStore(Kind::Reference) => Self::Element {
+                has_layouts: vm().flags.enable_preview,
+                is_store: matches!(body[at], Instruction::ArrayStore(_)),
+            },
             _ => return None,
         })
     }
@@ -51,7 +63,23 @@ impl Record {
             Self::Switch { cases } => (cases + 1) * layout::COUNT_SIZE,
             Self::Call { has_receivers } => layout::COUNT_SIZE + u32::from(has_receivers) * layout::TYPE_SIZE,
             Self::TypeCheck => layout::TYPE_SIZE,
+            Self::Element { has_layouts, is_store } => {
+                u32::from(has_layouts) * layout::LAYOUTS_SIZE + u32::from(is_store) * layout::TYPE_SIZE
+            }
         }
+    }
+
+    /// Where in it the type record of the instruction's operand is.
+    fn operand_types(self) -> Option<u32> {
+        let has_one =
+            matches!(self, Self::Call { has_receivers: true } | Self::TypeCheck | Self::Element { is_store: true, .. });
+        has_one.then(|| self.size() - layout::TYPE_SIZE)
+    }
+
+    /// The same for all its type records.
+    fn type_records(self) -> impl Iterator<Item = u32> {
+        let has_layouts = matches!(self, Self::Element { has_layouts: true, .. });
+        self.operand_types().into_iter().chain(has_layouts.then_some(layout::LAYOUTS_SPECIAL))
     }
 }
 
@@ -204,7 +232,8 @@ impl MethodProfile {
         let record = self.record_offset(at);
         let count = |index: u32| self.read(record + index * layout::COUNT_SIZE);
         let (width, shows_casts) = (vm().flags.type_profile_width, vm().flags.type_profile_casts);
-        Some(match Record::of(body, at)? {
+        let kind = Record::of(body, at)?;
+        Some(match kind {
             Record::Branch => Profile::Branch {
                 taken: self.read(record + layout::BRANCH_TAKEN),
                 not_taken: self.read(record + layout::BRANCH_NOT_TAKEN),
@@ -223,10 +252,24 @@ impl MethodProfile {
                     .and_then(|it| self.class_at(thread, it.offset))
                     .map(name),
             },
-            Record::TypeCheck => {
-                Profile::TypeCheck(self.types(thread, record, if shows_casts { width } else { 0 }, name))
-            }
+            Record::TypeCheck | Record::Element { .. } => Profile::TypeCheck(self.types(
+                thread,
+                record + kind.operand_types()?,
+                if shows_casts { width } else { 0 },
+                name,
+            )),
         })
+    }
+
+    /// The arrays that an `aaload` or an `aastore` has met.
+    pub fn layouts(&self, thread: &Thread, body: &Body, at: Position, name: Namer<'_>) -> Layouts {
+        let record = self.record_offset(at);
+        if !matches!(Record::of(body, at), Some(Record::Element { has_layouts: true, .. })) {
+            return Layouts::default();
+        }
+        let TypeProfile { classes, others, .. } =
+            self.types(thread, record + layout::LAYOUTS_SPECIAL, usize::MAX, name);
+        Layouts { plain: self.read(record + layout::LAYOUTS_PLAIN), classes, others }
     }
 
     /// Lets the branches and classes that are counted from now on outweigh the earlier ones. What has been seen stays seen.
@@ -244,10 +287,10 @@ impl MethodProfile {
                 Record::Branch | Record::Switch { .. } => {
                     (record..record + kind.size()).step_by(layout::COUNT_SIZE as usize).for_each(shrink)
                 }
-                Record::Call { has_receivers: true } => shrink_types(record + layout::COUNT_SIZE),
-                Record::TypeCheck => shrink_types(record),
-                Record::Call { .. } => {}
+                Record::Element { has_layouts: true, .. } => shrink(record + layout::LAYOUTS_PLAIN),
+                _ => {}
             }
+            kind.type_records().for_each(|offset| shrink_types(record + offset));
         }
     }
 
@@ -257,12 +300,10 @@ impl MethodProfile {
             let is_dead = self.read(offset) > layout::MANY_CLASSES && is_dead(self.read(offset));
             is_dead.then(|| self.word(offset).store(0, Relaxed)).is_some()
         };
-        for at in body.positions() {
-            let record = match Record::of(body, at) {
-                Some(Record::Call { has_receivers: true }) => self.record_offset(at) + layout::COUNT_SIZE,
-                Some(Record::TypeCheck) => self.record_offset(at),
-                _ => continue,
-            };
+        let type_records = |at| {
+            Record::of(body, at).into_iter().flat_map(Record::type_records).map(move |it| self.record_offset(at) + it)
+        };
+        for record in body.positions().flat_map(type_records) {
             for row in
                 (0..layout::TYPE_ROW_COUNT).map(|row| record + layout::TYPE_ROWS + 8 * row).filter(|&row| forget(row))
             {

@@ -81,18 +81,29 @@ impl Thread {
     /// The same at the start of `size` bytes, whose rest the caller may make further objects in before the next safepoint.
     pub(crate) fn new_group_at_once(&self, class: &Class, length: i32, size: usize) -> Obj<'_> {
         let hub = class.hub();
-        assert!(size <= object::MAX_INLINE_SIZE as usize && !hub.holds_pairs);
-        let (shared, size) = (self.shared(), encoding().align(size));
+        assert!(size <= object::MAX_INLINE_SIZE as usize);
+        let (shared, size) = (self.shared(), encoding().align(size + hub.slack()));
         // SAFETY: the object is made below.
         let address = unsafe {
             vm().heap.gc.allocate_at_once(&shared.mutator, size, || shared.set_errand(Errand::Collect, true))
         };
         // SAFETY: the memory is a new object's, which stays in place until this thread's next safepoint.
-        let object = unsafe { Obj::from_address(address.unwrap_or(0)) }.unwrap_or_else(|| {
+        let object = unsafe { Obj::from_address(hub.align(address.unwrap_or(0))) }.unwrap_or_else(|| {
             crate::fatal(format_args!("there is no memory for an object that cannot wait for a collection"))
         });
         object.header().store(header::initial(hub.offset()), Release);
         object.with_length(length)
+    }
+
+    /// So many instances of a class without pairs, which together are no larger than a group.
+    #[inline]
+    pub(crate) fn new_instances_at_once(&self, class: &Class, count: usize) -> impl Iterator<Item = Obj<'_>> + use<'_> {
+        let (size, initial) = (encoding().align(class.hub().size as usize), header::initial(class.hub().offset()));
+        let first = self.new_group_at_once(class, 0, size * count.max(1)).address();
+        // SAFETY: each is in the group's memory, which stays in place until this thread's next safepoint.
+        let objects =
+            (0..count).map(move |index| unsafe { Obj::from_address(first + index * size) }.expect("it is not null"));
+        objects.inspect(move |object| object.header().store(initial, Relaxed))
     }
 
     /// As [`Thread::new_group_at_once`], within the heap's limits.

@@ -10,6 +10,9 @@ use longship_compiler::interface::Kernel;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// A longer copy between layouts is left to code that polls, as it may allocate.
+const MOST_CONVERTED: i32 = 16 << 10;
+
 /// Why `System.arraycopy` fails.
 #[derive(Debug)]
 pub enum ArrayCopyError {
@@ -156,9 +159,9 @@ impl<'t> Obj<'t> {
     /// Both objects must have this many bytes at these offsets, in one layout. They must be whole elements or fields.
     #[inline]
     unsafe fn copy_bytes(self, from: usize, target: Obj<'t>, to: usize, bytes: usize) {
-        // SAFETY: the caller's contract, and only a processor with AVX has arrays of pairs.
+        // SAFETY: the caller's contract, and only a processor with AVX has pairs.
         unsafe {
-            if self.hub().holds_pairs {
+            if self.hub().holds_pairs() {
                 pairs::copy((self.address() + from) as _, (target.address() + to) as _, bytes / size_of::<u128>())
             } else {
                 (vm().copy_bytes)(self.address(), from, target.address(), to, bytes)
@@ -189,8 +192,19 @@ impl<'t> Obj<'t> {
     pub(super) fn copy_contents_from(self, original: Obj<'t>) {
         assert!(std::ptr::eq(self.hub(), original.hub()) && !self.hub().is_array());
         let (start, size) = (header::SIZE as usize, self.hub().size as usize);
-        // SAFETY: both objects are this large and have one layout.
-        unsafe { original.copy_bytes(start, self, start, size - start) };
+        // SAFETY: both objects are this large and have one layout. Any pairs are aligned, so they lie among the whole ones.
+        unsafe {
+            if self.hub().holds_pairs() {
+                const PAIR: usize = size_of::<u128>();
+                let end = size / PAIR * PAIR;
+                original.copy_bytes(PAIR, self, PAIR, end - PAIR);
+                for (start, end) in [(start, PAIR), (end, size)] {
+                    (vm().copy_bytes)(original.address(), start, self.address(), start, end - start);
+                }
+            } else {
+                original.copy_bytes(start, self, start, size - start);
+            }
+        }
     }
 }
 
@@ -276,5 +290,13 @@ fn copy_any_array<'t>(source: Obj<'t>, from: i32, target: Obj<'t>, to: i32, coun
     if count > source.brief_count() {
         return Kernel::DECLINED;
     }
-    source.copy_elements(from, target, to, count).map_or(Kernel::DECLINED, |()| 0)
+    let [start, place, length] = [from, to, count].map(|number| number as usize);
+    // SAFETY: whoever has an `Obj` is running, and converting touches no part of the thread's local state.
+    let convert =
+        || unsafe { Thread::peek_current(|thread| thread.convert_elements(source, start, target, place, length)) };
+    match source.copy_elements(from, target, to, count) {
+        Ok(()) => 0,
+        Err(ArrayCopyError::Flat) if count <= MOST_CONVERTED && convert() == Some(length) => 0,
+        Err(_) => Kernel::DECLINED,
+    }
 }

@@ -60,7 +60,7 @@ unsafe impl Host for VmHost {
 
     #[inline(always)]
     fn is_pair_aligned(&self, hub: &'static Hub) -> bool {
-        hub.holds_pairs
+        hub.holds_pairs()
     }
 
     #[inline(always)]

@@ -30,7 +30,7 @@ pub(crate) use slot::{SlotAccess, encoding};
 use crate::arch::kernels::VmKernels;
 use crate::memory::metadata::Space;
 use crate::thread::Thread;
-use crate::{Resources, StoppedWorld, clock};
+use crate::{Resources, StoppedWorld, clock, values};
 use host::VmHost;
 use longship_flags::Flags;
 use std::io;
@@ -39,6 +39,9 @@ pub(crate) const KERNELS: VmKernels = VmKernels {
     copy_array: array::copy_array_kernel,
     clone_instance: allocate::clone_instance_kernel,
     allocate_instance: allocate::allocate_instance_kernel,
+    load_flat: values::kernels::load,
+    store_flat: values::kernels::store,
+    exchange_flat: values::kernels::exchange,
     nano_time: clock::nano_time,
     current_time_millis: clock::current_time_millis,
     nanos_since: clock::nanos_since,

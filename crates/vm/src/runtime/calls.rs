@@ -199,10 +199,6 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
             let (holder, place) = (thread.handle(words.object(thread, 0)), words.value_place(thread));
             return Ok(place.load(thread, holder)?.map_or(0, |value| address(thread, value)));
         }
-        RuntimeCall::StoreFlat => {
-            let (place, value) = (words.value_place(thread), (words.0[2] != 0).then(|| words.object(thread, 2)));
-            return Ok(place.admits(value).then(|| place.store(words.object(thread, 0), value)).is_some().into());
-        }
         RuntimeCall::FloatRemainder => {
             return Ok((f32::from_bits(words.0[0] as u32) % f32::from_bits(words.0[1] as u32)).to_bits().into());
         }

@@ -9,7 +9,9 @@ use crate::frames::described::{read, symbols};
 use crate::frames::{Activation, Frame};
 use crate::lang::{boxing, vectors};
 use crate::{Obj, Thread, vm};
+use longship_abi::object;
 use longship_compiler::interface::{Location, ObjectForm, Site, Value, VirtualObject};
+use longship_compiler::ir::Storage;
 
 /// For `RuntimeCall::NewDeferred`.
 pub(super) fn check_budget(thread: &Thread, stub: Stub) {
@@ -92,13 +94,21 @@ impl<'f> Rebuilt<'f> {
         let last_of = |first| std::iter::successors(Some(first), |&index| successor(&site.objects[index])).last();
         let addresses = (0..own.len()).filter_map(last_of).map(|index| own[index]).collect();
         let rebuilt = Self { frame, addresses };
+        let mut flat_fields = Vec::new();
         for (index, object) in (0..).zip(&site.objects).filter(|&(index, _)| found[index as usize].is_none()) {
             let made = rebuilt.object(thread, Value::Virtual(index)).expect("it has just been made");
-            // SAFETY: the object is new, and the compiler has described its own fields.
-            object
-                .fields
-                .iter()
-                .for_each(|&(offset, storage, value)| unsafe { made.initialize(offset, storage, rebuilt.read(value)) });
+            for &(offset, storage, value) in &object.fields {
+                match storage {
+                    Storage::Flat => flat_fields.push((made, offset, value)),
+                    // SAFETY: the object is new, and the compiler has described its own fields.
+                    _ => unsafe { made.initialize(offset, storage, rebuilt.read(value)) },
+                }
+            }
+        }
+        // Only now are all values complete.
+        for (holder, offset, value) in flat_fields {
+            let place = holder.value_place((offset | object::VALUE_FIELD) as usize).expect("the field is flat");
+            rebuilt.object(thread, value).inspect(|&value| place.store(holder, Some(value)));
         }
         for &lock in &site.elided_locks {
             thread.lock_uncontended(rebuilt.object(thread, lock).expect("null has no lock"));

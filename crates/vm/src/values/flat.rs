@@ -60,9 +60,7 @@ pub(crate) struct Elements {
 
 impl Elements {
     pub fn of(component: &'static Class, layout: ArrayLayout) -> Self {
-        let atomic = |has_marker| {
-            Flat::packed(component, has_marker).filter(|flat| flat.packed != Some(Packing::Pair) || vm().cpu.avx)
-        };
+        let atomic = |has_marker| Flat::packed(component, has_marker);
         let (flat, is_null_restricted) = match layout {
             ArrayLayout::NullableAtomic => (atomic(true), false),
             ArrayLayout::NullRestrictedNonAtomic if component.may_tear() => (Flat::spread(component, false), true),
@@ -82,7 +80,10 @@ impl Flat {
     fn packed(class: &'static Class, has_marker: bool) -> Option<Self> {
         let spread = Self::spread(class, has_marker)?;
         let packings = [Kind::Byte, Kind::Short, Kind::Int, Kind::Long].map(Packing::Integer);
-        let packing = packings.into_iter().chain([Packing::Pair]).find(|packing| spread.size() <= packing.size())?;
+        let packing = packings
+            .into_iter()
+            .chain(vm().cpu.avx.then_some(Packing::Pair))
+            .find(|packing| spread.size() <= packing.size())?;
         Some(Self { packed: Some(packing), ..spread })
     }
 
@@ -95,10 +96,15 @@ impl Flat {
             // A race that tears the holder would tear the field too.
             FieldTraits { is_in_loose_value: true, .. } => None,
             FieldTraits { is_strict_final: true, .. } => Self::spread(class, has_marker),
-            _ => Self::packed(class, has_marker).filter(|flat| flat.packed != Some(Packing::Pair)),
+            _ => Self::packed(class, has_marker),
         }
     }
 
+    pub fn is_pair(self) -> bool {
+        self.packed == Some(Packing::Pair)
+    }
+
+    #[inline]
     pub fn form(self) -> FlatForm {
         self.class.flat_form().expect("only a concrete value class is flat")
     }
@@ -108,9 +114,10 @@ impl Flat {
         if self.has_marker { self.form().size } else { self.form().data.max(1) }
     }
 
+    #[inline]
     pub fn room(self) -> Room {
-        let spread = (self.size(), self.form().alignment);
-        let (size, alignment) = self.packed.map_or(spread, |packing| (packing.size(), packing.size()));
+        let spread = || (self.size(), self.form().alignment);
+        let (size, alignment) = self.packed.map_or_else(spread, |packing| (packing.size(), packing.size()));
         Room { size, alignment, is_reference: false }
     }
 

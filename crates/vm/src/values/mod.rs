@@ -1,6 +1,8 @@
 //! Value objects (JEP 401), which have no identity.
 
+mod conversion;
 mod flat;
+pub(crate) mod kernels;
 pub(crate) mod pairs;
 mod places;
 mod sameness;

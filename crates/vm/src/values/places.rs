@@ -3,7 +3,7 @@
 use super::{Flat, FlatForm, pairs};
 use crate::heap::barrier;
 use crate::lang::{mirror, names};
-use crate::{Access, Class, Field, Handle, Obj, Result, Thread, Thrown};
+use crate::{Access, Class, Field, Handle, Obj, Result, Thread, Thrown, vm};
 use longship_abi::{header, hub, object};
 use longship_classfile::Kind;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
@@ -14,16 +14,17 @@ pub(crate) const NULL_REFUSAL: &str = "Cannot store null in a null-restricted fi
 /// Such a field or element of an object. Its methods must be given that object.
 #[derive(Copy, Clone)]
 pub struct ValuePlace {
-    /// Absent if it holds a reference, which may not be null.
+    /// Absent if it holds a reference.
     flat: Option<Flat>,
     offset: usize,
+    admits_null: bool,
 }
 
 impl Field {
     pub(crate) fn value_place(&self, holder: Obj<'_>) -> Option<ValuePlace> {
         self.is_value_place().then_some(())?;
         assert!(self.belongs_to(holder), "{} has no field {}", holder.class(), self.name());
-        Some(ValuePlace { flat: self.flat, offset: self.offset() as usize })
+        Some(ValuePlace { flat: self.flat, offset: self.offset() as usize, admits_null: !self.is_null_restricted() })
     }
 }
 
@@ -39,7 +40,8 @@ impl Obj<'_> {
     pub(crate) fn value_element(self, index: usize) -> Option<ValuePlace> {
         let flat = self.has_value_places().then(|| self.class().flat_elements())?;
         assert!(index < self.length());
-        Some(ValuePlace { flat, offset: self.hub().size as usize + (index << self.hub().element_shift) })
+        let admits_null = self.hub().traits & hub::NULL_RESTRICTED == 0;
+        Some(ValuePlace { flat, admits_null, offset: self.hub().size as usize + (index << self.hub().element_shift) })
     }
 
     /// What `Unsafe` and generated code take for the reference at this offset, if that is such a place.
@@ -101,13 +103,14 @@ fn fields_of(value: Obj<'_>) -> *mut u8 {
 
 /// A flat place in memory. It may not be kept across a safepoint.
 #[derive(Copy, Clone)]
-struct Located {
-    flat: Flat,
-    address: *mut u8,
+pub(super) struct Located {
+    pub flat: Flat,
+    pub address: *mut u8,
 }
 
 impl Located {
     /// The bits of a packed value. They are replaced if `update` gives new ones.
+    #[inline]
     fn update(self, update: impl Fn(u128) -> Option<u128>) -> u128 {
         macro_rules! update {
             ($atomic:ty) => {{
@@ -123,22 +126,47 @@ impl Located {
             2 => update!(AtomicU16),
             4 => update!(AtomicU32),
             8 => update!(AtomicU64),
-            // SAFETY: likewise, and only a processor with AVX has such arrays.
+            // SAFETY: likewise, and only a processor with AVX has pairs.
             _ => unsafe { pairs::update(self.address.cast(), update) },
         }
     }
 
-    fn pack(self, value: Option<Obj<'_>>) -> u128 {
+    #[inline]
+    pub(super) fn write_packed(self, bits: u128) {
+        macro_rules! write {
+            ($atomic:ty) => {
+                // SAFETY: the place is inside the object, and aligned to its size.
+                unsafe { <$atomic>::from_ptr(self.address.cast()) }.store(bits as _, Release)
+            };
+        }
+        match self.flat.room().size {
+            1 => write!(AtomicU8),
+            2 => write!(AtomicU16),
+            4 => write!(AtomicU32),
+            8 => write!(AtomicU64),
+            // SAFETY: likewise, and only a processor with AVX has pairs.
+            _ => unsafe { pairs::copy(&bits, self.address.cast(), 1) },
+        }
+    }
+
+    #[inline]
+    pub(super) fn pack(self, value: Option<Obj<'_>>) -> u128 {
         let (Some(value), form) = (value, self.flat.form()) else { return 0 };
         // SAFETY: the instance has each word that a field lies in.
         let read = |start: u32| unsafe { value.load::<i64>((header::SIZE + start) as usize, Access::Plain) } as u64;
-        let marker = if self.flat.has_marker { 1 << (u8::BITS * form.marker) } else { 0 };
         let words = (0..form.data).step_by(size_of::<u64>());
-        words.fold(marker, |bits, start| bits | u128::from(read(start)) << (u8::BITS * start))
+        words.fold(self.marker(), |bits, start| bits | u128::from(read(start)) << (u8::BITS * start))
+    }
+
+    /// The bit that every packed value but null has.
+    #[inline]
+    fn marker(self) -> u128 {
+        if self.flat.has_marker { 1 << (u8::BITS * self.flat.form().marker) } else { 0 }
     }
 
     /// The bits of a packed value, or else the marker.
-    fn read(self) -> u128 {
+    #[inline]
+    pub(super) fn read(self) -> u128 {
         if self.flat.packed.is_some() {
             return self.update(|_| None);
         }
@@ -148,26 +176,37 @@ impl Located {
     }
 
     /// Whether `read` has found null.
-    fn is_null(self, bits: u128) -> bool {
+    #[inline]
+    pub(super) fn is_null(self, bits: u128) -> bool {
         self.flat.has_marker && bits == 0
     }
 
     /// Gives a new instance the value of which `read` has returned `bits`, with no safepoint since.
-    fn fill_in(self, bits: u128, value: Obj<'_>) {
-        let (form, to, packed) = (self.flat.form(), fields_of(value), bits.to_le_bytes());
-        // SAFETY: both have `data` bytes in one layout, and a new object needs no barrier.
+    #[inline]
+    pub(super) fn fill_in(self, bits: u128, value: Obj<'_>) {
+        let (form, to) = (self.flat.form(), fields_of(value));
+        let words = 0..form.data.div_ceil(u64::BITS / u8::BITS);
+        // SAFETY: both have `data` bytes in one layout, an instance has whole words, and a new object needs no barrier.
         unsafe {
             match self.flat.packed {
-                Some(_) => packed.as_ptr().copy_to_nonoverlapping(to, form.data as usize),
-                None => copy_fields(form, self.address, to),
-            }
-            if form.marker < form.data {
-                to.add(form.marker as usize).write(0);
+                Some(_) => {
+                    let fields = bits ^ self.marker();
+                    words.for_each(|index| {
+                        to.cast::<u64>().add(index as usize).write((fields >> (u64::BITS * index)) as u64)
+                    });
+                }
+                None => {
+                    copy_fields(form, self.address, to);
+                    if form.marker < form.data {
+                        to.add(form.marker as usize).write(0);
+                    }
+                }
             }
         }
         fence(Release);
     }
 
+    #[inline]
     fn buffer_at_once(self, thread: &Thread, bits: u128) -> Option<Obj<'_>> {
         let value = (!self.is_null(bits)).then(|| thread.new_object_at_once(self.flat.class, 0));
         value.inspect(|&value| self.fill_in(bits, value))
@@ -187,7 +226,8 @@ impl Located {
         }
     }
 
-    fn after_store(self, holder: Obj<'_>) {
+    #[inline]
+    pub(super) fn after_store(self, holder: Obj<'_>) {
         if self.flat.has_references() {
             barrier::after_store(holder, self.address.addr()..self.address.addr() + self.flat.size() as usize);
         }
@@ -195,14 +235,20 @@ impl Located {
 }
 
 impl ValuePlace {
-    fn locate(self, holder: Obj<'_>) -> Option<Located> {
+    /// An ordinary reference.
+    pub(super) fn plain(offset: usize) -> Self {
+        Self { flat: None, offset, admits_null: true }
+    }
+
+    #[inline]
+    pub(super) fn locate(self, holder: Obj<'_>) -> Option<Located> {
         let flat = self.flat?;
         assert!(self.offset + flat.room().size as usize <= holder.size());
         Some(Located { flat, address: (holder.address() + self.offset) as *mut u8 })
     }
 
     pub fn admits(self, value: Option<Obj<'_>>) -> bool {
-        value.is_some() || self.flat.is_some_and(|flat| flat.has_marker)
+        value.is_some() || self.admits_null
     }
 
     /// The value. A flat one is copied.
@@ -230,6 +276,13 @@ impl ValuePlace {
         }
     }
 
+    /// The same, unless the heap is nearly full. Then an `OutOfMemoryError` must be able to come from the load.
+    #[inline]
+    pub(crate) fn try_load_at_once<'t>(self, thread: &'t Thread, holder: Obj<'_>) -> Option<Option<Obj<'t>>> {
+        (!vm().heap.is_nearly_full()).then(|| self.load_at_once(thread, holder))
+    }
+
+    #[inline]
     fn assert_fit(self, value: Option<Obj<'_>>) {
         let has_class = self.flat.zip(value).is_none_or(|(flat, value)| value.class() == flat.class);
         assert!(self.admits(value) && has_class, "{:?} does not fit its place", value.map(Obj::class));
@@ -243,15 +296,14 @@ impl ValuePlace {
             return unsafe { holder.store(self.offset, value, Access::Volatile) };
         };
         if place.flat.packed.is_some() {
-            let bits = place.pack(value);
-            place.update(|_| Some(bits));
+            place.write_packed(place.pack(value));
         } else {
             place.write_spread(value);
         }
         place.after_store(holder);
     }
 
-    /// Stores `value` if the place holds one that is `==` to `expected`, and returns what it held. It is atomic unless the
+    /// Stores `value` if the place holds one that is `==` to `expected`, and returns `expected`, or else what it holds. It is atomic unless the
     /// place may tear. Panics as [`ValuePlace::store`] does.
     pub fn compare_exchange<'t>(
         self,
@@ -263,14 +315,18 @@ impl ValuePlace {
         self.assert_fit(value);
         let Some(place) = self.locate(holder) else {
             // SAFETY: as in `store`.
-            return unsafe { holder.exchange_if_same(self.offset, expected, value) };
+            let seen = unsafe { holder.exchange_if_same(self.offset, expected, value) };
+            return if Obj::are_same(seen, expected) { expected } else { seen };
         };
         loop {
-            // Equal values may refer to different copies of an inner value, so their bits cannot be compared.
+            // Equal values may refer to different copies of an inner value, so different bits prove nothing.
             let bits = place.read();
-            let seen = place.buffer_at_once(thread, bits);
-            if !Obj::are_same(seen, expected) {
-                return seen;
+            let has_class = expected.is_none_or(|it| it.class() == place.flat.class);
+            if !(place.flat.packed.is_some() && has_class && self.admits(expected) && bits == place.pack(expected)) {
+                let seen = place.buffer_at_once(thread, bits);
+                if !Obj::are_same(seen, expected) {
+                    return seen;
+                }
             }
             if place.flat.packed.is_none() {
                 place.write_spread(value);
@@ -278,7 +334,7 @@ impl ValuePlace {
                 continue;
             }
             place.after_store(holder);
-            return seen;
+            return expected;
         }
     }
 }

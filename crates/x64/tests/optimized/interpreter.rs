@@ -90,7 +90,7 @@ impl Interpreter<'_> {
             Op::Fence(_) => 0,
             Op::EntryPoll => self.record_call(node, Some(RuntimeCall::EntryPoll), &[]),
             Op::Poll => self.record_call(node, Some(RuntimeCall::Poll), &[]),
-            Op::NewInstance { class, size } => self.allocate(node, class.0.into(), size.into(), None),
+            Op::NewInstance { class, size, .. } => self.allocate(node, class.0.into(), size.into(), None),
             Op::NewArray(element) => return self.new_array(node, element, inputs[0], inputs[1]),
             Op::Runtime(call) => self.record_call(node, Some(call), &self.typed(operands)),
             Op::Kernel(Kernel::RemainderDouble, _) => (f64::from_bits(inputs[0]) % f64::from_bits(inputs[1])).to_bits(),

@@ -152,7 +152,7 @@ fn the_write_barrier_reports_the_object_and_the_slot() {
 fn instances_are_allocated_inline_until_the_buffer_is_full() {
     let (mut builder, [count, first]) = Builder::new([Repr::Int, Repr::Reference]);
     let last = builder.counted_loop(count, &[first], |builder, index, previous| {
-        let op = Op::NewInstance { class: ClassId(0x0fff_ffc0), size: 64 };
+        let op = Op::NewInstance { class: ClassId(0x0fff_ffc0), size: 64, holds_pairs: false };
         let new = builder.safepoint(op, Repr::Reference, &[], &[index, previous[0]]);
         builder.store(Storage::I32, previous[0], DATA, None, index);
         vec![new]

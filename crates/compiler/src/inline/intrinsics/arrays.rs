@@ -1,8 +1,8 @@
 //! Making, copying, filling and comparing arrays.
 
 use super::{Candidate, Expansion};
-use crate::edit::{Builder, Test};
-use crate::interface::{ClassId, Kernel, KnownClass, KnownField, Packing};
+use crate::edit::{Builder, Join, Test};
+use crate::interface::{ClassId, Kernel, KnownClass, KnownField, Packing, RuntimeCall};
 use crate::ir::{Access, Alias, BinaryOp, Condition, Conversion, Definition, InternalOp, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
 use longship_abi::{object, storage_shift};
@@ -142,7 +142,9 @@ impl Expansion<'_, '_, '_> {
 
     fn array_copy(&mut self, kind: Option<Kind>) -> Option<()> {
         let arguments = self.checked_arguments()?;
-        let Some(kind) = kind.filter(|&kind| kind != Kind::Reference) else {
+        let [source, target] = [0, 2].map(|at| self.builder.ty(arguments[at]).objects().and_then(Objects::exact_class));
+        let words = source.filter(|_| source == target).and_then(|class| self.builder.word_elements(class));
+        let Some(kind) = words.or(kind.filter(|&kind| kind != Kind::Reference)) else {
             let kind = kind.filter(|_| !self.builder.may_have_value_places(arguments[2]));
             let written = kind.map_or(Alias::Any, |kind| Access::element(kind).alias);
             return self.call_kernel(Kernel::CopyArray, written, &arguments).map(drop);
@@ -195,24 +197,27 @@ impl Expansion<'_, '_, '_> {
         self.expect(is_plain)
     }
 
-    /// The method's own exception has the method in its stack trace.
-    fn new_array_of_given_length(&mut self, kind: Kind, hub: NodeId) -> Option<NodeId> {
-        let length = self.argument(1);
-        self.expect_not_negative(&[length])?;
-        Some(self.new_array(kind, hub, length))
-    }
-
     fn new_array_like(&mut self, mirror: NodeId) -> Option<NodeId> {
         let (vm, builder) = (self.builder.vm, &mut *self.builder);
         let hub = builder.hub_of_mirror(mirror).expect("a VM that knows one field of `Class` knows the other");
         let component = builder.make(Definition::new(InternalOp::ComponentOf, Repr::Long, &[hub]));
         let holds_references = builder.compare_with(Condition::NotEqual, component, 0);
         self.expect(holds_references)?;
+        let (length, mut join) = (self.argument(1), Join::default());
+        self.expect_not_negative(&[length])?;
         if self.builder.has_values {
             let is_plain = self.builder.has_no_value_places(hub);
-            self.expect(is_plain)?;
+            let [plain, flat] = self.builder.fork(is_plain, 0.9);
+            self.builder.place = flat;
+            let state = self.call.state_before(self.builder);
+            let array =
+                self.builder.append(Op::Runtime(RuntimeCall::NewArray), Repr::Reference, &[hub, length], Some(state));
+            join.add(self.builder.place, Some(self.builder.cast(array, Type::non_null(Objects::ANY))));
+            self.builder.place = plain;
         }
-        let array = self.new_array_of_given_length(Kind::Reference, hub)?;
+        let array = self.new_array(Kind::Reference, hub, length);
+        join.add(self.builder.place, Some(array));
+        let array = self.builder.merge(join)??;
         let arrays = vm.array_class(vm.known_class(KnownClass::Object)).map(|class| Objects::instances_of(vm, class));
         Some(self.builder.cast_nullable(array, arrays.unwrap_or(Objects::ANY)))
     }

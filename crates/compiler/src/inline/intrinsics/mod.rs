@@ -12,6 +12,7 @@ mod optional_kernels;
 mod strings;
 mod table;
 mod unsafe_access;
+mod value_places;
 mod vector_memory;
 mod vectors;
 
@@ -80,6 +81,8 @@ struct Expansion<'x, 'e, 'a> {
     call: &'x Call,
     /// The paths that are to make the call after all. Absent if they may trap instead.
     declined: Option<Join>,
+    /// As in `Candidate`.
+    can_reexecute: bool,
 }
 
 impl Expansion<'_, '_, '_> {
@@ -156,6 +159,7 @@ kinds! {
 /// An intrinsic that applies to a call.
 pub(super) struct Intrinsic {
     kind: Kind,
+    can_reexecute: bool,
     may_trap: bool,
 }
 
@@ -168,9 +172,11 @@ pub(super) fn recognize(
 ) -> Option<Intrinsic> {
     let method = editor.vm.method(call.invoke.method);
     if !method.is_trusted || method.is_redefined {
-        return method
-            .is_blackhole
-            .then_some(Intrinsic { kind: Kind::Hint(hints::Operation::Consume), may_trap: false });
+        return method.is_blackhole.then_some(Intrinsic {
+            kind: Kind::Hint(hints::Operation::Consume),
+            can_reexecute,
+            may_trap: false,
+        });
     }
     let holder = editor.vm.class(method.holder);
     let is_named = |name: &String| {
@@ -180,7 +186,7 @@ pub(super) fn recognize(
     let may_trap = can_reexecute && !call.has_trapped(editor, TrapReason::Intrinsic);
     let candidate = Candidate { editor, call, method: &method, can_reexecute, may_trap, is_last_chance };
     let kind = table::look_up(&holder.name, &candidate)?;
-    (!disabled.iter().any(is_named)).then_some(Intrinsic { kind, may_trap })
+    (!disabled.iter().any(is_named)).then_some(Intrinsic { kind, can_reexecute, may_trap })
 }
 
 impl Intrinsic {
@@ -194,7 +200,13 @@ impl Intrinsic {
 
     /// Goes on where the method's own code is needed.
     fn build(self, builder: &mut Builder, exits: &mut Exits, call: &Call) -> Option<()> {
-        let mut expansion = Expansion { builder, exits, call, declined: (!self.may_trap).then(Join::default) };
+        let mut expansion = Expansion {
+            builder,
+            exits,
+            call,
+            declined: (!self.may_trap).then(Join::default),
+            can_reexecute: self.can_reexecute,
+        };
         match self.kind {
             Kind::Array(operation) => expansion.array(operation),
             Kind::Class(operation) => expansion.class(operation),

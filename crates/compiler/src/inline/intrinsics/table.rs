@@ -233,8 +233,6 @@ const TABLE: &[(&[&str], &[Row])] = &[
         ("storeFence", |_| always(Unsafe::Fence(Fence::Release))),
         ("storeStoreFence", |_| always(Unsafe::Fence(Fence::StoreStore))),
         ("fullFence", |_| always(Unsafe::Fence(Fence::Full))),
-        ("getReference", |call| when(call.can_reexecute && raw::is_flat(call), Unsafe::GetFlat)),
-        ("putReference", |call| when(raw::is_flat(call), Unsafe::PutFlat)),
         ("get*", |call| raw::get(call, false)),
         ("get*Unaligned", |call| raw::get(call, false)),
         ("get*Opaque", |call| raw::get(call, true)),

@@ -2,9 +2,9 @@
 //! stay in place and in order, and a store may change any memory that the base can have.
 
 use super::{Candidate, Expansion};
-use crate::edit::{Editor, Join};
-use crate::interface::{FieldInfo, Flat};
-use crate::ir::{Access, Alias, AtomicOp, BinaryOp, Condition, Fence, NodeId, Op, Repr, Storage};
+use crate::edit::Join;
+use crate::interface::FieldInfo;
+use crate::ir::{Access, Alias, AtomicOp, Condition, Fence, NodeId, Op, Repr, Storage};
 use crate::types::{Objects, Type};
 use longship_abi::object;
 use longship_classfile::Kind;
@@ -21,9 +21,6 @@ pub(super) enum Operation {
     Put(Kind, [Option<Fence>; 2]),
     Atomic(Kind, AtomicOp),
     CompareAndSet(Kind),
-    /// A plain read of a flat field.
-    GetFlat,
-    PutFlat,
 }
 
 impl Operation {
@@ -32,17 +29,9 @@ impl Operation {
             Self::Get { kind, .. } | Self::Put(kind, _) | Self::Atomic(kind, _) | Self::CompareAndSet(kind) => {
                 Some(kind)
             }
-            Self::Fence(_) | Self::GetFlat | Self::PutFlat => None,
+            Self::Fence(_) => None,
         }
     }
-}
-
-/// The flat field that a base and an offset are known to name.
-fn flat_field(editor: &Editor, arguments: &[NodeId]) -> Option<(Rc<FieldInfo>, Flat)> {
-    let offset =
-        u32::try_from(editor.integer_constant(arguments[2])?).ok().filter(|it| it & object::VALUE_FIELD != 0)?;
-    let field = editor.vm.field_at_offset(editor.ty(arguments[1]).objects()?.class?, false, offset)?;
-    field.flat.map(|flat| (field, flat))
 }
 
 /// The kind that a method accesses, if it takes a base, an offset and so many values.
@@ -54,16 +43,10 @@ fn accessed_kind(candidate: &Candidate, values: usize) -> Option<Kind> {
     Some(rest.first().unwrap_or(&candidate.method.result).kind)
 }
 
-/// Whether an access to a reference is known to go to a flat field.
-pub(super) fn is_flat(candidate: &Candidate) -> bool {
-    flat_field(candidate.editor, &candidate.call.arguments).is_some()
-}
-
-/// As [`accessed_kind`], unless the place is a flat field, or inlining may yet show that it is.
+/// As [`accessed_kind`], unless inlining may yet show that the place is a flat field.
 fn plain_kind(candidate: &Candidate, values: usize) -> Option<Kind> {
     let kind = accessed_kind(candidate, values)?;
-    let may_be_flat = || candidate.editor.has_values && candidate.awaits_inlining(2) || is_flat(candidate);
-    (kind != Kind::Reference || !may_be_flat()).then_some(kind)
+    (kind != Kind::Reference || !(candidate.editor.has_values && candidate.awaits_inlining(2))).then_some(kind)
 }
 
 pub(super) fn get(candidate: &Candidate, acquires: bool) -> Option<super::Kind> {
@@ -81,27 +64,15 @@ pub(super) fn atomic_kind(candidate: &Candidate, values: usize) -> Option<Kind> 
 
 impl Expansion<'_, '_, '_> {
     pub(super) fn unsafe_access(&mut self, operation: Operation) -> Option<()> {
+        if self.builder.has_values && operation.kind() == Some(Kind::Reference) {
+            self.access_any_value_place(operation)?;
+        }
         if let Operation::CompareAndSet(Kind::Reference)
         | Operation::Atomic(Kind::Reference, AtomicOp::CompareExchange) = operation
         {
             self.expect_identity_or_null(self.argument(3))?;
         }
-        if self.builder.has_values && operation.kind() == Some(Kind::Reference) {
-            self.expect_reference_place()?;
-        }
         let result = match operation {
-            Operation::GetFlat | Operation::PutFlat => {
-                let (field, flat) = flat_field(self.builder, &self.call.arguments).expect("it has been recognized");
-                let holder = self.object_argument(1)?;
-                if let Some(&value) = self.call.arguments.get(3) {
-                    let value = if field.is_null_restricted { self.object_argument(3)? } else { value };
-                    self.builder.write_flat_field(holder, &field, flat, value);
-                    return self.give(None);
-                }
-                let (value, state) =
-                    (self.builder.read_flat_field(holder, &field, flat), self.call.state_before(self.builder));
-                Some(self.builder.buffer_unless_null(&value, state)?)
-            }
             Operation::Fence(fence) => {
                 self.builder.fence(fence);
                 None
@@ -136,20 +107,6 @@ impl Expansion<'_, '_, '_> {
             }
         };
         self.give(result)
-    }
-
-    /// Leaves flat and null-restricted places to the VM.
-    fn expect_reference_place(&mut self) -> Option<()> {
-        let (vm, base, offset) = (self.builder.vm, self.object_argument(1)?, self.argument(2));
-        if self.field_at(base, offset).is_some() {
-            return Some(());
-        }
-        if !self.builder.ty(base).objects().is_some_and(|objects| objects.is_array(vm)) {
-            let mark = self.builder.binary_by(BinaryOp::And, offset, object::VALUE_FIELD.into());
-            let is_unmarked = self.builder.compare_with(Condition::Equal, mark, 0);
-            self.expect(is_unmarked)?;
-        }
-        self.expect_no_value_places(base)
     }
 
     /// Only then is `==` a comparison of addresses.
@@ -189,7 +146,7 @@ impl Expansion<'_, '_, '_> {
         (at(alias).indexed(0), vec![base, offset])
     }
 
-    fn field_at(&self, base: NodeId, offset: NodeId) -> Option<Rc<FieldInfo>> {
+    pub(super) fn field_at(&self, base: NodeId, offset: NodeId) -> Option<Rc<FieldInfo>> {
         let (vm, objects) = (self.builder.vm, self.builder.ty(base).objects()?);
         let offset = self.builder.integer_constant(offset)?.try_into().ok().filter(|&it| it < object::VALUE_FIELD)?;
         let holder = objects.constant.and_then(|mirror| vm.mirrored_class(mirror));
@@ -204,7 +161,7 @@ impl Expansion<'_, '_, '_> {
         self.builder.append(Op::Atomic(op, access), Repr::of(kind), &operands, None)
     }
 
-    fn truth(&mut self, condition: Condition, left: NodeId, right: NodeId) -> NodeId {
+    pub(super) fn truth(&mut self, condition: Condition, left: NodeId, right: NodeId) -> NodeId {
         let results = [self.builder.int(1), self.builder.int(0)];
         self.builder.select(condition, [left, right], results)
     }

@@ -65,9 +65,19 @@ fn copy_one_by_one(
     to: i32,
     count: i32,
 ) -> Result<bool> {
-    let (component, _) = shape_of(thread, target)?;
-    for index in 0..count as usize {
+    /// So many elements are copied between two polls.
+    const STEP: usize = 4096;
+    let ((component, _), count, mut index) = (shape_of(thread, target)?, count as usize, 0);
+    while index < count {
         thread.poll();
+        let step = STEP.min(count - index - 1);
+        index += thread.convert_elements(
+            source.get(thread),
+            from as usize + index,
+            target.get(thread),
+            to as usize + index,
+            step,
+        );
         let fits = thread.scope(|thread| {
             let element = thread.load_element(source, from as usize + index)?;
             let fits = element.is_none_or(|element| element.get(thread).is_instance_of(&component));
@@ -76,6 +86,7 @@ fn copy_one_by_one(
         if fits.is_none() {
             return Ok(false);
         }
+        index += 1;
     }
     Ok(true)
 }

@@ -187,7 +187,12 @@ fn put_reference<const VOLATILE: bool>(
     value: Option<Handle>,
 ) -> Result<()> {
     match place_for(thread, base, offset, value)? {
-        Some(place) => place.store(base.get(thread), object(thread, value)),
+        Some(place) => {
+            place.store(base.get(thread), object(thread, value));
+            if VOLATILE {
+                std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+            }
+        }
         // SAFETY: the library vouches for a reference there that admits the value.
         None => unsafe { base.get(thread).store(offset as usize, object(thread, value), access(VOLATILE)) },
     }

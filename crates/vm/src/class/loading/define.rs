@@ -202,6 +202,8 @@ impl Builder<'_> {
         let vtable_plan = if is_interface { VtablePlan::for_interface(&file.methods) } else { self.plan_vtable()? };
         let (planned_fields, layout) = self.lay_out_fields();
         let inherited = Inherited::new(self.superclass, interfaces.iter().copied());
+        let holds_pairs = planned_fields.iter().any(|field| field.flat.is_some_and(Flat::is_pair))
+            || self.superclass.is_some_and(|class| class.hub().holds_pairs());
         let hub_plan = HubPlan {
             name: base_name,
             primary: &inherited.primary,
@@ -209,13 +211,14 @@ impl Builder<'_> {
             secondary: &inherited.secondary,
             shape: self.shape(),
             has_instances: !file.access.intersects(AccessFlags::INTERFACE | AccessFlags::ABSTRACT),
-            traits: u8::from(file.is_value()) * hub::VALUE + u8::from(self.definition.is_hidden) * hub::HIDDEN,
+            traits: u8::from(file.is_value()) * hub::VALUE
+                + u8::from(holds_pairs) * hub::HOLDS_PAIRS
+                + u8::from(self.definition.is_hidden) * hub::HIDDEN,
             size: layout.instance.size(),
             references: &layout.references,
             superclass: self.superclass.filter(|_| !is_interface),
             component: None,
             element_shift: 0,
-            holds_pairs: false,
             vtable_length: vtable_plan.length,
             keeps_owners: self.keeps_owners(),
         };

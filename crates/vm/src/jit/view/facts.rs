@@ -8,7 +8,9 @@ use crate::lang::{known, vectors};
 use crate::{Class, Field, Loader, Method, MethodHints};
 use longship_abi::header;
 use longship_classfile::{AccessFlags, FieldType, Kind, Position};
-use longship_compiler::interface::{ClassId, ClassInfo, DeclaredType, FieldInfo, Flat, InlineHint, MethodInfo};
+use longship_compiler::interface::{
+    ClassId, ClassInfo, DeclaredType, FieldInfo, Flat, InlineHint, MethodInfo, Packing,
+};
 use longship_flags::Command;
 use std::sync::Arc;
 
@@ -52,14 +54,16 @@ pub(super) fn of_class(view: &View, class: &Class) -> ClassInfo {
         is_null_restricted: class.is_null_restricted_array(),
         variants: class.variants().into_iter().map(|it| view.class_id(it)).collect(),
         vector_form: vectors::form_of(class),
+        holds_pairs: class.hub().holds_pairs(),
     }
 }
 
-/// The collector must be told of a copy that has a finalizer.
+/// The collector must be told of a copy that has a finalizer, and a copy of bytes could tear a pair.
 fn is_plainly_cloneable(class: &Class) -> bool {
     class.hub().shape == Shape::Instance
         && known::CLONEABLE.if_loaded().is_some_and(|cloneable| class.is_subtype_of(cloneable))
         && !class.has_finalizer()
+        && !class.hub().holds_pairs()
 }
 
 fn inline_hint(method: &Method) -> InlineHint {
@@ -184,9 +188,14 @@ pub(super) fn of_field(view: &View, field: &Field, is_holder_initialized: bool) 
             Some(packing) => DeclaredType { kind: packing.kind(), class: None },
             None => declared_type(view, field.class().loader(), field.field_type()),
         },
-        flat: field
-            .flat
-            .map(|flat| if flat.packed.is_some() { Flat::Packed } else { Flat::Spread }(view.class_id(flat.class))),
+        flat: field.flat.map(|flat| {
+            let form = match flat.packed {
+                Some(Packing::Integer(_)) => Flat::Packed,
+                Some(Packing::Pair) => Flat::Pair,
+                None => Flat::Spread,
+            };
+            form(view.class_id(flat.class))
+        }),
         is_null_restricted: field.is_null_restricted(),
         is_static: field.is_static(),
         is_volatile: field.is_volatile(),

@@ -17,6 +17,7 @@ use crate::lang::{boxing, known, mirror, reference, vectors};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_abi::ImplicitException;
 use longship_classfile::{Instruction, Kind, Position};
+use longship_compiler::interface::Layouts;
 use longship_compiler::interface::{
     CallTarget, ClassId, ClassInfo, Constant, Convention, Dispatch, FieldInfo, KnownClass, KnownField, MethodId,
     MethodInfo, ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, VmView,
@@ -85,12 +86,15 @@ pub(super) struct View {
     narrowed_calls: Memo<ProfileContext, f32>,
     invocations: Memo<ProfileContext, Option<u32>>,
     profiles: Memo<(ProfileContext, Position), Option<Profile>>,
+    layouts: Memo<(ProfileContext, Position), Layouts>,
     traps: Memo<(ProfileContext, Position, TrapReason), bool>,
 }
 
+/// With fewer samples than this, a context's record gives way to the shared one.
+const ENOUGH: u64 = 100;
+
 /// Whether a context's record says more than the shared one. A call's count is of use only beside the context's own entries.
 fn has_enough_samples(profile: &Profile) -> bool {
-    const ENOUGH: u64 = 100;
     let total = |counts: &mut dyn Iterator<Item = u32>| counts.map(u64::from).sum::<u64>();
     ENOUGH
         <= match profile {
@@ -439,6 +443,15 @@ impl VmView for View {
             Some(profile)
         };
         self.profiles.get((context, at), || self.running(read))
+    }
+
+    fn layouts(&self, context: ProfileContext, at: Position) -> Layouts {
+        let Profiled { version, profile } = self.profile_of(context);
+        let read = |thread: &Thread| {
+            let of = |profile: &MethodProfile| profile.layouts(thread, &version.body, at, &|it| self.class_id(it));
+            Some(of(profile)).filter(|own| own.total() >= ENOUGH).unwrap_or_else(|| of(&version.profile))
+        };
+        self.invocations(context).map(|_| self.layouts.get((context, at), || self.running(read))).unwrap_or_default()
     }
 
     fn parameter_classes(&self, context: ProfileContext) -> SoleClasses {

@@ -10,6 +10,7 @@ use crate::optimized::machine::{
 use crate::relocation::{PLACEHOLDER_32, PLACEHOLDER_64};
 use longship_abi::{header, hub, method_cell, thread};
 use longship_codegen::assembler::{self, Register};
+use longship_codegen::fast_paths::Padding;
 use longship_codegen::fast_paths::{self, Locking, Size};
 use longship_compiler::interface::{Kernel, Metadata, MethodId, RuntimeCall, Stub, Symbol};
 
@@ -133,8 +134,9 @@ impl Emitter {
         };
         let size = if let Room::ForGroup(size) = room { Size::Fixed(size) } else { size };
         let (alignment, done) = (self.encoding.alignment(), self.assembler.label());
+        let padding = if let Room::ForPairs = room { Padding::ForPairs } else { Padding::None };
         let fast_path =
-            fast_paths::Allocation { object: register(result), scratch: register(scratch), size, alignment };
+            fast_paths::Allocation { object: register(result), scratch: register(scratch), size, alignment, padding };
         if let Room::Behind(address) = room {
             self.assembler.lea(Width::W64, result.register(), memory(address));
         } else {

@@ -372,6 +372,8 @@ pub struct Allocation {
 #[derive(Copy, Clone, Debug)]
 pub enum Room {
     Own,
+    /// At a multiple of 16.
+    ForPairs,
     /// It takes this many bytes, for the objects behind it too.
     ForGroup(u32),
     Behind(Address),

@@ -248,6 +248,7 @@ impl Selector<'_> {
         let (result, scratch) = (self.result(node), self.function.new_value(Class::Integer));
         let safepoint = self.graph.state(node).map(|_| self.safepoint(node));
         let room = match self.groups.get(&node) {
+            None if matches!(self.graph.op(node), Op::NewInstance { holds_pairs: true, .. }) => Room::ForPairs,
             None => Room::Own,
             Some(&Member::First { size }) => Room::ForGroup(size),
             Some(&Member::Behind { previous, distance }) => {

@@ -134,7 +134,7 @@ impl Selector<'_> {
             Op::Vector(op, lanes) => self.vector(node, op, lanes),
             Op::EntryPoll => self.poll(node, RuntimeCall::EntryPoll),
             Op::Poll => self.poll(node, RuntimeCall::Poll),
-            Op::NewInstance { class, size } => self.new_instance(node, class, size),
+            Op::NewInstance { class, size, .. } => self.new_instance(node, class, size),
             Op::NewArray(element) => self.new_array(node, element),
             Op::Runtime(RuntimeCall::LoadPair | RuntimeCall::StorePair) => self.access_pair(node),
             Op::Runtime(call @ (RuntimeCall::ReferenceToBits | RuntimeCall::ReferenceFromBits)) => {
