@@ -92,6 +92,11 @@ impl RuntimeCall {
         Self::Rethrow,
     ];
 
+    /// Whether a back end makes it a few instructions.
+    pub const fn is_inline(self) -> bool {
+        matches!(self, Self::LoadPair | Self::StorePair | Self::ReferenceToBits | Self::ReferenceFromBits)
+    }
+
     /// Whether the call never reaches a safepoint and never throws.
     pub const fn is_leaf(self) -> bool {
         matches!(

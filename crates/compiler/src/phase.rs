@@ -50,6 +50,7 @@ phases! {
     RangeCheckWidening "range check widening" OPTIONAL,
     SharedDivisions "shared divisions" OPTIONAL,
     StoreElimination "store elimination" OPTIONAL,
+    StatementGroups "statement groups" OPTIONAL,
     StoreMerging "store merging" OPTIONAL,
     Fences "fences" OPTIONAL,
     Selects "selects" OPTIONAL,

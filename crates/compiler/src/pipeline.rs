@@ -5,7 +5,9 @@ use crate::findings::Findings;
 use crate::instruments::Instruments;
 use crate::interface::{Bailout, Diagnostics, Options, Request, VmView};
 use crate::ir::Op;
-use crate::{Phase, Scheduled, Target, escape, inline, loops, lower, opt, parse, schedule, snapshot, values, verify};
+use crate::{
+    Phase, Scheduled, Target, escape, inline, loops, lower, opt, parse, schedule, snapshot, values, vectors, verify,
+};
 use std::time::Instant;
 
 /// How often loads and tests are optimized in turn, while each gives the other more to do.
@@ -62,6 +64,9 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     pipeline.run_optional(Phase::RangeCheckWidening, |editor| opt::widen_range_checks(editor, &mut findings))?;
     pipeline.run_optional(Phase::SharedDivisions, opt::share_divisions)?;
     pipeline.run_optional(Phase::StoreElimination, opt::eliminate_stores)?;
+    if options.loops.vectorizes {
+        pipeline.run_optional(Phase::StatementGroups, vectors::vectorize_statement_groups)?;
+    }
     pipeline.run_optional(Phase::StoreMerging, opt::merge_adjacent_stores)?;
     pipeline.run_optional(Phase::Fences, opt::weaken_fences)?;
     pipeline.run_optional(Phase::Selects, opt::convert_diamonds)?;

@@ -92,7 +92,7 @@ fn storage(op: Op) -> &'static str {
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::Internal(InternalOp::FixedLoad(access))
             if !matches!(access.alias, Alias::Immutable | Alias::CurrentThread | Alias::Runtime) =>
         {
-            variant_name!(access.storage, Storage: I8 U8 I16 U16 I32 U32 I64 F32 F64 Compressed Reference Payload Flat)
+            variant_name!(access.storage, Storage: I8 U8 I16 U16 I32 U32 I64 F32 F64 Compressed Reference Payload Flat Pair)
         }
         _ => "",
     }

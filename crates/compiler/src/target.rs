@@ -24,7 +24,7 @@ pub struct Target {
 }
 
 /// The vector operations that are optional.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, Default, PartialEq, Eq)]
 pub struct Vectors {
     pub has_masked_accesses: bool,
     /// Shifts of `I32` and `I64` with a count for each lane.

@@ -28,6 +28,8 @@ pub enum Storage {
     /// A flat field, as if it held a reference to its value. Only a `FixedLoad` and a `Store` have it, up to `Phase::FlatFields`, and
     /// virtual objects.
     Flat,
+    /// Only for a vector of 16 bytes at a multiple of 16, which is accessed at once.
+    Pair,
 }
 
 impl Storage {
@@ -60,7 +62,7 @@ impl Storage {
             Self::F64 => Repr::Double,
             Self::Compressed => Repr::Compressed,
             Self::Reference | Self::Flat => Repr::Reference,
-            Self::Payload(_) => Repr::Vector,
+            Self::Payload(_) | Self::Pair => Repr::Vector,
         }
     }
 
@@ -76,6 +78,7 @@ impl Storage {
             Self::I16 | Self::U16 => 2,
             Self::I32 | Self::U32 | Self::F32 | Self::Compressed | Self::Payload(_) | Self::Flat => 4,
             Self::I64 | Self::F64 | Self::Reference => 8,
+            Self::Pair => 16,
         }
     }
 }

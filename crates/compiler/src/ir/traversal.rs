@@ -70,6 +70,14 @@ impl Graph {
             .take_while(|&it| self.is_cast(it))
     }
 
+    /// [`Self::as_offset`] for the index of an element. An unrolled loop adds to a valid index of its first copy in 64 bits.
+    pub(crate) fn as_element_offset(&self, index: NodeId) -> (Option<NodeId>, i64) {
+        let (root, offset) = self.as_offset(index);
+        let first_copy = root.and_then(|root| self.operand_of(root, Op::Convert(super::Conversion::ZeroExtend)));
+        let (root, first_offset) = first_copy.map_or((root, 0), |index| self.as_offset(index));
+        (root, first_offset + offset)
+    }
+
     /// An integer as a value without casts, unless it is constant, and a constant that is added to it.
     pub(crate) fn as_offset(&self, node: NodeId) -> (Option<NodeId>, i64) {
         let node = self.uncast(node);

@@ -43,6 +43,10 @@ struct Obstacle {
     reason: &'static str,
 }
 
+impl Obstacle {
+    const HAS_VECTORS: &str = "it works on vectors already";
+}
+
 impl From<&'static str> for Obstacle {
     fn from(reason: &'static str) -> Self {
         Self { at: None, reason }

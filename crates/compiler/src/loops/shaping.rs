@@ -48,7 +48,8 @@ impl<'o> Shaper<'o> {
         let checks = Check::of_exits(editor, body);
         let ending = Check::ending(editor, body, &checks);
         let whole = ending
-            .and_then(|ending| self.skip(editor, body, ending).or_else(|| self.unroll(editor, body, ending, size)));
+            .and_then(|ending| self.skip(editor, body, ending))
+            .or_else(|| self.unroll(editor, body, ending, size));
         if whole.is_some() || size > MAX_SIZE.min(self.budget) || body.trips().min(body.frequency()) < MIN_TRIPS {
             return whole;
         }
@@ -84,30 +85,34 @@ impl<'o> Shaper<'o> {
             body.polls(editor).into_iter().for_each(|poll| editor.bypass(poll));
         }
         if bound.is_exact(editor) {
-            take_exit(editor, ending);
+            take_exit(editor, ending.side);
         }
         Some((LoopOptimization::Removal, "it only counts"))
     }
 
-    fn unroll(&mut self, editor: &mut Editor, body: &Loop, ending: &Check, size: usize) -> Option<Change> {
+    fn unroll(&mut self, editor: &mut Editor, body: &Loop, ending: Option<&Check>, size: usize) -> Option<Change> {
         // Copies with constant counters mostly fold, so they get more room than those of a loop that stays.
         let most = (self.options.unroll_limit.saturating_mul(3).min(self.budget) / size).min(self.options.max_unroll);
         let values = body.entry_values(editor);
-        let mut outcomes = (0..=most).map(|count| {
-            let count = editor.long(count as i64);
-            let values = body.advanced(editor, &values, count);
-            let test = ending.bounds[0].test_at(editor, body, &values);
-            if let Verdict::Known(holds) = simplify_test(editor, test) { Some(holds) } else { None }
-        });
-        let (count, outcome) = outcomes.by_ref().enumerate().find(|&(_, outcome)| outcome != Some(true))?;
-        (outcome == Some(false) && body.frequency() >= MIN_UNROLLED_FREQUENCY).then_some(())?;
+        let (side, count) = match ending {
+            Some(ending) => {
+                let test_after = |editor: &mut Editor, count: usize| {
+                    let count = editor.long(count as i64);
+                    let values = body.advanced(editor, &values, count);
+                    ending.bounds[0].test_at(editor, body, &values)
+                };
+                (ending.side, constant_trips(editor, most, true, test_after)?)
+            }
+            None => body.block_ends().find_map(|branch| geometric_trips(editor, body, branch, most))?,
+        };
+        (body.frequency() >= MIN_UNROLLED_FREQUENCY).then_some(())?;
         let (exits, decided) =
-            (Boundary::of(editor, body)?.close(editor, body), Decisions::from_iter([(ending.branch, ending.side)]));
+            (Boundary::of(editor, body)?.close(editor, body), Decisions::from_iter([(editor.previous(side), side)]));
         let copying = Copying { body, exits: &exits, decided: &decided, omitted: &body.polls(editor) };
         before(editor, body, |builder| {
             (0..count).fold(values, |values, _| copying.iteration(builder, &values, &mut Indices::default()))
         });
-        take_exit(editor, ending);
+        take_exit(editor, side);
         self.budget -= count * size;
         Some((LoopOptimization::FullUnrolling, "it goes round a small, constant number of times"))
     }
@@ -182,9 +187,42 @@ fn are_only_in_states_of(graph: &Graph, body: &Loop, phis: &[NodeId]) -> bool {
     true
 }
 
-fn take_exit(editor: &mut Editor, ending: &Check) {
-    let index = usize::from(editor.successors(ending.branch)[0] == ending.side);
-    editor.take_successor(ending.branch, index);
+/// For how many iterations a test is known to have the outcome that `stays`, if it is known to have the other then.
+fn constant_trips(
+    editor: &mut Editor,
+    most: usize,
+    stays: bool,
+    mut test_after: impl FnMut(&mut Editor, usize) -> Test,
+) -> Option<usize> {
+    let mut outcomes = (0..=most).map(|count| {
+        let test = test_after(editor, count);
+        if let Verdict::Known(holds) = simplify_test(editor, test) { Some(holds) } else { None }
+    });
+    let (count, outcome) = outcomes.by_ref().enumerate().find(|&(_, outcome)| outcome != Some(stays))?;
+    outcome.map(|_| count)
+}
+
+/// The same for an exit that tests a variable which is multiplied or shifted, as in `n *= 2`. It comes with the side that stays.
+fn geometric_trips(editor: &mut Editor, body: &Loop, branch: NodeId, most: usize) -> Option<(NodeId, usize)> {
+    let side = body.staying_side(editor, branch).filter(|_| body.always_passes(body.cfg.block(branch)))?;
+    let Test::Compare(condition, variable, limit) = Test::of(editor.definition(branch))? else { return None };
+    let phi = Some(editor.uncast(variable)).filter(|it| body.phis.contains(it) && body.is_invariant(editor, limit))?;
+    let (mut value, next) = (editor.operands(phi)[0], editor.uncast(editor.operands(phi)[1]));
+    let (Op::Binary(op), &[operand, factor]) = (editor.op(next), editor.operands(next)) else { return None };
+    let are_constant = [value, factor].iter().all(|&it| editor.integer_constant(it).is_some());
+    ((op.is_shift() || op == BinaryOp::Multiply) && editor.uncast(operand) == phi && are_constant).then_some(())?;
+    let test_after = |editor: &mut Editor, _| {
+        let test = Test::Compare(condition, value, limit);
+        value = editor.binary(op, value, factor);
+        test
+    };
+    Some((side, constant_trips(editor, most, editor.successors(branch)[0] == side, test_after)?))
+}
+
+/// `side` is the one that stays in the loop.
+fn take_exit(editor: &mut Editor, side: NodeId) {
+    let branch = editor.previous(side);
+    editor.take_successor(branch, usize::from(editor.successors(branch)[0] == side));
 }
 
 fn invariant_tests(graph: &Graph, body: &Loop) -> Vec<NodeId> {

@@ -70,7 +70,8 @@ impl Unrolling {
     ) -> Result<Self, Obstacle> {
         let is_slow = |&node: &NodeId| {
             editor.op(node).is_java_call()
-                || matches!(editor.op(node), Op::Kernel(..) | Op::Runtime(_) | Op::NewArray(_))
+                || matches!(editor.op(node), Op::Kernel(..) | Op::NewArray(_))
+                || matches!(editor.op(node), Op::Runtime(call) if !call.is_inline())
         };
         if let Some(node) = body.fixed_nodes().find(is_slow) {
             return Err(Obstacle {

@@ -20,11 +20,7 @@ impl Part {
     fn at(graph: &Graph, store: NodeId) -> Option<Self> {
         let location = stored_location(graph, store)
             .filter(|it| it.access.is_element() && it.access.storage.repr() == Repr::Int)?;
-        let (root, offset) = graph.as_offset(location.index?);
-        // An unrolled loop adds to a valid index of its first copy in 64 bits.
-        let first_copy = root.and_then(|root| graph.operand_of(root, Op::Convert(Conversion::ZeroExtend)));
-        let (root, first_offset) = first_copy.map_or((root, 0), |index| graph.as_offset(index));
-        Some(Self { store, location, index: (root, first_offset + offset) })
+        Some(Self { store, location, index: graph.as_element_offset(location.index?) })
     }
 
     /// The next node, if it is a store to the same array at a known distance and no load sees the array in between.

@@ -23,6 +23,12 @@ pub(crate) struct FlatElements {
     pub has_marker: bool,
 }
 
+impl FlatElements {
+    pub fn stride(self) -> u32 {
+        self.stride
+    }
+}
+
 impl Editor<'_> {
     /// The concrete value class whose arrays these are.
     pub(crate) fn value_component(&self, array: ClassId) -> Option<ClassId> {

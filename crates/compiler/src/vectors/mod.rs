@@ -1,22 +1,25 @@
 //! Vectors: every operation of the Vector API in terms of the nodes that a target has, and the objects in which Java code holds them.
 
+mod accesses;
 mod arithmetic;
 mod bits;
 mod boxes;
 mod conversions;
-mod masked;
 mod masks;
 mod permutations;
+mod statement_groups;
 
+pub(crate) use accesses::Place;
 pub(crate) use arithmetic::Lanewise;
 pub(crate) use bits::BitOp;
 pub(crate) use boxes::{expand_box, expand_unboxing};
-pub(crate) use masked::Place;
+pub(crate) use permutations::Origin;
+pub(crate) use statement_groups::vectorize_statement_groups;
 
 use crate::Vectors;
 use crate::edit::Editor;
 use crate::interface::Constant;
-use crate::ir::{BinaryOp, Conversion, Definition, Lane, Lanes, MAX_VECTOR_BYTES, NodeId, Op, Repr, VectorOp};
+use crate::ir::{BinaryOp, Conversion, Definition, Lane, Lanes, MAX_VECTOR_BYTES, NodeId, Op, Repr, UnaryOp, VectorOp};
 
 /// The size of the blocks that most instructions keep their lanes in.
 const BLOCK: u32 = 16;
@@ -78,6 +81,11 @@ impl<'a> Simd<'_, 'a> {
     pub fn operation(&mut self, op: VectorOp, operands: &[NodeId]) -> NodeId {
         match op {
             VectorOp::Binary(op) => self.binary(op, operands[0], operands[1]),
+            VectorOp::Numeric(from) => self.cast(operands[0], from),
+            VectorOp::Unary(UnaryOp::BitCount) => self.bit_operation(BitOp::Count, operands[0]),
+            VectorOp::Unary(UnaryOp::LeadingZeros) => self.bit_operation(BitOp::LeadingZeros, operands[0]),
+            VectorOp::Unary(UnaryOp::TrailingZeros) => self.bit_operation(BitOp::TrailingZeros, operands[0]),
+            VectorOp::Unary(op) => self.unary(op, operands[0]),
             _ => self.node(op, operands),
         }
     }

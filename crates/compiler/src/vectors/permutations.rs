@@ -20,7 +20,56 @@ fn expanding_row(mask: u8) -> [u8; GROUP as usize] {
     std::array::from_fn(|lane| (mask & ((1 << lane) - 1)).count_ones() as u8)
 }
 
+/// Where a lane comes from: one of several vectors, and a lane of that.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(crate) struct Origin {
+    pub vector: usize,
+    pub lane: u32,
+}
+
+impl Origin {
+    /// The vectors, in groups whose wanted lanes do not collide. Such a group is blended first, and then needs one permutation.
+    fn groups(origins: &[Self]) -> Vec<Vec<usize>> {
+        let lanes_of =
+            |vector| origins.iter().filter(|it| it.vector == vector).fold(0u32, |all, it| all | 1 << it.lane);
+        let mut groups: Vec<(u32, Vec<usize>)> = Vec::new();
+        for vector in (0..=origins.iter().map(|it| it.vector).max().unwrap_or(0)).filter(|&it| lanes_of(it) != 0) {
+            match groups.iter_mut().find(|(taken, _)| taken & lanes_of(vector) == 0) {
+                Some((taken, members)) => {
+                    *taken |= lanes_of(vector);
+                    members.push(vector);
+                }
+                None => groups.push((lanes_of(vector), vec![vector])),
+            }
+        }
+        groups.into_iter().map(|group| group.1).collect()
+    }
+
+    /// The instructions of [`Simd::pick`] for vectors of this size.
+    pub fn cost(origins: &[Self], lane: Lane, bytes: u32) -> u32 {
+        let (groups, is_narrow) = (Self::groups(origins), lane.size() < 4);
+        let blends = groups.iter().map(Vec::len).sum::<usize>() as u32 - 1;
+        groups.len() as u32 * if is_narrow && bytes > BLOCK { 6 } else { 1 } + blends * (1 + u32::from(is_narrow))
+    }
+}
+
 impl Simd<'_, '_> {
+    /// The first lanes come from where `origins` says, and the others are undefined.
+    pub fn pick(&mut self, vectors: &[NodeId], origins: &[Origin]) -> NodeId {
+        let mut result = None;
+        for group in Origin::groups(origins) {
+            let blended = group[1..].iter().fold(vectors[group[0]], |others, &vector| {
+                let mask = self.sequence(|lane| -i64::from(origins.contains(&Origin { vector, lane })));
+                self.blend(mask, vectors[vector], others)
+            });
+            let own = |lane: u32| origins.get(lane as usize).filter(|it| group.contains(&it.vector));
+            let indices = self.sequence(|lane| own(lane).map_or(lane, |it| it.lane).into());
+            let (moved, mask) = (self.permute(blended, indices), self.sequence(|lane| -i64::from(own(lane).is_some())));
+            result = Some(result.map_or(moved, |others| self.blend(mask, moved, others)));
+        }
+        result.expect("there is a lane")
+    }
+
     /// Lane `i` is the table's lane `indices[i]`, modulo their number. The indices are integers of the same size.
     pub fn permute(&mut self, table: NodeId, indices: NodeId) -> NodeId {
         let (size, last) = (self.lanes.lane.size(), i64::from(self.count() - 1));

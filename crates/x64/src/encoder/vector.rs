@@ -79,6 +79,7 @@ pub const VINSERTI128: Code = x3a(0x38);
 pub const ANDPS: Code = (Prefix::None, Map::X0F, 0x54);
 pub const XORPS: Code = (Prefix::None, Map::X0F, 0x57);
 pub const ROUNDPD: Code = x3a(0x09);
+pub const BLENDPS: Code = x3a(0x0C);
 pub const ROUNDSD: Code = x3a(0x0b);
 /// With the W bit these are the forms for `double`.
 pub const VFMADD231PS: Code = x38(0xb8);

@@ -98,8 +98,7 @@ impl Expansion<'_, '_, '_> {
 
     fn checked_indices(&mut self, count: u8) -> Option<Vec<NodeId>> {
         let indices = self.unboxed(7, 4)?;
-        let mut simd = self.builder.simd(Lanes { lane: Lane::I32, count });
-        Some((0..count.into()).map(|lane| simd.lane_bits(indices, lane)).collect())
+        Some(self.builder.lanes_by_memory(indices, Lanes { lane: Lane::I32, count }))
     }
 
     /// For bytes and shorts the library has checked the map, but not kept what it has read. Another thread may have changed it since.
@@ -117,20 +116,16 @@ impl Expansion<'_, '_, '_> {
         Some((0..count.into()).map(read).collect())
     }
 
-    /// Each lane has a load of its own. The gather instructions gain little over that where they are fast, and take four times as long where
-    /// microcode guards them against speculation. All indices are in bounds, whatever the mask.
+    /// All indices are in bounds, whatever the mask.
     fn gather(&mut self, lanes: Lanes) -> Option<NodeId> {
         let (array, mask) = (self.object_argument(5)?, self.optional_mask(8, 1)?);
         let indices = match self.builder.is_null(self.argument(7)) {
             true => self.mapped_indices(array, lanes.count)?,
             false => self.checked_indices(lanes.count)?,
         };
-        let access = Self::element_bits(lanes.lane);
-        let read = |index| self.builder.load(access, &[array, index], Type::full(access.storage.repr()), true);
-        let elements: Vec<_> = indices.into_iter().map(read).collect();
-        let mut simd = self.builder.simd(lanes);
-        let vector = simd.assemble(&elements);
-        Some(mask.map_or(vector, |mask| simd.binary(BinaryOp::And, vector, mask)))
+        let place = |index| Place { access: Access::element(lanes.lane.kind()), address: vec![array, index] };
+        let vector = self.builder.load_lanes(&indices.into_iter().map(place).collect::<Vec<_>>(), lanes);
+        Some(mask.map_or(vector, |mask| self.builder.simd(lanes).binary(BinaryOp::And, vector, mask)))
     }
 
     fn scatter(&mut self, lanes: Lanes) -> Option<()> {

@@ -3,6 +3,7 @@
 //! An access that spans two cache lines costs as much as two. Nothing depends on the outcome, so an array may move.
 
 use super::program::Program;
+use super::streams::Form;
 use crate::edit::Builder;
 use crate::edit::Paths;
 use crate::ir::{BinaryOp, Condition, Conversion, NodeId, Repr};
@@ -15,7 +16,9 @@ const MIN_VECTORS: f64 = 32.0;
 
 /// The stream that is worth aligning: one that is stored, or else the widest.
 pub(super) fn choose(program: &Program, lanes: u32, trips: f64) -> Option<usize> {
-    let candidates = (0..program.streams.len()).filter(|&index| program.streams[index].lane.size() * lanes >= 32);
+    let candidates = (0..program.streams.len()).filter(|&index| {
+        program.streams[index].form == Form::Adjacent && program.streams[index].lane.size() * lanes >= 32
+    });
     let best = candidates.max_by_key(|&index| program.streams[index].is_store)?;
     (program.exit.is_none() && program.group == 1 && trips >= MIN_VECTORS * f64::from(lanes)).then_some(best)
 }

@@ -1,8 +1,10 @@
 //! What operations cost, in about the time of one simple instruction.
 
 use super::program::{Program, Source, Step};
+use super::streams::{Form, Stream, Stride};
 use crate::Vectors;
-use crate::ir::{BinaryOp, Condition, Graph, Lane, Op, UnaryOp, VectorOp};
+use crate::interface::RuntimeCall;
+use crate::ir::{BinaryOp, Condition, Graph, Lane, NodeId, Op, UnaryOp, VectorOp};
 use crate::loops::body::{Decisions, Loop};
 
 /// What a branch costs each time that it goes its less likely way.
@@ -24,10 +26,15 @@ pub(super) fn of_operation(op: VectorOp, lane: Lane, vectors: Vectors) -> Option
             vectors.has_lane_shifts.then_some(1)?
         }
         (VectorOp::Binary(Add | Subtract | Multiply | And | Or | Xor | Min | Max), _) => 1,
-        (VectorOp::Binary(_), _) | (VectorOp::Unary(UnaryOp::Abs), I64) => return None,
-        (VectorOp::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount), _) => return None,
+        (VectorOp::Binary(_), _) => return None,
+        (VectorOp::Unary(UnaryOp::Abs), I64) => 5,
+        (VectorOp::Unary(UnaryOp::BitCount), _) => 10,
+        (VectorOp::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros), _) => 18,
         (VectorOp::Shift(ShiftRight), I64) => 5,
-        (VectorOp::MaskedStore(_), _) => (vectors.has_masked_accesses && lane.size() >= 4).then_some(12)?,
+        (VectorOp::MaskedStore(_), _) => (vectors.has_masked_accesses && lane.size() >= 4).then_some(11)?,
+        (VectorOp::Numeric(I64), F64) => 8,
+        // These go lane by lane.
+        (VectorOp::Numeric(I64), _) | (VectorOp::Numeric(_), I64) => 24,
         (VectorOp::Numeric(_), I32) => 5,
         (VectorOp::Truncate(_) | VectorOp::Reverse, _) => 2,
         _ => 1,
@@ -36,22 +43,33 @@ pub(super) fn of_operation(op: VectorOp, lane: Lane, vectors: Vectors) -> Option
 
 impl Program {
     pub fn cost(&self, lanes: u32) -> u32 {
-        let all = Vectors { has_masked_accesses: true, has_lane_shifts: true, has_long_order: true };
+        let of_operation = |op, lane| of_operation(op, lane, self.vectors);
+        let of_access = |stream: &Stream| match (stream.form, stream.stride) {
+            (Form::Adjacent, _) => 1 + 2 * u32::from(self.reverses(stream)),
+            (Form::Interleaved(_), _) => 0,
+            (Form::Apart, Stride::Constant(_)) => 2 * lanes,
+            (Form::Apart, _) => 3 * lanes,
+        };
         let of_step = |step: &Step| match step.source {
             Source::Uniform(_) | Source::Pattern(_) | Source::Count(_) => 0,
             Source::Counter(..) => 3,
-            Source::Load(stream) => 1 + 2 * u32::from(self.reverses(&self.streams[stream])),
-            Source::Op(op) => of_operation(op, step.lane, all).unwrap_or(1),
+            Source::Load(stream) => of_access(&self.streams[stream]),
+            Source::Op(op) => of_operation(op, step.lane).unwrap_or(1),
         };
         let writes = self.writes.iter().map(|write| {
             let stream = &self.streams[write.stream];
-            write.mask.and_then(|_| of_operation(VectorOp::MaskedStore(stream.access), stream.lane, all)).unwrap_or(1)
-                + 2 * u32::from(self.reverses(stream))
+            // Without an instruction, a mask that is not full has a loop over its lanes.
+            let by_lanes =
+                (1.0 - write.share.powi(lanes as i32)) * (MISPREDICTION + 3.0 * write.share * f64::from(lanes));
+            let masking =
+                of_operation(VectorOp::MaskedStore(stream.access), stream.lane).unwrap_or(4 + by_lanes as u32);
+            of_access(stream) + write.mask.map_or(0, |_| masking)
         });
         let reductions = self.reductions.iter().map(|it| {
-            if it.is_ordered() { 3 * lanes } else { of_operation(VectorOp::Binary(it.op), it.lane, all).unwrap_or(1) }
+            if it.is_ordered() { 3 * lanes } else { of_operation(VectorOp::Binary(it.op), it.lane).unwrap_or(1) }
         });
-        self.live_steps().into_iter().map(of_step).chain(writes).chain(reductions).sum::<u32>()
+        let records = self.records.iter().map(|record| record.cost(&self.streams, lanes.max(1)));
+        self.live_steps().into_iter().map(of_step).chain(writes).chain(reductions).chain(records).sum::<u32>()
             + 2 * u32::from(self.exit.is_some())
             + 1
     }
@@ -69,5 +87,7 @@ pub(super) fn of_scalar_iteration(graph: &Graph, body: &Loop, decided: &Decision
         let frequencies = graph.successors(branch).into_iter().map(|side| body.frequencies[body.cfg.block(side)]);
         MISPREDICTION * frequencies.fold(f64::INFINITY, f64::min) / body.frequency()
     });
-    size as f64 + slow.chain(mispredictions).sum::<f64>()
+    let is_pair =
+        |&node: &NodeId| matches!(graph.op(node), Op::Runtime(RuntimeCall::LoadPair | RuntimeCall::StorePair));
+    (size + 2 * body.fixed_nodes().filter(is_pair).count()) as f64 + slow.chain(mispredictions).sum::<f64>()
 }

@@ -4,7 +4,7 @@
 //! one iteration meets the earlier access of a following one, less than a vector away.
 
 use super::program::{Program, Source};
-use super::streams::Stream;
+use super::streams::{Form, Stream};
 use crate::edit::{Editor, Test};
 use crate::ir::{Alias, BinaryOp, Condition, NodeId};
 use crate::loops::Obstacle;
@@ -100,8 +100,12 @@ fn separation(
     let shape = |stream: &Stream| {
         (stream.access.offset, stream.access.index_shift, stream.lane.size(), stream.index.repr, stream.is_reversed)
     };
+    let by_bases = bases.map(|bases| Some(Separation { bases: Some(bases), distance: None }));
+    if earlier.form != Form::Adjacent || later.form != Form::Adjacent {
+        return if stay_in_one_record(editor, body, [earlier, later]) { Some(None) } else { by_bases };
+    }
     if shape(earlier) != shape(later) {
-        return bases.map(|bases| Some(Separation { bases: Some(bases), distance: None }));
+        return by_bases;
     }
     let (sign, indices) =
         (if later.is_reversed { -1 } else { 1 }, [earlier, later].map(|stream| stream.index.build(editor)));
@@ -120,4 +124,21 @@ fn separation(
         *lanes /= 2;
     }
     (program.fits(*lanes) && *lanes >= 4.min(editor.target.vector_bytes / program.widest_lane())).then_some(None)
+}
+
+/// Whether no two iterations meet in these streams, and within one at most a store follows a load of the same place. The loads of a
+/// record may be made early, and its stores late.
+fn stay_in_one_record(editor: &mut Editor, body: &Loop, [earlier, later]: [&Stream; 2]) -> bool {
+    let pace = |stream: &Stream| (stream.index.repr, stream.bytes(1), stream.stride);
+    let Some(stride) = later.stride_bytes().filter(|_| pace(earlier) == pace(later)) else { return false };
+    let indices = [earlier, later].map(|stream| stream.index.build(editor));
+    let distance = Sum::of(editor, indices[1]).plus(editor, indices[0], -1);
+    let distance = body.sum_at(editor, &distance, &body.entry_values(editor));
+    let bytes =
+        later.bytes(distance.constant).wrapping_add(i64::from(later.access.offset) - i64::from(earlier.access.offset));
+    let lower = if bytes < 0 { later } else { earlier };
+    let upper = if bytes < 0 { earlier } else { later };
+    distance.terms.is_empty()
+        && bytes.unsigned_abs().saturating_add(upper.lane.size().max(lower.lane.size()).into()) <= stride.unsigned_abs()
+        && (bytes.unsigned_abs() >= lower.lane.size().into() || !earlier.is_store)
 }

@@ -9,7 +9,6 @@ use crate::edit::{Builder, Test};
 use crate::edit::{OpenLoop, Paths};
 use crate::ir::{BinaryOp, Condition, Conversion, Definition, Lane, Lanes, NodeId, Op, Repr, UnaryOp, VectorOp};
 use crate::loops::body::{Decisions, Loop, Values};
-use crate::loops::sum::Sum;
 
 impl Vectorization {
     /// Runs some of `count` iterations. Returns what the next starts with, and a number that is a whole strip only if more may follow.
@@ -61,24 +60,26 @@ impl Vectorization {
     }
 }
 
-struct Emitter<'m, 'e, 'a> {
-    builder: &'m mut Builder<'e, 'a>,
-    body: &'m Loop<'m>,
-    program: &'m Program,
+pub(super) struct Emitter<'m, 'e, 'a> {
+    pub builder: &'m mut Builder<'e, 'a>,
+    pub body: &'m Loop<'m>,
+    pub program: &'m Program,
     /// What iteration 0 starts with.
-    values: &'m [NodeId],
-    lanes: u32,
+    pub values: &'m [NodeId],
+    pub lanes: u32,
     /// Invariant vectors are made no earlier than here. Further out they would be saved around calls.
     begin: NodeId,
     count: NodeId,
 }
 
 /// One vector of iterations.
-struct Part {
+pub(super) struct Part {
     /// Its first iteration is `trip + offset`.
-    trip: NodeId,
-    offset: i64,
+    pub trip: NodeId,
+    pub offset: i64,
     nodes: Vec<Option<NodeId>>,
+    /// What has been loaded of each record.
+    pub chunks: Vec<Vec<NodeId>>,
 }
 
 impl Emitter<'_, '_, '_> {
@@ -112,6 +113,7 @@ impl Emitter<'_, '_, '_> {
             trip: main.phis[0],
             offset: i64::from(index) * per_part,
             nodes: vec![None; self.program.steps.len()],
+            chunks: vec![Vec::new(); self.program.records.len()],
         };
         let mut parts: Vec<_> = (0..unroll).map(part).collect();
         if let Some(exit) = self.program.exit {
@@ -153,62 +155,7 @@ impl Emitter<'_, '_, '_> {
         self.builder.place = stays;
     }
 
-    fn write(&mut self, part: &mut Part) {
-        let program = self.program;
-        let live = program.live_steps();
-        for write in &program.writes {
-            let stream = &program.streams[write.stream];
-            let vectors: Vec<_> =
-                [write.value].into_iter().chain(write.mask).map(|step| self.step(part, step)).collect();
-            for (id, step) in program.steps.iter().enumerate() {
-                if matches!(step.source, Source::Load(load) if program.streams[load].position < stream.position)
-                    && live.contains(&step)
-                {
-                    self.step(part, id);
-                }
-            }
-            let vectors =
-                vectors.into_iter().map(|vector| self.in_memory_order(write.stream, vector)).collect::<Vec<_>>();
-            let operands = [&[stream.base], &vectors[..], &[self.index(part, write.stream)]].concat();
-            let op = if write.mask.is_some() {
-                VectorOp::MaskedStore(stream.access)
-            } else {
-                VectorOp::Store(stream.access)
-            };
-            self.builder.work_for(stream.node);
-            self.builder.append(Op::Vector(op, self.shape(stream.lane, self.lanes)), Repr::None, &operands, None);
-        }
-    }
-
-    fn in_memory_order(&mut self, stream: usize, vector: NodeId) -> NodeId {
-        let stream = &self.program.streams[stream];
-        if self.program.reverses(stream) {
-            self.pure(VectorOp::Reverse, stream.lane, self.lanes, &[vector])
-        } else {
-            vector
-        }
-    }
-
-    /// The index of the part's lowest element, as a `Long`. Streams that differ by a constant share all but that.
-    fn index(&mut self, part: &Part, stream: usize) -> NodeId {
-        let (streams, stream) = (&self.program.streams, &self.program.streams[stream]);
-        let is_near = |other: &&super::streams::Stream| {
-            other.index.terms == stream.index.terms && other.index.constant.abs_diff(stream.index.constant) < 1 << 20
-        };
-        let leader = streams.iter().find(is_near).unwrap_or(stream);
-        let mut first = self.body.sum_at(self.builder, &leader.index, self.values).build(self.builder);
-        if leader.index.repr == Repr::Int {
-            first = self.builder.convert(Conversion::ZeroExtend, first, Repr::Long);
-        }
-        let step = stream.unit() * i64::from(stream.group) * if stream.is_reversed { -1 } else { 1 };
-        let below = if stream.is_reversed { i64::from(self.lanes - 1) * stream.unit() } else { 0 };
-        let constant = stream.index.constant - leader.index.constant + part.offset * step - below;
-        let moved = Sum::zero(Repr::Long).plus(self.builder, part.trip, step).build(self.builder);
-        let index = self.builder.binary(BinaryOp::Add, first, moved);
-        self.builder.binary_by(BinaryOp::Add, index, constant)
-    }
-
-    fn step(&mut self, part: &mut Part, id: StepId) -> NodeId {
+    pub fn step(&mut self, part: &mut Part, id: StepId) -> NodeId {
         if let Some(node) = part.nodes[id] {
             return node;
         }
@@ -231,16 +178,7 @@ impl Emitter<'_, '_, '_> {
                 let offsets = self.combine(BinaryOp::Add, lane, &[multiples, offset]);
                 self.combine(BinaryOp::Add, lane, &[first, offsets])
             }
-            Source::Load(index) => {
-                let stream = &self.program.streams[index];
-                let (op, operands) = (
-                    Op::Vector(VectorOp::Load(stream.access), self.shape(lane, self.lanes)),
-                    [stream.base, self.index(part, index)],
-                );
-                self.builder.work_for(stream.node);
-                let loaded = self.builder.append(op, Repr::Vector, &operands, None);
-                self.in_memory_order(index, loaded)
-            }
+            Source::Load(stream) => self.load(part, stream, inputs.first().copied()),
             Source::Op(op) => {
                 let lanes = self.shape(lane, self.lanes);
                 self.builder.simd(lanes).operation(op, &inputs)
@@ -317,11 +255,11 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    fn shape(&self, lane: Lane, count: u32) -> Lanes {
+    pub fn shape(&self, lane: Lane, count: u32) -> Lanes {
         Lanes { lane, count: count as u8 }
     }
 
-    fn pure(&mut self, op: VectorOp, lane: Lane, count: u32, operands: &[NodeId]) -> NodeId {
+    pub fn pure(&mut self, op: VectorOp, lane: Lane, count: u32, operands: &[NodeId]) -> NodeId {
         let definition = Definition::new(Op::Vector(op, self.shape(lane, count)), Repr::Vector, operands);
         self.builder.make(definition)
     }

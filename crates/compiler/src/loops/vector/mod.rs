@@ -4,10 +4,12 @@
 //! express keeps the loop scalar. A branch becomes a mask. A lane that would leave the loop ends the vector code before any
 //! effect of that vector, and the scalar loop does those iterations again.
 
+mod accesses;
 mod alignment;
 mod costs;
 mod dependences;
 mod emit;
+mod interleaving;
 mod masks;
 mod program;
 mod reductions;
@@ -25,6 +27,7 @@ use crate::interface::LoopOptions;
 use crate::ir::Lane;
 use dependences::Separation;
 use program::Program;
+use streams::Form;
 use translate::Translator;
 
 /// The most operations in a body that is looked at.
@@ -33,6 +36,8 @@ const MAX_SIZE: usize = 200;
 const MAX_UNROLL: u32 = 4;
 /// Vectors must save this share of the scalar loop's cost.
 const MIN_SAVING: f64 = 0.2;
+/// Where lanes must be sorted or gathered they must save more, as fewer units of the processor can do that.
+const MIN_SAVING_IF_SORTED: f64 = 0.35;
 /// A shorter reduction is done sooner by scalar code than the lanes of its vector are joined.
 const MIN_REDUCED_TRIPS: f64 = 13.0;
 
@@ -77,7 +82,9 @@ impl Vectorization {
             }
         }
         let (cost, mut lanes, program) = best.ok_or("vectors are too short for its types")?;
-        if cost > (1.0 - MIN_SAVING) * costs::of_scalar_iteration(editor, body, decided, size) {
+        let saving =
+            if program.streams.iter().all(|it| it.form == Form::Adjacent) { MIN_SAVING } else { MIN_SAVING_IF_SORTED };
+        if cost > (1.0 - saving) * costs::of_scalar_iteration(editor, body, decided, size) {
             return Err("vectors would cost more than they save".into());
         }
         let elements = trips * f64::from(program.group);

@@ -1,7 +1,9 @@
 //! What one vector of iterations does.
 
+use super::interleaving::Record;
 use super::reductions::Reduction;
 use super::streams::Stream;
+use crate::Vectors;
 use crate::ir::{Lane, NodeId, VectorOp};
 use crate::loops::bounds::Bound;
 use smallvec::SmallVec;
@@ -19,7 +21,7 @@ pub(super) enum Source {
     Count(NodeId),
     /// The phi with this index, which has this step.
     Counter(usize, i32),
-    /// Of the stream with this index.
+    /// Of the stream with this index. A gather has its indices as an input.
     Load(usize),
     Op(VectorOp),
 }
@@ -36,6 +38,8 @@ pub(super) struct Write {
     pub stream: usize,
     pub value: StepId,
     pub mask: Option<StepId>,
+    /// How many of the iterations make it.
+    pub share: f64,
 }
 
 #[derive(Default)]
@@ -43,6 +47,7 @@ pub(super) struct Program {
     /// Each after its inputs.
     pub steps: Vec<Step>,
     pub streams: Vec<Stream>,
+    pub records: Vec<Record>,
     /// In the order of their streams' positions.
     pub writes: Vec<Write>,
     pub reductions: Vec<Reduction>,
@@ -51,6 +56,7 @@ pub(super) struct Program {
     pub bounds: Vec<Bound>,
     /// The lanes that one iteration fills, which is more than one if the body was unrolled by hand.
     pub group: u32,
+    pub vectors: Vectors,
 }
 
 impl Program {

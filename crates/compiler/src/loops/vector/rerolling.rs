@@ -3,18 +3,24 @@
 //! If the statements differ only in their offsets, the first stands for all, and an iteration fills several lanes.
 
 use super::program::{Source, Step, StepId, Write};
-use super::translate::{Outcome, Translator};
+use super::translate::Translator;
 use crate::ir::{BinaryOp, VectorOp};
 use rustc_hash::FxHashSet;
 
 impl Translator<'_, '_> {
-    pub fn reroll(&mut self) -> Outcome<()> {
+    /// Tells whether the body is such a one.
+    pub fn reroll(&mut self) -> bool {
         let streams = &self.program.streams;
         self.program.group = streams.first().map_or(1, |stream| stream.group);
-        let Some(strided) = streams.iter().find(|stream| stream.group > 1) else { return Ok(()) };
-        let obstacle = self.obstacle(strided.node, "its index skips elements");
-        let is_uniform = streams.iter().all(|stream| stream.group == strided.group && !stream.is_reversed);
-        (is_uniform && self.program.exit.is_none()).then(|| self.keep_first_statements()).flatten().ok_or(obstacle)
+        let is_uniform = streams.iter().all(|stream| stream.group == self.program.group && !stream.is_reversed);
+        let is_rerolled = self.program.group > 1
+            && is_uniform
+            && self.program.exit.is_none()
+            && self.keep_first_statements().is_some();
+        if !is_rerolled {
+            self.program.group = 1;
+        }
+        is_rerolled
     }
 
     fn keep_first_statements(&mut self) -> Option<()> {

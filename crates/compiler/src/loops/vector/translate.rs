@@ -3,8 +3,10 @@
 use super::costs;
 use super::masks::Mask;
 use super::program::{Program, Source, Step, StepId, Write};
+use super::streams::Form;
 use crate::Vectors;
 use crate::edit::Editor;
+use crate::interface::RuntimeCall;
 use crate::ir::{InternalOp, Lane, NodeId, Op, VectorOp};
 use crate::loops::Obstacle;
 use crate::loops::body::{Decisions, Loop};
@@ -39,7 +41,18 @@ impl<'t, 'a> Translator<'t, 'a> {
     ) -> Self {
         let may_leave = !body.open_exits(editor, decided).is_empty();
         let (values, masks, numbers) = Default::default();
-        Self { editor, body, decided, vectors, floor, may_leave, program: Program::default(), values, masks, numbers }
+        Self {
+            editor,
+            body,
+            decided,
+            vectors,
+            floor,
+            may_leave,
+            program: Program { vectors, ..Program::default() },
+            values,
+            masks,
+            numbers,
+        }
     }
 
     pub fn obstacle(&self, node: NodeId, reason: &'static str) -> Obstacle {
@@ -52,7 +65,9 @@ impl<'t, 'a> Translator<'t, 'a> {
         for node in body.fixed_nodes().filter(|&node| promoted.stores().all(|it| it != node)) {
             match self.editor.op(node) {
                 _ if self.is_dead(body.cfg.block(node)) => {}
-                Op::Store(_) => stores.push(node),
+                Op::Store(_) | Op::Runtime(RuntimeCall::StorePair) => stores.push(node),
+                _ if self.pair_word(node).is_some() => {}
+                Op::Vector(..) => return Err(self.obstacle(node, Obstacle::HAS_VECTORS)),
                 Op::Internal(
                     InternalOp::Loop | InternalOp::Merge | InternalOp::Successor(..) | InternalOp::Assert(_),
                 )
@@ -78,7 +93,17 @@ impl<'t, 'a> Translator<'t, 'a> {
             self.program.reductions.push(reduction);
         }
         self.translate_exits()?;
-        self.reroll()?;
+        if !self.reroll() {
+            self.program.interleave(self.editor);
+        }
+        let is_masked_apart =
+            |write: &&Write| write.mask.is_some() && self.program.streams[write.stream].form != Form::Adjacent;
+        if let Some(write) = self.program.writes.iter().find(is_masked_apart) {
+            return Err(self.obstacle(
+                self.program.streams[write.stream].node,
+                "some iterations skip a store that skips elements",
+            ));
+        }
         if self.program.only_searches() && self.program.exit.is_none() {
             return Err("it computes nothing".into());
         }
@@ -86,10 +111,18 @@ impl<'t, 'a> Translator<'t, 'a> {
     }
 
     fn translate_stores(&mut self, mut stores: &[NodeId]) -> Outcome<()> {
-        let (cfg, header) = (self.body.cfg, self.body.blocks[0]);
+        let cfg = self.body.cfg;
         while let [store, rest @ ..] = stores {
+            if let (Op::Runtime(_), &[_, _, first, second]) = (self.editor.op(*store), self.editor.operands(*store)) {
+                for (word, value) in [(0, first), (1, second)] {
+                    let (stream, value) = (self.stream(*store, word)?, self.value(value, Lane::I64)?);
+                    self.add_write(stream, value, cfg.block(*store))?;
+                }
+                stores = rest;
+                continue;
+            }
             let twin = rest.first().and_then(|&next| Some((next, self.common_branch(*store, next)?)));
-            let stream = self.stream(twin.map_or(*store, |(next, _)| next))?;
+            let stream = self.stream(twin.map_or(*store, |(next, _)| next), 0)?;
             let lane = self.program.streams[stream].lane;
             let (mut value, mut block) = (self.value(self.editor.operands(*store)[1], lane)?, cfg.block(*store));
             if let Some((next, branch)) = twin {
@@ -97,14 +130,17 @@ impl<'t, 'a> Translator<'t, 'a> {
                     (self.mask(block, cfg.block(branch))?, self.value(self.editor.operands(next)[1], lane)?);
                 (value, block) = (self.blend(mask, value, other), cfg.block(branch));
             }
-            let mask = self.mask(block, header)?;
-            let mask = (mask != Mask::All).then(|| self.materialize(mask, lane));
-            if mask.is_some() && !self.supports(VectorOp::MaskedStore(self.program.streams[stream].access), lane) {
-                return Err(self.obstacle(*store, "the processor cannot store only some lanes of this type"));
-            }
-            self.program.writes.push(Write { stream, value, mask });
+            self.add_write(stream, value, block)?;
             stores = &rest[usize::from(twin.is_some())..];
         }
+        Ok(())
+    }
+
+    fn add_write(&mut self, stream: usize, value: StepId, block: usize) -> Outcome<()> {
+        let (mask, lane) = (self.mask(block, self.body.blocks[0])?, self.program.streams[stream].lane);
+        let mask = (mask != Mask::All).then(|| self.materialize(mask, lane));
+        let share = (self.body.frequencies[block] / self.body.frequency()).min(1.0);
+        self.program.writes.push(Write { stream, value, mask, share });
         Ok(())
     }
 
@@ -121,7 +157,8 @@ impl<'t, 'a> Translator<'t, 'a> {
             (graph.op(store), graph.uncast(address.base), address.index.map(|(index, _)| Sum::of(graph, index)))
         };
         let is_last = |store| graph.op(graph.next(store)).is_region() && graph.uses(store).len() == 1;
-        let are_twins = is_last(first)
+        let are_twins = matches!(graph.op(second), Op::Store(_))
+            && is_last(first)
             && is_last(second)
             && graph.next(first) == graph.next(second)
             && place(first) == place(second);

@@ -124,13 +124,18 @@ impl Translator<'_, '_> {
                 self.blend_paths(node, |this, operand| this.value(operand, lane))
             }
             (Op::Phi, _) => self.counter(node, lane),
+            _ if let Some((access, word)) = self.pair_word(node) => self.load(access, word),
             (Op::Load(access) | Op::Internal(InternalOp::FixedLoad(access)), _) => {
-                let stream = self.stream(node)?;
-                let loaded = self.step(Source::Load(stream), self.program.streams[stream].lane, &[]);
+                let loaded = self.load(node, 0)?;
                 Ok(self.resize(loaded, lane, !matches!(access.storage, Storage::U8 | Storage::U16)))
             }
             (Op::Convert(conversion), _) => self.convert(node, conversion, operands[0], lane),
             (Op::FusedMultiplyAdd, _) => self.operation(VectorOp::FusedMultiplyAdd, lane, &operands),
+            // The count of a `long`'s bits is an `int`.
+            (Op::Unary(op @ (UnaryOp::BitCount | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros)), _) => {
+                let whole = Lane::of(self.editor.repr(operands[0])).expect("it is an integer");
+                self.operation(VectorOp::Unary(op), whole, &operands)
+            }
             (Op::Unary(op), _) => {
                 let least = if op == UnaryOp::Negate { lane } else { Lane::I64 };
                 self.operation(VectorOp::Unary(op), self.lane_with(node, VectorOp::Unary(op), least)?, &operands)
@@ -234,8 +239,6 @@ impl Translator<'_, '_> {
                 return Ok(self.resize(halves, lane, false));
             }
             _ if !from.is_float() && !to.is_float() => Lane::I32.max(from),
-            _ if from == Lane::I64 && to == Lane::F64 => return self.long_to_double(operand),
-            _ if from == Lane::I64 || to == Lane::I64 => return Err(self.obstacle(node, NO_INSTRUCTION)),
             _ => {
                 let input = self.value(operand, from)?;
                 return Ok(self.apply(VectorOp::Numeric(from), to, &[input]));
@@ -243,21 +246,5 @@ impl Translator<'_, '_> {
         };
         let low = self.value(operand, kept.min(lane))?;
         Ok(self.resize(low, lane, conversion != Conversion::ZeroExtend))
-    }
-
-    /// Both halves convert exactly, so only their sum is rounded.
-    fn long_to_double(&mut self, operand: NodeId) -> Outcome<StepId> {
-        const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
-        let high = self.editor.binary_by(UnsignedShiftRight, operand, 32);
-        let high = self.value(high, Lane::I32)?;
-        let high = self.apply(VectorOp::Numeric(Lane::I32), Lane::F64, &[high]);
-        let scale = self.constant(((1u64 << 32) as f64).to_bits() as i64, Lane::F64);
-        let high = self.apply(VectorOp::Binary(Multiply), Lane::F64, &[high, scale]);
-
-        let low = self.editor.binary_by(And, operand, u32::MAX.into());
-        let (low, bias) = (self.value(low, Lane::I64)?, self.constant(TWO_TO_THE_52.to_bits() as i64, Lane::F64));
-        let biased = self.apply(VectorOp::Binary(Or), Lane::I64, &[low, bias]);
-        let low = self.apply(VectorOp::Binary(Subtract), Lane::F64, &[biased, bias]);
-        Ok(self.apply(VectorOp::Binary(Add), Lane::F64, &[high, low]))
     }
 }

@@ -5,7 +5,7 @@ use super::packed::*;
 use crate::encoder::vector::*;
 use crate::optimized::machine::{ArithmeticOp, Class, Instruction, Opcode, Packed, Source, Value, Width};
 use longship_compiler::interface::Constant;
-use longship_compiler::ir::{BinaryOp, Condition, Lane, Lanes, NodeId, Op, Repr, UnaryOp, VectorOp};
+use longship_compiler::ir::{BinaryOp, Condition, Lane, Lanes, NodeId, Op, Repr, Storage, UnaryOp, VectorOp};
 
 /// The form of `LOAD` or `STORE` that moves so many bytes.
 fn move_of(direction: FloatCode, bytes: u32) -> Code {
@@ -101,9 +101,18 @@ impl<'s> Selector<'s> {
 
     /// Whether the node is a load of this many bytes that may happen at the current node instead.
     fn is_foldable_vector(&self, node: NodeId, bytes: u32) -> bool {
-        matches!(self.graph.op(node), Op::Vector(VectorOp::Load(_), lanes) if lanes.bytes() == bytes)
+        matches!(self.graph.op(node), Op::Vector(VectorOp::Load(access), lanes) if lanes.bytes() == bytes && access.storage != Storage::Pair)
             && self.is_foldable(node)
             && self.facts.epoch(node) == self.epoch
+    }
+
+    /// A bit for each four bytes of a mask, if it is constant and does not tell smaller lanes apart.
+    fn constant_choice(&self, mask: NodeId) -> Option<u8> {
+        let bytes = self.graph.vector_constant(mask)?;
+        bytes
+            .chunks(4)
+            .rev()
+            .try_fold(0, |bits, lane| lane.iter().all(|&it| it == lane[0]).then_some(bits << 1 | lane[0] & 1))
     }
 
     /// The count of a shift, if it is constant.
@@ -147,6 +156,7 @@ impl Sequence<'_, '_> {
         let code = match mask {
             Some(_) if lane.size() == 8 => VMASKMOVPD_STORE,
             Some(_) => VMASKMOVPS_STORE,
+            None if self.selector.graph.op(node).access().is_some_and(|it| it.storage == Storage::Pair) => MOVDQA_STORE,
             None => move_of(STORE, self.lanes.bytes()),
         };
         let store = Packed::Store { opcode: self.opcode(code), address: self.selector.address(node), value, mask };
@@ -183,9 +193,11 @@ impl Sequence<'_, '_> {
     fn compute(&mut self, node: NodeId, op: VectorOp) -> Value {
         let (operands, Lanes { lane, .. }) = (self.selector.graph.operands(node), self.lanes);
         match op {
-            VectorOp::Load(_) => {
+            VectorOp::Load(access) => {
+                let code =
+                    if access.storage == Storage::Pair { MOVDQA_LOAD } else { move_of(LOAD, self.lanes.bytes()) };
                 let address = self.selector.address(node);
-                self.unary(move_of(LOAD, self.lanes.bytes()), Source::Memory(address))
+                self.unary(code, Source::Memory(address))
             }
             VectorOp::MaskedLoad(_) => {
                 let (mask, address) = (self.access_mask(operands[1]), self.selector.address(node));
@@ -227,6 +239,10 @@ impl Sequence<'_, '_> {
             VectorOp::Extend { from, is_signed } => {
                 let input = self.source_of_size(operands[0], self.lanes.bytes().max(16) / lane.size() * from.size());
                 self.extend(from, is_signed, input)
+            }
+            VectorOp::Blend if let Some(chosen) = self.selector.constant_choice(operands[0]) => {
+                let (if_set, if_clear) = (self.source(operands[1]), self.selector.value(operands[2]));
+                self.operation(self.opcode(BLENDPS), Some(if_clear), if_set, Some(chosen))
             }
             VectorOp::Binary(op) => self.arithmetic(op, [operands[0], operands[1]]),
             _ => {
