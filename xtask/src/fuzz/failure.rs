@@ -50,6 +50,9 @@ impl Failure<'_> {
         let saved = save(classes.path(), &folder)?;
         let (file, source) = (saved.join(format!("{name}.java")), reduced.source(name));
         let mut header = format!("// run: {}\n", vm.flags.join(" "));
+        if options.vectors {
+            header += &format!("// java: {}\n", flags::FOR_VECTORS.replace('=', " "));
+        }
         // HotSpot cannot run this source, so a case needs what the other dialect prints.
         if !reduced.value_classes.is_empty()
             && let Outcome::Printed(line) = oracle.run_one(classes.stock_path(), name)?

@@ -1,5 +1,6 @@
 //! The flags that optimized runs get.
 
+use super::Options;
 use fastrand::Rng;
 
 /// `quiet` keeps compile commands off stdout.
@@ -68,6 +69,9 @@ pub const FOR_VALUES: [&str; 3] = [
     "--add-exports=java.base/jdk.internal.vm.annotation=ALL-UNNAMED",
 ];
 
+/// What javac and both VMs need for a program that uses the Vector API.
+pub const FOR_VECTORS: &str = "--add-modules=jdk.incubator.vector";
+
 const OPTIONAL_FOR_VALUES: &[(u32, &[&str])] = &[
     // Each copy of these helpers is a loop over every layout, and verifying many takes longer than a program may.
     (100, &["-XX:CompileCommand=dontinline,Fuzz*::array"]),
@@ -77,18 +81,24 @@ const OPTIONAL_FOR_VALUES: &[(u32, &[&str])] = &[
     (15, &["-XX:-UseFieldFlattening", "-XX:-UseArrayFlattening"]),
 ];
 
-pub fn random(seed: u64, has_values: bool) -> Vec<String> {
+/// What every run on Longship needs.
+pub fn needed(options: &Options) -> Vec<&'static str> {
+    let for_values = FOR_VALUES.into_iter().filter(|_| options.values);
+    for_values.chain(options.vectors.then_some(FOR_VECTORS)).collect()
+}
+
+pub fn random(seed: u64, options: &Options) -> Vec<String> {
     let mut random = Rng::with_seed(seed);
-    let mut flags = REQUIRED.to_vec();
-    flags.extend(FOR_VALUES.iter().filter(|_| has_values));
-    for &(chance, alternatives) in OPTIONAL.iter().chain(OPTIONAL_FOR_VALUES.iter().filter(|_| has_values)) {
+    let needed = needed(options);
+    let mut flags = [&REQUIRED, &needed[..]].concat();
+    for &(chance, alternatives) in OPTIONAL.iter().chain(OPTIONAL_FOR_VALUES.iter().filter(|_| options.values)) {
         if random.u32(..100) < chance {
             flags.extend(random.choice(alternatives));
         }
     }
     // Compiling all that the JDK runs as it starts would take far longer than the programs do. It runs much more for
-    // the options that value classes need.
-    if (has_values || flags.contains(&"-Xcomp")) && !flags.contains(&ONLY_GENERATED_CLASSES) {
+    // the options that value classes and vectors need.
+    if (!needed.is_empty() || flags.contains(&"-Xcomp")) && !flags.contains(&ONLY_GENERATED_CLASSES) {
         flags.push(ONLY_GENERATED_CLASSES);
     }
     flags.iter().map(|flag| flag.replace("{seed}", &random.u16(1..).to_string())).collect()
@@ -98,6 +108,6 @@ pub fn random(seed: u64, has_values: bool) -> Vec<String> {
 pub fn is_dispensable(flag: &str) -> bool {
     !REQUIRED.contains(&flag)
         && !FOR_VALUES.contains(&flag)
-        && !["-Xint", "-Xbatch", ONLY_GENERATED_CLASSES].contains(&flag)
+        && !["-Xint", "-Xbatch", ONLY_GENERATED_CLASSES, FOR_VECTORS].contains(&flag)
         && !flag.contains("Seed=")
 }

@@ -64,7 +64,7 @@ impl Javac {
     pub fn compile<'a>(&mut self, programs: impl IntoIterator<Item = (&'a str, &'a Program)>) -> Result<Compiled> {
         let programs: Vec<_> = programs.into_iter().collect();
         let (stock, files) = write_sources(&programs, Dialect::Stock)?;
-        let mut arguments = words!["-Xlint:none", "-cp", stock.path().display()];
+        let mut arguments = words!["-Xlint:none", flags::FOR_VECTORS, "-cp", stock.path().display()];
         arguments.extend(files.iter().map(|file| stock.path().join(file).display().to_string()));
         if let Err(messages) = self.stock.compile(&arguments)? {
             return Ok(Err(messages));

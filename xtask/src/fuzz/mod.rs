@@ -35,6 +35,9 @@ pub struct Options {
     /// Give the programs value classes. The VM's own javac compiles them, and HotSpot runs a copy with identity classes
     #[arg(long)]
     values: bool,
+    /// Give the programs kernels that use the Vector API
+    #[arg(long, conflicts_with = "values")]
+    vectors: bool,
     /// The Longship executable
     #[arg(long, default_value_os_t = locations::executable("debug"))]
     vm: PathBuf,
@@ -69,7 +72,11 @@ struct Case {
 
 impl Case {
     fn new(seed: u64, options: &Options) -> Self {
-        let program = if options.values { generate::program_with_values(seed) } else { generate::program(seed) };
+        let program = match options {
+            Options { values: true, .. } => generate::program_with_values(seed),
+            Options { vectors: true, .. } => generate::program_with_vectors(seed),
+            _ => generate::program(seed),
+        };
         Self { seed, name: format!("Fuzz{seed}"), program }
     }
 }
@@ -97,11 +104,12 @@ pub fn run(options: &Options) -> Result<Tally> {
     }
     let launcher = locations::Launcher::at(&options.vm)?.path;
     let timeout = Duration::from_secs(options.timeout);
-    let flags = flags::FOR_VALUES.into_iter().filter(|_| options.values).chain(["-Xint"]).map(String::from).collect();
+    let flags = flags::needed(options).into_iter().chain(["-Xint"]).map(String::from).collect();
     let tier_0 = Vm { launcher, jdk: locations::jdk()?, flags, timeout };
+    let stock_flags = options.vectors.then_some(flags::FOR_VECTORS).into_iter().chain(["-Xint"]).map(String::from);
     let campaign = Campaign {
         options,
-        oracle: Vm { launcher: tier_0.jdk.join("bin/java"), ..tier_0.with_flags(vec!["-Xint".into()]) },
+        oracle: Vm { launcher: tier_0.jdk.join("bin/java"), ..tier_0.with_flags(stock_flags.collect()) },
         tier_0,
         started: Instant::now(),
         progress: Mutex::new(Progress { seeds_left: seeds, tally: Tally::default(), symptoms: HashSet::new() }),
@@ -147,7 +155,7 @@ impl Campaign<'_> {
         let mut runs = vec![(self.tier_0.clone(), 0..cases.len())];
         let mut start = 0;
         for group in cases.chunk_by(|a, b| a.seed / GROUP_SIZE == b.seed / GROUP_SIZE) {
-            let mut flags = flags::random(group[0].seed / GROUP_SIZE, self.options.values);
+            let mut flags = flags::random(group[0].seed / GROUP_SIZE, self.options);
             flags.extend(self.options.flags.split_whitespace().map(String::from));
             runs.push((self.tier_0.with_flags(flags), start..start + group.len()));
             start += group.len();

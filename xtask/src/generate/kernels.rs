@@ -33,6 +33,9 @@ const INTEGER_PATTERNS: &[&str] = &[
     "@ / 7",
     "$.rotateLeft(@, #)",
     "$.reverseBytes(@)",
+    "(%) $.bitCount(@)",
+    "(%) $.numberOfLeadingZeros(@)",
+    "(%) $.numberOfTrailingZeros(@)",
 ];
 const FLOATING_PATTERNS: &[&str] = &[
     "@ + @",
@@ -52,28 +55,29 @@ const REDUCTIONS: &[&str] = &["@ + @", "@ + @", "@ - @", "@ * @", "Math.min(@, @
 const INTEGER_REDUCTIONS: &[&str] = &["@ ^ @", "@ | @", "@ & @", "31 * @ + @", "(@ << 5) - @"];
 
 /// What the statements of a kernel's body may name.
-struct Kernel {
-    arrays: Vec<Variable>,
-    totals: Vec<Variable>,
-    scalars: Vec<Variable>,
+pub(super) struct Kernel {
+    /// The first two are of one type.
+    pub arrays: Vec<Variable>,
+    pub totals: Vec<Variable>,
+    pub scalars: Vec<Variable>,
     /// The counter as an `int` from `from` to `to`.
     index: String,
     /// Added to every index, in a body that is unrolled by hand.
     lane: i32,
     /// The share of accesses that are not at the plain index.
     oddness: u32,
-    label: String,
+    pub label: String,
 }
 
 fn promoted(ty: Type) -> Type {
     if matches!(ty, Type::Byte | Type::Short | Type::Char) { Type::Int } else { ty }
 }
 
-fn element_of(array: &Variable) -> Type {
+pub(super) fn element_of(array: &Variable) -> Type {
     if let Type::Array(element) = array.ty { *element } else { unreachable!("a kernel's arrays are arrays") }
 }
 
-fn text(ty: Type, source: impl Into<String>) -> Expr {
+pub(super) fn text(ty: Type, source: impl Into<String>) -> Expr {
     Expr::leaf(ty, source).pinned()
 }
 
@@ -83,24 +87,9 @@ impl Generator {
         self.method = MethodState::default();
         let [main, other] = [(); 2].map(|()| &Type::PRIMITIVES[self.random.usize(1..8)]);
         let other = if self.percent(60) { main } else { other };
-        let arrays: Vec<_> = [main, main, other].map(|element| self.variable("a", Type::Array(element))).into();
-        let totals = [promoted(*main), self.pick(&[Type::Int, Type::Long])].map(|ty| self.variable("total", ty));
-        let scalars = [Type::Int, *main, *other].map(|ty| self.variable("p", ty));
-        let ranges = ["from", "to", "shift"].map(|name| Variable { name: name.into(), ty: Type::Int });
-
-        let mut body: Block =
-            totals.iter().map(|total| Statement::Declare(total.clone(), scalars[1].read().cast(total.ty))).collect();
-        let (mut made, index, group) = self.kernel_header();
-        let oddness = self.pick(&[0, 15, 50]);
-        let mut kernel = Kernel {
-            arrays,
-            totals: totals.into(),
-            scalars: scalars.into(),
-            index,
-            lane: 0,
-            oddness,
-            label: made.label.clone(),
-        };
+        let variables = self.kernel_variables(main, other);
+        let (mut made, index, group) = self.kernel_header(&variables.label);
+        let mut kernel = Kernel { index, oddness: self.pick(&[0, 15, 50]), ..variables };
         let seed = self.random.u64(..);
         for lane in 0..group {
             (kernel.lane, self.random) = (lane, fastrand::Rng::with_seed(seed));
@@ -108,25 +97,63 @@ impl Generator {
                 made.body.push(self.kernel_statement(&kernel, 2));
             }
         }
-        body.push(Statement::Loop(Box::new(made)));
-        body.extend(kernel.totals.iter().map(|total| Statement::Observe(total.read())));
+        self.kernel_around(&kernel, vec![Statement::Loop(Box::new(made))])
+    }
 
-        let parameters = [&kernel.arrays[..], &kernel.scalars, &ranges].concat();
+    pub(super) fn kernel_variables(&mut self, main: &'static Type, other: &'static Type) -> Kernel {
+        let scalar = if main.is_primitive() { *main } else { *other };
+        Kernel {
+            arrays: [main, main, other].map(|element| self.variable("a", Type::Array(element))).into(),
+            totals: [promoted(scalar), self.pick(&[Type::Int, Type::Long])].map(|ty| self.variable("total", ty)).into(),
+            scalars: [Type::Int, scalar, *other].map(|ty| self.variable("p", ty)).into(),
+            index: "i".into(),
+            lane: 0,
+            oddness: 0,
+            label: self.name("loop"),
+        }
+    }
+
+    /// The method that does `work`, and the driver's statement that calls it.
+    pub(super) fn kernel_around(&mut self, kernel: &Kernel, work: Block) -> (Method, Statement) {
+        let initial = |total: &Variable| Statement::Declare(total.clone(), kernel.scalars[1].read().cast(total.ty));
+        let results = kernel.totals.iter().map(|total| Statement::Observe(total.read()));
+        let ranges = ["from", "to", "shift"].map(|name| Variable { name: name.into(), ty: Type::Int });
         let method = Method {
             name: self.name("kernel"),
             is_synchronized: false,
-            parameters,
-            body,
+            parameters: [&kernel.arrays[..], &kernel.scalars, &ranges].concat(),
+            body: kernel.totals.iter().map(initial).chain(work).chain(results).collect(),
             result: Some(Expr::leaf(Type::Int, "0")),
         };
-        let call = self.kernel_call(&method.name, &kernel);
+        let call = self.kernel_call(&method.name, kernel);
         (method, call)
     }
 
+    /// A kernel over arrays of a value class, if all its components are numbers.
+    pub(super) fn record_kernel(&mut self, name: ValueName) -> Option<(Method, Statement)> {
+        self.method = MethodState::default();
+        let components = name.components();
+        components.iter().all(|ty| ty.is_integral() || ty.is_floating()).then_some(())?;
+        let Type::Array(record) = name.array() else { unreachable!("it is an array") };
+        let variables = self.kernel_variables(record, &components[0]);
+        let (mut made, index, _) = self.kernel_header(&variables.label);
+        let kernel = Kernel { index, oddness: self.pick(&[0, 0, 15]), ..variables };
+        for _ in 0..self.pick(&[1, 1, 2]) {
+            let parts: Vec<_> =
+                components.iter().map(|&ty| self.lane_value(&kernel, promoted(ty), 1).cast(ty)).collect();
+            let value = Expr::new(*record, format!("new {name:?}({})", vec!["@"; parts.len()].join(", ")), parts);
+            let target = self.pick(&kernel.arrays[..2]);
+            let store = Statement::assign(self.element_in(&target, &kernel), "=", value);
+            made.body.push(if self.percent(65) { store } else { self.reduction(&kernel) });
+        }
+        Some(self.kernel_around(&kernel, vec![Statement::Loop(Box::new(made))]))
+    }
+
     /// A loop without a body, the index that it gives, and how many elements an iteration is to do.
-    fn kernel_header(&mut self) -> (Loop, String, i32) {
-        let group = self.pick(&[2, 2, 4]);
-        let (ty, start, test, step, index, group) = match self.random.u8(..20) {
+    fn kernel_header(&mut self, label: &str) -> (Loop, String, i32) {
+        let group = self.pick(&[2, 2, 3, 4, 8]);
+        let group_step = format!("i += {group}");
+        let (ty, start, test, step, index, group) = match self.random.u8(..23) {
             0..8 => (Type::Int, "from", "i < to", "i += 1", "i", 1),
             8 => (Type::Int, "from", "i <= to", "i += 1", "i", 1),
             9 | 10 => (Type::Int, "to", "i > from", "i -= 1", "i", 1),
@@ -159,10 +186,11 @@ impl Generator {
             ),
             16 => (Type::Int, "from", "i < to", "i += (shift & 3) + 1", "i", 1),
             17 => (Type::Int, "from", "i < to - i", "i += 1", "i", 1),
-            _ => (Type::Int, "from", "i < to", if group == 2 { "i += 2" } else { "i += 4" }, "i", group),
+            18 => (Type::Int, "from", "i < to", "i += 2 + (shift & 7)", "i", group),
+            _ => (Type::Int, "from", "i < to", &*group_step, "i", group),
         };
         let made = Loop {
-            label: self.name("loop"),
+            label: label.into(),
             counter: Variable { name: "i".into(), ty },
             start: text(ty, start),
             test: text(Type::Boolean, test),
@@ -181,12 +209,7 @@ impl Generator {
                 let value = self.lane_value(kernel, promoted(element.ty), 2).cast(element.ty);
                 Statement::assign(element, "=", value)
             }
-            6..10 => {
-                let total = self.pick(&kernel.totals).read();
-                let patterns = if total.ty.is_integral() && self.percent(40) { INTEGER_REDUCTIONS } else { REDUCTIONS };
-                let operands = [total.clone(), self.lane_value(kernel, total.ty, 1)];
-                Statement::assign(total.clone(), "=", Expr::new(total.ty, self.pick(patterns), operands))
-            }
+            6..10 => self.reduction(kernel),
             10 => {
                 let (element, key) = (self.element(kernel), self.random.i8(-9..90));
                 let is_found = Expr::new(Type::Boolean, format!("@ == {key}"), [element]);
@@ -215,20 +238,38 @@ impl Generator {
         }
     }
 
+    fn reduction(&mut self, kernel: &Kernel) -> Statement {
+        let total = self.pick(&kernel.totals).read();
+        let patterns = if total.ty.is_integral() && self.percent(40) { INTEGER_REDUCTIONS } else { REDUCTIONS };
+        let operands = [total.clone(), self.lane_value(kernel, total.ty, 1)];
+        Statement::assign(total.clone(), "=", Expr::new(total.ty, self.pick(patterns), operands))
+    }
+
+    /// A number: an element, or a component of one.
     fn element(&mut self, kernel: &Kernel) -> Expr {
-        let (array, Kernel { index, lane, .. }) = (self.pick(&kernel.arrays), kernel);
-        let index = match if self.percent(kernel.oddness) { self.random.u8(..8) } else { 8 } {
+        let array = self.pick(&kernel.arrays);
+        let element = self.element_in(&array, kernel);
+        let Type::Value(name) = element.ty else { return element };
+        let at = self.random.usize(..name.components().len());
+        Expr::new(name.components()[at], format!("@.c{at}()"), [element])
+    }
+
+    fn element_in(&mut self, array: &Variable, kernel: &Kernel) -> Expr {
+        let Kernel { index, lane, .. } = kernel;
+        let index = match if self.percent(kernel.oddness) { self.random.u8(..12) } else { 12 } {
             0..3 => format!("{index} + {}", lane + self.pick(&[-4, -2, -1, 1, 1, 2, 4, 8])),
             3..6 => format!("{index} + shift + {lane}"),
             6 => format!("to - ({index} + {lane})"),
             7 => "from".into(),
+            8 | 9 => format!("({index} + {lane}) * {} + {}", self.pick(&[2, 2, 3, 4]), self.random.u8(..3)),
+            10 | 11 => format!("(int) {}[{index} + {lane}] & {}", kernel.arrays[2].name, self.pick(&[127, 255])),
             _ => format!("{index} + {lane}"),
         };
-        Expr::leaf(element_of(&array), format!("{}[{index}]", array.name))
+        Expr::leaf(element_of(array), format!("{}[{index}]", array.name))
     }
 
     fn lane_test(&mut self, kernel: &Kernel) -> Expr {
-        let (ty, comparison) = (promoted(element_of(&self.pick(&kernel.arrays))), self.pick(COMPARISONS));
+        let (ty, comparison) = (promoted(self.element(kernel).ty), self.pick(COMPARISONS));
         match self.random.u8(..12) {
             0 => Expr::leaf(
                 Type::Boolean,
@@ -274,6 +315,7 @@ impl Generator {
                     let count = if self.percent(25) { "shift".into() } else { self.shift_count().to_string() };
                     self.pick(INTEGER_PATTERNS)
                         .replace('#', &count)
+                        .replace("(%)", &format!("({ty})"))
                         .replace('$', if ty == Type::Int { "Integer" } else { "Long" })
                 } else {
                     self.pick(FLOATING_PATTERNS).replace('%', &ty.to_string())
@@ -288,7 +330,13 @@ impl Generator {
         let mut block = Vec::new();
         for array in &kernel.arrays {
             let (ty, range) = (element_of(array), self.pick(&[7, 201, 201, 70_001, i32::MAX]));
-            block.push(Statement::Declare(array.clone(), text(array.ty, format!("new {ty}[{LENGTH}]"))));
+            let allocation = match ty {
+                Type::Value(_) => {
+                    format!("({ty}[]) array({ty}.of(0), {}, {LENGTH})", self.pick(&["0", "1", "3", "round / 60"]))
+                }
+                _ => format!("new {ty}[{LENGTH}]"),
+            };
+            block.push(Statement::Declare(array.clone(), text(array.ty, allocation)));
             let scale = if ty.is_floating() {
                 self.pick(&["0.37", "1", "1e9"])
             } else if ty == Type::Long {
@@ -296,12 +344,13 @@ impl Generator {
             } else {
                 "1"
             };
-            let usual = Expr::leaf(
-                Type::Double,
-                format!("((k * k * {} + round * 7919) % {range}) * {scale}", self.random.i32(..)),
-            )
-            .cast(ty);
-            let value = Expr::new(ty, "(k + round) % 41 == 0 ? @ : @", [self.literal(ty), usual]);
+            let spread = format!("((k * k * {} + round * 7919) % {range})", self.random.i32(..));
+            let value = if ty.is_primitive() {
+                let usual = Expr::leaf(Type::Double, format!("{spread} * {scale}")).cast(ty);
+                Expr::new(ty, "(k + round) % 41 == 0 ? @ : @", [self.literal(ty), usual])
+            } else {
+                Expr::leaf(ty, format!("{ty}.of{spread}"))
+            };
             block.push(Statement::Loop(Box::new(Loop {
                 label: self.name("loop"),
                 counter: Variable { name: "k".into(), ty: Type::Int },

@@ -47,6 +47,17 @@ impl Generator {
             methods.push(method);
             calls.push(call);
         }
+        for _ in 0..if self.has_vectors { 2 } else { 0 } {
+            let (made, call) = self.vector_kernel();
+            methods.extend(made);
+            calls.push(call);
+        }
+        for name in self.value_names.clone() {
+            if let Some((method, call)) = self.record_kernel(name) {
+                methods.push(method);
+                calls.push(call);
+            }
+        }
         methods.push(self.driver(calls));
         let value_classes = ValueName::with_their_parts(&self.value_names);
         Program {

@@ -24,6 +24,7 @@ mod statements;
 #[cfg(test)]
 mod tests;
 mod values;
+mod vectors;
 
 use crate::program::{ClassName, Expr, Field, Program, Type, ValueName, Variable};
 use fastrand::Rng;
@@ -41,6 +42,11 @@ pub fn program_with_values(seed: u64) -> Program {
     generator.program()
 }
 
+/// A program whose kernels use the Vector API.
+pub fn program_with_vectors(seed: u64) -> Program {
+    Generator { has_vectors: true, ..Generator::new(seed) }.program()
+}
+
 /// One way to make a `T` from an `A`, with its weight. It gives `None` where it does not apply.
 type Shape<A, T> = (u32, fn(&mut Generator, A) -> Option<T>);
 
@@ -55,6 +61,7 @@ struct Generator {
     value_names: Vec<ValueName>,
     /// Whether the program is to have a long-lived graph.
     has_graph: bool,
+    has_vectors: bool,
     names_made: u32,
     statics: Vec<Field>,
     instance_fields: Vec<(ClassName, Field)>,
@@ -106,6 +113,7 @@ impl Generator {
         Self {
             taste: random.u64(..),
             has_graph: random.u8(..4) == 0,
+            has_vectors: false,
             random,
             primitives,
             arrays,

@@ -1,4 +1,4 @@
-use super::{program, program_with_values};
+use super::{program, program_with_values, program_with_vectors};
 use crate::program::Dialect;
 use std::collections::HashSet;
 
@@ -59,6 +59,17 @@ fn programs_with_values_have_their_shapes_in_both_dialects() {
         assert!(own.contains(feature) && !stock.contains(feature), "{feature}");
     }
     assert!(!program(0).source("T").contains("Valued"));
+}
+
+#[test]
+fn programs_with_vectors_have_their_shapes() {
+    let sources: String = (0..30).map(|seed| program_with_vectors(seed).source("T")).collect();
+    for feature in
+        ["ByteVector", "SPECIES_64", ".compress(", ".rearrange(", ".castShape(", ".reduceLanes(", "new int[] {"]
+    {
+        assert!(sources.contains(feature), "{feature}");
+    }
+    assert!(!program(0).source("T").contains("Vector"));
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl Generator {
             1 => Expr::new(Type::Int, format!("@ ? round & 3 : {usual}"), [self.rare_condition()]),
             _ => Expr::leaf(Type::Int, usual.to_string()),
         };
-        Expr::new(name.array(), format!("({name:?}[]) array({name:?}.of(@), @)"), [self.leaf(Type::Int), layout])
+        Expr::new(name.array(), format!("({name:?}[]) array({name:?}.of(@), @, 0)"), [self.leaf(Type::Int), layout])
     }
 
     fn of_one(&mut self, pattern: String, name: ValueName, depth: u32) -> Expr {

@@ -10,7 +10,7 @@ mod types;
 mod values;
 
 pub use graph::{KEPT_LENGTH, Visitor};
-pub use types::{ClassName, MAX_LENGTH, Type, USUAL_LENGTH};
+pub use types::{ClassName, MAX_LENGTH, Species, Type, USUAL_LENGTH};
 pub use values::{Dialect, ValueName};
 
 /// `main` calls the method `drive` once for each round, and then prints a hash of all that was observed.

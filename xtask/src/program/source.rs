@@ -59,6 +59,9 @@ impl Program {
         printer.line(format!("for (round = 0; round < {}; round++) drive();", self.rounds));
         (0..self.visitors.len()).for_each(|index| printer.line(format!("visitor{index}.join();")));
         printer.line("System.out.println(hash);\n}\n}");
+        if printer.text.contains("Vector") {
+            printer.text.insert_str(0, "import jdk.incubator.vector.*;\n\n");
+        }
         printer.text
     }
 }
@@ -211,6 +214,8 @@ pub(super) fn bits(value: Expr) -> Expr {
         Type::Array(Type::Array(_)) => "java.util.Arrays.deepHashCode(@)",
         Type::Array(element) if element.is_primitive() => "java.util.Arrays.hashCode(@)",
         Type::Value(_) => "digestValue(@)",
+        Type::Vector(_) => "java.util.Arrays.hashCode(@.toArray())",
+        Type::Mask(_) => "@.toLong()",
         Type::Array(Type::Value(_)) => "digestValues(@)",
         Type::Object | Type::Instance(_) | Type::Array(_) => "digest(@)",
         _ => return value,

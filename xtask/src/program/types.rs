@@ -16,9 +16,38 @@ pub enum Type {
     Object,
     Instance(ClassName),
     Value(ValueName),
+    Vector(Species),
+    Mask(Species),
     Array(&'static Type),
     /// The type of a call that is made only for its effect.
     Void,
+}
+
+/// A species of the Vector API. It prints as the constant that holds it.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Species {
+    pub element: &'static Type,
+    pub bits: u32,
+}
+
+impl Species {
+    pub const ELEMENTS: [&Type; 6] = [&Type::Byte, &Type::Short, &Type::Int, &Type::Long, &Type::Float, &Type::Double];
+
+    pub fn length(self) -> u32 {
+        self.bits
+            / match self.element {
+                Type::Byte => 8,
+                Type::Short => 16,
+                Type::Int | Type::Float => 32,
+                _ => 64,
+            }
+    }
+}
+
+impl fmt::Display for Species {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.SPECIES_{}", Type::Vector(*self), self.bits)
+    }
 }
 
 /// Every program has this hierarchy, with members of its own.
@@ -97,6 +126,8 @@ impl Type {
             Self::Instance(ClassName::Shape) => "new Base(0)".into(),
             Self::Instance(_) => format!("new {self}(0)"),
             Self::Value(_) => format!("{self}.of(0)"),
+            Self::Vector(species) => format!("{self}.zero({species})"),
+            Self::Mask(species) => format!("{species}.maskAll(true)"),
             Self::Array(Self::Array(element)) => format!("new {element}[{USUAL_LENGTH}][{USUAL_LENGTH}]"),
             Self::Array(element) => format!("new {element}[{USUAL_LENGTH}]"),
             Self::Void => unreachable!("void has no values"),
@@ -110,6 +141,9 @@ impl fmt::Display for Type {
             Self::Object => f.write_str("Object"),
             Self::Instance(class) => write!(f, "{class:?}"),
             Self::Value(name) => write!(f, "{name:?}"),
+            Self::Vector(species) => write!(f, "{:?}Vector", species.element),
+            Self::Mask(Species { element: Self::Int, .. }) => f.write_str("VectorMask<Integer>"),
+            Self::Mask(species) => write!(f, "VectorMask<{:?}>", species.element),
             Self::Array(element) => write!(f, "{element}[]"),
             keyword => f.write_str(&format!("{keyword:?}").to_lowercase()),
         }

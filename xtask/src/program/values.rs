@@ -174,13 +174,13 @@ published = value;
 return hash == System.identityHashCode(published);
 }
 
-static Object[] array(Object first, int layout) {
+static Object[] array(Object first, int layout, int more) {
 Class<?> type = first.getClass();
 Object[] array = switch (layout) {
-case 0 -> jdk.internal.value.ValueClass.newNullRestrictedAtomicArray(type, 9, first);
-case 1 -> jdk.internal.value.ValueClass.newNullRestrictedNonAtomicArray(type, 11, first);
-case 2 -> jdk.internal.value.ValueClass.newReferenceArray(type, 8);
-default -> jdk.internal.value.ValueClass.newNullableAtomicArray(type, 14);
+case 0 -> jdk.internal.value.ValueClass.newNullRestrictedAtomicArray(type, 9 + more, first);
+case 1 -> jdk.internal.value.ValueClass.newNullRestrictedNonAtomicArray(type, 11 + more, first);
+case 2 -> jdk.internal.value.ValueClass.newReferenceArray(type, 8 + more);
+default -> jdk.internal.value.ValueClass.newNullableAtomicArray(type, 14 + more);
 };
 java.util.Arrays.fill(array, first);
 return array;
@@ -201,9 +201,9 @@ Object[] values = java.util.Arrays.copyOfRange(source, 1, 5);
 for (int i = 0; i < 4; i++) store(target, to + i, values[i]);
 }
 
-static Object[] array(Object first, int layout) {
+static Object[] array(Object first, int layout, int more) {
 int length = layout == 0 ? 9 : layout == 1 ? 11 : layout == 2 ? 8 : 14;
-Object[] array = (Object[]) java.lang.reflect.Array.newInstance(first.getClass(), length);
+Object[] array = (Object[]) java.lang.reflect.Array.newInstance(first.getClass(), length + more);
 java.util.Arrays.fill(array, first);
 return array;
 }";

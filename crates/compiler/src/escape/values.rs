@@ -5,12 +5,15 @@ use super::merges::{Attempt, Conflict};
 use super::state::{Effect, Escaped, Made, State, Value, Virtual};
 use super::walk::Walk;
 use crate::interface::{ClassId, Flat};
-use crate::ir::{Access, Alias, Condition, NodeId, Op, Repr, ShapeId};
+use crate::ir::{Access, Alias, Condition, NodeId, Op, Repr, ShapeId, Storage};
 use std::rc::Rc;
 
 impl Walk<'_, '_> {
+    /// A vector that the library's own code makes holds an array, not lanes, and is an object like any other.
     pub(super) fn is_value(&self, object: &Virtual) -> bool {
-        object.is_constructed && self.editor.is_identityless(self.editor.shape(object.shape).class)
+        let shape = self.editor.shape(object.shape);
+        let holds_lanes = shape.slots.first().is_some_and(|slot| matches!(slot.storage, Storage::Payload(_)));
+        object.is_constructed && (holds_lanes || self.editor.is_value_class(shape.class))
     }
 
     /// The value class that a slot is declared to hold.
