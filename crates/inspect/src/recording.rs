@@ -27,6 +27,7 @@ pub enum Topic {
     },
     Allocation {
         class: String,
+        made: Made,
         escape: Option<Place>,
     },
     /// Its body runs from the remark's place to `last_bci`.
@@ -35,6 +36,14 @@ pub enum Topic {
         last_bci: u16,
         obstacle: Option<Place>,
     },
+}
+
+/// What an allocation is for.
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Made {
+    Object,
+    Value,
+    Vector,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,11 +94,30 @@ pub struct Frame<P = Place> {
     pub places: Vec<P>,
 }
 
+/// What Java code has left itself for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Cause {
+    Allocation,
+    /// Making objects of the values that a call passes as their fields.
+    Buffering,
+    /// A copy between arrays of different layouts.
+    Conversion,
+    Exception,
+    FlatAccess,
+    Lock,
+    /// The method, which is native or has a kernel.
+    Native(String),
+    /// One that is flat, needs a barrier, or has an unusual type check.
+    Store,
+    ValueComparison,
+    Other,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stack<P = Place> {
     pub count: u64,
-    /// Whether the innermost frame had called into the VM, a stub or native code.
-    pub is_outside: bool,
+    /// Present if the innermost frame had called into the VM, a stub or native code.
+    pub outside: Option<Cause>,
     /// Innermost first. A thread of the VM's own has none.
     pub frames: Vec<Frame<P>>,
 }
@@ -100,7 +128,7 @@ impl Stack<PlaceId> {
             code,
             places: places.iter().map(|id| known[id.0].clone()).collect(),
         };
-        Stack { count: self.count, is_outside: self.is_outside, frames: self.frames.into_iter().map(frame).collect() }
+        Stack { count: self.count, outside: self.outside, frames: self.frames.into_iter().map(frame).collect() }
     }
 }
 

@@ -1,5 +1,6 @@
 //! `longship compare`: the same command line on the JDK's HotSpot and on Longship.
 
+use crate::command_line::{self, Inherited, Request};
 use crate::{Outcome, print_to};
 use std::ffi::OsString;
 use std::fs::File;
@@ -52,8 +53,18 @@ pub fn run(words: &[OsString], jdk: &Path) -> Outcome<ExitCode> {
     for (name, difference) in [("Standard output", &output), ("Standard error", &errors)] {
         text += &format!("{name} {}\n", difference.as_deref().unwrap_or("is the same."));
     }
+    if has_preview(words, jdk) {
+        text += "HotSpot 25 has no value classes. It has run the program's, and the JDK's such as Integer, as identity classes.\n";
+    }
     print_to(io::stdout(), &text);
     Ok(if ends_alike && output.is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The option may also be in a file of arguments.
+fn has_preview(words: &[OsString], jdk: &Path) -> bool {
+    let request = crate::expanded(words.to_vec(), || Ok(jdk.into()))
+        .and_then(|words| Ok(command_line::parse(words.into_iter(), Inherited::default())?));
+    matches!(request, Ok(Request::Run(job)) if job.flags.enable_preview)
 }
 
 fn run_on(vm: &Path, words: &[OsString], input: Option<&Path>) -> Outcome<Run> {

@@ -89,8 +89,7 @@ fn launch() -> Outcome<ExitCode> {
         (_, Some("irtest")) => return Ok(irtest::run(words[1..].to_vec())),
         (_, Some("replay")) => return tools::replay(&words[1..]),
         _ => {
-            let needs_expansion = longship_jdk::needs_expansion(&words);
-            let words = if needs_expansion { longship_jdk::expand_words(&installation.jdk()?, words)? } else { words };
+            let words = expanded(words, || Ok(installation.jdk()?))?;
             command_line::parse(words.into_iter(), inherited(env::var_os("CLASSPATH"))?)?
         }
     };
@@ -126,6 +125,11 @@ fn launch() -> Outcome<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// With the words of argument files, and of `JDK_JAVA_OPTIONS`.
+fn expanded(words: Vec<OsString>, jdk: impl FnOnce() -> Outcome<PathBuf>) -> Outcome<Vec<OsString>> {
+    Ok(if longship_jdk::needs_expansion(&words) { longship_jdk::expand_words(&jdk()?, words)? } else { words })
 }
 
 fn inherited(class_path: Option<OsString>) -> Result<Inherited, CommandLineError> {

@@ -1,7 +1,7 @@
 //! Weighs the compiler's remarks by the samples that they account for, and puts them in a Java programmer's words.
 
 use super::profile::{Profile, short_place};
-use longship_inspect::recording::{Code, Frame, Happening, Place, Remark, Stack, Topic};
+use longship_inspect::recording::{Cause, Code, Frame, Happening, Made, Place, Remark, Stack, Topic};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,6 +15,10 @@ const CHECK_SAVING: f64 = 0.1;
 const REPEATED_DEOPTIMIZATIONS: usize = 3;
 /// A finding with a smaller share of all samples is noise.
 const MIN_SHARE: f64 = 0.003;
+
+/// Parts of the reasons for which nobody expects a loop to be vectorized. A call or an allocation has a finding of its own.
+const NOT_FOR_VECTORS: [&str; 8] =
+    ["another loop", "too few", "a call", "allocates", "no counter", "references", "tests a class", "vectors already"];
 
 #[derive(Serialize)]
 pub struct Finding {
@@ -38,6 +42,7 @@ pub fn of(profile: &Profile) -> Vec<Finding> {
         ids.into_iter().for_each(|id| by_code.entry(id).or_default().push(stack));
     }
     let mut weighed = repeated_deoptimizations(profile);
+    weighed.extend(runtime_costs(profile));
     for (id, code) in &profile.code {
         let weigher = Weigher { profile, code, stacks: by_code.get(id).map_or(&[], Vec::as_slice) };
         // A method that is inlined twice has each remark twice.
@@ -89,6 +94,34 @@ fn repeated_deoptimizations(profile: &Profile) -> Vec<Weighed<'_>> {
     repeated.map(weigh).collect()
 }
 
+/// They are placed in the program's own code, where it is on the stack, because that is what a reader can change.
+fn runtime_costs(profile: &Profile) -> impl Iterator<Item = Weighed<'_>> {
+    profile.leaves().filter_map(|(stack, innermost)| {
+        let (kind, what) = match stack.outside.as_ref()? {
+            // Optimized code has a remark for the one, and the other has nothing to tell.
+            Cause::Allocation | Cause::Other => return None,
+            Cause::Buffering => ("allocation", "buffers the values that this call passes".into()),
+            Cause::Exception => ("runtime", "throws an exception".into()),
+            Cause::FlatAccess => {
+                ("runtime", "reads a flat value of a layout that the code does not know, and buffers it".into())
+            }
+            Cause::Lock => ("runtime", "takes or releases a lock that is contended".into()),
+            Cause::Conversion => {
+                ("runtime", "copies between arrays of different layouts, and buffers or flattens each value".into())
+            }
+            Cause::Native(method) => ("runtime", format!("runs {method}")),
+            Cause::Store => {
+                ("runtime", "stores a flat value of a layout that the code does not know, or records a store".into())
+            }
+            Cause::ValueComparison => ("runtime", "compares two values field by field".into()),
+        };
+        let is_library = |place: &Place| ["java.", "jdk.", "sun."].iter().any(|it| place.method.starts_with(it));
+        let place = stack.frames.iter().flat_map(|frame| &frame.places).find(|it| !is_library(it)).unwrap_or(innermost);
+        let within = if place == innermost { String::new() } else { format!(" (in {})", innermost.method) };
+        Some((place, kind, false, format!("the runtime {what}{within}"), stack.count as f64))
+    })
+}
+
 /// Returns nothing for a remark that is not worth a reader's time.
 fn kind_and_message(Remark { topic, done, reason, place }: &Remark) -> Option<(&'static str, String)> {
     let at = |other: &Option<Place>| {
@@ -111,18 +144,18 @@ fn kind_and_message(Remark { topic, done, reason, place }: &Remark) -> Option<(&
             };
             ("call", format!("the call of {callee} is not inlined: {reason}"))
         }
-        (Topic::Allocation { class, escape }, false) => {
-            let what = if class.starts_with('[') { "array" } else { class };
-            ("allocation", format!("this {what} is allocated: {reason}{}", at(escape)))
+        (Topic::Allocation { class, made, escape }, false) => {
+            let what = match made {
+                Made::Object if class.starts_with('[') => "this array is allocated".into(),
+                Made::Object => format!("this {class} is allocated"),
+                Made::Value => format!("this {class} value is buffered in a new object"),
+                Made::Vector => format!("this {} is boxed", class.trim_start_matches("jdk.incubator.vector.")),
+            };
+            ("allocation", format!("{what}: {reason}{}", at(escape)))
         }
         (Topic::Loop { optimization, obstacle, .. }, _) => match (optimization.as_str(), done) {
             ("Vectorization", true) => ("loop", format!("this loop is vectorized: {reason}")),
-            // A call or an allocation has a finding of its own.
-            ("Vectorization", false)
-                if ["another loop", "too few", "a call", "allocates"].iter().any(|it| reason.contains(it)) =>
-            {
-                return None;
-            }
+            ("Vectorization", false) if NOT_FOR_VECTORS.iter().any(|it| reason.contains(it)) => return None,
             ("Vectorization", false) => ("loop", format!("this loop is not vectorized: {reason}{}", at(obstacle))),
             ("Predication", false) => (
                 "range check",
@@ -146,15 +179,20 @@ struct Weigher<'w> {
 impl Weigher<'_> {
     fn samples(&self, remark: &Remark) -> f64 {
         let is_own = |frame: &Frame| frame.code.is_some_and(|(id, _)| id == self.code.id);
-        let is_here = |frame: &Frame| {
-            is_own(frame)
-                && (&frame.places[0].method, frame.places[0].line) == (&remark.place.method, remark.place.line)
-        };
+        let is_here = |place: &Place| (&place.method, place.line) == (&remark.place.method, remark.place.line);
         let count = |counts: &dyn Fn(&[Frame]) -> bool| {
             self.stacks.iter().filter(|stack| counts(&stack.frames)).map(|stack| stack.count as f64).sum::<f64>()
         };
         match &remark.topic {
-            Topic::Allocation { .. } => count(&|frames| is_here(&frames[0])),
+            Topic::Allocation { .. } => {
+                // The slow path of a vector's box has the frames of the library's methods that it is made in.
+                let counts = |stack: &&&Stack| match &stack.outside {
+                    None => is_own(&stack.frames[0]) && is_here(&stack.frames[0].places[0]),
+                    Some(Cause::Allocation) => is_own(&stack.frames[0]) && stack.frames[0].places.iter().any(is_here),
+                    Some(_) => false,
+                };
+                self.stacks.iter().filter(counts).map(|stack| stack.count as f64).sum()
+            }
             Topic::Call { .. } => {
                 let is_overhead = |frame: &Frame| {
                     frame.code.is_some_and(|(id, offset)| {

@@ -110,7 +110,7 @@ fn samples(profile: &Profile) -> Samples {
     for stack in &profile.stacks {
         *match stack.frames.first() {
             None => &mut samples.other,
-            Some(_) if stack.is_outside => &mut samples.runtime,
+            Some(_) if stack.outside.is_some() => &mut samples.runtime,
             Some(frame) if frame.code.is_some() => &mut samples.optimized,
             Some(_) => &mut samples.tier_0,
         } += stack.count;

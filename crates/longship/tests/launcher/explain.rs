@@ -27,6 +27,30 @@ fn the_first_finding_is_the_hidden_cause() {
 }
 
 #[test]
+fn the_costs_of_values_and_vectors_are_named() {
+    let (folder, options) = (tempfile::tempdir().unwrap(), "--enable-preview --add-modules=jdk.incubator.vector");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/launcher/java/SlowData.java");
+    run(longship(&format!("javac {options} -d .")).arg(source).current_dir(folder.path())).success();
+    let explain =
+        |cause| run(longship(&format!("explain {options} SlowData {cause}")).current_dir(folder.path())).success();
+    for (cause, message) in [
+        ("boxed", "this Int128Vector is boxed"),
+        ("buffered", "this SlowData$Trade value is buffered"),
+        ("copied", "the runtime copies between arrays of different layouts"),
+    ] {
+        let mut lines = include_str!("java/SlowData.java").lines();
+        let line = lines.position(|line| line.ends_with(&format!("// {cause}"))).unwrap() + 1;
+        let report = explain(cause).stderr;
+        assert!(
+            report.contains(&format!("\nSlowData.java:{line}: {message}")) && !report.contains("not vectorized"),
+            "{report}"
+        );
+    }
+    let report = explain("chased").stderr;
+    assert!(report.contains("SlowData::chased") && !report.contains("not vectorized"), "{report}");
+}
+
+#[test]
 fn source_text_stays_text_in_the_page() {
     let program = Program::compile("Slow");
     fs::write(program.directory().join("Slow.java"), "<script>alert('&')</script>\r\n".repeat(60)).unwrap();
@@ -47,6 +71,9 @@ fn compare_tells_whether_the_two_agree() {
     let program = Program::compile("Echo");
     let same = run(longship("compare -cp classes Echo one two").current_dir(program.directory())).success().stdout;
     assert!(same.contains("Peak memory") && same.contains("Standard output is the same."), "{same}");
+    assert!(!same.contains("identity classes"), "{same}");
+    let preview = run(longship("compare --enable-preview -cp classes Echo").current_dir(program.directory())).success();
+    assert!(preview.stdout.contains("as identity classes"), "{}", preview.stdout);
     let different = run(&mut longship("compare --version")).exits_with(1).stdout;
     assert!(
         different.contains("Standard output differs from line") && different.contains("Longship: \""),

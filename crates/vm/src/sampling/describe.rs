@@ -1,13 +1,13 @@
 //! From addresses to methods, lines and the compiler's remarks.
 
-use super::Output;
+use super::{Output, causes};
 use crate::code::{Code, CodeKind};
 use crate::jit::report::{Place as Located, bci_and_line};
 use crate::jit::{Compiled, Symbols};
 use crate::vm;
 use longship_classfile::Position;
 use longship_compiler::interface::{CompiledCode, Remark, RemarkSubject};
-use longship_inspect::recording::{self, Frame, Place, PlaceId, Record, Stack, Topic};
+use longship_inspect::recording::{self, Frame, Made, Place, PlaceId, Record, Stack, Topic};
 
 /// What a compilation has said of its code. Little of it is ever asked for, so it stays in this form until then.
 #[derive(Default)]
@@ -65,29 +65,34 @@ pub(super) fn stack(output: &mut Output, sample: &[u32], count: u64) -> Stack<Pl
     // A return address belongs to the instruction before it.
     let addresses =
         sample.iter().enumerate().map(|(index, &address)| (crate::memory::window::address(address), index > 0));
-    let frames =
-        addresses.filter_map(|(address, is_return)| frame(output, vm().code.find(address)?, address, is_return));
-    Stack { count, is_outside: sample[0] == 0, frames: frames.collect() }
+    let (mut frames, mut innermost) = (Vec::new(), None);
+    for (address, is_return) in addresses {
+        if let Some((code, places)) = vm().code.find(address).and_then(|code| frame(output, code, address, is_return)) {
+            innermost = innermost.or(places.first().copied());
+            frames.push(Frame { code, places: places.into_iter().map(|located| place_id(output, located)).collect() });
+        }
+    }
+    Stack { count, outside: causes::of(sample[0], innermost), frames }
 }
 
-fn frame(output: &mut Output, code: &Code, address: usize, is_return: bool) -> Option<Frame<PlaceId>> {
+/// The parts of a [`Frame`].
+type Found = (Option<(u32, u32)>, Vec<Located>);
+
+fn frame(output: &mut Output, code: &Code, address: usize, is_return: bool) -> Option<Found> {
     let end = (address - code.start()) as u32 + u32::from(!is_return);
     match &code.kind {
         CodeKind::Stub(_) => None,
         CodeKind::Optimized(compiled) if compiled.has_lost_classes() => None,
         CodeKind::Baseline(baseline) => {
             let located = (baseline.method(), baseline.tables.position_before(end));
-            Some(Frame { code: None, places: vec![place_id(output, located)] })
+            Some((None, vec![located]))
         }
         CodeKind::Optimized(compiled) => {
             if output.described.insert(compiled.task.id) {
                 let record = Record::Code(described(output, code, compiled));
                 output.write(&record);
             }
-            Some(Frame {
-                code: Some((compiled.task.id, end.saturating_sub(1))),
-                places: inlined_at(compiled, end).into_iter().map(|located| place_id(output, located)).collect(),
-            })
+            Some((Some((compiled.task.id, end.saturating_sub(1))), inlined_at(compiled, end)))
         }
     }
 }
@@ -127,10 +132,16 @@ fn described(output: &mut Output, code: &Code, compiled: &Compiled) -> recording
             RemarkSubject::Inline(callee) | RemarkSubject::Intrinsic(callee) => {
                 Topic::Call { callee: compiled.sites.symbols.method(callee).to_string(), depth: remark.depth }
             }
-            RemarkSubject::Allocation { class, .. } => Topic::Allocation {
-                class: class.map_or("[".into(), |class| compiled.sites.symbols.class(class).name().dotted()),
-                escape: other.map(place),
-            },
+            RemarkSubject::Allocation { class, .. } => {
+                let class = class.map(|class| compiled.sites.symbols.class(class));
+                let made = match class {
+                    Some(class) if class.is_value() => Made::Value,
+                    Some(class) if crate::lang::vectors::form_of(class).is_some() => Made::Vector,
+                    _ => Made::Object,
+                };
+                let class = class.map_or("[".into(), |class| class.name().dotted());
+                Topic::Allocation { class, made, escape: other.map(place) }
+            }
             RemarkSubject::Loop { optimization, .. } => Topic::Loop {
                 optimization: format!("{optimization:?}"),
                 last_bci: last_bci_of_loop(*located),

@@ -1,6 +1,6 @@
 //! Taking one sample. The stack may be in any state, so every word is a guess that the code cache has to confirm.
 
-use super::SAMPLER;
+use super::{SAMPLER, causes};
 use crate::arch::baseline::ENTRY_WITH_PROFILE;
 use crate::arch::signal;
 use crate::arch::stubs::StubFrame;
@@ -42,7 +42,7 @@ pub(super) fn start_timer() -> io::Result<()> {
     if has_failed { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-/// A sample is the interrupted address, or 0 if that is outside Java code, and then return addresses.
+/// A sample is the interrupted address, or a [`causes::mark`] if that is outside Java code, and then return addresses.
 extern "C" fn on_tick(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
     let Some(sampler) = SAMPLER.get() else { return };
     sampler.unwinding.fetch_add(1, SeqCst);
@@ -84,7 +84,11 @@ fn unwind(pc: usize, sp: usize, sample: &mut [u32]) -> usize {
             let anchor = unsafe { Thread::peek_current(|thread| thread.shared().anchor.load(Relaxed)) };
             let through_stub =
                 anchor.filter(|&anchor| anchor >= sp).map(|anchor| StubFrame::return_slot(anchor as *mut StubFrame));
-            through_stub.into_iter().chain((0..MAX_LEAF_WORDS).map(|index| sp + index * WORD)).find_map(return_at)
+            let caller = through_stub.and_then(return_at);
+            // SAFETY: the frame is between the stack pointer and a return address that has just been read.
+            let call = caller.and(anchor).map(|anchor| unsafe { StubFrame::call_number(anchor as *const StubFrame) });
+            sample[0] = causes::mark(call);
+            caller.or_else(|| (0..MAX_LEAF_WORDS).map(|index| sp + index * WORD).find_map(return_at))
         }
     };
     let callers = std::iter::successors(first, |&(slot, _, code)| return_at(slot + WORD + code.frame_size()));

@@ -2,6 +2,7 @@
 
 use super::places::Located;
 use crate::heap::barrier;
+use crate::sampling::causes;
 use crate::{Obj, Storable, Thread, vm};
 use longship_abi::{REFERENCE_SIZE, object};
 use longship_classfile::Kind;
@@ -14,7 +15,7 @@ const BATCH: usize = object::MAX_INLINE_SIZE as usize / 32;
 /// The packed elements of an array, from one on.
 fn packed_elements(array: Obj<'_>, start: usize) -> Option<impl Iterator<Item = Located> + use<>> {
     let first = array.value_element(start)?.locate(array)?;
-    let stride = first.flat.packed?.size() as usize;
+    let stride = first.flat.packed.and(Some(first.room as usize))?;
     Some(
         (0..array.length() - start)
             .map(move |index| Located { address: first.address.wrapping_add(index * stride), ..first }),
@@ -45,7 +46,9 @@ impl Thread {
         let in_bulk = || {
             self.buffer_all(source, from, target, to, count).or_else(|| flatten_all(source, from, target, to, count))
         };
-        (count > 0).then(in_bulk).flatten().unwrap_or_else(|| (0..count).map_while(convert).count())
+        causes::converting(|| {
+            (count > 0).then(in_bulk).flatten().unwrap_or_else(|| (0..count).map_while(convert).count())
+        })
     }
 
     /// From packed values to references.

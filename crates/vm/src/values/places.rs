@@ -9,6 +9,7 @@ use longship_classfile::Kind;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, fence};
 
+const WORD: u32 = size_of::<u64>() as u32;
 pub(crate) const NULL_REFUSAL: &str = "Cannot store null in a null-restricted field or array";
 
 /// Such a field or element of an object. Its methods must be given that object.
@@ -105,12 +106,15 @@ fn fields_of(value: Obj<'_>) -> *mut u8 {
 #[derive(Copy, Clone)]
 pub(super) struct Located {
     pub flat: Flat,
+    /// These two follow from `flat`. A loop over elements would otherwise look them up for each.
+    pub form: FlatForm,
+    pub room: u32,
     pub address: *mut u8,
 }
 
 impl Located {
     /// The bits of a packed value. They are replaced if `update` gives new ones.
-    #[inline]
+    #[inline(always)]
     fn update(self, update: impl Fn(u128) -> Option<u128>) -> u128 {
         macro_rules! update {
             ($atomic:ty) => {{
@@ -121,7 +125,7 @@ impl Located {
                 seen as _
             }};
         }
-        match self.flat.room().size {
+        match self.room {
             1 => update!(AtomicU8),
             2 => update!(AtomicU16),
             4 => update!(AtomicU32),
@@ -139,7 +143,7 @@ impl Located {
                 unsafe { <$atomic>::from_ptr(self.address.cast()) }.store(bits as _, Release)
             };
         }
-        match self.flat.room().size {
+        match self.room {
             1 => write!(AtomicU8),
             2 => write!(AtomicU16),
             4 => write!(AtomicU32),
@@ -151,17 +155,18 @@ impl Located {
 
     #[inline]
     pub(super) fn pack(self, value: Option<Obj<'_>>) -> u128 {
-        let (Some(value), form) = (value, self.flat.form()) else { return 0 };
+        let (Some(value), form) = (value, self.form) else { return 0 };
         // SAFETY: the instance has each word that a field lies in.
         let read = |start: u32| unsafe { value.load::<i64>((header::SIZE + start) as usize, Access::Plain) } as u64;
-        let words = (0..form.data).step_by(size_of::<u64>());
-        words.fold(self.marker(), |bits, start| bits | u128::from(read(start)) << (u8::BITS * start))
+        let second = if form.data > WORD { read(WORD) } else { 0 };
+        let first = if form.data > 0 { read(0) } else { 0 };
+        self.marker() | u128::from(first) | u128::from(second) << u64::BITS
     }
 
     /// The bit that every packed value but null has.
     #[inline]
     fn marker(self) -> u128 {
-        if self.flat.has_marker { 1 << (u8::BITS * self.flat.form().marker) } else { 0 }
+        if self.flat.has_marker { 1 << (u8::BITS * self.form.marker) } else { 0 }
     }
 
     /// The bits of a packed value, or else the marker.
@@ -171,7 +176,7 @@ impl Located {
             return self.update(|_| None);
         }
         // SAFETY: a marker is inside the place.
-        let read_marker = || unsafe { self.address.add(self.flat.form().marker as usize).read() };
+        let read_marker = || unsafe { self.address.add(self.form.marker as usize).read() };
         if self.flat.has_marker { read_marker().into() } else { 0 }
     }
 
@@ -182,18 +187,19 @@ impl Located {
     }
 
     /// Gives a new instance the value of which `read` has returned `bits`, with no safepoint since.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fill_in(self, bits: u128, value: Obj<'_>) {
-        let (form, to) = (self.flat.form(), fields_of(value));
-        let words = 0..form.data.div_ceil(u64::BITS / u8::BITS);
+        let (form, to) = (self.form, fields_of(value));
         // SAFETY: both have `data` bytes in one layout, an instance has whole words, and a new object needs no barrier.
         unsafe {
             match self.flat.packed {
                 Some(_) => {
                     let fields = bits ^ self.marker();
-                    words.for_each(|index| {
-                        to.cast::<u64>().add(index as usize).write((fields >> (u64::BITS * index)) as u64)
-                    });
+                    match form.data {
+                        0 => {}
+                        1..=WORD => to.cast::<u64>().write(fields as u64),
+                        _ => to.cast::<u128>().write_unaligned(fields),
+                    }
                 }
                 None => {
                     copy_fields(form, self.address, to);
@@ -213,7 +219,7 @@ impl Located {
     }
 
     fn write_spread(self, value: Option<Obj<'_>>) {
-        let form = self.flat.form();
+        let form = self.form;
         // SAFETY: the place has `size` bytes, and an instance has the first `data` of them in the same layout.
         unsafe {
             let Some(value) = value else {
@@ -243,8 +249,9 @@ impl ValuePlace {
     #[inline]
     pub(super) fn locate(self, holder: Obj<'_>) -> Option<Located> {
         let flat = self.flat?;
-        assert!(self.offset + flat.room().size as usize <= holder.size());
-        Some(Located { flat, address: (holder.address() + self.offset) as *mut u8 })
+        let room = flat.room().size;
+        assert!(self.offset + room as usize <= holder.size());
+        Some(Located { flat, form: flat.form(), room, address: (holder.address() + self.offset) as *mut u8 })
     }
 
     pub fn admits(self, value: Option<Obj<'_>>) -> bool {

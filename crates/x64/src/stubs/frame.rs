@@ -40,6 +40,15 @@ impl StubFrame {
         StubCall::from_number(self.call)
     }
 
+    /// What [`Self::call`] is made of, in a frame that may be half built.
+    ///
+    /// # Safety
+    /// The frame's memory must be readable.
+    pub unsafe fn call_number(frame: *const Self) -> usize {
+        // SAFETY: the caller's contract.
+        unsafe { (&raw const (*frame).call).read_volatile() }
+    }
+
     /// The address of the return address, which the caller's frame follows.
     pub fn return_slot(frame: *const Self) -> usize {
         frame.addr() + offset_of!(Self, return_address)
