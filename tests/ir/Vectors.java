@@ -123,7 +123,7 @@ class Vectors {
     }
 
     @Test
-    @IR(counts = {IRNode.VECTOR_OF, "And I32", "> 0", IRNode.VECTOR_OF, "ShiftLeft I32", "> 0"},
+    @IR(counts = {IRNode.VECTOR_OF, "And I8", "> 0", IRNode.VECTOR_OF, "ShiftLeft I32", "> 0"},
             applyIfCPUFeature = {"sse4.1", "true"})
     static int[] bitsOfInts() {
         int[] out = new int[length];
@@ -299,7 +299,7 @@ class Vectors {
     }
 
     @Test
-    @IR(counts = {IRNode.VECTOR_OF, "Multiples I32", "> 0"},
+    @IR(counts = {IRNode.VECTOR_OF, "Add I32", "> 0"},
             applyIfCPUFeature = {"sse4.1", "true"})
     static int[] counter() {
         int[] out = new int[length];
@@ -361,7 +361,9 @@ class Vectors {
     }
 
     @Test
-    @IR(failOn = IRNode.VECTOR)
+    @IR(counts = {IRNode.VECTOR_OF, "Compare I8", "> 0"},
+            applyIfCPUFeature = {"sse4.1", "true"})
+    @IR(failOn = {IRNode.VECTOR_OF, "Blend"})
     static byte[] storeSomeBytes() {
         byte[] out = new byte[length];
         for (int i = 0; i < length; i++) {
@@ -406,7 +408,8 @@ class Vectors {
     }
 
     @Test
-    @IR(failOn = IRNode.VECTOR)
+    @IR(counts = {IRNode.VECTOR_OF, "Add I32", "> 0"},
+            applyIfCPUFeature = {"avx2", "true"})
     static int[] unlikeStatements() {
         int[] out = new int[length];
         for (int i = 0; i < length - 1; i += 2) {
@@ -414,6 +417,56 @@ class Vectors {
             out[i + 1] = INTS[i + 1] + 6;
         }
         return out;
+    }
+
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Divide F32", "> 0"},
+            applyIfCPUFeature = {"avx2", "true"})
+    @FailsWith("-XX:-UseSuperWord")
+    static float[] gather() {
+        float[] out = new float[length], table = FLOATS;
+        for (int i = 0; i < length; i++) {
+            float found = table[INTS[i] & 127];
+            out[i] = (found * found + 1) / (found + 99) + found * 3;
+        }
+        return out;
+    }
+
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Multiply F32", "> 0"},
+            applyIfCPUFeature = {"avx2", "true"})
+    static float[] magnitudesOfInterleavedPairs() {
+        float[] out = new float[length / 2];
+        for (int i = 0; i < out.length; i++) {
+            out[i] = FLOATS[2 * i] * FLOATS[2 * i] + FLOATS[2 * i + 1] * FLOATS[2 * i + 1];
+        }
+        return out;
+    }
+
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Divide F64", "> 0"},
+            applyIfCPUFeature = {"avx2", "true"})
+    static double[] strided() {
+        double[] out = new double[length / 5];
+        for (int i = 0; i < out.length; i++) {
+            out[i] = Math.sqrt(DOUBLES[5 * i] + 60) / 3 + 1;
+        }
+        return out;
+    }
+
+    static final double[] ROW = new double[4];
+
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Multiply F64", "> 0"},
+            applyIfCPUFeature = {"avx2", "true"})
+    @FailsWith("-XX:DisablePhases=statement groups")
+    static double[] statementsOutsideALoop() {
+        double first = DOUBLES[0], second = DOUBLES[1], third = DOUBLES[2], fourth = DOUBLES[3];
+        ROW[0] = first * distance + 1;
+        ROW[1] = second * distance + 2;
+        ROW[2] = third * distance + 3;
+        ROW[3] = fourth * distance + 4;
+        return ROW;
     }
 
     @Test
@@ -475,7 +528,7 @@ class Vectors {
     }
 
     @Test
-    @IR(counts = {IRNode.VECTOR_OF, "Blend I32", "> 0"},
+    @IR(counts = {IRNode.VECTOR_OF, "Compare I32", "> 0"},
             applyIfCPUFeature = {"sse4.1", "true"})
     static int sumSome() {
         int total = 0;
@@ -488,7 +541,7 @@ class Vectors {
     }
 
     @Test
-    @IR(counts = {IRNode.VECTOR_OF, "Powers I32", "> 0"},
+    @IR(counts = {IRNode.VECTOR_OF, "Multiply I32", "> 0"},
             applyIfCPUFeature = {"sse4.1", "true"})
     static int hash() {
         int total = 1;

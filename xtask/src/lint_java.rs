@@ -8,8 +8,9 @@ use crate::process::words;
 use anyhow::{Result, ensure};
 use std::process::Command;
 
-/// `path` reports on the manifests of Debian's jars and `classfile` on their classes, not on our sources.
-const LINTS: &str = "-Xlint:all,-path,-classfile";
+/// `path` reports on the manifests of Debian's jars and `classfile` on their classes, not on our sources. The Vector API is
+/// `incubating`.
+const LINTS: &str = "-Xlint:all,-path,-classfile,-incubating";
 /// No annotation silences the warning about `sun.misc.Unsafe`, which a case uses on purpose. This option does.
 const ALLOW_UNSAFE: &str = "-XDignore.symbol.file";
 /// These sources join two of the JDK's modules, and so are compiled together.
@@ -51,6 +52,9 @@ fn lint(javac: &mut Javac, source: &Source) -> Result<Verdict> {
     arguments.extend(source.stock_javac_options());
     if source.text.contains("org.longship.ir") {
         arguments.extend(words!["-sourcepath", repository().join(IR_LIBRARY).display(), "-implicit:none"]);
+    }
+    if source.text.contains("import jdk.incubator.vector.") {
+        arguments.extend(words!["--add-modules=jdk.incubator.vector"]);
     }
     if source.text.contains("import sun.misc.Unsafe;") {
         arguments.extend(words![ALLOW_UNSAFE]);

@@ -26,7 +26,8 @@ Usage: longship irtest [VM options] [-cp <path>] <file>.java...
 Compiles and runs tests of what the optimizing compiler makes of a method. They
 are written with the annotations of the package org.longship.ir, whose sources
 --write-library puts in a folder for an editor or a build. A file that declares
-a value class implies --enable-preview.
+a value class implies --enable-preview, and one that imports the Vector API
+implies --add-modules=jdk.incubator.vector.
 
   -DTest=<name>,...        Runs only these tests.
   -DExclude=<name>,...     Leaves these tests out.
@@ -36,6 +37,8 @@ a value class implies --enable-preview.
   -DSeed=<number>          Changes the order and the random arguments. Default: 0.
   -DTimeout=<seconds>      The time that one test VM may take. Default: 600.
 ";
+
+const MODULE_OPTIONS: [&str; 2] = ["--add-modules", "--add-exports"];
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -86,6 +89,9 @@ impl Tests {
             } else if matches!(word.as_str(), "-cp" | "-classpath" | "--class-path") {
                 let missing = CommandLineError::MissingValue { option: word, what: "class path" };
                 tests.class_path = Some(words.next().ok_or(missing)?);
+            } else if MODULE_OPTIONS.contains(&word.as_str()) {
+                let value = words.next().ok_or_else(|| Error::Usage(format!("{word} needs a value")))?;
+                tests.vm_options.push(format!("{word}={value}"));
             } else if word == "--write-library" {
                 return Err(Error::Usage(format!("{word} takes one folder and nothing else")));
             } else if word.starts_with('-') {
@@ -93,8 +99,15 @@ impl Tests {
             } else if word.ends_with(".java") {
                 let file = PathBuf::from(bytes_of_word(&word));
                 let source = fs::read(&file).map_err(|error| Error::Io(format!("read {word}"), error))?;
-                if declares_value_class(&String::from_utf8_lossy(&source)) && !tests.has_preview() {
-                    tests.vm_options.push(preview::OPTION.to_owned());
+                let source = String::from_utf8_lossy(&source);
+                let implied = [
+                    (declares_value_class(&source), preview::OPTION),
+                    (source.contains("import jdk.incubator.vector."), "--add-modules=jdk.incubator.vector"),
+                ];
+                for (is_implied, option) in implied {
+                    if is_implied && !tests.vm_options.iter().any(|given| given == option) {
+                        tests.vm_options.push(option.to_owned());
+                    }
                 }
                 // javac would take the name for that of a file of options.
                 tests.files.push(if word.starts_with('@') { Path::new(".").join(file) } else { file });
@@ -106,8 +119,10 @@ impl Tests {
         if tests.files.is_empty() { Err(Error::Usage("no test file was given".to_owned())) } else { Ok(tests) }
     }
 
-    fn has_preview(&self) -> bool {
-        self.vm_options.iter().any(|option| option == preview::OPTION)
+    /// Those without which the tests neither compile nor load.
+    fn language_options(&self) -> impl Iterator<Item = &String> {
+        let is_for_modules = |option: &str| MODULE_OPTIONS.iter().any(|name| option.starts_with(name));
+        self.vm_options.iter().filter(move |option| *option == preview::OPTION || is_for_modules(option))
     }
 
     fn run(&self) -> Result<ExitCode, Error> {
@@ -124,14 +139,14 @@ impl Tests {
         let has_compiled = run_vm("javac", |vm| {
             // In a Java home this executable is `java`, which has no subcommands.
             vm.arg0("javac").args(["-J-Xss8m", "-proc:none", "-cp"]).arg(&class_path);
-            vm.args(self.has_preview().then_some(preview::OPTION));
+            vm.args(self.language_options().map(|option| bytes_of_word(option)));
             vm.arg("-d").arg(&classes).args(library).args(&self.files);
         })?;
         if !has_compiled {
             return Err(Error::Javac);
         }
         let have_passed = run_vm("the test driver", |vm| {
-            let own = self.vm_options.iter().filter(|option| option.starts_with("-D") || *option == preview::OPTION);
+            let own = self.vm_options.iter().filter(|option| option.starts_with("-D")).chain(self.language_options());
             vm.args(own.map(|option| bytes_of_word(option))).arg("-cp").arg(&class_path);
             vm.arg("org.longship.ir.internal.Launcher").arg(&classes);
             vm.args(self.vm_options.iter().map(|option| bytes_of_word(option)));

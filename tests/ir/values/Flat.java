@@ -136,4 +136,70 @@ class Flat {
     static Object anArrayOfObjectsIsTakenNotToBeFlat() {
         return names[1];
     }
+
+    static Object[] generic = points;
+
+    @Test
+    @IR(failOn = {IRNode.ALLOC_ANY, IRNode.CALL, IRNode.KERNEL})
+    static int genericCodeLearnsTheLayout() {
+        Object[] array = generic;
+        Object first = array[0];
+        array[0] = array[1];
+        array[1] = first;
+        return array.length;
+    }
+
+    static final class Board {
+        Cell cursor = new Cell(3, 4);
+    }
+
+    static Board board = new Board();
+
+    @Test
+    @Arguments(values = Argument.NUMBER_42)
+    @IR(failOn = {IRNode.ALLOC_ANY, IRNode.STORE_P}, applyIfCPUFeature = {"avx", "true"})
+    @FailsWith("-XX:-UseFieldFlattening")
+    static void aFieldOfSixteenBytes(int by) {
+        board.cursor = new Cell(board.cursor.column(), by);
+    }
+
+    @Test
+    @Arguments(values = Argument.RANDOM_EACH)
+    @IR(failOn = {IRNode.ALLOC_ANY, IRNode.CALL})
+    static int holdersOfReferencesAndPairsStayVirtual(int row) {
+        Button local = new Button();
+        Board other = new Board();
+        if (row > 0) {
+            local.label = new Label(line.name());
+            other.cursor = new Cell(row, 1);
+        }
+        return local.label.text().length() + other.cursor.row();
+    }
+
+    static Point[] path = new Point[99];
+    static Cell[] grid = new Cell[99];
+
+    static {
+        java.util.Arrays.setAll(path, i -> new Point((short) i, (short) -i));
+        java.util.Arrays.setAll(grid, i -> new Cell(i, 3 * i));
+    }
+
+    @Test
+    @IR(counts = {IRNode.VECTOR, "> 0"}, failOn = IRNode.ALLOC_ANY, applyIfCPUFeature = {"avx2", "true"})
+    static void aLoopOverPackedElements() {
+        Point[] all = path;
+        for (int i = 0; i < all.length; i++) {
+            all[i] = all[i].moved(3);
+        }
+    }
+
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Multiply I32", "> 0"}, applyIfCPUFeature = {"avx2", "true"})
+    static int aLoopOverElementsOfSixteenBytes() {
+        int total = 0;
+        for (Cell cell : grid) {
+            total += cell.row() * cell.column();
+        }
+        return total;
+    }
 }

@@ -122,6 +122,7 @@ impl Comparison {
         };
         let class_path: Vec<_> = sources.iter().map(|source| source.class_path(Path::new("."))).collect();
         javac.extend(words!["-proc:none", "-cp", class_path.join(":")]);
+        javac.extend(sources.iter().flat_map(Source::module_options));
         if matches!(benchmark.group(), "scalar" | "loops") {
             // These groups are meant to run without `invokedynamic`.
             javac.push("-XDstringConcat=inline".into());

@@ -16,8 +16,10 @@ use report::{Report, Row};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-const GROUPS: [&str; 11] =
-    ["apps", "startup", "scalar", "library", "context", "loops", "alloc", "values", "crypto", "runtime", "heap"];
+const GROUPS: [&str; 12] = [
+    "apps", "startup", "scalar", "library", "context", "loops", "alloc", "values", "vectors", "crypto", "runtime",
+    "heap",
+];
 /// Ends the name of a benchmark's twin that has primitives in place of its value objects.
 const FLAT_SUFFIX: &str = "Flat";
 

@@ -49,6 +49,11 @@ fn the_compiler_passes_its_ir_tests_of_value_classes() {
     assert_ir_tests_pass("ir/values");
 }
 
+#[test]
+fn the_compiler_passes_its_ir_tests_of_the_vector_api() {
+    assert_ir_tests_pass("ir/vectors");
+}
+
 #[track_caller]
 fn assert_ir_tests_pass(folder: &str) {
     let outcome = run(longship("irtest -XX:+VerifyCompiler").args(compiler_tests(folder)));

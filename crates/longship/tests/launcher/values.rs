@@ -45,6 +45,51 @@ fn value_classes_compile_separately_and_run_only_with_the_flag() {
     (bytes[7], bytes[mark]) = (72, b'X');
     fs::write(file, bytes).unwrap();
     assert_eq!(here("--enable-preview -cp out Main").success().stdout, "true\n");
+    fs::write(folder.path().join("Locks.java"), "class Locks { void m(Point p) { synchronized (p) {} } }").unwrap();
+    here("javac --enable-preview -cp out -d out Locks.java").fails_with("cannot synchronize");
+    here("javac --enable-preview -cp out -d out Main.java").success();
+}
+
+#[test]
+fn reflection_shows_identity_and_strict_fields() {
+    let source = "import java.lang.reflect.*;
+        public class Main {
+            value record Point(int x) {}
+            static class Plain {}
+            public static void main(String[] args) throws Exception {
+                for (Class<?> type : new Class<?>[] {Point.class, Plain.class, Main.class, int[].class, Runnable.class, Integer.class})
+                    System.out.print(type.accessFlags().contains(AccessFlag.IDENTITY) + \"/\" + (type.getModifiers() & 0x20) + \" \");
+                Field x = Point.class.getDeclaredField(\"x\");
+                System.out.print(x.accessFlags() + \" \" + x + \"; \" + Plain.class.toGenericString());
+            }
+        }";
+    let folder = folder_with(&[("Main.java", source)]);
+    assert_eq!(
+        in_folder(folder.path(), "--enable-preview Main.java").success().stdout,
+        "false/0 true/32 true/32 true/32 false/0 false/0 \
+         [PRIVATE, FINAL, STRICT_INIT] private final int Main$Point.x; static class Main$Plain"
+    );
+}
+
+#[test]
+fn an_annotation_processor_reads_and_writes_value_classes() {
+    let processor = "import java.util.Set; import javax.annotation.processing.*; import javax.lang.model.element.*;
+        @SupportedAnnotationTypes(\"java.lang.Deprecated\") @SupportedSourceVersion(javax.lang.model.SourceVersion.RELEASE_25)
+        public class Twins extends AbstractProcessor {
+            public boolean process(Set<? extends TypeElement> annotations, RoundEnvironment round) {
+                for (Element marked : round.getElementsAnnotatedWith(Deprecated.class))
+                    try (var out = processingEnv.getFiler().createSourceFile(marked + \"Twin\").openWriter()) {
+                        out.write(\"value record \" + marked + \"Twin(\" + marked + \" first) {}\");
+                    } catch (java.io.IOException e) { throw new AssertionError(e); }
+                return false;
+            }
+        }";
+    let main = "@Deprecated value class Id { int number = 1; }
+        class Main { public static void main(String[] args) { System.out.print(new IdTwin(new Id()) == new IdTwin(new Id())); } }";
+    let folder = folder_with(&[("Twins.java", processor), ("Main.java", main)]);
+    in_folder(folder.path(), "javac Twins.java").success();
+    in_folder(folder.path(), "javac --enable-preview -processor Twins -cp . -d out Main.java").success();
+    assert_eq!(in_folder(folder.path(), "--enable-preview -cp out Main").success().stdout, "true");
 }
 
 #[test]
