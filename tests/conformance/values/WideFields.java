@@ -1,7 +1,7 @@
 // A mutable field of 9 to 16 bytes never tears, and keeps its value through clones, collections and the deoptimization of its holder.
 // java: --enable-preview -Xmx32m
 // run:
-// run: -Xbatch -XX:CompileThresholdScaling=0.05
+// run: -Xbatch -XX:CompileThresholdScaling=0.05 -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,WideFields::sumOf
 public class WideFields {
     value record Range(int from, int to, int sum) {}
 
@@ -20,7 +20,8 @@ public class WideFields {
 
     static final Holder SHARED = new Holder();
     static volatile boolean isDone;
-    static Holder escaped;
+    static volatile Holder escaped;
+    static long sumOfEscaped;
 
     static void write(int sign) {
         for (int i = 0; !isDone; i++) {
@@ -45,10 +46,28 @@ public class WideFields {
         Holder holder = new Holder();
         holder.entry = new Entry(seed, text);
         holder.range = seed % 3 == 0 ? null : new Range(seed, 1, seed + 1);
-        if (seed == 49_999) {
+        if (seed % 10 == 9) {
             escaped = holder;
+            sumOfEscaped += escaped.entry.key;
+        }
+        if (seed % 9973 == 9972) {
+            System.out.println(holder.range + " " + holder.entry);
         }
         return holder.entry.key + holder.entry.text.length() + (holder.range == null ? 0 : holder.range.sum);
+    }
+
+    static int sumOf(Holder holder) {
+        return holder.range.sum;
+    }
+
+    /** The holder and its value are allocated together, after the loop. */
+    static int escapingLate(int seed) {
+        Holder holder = new Holder();
+        holder.range = new Range(seed, 2, seed + 2);
+        for (int i = seed & 3; i < 5; i++) {
+            holder.between += i;
+        }
+        return seed % 8 == 0 ? 0 : sumOf(holder);
     }
 
     public static void main(String[] args) throws Exception {
@@ -60,9 +79,9 @@ public class WideFields {
         }
         long total = 0;
         for (int i = 0; i < 50_000; i++) {
-            total += withLocalHolder(i, "text");
+            total += withLocalHolder(i, "text") + escapingLate(i);
         }
         System.gc();
-        System.out.println(total + " " + escaped.before + " " + escaped.range + " " + escaped.between + " " + escaped.entry);
+        System.out.println(total + " " + sumOfEscaped + " " + escaped.before + " " + escaped.range + " " + escaped.between + " " + escaped.entry);
     }
 }

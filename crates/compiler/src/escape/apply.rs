@@ -249,7 +249,10 @@ fn materialize(builder: &mut Builder, nodes: &mut Nodes, made: &[Made], objects:
         let ty = Type::Reference(References { may_be_null: presence.is_some(), objects: Some(objects) });
         nodes.0[index] = real.map(|real| builder.cast(real, ty));
     }
-    for (index, object) in objects() {
+    // A store to a flat field copies the value, which must be complete by then. A value's own fields are never stored so.
+    let (values, others): (Vec<_>, _) =
+        objects().partition(|(_, object)| builder.is_value_class(builder.shape(object.shape).class));
+    for (index, object) in values.into_iter().chain(others) {
         builder.work_for(object.origin);
         let (existing, real) = (object.escaped.map(|it| nodes.of(it.existing)), nodes.of(Value::Made(index)));
         let presence = object.presence.map(|it| nodes.of(it));
