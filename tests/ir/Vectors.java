@@ -454,6 +454,28 @@ class Vectors {
         return out;
     }
 
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Abs I32", "> 0"}, failOn = {IRNode.VECTOR_OF, "Blend"},
+            applyIfCPUFeature = {"sse4.1", "true"})
+    static int sumOfDistances() {
+        int total = 0;
+        for (int i = 0; i < length; i++) {
+            total += Math.abs(INTS[i] - SHORTS[i]);
+        }
+        return total;
+    }
+
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "Max I32", "> 0"},
+            applyIfCPUFeature = {"avx2", "true"})
+    static float largestMagnitude() {
+        float total = 0;
+        for (int i = 0; i < length; i++) {
+            total = Math.max(total, Math.abs(FLOATS[i]));
+        }
+        return total;
+    }
+
     static final double[] ROW = new double[4];
 
     @Test

@@ -2,7 +2,10 @@
 
 use crate::edit::Editor;
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Condition, Conversion, Definition, Lane, Lanes, NodeId, Op, VectorOp};
+use crate::ir::{Condition, Conversion, Definition, Lane, Lanes, NodeId, Op, UnaryOp, VectorOp};
+
+/// How far a rule looks through operands.
+const MAX_DEPTH: u32 = 3;
 
 pub(super) fn simplify(editor: &mut Editor, op: VectorOp, lanes: Lanes, definition: &Definition) -> Option<NodeId> {
     let operands = &definition.operands[..];
@@ -16,6 +19,17 @@ pub(super) fn simplify(editor: &mut Editor, op: VectorOp, lanes: Lanes, definiti
         (VectorOp::Broadcast, &[scalar]) => {
             let source = editor.operand_of(scalar, Op::Convert(Conversion::Bits))?;
             Some(editor.make(Definition { operands: [source].into_iter().collect(), ..definition.clone() }))
+        }
+        // Complements move outwards, where most meet an operation that takes them for nothing.
+        (VectorOp::AndNot, &[left, right]) => {
+            let right = complemented(editor, lanes, right)?;
+            let mut simd = editor.simd(lanes);
+            let either = simd.binary(Or, left, right);
+            Some(simd.not(either))
+        }
+        (VectorOp::MaskBits, &[mask]) if let Some(inverse) = complemented(editor, lanes, mask) => {
+            let bits = editor.simd(lanes).mask_bits(inverse);
+            Some(editor.binary_by(Xor, bits, (((1i64 << lanes.count) - 1) as i32).into()))
         }
         (VectorOp::MaskBits, &[mask]) => {
             let set = editor.simd(lanes).constant_lanes(mask)?;
@@ -38,7 +52,23 @@ fn complemented(editor: &mut Editor, lanes: Lanes, vector: NodeId) -> Option<Nod
     simd.is_splat(right, -1).then_some(left).or(simd.is_splat(left, -1).then_some(right))
 }
 
+/// Whether each lane is an absolute value, or the greatest of some.
+fn is_magnitude(editor: &Editor, lanes: Lanes, vector: NodeId, depth: u32) -> bool {
+    match editor.op(vector) {
+        Op::Vector(VectorOp::Unary(UnaryOp::Abs), own) => own == lanes,
+        Op::Vector(VectorOp::Binary(Max), own) if own == lanes.of(lanes.lane.as_integer()) && depth > 0 => {
+            editor.operands(vector).iter().all(|&operand| is_magnitude(editor, lanes, operand, depth - 1))
+        }
+        _ => false,
+    }
+}
+
 fn binary(editor: &mut Editor, op: BinaryOp, lanes: Lanes, left: NodeId, right: NodeId) -> Option<NodeId> {
+    if op == Max && lanes.lane.is_float() && [left, right].iter().all(|&it| is_magnitude(editor, lanes, it, MAX_DEPTH))
+    {
+        // Without a sign the bits are in the order of the numbers, with every NaN above them.
+        return Some(editor.simd(lanes.of(lanes.lane.as_integer())).binary(Max, left, right));
+    }
     let inverse = complemented(editor, lanes, right);
     let mut simd = editor.simd(lanes);
     let is_integer = !lanes.lane.is_float();

@@ -2,7 +2,7 @@
 
 use super::emit::{Emitter, Part};
 use super::interleaving::Record;
-use super::program::{Source, Write};
+use super::program::{Source, Step, Write};
 use super::streams::{Form, PAIR_SIZE, Stream, Stride};
 use crate::ir::{Access, Alias, BinaryOp, Conversion, Lane, NodeId, Repr, VectorOp};
 use crate::loops::sum::Sum;
@@ -42,39 +42,43 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    pub fn write(&mut self, part: &mut Part) {
+    /// Makes what the write with this index stores, and the loads that the source makes before it.
+    pub fn prepare_write(&mut self, part: &mut Part, index: usize) {
         let program = self.program;
-        let live = program.live_steps();
-        for (done, write) in program.writes.iter().enumerate() {
-            let stream = &program.streams[write.stream];
-            let (value, mask) = (self.step(part, write.value), write.mask.map(|mask| self.step(part, mask)));
-            for (id, step) in program.steps.iter().enumerate() {
-                if matches!(step.source, Source::Load(load) if program.streams[load].position < stream.position)
-                    && live.contains(&step)
-                {
-                    self.step(part, id);
+        let (write, live) = (program.writes[index], program.live_steps());
+        let position = program.streams[write.stream].position;
+        let is_earlier =
+            |step: &Step| matches!(step.source, Source::Load(load) if program.streams[load].position < position);
+        let loads = (0..).zip(&program.steps).filter(|(_, step)| is_earlier(step) && live.contains(step));
+        for id in [write.value].into_iter().chain(write.mask).chain(loads.map(|(id, _)| id)) {
+            self.step(part, id);
+        }
+    }
+
+    pub fn write(&mut self, part: &mut Part, done: usize) {
+        let program = self.program;
+        let write = program.writes[done];
+        let stream = &program.streams[write.stream];
+        let (value, mask) = (self.step(part, write.value), write.mask.map(|mask| self.step(part, mask)));
+        let lanes = self.shape(stream.lane, self.lanes);
+        self.builder.work_for(stream.node);
+        match stream.form {
+            Form::Adjacent => {
+                let (place, value) = (self.place(part, stream), self.in_memory_order(stream, value));
+                match mask.map(|mask| self.in_memory_order(stream, mask)) {
+                    Some(mask) => self.builder.store_masked(&place, lanes, value, mask),
+                    None => self.builder.store_vector(&place, lanes, value),
                 }
             }
-            let lanes = self.shape(stream.lane, self.lanes);
-            self.builder.work_for(stream.node);
-            match stream.form {
-                Form::Adjacent => {
-                    let (place, value) = (self.place(part, stream), self.in_memory_order(stream, value));
-                    match mask.map(|mask| self.in_memory_order(stream, mask)) {
-                        Some(mask) => self.builder.store_masked(&place, lanes, value, mask),
-                        None => self.builder.store_vector(&place, lanes, value),
-                    }
+            Form::Interleaved(index) => {
+                let is_member = |write: &Write| program.records[index].members.contains(&write.stream);
+                if !program.writes[done + 1..].iter().any(is_member) {
+                    self.store_record(part, &program.records[index]);
                 }
-                Form::Interleaved(index) => {
-                    let is_member = |write: &Write| program.records[index].members.contains(&write.stream);
-                    if !program.writes[done + 1..].iter().any(is_member) {
-                        self.store_record(part, &program.records[index]);
-                    }
-                }
-                Form::Apart => {
-                    let places = self.places(part, stream);
-                    self.builder.store_lanes(&places, lanes, value);
-                }
+            }
+            Form::Apart => {
+                let places = self.places(part, stream);
+                self.builder.store_lanes(&places, lanes, value);
             }
         }
     }

@@ -12,6 +12,8 @@ use crate::loops::body::Loop;
 use crate::loops::sum::Sum;
 
 const MAX_SEPARATIONS: usize = 24;
+/// More vectors than this would not stay in registers.
+const MAX_JOINT_LOADS: u32 = 12;
 
 /// What has to be tested of two streams before the loop.
 #[derive(PartialEq, Eq)]
@@ -70,6 +72,25 @@ pub(super) fn separations(
         }
     }
     if separations.len() > MAX_SEPARATIONS { Err("too many of its arrays may overlap".into()) } else { Ok(separations) }
+}
+
+/// The same for the `unroll` vectors of a trip as if they were one, where that is worth having. A load that follows a store often waits
+/// for it, if their addresses agree in the low bits, so a trip is faster with its loads first.
+pub(super) fn joint_separations(
+    editor: &mut Editor,
+    body: &Loop,
+    program: &Program,
+    lanes: u32,
+    unroll: u32,
+) -> Option<Vec<Separation>> {
+    let loads = program.live_steps().iter().filter(|step| matches!(step.source, Source::Load(_))).count() as u32;
+    let is_plain = program.streams.iter().all(|stream| stream.form == Form::Adjacent);
+    (unroll > 1 && is_plain && !program.writes.is_empty() && (1..=MAX_JOINT_LOADS).contains(&(loads * unroll)))
+        .then_some(())?;
+    let mut all_lanes = lanes * unroll;
+    let wider = separations(editor, body, program, &mut all_lanes).ok()?;
+    // Within one array, distances of a few vectors are common, and those must not fall to the scalar loop.
+    (all_lanes == lanes * unroll && wider.iter().all(|it| it.bases.is_some())).then_some(wider)
 }
 
 /// Returns nothing if the streams cannot be kept apart, and no separation if they always are.

@@ -49,7 +49,8 @@ impl Vectorization {
                 paths.require(builder, Test::Compare(Condition::Less, progress[0], end), 0.8, &progress);
             }
             let begin = builder.place;
-            progress = Emitter { builder, body, program, values, lanes, begin, count }.loops(&progress, unroll, trips);
+            progress = Emitter { builder, body, program, values, lanes, begin, count, is_joint: self.is_joint }
+                .loops(&progress, unroll, trips);
             paths.add(builder.place, &progress);
             progress = paths.merge(builder);
         }
@@ -70,6 +71,7 @@ pub(super) struct Emitter<'m, 'e, 'a> {
     /// Invariant vectors are made no earlier than here. Further out they would be saved around calls.
     begin: NodeId,
     count: NodeId,
+    is_joint: bool,
 }
 
 /// One vector of iterations.
@@ -120,10 +122,13 @@ impl Emitter<'_, '_, '_> {
             self.test_exit(exit, &mut parts, &main.phis, &mut paths);
         }
         let mut contributions = vec![Vec::new(); self.program.reductions.len()];
-        for part in &mut parts {
-            self.write(part);
+        for together in parts.chunks_mut(if self.is_joint { unroll as usize } else { 1 }) {
+            for index in 0..self.program.writes.len() {
+                together.iter_mut().for_each(|part| self.prepare_write(part, index));
+                together.iter_mut().for_each(|part| self.write(part, index));
+            }
             for (reduction, list) in self.program.reductions.iter().zip(&mut contributions) {
-                list.push(self.step(part, reduction.contribution));
+                list.extend(together.iter_mut().map(|part| self.step(part, reduction.contribution)));
             }
         }
         let mut next = vec![self.builder.binary_by(BinaryOp::Add, main.phis[0], per_part * i64::from(unroll))];

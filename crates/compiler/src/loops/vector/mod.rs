@@ -48,6 +48,8 @@ pub(super) struct Vectorization {
     /// The lanes of a full vector.
     lanes: u32,
     unroll: u32,
+    /// Whether each access is made for all the vectors of a trip before the next.
+    is_joint: bool,
     /// Those of a shorter one for what is left, if there is such a loop.
     tail_lanes: Option<u32>,
     aligned_stream: Option<usize>,
@@ -94,17 +96,19 @@ impl Vectorization {
         while lanes > 4 && elements < f64::from(lanes) && program.fits(lanes / 2) {
             lanes /= 2;
         }
-        let separations = dependences::separations(editor, body, &program, &mut lanes)?;
+        let mut separations = dependences::separations(editor, body, &program, &mut lanes)?;
 
         let most = (elements / f64::from(4 * lanes)) as u32;
         let most =
             most.min((2 * options.unroll_limit) as u32 / program.cost(lanes).max(1)).min(options.max_unroll as u32);
         let unroll =
             if program.exit.is_some() && !program.only_searches() { 1 } else { 1 << most.clamp(1, MAX_UNROLL).ilog2() };
+        let joint = dependences::joint_separations(editor, body, &program, lanes, unroll);
+        let is_joint = joint.map(|wider| separations = wider).is_some();
         let tail_lanes = [lanes / 4, lanes / 2].into_iter().find(|&tail| tail >= 4 && program.fits(tail));
         let tail_lanes = tail_lanes.filter(|_| program.exit.is_none() && elements < f64::from(32 * lanes));
         let aligned_stream = alignment::choose(&program, lanes, trips);
-        Ok(Self { program, promoted, separations, lanes, unroll, tail_lanes, aligned_stream, trips })
+        Ok(Self { program, promoted, separations, lanes, unroll, is_joint, tail_lanes, aligned_stream, trips })
     }
 
     pub fn description(&self) -> &'static str {

@@ -59,10 +59,13 @@ impl Choice {
 
     fn is_absolute(&self, graph: &Graph) -> bool {
         let ([value, zero], [negated, same]) = (self.compared, self.results);
+        let subtracted = |node| (graph.op(node) == Op::Binary(BinaryOp::Subtract)).then(|| graph.operands(node));
+        // The negation of `a - b` has become `b - a`.
+        let is_swapped = subtracted(value).zip(subtracted(negated)).is_some_and(|(a, b)| a[0] == b[1] && a[1] == b[0]);
         self.condition == Condition::Less
             && graph.integer_constant(zero) == Some(0)
             && same == value
-            && graph.operand_of(negated, Op::Unary(UnaryOp::Negate)) == Some(value)
+            && (is_swapped || graph.operand_of(negated, Op::Unary(UnaryOp::Negate)) == Some(value))
     }
 }
 
