@@ -4,31 +4,15 @@ use crate::jit::report::Place;
 use longship_abi::{RuntimeCall, StubCall};
 use longship_classfile::{Instruction, Kind, Operands};
 use longship_inspect::recording::Cause;
-use std::cell::Cell;
-use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 /// Outside Java code a sample starts with one of these two, or with the number of a [`StubCall`]. No code is at such an address.
 const IN_KERNEL: u32 = StubCall::COUNT as u32;
 const CONVERTING: u32 = IN_KERNEL + 1;
 
-thread_local! {
-    static IS_CONVERTING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs a copy between layouts, which no stub or instruction tells from any other copy.
-pub(crate) fn converting<T>(copy: impl FnOnce() -> T) -> T {
-    IS_CONVERTING.set(true);
-    compiler_fence(SeqCst);
-    let result = copy();
-    compiler_fence(SeqCst);
-    IS_CONVERTING.set(false);
-    result
-}
-
 /// The first word of a sample of this thread. `call` is what its stub's frame says, which may be half built.
 pub(super) fn mark(call: Option<usize>) -> u32 {
     let call = call.filter(|&number| number < StubCall::COUNT);
-    if IS_CONVERTING.get() { CONVERTING } else { call.map_or(IN_KERNEL, |number| number as u32) }
+    if crate::values::is_converting() { CONVERTING } else { call.map_or(IN_KERNEL, |number| number as u32) }
 }
 
 /// Reads a sample's first word. A kernel has no stub, so there only the instruction that has called it can tell.

@@ -3,7 +3,7 @@
 //! A signal handler notes return addresses, wherever a thread is. They are turned into methods and lines before each
 //! collection, which is when code may be freed, and at exit.
 
-pub(crate) mod causes;
+mod causes;
 mod describe;
 mod ring;
 mod signal;

@@ -2,15 +2,33 @@
 
 use super::places::Located;
 use crate::heap::barrier;
-use crate::sampling::causes;
 use crate::{Obj, Storable, Thread, vm};
 use longship_abi::{REFERENCE_SIZE, object};
 use longship_classfile::Kind;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, Ordering::Release, fence};
+use std::cell::Cell;
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicU32, compiler_fence, fence};
 
 /// The values that are allocated in one step. The largest packed one takes 32 bytes.
 const BATCH: usize = object::MAX_INLINE_SIZE as usize / 32;
+
+thread_local! {
+    static IS_CONVERTING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For the profiler's signal handler, to which no stub or instruction tells such a copy from any other.
+pub(crate) fn is_converting() -> bool {
+    IS_CONVERTING.get()
+}
+
+fn while_converting<T>(copy: impl FnOnce() -> T) -> T {
+    IS_CONVERTING.set(true);
+    compiler_fence(SeqCst);
+    let result = copy();
+    compiler_fence(SeqCst);
+    IS_CONVERTING.set(false);
+    result
+}
 
 /// The packed elements of an array, from one on.
 fn packed_elements(array: Obj<'_>, start: usize) -> Option<impl Iterator<Item = Located> + use<>> {
@@ -46,7 +64,7 @@ impl Thread {
         let in_bulk = || {
             self.buffer_all(source, from, target, to, count).or_else(|| flatten_all(source, from, target, to, count))
         };
-        causes::converting(|| {
+        while_converting(|| {
             (count > 0).then(in_bulk).flatten().unwrap_or_else(|| (0..count).map_while(convert).count())
         })
     }

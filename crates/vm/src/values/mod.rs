@@ -15,6 +15,7 @@ pub(crate) use places::NULL_REFUSAL;
 
 use crate::lang::names;
 use crate::{Class, Handle, Obj, Result, Thread};
+pub(crate) use conversion::is_converting;
 use longship_abi::hub;
 
 impl Class {
