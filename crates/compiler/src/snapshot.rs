@@ -125,7 +125,7 @@ fn subject(graph: &Graph, vm: &dyn VmView, node: NodeId) -> String {
                 _ => {
                     variant_name!(op, VectorOp: Load Store MaskedLoad MaskedStore First MaskBits Broadcast Insert Constant Row Call
                     Unsigned Pick Saturating Concatenate LookUpBytes Permute
-                    AndNot FusedMultiplyAdd Compare Blend Extend Truncate Numeric FromFloat16 ToFloat16 Reverse UpperHalf Unary Binary Shift)
+                    AndNot MultiplyAddHalves FusedMultiplyAdd Compare Blend Extend Truncate Numeric FromFloat16 ToFloat16 Reverse UpperHalf Unary Binary Shift)
                 }
             };
             format!("{name} {:?} {}", lanes.lane, lanes.count)

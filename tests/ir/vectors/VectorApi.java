@@ -152,6 +152,14 @@ class VectorApi {
         return total.floatValue();
     }
 
+    @Test
+    @IR(counts = {IRNode.VECTOR_OF, "MultiplyAddHalves", "1"}, applyIfCPUFeature = {"avx2", "true"})
+    static int[] shortsAreWidenedInPairs() {
+        IntVector pairs = ints(0);
+        ints(8).add(pairs.lanewise(LSHL, 16).lanewise(ASHR, 16)).add(pairs.lanewise(ASHR, 16)).intoArray(OUT, 0);
+        return OUT;
+    }
+
     @DontInline
     static IntVector mixed(IntVector one, IntVector other) {
         return one.mul(31).add(other);

@@ -170,6 +170,8 @@ pub enum VectorOp {
     },
     /// `!left & right`.
     AndNot,
+    /// In each lane of 32 bits, the sum of the products of the operands' signed halves.
+    MultiplyAddHalves,
     FusedMultiplyAdd,
     /// A mask. The condition is `Equal`, `Greater`, `FloatEqual`, `FloatLess` or `FloatLessOrEqual`.
     Compare(Condition),

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 /// More copies than this save next to nothing, and leave more to the post loop.
 const MAX_COPIES: usize = 8;
+const MAX_CARRIED_VECTORS: usize = 2;
 /// The main loop should go round this often.
 const MIN_MAIN_TRIPS: f64 = 4.0;
 /// A body of this size is still copied once to drop its checks.
@@ -80,10 +81,11 @@ impl Unrolling {
             });
         }
         let (size, promoted) = (body.size(editor, decided), PromotedStores::of(editor, body, decided));
-        let most = (options.unroll_limit / size)
-            .min(options.max_unroll)
-            .min(MAX_COPIES)
-            .min((trips / MIN_MAIN_TRIPS) as usize);
+        // A load that takes longer strides is prefetched further ahead, which pays where it is of vectors, if they stay in registers.
+        let has_vectors = body.fixed_nodes().any(|node| matches!(editor.op(node), Op::Vector(..)));
+        let carried = body.phis.iter().filter(|&&phi| editor.repr(phi) == Repr::Vector).count();
+        let limit = options.unroll_limit * if has_vectors && carried <= MAX_CARRIED_VECTORS { 2 } else { 1 };
+        let most = (limit / size).min(options.max_unroll).min(MAX_COPIES).min((trips / MIN_MAIN_TRIPS) as usize);
         if most < 2 && (size > MAX_SIZE || decided.len() < 2 && promoted.stores().next().is_none()) {
             return Err("it is too large or too short to gain from that".into());
         }

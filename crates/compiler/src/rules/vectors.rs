@@ -63,11 +63,45 @@ fn is_magnitude(editor: &Editor, lanes: Lanes, vector: NodeId, depth: u32) -> bo
     }
 }
 
+/// What `node` shifts that way by 16 bits.
+fn shifted_by_half(editor: &mut Editor, lanes: Lanes, node: NodeId, op: BinaryOp) -> Option<NodeId> {
+    let &[value, count] = editor.operands(node) else { return None };
+    let is_shift = editor.op(node) == Op::Vector(VectorOp::Shift(op), lanes);
+    (is_shift && editor.simd(Lanes { lane: Lane::I64, count: 1 }).is_splat(count, 16)).then_some(value)
+}
+
+/// The two signed halves of each lane, added to each other or in turn to a total. That is how sums of shorts are widened.
+fn add_halves(editor: &mut Editor, lanes: Lanes, left: NodeId, right: NodeId) -> Option<NodeId> {
+    let inner = shifted_by_half(editor, lanes, right, ShiftRight)?;
+    let lower_of = shifted_by_half(editor, lanes, inner, ShiftLeft);
+    let is_sum = editor.op(left) == Op::Vector(VectorOp::Binary(Add), lanes);
+    let terms = match *editor.operands(left) {
+        [first, second] if is_sum => vec![(first, Some(second)), (second, Some(first))],
+        _ => vec![(left, None)],
+    };
+    let (whole, total) = terms.into_iter().find_map(|(term, total)| {
+        let other = shifted_by_half(editor, lanes, term, ShiftRight)?;
+        let whole = lower_of
+            .filter(|&whole| whole == other)
+            .or(shifted_by_half(editor, lanes, other, ShiftLeft).filter(|&whole| whole == inner))?;
+        Some((whole, total))
+    })?;
+    let mut simd = editor.simd(lanes);
+    let ones = simd.splat(0x1_0001);
+    let sum = simd.node(VectorOp::MultiplyAddHalves, &[whole, ones]);
+    Some(total.map_or(sum, |total| simd.binary(Add, total, sum)))
+}
+
 fn binary(editor: &mut Editor, op: BinaryOp, lanes: Lanes, left: NodeId, right: NodeId) -> Option<NodeId> {
     if op == Max && lanes.lane.is_float() && [left, right].iter().all(|&it| is_magnitude(editor, lanes, it, MAX_DEPTH))
     {
         // Without a sign the bits are in the order of the numbers, with every NaN above them.
         return Some(editor.simd(lanes.of(lanes.lane.as_integer())).binary(Max, left, right));
+    }
+    if (op, lanes.lane) == (Add, Lane::I32)
+        && let Some(sum) = add_halves(editor, lanes, left, right)
+    {
+        return Some(sum);
     }
     let inverse = complemented(editor, lanes, right);
     let mut simd = editor.simd(lanes);

@@ -127,7 +127,7 @@ fn vector_operands_fit(op: VectorOp, operands: &[Repr]) -> bool {
         Load(_) | Constant(_) => 0,
         Store(_) | First | MaskBits | Unary(_) | Extend { .. } | Truncate(_) | Numeric(_) | Reverse | UpperHalf => 1,
         MaskedLoad(_) | FromFloat16 | ToFloat16 => 1,
-        MaskedStore(_) | Binary(_) | Shift(_) | AndNot | Compare(_) => 2,
+        MaskedStore(_) | Binary(_) | Shift(_) | AndNot | MultiplyAddHalves | Compare(_) => 2,
         Unsigned(_) | Pick(_) | Saturating { .. } | Concatenate | LookUpBytes | Permute => 2,
         FusedMultiplyAdd | Blend => 3,
     };

@@ -108,6 +108,7 @@ pub const PADDS: [Code; 2] = [x0f(0xec), x0f(0xed)];
 pub const PADDUS: [Code; 2] = [x0f(0xdc), x0f(0xdd)];
 pub const PSUBS: [Code; 2] = [x0f(0xe8), x0f(0xe9)];
 pub const PSUBUS: [Code; 2] = [x0f(0xd8), x0f(0xd9)];
+pub const PMADDWD: Code = x0f(0xf5);
 pub const PMULLW: Code = x0f(0xd5);
 pub const PMULLD: Code = x38(0x40);
 /// The whole products of the low halves of 64-bit lanes.

@@ -20,6 +20,7 @@ fn move_of(direction: FloatCode, bytes: u32) -> Code {
 fn single_instruction(op: VectorOp, lane: Lane) -> Code {
     match op {
         VectorOp::AndNot => PANDN,
+        VectorOp::MultiplyAddHalves => PMADDWD,
         VectorOp::LookUpBytes => PSHUFB,
         VectorOp::Unsigned(BinaryOp::Min) => by_size(lane, &PMINU),
         VectorOp::Unsigned(_) => by_size(lane, &PMAXU),
