@@ -4,7 +4,7 @@ use super::{Access, Obj, Primitive, Storable, barrier};
 use crate::class::{Class, Shape};
 use crate::values::pairs;
 use crate::{Handle, Thread, Value, vm};
-use longship_abi::{REFERENCE_SIZE, header, hub, object};
+use longship_abi::{REFERENCE_SIZE, header};
 use longship_classfile::Kind;
 use longship_compiler::interface::Kernel;
 use std::ops::Range;
@@ -264,22 +264,19 @@ pub(super) unsafe extern "C" fn copy_array_kernel(source: usize, from: i32, targ
     // SAFETY: the caller's contract, and copying reaches no safepoint.
     let [source, target] =
         [source, target].map(|address| unsafe { Obj::from_address(address) }.expect("it is not null"));
-    // Nearly all are between plain arrays of references of one class, into one that needs no barrier.
+    // Nearly all are between arrays of one class and layout, into one that needs no barrier.
     let (hub, [start, place, length]) = (source.hub(), [from, to, count].map(|number| number as u32 as usize));
     let is_plain = (target.header().load(Relaxed) & (!0 << header::CLASS_SHIFT | header::NEEDS_BARRIER))
         == header::initial(hub.offset())
-        && hub.shape == Shape::ReferenceArray
-        && hub.traits & hub::VALUE_PLACES == 0;
+        && hub.is_array();
     if is_plain
-        && length <= Kernel::MOST_BYTES / REFERENCE_SIZE
+        && length << hub.element_shift <= Kernel::MOST_BYTES
         && start + length <= source.length_unchecked()
         && place + length <= target.length_unchecked()
     {
-        let offset = |index| object::array_base(Kind::Reference) as usize + index * REFERENCE_SIZE;
+        let offset = |index| hub.size as usize + (index << hub.element_shift);
         // SAFETY: both ranges are inside arrays of one class.
-        unsafe {
-            (vm().copy_bytes)(source.address(), offset(start), target.address(), offset(place), length * REFERENCE_SIZE)
-        };
+        unsafe { source.copy_bytes(offset(start), target, offset(place), length << hub.element_shift) };
         return 0;
     }
     copy_any_array(source, from, target, to, count)

@@ -172,6 +172,10 @@ impl Located {
     /// The bits of a packed value, or else the marker.
     #[inline]
     pub(super) fn read(self) -> u128 {
+        if self.room as usize == size_of::<u128>() && self.flat.packed.is_some() {
+            // SAFETY: the place is a pair's, and only a processor with AVX has those.
+            return unsafe { pairs::load(self.address.cast()) };
+        }
         if self.flat.packed.is_some() {
             return self.update(|_| None);
         }

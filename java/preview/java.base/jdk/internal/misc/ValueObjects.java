@@ -4,6 +4,7 @@ import java.io.InvalidClassException;
 import java.io.ObjectStreamClass;
 import java.io.Serializable;
 import java.lang.reflect.AccessFlag;
+import java.lang.reflect.Array;
 import java.lang.reflect.ClassFileFormatVersion;
 import java.lang.reflect.Field;
 import java.util.Arrays;
@@ -49,6 +50,11 @@ public final class ValueObjects {
 
     /** With the class and the layout of {@code model}. The caller must set the elements that may not be null. */
     public static native Object[] newArrayLike(Object[] model, int length);
+
+    public static Object[] newWorkArray(int length, Object[] sorted) {
+        Class<?> component = sorted.getClass().getComponentType();
+        return isValue(component) ? (Object[]) Array.newInstance(component, length) : new Object[length];
+    }
 
     public static boolean isFlatField(Unsafe unsafe, Field field) {
         return isFlat(field);

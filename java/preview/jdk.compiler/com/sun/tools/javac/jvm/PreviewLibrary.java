@@ -80,7 +80,8 @@ final class PreviewLibrary {
         library.change("java/lang/ref/Reference", library.checking("<init>", 2, "checkReferent", 1));
         library.change("java/io/ObjectOutputStream", library.checking("writeOrdinaryObject", 3, "checkSerialForm", 2));
         library.change("java/io/ObjectStreamClass", library.checking("newInstance", 0, "checkSerialForm", 0));
-                library.change("jdk/internal/reflect/Reflection", flags.namingSourceModifiers());
+        library.change("java/util/ComparableTimSort", library.mergingInTheSameLayout());
+        library.change("jdk/internal/reflect/Reflection", flags.namingSourceModifiers());
         library.change("java/lang/classfile/ClassFile", flags.declaringConstants());
         library.change(PreviewFlags.FLAG, flags.addingFlags());
         library.change(PreviewFlags.FLAG + "$Location", flags.admittingFlags());
@@ -103,7 +104,7 @@ final class PreviewLibrary {
         }
     }
 
-/** The entries are stored, so that loading one needs no inflater. */
+    /** The entries are stored, so that loading one needs no inflater. */
     private void packBase() throws IOException {
         Path root = folder.resolve(BASE);
         try (var jar = new ZipOutputStream(Files.newOutputStream(folder.resolve(BASE + ".jar")));
@@ -190,6 +191,17 @@ final class PreviewLibrary {
 
     private static String cacheOf(String box) {
         return box + box.replace("java/lang/", "$") + "Cache";
+    }
+
+    /** A merge copies a run out of the array that is sorted, which would buffer each flat value if it went to an {@code Object[]}. */
+    private ClassTransform mergingInTheSameLayout() {
+        return ClassTransform.transformingMethodBodies((code, element) -> {
+            if (element instanceof NewReferenceArrayInstruction) {
+                callHelper(code.aload(0).getfield(ClassDesc.of("java.util.ComparableTimSort"), "a", OBJECTS), "newWorkArray");
+            } else {
+                code.with(element);
+            }
+        });
     }
 
     /** Makes an {@code Object[]} of a box's cache. In a flat array it would spare no allocation. */
