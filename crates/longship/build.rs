@@ -21,6 +21,8 @@ fn main() {
     // The dynamic loader satisfies a dependency with any loaded object that has its soname, the executable
     // included, and so never searches for HotSpot's library.
     link_argument("-soname=libjvm.so");
+    // The start-up cache tells one build from another by it.
+    link_argument("--build-id=sha1");
     link_argument(&format!("--version-script={}", version_script.display()));
     for pattern in ["JVM_*", "jio_*", "JNI_*"] {
         link_argument(&format!("--export-dynamic-symbol={pattern}"));

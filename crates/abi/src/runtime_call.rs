@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Arguments and the result travel in the thread (`thread::ARGUMENTS`, `RESULT`), and every register but the
 /// flags survives, so a slow path costs its fast path nothing. A call that is not a leaf may collect, run Java code,
 /// throw or deoptimize its caller, and so needs a site that describes the frame.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RuntimeCall {
     /// The slow path of a poll in a loop. Never throws.
     Poll,

@@ -12,6 +12,8 @@ pub enum Subject {
     Jit,
     /// What becomes of each VM option.
     Flags,
+    /// What the start-up cache is used for, and why something is not.
+    Cache,
 }
 
 impl Subject {
@@ -21,6 +23,7 @@ impl Subject {
             Self::Gc => "gc",
             Self::Jit => "jit",
             Self::Flags => "flags",
+            Self::Cache => "cache",
         }
     }
 }
@@ -100,7 +103,9 @@ impl Log {
             _ => return Err(format!("There is no level '{level}'.")),
         };
         let tags = tags.trim_end_matches('*').to_ascii_lowercase();
-        let subject = [Subject::Gc, Subject::Jit, Subject::Flags].into_iter().find(|subject| subject.tag() == tags);
+        let subject = [Subject::Gc, Subject::Jit, Subject::Flags, Subject::Cache]
+            .into_iter()
+            .find(|subject| subject.tag() == tags);
         self.subjects.retain(|&known| Some(known) != subject && (is_on || tags != "all"));
         self.subjects.extend(subject.filter(|_| is_on));
         Ok(subject.is_some() || !is_on)

@@ -355,6 +355,15 @@ declare_flags! {
     /// Gives shared code a profile for each hot caller, where its calls have had several targets.
     use_context_profiles: bool = true, { Switch("UseContextProfiles") => switch }
 
+    /// Keeps optimized code for later runs of the program, and uses what earlier ones have kept.
+    use_startup_cache: bool = true, { Switch("UseStartupCache") => switch }
+
+    /// The folder of that cache. Without it, longship/code under XDG_CACHE_HOME or ~/.cache.
+    startup_cache_directory: Option<String> = None, { Setting("StartupCacheDirectory", "<folder>") => text_unless_empty }
+
+    /// The most that the cache may take. One program gets a quarter of it.
+    startup_cache_size: u64 = 1024 * MIB, { Setting("StartupCacheSize", "<size>") => size }
+
     /// Compiles the code in which samples often find a thread once more, with a larger budget for inlining.
     recompile_hot_code: bool = true, { Switch("RecompileHotCode") => switch }
 

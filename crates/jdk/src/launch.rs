@@ -4,6 +4,7 @@ use crate::image::Image;
 use crate::launcher_library::check_jar;
 use crate::library::Jdk;
 use crate::{Services, boot, services, threads, world};
+use longship_cache::Folder;
 use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report, bytes_of_word};
 use longship_vm::Kept;
 use longship_vm::lang::{known, names};
@@ -30,8 +31,8 @@ fn refuse(reason: impl Display) -> ! {
     std::process::exit(1)
 }
 
-/// Starts the VM, does what the command line asks, and ends the process.
-pub fn run(launch: Launch, provided: &'static dyn Services) -> ! {
+/// Starts the VM, does what the command line asks, and ends the process. `cache` is as for [`Vm::create`].
+pub fn run(launch: Launch, cache: Option<(Folder, u64)>, provided: &'static dyn Services) -> ! {
     services::install(provided);
     if let Some(Action::Run(program) | Action::Load(program)) = &launch.job.action
         && program.kind == ProgramKind::Jar
@@ -42,7 +43,7 @@ pub fn run(launch: Launch, provided: &'static dyn Services) -> ! {
     }
     let image = Image::open(&launch).unwrap_or_else(|reason| refuse(reason));
     let job = &boot::record(launch, image).job;
-    Vm::create(job.flags.clone(), &Jdk).unwrap_or_else(|reason| refuse(reason));
+    Vm::create(job.flags.clone(), cache, &Jdk).unwrap_or_else(|reason| refuse(reason));
     services().after_vm_is_made();
     // The process's first thread has a stack whose size cannot be chosen.
     let main = Thread::spawn("main", job.flags.thread_stack_size as usize, |thread| {

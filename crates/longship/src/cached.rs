@@ -31,7 +31,7 @@ fn write(folder: &Path, entry: &Path, key: u64, contents: &[u8]) -> io::Result<(
 
 /// The entry for `key` in the cache's folder of this name, or else what `make` gives.
 pub fn get_or_make(name: &str, key: u64, make: impl FnOnce() -> io::Result<Vec<u8>>) -> io::Result<Vec<u8>> {
-    let is_usable = |folder: &PathBuf| folders::create_private(folder).is_ok();
+    let is_usable = |folder: &PathBuf| longship_cache::create_private(folder).is_ok();
     let candidates = folders::cache().map(|cache| cache.join(name)).into_iter();
     let Some(folder) = candidates.chain([folders::temporary()]).find(is_usable) else { return make() };
     let entry = folder.join(format!("{key:016x}.{name}"));

@@ -1,9 +1,7 @@
 //! The user's folders that Longship writes to.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::env;
+use std::path::PathBuf;
 
 use rustix::process::geteuid;
 
@@ -26,15 +24,4 @@ pub fn data() -> Option<PathBuf> {
 /// For when the user has no other.
 pub fn temporary() -> PathBuf {
     env::temp_dir().join(format!("longship-{}", geteuid().as_raw()))
-}
-
-/// Makes the folder if it is absent. Fails unless it is private to this user.
-pub fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    // Whoever else could write here could choose the code that this user runs.
-    let facts = fs::symlink_metadata(folder)?;
-    if !facts.is_dir() || facts.uid() != geteuid().as_raw() || facts.mode() & 0o077 != 0 {
-        return Err(io::Error::other("it is not a folder that is private to this user"));
-    }
-    Ok(())
 }

@@ -68,7 +68,7 @@ pub fn create(folder: &Path, jdk: &Path) -> Result<(), HomeError> {
 /// The library reads from it for as long as it runs, so it is no cache.
 pub fn private(jdk: &Path) -> Option<PathBuf> {
     let mut parents = folders::data().map(|data| data.join("homes")).into_iter().chain([folders::temporary()]);
-    parents.find_map(|parent| folders::create_private(&parent).and_then(|()| private_in(&parent, jdk)).ok())
+    parents.find_map(|parent| longship_cache::create_private(&parent).and_then(|()| private_in(&parent, jdk)).ok())
 }
 
 fn private_in(parent: &Path, jdk: &Path) -> io::Result<PathBuf> {

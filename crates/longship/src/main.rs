@@ -1,6 +1,7 @@
 //! The `longship` command: reads `java`'s command line, finds a JDK 25 and starts the VM.
 #![forbid(unsafe_code)]
 
+mod cache;
 mod cached;
 mod class_path;
 mod command_line;
@@ -82,6 +83,7 @@ fn launch() -> Outcome<ExitCode> {
         (_, Some("compare" | "explain")) if words.get(1).is_none_or(|word| word == "--help") => {
             Request::Help { to_stderr: false }
         }
+        (_, Some("cache")) => return cache::run(&words[1..]),
         (_, Some("compare")) => return compare::run(&words[1..], &installation.jdk()?),
         (_, Some("explain")) => return explain::run(&words[1..]),
         (_, Some("ctw")) => tools::compile_the_world(&words[1..])?,
@@ -110,6 +112,7 @@ fn launch() -> Outcome<ExitCode> {
         Request::Run(mut job) => {
             let (jdk, java_home) = (installation.jdk()?, installation.java_home()?);
             let preview_library = preview::prepare(&mut job.flags, &jdk)?;
+            let cache = cache::place(&job);
             longship_jdk::run(
                 Launch {
                     java_home,
@@ -120,6 +123,7 @@ fn launch() -> Outcome<ExitCode> {
                     always_extends_javac: is_own_javac,
                     job: *job,
                 },
+                cache,
                 &longship_service::AllServices,
             )
         }

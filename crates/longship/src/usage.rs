@@ -13,6 +13,7 @@ Usage: longship [options] <main class> [arguments...]
        longship compare [--input <file>] <java's arguments>
        longship javac [javac's options] <file.java>...
        longship home <folder>
+       longship cache [clear]
        longship irtest [options] <file.java>...
        longship ctw [options] <modules:name,... | jar | folder>...
        longship replay [options] <replay file>
@@ -25,6 +26,7 @@ explain samples a program and says, by source line, what the compiler missed.
 compare runs a program on the JDK's HotSpot and on Longship, side by side.
 javac is the JDK's compiler, which with --enable-preview takes value classes.
 home makes a folder that serves as JAVA_HOME, in which every tool is Longship.
+cache shows or clears the optimized code that runs have left for later ones.
 irtest compiles and runs tests that assert on the optimizing compiler's graph.
 ctw optimizes every method of its targets without running them. replay repeats
 a recorded compilation, and needs neither the program nor a JDK.

@@ -12,6 +12,7 @@ use crate::thread::monitors::Monitors;
 use crate::{Heap, Library, Resources, Thread, Threads, console, lang, log, runtime};
 use longship_abi::StubCall;
 use longship_abi::window::{HUBS, METADATA};
+use longship_cache::Folder;
 use longship_codegen::stubs::Stubs;
 use longship_flags::{Flags, Subject};
 use std::io;
@@ -52,8 +53,13 @@ pub struct Vm {
 }
 
 impl Vm {
-    /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`].
-    pub fn create(flags: Flags, library: &'static dyn Library) -> io::Result<&'static Self> {
+    /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`]. `cache` is the folder of the
+    /// start-up cache, and a digest of the executable and the program.
+    pub fn create(
+        flags: Flags,
+        cache: Option<(Folder, u64)>,
+        library: &'static dyn Library,
+    ) -> io::Result<&'static Self> {
         crate::thread::fence::prepare();
         crate::memory::allocator::prepare_for_boot();
         window::place(flags.stress_window_base)?;
@@ -75,7 +81,7 @@ impl Vm {
             strings: Default::default(),
             errors: Default::default(),
             code: CodeCache::new(flags.reserved_code_cache_size as usize)?,
-            jit: Jit::new(&flags)?,
+            jit: Jit::new(&flags, cache)?,
             log: log::Outputs::open(&flags)?,
             stubs: OnceLock::new(),
             flags,
@@ -92,6 +98,12 @@ impl Vm {
             log::write(Subject::Flags, format_args!("{option} {fate}"));
         }
         log::gc(format_args!("Using Regional"));
+        if !vm().jit.stored.is_on() {
+            log::write(
+                Subject::Cache,
+                format_args!("The cache is off: by its flag, or because flags watch or bypass the compiler"),
+            );
+        }
         Ok(vm())
     }
 

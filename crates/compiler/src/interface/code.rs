@@ -7,7 +7,7 @@ use longship_classfile::Position;
 use serde::{Deserialize, Serialize};
 
 /// Machine code with everything that the VM needs to run it, collect around it and undo it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CompiledCode {
     /// Entered at offset 0, and installed at a multiple of 64.
     pub bytes: Vec<u8>,
@@ -24,19 +24,21 @@ pub struct CompiledCode {
     pub assumptions: Vec<Assumption>,
     /// Whether it has a `RuntimeCall::NewDeferred`, or a call for which the VM may do the same.
     pub defers_allocations: bool,
+    #[serde(skip)]
     pub remarks: Vec<Remark>,
+    #[serde(skip)]
     pub diagnostics: Diagnostics,
 }
 
 /// A field of an instruction that refers to something outside the code. The back end knows its form by the kind of symbol.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Relocation {
     pub offset: u32,
     pub symbol: Symbol,
 }
 
 /// What code refers to, by a name that does not depend on where anything lies.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Symbol {
     Metadata(Metadata),
     /// The header of a new instance.
@@ -51,7 +53,7 @@ pub enum Symbol {
 }
 
 /// Code that all methods share.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stub {
     Runtime(RuntimeCall),
     /// To call like a method, with an interface method's cell: goes on to the receiver's implementation.
@@ -63,14 +65,14 @@ pub enum Stub {
 }
 
 /// A memory access that doubles as a null check. If it faults, execution goes on at the other offset.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImplicitNullCheck {
     pub access_offset: u32,
     pub null_offset: u32,
 }
 
 /// A fact about the running program that the code relies on. The VM invalidates the code when it stops holding.
-#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Assumption {
     /// `VmView::unique_target(receiver, method)` is `target`.
     UniqueTarget { receiver: ClassId, method: MethodId, target: MethodId },
@@ -98,12 +100,11 @@ pub struct Site {
     /// For a call that follows a method's `Convention`: that method, and how the call finds its callee.
     pub scalarized: Option<(MethodId, Dispatch)>,
     /// Present exactly at a Java call.
-    #[serde(skip)]
     pub call: Option<ExpectedCall>,
 }
 
 /// What the code was compiled to expect of a call. Samples may prove it wrong.
-#[derive(Copy, Clone, Debug)]
+#[derive(Copy, Clone, Debug, Serialize, Deserialize)]
 pub struct ExpectedCall {
     /// For each entry of the code.
     pub frequency: f32,

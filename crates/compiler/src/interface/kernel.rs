@@ -9,7 +9,7 @@ macro_rules! kernels {
         /// `int` result, or [`Kernel::DECLINED`] if the method's own code must deal with the case.
         ///
         /// A *char* is two bytes of a `char[]` or a `byte[]`.
-        #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
+        #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         pub enum Kernel { $($(#[$doc])* $name,)+ }
 
         impl Kernel {

@@ -28,6 +28,15 @@ const TELLING_WAIT: Duration = Duration::from_millis(20);
 /// A compiler thread that is idle gives back the memory of its compilations, at most this often.
 const CLEANING_INTERVAL: Duration = Duration::from_secs(1);
 
+/// Where a task's code is to come from.
+#[derive(Copy, Clone, PartialEq, Eq)]
+pub(super) enum Source {
+    Compiler,
+    /// The start-up cache, for a method that is not hot yet.
+    Cache,
+    CacheOrCompiler,
+}
+
 struct Queued {
     task: Task,
     /// The method's events when it was queued.
@@ -35,11 +44,17 @@ struct Queued {
     since: Instant,
     /// The call of a kernel is quick to compile and gains the most, although its own counts may be low.
     is_urgent: bool,
+    source: Source,
     /// Dropped when the task is over, which wakes a thread that waits for it.
     _waiter: Option<SyncSender<()>>,
 }
 
 impl Queued {
+    /// Restoring takes a small part of the time of a compilation.
+    fn goes_first(&self) -> bool {
+        self.is_urgent || self.source != Source::Compiler
+    }
+
     /// The method's events for each second that it has waited. Optimized code, which a replacement is for, makes none.
     fn rate(&self, now: Instant) -> f64 {
         let events = f64::from(events(self.task.version).wrapping_sub(self.events));
@@ -65,7 +80,7 @@ struct Queue {
 impl Queue {
     fn rank(&mut self, now: Instant) {
         self.tasks.retain(|queued| {
-            let is_stale = !queued.is_urgent && queued.is_slower_than(STALE_RATE, STALE_WAIT, now);
+            let is_stale = !queued.goes_first() && queued.is_slower_than(STALE_RATE, STALE_WAIT, now);
             if is_stale {
                 queued.task.version.tiering.start_over(queued.task.version, queued.task.entry);
             }
@@ -74,7 +89,7 @@ impl Queue {
         // The bits of a positive number are ordered as it is.
         self.tasks
             .make_contiguous()
-            .sort_by_cached_key(|queued| Reverse((queued.is_urgent, queued.rate(now).to_bits())));
+            .sort_by_cached_key(|queued| Reverse((queued.goes_first(), queued.rate(now).to_bits())));
         self.next_ranking = Some(now + RANKING_INTERVAL.0.max(now.elapsed() * RANKING_INTERVAL.1));
     }
 }
@@ -92,6 +107,11 @@ fn events(version: &Version) -> u32 {
 impl Broker {
     /// Queues a compilation, and waits for it unless compilation is in the background.
     pub fn submit(&'static self, thread: &mut Thread, task: Task) {
+        let is_stored = vm().jit.stored.has(task.version, task.entry);
+        self.submit_for(thread, task, if is_stored { Source::CacheOrCompiler } else { Source::Compiler });
+    }
+
+    pub fn submit_for(&'static self, thread: &mut Thread, task: Task, source: Source) {
         let Task { version, entry, .. } = task;
         let give_up = || {
             if !task.is_replacement {
@@ -113,10 +133,11 @@ impl Broker {
             return give_up();
         }
         let is_urgent = entry == Entry::Method && version.is_kernel_call;
-        let place = if is_urgent { 0 } else { queue.tasks.len() };
-        queue
-            .tasks
-            .insert(place, Queued { task, is_urgent, events: events(version), since: Instant::now(), _waiter: waiter });
+        let place = if is_urgent || source != Source::Compiler { 0 } else { queue.tasks.len() };
+        queue.tasks.insert(
+            place,
+            Queued { task, is_urgent, source, events: events(version), since: Instant::now(), _waiter: waiter },
+        );
         drop(queue);
         self.has_work.notify_one();
         if let Some(ended) = ended {
@@ -149,7 +170,10 @@ impl Broker {
             queue.rank(now);
         }
         let mut queued = queue.tasks.pop_front()?;
-        if queue.tasks.len() >= BACKLOG && queued.is_slower_than(BARELY_HOT_RATE, TELLING_WAIT, now) {
+        if queued.source == Source::Compiler
+            && queue.tasks.len() >= BACKLOG
+            && queued.is_slower_than(BARELY_HOT_RATE, TELLING_WAIT, now)
+        {
             queued.task.effort = Effort::Sparing;
         }
         Some(queued)
@@ -170,8 +194,17 @@ impl Broker {
                 continue;
             };
             next_cleaning.get_or_insert_with(|| Instant::now() + CLEANING_INTERVAL);
-            // A failure has been reported and recorded.
-            _ = queued.task.run(thread, false);
+            let task = queued.task;
+            let _pin = task.version.method.class().pin();
+            match queued.source {
+                // A failure has been reported and recorded.
+                Source::Compiler => _ = task.run(thread, false),
+                _ if vm().jit.stored.restore(thread, task) => {}
+                Source::Cache => task.version.tiering.go_on_counting(task.version),
+                Source::CacheOrCompiler => {
+                    self.queue.lock().tasks.push_back(Queued { source: Source::Compiler, ..queued })
+                }
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One run of the optimizing compiler, with all that flags ask to know of it.
 
+use super::stored::Listener;
 use super::view::{Names, Profiles, View};
 use super::{Compiled, Symbols, has_command, report};
 use crate::code::Version;
@@ -7,6 +8,7 @@ use crate::{Thread, console, crash, vm};
 use longship_compiler::interface::{Bailout, CompiledCode, Entry, MethodId, Request, Snapshot, VmView};
 use longship_flags::{Command, bytes_of_word};
 use longship_inspect::replay::Recorder;
+use serde::{Deserialize, Serialize};
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
@@ -26,7 +28,7 @@ pub(crate) struct Task {
 }
 
 /// How much a compilation inlines; see `Options`.
-#[derive(Copy, Clone, PartialEq, Eq)]
+#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Effort {
     Sparing,
     Usual,
@@ -76,7 +78,9 @@ impl Task {
             let _current = vm().jit.events.begin(self);
             report::started(self);
             let started = Instant::now();
-            let attempt = run_compiler(view, &request);
+            let listener = (vm().jit.stored.is_on() && profiles == Profiles::Trusted && !wants_snapshots)
+                .then(|| Listener::new(view));
+            let attempt = run_compiler(listener.as_ref().map_or(view, |it| it as &dyn VmView), &request);
             let elapsed = started.elapsed();
             let outcome = attempt.unwrap_or_else(|panic| Err(self.after_panic(view, &request, &panic)));
             if has_command(Command::DumpReplay, self.version.method) {
@@ -87,6 +91,9 @@ impl Task {
             }
             vm().jit.statistics.add(self, outcome.as_ref().ok(), elapsed);
             report::ended(self, &view.symbols(), outcome.as_ref(), elapsed);
+            if let (Some(listener), Ok(code)) = (listener, &outcome) {
+                vm().jit.stored.store(self, view, listener, code);
+            }
             outcome
         });
         match outcome {
@@ -105,12 +112,11 @@ impl Task {
             self.version.tiering.finish(self.entry, None);
             return Err(Bailout("the method has been redefined".into()));
         }
-        let installed = self.compile(thread, Profiles::Trusted, wants_snapshots).and_then(|mut product| {
+        let installed = self.compile(thread, Profiles::Trusted, wants_snapshots).map(|mut product| {
             let snapshots = std::mem::take(&mut product.code.diagnostics.snapshots);
             let symbols = if wants_snapshots { product.names.symbols.clone() } else { Symbols::default() };
-            Compiled::install(thread, self, product)
-                .inspect_err(|bailout| report::skipped(self, bailout))
-                .map(|()| (snapshots, symbols))
+            Compiled::install(thread, self, product);
+            (snapshots, symbols)
         });
         installed.inspect_err(|_| {
             if !self.is_replacement {

@@ -13,7 +13,7 @@ use crate::thread::safepoint::StoppedThread;
 use crate::{Method, Thread, vm};
 use longship_abi::{StubCall, header, hub};
 use longship_codegen::stubs::Stubs;
-use longship_compiler::interface::{Assumption, Bailout, Entry, ImplicitNullCheck, Metadata, ObjectId, Symbol};
+use longship_compiler::interface::{Assumption, Entry, ImplicitNullCheck, Metadata, ObjectId, Symbol};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -50,11 +50,7 @@ pub(crate) struct Compiled {
 impl Compiled {
     /// Puts the code in the cache and, if its assumptions still hold, lets calls reach it. The thread is running, so that no
     /// collection frees code meanwhile.
-    pub(super) fn install(
-        thread: &Thread,
-        task: Task,
-        Product { mut code, mut names }: Product,
-    ) -> Result<(), Bailout> {
+    pub(super) fn install(thread: &Thread, task: Task, Product { mut code, mut names }: Product) {
         task.version.tiering.installed(task.entry).inspect(|older| older.invalidate("not used"));
         // A frame must go on in the code that it was compiled from, even after a redefinition.
         for frame in code.sites.iter_mut().flat_map(|site| &mut site.frames) {
@@ -89,7 +85,7 @@ impl Compiled {
         let Some(installed) = installed else {
             report::not_entrant(task, "the code cache is full");
             version.tiering.start_over(version, task.entry);
-            return Ok(());
+            return;
         };
         compiled.start.get_or_init(|| installed.start());
         vm().jit.dependents.add(&compiled);
@@ -110,13 +106,12 @@ impl Compiled {
             report::not_entrant(task, "an assumption failed during the compilation");
             vm().code.retire(installed);
             version.tiering.start_over(version, task.entry);
-            return Ok(());
+            return;
         }
         version.tiering.finish(task.entry, Some(Arc::clone(&compiled)));
         compiled.open_entry();
         drop(is_entrant);
         vm().jit.call_sites.add_provisional(&names.restless_sites, &compiled);
-        Ok(())
     }
 
     /// What a relocation puts in the code: a number, or an offset in the window.

@@ -3,7 +3,7 @@
 use super::{Compiled, invalidate_with_frames};
 use crate::{Class, Dispatch, Method, Thread, vm};
 use parking_lot::Mutex;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 /// A hierarchy larger than this is not searched: its calls are hardly ever monomorphic.
 const MAX_SEARCHED_CLASSES: usize = 256;
@@ -22,6 +22,8 @@ pub(crate) struct Family {
     /// For an interface, the classes that implement it and whose superclasses do not.
     subclasses: Mutex<Vec<&'static Class>>,
     dependents: Mutex<Vec<Dependent>>,
+    /// Of its class file, once the start-up cache has asked.
+    pub(super) digest: OnceLock<u64>,
 }
 
 impl Family {
@@ -39,6 +41,7 @@ impl Family {
 /// Makes a new class known to the analysis, and invalidates the code that it contradicts, running frames included.
 /// This comes before any other thread can find the class.
 pub(crate) fn add(thread: &mut Thread, class: &'static Class) {
+    vm().jit.stored.add_class(class);
     let Some(superclass) = class.superclass().filter(|_| !class.is_interface()) else { return };
     let mut contradicted: Vec<Arc<Compiled>> = Vec::new();
     {

@@ -15,6 +15,7 @@ mod policy;
 pub(crate) mod report;
 mod sites;
 mod statistics;
+mod stored;
 mod surprises;
 mod symbols;
 mod view;
@@ -39,6 +40,7 @@ pub(crate) struct Jit {
     pub events: events::Events,
     pub dependents: dependents::Dependents,
     pub statistics: statistics::Statistics,
+    pub stored: stored::StoredCode,
     /// Held while a class joins the hierarchy, and while code that depends on the hierarchy is installed.
     hierarchy_lock: Mutex<()>,
     /// Compilations share it and a redefinition takes it alone, so the code of methods stays as the compiler first saw it.
@@ -55,10 +57,11 @@ impl Jit {
     /// For the end of a full collection, before any class is freed.
     pub fn forget_dead_classes(&self) {
         self.broker.forget_dead_classes();
+        self.stored.forget_dead_classes();
         self.dependents.invalidate_dead();
     }
 
-    pub fn new(flags: &Flags) -> io::Result<Self> {
+    pub fn new(flags: &Flags, cache: Option<(longship_cache::Folder, u64)>) -> io::Result<Self> {
         longship_inspect::check_phase_names(flags).map_err(io::Error::other)?;
         Ok(Self {
             hot_code: hot_code::HotCode::default(),
@@ -66,6 +69,7 @@ impl Jit {
             events: Default::default(),
             dependents: Default::default(),
             statistics: Default::default(),
+            stored: stored::StoredCode::new(flags, cache),
             hierarchy_lock: Mutex::default(),
             unchanging_code: Default::default(),
             call_sites: Default::default(),

@@ -1,5 +1,6 @@
 //! When a method or a loop is hot enough to optimize.
 
+use super::broker::Source;
 use super::control::Directive;
 use super::surprises::Lessons;
 use super::{Compiled, is_selected};
@@ -109,6 +110,13 @@ impl Tiering {
     /// Records the end of a compilation: its code, or `None` if there will never be any.
     pub(super) fn finish(&self, entry: Entry, code: Option<Arc<Compiled>>) {
         self.state().entries.insert(entry, code.map_or(Progress::Refused, Progress::Installed));
+    }
+
+    /// For a method whose stored code does not fit yet. It may have become hot while that was tried.
+    pub(super) fn go_on_counting(&self, version: &Version) {
+        let mut state = self.state();
+        state.entries.remove(&Entry::Method);
+        version.profile.notify_after(Counter::Invocations, vm().jit.policy.invocations_with_loops);
     }
 
     /// Has the entry compiled anew, once it has been hot for a while again.
@@ -246,9 +254,27 @@ impl Policy {
         let is_hot = is_hot && !self.is_tracing(thread, version, &mut state);
         let next_check = if is_hot { u32::MAX } else { self.invocations_with_loops };
         version.profile.notify_after(Counter::Invocations, next_check);
+        // Stored code needs the classes and constants that its run had by then, so it is tried again as the count doubles.
+        let is_due = !is_hot
+            && state.trace == Trace::Unconsidered
+            && (invocations / self.invocations_with_loops.max(1)).is_power_of_two();
         drop(state);
-        if version.tiering.wanted_code(Entry::Method).is_none() && is_hot {
+        if version.tiering.wanted_code(Entry::Method).is_some() {
+            return;
+        }
+        if is_hot {
             self.request(thread, version, Entry::Method);
+        } else if is_due && vm().jit.stored.has(version, Entry::Method) && self.may_compile(version) {
+            self.request_stored(thread, version);
+        }
+    }
+
+    fn request_stored(&self, thread: &mut Thread, version: &'static Version) {
+        let mut state = version.tiering.state();
+        if state.is_wanted(Entry::Method) {
+            state.entries.insert(Entry::Method, Progress::Queued);
+            drop(state);
+            vm().jit.broker.submit_for(thread, super::Task::new(version, Entry::Method), Source::Cache);
         }
     }
 

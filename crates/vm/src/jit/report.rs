@@ -99,7 +99,7 @@ pub(super) fn started(task: Task) {
     }
 }
 
-pub(super) fn skipped(task: Task, Bailout(reason): &Bailout) {
+fn skipped(task: Task, Bailout(reason): &Bailout) {
     compilation_event(format_args!("{task}   COMPILE SKIPPED: {reason}"));
 }
 

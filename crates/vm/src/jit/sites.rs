@@ -85,9 +85,9 @@ impl Sites {
                 references.extend_from_slice(map);
                 (references.len() - map.len()) as u32..references.len() as u32
             });
-            let start = packed.len() as u32;
+            let (start, call) = (packed.len() as u32, site.call.take());
             packed = postcard::to_extend(&site, std::mem::take(&mut packed)).expect("a site is plain data");
-            let Site { return_offset, on_exception, call, .. } = site;
+            let Site { return_offset, on_exception, .. } = site;
             let expectation = call.map(|call| Expectation {
                 is_rare_call: call.frequency < rare_frequency,
                 is_dispatched: call.is_dispatched,

@@ -10,6 +10,7 @@ pub(crate) mod parts;
 pub(super) use names::Names;
 
 use super::hierarchy;
+use super::stored::Slot;
 use super::symbols::{Profiled, Symbols};
 use crate::class::Loaded;
 use crate::code::{Counter, MethodProfile, Operand};
@@ -28,7 +29,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 /// It is the first to get an id.
-const ROOT: MethodId = MethodId(0);
+pub(super) const ROOT: MethodId = MethodId(0);
 
 /// The answers to one kind of question.
 struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
@@ -68,7 +69,7 @@ pub(super) struct View {
     methods: Memo<MethodId, Rc<MethodInfo>>,
     operands: Memo<(MethodId, Position), Option<Operand<'static>>>,
     fields: Memo<*const Field, Rc<FieldInfo>>,
-    library_classes: Memo<&'static str, Option<&'static Class>>,
+    library_classes: Memo<String, Option<&'static Class>>,
     parts: Memo<(*const Field, u32), Rc<FieldInfo>>,
     conventions: Memo<MethodId, Option<Convention>>,
     catch_classes: Memo<(MethodId, u16), Option<ClassId>>,
@@ -131,7 +132,7 @@ impl View {
         Ref::map(self.names.borrow(), |names| &names.symbols)
     }
 
-    fn class_id(&self, class: &Class) -> ClassId {
+    pub fn class_id(&self, class: &Class) -> ClassId {
         self.names.borrow_mut().class(class)
     }
 
@@ -159,7 +160,7 @@ impl View {
         self.symbols().profile(context)
     }
 
-    fn running<R>(&self, question: impl FnOnce(&Thread) -> R) -> R {
+    pub fn running<R>(&self, question: impl FnOnce(&Thread) -> R) -> R {
         // SAFETY: a view is reachable only inside `open`'s `blocking`, and no question calls another while it runs.
         unsafe { Thread::reenter(|thread| thread.scope(|thread| question(thread))) }
     }
@@ -189,6 +190,33 @@ impl View {
     fn field(&self, field: &'static Field) -> Rc<FieldInfo> {
         let is_initialized = self.class(self.class_id(field.class())).is_initialized;
         self.fields.get(field, || Rc::new(facts::of_field(self, field, is_initialized)))
+    }
+
+    pub fn field_of_library(&self, class: &str, name: &str) -> Option<Rc<FieldInfo>> {
+        let class = self.library_classes.get(class.into(), || vm().classes.boot_loader().find_loaded(class.into()))?;
+        class.fields().iter().find(|field| field.name() == name).map(|field| self.field(field))
+    }
+
+    pub fn read_slot(&self, object: ObjectId, field: Slot) -> Option<Constant> {
+        self.field_values.get((object, field.holder, field.offset), || {
+            let mut declared = self.class_of(field.holder).fields().iter();
+            let whole =
+                declared.find(|it| !it.is_flat() && it.is_static() == field.is_static && it.offset() == field.offset);
+            self.with_object(object, |thread, object| {
+                let value = match whole {
+                    Some(field) => field.belongs_to(object).then(|| field.read(thread, object)),
+                    // SAFETY: the facts are those of a part of the holder's instances.
+                    None => object
+                        .is_instance_of(self.class_of(field.holder))
+                        .then(|| unsafe { parts::read(thread, object, field.offset as usize, field.kind) }),
+                };
+                value.map(|value| self.constant(thread, value))
+            })
+        })
+    }
+
+    pub fn has_met_restless_sites(&self) -> bool {
+        !self.names.borrow().restless_sites.is_empty()
     }
 
     fn operand(&self, method: MethodId, at: Position) -> Option<Operand<'static>> {
@@ -259,8 +287,7 @@ impl VmView for View {
     }
 
     fn library_field(&self, class: &'static str, name: &'static str) -> Option<Rc<FieldInfo>> {
-        let class = self.library_classes.get(class, || vm().classes.boot_loader().find_loaded(class.into()))?;
-        class.fields().iter().find(|field| field.name() == name).map(|field| self.field(field))
+        self.field_of_library(class, name)
     }
 
     fn field_at_offset(&self, class: ClassId, is_static: bool, offset: u32) -> Option<Rc<FieldInfo>> {
@@ -360,21 +387,7 @@ impl VmView for View {
     }
 
     fn read_field(&self, object: ObjectId, field: &FieldInfo) -> Option<Constant> {
-        self.field_values.get((object, field.holder, field.offset), || {
-            let mut declared = self.class_of(field.holder).fields().iter();
-            let whole =
-                declared.find(|it| !it.is_flat() && it.is_static() == field.is_static && it.offset() == field.offset);
-            self.with_object(object, |thread, object| {
-                let value = match whole {
-                    Some(field) => field.belongs_to(object).then(|| field.read(thread, object)),
-                    // SAFETY: the facts are those of a part of the holder's instances.
-                    None => object
-                        .is_instance_of(self.class_of(field.holder))
-                        .then(|| unsafe { parts::read(thread, object, field.offset as usize, field.declared.kind) }),
-                };
-                value.map(|value| self.constant(thread, value))
-            })
-        })
+        self.read_slot(object, field.into())
     }
 
     fn read_element(&self, array: ObjectId, index: i32) -> Option<Constant> {

@@ -54,6 +54,34 @@ impl Names {
         MethodId(intern(&mut self.indices, method, &mut self.symbols.methods, method))
     }
 
+    /// With the ids of an earlier run. Each list pairs one of those with its id here, and an id that is in no pair is never used.
+    pub fn renumbered(
+        self,
+        thread: &Thread,
+        classes: &[(u32, u32)],
+        methods: &[(u32, u32)],
+        objects: &[(u32, u32)],
+    ) -> Self {
+        fn reorder<T>(pairs: &[(u32, u32)], entry: impl Fn(usize) -> T) -> Vec<T> {
+            let mut numbers = vec![0; pairs.iter().map(|pair| pair.0 as usize + 1).max().unwrap_or(0)];
+            pairs.iter().for_each(|&(old, new)| numbers[old as usize] = new as usize);
+            numbers.into_iter().map(entry).collect()
+        }
+        let Self { symbols, objects: roots, pins, .. } = self;
+        let key = |number: u32| std::ptr::from_ref(symbols.methods[number as usize]).addr();
+        Self {
+            indices: methods.iter().map(|&(old, new)| (key(new), old)).collect(),
+            objects: reorder(objects, |number| Root::new(roots[number].get(thread))),
+            symbols: Symbols {
+                classes: reorder(classes, |number| symbols.classes[number]),
+                methods: reorder(methods, |number| symbols.methods[number]),
+                profiles: symbols.profiles,
+            },
+            pins,
+            ..Self::default()
+        }
+    }
+
     /// The profile must be the method's shared one, or lie in the tree of a method that has been named.
     pub fn profile(&mut self, profiled: Profiled) -> ProfileContext {
         self.pin(profiled.version.method.class());

@@ -1,0 +1,200 @@
+//! Optimized code that one run leaves for the next. `docs/cache.md` says why that is safe.
+
+mod answers;
+mod classes;
+mod privacy;
+mod questions;
+mod transcript;
+
+pub(super) use questions::{Listener, Slot};
+
+use super::compilation::{Effort, Product};
+use super::view::{Profiles, ROOT, View};
+use super::{Compiled, Task};
+use crate::code::Version;
+use crate::{Class, Thread, log, vm};
+use classes::{Directory, content_digest};
+use longship_cache::{Folder, Journal, Record};
+use longship_compiler::interface::{CompiledCode, Entry, Metadata, Symbol, VmView};
+use longship_flags::{Command, Flags, Mode, Subject};
+use parking_lot::Mutex;
+use questions::Id;
+use serde::{Deserialize, Serialize};
+use std::fmt::Arguments;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use transcript::{Objection, Transcript};
+
+pub(crate) struct StoredCode {
+    /// Absent if the cache is off.
+    place: Option<(Folder, u64)>,
+    journal: OnceLock<Mutex<Journal>>,
+    has_failed_to_write: AtomicBool,
+    classes: Directory,
+}
+
+/// A record has this, and then the code.
+#[derive(Serialize, Deserialize)]
+struct Preamble<'n> {
+    effort: Effort,
+    could_inline_more: bool,
+    #[serde(borrow)]
+    transcript: Transcript<'n>,
+}
+
+fn say(text: Arguments<'_>) {
+    log::write(Subject::Cache, text);
+}
+
+/// Someone who asks what the compiler does, or times it, expects it to run.
+fn watches_the_compiler(flags: &Flags) -> bool {
+    let options = longship_inspect::options_from(flags);
+    options.collect_remarks
+        || options.collect_snapshots
+        || options.fuel.is_some()
+        || flags.print_compilation
+        || flags.ci_time
+        || flags.ci_crash_at.is_some()
+        || [Command::Print, Command::DumpReplay, Command::Blackhole]
+            .into_iter()
+            .any(|it| flags.compile_commands.has(it))
+}
+
+fn key(version: &Version, entry: Entry) -> u64 {
+    let (method, class) = (version.method, version.method.class());
+    let names = (content_digest(class), method.name().0, method.info().descriptor.0, entry);
+    longship_cache::digest(&postcard::to_stdvec(&names).expect("they are plain data"))
+}
+
+impl StoredCode {
+    /// `program` stands for the executable, and for what it is to run.
+    pub fn new(flags: &Flags, program: Option<(Folder, u64)>) -> Self {
+        let place = program.filter(|_| flags.mode == Mode::Mixed && !watches_the_compiler(flags));
+        Self { place, journal: OnceLock::new(), has_failed_to_write: false.into(), classes: Directory::default() }
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.place.is_some()
+    }
+
+    /// A program that gets nothing warm never reads it.
+    fn journal(&self) -> Option<&Mutex<Journal>> {
+        let (folder, program) = self.place.as_ref()?;
+        Some(self.journal.get_or_init(|| {
+            // All else that code depends on is in its transcript. The last few only make it better or worse.
+            let flags = &vm().flags;
+            let setting = (
+                (program, vm().cpu, crate::heap::encoding(), &vm().jit.options, &flags.compile_commands),
+                (vm().jit.hot_code.due().is_some(), flags.compile_threshold_scaling, flags.use_context_profiles),
+            );
+            let mut journal = Journal::new(folder.clone(), longship_cache::digest(format!("{setting:?}").as_bytes()));
+            match journal.load() {
+                Ok(entries) => say(format_args!("{} has code for {entries} entries", journal.path().display())),
+                Err(error) => say(format_args!("{} is not read: {error}", journal.path().display())),
+            }
+            journal.into()
+        }))
+    }
+
+    pub fn add_class(&self, class: &'static Class) {
+        if self.is_on() {
+            self.classes.add(class);
+        }
+    }
+
+    pub fn forget_dead_classes(&self) {
+        self.classes.forget_dead_classes();
+    }
+
+    /// Whether there is code for the entry that this run has not used yet. It may not fit.
+    pub fn has(&self, version: &Version, entry: Entry) -> bool {
+        self.journal().is_some_and(|journal| journal.lock().records(key(version, entry)).next().is_some())
+    }
+
+    /// Stores the code that has been compiled through `listener`.
+    pub(super) fn store(&self, task: Task, view: &View, listener: Listener<'_>, code: &CompiledCode) {
+        let Some(journal) = self.journal().filter(|_| !self.has_failed_to_write.load(Relaxed)) else { return };
+        listener.method(ROOT);
+        // A class from a profile gets into the transcript only by a question about it.
+        for relocation in &code.relocations {
+            if let Symbol::Header(class) | Symbol::Metadata(Metadata::Hub(class) | Metadata::ClassIndex(class)) =
+                relocation.symbol
+            {
+                listener.class(class);
+            }
+        }
+        let transcript = match view.has_met_restless_sites() {
+            true => Err(Objection("a call site keeps changing".into())),
+            false => Transcript::record(view, &self.classes, listener.into_questions()),
+        };
+        let preamble = match transcript {
+            Ok(transcript) => {
+                Preamble { effort: task.effort, could_inline_more: code.diagnostics.could_inline_more, transcript }
+            }
+            Err(objection) => return say(format_args!("{:?} is not stored: {objection}", task.version.method)),
+        };
+        let contents = postcard::to_stdvec(&(preamble, code)).expect("they are plain data");
+        let mut journal = journal.lock();
+        match journal.append(key(task.version, task.entry), &contents) {
+            Ok(()) => say(format_args!("{:?} is stored", task.version.method)),
+            Err(error) => {
+                self.has_failed_to_write.store(true, Relaxed);
+                say(format_args!("{} is not written: {error}", journal.path().display()));
+            }
+        }
+    }
+
+    /// Installs the newest stored code whose facts hold, and tells whether there was any.
+    pub(super) fn restore(&self, thread: &mut Thread, task: Task) -> bool {
+        let (Some(journal), method) = (self.journal(), task.version.method) else { return false };
+        let _pin = method.class().pin();
+        let _unchanging = thread.blocking(|| vm().jit.unchanging_code.read());
+        let key = key(task.version, task.entry);
+        let records: Vec<_> = thread.blocking(|| journal.lock().records(key).collect());
+        for record in records.into_iter().filter(|_| method.latest() == method) {
+            match self.check(thread, task, key, record) {
+                Ok((effort, product)) => {
+                    // If it is thrown away in this run, it would be again.
+                    thread.blocking(|| journal.lock().forget(key, record));
+                    say(format_args!("{method:?} is restored"));
+                    Compiled::install(thread, Task { effort, ..task }, product);
+                    return true;
+                }
+                Err(objection) => say(format_args!("{method:?} is not restored: {objection}")),
+            }
+        }
+        false
+    }
+
+    fn check(&self, thread: &mut Thread, task: Task, key: u64, record: Record) -> Result<(Effort, Product), Objection> {
+        let (checked, names) = View::open(thread, task.version.method.declared(), Profiles::Trusted, |view, _| {
+            let damaged = |error: &dyn std::error::Error| Objection(error.to_string());
+            let contents =
+                self.journal().expect("it has records").lock().read(key, record).map_err(|it| damaged(&it))?;
+            let (preamble, rest) = postcard::take_from_bytes::<Preamble<'_>>(&contents).map_err(|it| damaged(&it))?;
+            if task.is_replacement && preamble.effort != Effort::Generous {
+                return Err(Objection("it is no better than the code that runs".into()));
+            }
+            let pairing = preamble.transcript.check(view, &self.classes)?;
+            let mut code: CompiledCode = postcard::from_bytes(rest).map_err(|it| damaged(&it))?;
+            if code.defers_allocations && vm().heap.is_nearly_full() {
+                return Err(Objection("the heap is nearly full".into()));
+            }
+            code.diagnostics.could_inline_more = preamble.could_inline_more;
+            // A frame that deoptimizes goes on with its method's shared profile.
+            for frame in code.sites.iter_mut().flat_map(|site| &mut site.frames) {
+                let method = longship_compiler::interface::MethodId(pairing.numbers[&Id::Method(frame.method)]);
+                frame.context = view.context(method, None);
+            }
+            Ok((preamble.effort, code, pairing))
+        });
+        let (effort, code, pairing) = checked?;
+        let old_numbers = |select: fn(Id) -> Option<u32>| {
+            pairing.numbers.iter().filter_map(move |(&id, &number)| Some((select(id)?, number))).collect::<Vec<_>>()
+        };
+        let classes = old_numbers(|id| if let Id::Class(id) = id { Some(id.0) } else { None });
+        let methods = old_numbers(|id| if let Id::Method(id) = id { Some(id.0) } else { None });
+        let objects = old_numbers(|id| if let Id::Object(id) = id { Some(id.0) } else { None });
+        Ok((effort, Product { code, names: names.renumbered(thread, &classes, &methods, &objects) }))
+    }
+}
