@@ -33,7 +33,12 @@ pub fn quick() -> Result<Tally> {
         profile: "debug",
         conformance: runs.map(as_arguments).collect(),
         compile_the_world: vec![slice(1000), format!("{COMPILER_STRESS} {}", slice(3000))],
-        fuzz: &["--count 100", "--values --seed 100 --count 50", "--vectors --seed 40 --count 10"],
+        fuzz: &[
+            "--count 100",
+            "--values --seed 100 --count 50",
+            "--vectors --seed 40 --count 10",
+            "--warm --seed 200 --count 30",
+        ],
         fuzz_classfile: "--count 20000 --vm-count 2000",
     })
 }
@@ -45,7 +50,12 @@ pub fn all() -> Result<Tally> {
         profile: "release",
         conformance: words!["--timeout 600"],
         compile_the_world: words!["", COMPILER_STRESS],
-        fuzz: &["--count 1500", "--values --seed 1500 --count 500", "--vectors --seed 2000 --count 200 --timeout 300"],
+        fuzz: &[
+            "--count 1500",
+            "--values --seed 1500 --count 500",
+            "--vectors --seed 2000 --count 200 --timeout 300",
+            "--warm --seed 2500 --count 500",
+        ],
         fuzz_classfile: "--count 200000 --vm-count 20000",
     })
 }

@@ -5,7 +5,7 @@
 //! and then name one of its files.
 
 use crate::folder::{Folder, SUFFIX, create_private};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::fs::OFlags;
 use rustix::process::geteuid;
 use std::fs::{File, OpenOptions};
@@ -40,6 +40,8 @@ pub struct Journal {
     path: PathBuf,
     /// Those that were there at the start, oldest first.
     records: FxHashMap<u64, Vec<Record>>,
+    /// By their checksums, which stay as they are when the file is compacted.
+    forgotten: FxHashSet<u64>,
     /// As far as this run knows.
     size: u64,
     is_damaged: bool,
@@ -56,7 +58,16 @@ impl Journal {
     /// `identity` stands for the program, and for all that its records depend on. It is empty until [`Self::load`].
     pub fn new(folder: Folder, identity: u64) -> Self {
         let path = folder.path.join(format!("{identity:016x}{SUFFIX}"));
-        Self { folder, identity, path, records: FxHashMap::default(), size: 0, is_damaged: false, room: None }
+        Self {
+            folder,
+            identity,
+            path,
+            records: FxHashMap::default(),
+            forgotten: FxHashSet::default(),
+            size: 0,
+            is_damaged: false,
+            room: None,
+        }
     }
 
     pub fn path(&self) -> &std::path::Path {
@@ -97,12 +108,18 @@ impl Journal {
 
     /// The newest first.
     pub fn records(&self, key: u64) -> impl Iterator<Item = Record> {
-        self.records.get(&key).into_iter().flatten().rev().copied()
+        self.records
+            .get(&key)
+            .into_iter()
+            .flatten()
+            .rev()
+            .copied()
+            .filter(|record| !self.forgotten.contains(&record.checksum))
     }
 
-    /// Has [`Self::records`] leave one out.
-    pub fn forget(&mut self, key: u64, record: Record) {
-        self.records.entry(key).or_default().retain(|&other| other != record);
+    /// Has [`Self::records`] leave one out. Later runs still find it.
+    pub fn forget(&mut self, record: Record) {
+        self.forgotten.insert(record.checksum);
     }
 
     fn checksum(&self, key: u64, contents: &[u8]) -> u64 {

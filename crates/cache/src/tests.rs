@@ -31,6 +31,19 @@ fn a_later_run_finds_the_newest_versions() {
 }
 
 #[test]
+fn what_one_run_has_used_is_there_for_the_next() {
+    let parent = TempDir::new().unwrap();
+    let folder = folder(&parent, 1 << 20);
+    loaded(&folder, 1).append(7, &[7; 1000]).unwrap();
+    let mut journal = loaded(&folder, 1);
+    let used = journal.records(7).next().unwrap();
+    journal.forget(used);
+    assert_eq!(journal.records(7).count(), 0);
+    journal.append(8, b"more").unwrap();
+    assert_eq!(contents(&folder, 1, 7), [[7; 1000]]);
+}
+
+#[test]
 fn no_damage_gives_wrong_contents_or_stops_later_records() {
     let parent = TempDir::new().unwrap();
     let folder = folder(&parent, 1 << 20);

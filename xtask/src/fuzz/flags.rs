@@ -6,6 +6,7 @@ use fastrand::Rng;
 /// `quiet` keeps compile commands off stdout.
 const REQUIRED: [&str; 2] = ["-XX:+AbortVMOnCompilationFailure", "-XX:CompileCommand=quiet"];
 
+const NO_CACHE: &str = "-XX:-UseStartupCache";
 const ONLY_GENERATED_CLASSES: &str = "-XX:CompileCommand=compileonly,Fuzz*::*";
 
 /// Each row has a chance in percent, and alternatives of which a run then gets one. `{seed}` is a random number.
@@ -101,13 +102,17 @@ pub fn random(seed: u64, options: &Options) -> Vec<String> {
     if (!needed.is_empty() || flags.contains(&"-Xcomp")) && !flags.contains(&ONLY_GENERATED_CLASSES) {
         flags.push(ONLY_GENERATED_CLASSES);
     }
-    flags.iter().map(|flag| flag.replace("{seed}", &random.u16(1..).to_string())).collect()
+    let cache = match options.warm {
+        true => format!("-XX:StartupCacheDirectory={}", options.out.join("cache").display()),
+        false => NO_CACHE.into(),
+    };
+    flags.iter().map(|flag| flag.replace("{seed}", &random.u16(1..).to_string())).chain([cache]).collect()
 }
 
 /// Whether a failure is worth trying without the flag. The others make runs repeatable or short.
 pub fn is_dispensable(flag: &str) -> bool {
     !REQUIRED.contains(&flag)
         && !FOR_VALUES.contains(&flag)
-        && !["-Xint", "-Xbatch", ONLY_GENERATED_CLASSES, FOR_VECTORS].contains(&flag)
+        && !["-Xint", "-Xbatch", ONLY_GENERATED_CLASSES, FOR_VECTORS, NO_CACHE].contains(&flag)
         && !flag.contains("Seed=")
 }

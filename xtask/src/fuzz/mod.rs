@@ -38,6 +38,9 @@ pub struct Options {
     /// Give the programs kernels that use the Vector API
     #[arg(long, conflicts_with = "values")]
     vectors: bool,
+    /// Fill the start-up cache first, by a run of each program or of one whose nested classes differ
+    #[arg(long)]
+    warm: bool,
     /// The Longship executable
     #[arg(long, default_value_os_t = locations::executable("debug"))]
     vm: PathBuf,
@@ -160,6 +163,9 @@ impl Campaign<'_> {
             runs.push((self.tier_0.with_flags(flags), start..start + group.len()));
             start += group.len();
         }
+        if self.options.warm {
+            self.fill_cache(cases, &runs[1..], javac)?;
+        }
         let mut failed = HashSet::new();
         for (vm, range) in runs {
             for (index, outcome) in range.clone().zip(vm.run(classes, &names[range.clone()])?) {
@@ -175,6 +181,17 @@ impl Campaign<'_> {
         let (done, seconds) = (tally.passed + tally.failed, self.started.elapsed().as_secs_f64());
         eprintln!("{done} of {} programs in {seconds:.0} s, {:.1} a second", self.options.count, done as f64 / seconds);
         Ok(())
+    }
+
+    /// Every other program has the fields of its nested classes in another order, which leaves its main class as it is.
+    fn fill_cache(&self, cases: &[Case], runs: &[(Vm, Range<usize>)], javac: &mut Javac) -> Result<()> {
+        let mut programs: Vec<_> = cases.iter().map(|case| case.program.clone()).collect();
+        for (_, members) in programs.iter_mut().step_by(2).flat_map(|program| &mut program.classes) {
+            members.fields.reverse();
+        }
+        let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
+        let classes = javac.compile(names.iter().copied().zip(&programs))?.map_err(|log| anyhow!(log))?;
+        runs.iter().try_for_each(|(vm, range)| vm.run(classes.path(), &names[range.clone()]).map(drop))
     }
 
     fn report(&self, failure: &Failure, javac: &mut Javac) -> Result<()> {

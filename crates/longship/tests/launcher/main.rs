@@ -1,6 +1,7 @@
 //! Runs the `longship` executable as a user does.
 
 mod before_boot;
+mod cache;
 mod explain;
 mod failures;
 mod heap;

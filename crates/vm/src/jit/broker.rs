@@ -107,7 +107,9 @@ fn events(version: &Version) -> u32 {
 impl Broker {
     /// Queues a compilation, and waits for it unless compilation is in the background.
     pub fn submit(&'static self, thread: &mut Thread, task: Task) {
-        let is_stored = vm().jit.stored.has(task.version, task.entry);
+        // Stored code knows nothing of what this run's samples have shown.
+        let is_stored =
+            vm().jit.stored.has(task.version, task.entry) && task.version.tiering.with_lessons(|it| it.is_empty());
         self.submit_for(thread, task, if is_stored { Source::CacheOrCompiler } else { Source::Compiler });
     }
 

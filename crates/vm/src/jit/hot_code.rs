@@ -15,6 +15,8 @@ use std::time::{Duration, Instant};
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(4);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(1);
 const IDLE_SAMPLES_PER_DOUBLING: u32 = 8;
+/// So many more come at the shortest interval after one that has raised a suspicion. Few may land on the call that it is about.
+const FOLLOW_UP_SAMPLES: u32 = 256;
 /// Code is hot if it is in this many samples,
 const HOT_SAMPLES: f64 = 10.0;
 /// of about so many.
@@ -32,6 +34,7 @@ struct State {
     taken: u32,
     /// How many in a row have found nothing.
     idle: u32,
+    follow_ups: u32,
     /// By the id of the compilation.
     counts: FxHashMap<u32, u32>,
 }
@@ -49,7 +52,9 @@ impl HotCode {
         let (mut state, now) = (self.state.lock(), Instant::now());
         if state.due.is_some_and(|due| due <= now) {
             let interval = SHORTEST_INTERVAL * (1 << (state.idle / IDLE_SAMPLES_PER_DOUBLING).min(16));
-            (state.due, state.idle) = (Some(now + interval.min(LONGEST_INTERVAL)), state.idle.saturating_add(1));
+            state.due = Some(now + interval.min(LONGEST_INTERVAL));
+            state.idle = state.idle.saturating_add((state.follow_ups == 0).into());
+            state.follow_ups = state.follow_ups.saturating_sub(1);
             drop(state);
             vm().threads.ask_any_for_sample(thread);
         }
@@ -59,7 +64,8 @@ impl HotCode {
     /// inlining.
     pub fn take_sample(&self, thread: &mut Thread, is_at_entry: bool) {
         if self.surprises.look_at(thread, is_at_entry) {
-            self.state.lock().idle = 0;
+            let mut state = self.state.lock();
+            (state.idle, state.follow_ups) = (0, FOLLOW_UP_SAMPLES);
         }
         let improvable = |activation| {
             let Activation::Generated(frame) = activation else { return None };

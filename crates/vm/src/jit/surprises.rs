@@ -49,6 +49,10 @@ impl Lessons {
         self.sightings.retain(|it| !it.class.is_dead() && !it.method.class().is_dead());
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     fn scaled(&self, weight: u32) -> u32 {
         weight << (self.count / 2).min(MAX_DOUBLINGS)
     }

@@ -155,7 +155,7 @@ impl StoredCode {
             match self.check(thread, task, key, record) {
                 Ok((effort, product)) => {
                     // If it is thrown away in this run, it would be again.
-                    thread.blocking(|| journal.lock().forget(key, record));
+                    thread.blocking(|| journal.lock().forget(record));
                     say(format_args!("{method:?} is restored"));
                     Compiled::install(thread, Task { effort, ..task }, product);
                     return true;

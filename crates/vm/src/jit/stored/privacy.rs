@@ -24,6 +24,9 @@ const STRUCTURE: [&str; 6] = [
 /// But a method handle of such a class holds the arguments that are bound to it.
 const BOUND_HANDLE: &str = "$Species_";
 
+/// And an enum constant keeps its hash, which is random.
+const IDENTITY_HASH: &[u8] = b"hash";
+
 #[derive(Default)]
 pub(super) struct Privacy {
     /// The objects that are made from class files alone.
@@ -79,7 +82,8 @@ impl Privacy {
     fn admits_field(&mut self, view: &View, object: ObjectId, slot: Slot) -> bool {
         let (value, holder) = (view.read_slot(object, slot), view.symbols().class(slot.holder));
         let name = &view.class(slot.holder).name;
-        let is_switch_map = field_of(holder, slot).is_some_and(|field| field.name().0.starts_with(b"$SwitchMap$"));
+        let field = field_of(holder, slot).map_or(&[][..], |field| field.name().0);
+        let is_switch_map = field.starts_with(b"$SwitchMap$");
         // A `Class` object is a literal, but not so the static fields that lie in it.
         let is_literal = is_switch_map || !slot.is_static && self.literals.contains(&object);
         if let (Some(Constant::Object(bytes)), "java/lang/String") = (value, name.as_str()) {
@@ -90,7 +94,9 @@ impl Privacy {
             Some(Constant::Long(number)) => LIBRARY_NUMBERS.contains(&number),
             _ => false,
         };
-        let is_structure = STRUCTURE.iter().any(|prefix| name.starts_with(prefix)) && !name.contains(BOUND_HANDLE);
+        let is_structure = STRUCTURE.iter().any(|prefix| name.starts_with(prefix))
+            && !name.contains(BOUND_HANDLE)
+            && field != IDENTITY_HASH;
         self.takes(value, is_literal)
             || holder.loader().is_boot() && if slot.is_static { is_small } else { is_structure }
     }

@@ -16,7 +16,8 @@ final class Names {
     private static final Pattern NAME =
             Pattern.compile("(" + IDENTIFIER + "|<init>)(\\.(\\p{javaJavaIdentifierPart}+|<init>))*");
 
-    private static final Pattern VECTOR = Pattern.compile("(Load|Store|MaskedStore|Broadcast|Multiples|Powers|First"
+    private static final Pattern VECTOR = Pattern.compile("(Load|Store|MaskedStore|Broadcast|Constant|Insert|First"
+            + "|MaskedLoad|Row|Call|Unsigned|Saturating|Concatenate|LookUpBytes|Permute|MultiplyAddHalves"
             + "|MaskBits|Add|Subtract|Multiply|Divide|Min|Max|And|AndNot|Or|Xor|ShiftLeft|ShiftRight|UnsignedShiftRight"
             + "|Negate|Abs|SquareRoot|Floor|Ceiling|RoundToEven|ReverseBytes|FusedMultiplyAdd|Compare|Blend|Extend"
             + "|Truncate|Numeric|FromFloat16|ToFloat16|Reverse|UpperHalf)( (I8|I16|I32|I64|F32|F64)( \\d+)?)?");
