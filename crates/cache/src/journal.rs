@@ -1,4 +1,4 @@
-//! One program's records, in a file that grows at its end.
+//! Records in a file that grows at its end.
 //!
 //! A record is added by one write, so runs can share a journal with no lock, an exit has nothing to wait for, and a run that is killed
 //! damages only the end. The file is opened for each access: a descriptor that stayed open could be closed by the program's native code,
@@ -143,6 +143,12 @@ impl Journal {
         self.open(File::options().append(true).create(true))?.write_all(&bytes)?;
         self.size += bytes.len() as u64;
         Ok(())
+    }
+
+    /// Fails where [`Self::append`] would for want of permission, which spares the work of making a record.
+    pub fn check_writable(&self) -> io::Result<()> {
+        create_private(&self.folder.path)?;
+        self.open(File::options().append(true).create(true)).map(drop)
     }
 
     fn prepare_for(&mut self, length: u64) -> io::Result<()> {

@@ -10,3 +10,13 @@ mod tests;
 pub use folder::{Folder, Usage, create_private};
 pub use journal::{Journal, Record};
 pub use xxhash_rust::xxh3::xxh3_64 as digest;
+
+/// Where a run finds its journals.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub folder: Folder,
+    /// Tells this executable from others.
+    pub build: u64,
+    /// The same for the program. Programs that it confuses only share their journals.
+    pub program: u64,
+}

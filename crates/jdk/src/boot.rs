@@ -2,7 +2,7 @@
 
 use crate::image::Image;
 use crate::natives::builtin::builtin;
-use crate::threads;
+use crate::{boot_layer, threads};
 use longship_flags::Launch;
 use longship_vm::lang::{known, string};
 use longship_vm::{ClassKey, FieldKey, MethodKey, NativeMethod, Result, Thread, Thrown, vm};
@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-static SYSTEM: ClassKey = ClassKey::new("java/lang/System");
+pub(crate) static SYSTEM: ClassKey = ClassKey::new("java/lang/System");
 static INIT_PHASE_1: MethodKey = MethodKey::new(&SYSTEM, "initPhase1", "()V");
 static INIT_PHASE_2: MethodKey = MethodKey::new(&SYSTEM, "initPhase2", "(ZZ)I");
 static INIT_PHASE_3: MethodKey = MethodKey::new(&SYSTEM, "initPhase3", "()V");
@@ -23,9 +23,6 @@ static ADDRESS_SIZE: FieldKey<i32> = FieldKey::new(&UNSAFE_CONSTANTS, "ADDRESS_S
 static PAGE_SIZE: FieldKey<i32> = FieldKey::new(&UNSAFE_CONSTANTS, "PAGE_SIZE");
 static BIG_ENDIAN: FieldKey<bool> = FieldKey::new(&UNSAFE_CONSTANTS, "BIG_ENDIAN");
 static UNALIGNED_ACCESS: FieldKey<bool> = FieldKey::new(&UNSAFE_CONSTANTS, "UNALIGNED_ACCESS");
-
-/// Classes that every boot needs. They are loaded while the collector starts, which the first object has to wait for.
-const EARLY_CLASSES: &str = include_str!("early_classes.txt");
 
 static STARTED_WITH: OnceLock<(Launch, Image)> = OnceLock::new();
 
@@ -73,7 +70,7 @@ fn describe_machine(thread: &mut Thread) -> Result<()> {
 
 /// Brings the library up on what becomes the main thread. Returns false if the library has refused, and said why.
 pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
-    vm().classes.bootstrap(thread, &EARLY_CLASSES.lines().collect::<Vec<_>>())?;
+    vm().classes.bootstrap(thread)?;
     describe_machine(thread)?;
     for class in [&known::STRING, &SYSTEM, &known::CLASS] {
         class.initialized(thread)?;
@@ -89,7 +86,7 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
         thread,
         &["java/lang/invoke/MethodHandle", "java/lang/invoke/MemberName", "java/lang/invoke/MethodHandleNatives"],
     )?;
-    if INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() != 0 {
+    if !boot_layer::make(thread, |thread| Ok(INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() == 0))? {
         return Ok(false);
     }
     INIT_PHASE_3.call(thread, &[])?;

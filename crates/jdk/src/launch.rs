@@ -4,7 +4,7 @@ use crate::image::Image;
 use crate::launcher_library::check_jar;
 use crate::library::Jdk;
 use crate::{Services, boot, services, threads, world};
-use longship_cache::Folder;
+use longship_cache::Place;
 use longship_flags::{Action, Job, Launch, Program, ProgramKind, Report, bytes_of_word};
 use longship_vm::Kept;
 use longship_vm::lang::{known, names};
@@ -31,8 +31,8 @@ fn refuse(reason: impl Display) -> ! {
     std::process::exit(1)
 }
 
-/// Starts the VM, does what the command line asks, and ends the process. `cache` is as for [`Vm::create`].
-pub fn run(launch: Launch, cache: Option<(Folder, u64)>, provided: &'static dyn Services) -> ! {
+/// Starts the VM, does what the command line asks, and ends the process.
+pub fn run(launch: Launch, cache: Option<Place>, provided: &'static dyn Services) -> ! {
     services::install(provided);
     if let Some(Action::Run(program) | Action::Load(program)) = &launch.job.action
         && program.kind == ProgramKind::Jar

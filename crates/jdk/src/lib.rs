@@ -2,6 +2,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic if the stream fails; use `console`")]
 
 pub mod boot;
+mod boot_layer;
 mod boot_path;
 mod foreign;
 pub mod image;

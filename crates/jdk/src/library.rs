@@ -11,6 +11,14 @@ use std::borrow::Cow;
 pub(crate) struct Jdk;
 
 impl Library for Jdk {
+    fn is_booted(&self) -> bool {
+        boot::is_booted()
+    }
+
+    fn transforms_classes(&self) -> bool {
+        services().transforms_classes()
+    }
+
     fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>> {
         boot::image().class_bytes(name).map(Cow::Owned)
     }

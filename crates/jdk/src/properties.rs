@@ -67,6 +67,12 @@ pub fn properties(launch: &Launch) -> Vec<(String, String)> {
     defaults.into_iter().map(owned).chain(given).chain(fixed.map(owned)).chain(of_options(flags)).collect()
 }
 
+/// Those that the module system reads as it starts.
+pub(crate) fn of_module_system(flags: &Flags) -> Vec<(String, String)> {
+    let is_read = |name: &str| name.starts_with("jdk.module.") || name.starts_with("jdk.system.module.");
+    flags.properties.iter().cloned().chain(of_options(flags)).filter(|(name, _)| is_read(name)).collect()
+}
+
 /// The library learns of the options that it acts on through properties, most of which it then removes.
 fn of_options(flags: &Flags) -> impl Iterator<Item = (String, String)> {
     let single = [

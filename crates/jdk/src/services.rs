@@ -18,6 +18,9 @@ pub trait Services: Sync {
     /// The builtin for the names of a boot class, with slashes, and of one of its native methods.
     fn find_builtin(&self, class: &str, name: &str) -> Option<NativeMethod>;
 
+    /// Whether an agent wants to see class files.
+    fn transforms_classes(&self) -> bool;
+
     /// See `Library::transform`.
     fn transform(
         &self,

@@ -1,7 +1,7 @@
 //! Where the start-up cache is, and `longship cache`.
 
 use crate::{Outcome, folders, print_to};
-use longship_cache::{Folder, Usage};
+use longship_cache::{Folder, Place, Usage, digest};
 use longship_flags::{Action, Flags, Job, bytes_of_word, word_from_bytes};
 use std::ffi::OsString;
 use std::fs::File;
@@ -18,13 +18,17 @@ fn folder(flags: &Flags) -> Option<Folder> {
     Some(Folder { path, limit: flags.startup_cache_size })
 }
 
-/// The folder, and what tells this executable and this program from others. Programs that it confuses only share a journal.
-pub fn place(job: &Job) -> Option<(Folder, u64)> {
-    let Some(Action::Run(program)) = &job.action.as_ref().filter(|_| job.flags.use_startup_cache) else { return None };
+pub fn place(job: &Job) -> Option<Place> {
+    let folder = folder(&job.flags).filter(|_| job.flags.use_startup_cache)?;
+    let program = match &job.action {
+        Some(Action::Run(program) | Action::Load(program)) => program.name.as_str(),
+        Some(Action::CompileTheWorld { .. }) => return None,
+        None => "",
+    };
     // The linker puts a digest of the whole executable in its first page.
     let mut first_page = [0; 4096];
     File::open("/proc/self/exe").and_then(|mut file| file.read_exact(&mut first_page)).ok()?;
-    Some((folder(&job.flags)?, longship_cache::digest(&[&first_page, program.name.as_bytes()].concat())))
+    Some(Place { folder, build: digest(&first_page), program: digest(program.as_bytes()) })
 }
 
 /// Takes the words after `cache`.
@@ -43,6 +47,6 @@ pub fn run(words: &[OsString]) -> Outcome<ExitCode> {
     }
     let Usage { journals, bytes } = folder.usage().map_err(|error| format!("Error: cannot read {path}: {error}"))?;
     let [used, limit] = [bytes, folder.limit].map(|bytes| bytes.div_ceil(1 << 20));
-    print_to(io::stdout(), &format!("Folder:   {path}\nPrograms: {journals}\nSize:     {used} of {limit} MB\n"));
+    print_to(io::stdout(), &format!("Folder: {path}\nFiles:  {journals}\nSize:   {used} of {limit} MB\n"));
     Ok(ExitCode::SUCCESS)
 }

@@ -40,6 +40,10 @@ impl Services for AllServices {
         management::find(class, name)
     }
 
+    fn transforms_classes(&self) -> bool {
+        agents::transforms_classes()
+    }
+
     fn transform(
         &self,
         thread: &mut Thread,

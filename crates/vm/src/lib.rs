@@ -24,6 +24,7 @@ mod resources;
 mod runtime;
 mod sampling;
 mod signals;
+mod startup_cache;
 mod thread;
 mod values;
 
@@ -38,13 +39,13 @@ pub use arch::float_mode;
 pub use arch::stubs::{CPlace, IncomingCall, NativeCall, Role, Source};
 pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Kept, Linked, Loader, Method,
-    MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, Strength, redefine,
+    MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, StoredModules, Strength, redefine,
 };
 pub use crash::{abort, fatal};
 pub use frames::stack_chunk::CONTINUATION;
 pub use frames::{Activity, JavaFrame, StackSpan, Trace, TraceEntry};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
-pub use heap::{Cause, Collection, Collector, Occupancy};
+pub use heap::{Archive, Cause, Collection, Collector, Occupancy, Packing};
 pub use jit::control;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus, Transformed};
@@ -59,6 +60,7 @@ pub use runtime::foreign::FunctionFactory;
 pub use runtime::linkers::LinkerOffsets;
 pub use runtime::wrappers::wrapper_for;
 pub use signals::handle_signal;
+pub use startup_cache::{Document, Sharing, StartupCache};
 pub use thread::{
     Arguments, Binding, Contention, Departure, IS_TIMING_WAITS, NativeMethod, Parker, StoppedThreads, StoppedWorld,
     Value,

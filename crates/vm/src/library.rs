@@ -26,6 +26,12 @@ pub struct Transformed {
 
 /// The class library's side of the contract.
 pub trait Library: Sync {
+    /// Whether it is ready for any call, and has all its modules.
+    fn is_booted(&self) -> bool;
+
+    /// Whether [`Library::transform`] may run Java code.
+    fn transforms_classes(&self) -> bool;
+
     /// The class file that the boot loader has for this name.
     fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>>;
 

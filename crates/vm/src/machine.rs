@@ -3,21 +3,26 @@
 use crate::arch::cpu::Cpu;
 use crate::arch::kernels;
 use crate::class::Classes;
-use crate::code::CodeCache;
+use crate::code::{CodeCache, Moment, Prefetcher};
 use crate::jit::Jit;
 use crate::memory::metadata::Space;
 use crate::memory::window;
 use crate::runtime::wrappers::Wrappers;
 use crate::thread::monitors::Monitors;
-use crate::{Heap, Library, Resources, Thread, Threads, console, lang, log, runtime};
+use crate::{Heap, Library, Resources, StartupCache, Thread, Threads, console, lang, log, runtime};
 use longship_abi::StubCall;
 use longship_abi::window::{HUBS, METADATA};
-use longship_cache::Folder;
+use longship_cache::Place;
 use longship_codegen::stubs::Stubs;
 use longship_flags::{Flags, Subject};
 use std::io;
 use std::sync::OnceLock;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+const CACHE_STACK_SIZE: usize = 1 << 20;
+/// A program that is killed has no exit to save at. So the cache is also saved after this time, and whenever it has doubled.
+const FIRST_SAVE: Duration = Duration::from_secs(1);
+const TIMED_SAVES: u32 = 8;
 
 static VM: OnceLock<Vm> = OnceLock::new();
 
@@ -46,20 +51,17 @@ pub struct Vm {
     pub(crate) strings: lang::string::InternTable,
     pub(crate) errors: lang::exceptions::Preallocated,
     pub(crate) code: CodeCache,
+    pub(crate) prefetcher: Prefetcher,
     pub(crate) jit: Jit,
+    pub cache: StartupCache,
     pub(crate) log: log::Outputs,
     pub(crate) started: Instant,
     stubs: OnceLock<Stubs>,
 }
 
 impl Vm {
-    /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`]. `cache` is the folder of the
-    /// start-up cache, and a digest of the executable and the program.
-    pub fn create(
-        flags: Flags,
-        cache: Option<(Folder, u64)>,
-        library: &'static dyn Library,
-    ) -> io::Result<&'static Self> {
+    /// Makes the VM, with no class loaded. The first thread goes on with [`Classes::bootstrap`].
+    pub fn create(flags: Flags, cache: Option<Place>, library: &'static dyn Library) -> io::Result<&'static Self> {
         crate::thread::fence::prepare();
         crate::memory::allocator::prepare_for_boot();
         window::place(flags.stress_window_base)?;
@@ -81,7 +83,9 @@ impl Vm {
             strings: Default::default(),
             errors: Default::default(),
             code: CodeCache::new(flags.reserved_code_cache_size as usize)?,
-            jit: Jit::new(&flags, cache)?,
+            prefetcher: Prefetcher::default(),
+            jit: Jit::new(&flags, cache.is_some())?,
+            cache: StartupCache(cache),
             log: log::Outputs::open(&flags)?,
             stubs: OnceLock::new(),
             flags,
@@ -98,11 +102,14 @@ impl Vm {
             log::write(Subject::Flags, format_args!("{option} {fate}"));
         }
         log::gc(format_args!("Using Regional"));
-        if !vm().jit.stored.is_on() {
-            log::write(
-                Subject::Cache,
-                format_args!("The cache is off: by its flag, or because flags watch or bypass the compiler"),
-            );
+        if !vm().cache.is_on() {
+            StartupCache::say(format_args!("The cache is off"));
+        } else {
+            if !vm().jit.stored.is_on() {
+                StartupCache::say(format_args!("No code is kept, as flags watch or bypass the compiler"));
+            }
+            // The cache does without a thread that the system refuses.
+            _ = Thread::spawn("Startup Cache", CACHE_STACK_SIZE, tend_cache);
         }
         Ok(vm())
     }
@@ -121,9 +128,15 @@ impl Vm {
         self.code.write_perf_map()
     }
 
-    /// Writes what flags ask for at exit.
+    fn save_to_cache(&self, moment: Moment) {
+        self.classes.checked.save();
+        self.prefetcher.save(moment);
+    }
+
+    /// Writes what flags ask for at exit, and what the start-up cache keeps.
     pub fn before_exit(&self) {
         crate::sampling::write_samples();
+        self.save_to_cache(Moment::Exit);
         if self.flags.ci_time {
             console::print(&self.jit.statistics);
         }
@@ -132,5 +145,21 @@ impl Vm {
         {
             console::warn(format_args!("cannot write the perf map: {error}"));
         }
+    }
+}
+
+/// The life of the cache's own thread.
+fn tend_cache(thread: &mut Thread) {
+    let mut due = (0..TIMED_SAVES).map(|doublings| FIRST_SAVE * (1 << doublings)).peekable();
+    let mut prefetch = vm().prefetcher.begin(thread);
+    while let Some(&next_save) = due.peek() {
+        let until_save = next_save.saturating_sub(vm().started.elapsed());
+        let pause = prefetch.catch_up(thread).map_or(until_save, |pause| pause.min(until_save));
+        thread.blocking(|| {
+            std::thread::sleep(pause);
+            if due.next_if(|&time| time <= vm().started.elapsed()).is_some() {
+                vm().save_to_cache(Moment::Midway);
+            }
+        });
     }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use layout::Layout;
 use longship_classfile::{
-    Body, ClassFile, ClassName, Hierarchy, Liveness, LoadFailed, MemberRef, Name, SlotKinds, annotation_types, verify,
+    Body, ClassFile, ClassName, Hierarchy, Liveness, LoadFailed, Name, SlotKinds, annotation_types, verify,
 };
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
@@ -159,7 +159,7 @@ impl Hierarchy for Permissive {
         Ok(true)
     }
 
-    fn is_protected_elsewhere(&self, _: Name<'_>, _: MemberRef<'_>) -> bool {
+    fn is_protected_elsewhere(&self, _: Name<'_>, _: Name<'_>, _: Name<'_>) -> bool {
         true
     }
 }

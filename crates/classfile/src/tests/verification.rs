@@ -1,7 +1,7 @@
 //! What the verifier asks of its hierarchy, and its limits. The conformance cases compare its rules with HotSpot's.
 
 use crate::builder::{ClassBuilder, CodeSpec, words};
-use crate::{AccessFlags, ClassFile, ClassName, Hierarchy, LoadFailed, MemberRef, Name, Rejection, verify};
+use crate::{AccessFlags, ClassFile, ClassName, Hierarchy, LoadFailed, Name, Rejection, verify};
 
 /// `Face` is an interface, `Sub` extends `Base`, and `Missing` cannot be loaded.
 #[derive(Default)]
@@ -30,7 +30,7 @@ impl Hierarchy for World {
         Ok(self.load(class)? == "Sub" && ancestor == ClassName::Other("Base".into()))
     }
 
-    fn is_protected_elsewhere(&self, _: Name<'_>, _: MemberRef<'_>) -> bool {
+    fn is_protected_elsewhere(&self, _: Name<'_>, _: Name<'_>, _: Name<'_>) -> bool {
         false
     }
 }

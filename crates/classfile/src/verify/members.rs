@@ -79,7 +79,9 @@ impl<'a> Checker<'a> {
 
     fn passes_protected_check(&mut self, member: MemberRef<'a>, holder: Type, receiver: Type) -> Checked<bool> {
         let Type::Class(class, 0) = holder else { return Ok(true) };
-        if receiver == self.own || !self.types.hierarchy.is_protected_elsewhere(self.types.name(class), member) {
+        if receiver == self.own
+            || !self.types.hierarchy.is_protected_elsewhere(self.types.name(class), member.name, member.descriptor)
+        {
             return Ok(true);
         }
         // Any object can stand for an interface, which must not open `Object`'s protected methods to one.

@@ -14,7 +14,7 @@ mod types;
 
 use std::borrow::Cow;
 
-use crate::{ClassFile, MemberRef, Name};
+use crate::{ClassFile, Name};
 
 /// A class or interface that the verifier asks about.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -38,8 +38,8 @@ pub trait Hierarchy {
 
     fn is_subclass(&mut self, class: ClassName<'_>, ancestor: ClassName<'_>) -> Result<bool, LoadFailed>;
 
-    /// Whether `holder` names a superclass, in which `member` is a protected one from another run-time package.
-    fn is_protected_elsewhere(&self, holder: Name<'_>, member: MemberRef<'_>) -> bool;
+    /// Whether `holder` names a superclass, in which that member is a protected one from another run-time package.
+    fn is_protected_elsewhere(&self, holder: Name<'_>, name: Name<'_>, descriptor: Name<'_>) -> bool;
 }
 
 /// Why a class did not pass.

@@ -8,10 +8,12 @@ use std::sync::atomic::AtomicI64;
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
-        // Nothing is archived, and nothing is being archived.
+        // The library need not know of the start-up cache: `boot_layer` sets its fields and defines its modules beforehand.
         ("jdk/internal/misc/CDS", "getCDSConfigStatus") => builtin(|_: &mut Thread| Ok(0_i32)),
         ("jdk/internal/misc/CDS", "getRandomSeedForDumping") => builtin(|_: &mut Thread| Ok(0_i64)),
-        ("jdk/internal/misc/CDS", "initializeFromArchive" | "logLambdaFormInvoker") => NOTHING,
+        ("jdk/internal/misc/CDS", "initializeFromArchive" | "defineArchivedModules" | "logLambdaFormInvoker") => {
+            NOTHING
+        }
         ("jdk/internal/misc/CDS", "needsClassInitBarrier0") => FALSE,
         ("jdk/internal/misc/VM", "initialize") => NOTHING,
         ("jdk/internal/misc/PreviewFeatures", "isPreviewEnabled") => {

@@ -6,7 +6,7 @@ mod status;
 mod transformation;
 
 pub(crate) use environment::{is_jvmti_version, native_method_prefixes, new_environment};
-pub(crate) use transformation::transform_new_class;
+pub(crate) use transformation::{transform_new_class, transforms_classes};
 
 use environment::Environment;
 use longship_jdk::jni::boundary::Ref;

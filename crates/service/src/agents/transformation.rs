@@ -102,11 +102,15 @@ pub(crate) fn transform_new_class(
     bytes: &[u8],
     definition: &Definition,
 ) -> Option<Transformed> {
-    if definition.is_hidden || Environment::all().iter().all(|environment| environment.on_class_file().is_none()) {
+    if definition.is_hidden || !transforms_classes() {
         return None;
     }
     let subject = Subject { loader, name, redefined: None, protection_domain: definition.protection_domain };
     with_exception_aside(thread, |thread| Ok(subject.transform(thread, bytes, false))).ok()?
+}
+
+pub(crate) fn transforms_classes() -> bool {
+    Environment::all().iter().any(|environment| environment.on_class_file().is_some())
 }
 
 /// Keeps other threads from revising some classes, so that an older outcome of the transformers never replaces a newer one.

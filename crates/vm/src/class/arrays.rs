@@ -161,6 +161,7 @@ impl Class {
             methods: &[],
             layout: Default::default(),
             revocations: Default::default(),
+            digest: OnceLock::new(),
             is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),

@@ -1,6 +1,7 @@
 //! Classes with their fields and methods, and how long they last.
 
 mod arrays;
+mod checked;
 mod field;
 mod hub;
 mod layout;
@@ -19,6 +20,7 @@ pub use linking::constants::Constants;
 pub use loading::define::Definition;
 pub use loading::loader::Loader;
 pub use loading::modules::{Audience, Module, ModuleDescription, Modules};
+pub use loading::stored_modules::StoredModules;
 pub use longship_gc::Strength;
 pub use method::{Method, MethodHints, Signature};
 pub use owner::{Held, Kept};
@@ -55,6 +57,7 @@ pub struct Class {
     fields: &'static [Field],
     methods: &'static [Method],
     layout: layout::Layout,
+    digest: OnceLock<u64>,
     is_linked: AtomicBool,
     /// How often another thread has wanted a reserved instance.
     pub(crate) revocations: AtomicU8,
@@ -138,6 +141,11 @@ impl Class {
     /// The class file that it was defined from; absent for arrays and primitive types.
     pub fn file(&self) -> Option<&ClassFile<'_>> {
         if let Form::Defined { file, .. } = self.form { Some(file) } else { None }
+    }
+
+    /// Of that file, by which the start-up cache knows it.
+    pub fn digest(&self) -> u64 {
+        *self.digest.get_or_init(|| self.file().map_or(0, |file| longship_cache::digest(file.bytes)))
     }
 
     pub fn is_hidden(&self) -> bool {

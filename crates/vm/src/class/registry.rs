@@ -1,5 +1,6 @@
 //! The classes that the VM starts from.
 
+use super::checked::CheckedClasses;
 use super::linking::lookup::POLYMORPHIC_CLASSES;
 use super::unloading::Owners;
 use super::{Class, Definition, Loader};
@@ -9,7 +10,10 @@ use crate::{Result, Thread};
 use longship_classfile::Kind;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicBool, AtomicUsize,
+    Ordering::{Acquire, Relaxed, Release},
+};
 
 const KINDS: [Kind; 9] =
     [Kind::Boolean, Kind::Byte, Kind::Char, Kind::Short, Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Void];
@@ -17,11 +21,13 @@ const KINDS: [Kind; 9] =
 /// The boot loader, and the classes that the VM itself needs.
 pub struct Classes {
     pub(crate) owners: Owners,
+    pub(crate) checked: CheckedClasses,
     boot: &'static Loader,
     /// By `Kind`.
     primitives: [OnceLock<&'static Class>; Kind::Void as usize + 1],
     /// The classes that wait for their mirrors, until the bootstrap has made them.
     without_mirrors: Mutex<Option<Vec<&'static Class>>>,
+    is_bootstrapped: AtomicBool,
     loaded_count: AtomicUsize,
 }
 
@@ -31,19 +37,20 @@ impl Classes {
         Self {
             boot: Loader::new(None, &owners),
             owners,
+            checked: CheckedClasses::default(),
+            is_bootstrapped: false.into(),
             primitives: Default::default(),
             without_mirrors: Mutex::new(Some(Vec::new())),
             loaded_count: AtomicUsize::new(0),
         }
     }
 
-    /// Loads the classes that objects cannot exist without, and those in `early`, and then makes their mirrors. Until
-    /// then the heap is not needed, so the collector starts meanwhile.
-    pub fn bootstrap(&self, thread: &mut Thread, early: &[&str]) -> Result<()> {
+    /// Loads the classes that objects cannot exist without, and then makes their mirrors.
+    pub fn bootstrap(&self, thread: &mut Thread) -> Result<()> {
         let essential =
             [names::OBJECT, names::CLONEABLE, names::SERIALIZABLE, names::CLASS, names::STRING, names::REFERENCE];
         // Tier 0 must be able to tell a signature-polymorphic call without loading anything.
-        for name in essential.iter().chain(&POLYMORPHIC_CLASSES).chain(early) {
+        for name in essential.iter().chain(&POLYMORPHIC_CLASSES) {
             if self.boot.try_load(thread, (*name).into())?.is_none() {
                 crate::fatal(format_args!("the JDK has no class {name}"));
             }
@@ -56,7 +63,13 @@ impl Classes {
             }
         }
         let waiting = self.without_mirrors.lock().take().expect("the VM is bootstrapped once");
-        waiting.into_iter().try_for_each(|class| mirror::create(thread, class, &Definition::default()))
+        waiting.into_iter().try_for_each(|class| mirror::create(thread, class, &Definition::default()))?;
+        self.is_bootstrapped.store(true, Release);
+        Ok(())
+    }
+
+    pub(crate) fn is_bootstrapped(&self) -> bool {
+        self.is_bootstrapped.load(Acquire)
     }
 
     pub(super) fn give_mirror(

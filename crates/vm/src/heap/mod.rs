@@ -2,6 +2,7 @@
 
 mod access;
 mod allocate;
+mod archive;
 mod array;
 pub(crate) mod barrier;
 mod exhaustion;
@@ -16,6 +17,7 @@ mod scan;
 mod slot;
 
 pub use access::{Access, Primitive, Storable};
+pub use archive::{Archive, Packing};
 pub use array::ArrayCopyError;
 pub use journal::{Collection, Collector};
 pub use longship_gc::{Cause, Occupancy};

@@ -89,17 +89,30 @@ impl<'t> Obj<'t> {
         unsafe { ((self.address() + object::ARRAY_LENGTH as usize) as *const u32).read() as usize }
     }
 
+    /// The identity hash, or 0 if it has none yet.
+    pub(super) fn assigned_hash(self) -> u32 {
+        ((self.header().load(Relaxed) >> header::HASH_SHIFT) & header::HASH_MASK) as u32
+    }
+
+    /// Makes `hash` the identity hash unless there is one. Returns the one that it has then.
+    pub(super) fn offer_hash(self, hash: u32) -> u32 {
+        let with_hash = |word: u64| {
+            ((word >> header::HASH_SHIFT) & header::HASH_MASK == 0)
+                .then_some(word | u64::from(hash) << header::HASH_SHIFT)
+        };
+        _ = self.header().fetch_update(Relaxed, Relaxed, with_hash);
+        self.assigned_hash()
+    }
+
     /// `System.identityHashCode`: assigned at the first request, and never 0.
     pub fn identity_hash(self, thread: &Thread) -> i32 {
-        let hash_of = |word: u64| (word >> header::HASH_SHIFT) & header::HASH_MASK;
-        if self.is_value() && hash_of(self.header().load(Relaxed)) == 0 {
+        if self.is_value() && self.assigned_hash() == 0 {
             self.assign_value_hash(thread);
         }
-        let mut word = self.header().load(Relaxed);
-        while hash_of(word) == 0 {
-            let hashed = word | (thread.next_hash() & header::HASH_MASK) << header::HASH_SHIFT;
-            word = self.header().compare_exchange(word, hashed, Relaxed, Relaxed).map_or_else(|seen| seen, |_| hashed);
+        let mut hash = self.assigned_hash();
+        while hash == 0 {
+            hash = self.offer_hash((thread.next_hash() & header::HASH_MASK) as u32);
         }
-        hash_of(word) as i32
+        hash as i32
     }
 }

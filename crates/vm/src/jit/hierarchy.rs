@@ -3,7 +3,7 @@
 use super::{Compiled, invalidate_with_frames};
 use crate::{Class, Dispatch, Method, Thread, vm};
 use parking_lot::Mutex;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
 /// A hierarchy larger than this is not searched: its calls are hardly ever monomorphic.
 const MAX_SEARCHED_CLASSES: usize = 256;
@@ -22,8 +22,6 @@ pub(crate) struct Family {
     /// For an interface, the classes that implement it and whose superclasses do not.
     subclasses: Mutex<Vec<&'static Class>>,
     dependents: Mutex<Vec<Dependent>>,
-    /// Of its class file, once the start-up cache has asked.
-    pub(super) digest: OnceLock<u64>,
 }
 
 impl Family {

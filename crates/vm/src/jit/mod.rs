@@ -61,7 +61,7 @@ impl Jit {
         self.dependents.invalidate_dead();
     }
 
-    pub fn new(flags: &Flags, cache: Option<(longship_cache::Folder, u64)>) -> io::Result<Self> {
+    pub fn new(flags: &Flags, has_cache: bool) -> io::Result<Self> {
         longship_inspect::check_phase_names(flags).map_err(io::Error::other)?;
         Ok(Self {
             hot_code: hot_code::HotCode::default(),
@@ -69,7 +69,7 @@ impl Jit {
             events: Default::default(),
             dependents: Default::default(),
             statistics: Default::default(),
-            stored: stored::StoredCode::new(flags, cache),
+            stored: stored::StoredCode::new(flags, has_cache),
             hierarchy_lock: Mutex::default(),
             unchanging_code: Default::default(),
             call_sites: Default::default(),

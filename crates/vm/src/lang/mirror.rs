@@ -3,6 +3,7 @@
 use super::known::CLASS;
 use crate::class::{Hub, Shape};
 use crate::{Access, Class, Definition, FieldKey, Obj, Result, Thread, vm};
+use longship_abi::object::MAX_INLINE_SIZE;
 use std::ops::Range;
 
 /// The injected field with the address of the hub that a mirror stands for.
@@ -16,7 +17,11 @@ pub(crate) fn statics_base() -> u32 {
 }
 
 pub(crate) fn create(thread: &mut Thread, class: &Class, definition: &Definition) -> Result<()> {
-    let mirror = thread.allocate(CLASS.loaded(), (statics_base() + class.statics().size) as usize)?;
+    let size = statics_base() + class.statics().size;
+    let mirror = match thread.local().is_prefetching.get() && size <= MAX_INLINE_SIZE {
+        true => thread.new_group_at_once(CLASS.loaded(), 0, size as usize),
+        false => thread.allocate(CLASS.loaded(), size as usize)?,
+    };
     HUB.set(mirror, class.hub().offset() as i32);
     class.owner().adopt(&class.hub().mirror, mirror);
     vm().library.complete_mirror(thread, class, class.mirror(thread), definition);

@@ -154,6 +154,10 @@ impl Thread {
         )
     }
 
+    pub(crate) fn is_interned(&self, string: Obj<'_>) -> bool {
+        with_text(string, |text| vm().strings.find_or_add(self, text, None)) == Some(string)
+    }
+
     /// The interned string for modified UTF-8.
     pub fn intern_name(&mut self, name: Name<'_>) -> Result<Handle> {
         let text = Encoded::of_name(name);

@@ -106,6 +106,8 @@ pub(crate) struct LocalState {
     /// A handle's cell with the object that the thread is blocked on or waits in.
     pub awaited: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
+    /// Such a thread loads classes, but can run no Java code and so cannot throw.
+    pub is_prefetching: Cell<bool>,
     pub(super) lock_samples: RefCell<LockSamples>,
     /// The anchors of the segments of Java frames that lie under calls from the VM into Java, oldest first.
     pub outer_anchors: RefCell<Vec<usize>>,
@@ -161,6 +163,7 @@ impl SharedThread {
 
                 awaited: Cell::new(None),
                 lock_samples: RefCell::default(),
+                is_prefetching: Cell::new(false),
                 random: Cell::new(serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)),
                 outer_anchors: RefCell::default(),
                 diverted_returns: RefCell::default(),

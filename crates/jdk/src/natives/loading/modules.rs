@@ -10,7 +10,7 @@ use longship_vm::lang::known::STRING;
 use longship_vm::lang::{names, string};
 use longship_vm::{
     Audience, Class, ClassKey, FieldKey, Handle, Loader, Module, ModuleDescription, NativeMethod, Obj, Reference,
-    Result, Root, Thread, vm,
+    Result, Root, StoredModules, Thread, vm,
 };
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
@@ -96,10 +96,24 @@ fn define_module(
     let defined =
         loader.define_module(ModuleDescription { name, version, location, is_open }, module.get(thread), packages);
     defined.map_err(|conflict| thread.throw_new(ILLEGAL_STATE, conflict))?;
-    for class in EARLY_CLASSES.lock().take_if(|_| is_java_base).into_iter().flatten() {
-        mirror::MODULE.set(class.mirror(thread), module.get(thread));
+    if is_java_base {
+        assign_java_base(thread);
     }
     Ok(())
+}
+
+fn assign_java_base(thread: &Thread) {
+    let base = STRING.loaded().module().object(thread);
+    for class in EARLY_CLASSES.lock().take().into_iter().flatten() {
+        mirror::MODULE.set(class.mirror(thread), base);
+    }
+}
+
+/// Defines the modules of the boot layer that an earlier run has stored.
+pub(crate) fn define_stored(thread: &Thread, stored: StoredModules, objects: &[Handle]) {
+    let objects = objects.iter().map(|module| module.get(thread));
+    stored.define(&objects.map(|module| (module, Loader::of(MODULE_LOADER.get(module)))).collect::<Vec<_>>());
+    assign_java_base(thread);
 }
 
 /// The names, with slashes, unless an element is no string.

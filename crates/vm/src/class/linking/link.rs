@@ -1,9 +1,10 @@
 //! Linking a class (JVMS 5.4.1, 5.4.2): verification, and the loader constraints that overriding brings.
 
+use super::verdict;
 use crate::class::{Class, Method, loading::constraints};
 use crate::lang::names;
-use crate::{Result, Thread, Thrown, vm};
-use longship_classfile::{AccessFlags, ClassFile, ClassName, Hierarchy, LoadFailed, MemberRef, Name, Rejection};
+use crate::{Result, StartupCache, Thread, Thrown, vm};
+use longship_classfile::{AccessFlags, ClassFile, ClassName, Hierarchy, LoadFailed, Name, Rejection};
 use longship_flags::Verification;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -38,7 +39,7 @@ impl Class {
             return fault.map_or(Ok(()), |fault| Err(fault.throw(thread)));
         }
         let mut surroundings = Surroundings { class: self, thread, thrown: None };
-        let (mut error, message) = match longship_classfile::verify(file, &mut surroundings) {
+        let (mut error, message) = match self.check_types(file, &mut surroundings) {
             Ok(()) => return Ok(()),
             Err(Rejection::LoadFailed) => return Err(surroundings.thrown.expect("a failed load has thrown")),
             Err(Rejection::IllTyped(message)) => (names::VERIFY, message),
@@ -50,6 +51,26 @@ impl Class {
             error = fault.class;
         }
         Err(thread.throw_new(error, message))
+    }
+
+    /// Spares the verifier's work if the start-up cache has a verdict that holds.
+    fn check_types(
+        &self,
+        file: &ClassFile<'_>,
+        surroundings: &mut Surroundings<'_>,
+    ) -> std::result::Result<(), Rejection> {
+        let checked = &vm().classes.checked;
+        let is_original = self.file().is_some_and(|own| std::ptr::eq(own.bytes, file.bytes));
+        if !is_original || !checked.is_on() {
+            return longship_classfile::verify(file, surroundings);
+        }
+        if let Some(earlier) = checked.verdict(self.digest()) {
+            if verdict::holds(earlier, file, surroundings)? {
+                return Ok(());
+            }
+            StartupCache::say(format_args!("{self} is verified again, as the classes around it differ"));
+        }
+        verdict::reach(file, surroundings).map(|verdict| checked.add(self.digest(), Some(verdict)))
     }
 
     /// A method must mean by its descriptor what every method that it stands in for does.
@@ -111,7 +132,7 @@ impl<'t> Hierarchy for Surroundings<'t> {
         Ok(self.load(class)?.is_subtype_of(self.load(ancestor)?))
     }
 
-    fn is_protected_elsewhere(&self, holder: Name<'_>, MemberRef { name, descriptor, .. }: MemberRef<'_>) -> bool {
+    fn is_protected_elsewhere(&self, holder: Name<'_>, name: Name<'_>, descriptor: Name<'_>) -> bool {
         let declared = |class: &'t Class| {
             let access = if descriptor.0.starts_with(b"(") {
                 class.declared_method(name, descriptor)?.access()

@@ -7,3 +7,4 @@ pub(super) mod initialize;
 pub(super) mod link;
 pub(super) mod lookup;
 pub(super) mod strict;
+mod verdict;

@@ -12,7 +12,8 @@ use crate::values::{FieldTraits, Flat};
 use crate::{Engine, Execution};
 use crate::{Handle, Result, Thread, Transformed, vm};
 use longship_abi::hub;
-use longship_classfile::{AccessFlags, ClassFile, FieldInfo, FieldType, Kind, Name, annotation_text};
+use longship_classfile::{AccessFlags, ClassFile, FieldInfo, FieldType, FormatError, Kind, Name, annotation_text};
+use parking_lot::ReentrantMutex;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
@@ -65,8 +66,17 @@ impl Loader {
         if !definition.is_from_image {
             vm().classes.owners.weigh(thread, owner, bytes.len());
         }
-        let file =
-            self.parse(thread, owner, expected, bytes, definition, is_trusted).map_err(|fault| fault.throw(thread))?;
+        let bytes = match bytes {
+            Cow::Borrowed(bytes) => bytes,
+            Cow::Owned(bytes) => owner.metadata.keep(bytes),
+        };
+        let digest = (!is_trusted && vm().classes.checked.is_on()).then(|| longship_cache::digest(bytes));
+        let file = parse(bytes, is_trusted, digest).map_err(|error| Fault {
+            class: error.java_class(),
+            message: error.message_for(expected.unwrap_or("<Unknown>".into())),
+        });
+        let file = file.and_then(|file| self.admit(thread, &file, expected, definition).map(|()| file));
+        let file = owner.metadata.put(file.map_err(|fault| fault.throw(thread))?);
         let DirectSupertypes { superclass, interfaces, field_classes } =
             loader.load_supertypes(thread, file, definition.is_hidden)?;
         let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
@@ -75,9 +85,23 @@ impl Loader {
         if untransformed.is_some() {
             class.set_untransformed(untransformed);
         }
+        digest.inspect(|&digest| _ = class.digest.set(digest));
+        self.publish(thread, class, definition)
+    }
+
+    /// Returns the class that its name means, which is another if a thread has been quicker.
+    fn publish(&self, thread: &mut Thread, class: &'static Class, definition: &Definition<'_>) -> Result<Kept<Class>> {
+        // Threads often race for the JDK's classes, and a loser in the hierarchy would look like one more subclass for good.
+        // The lock is taken again if making the mirror throws an error whose class is not loaded.
+        static FROM_IMAGE: ReentrantMutex<()> = ReentrantMutex::new(());
+        let wait = || FROM_IMAGE.try_lock().unwrap_or_else(|| thread.blocking(|| FROM_IMAGE.lock()));
+        let alone = definition.is_from_image.then(wait);
+        if let Some(winner) = alone.as_ref().and_then(|_| self.find_loaded(class.name)) {
+            return Ok(winner.keep());
+        }
         vm().classes.give_mirror(thread, class, definition)?;
         class.print_flat_layout();
-        owner.classes.lock().push(class);
+        class.owner.classes.lock().push(class);
         Engine::add_to_hierarchy(thread, class);
         let winner = if definition.is_hidden { class } else { self.record(thread, class)? };
         if winner != class && !self.tolerates_duplicates(thread, definition) {
@@ -98,24 +122,14 @@ impl Loader {
         Fault::new(names::LINKAGE_ERROR, message)
     }
 
-    fn parse(
+    /// Whether this loader may define the class.
+    fn admit(
         &self,
         thread: &Thread,
-        owner: &Owner,
+        file: &ClassFile<'_>,
         expected: Option<Name<'_>>,
-        bytes: Cow<'static, [u8]>,
         definition: &Definition<'_>,
-        is_trusted: bool,
-    ) -> std::result::Result<&'static ClassFile<'static>, Fault> {
-        let bytes = match bytes {
-            Cow::Borrowed(bytes) => bytes,
-            Cow::Owned(bytes) => owner.metadata.keep(bytes),
-        };
-        let parsed = if is_trusted { ClassFile::parse_trusted(bytes) } else { ClassFile::parse(bytes) };
-        let file = parsed.map_err(|error| Fault {
-            class: error.java_class(),
-            message: error.message_for(expected.unwrap_or("<Unknown>".into())),
-        })?;
+    ) -> std::result::Result<(), Fault> {
         let name = file.name;
         if file.version.is_preview() && !crate::vm().flags.enable_preview {
             let message =
@@ -127,7 +141,7 @@ impl Loader {
             return Err(Fault::new(names::NO_CLASS_DEF_FOUND, message));
         }
         if file.super_class.is_none() && self.is_boot() {
-            check_root_class(&file);
+            check_root_class(file);
         }
         if !definition.is_hidden {
             if let Some(expected) = expected.filter(|&expected| expected != name) {
@@ -142,8 +156,17 @@ impl Loader {
             let package = package.rsplit_once('.').map_or("", |(package, _)| package);
             return Err(Fault::new(names::SECURITY, format_args!("Prohibited package name: {package}")));
         }
-        Ok(owner.metadata.put(file))
+        Ok(())
     }
+}
+
+/// `digest` is present if the start-up cache may know the file.
+fn parse(bytes: &[u8], is_trusted: bool, digest: Option<u64>) -> std::result::Result<ClassFile<'_>, FormatError> {
+    let checked = &vm().classes.checked;
+    if is_trusted || digest.is_some_and(|digest| checked.is_well_formed(digest)) {
+        return ClassFile::parse_trusted(bytes);
+    }
+    ClassFile::parse(bytes).inspect(|_| digest.into_iter().for_each(|digest| checked.add(digest, None)))
 }
 
 /// The layout of every object and the check for finalizers rest on this, and `--patch-module` can replace the class.
@@ -257,6 +280,7 @@ impl Builder<'_> {
             methods,
             layout,
             revocations: Default::default(),
+            digest: OnceLock::new(),
             is_linked: Default::default(),
             initialization: Default::default(),
             constants: Default::default(),

@@ -5,4 +5,5 @@ pub(super) mod define;
 pub(super) mod loader;
 pub(super) mod modules;
 pub(super) mod origin;
+pub(super) mod stored_modules;
 pub(super) mod supertypes;

@@ -5,12 +5,14 @@ use crate::{Obj, Thread, vm};
 use longship_classfile::Name;
 use parking_lot::RwLock;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 const JAVA_BASE: &str = "java.base";
 
 /// What the library says of a named module when it defines it.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ModuleDescription {
     pub name: String,
     pub version: Option<String>,
@@ -29,10 +31,10 @@ pub struct Module {
 /// A set of modules that can only grow. It keeps none of them from being unloaded.
 #[derive(Default)]
 pub struct Audience {
-    has_all: AtomicBool,
-    has_all_unnamed: AtomicBool,
+    pub(super) has_all: AtomicBool,
+    pub(super) has_all_unnamed: AtomicBool,
     /// By address, which the weak reference keeps from being used again.
-    listed: RwLock<FxHashMap<usize, Weak<Module>>>,
+    pub(super) listed: RwLock<FxHashMap<usize, Weak<Module>>>,
 }
 
 impl Audience {
@@ -82,18 +84,18 @@ impl Module {
     }
 }
 
-struct Package {
-    module: Arc<Module>,
-    exports: Audience,
+pub(super) struct Package {
+    pub module: Arc<Module>,
+    pub exports: Audience,
 }
 
 /// The modules of one loader. The locks are never held across a safepoint.
 #[derive(Default)]
 pub struct Modules {
     unnamed: Arc<Module>,
-    named: RwLock<FxHashMap<String, Arc<Module>>>,
+    pub(super) named: RwLock<FxHashMap<String, Arc<Module>>>,
     /// Those of the named modules, with slashes.
-    packages: RwLock<FxHashMap<Vec<u8>, Package>>,
+    pub(super) packages: RwLock<FxHashMap<Vec<u8>, Package>>,
 }
 
 impl Modules {

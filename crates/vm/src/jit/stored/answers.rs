@@ -3,7 +3,6 @@
 //! A VM comes to know more as it runs: classes load and are initialized, and constants are resolved. Code stays right through all that,
 //! so an old answer holds if the new one says the same or more.
 
-use super::classes::content_digest;
 use super::questions::{Id, Question};
 use crate::jit::view::View;
 use longship_compiler::interface::*;
@@ -80,7 +79,7 @@ fn of_method(view: &View, id: MethodId) -> Answer {
         ..*info
     };
     let ids = [class(info.holder), declared(&info.result), info.finalizer.map(Id::Method)];
-    let file = content_digest(view.symbols().method(id).class());
+    let file = view.symbols().method(id).class().digest();
     Answer::of((plain, file), ids.into_iter().chain(info.parameters.iter().map(declared)))
         .with_progress(&[info.body.is_some()])
 }

@@ -9,11 +9,6 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-/// Of its class file.
-pub(super) fn content_digest(class: &Class) -> u64 {
-    *class.family.digest.get_or_init(|| class.file().map_or(0, |file| longship_cache::digest(file.bytes)))
-}
-
 #[derive(Copy, Clone, Serialize, Deserialize)]
 enum Element {
     Primitive(Kind),
@@ -49,14 +44,14 @@ impl Directory {
 
     fn alike(&self, _running: &Thread, name_hash: u32, digest: u64) -> impl Iterator<Item = &'static Class> {
         let namesakes = self.0.lock().get(&name_hash).cloned().unwrap_or_default();
-        namesakes.into_iter().filter(move |class| content_digest(class) == digest)
+        namesakes.into_iter().filter(move |class| class.digest() == digest)
     }
 
     pub fn describe(&self, thread: &Thread, class: &Class) -> Option<Description> {
         let (base, dimensions) =
             (class.element_type(), std::iter::successors(class.component(), |it| it.component()).count());
         let element = if base.file().is_some() {
-            let (name_hash, digest) = (base.hub().name_hash, content_digest(base));
+            let (name_hash, digest) = (base.hub().name_hash, base.digest());
             Element::Defined {
                 name_hash,
                 digest,

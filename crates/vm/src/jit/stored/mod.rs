@@ -12,22 +12,20 @@ use super::compilation::{Effort, Product};
 use super::view::{Profiles, ROOT, View};
 use super::{Compiled, Task};
 use crate::code::Version;
-use crate::{Class, Thread, log, vm};
-use classes::{Directory, content_digest};
-use longship_cache::{Folder, Journal, Record};
+use crate::{Class, Sharing, StartupCache, Thread, vm};
+use classes::Directory;
+use longship_cache::{Journal, Record};
 use longship_compiler::interface::{CompiledCode, Entry, Metadata, Symbol, VmView};
-use longship_flags::{Command, Flags, Mode, Subject};
+use longship_flags::{Command, Flags, Mode};
 use parking_lot::Mutex;
 use questions::Id;
 use serde::{Deserialize, Serialize};
-use std::fmt::Arguments;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use transcript::{Objection, Transcript};
 
 pub(crate) struct StoredCode {
-    /// Absent if the cache is off.
-    place: Option<(Folder, u64)>,
+    is_on: bool,
     journal: OnceLock<Mutex<Journal>>,
     has_failed_to_write: AtomicBool,
     classes: Directory,
@@ -40,10 +38,6 @@ struct Preamble<'n> {
     could_inline_more: bool,
     #[serde(borrow)]
     transcript: Transcript<'n>,
-}
-
-fn say(text: Arguments<'_>) {
-    log::write(Subject::Cache, text);
 }
 
 /// Someone who asks what the compiler does, or times it, expects it to run.
@@ -62,38 +56,32 @@ fn watches_the_compiler(flags: &Flags) -> bool {
 
 fn key(version: &Version, entry: Entry) -> u64 {
     let (method, class) = (version.method, version.method.class());
-    let names = (content_digest(class), method.name().0, method.info().descriptor.0, entry);
+    let names = (class.digest(), method.name().0, method.info().descriptor.0, entry);
     longship_cache::digest(&postcard::to_stdvec(&names).expect("they are plain data"))
 }
 
 impl StoredCode {
-    /// `program` stands for the executable, and for what it is to run.
-    pub fn new(flags: &Flags, program: Option<(Folder, u64)>) -> Self {
-        let place = program.filter(|_| flags.mode == Mode::Mixed && !watches_the_compiler(flags));
-        Self { place, journal: OnceLock::new(), has_failed_to_write: false.into(), classes: Directory::default() }
+    pub fn new(flags: &Flags, has_cache: bool) -> Self {
+        let is_on = has_cache && flags.mode == Mode::Mixed && !watches_the_compiler(flags);
+        Self { is_on, journal: OnceLock::new(), has_failed_to_write: false.into(), classes: Directory::default() }
     }
 
     pub fn is_on(&self) -> bool {
-        self.place.is_some()
+        self.is_on
     }
 
     /// A program that gets nothing warm never reads it.
     fn journal(&self) -> Option<&Mutex<Journal>> {
-        let (folder, program) = self.place.as_ref()?;
-        Some(self.journal.get_or_init(|| {
+        let open = || {
             // All else that code depends on is in its transcript. The last few only make it better or worse.
             let flags = &vm().flags;
             let setting = (
-                (program, vm().cpu, crate::heap::encoding(), &vm().jit.options, &flags.compile_commands),
+                (vm().cpu, crate::heap::encoding(), &vm().jit.options, &flags.compile_commands),
                 (vm().jit.hot_code.due().is_some(), flags.compile_threshold_scaling, flags.use_context_profiles),
             );
-            let mut journal = Journal::new(folder.clone(), longship_cache::digest(format!("{setting:?}").as_bytes()));
-            match journal.load() {
-                Ok(entries) => say(format_args!("{} has code for {entries} entries", journal.path().display())),
-                Err(error) => say(format_args!("{} is not read: {error}", journal.path().display())),
-            }
-            journal.into()
-        }))
+            vm().cache.journal("optimized code", Sharing::OneProgram, setting).expect("the cache is on").into()
+        };
+        self.is_on.then(|| self.journal.get_or_init(open))
     }
 
     pub fn add_class(&self, class: &'static Class) {
@@ -131,15 +119,17 @@ impl StoredCode {
             Ok(transcript) => {
                 Preamble { effort: task.effort, could_inline_more: code.diagnostics.could_inline_more, transcript }
             }
-            Err(objection) => return say(format_args!("{:?} is not stored: {objection}", task.version.method)),
+            Err(objection) => {
+                return StartupCache::say(format_args!("{:?} is not stored: {objection}", task.version.method));
+            }
         };
         let contents = postcard::to_stdvec(&(preamble, code)).expect("they are plain data");
         let mut journal = journal.lock();
         match journal.append(key(task.version, task.entry), &contents) {
-            Ok(()) => say(format_args!("{:?} is stored", task.version.method)),
+            Ok(()) => StartupCache::say(format_args!("{:?} is stored", task.version.method)),
             Err(error) => {
                 self.has_failed_to_write.store(true, Relaxed);
-                say(format_args!("{} is not written: {error}", journal.path().display()));
+                StartupCache::say(format_args!("{} is not written: {error}", journal.path().display()));
             }
         }
     }
@@ -156,11 +146,11 @@ impl StoredCode {
                 Ok((effort, product)) => {
                     // If it is thrown away in this run, it would be again.
                     thread.blocking(|| journal.lock().forget(record));
-                    say(format_args!("{method:?} is restored"));
+                    StartupCache::say(format_args!("{method:?} is restored"));
                     Compiled::install(thread, Task { effort, ..task }, product);
                     return true;
                 }
-                Err(objection) => say(format_args!("{method:?} is not restored: {objection}")),
+                Err(objection) => StartupCache::say(format_args!("{method:?} is not restored: {objection}")),
             }
         }
         false
