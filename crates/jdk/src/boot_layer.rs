@@ -3,9 +3,9 @@
 //! Making them is almost half of a boot. The library takes them ready-made from two static fields, and gives the loaders this run's
 //! class paths.
 
+use std::ffi::CString;
 use crate::natives::loading::modules;
 use crate::{boot, properties};
-use longship_classfile::Name;
 use longship_vm::{
     Archive, Class, ClassKey, Document, Field, FieldKey, Loader, MethodKey, Packing, Reference, Result, Sharing,
     StartupCache, StoredModules, Thread, vm,
@@ -170,9 +170,12 @@ fn restore(thread: &mut Thread, bytes: &[u8], stamp: Stamp) -> Result<bool> {
     };
     let Ok(stored) = postcard::from_bytes::<Stored<'_>>(bytes) else { return refuse("it is damaged") };
     // A copy of the JDK, as in a container, has another stamp.
-    let is_same =
-        |&(name, digest)| boot::image().class_bytes(Name(name)).is_some_and(|it| longship_cache::digest(&it) == digest);
-    if stored.stamp != stamp && !stored.makers.iter().all(is_same) {
+    let is_same = |&(name, digest): &(&[u8], u64)| {
+        let file = CString::new([name, b".class"].concat()).ok();
+        let bytes = file.and_then(|file| boot::image().resource("java.base", &file, |size| vec![0; size]));
+        bytes.is_some_and(|bytes| longship_cache::digest(&bytes) == digest)
+    };
+if stored.stamp != stamp && !stored.makers.iter().all(is_same) {
         return refuse("the JDK differs");
     }
     if LOADERS.if_loaded().is_some_and(Class::is_initialized) {

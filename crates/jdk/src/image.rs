@@ -1,5 +1,7 @@
 //! The JDK's module image, read through its own `libjimage`.
 
+use std::borrow::Cow;
+use longship_vm::vm;
 use crate::boot_path::BootPath;
 use crate::jvm::libraries::Library;
 use crate::natives::loading::modules::boot_module_of;
@@ -88,22 +90,25 @@ impl Image {
     }
 
     /// The class file of a boot class. Only `java.base` is visible until the module system has defined the others.
-    pub fn class_bytes(&self, name: Name<'_>) -> Option<Vec<u8>> {
+    pub fn class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>> {
         let package = Name(&name.0[..name.0.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]);
         let (owner, file) = (boot_module_of(package), CString::new([name.0, b".class"].concat()).ok()?);
         let module = owner.as_deref().unwrap_or("java.base");
-        let in_module = self.boot_path.patched(module, &file).or_else(|| self.resource(module, &file));
-        in_module.or_else(|| self.boot_path.appended(&file).filter(|_| owner.is_none()))
+        let in_image = || self.resource(module, &file, |size| vm().classes.room_for_boot_class(size));
+        let in_module = self.boot_path.patched(module, &file).map(Cow::Owned).or_else(|| in_image().map(|bytes| Cow::Borrowed(&*bytes)));
+        in_module.or_else(|| self.boot_path.appended(&file).filter(|_| owner.is_none()).map(Cow::Owned))
     }
 
-    fn resource(&self, module: &str, resource: &CStr) -> Option<Vec<u8>> {
+    /// Reads a file of the image into a buffer that `allocate` makes for its size.
+    pub fn resource<B: AsMut<[u8]>>(&self, module: &str, resource: &CStr, allocate: impl FnOnce(usize) -> B) -> Option<B> {
         let module = CString::new(module).ok()?;
         let (image, mut size) = (self.handle as *mut c_void, 0);
         // SAFETY: the image stays open and may be read from any thread, and the buffer has the size that it has named.
         unsafe {
             let location = (self.find_resource)(image, module.as_ptr(), c"9.0".as_ptr(), resource.as_ptr(), &mut size);
-            let mut bytes = (location != 0).then(|| vec![0; size as usize])?;
-            ((self.get_resource)(image, location, bytes.as_mut_ptr(), size) == size).then_some(bytes)
+            let mut bytes = (location != 0).then(|| allocate(size as usize))?;
+            let start = bytes.as_mut()[..size as usize].as_mut_ptr();
+            ((self.get_resource)(image, location, start, size) == size).then_some(bytes)
         }
     }
 }

@@ -20,7 +20,7 @@ impl Library for Jdk {
     }
 
     fn boot_class_bytes(&self, name: Name<'_>) -> Option<Cow<'static, [u8]>> {
-        boot::image().class_bytes(name).map(Cow::Owned)
+        boot::image().class_bytes(name)
     }
 
     fn transform(

@@ -101,6 +101,11 @@ impl Classes {
         all
     }
 
+    /// Zeroed memory that is never freed, for a class file of the boot loader's.
+    pub fn room_for_boot_class(&self, size: usize) -> &'static mut [u8] {
+        self.boot.owner.metadata.bytes(size)
+    }
+
     pub fn boot_loader(&self) -> &'static Loader {
         self.boot
     }

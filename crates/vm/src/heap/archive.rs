@@ -74,7 +74,7 @@ fn contents_of(object: Obj<'_>) -> Range<usize> {
 
 fn for_each_reference(object: Obj<'_>, visit: impl FnMut(usize)) {
     match object.hub().shape {
-        Shape::ReferenceArray => contents_of(object).step_by(REFERENCE_SIZE).take(object.length()).for_each(visit),
+        Shape::ReferenceArray => (0..object.length()).map(|index| object.hub().size as usize + index * REFERENCE_SIZE).for_each(visit),
         Shape::Instance => object.class().reference_offsets().iter().map(|&offset| offset as usize).for_each(visit),
         _ => {}
     }
@@ -171,6 +171,8 @@ impl<'t> Packer<'t> {
             pending.extend(referents.iter().flatten());
             copies.push((object, referents));
         }
+        // A string must have been interned before another copy is made to refer to it.
+        copies.sort_by_key(|&(object, _)| !STRING.has_instance(object));
         let in_order = anchors.iter().map(|anchor| anchor.0).chain(copies.iter().map(|copy| copy.0));
         numbers.extend(in_order.map(Obj::address).zip(1..));
         for (object, field) in anchors {
@@ -219,7 +221,8 @@ impl<'a> Archive<'a> {
             } else {
                 thread.new_instance(class)
             }?;
-            let (object, range) = (handle.get(thread), contents_of(handle.get(thread)));
+            let object = handle.get(thread);
+let range = contents_of(object);
             let bytes = contents.split_off(..range.len()).expect("the layouts are as they were");
             // SAFETY: the object is new and has room for them, and by the caller's contract they are null where it has a reference.
             unsafe { bytes.as_ptr().copy_to_nonoverlapping((object.address() + range.start) as *mut u8, bytes.len()) };
@@ -228,32 +231,21 @@ impl<'a> Archive<'a> {
             }
             objects.push(handle);
         }
-        // A string needs its bytes to be interned, and must be before others refer to it.
-        // SAFETY: the caller's contract.
-        unsafe { self.connect(thread, &objects, true) };
-        for (string, _) in objects[self.anchors.len()..].iter_mut().zip(&self.copies).filter(|(_, it)| it.is_interned) {
-            *string = thread.intern(*string);
-        }
-        // SAFETY: the same.
-        unsafe { self.connect(thread, &objects, false) };
-        Ok(Some(self.roots.iter().map(|&number| objects[number as usize - 1]).collect()))
-    }
-
-    /// Sets the references in the copies that are to be interned, or in the others.
-    ///
-    /// # Safety
-    /// As for [`Archive::unpack`].
-    unsafe fn connect(&self, thread: &Thread, objects: &[Handle], of_interned: bool) {
+        let mut objects: Vec<_> = objects.iter().map(|object| object.get(thread)).collect();
         let mut numbers = self.references.iter();
-        for (object, blank) in objects[self.anchors.len()..].iter().map(|it| it.get(thread)).zip(&self.copies) {
+        for (index, blank) in (self.anchors.len()..).zip(&self.copies) {
+            let object = objects[index];
             for_each_reference(object, |offset| {
-                let number = *numbers.next().expect("the layouts are as they were") as usize;
-                if number != 0 && blank.is_interned == of_interned {
+                if let Some(referent) = numbers.next().expect("the layouts are as they were").checked_sub(1) {
                     // SAFETY: the original had an object of the same class there.
-                    unsafe { object.store(offset, Some(objects[number - 1].get(thread)), Access::Plain) };
+                    unsafe { object.store(offset, Some(objects[referent as usize]), Access::Plain) };
                 }
             });
+            if blank.is_interned {
+                objects[index] = thread.interned(object);
+            }
         }
+        Ok(Some(self.roots.iter().map(|&number| thread.handle(objects[number as usize - 1])).collect()))
     }
 
     /// A class that has instances has been initialized.

@@ -147,11 +147,11 @@ impl Thread {
 
     /// `String.intern`.
     pub fn intern(&self, string: Handle) -> Handle {
-        let string = string.get(self);
-        self.handle(
-            with_text(string, |text| vm().strings.find_or_add(self, text, Some(string)))
-                .expect("the candidate stands in"),
-        )
+        self.handle(self.interned(string.get(self)))
+    }
+
+    pub(crate) fn interned<'t>(&'t self, string: Obj<'t>) -> Obj<'t> {
+        with_text(string, |text| vm().strings.find_or_add(self, text, Some(string))).expect("the candidate stands in")
     }
 
     pub(crate) fn is_interned(&self, string: Obj<'_>) -> bool {

@@ -2,7 +2,8 @@
 //!
 //! The compiler makes and drops many small tables, and with glibc's allocator that took over a quarter of its time. mimalloc is
 //! quick because each thread has pages of its own, which would double the memory of a thread that mostly waits. So a thread
-//! starts with glibc's allocator, and changes over once it has been busy.
+//! starts with glibc's allocator, and changes over once it has been busy. Only a compiler thread does so for large blocks too, as
+//! mimalloc sets aside up to 4 MB for each size of those.
 
 use super::HUGE_PAGE_SIZE;
 use longship_gc::Mapping;
@@ -11,20 +12,22 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 const ALLOCATIONS_UNTIL_BUSY: u32 = 2000;
+const LARGEST_SMALL_BLOCK: usize = 4 << 10;
 
 thread_local! {
     static ALLOCATIONS: Cell<u32> = const { Cell::new(0) };
+    static LARGEST_BLOCK: Cell<usize> = const { Cell::new(LARGEST_SMALL_BLOCK) };
 }
 
 pub struct Allocator;
 
 #[inline(always)]
-fn is_busy() -> bool {
+fn is_for_mimalloc(size: usize) -> bool {
     let count = ALLOCATIONS.get();
     if count < ALLOCATIONS_UNTIL_BUSY {
         ALLOCATIONS.set(count + 1);
     }
-    count == ALLOCATIONS_UNTIL_BUSY
+    count == ALLOCATIONS_UNTIL_BUSY && size <= LARGEST_BLOCK.get()
 }
 
 // SAFETY: each call goes to one of two allocators with its own arguments, and a block goes back to the one that has made it.
@@ -33,13 +36,13 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract.
-        unsafe { if is_busy() { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+        unsafe { if is_for_mimalloc(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's contract.
-        unsafe { if is_busy() { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
+        unsafe { if is_for_mimalloc(layout.size()) { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
     }
 
     #[inline]
@@ -54,12 +57,20 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller's contract.
+        // SAFETY: the caller's contract, by which the new size is valid with the old alignment.
         unsafe {
-            match sys::mi_any_heap_contains(block.cast()) {
-                true => MiMalloc.realloc(block, layout, size),
-                false => System.realloc(block, layout, size),
+            if !sys::mi_any_heap_contains(block.cast()) {
+                return System.realloc(block, layout, size);
             }
+            if size <= LARGEST_BLOCK.get() {
+                return MiMalloc.realloc(block, layout, size);
+            }
+            let moved = System.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                MiMalloc.dealloc(block, layout);
+            }
+            moved
         }
     }
 }
@@ -67,6 +78,12 @@ unsafe impl GlobalAlloc for Allocator {
 /// For a thread that is going to allocate a lot.
 pub fn expect_many_allocations() {
     ALLOCATIONS.set(ALLOCATIONS_UNTIL_BUSY);
+}
+
+/// For a thread that is also going to make and drop large tables.
+pub(crate) fn expect_large_allocations() {
+    expect_many_allocations();
+    LARGEST_BLOCK.set(usize::MAX);
 }
 
 /// What mimalloc hands out first is packed tightly, and worth huge pages. Later it leaves gaps, which those would fill with memory.

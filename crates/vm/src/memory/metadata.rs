@@ -148,6 +148,12 @@ impl Arena {
         self.put(bytes).as_slice()
     }
 
+    /// Zeroed bytes.
+    pub fn bytes(&self, count: usize) -> &'static mut [u8] {
+        // SAFETY: the reservation is unshared and never unmapped.
+        unsafe { std::slice::from_raw_parts_mut(self.reserve(count, 1) as *mut u8, count) }
+    }
+
     /// Zeroed words, aligned to 8 bytes.
     pub fn words(&self, count: usize) -> &'static [AtomicU32] {
         let start = self.reserve(count * size_of::<u32>(), 8);
