@@ -3,7 +3,6 @@
 //! Making them is almost half of a boot. The library takes them ready-made from two static fields, and gives the loaders this run's
 //! class paths.
 
-use std::ffi::CString;
 use crate::natives::loading::modules;
 use crate::{boot, properties};
 use longship_vm::{
@@ -11,6 +10,7 @@ use longship_vm::{
     StartupCache, StoredModules, Thread, vm,
 };
 use serde::{Deserialize, Serialize};
+use std::ffi::CString;
 use std::os::unix::fs::MetadataExt;
 
 static BOOT_LAYER: FieldKey<Reference> = FieldKey::new(&boot::SYSTEM, "bootLayer");
@@ -175,7 +175,7 @@ fn restore(thread: &mut Thread, bytes: &[u8], stamp: Stamp) -> Result<bool> {
         let bytes = file.and_then(|file| boot::image().resource("java.base", &file, |size| vec![0; size]));
         bytes.is_some_and(|bytes| longship_cache::digest(&bytes) == digest)
     };
-if stored.stamp != stamp && !stored.makers.iter().all(is_same) {
+    if stored.stamp != stamp && !stored.makers.iter().all(is_same) {
         return refuse("the JDK differs");
     }
     if LOADERS.if_loaded().is_some_and(Class::is_initialized) {

@@ -1,12 +1,12 @@
 //! The JDK's module image, read through its own `libjimage`.
 
-use std::borrow::Cow;
-use longship_vm::vm;
 use crate::boot_path::BootPath;
 use crate::jvm::libraries::Library;
 use crate::natives::loading::modules::boot_module_of;
 use longship_classfile::Name;
 use longship_flags::Launch;
+use longship_vm::vm;
+use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStringExt;
 
@@ -95,12 +95,21 @@ impl Image {
         let (owner, file) = (boot_module_of(package), CString::new([name.0, b".class"].concat()).ok()?);
         let module = owner.as_deref().unwrap_or("java.base");
         let in_image = || self.resource(module, &file, |size| vm().classes.room_for_boot_class(size));
-        let in_module = self.boot_path.patched(module, &file).map(Cow::Owned).or_else(|| in_image().map(|bytes| Cow::Borrowed(&*bytes)));
+        let in_module = self
+            .boot_path
+            .patched(module, &file)
+            .map(Cow::Owned)
+            .or_else(|| in_image().map(|bytes| Cow::Borrowed(&*bytes)));
         in_module.or_else(|| self.boot_path.appended(&file).filter(|_| owner.is_none()).map(Cow::Owned))
     }
 
     /// Reads a file of the image into a buffer that `allocate` makes for its size.
-    pub fn resource<B: AsMut<[u8]>>(&self, module: &str, resource: &CStr, allocate: impl FnOnce(usize) -> B) -> Option<B> {
+    pub fn resource<B: AsMut<[u8]>>(
+        &self,
+        module: &str,
+        resource: &CStr,
+        allocate: impl FnOnce(usize) -> B,
+    ) -> Option<B> {
         let module = CString::new(module).ok()?;
         let (image, mut size) = (self.handle as *mut c_void, 0);
         // SAFETY: the image stays open and may be read from any thread, and the buffer has the size that it has named.

@@ -129,7 +129,8 @@ impl Vm {
     }
 
     fn save_to_cache(&self, moment: Moment) {
-        self.classes.checked.save();
+        self.classes.checked().inspect(|ledger| ledger.save());
+        self.jit.stored.profiles.save();
         self.prefetcher.save(moment);
     }
 
@@ -152,10 +153,15 @@ impl Vm {
 fn tend_cache(thread: &mut Thread) {
     let mut due = (0..TIMED_SAVES).map(|doublings| FIRST_SAVE * (1 << doublings)).peekable();
     let mut prefetch = vm().prefetcher.begin(thread);
+    let mut is_first = true;
     while let Some(&next_save) = due.peek() {
         let until_save = next_save.saturating_sub(vm().started.elapsed());
         let pause = prefetch.catch_up(thread).map_or(until_save, |pause| pause.min(until_save));
         thread.blocking(|| {
+            if std::mem::take(&mut is_first) {
+                // The program will need it after the boot.
+                vm().classes.checked();
+            }
             std::thread::sleep(pause);
             if due.next_if(|&time| time <= vm().started.elapsed()).is_some() {
                 vm().save_to_cache(Moment::Midway);

@@ -346,6 +346,10 @@ pub trait VmView {
     fn read_field(&self, object: ObjectId, field: &FieldInfo) -> Option<Constant>;
     /// The current value of an element; `None` if the index is out of bounds.
     fn read_element(&self, array: ObjectId, index: i32) -> Option<Constant>;
+    /// An element of an array in which the library keeps a profile. Unlike other values, code does not rely on it.
+    fn read_counter(&self, counters: ObjectId, index: i32) -> Option<Constant> {
+        self.read_element(counters, index)
+    }
     /// What `MethodHandle.invokeBasic` on this method handle calls, with the same arguments, or what a `linkTo…` method
     /// with this trailing `MemberName` calls, with the other arguments. The caller vouches for the callee's types.
     fn handle_target(&self, handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)>;

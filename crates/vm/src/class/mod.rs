@@ -1,7 +1,6 @@
 //! Classes with their fields and methods, and how long they last.
 
 mod arrays;
-mod checked;
 mod field;
 mod hub;
 mod layout;

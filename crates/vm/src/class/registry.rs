@@ -1,13 +1,14 @@
 //! The classes that the VM starts from.
 
-use super::checked::CheckedClasses;
 use super::linking::lookup::POLYMORPHIC_CLASSES;
 use super::unloading::Owners;
 use super::{Class, Definition, Loader};
 use crate::lang::{mirror, names};
 use crate::memory::metadata::Space;
-use crate::{Result, Thread};
+use crate::startup_cache::Ledger;
+use crate::{Result, Sharing, Thread, vm};
 use longship_classfile::Kind;
+use longship_flags::Verification;
 use parking_lot::Mutex;
 use std::sync::OnceLock;
 use std::sync::atomic::{
@@ -21,7 +22,7 @@ const KINDS: [Kind; 9] =
 /// The boot loader, and the classes that the VM itself needs.
 pub struct Classes {
     pub(crate) owners: Owners,
-    pub(crate) checked: CheckedClasses,
+    checked: OnceLock<Option<Ledger>>,
     boot: &'static Loader,
     /// By `Kind`.
     primitives: [OnceLock<&'static Class>; Kind::Void as usize + 1],
@@ -37,7 +38,7 @@ impl Classes {
         Self {
             boot: Loader::new(None, &owners),
             owners,
-            checked: CheckedClasses::default(),
+            checked: OnceLock::new(),
             is_bootstrapped: false.into(),
             primitives: Default::default(),
             without_mirrors: Mutex::new(Some(Vec::new())),
@@ -66,6 +67,16 @@ impl Classes {
         waiting.into_iter().try_for_each(|class| mirror::create(thread, class, &Definition::default()))?;
         self.is_bootstrapped.store(true, Release);
         Ok(())
+    }
+
+    /// The class files that have passed the format checks in earlier runs, by their digests. The entry of one that has been verified
+    /// too has the verdict; see `linking::verdict`.
+    pub(crate) fn checked(&self) -> Option<&Ledger> {
+        let read = || {
+            let is_wanted = vm().flags.verification != Verification::All;
+            is_wanted.then(|| vm().cache.document("checked classes", Sharing::OneProgram, ()))?.map(Ledger::read)
+        };
+        self.checked.get_or_init(read).as_ref()
     }
 
     pub(crate) fn is_bootstrapped(&self) -> bool {

@@ -175,6 +175,11 @@ impl MethodProfile {
         self.read(counter as u32)
     }
 
+    /// The calls and the loop iterations.
+    pub fn events(&self) -> u32 {
+        self.count(Counter::Invocations).saturating_add(self.count(Counter::LoopIterations))
+    }
+
     /// How often the call at `at` is made for each entry of the method.
     pub(super) fn call_frequency(&self, at: Position) -> f32 {
         self.read(self.record_offset(at)) as f32 / self.count(Counter::Invocations).max(1) as f32
@@ -315,6 +320,10 @@ impl MethodProfile {
 
     pub fn record_trap(&self, at: Position, reason: TrapReason) {
         self.traps.get_or_init(Box::default).lock().insert((at, reason));
+    }
+
+    pub fn traps(&self) -> Vec<(Position, TrapReason)> {
+        self.traps.get().map(|traps| traps.lock().iter().copied().collect()).unwrap_or_default()
     }
 
     /// Past a limit every speculation counts as failed. An unresolved constant is no speculation: its trap must go on invalidating.

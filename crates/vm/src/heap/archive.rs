@@ -21,25 +21,11 @@ pub struct Archive<'a> {
     anchors: Vec<Anchor>,
     copies: Vec<Blank>,
     /// The bytes of the copies, one after the other, with null for each reference.
-    #[serde(borrow, with = "bytes")]
+    #[serde(borrow, serialize_with = "crate::startup_cache::as_bytes")]
     contents: Cow<'a, [u8]>,
     /// The numbers of the objects that those refer to, or 0.
     references: Vec<u32>,
     roots: Vec<u32>,
-}
-
-/// Serde would take them for a list of numbers.
-mod bytes {
-    use serde::{Deserialize, Deserializer, Serializer};
-    use std::borrow::Cow;
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(bytes)
-    }
-
-    pub fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<Cow<'a, [u8]>, D::Error> {
-        <&[u8]>::deserialize(deserializer).map(Cow::Borrowed)
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,7 +60,9 @@ fn contents_of(object: Obj<'_>) -> Range<usize> {
 
 fn for_each_reference(object: Obj<'_>, visit: impl FnMut(usize)) {
     match object.hub().shape {
-        Shape::ReferenceArray => (0..object.length()).map(|index| object.hub().size as usize + index * REFERENCE_SIZE).for_each(visit),
+        Shape::ReferenceArray => {
+            (0..object.length()).map(|index| object.hub().size as usize + index * REFERENCE_SIZE).for_each(visit)
+        }
         Shape::Instance => object.class().reference_offsets().iter().map(|&offset| offset as usize).for_each(visit),
         _ => {}
     }
@@ -222,7 +210,7 @@ impl<'a> Archive<'a> {
                 thread.new_instance(class)
             }?;
             let object = handle.get(thread);
-let range = contents_of(object);
+            let range = contents_of(object);
             let bytes = contents.split_off(..range.len()).expect("the layouts are as they were");
             // SAFETY: the object is new and has room for them, and by the caller's contract they are null where it has a reference.
             unsafe { bytes.as_ptr().copy_to_nonoverlapping((object.address() + range.start) as *mut u8, bytes.len()) };

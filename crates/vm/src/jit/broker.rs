@@ -2,7 +2,6 @@
 
 use super::compilation::Effort;
 use super::{Task, control};
-use crate::code::{Counter, Version};
 use crate::memory::allocator;
 use crate::{Thread, vm};
 use longship_compiler::interface::Entry;
@@ -28,15 +27,6 @@ const TELLING_WAIT: Duration = Duration::from_millis(20);
 /// A compiler thread that is idle gives back the memory of its compilations, at most this often.
 const CLEANING_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Where a task's code is to come from.
-#[derive(Copy, Clone, PartialEq, Eq)]
-pub(super) enum Source {
-    Compiler,
-    /// The start-up cache, for a method that is not hot yet.
-    Cache,
-    CacheOrCompiler,
-}
-
 struct Queued {
     task: Task,
     /// The method's events when it was queued.
@@ -44,20 +34,14 @@ struct Queued {
     since: Instant,
     /// The call of a kernel is quick to compile and gains the most, although its own counts may be low.
     is_urgent: bool,
-    source: Source,
     /// Dropped when the task is over, which wakes a thread that waits for it.
     _waiter: Option<SyncSender<()>>,
 }
 
 impl Queued {
-    /// Restoring takes a small part of the time of a compilation.
-    fn goes_first(&self) -> bool {
-        self.is_urgent || self.source != Source::Compiler
-    }
-
     /// The method's events for each second that it has waited. Optimized code, which a replacement is for, makes none.
     fn rate(&self, now: Instant) -> f64 {
-        let events = f64::from(events(self.task.version).wrapping_sub(self.events));
+        let events = f64::from(self.task.version.profile.events().wrapping_sub(self.events));
         let rate = events / (now - self.since).max(RANKING_INTERVAL.0).as_secs_f64();
         if self.task.is_replacement { BARELY_HOT_RATE } else { rate }
     }
@@ -80,7 +64,7 @@ struct Queue {
 impl Queue {
     fn rank(&mut self, now: Instant) {
         self.tasks.retain(|queued| {
-            let is_stale = !queued.goes_first() && queued.is_slower_than(STALE_RATE, STALE_WAIT, now);
+            let is_stale = !queued.is_urgent && queued.is_slower_than(STALE_RATE, STALE_WAIT, now);
             if is_stale {
                 queued.task.version.tiering.start_over(queued.task.version, queued.task.entry);
             }
@@ -89,7 +73,7 @@ impl Queue {
         // The bits of a positive number are ordered as it is.
         self.tasks
             .make_contiguous()
-            .sort_by_cached_key(|queued| Reverse((queued.goes_first(), queued.rate(now).to_bits())));
+            .sort_by_cached_key(|queued| Reverse((queued.is_urgent, queued.rate(now).to_bits())));
         self.next_ranking = Some(now + RANKING_INTERVAL.0.max(now.elapsed() * RANKING_INTERVAL.1));
     }
 }
@@ -100,50 +84,44 @@ pub(super) struct Broker {
     has_work: Condvar,
 }
 
-fn events(version: &Version) -> u32 {
-    version.profile.count(Counter::Invocations).wrapping_add(version.profile.count(Counter::LoopIterations))
-}
-
 impl Broker {
     /// Queues a compilation, and waits for it unless compilation is in the background.
     pub fn submit(&'static self, thread: &mut Thread, task: Task) {
-        // Stored code knows nothing of what this run's samples have shown.
-        let is_stored =
-            vm().jit.stored.has(task.version, task.entry) && task.version.tiering.with_lessons(|it| it.is_empty());
-        self.submit_for(thread, task, if is_stored { Source::CacheOrCompiler } else { Source::Compiler });
-    }
-
-    pub fn submit_for(&'static self, thread: &mut Thread, task: Task, source: Source) {
         let Task { version, entry, .. } = task;
-        let give_up = || {
-            if !task.is_replacement {
-                version.tiering.start_over(version, entry)
-            }
-        };
         if !vm().jit.eviction.make_room(thread) {
-            return give_up();
+            return task.give_up();
         }
         let (waiter, ended) = (!vm().flags.background_compilation).then(|| sync_channel(0)).unzip();
         let mut queue = self.queue.lock();
         if queue.idle_threads == 0 && queue.threads < control::compiler_thread_limit() {
-            let is_first = queue.threads == 0;
-            let spawned = control::spawn_compiler(move |thread| self.work(thread, is_first));
-            queue.threads += usize::from(spawned.is_ok());
+            self.add_thread(&mut queue);
         }
         if queue.threads == 0 {
             // The system is out of threads for now. The method stays in tier 0 and asks again later.
-            return give_up();
+            return task.give_up();
         }
         let is_urgent = entry == Entry::Method && version.is_kernel_call;
-        let place = if is_urgent || source != Source::Compiler { 0 } else { queue.tasks.len() };
+        let place = if is_urgent { 0 } else { queue.tasks.len() };
         queue.tasks.insert(
             place,
-            Queued { task, is_urgent, source, events: events(version), since: Instant::now(), _waiter: waiter },
+            Queued { task, is_urgent, events: version.profile.events(), since: Instant::now(), _waiter: waiter },
         );
         drop(queue);
         self.has_work.notify_one();
         if let Some(ended) = ended {
             _ = thread.blocking(|| ended.recv());
+        }
+    }
+
+    fn add_thread(&'static self, queue: &mut Queue) {
+        let is_first = queue.threads == 0;
+        queue.threads += usize::from(control::spawn_compiler(move |thread| self.work(thread, is_first)).is_ok());
+    }
+
+    pub fn start_first_thread(&'static self) {
+        let mut queue = self.queue.lock();
+        if queue.threads == 0 {
+            self.add_thread(&mut queue);
         }
     }
 
@@ -172,10 +150,7 @@ impl Broker {
             queue.rank(now);
         }
         let mut queued = queue.tasks.pop_front()?;
-        if queued.source == Source::Compiler
-            && queue.tasks.len() >= BACKLOG
-            && queued.is_slower_than(BARELY_HOT_RATE, TELLING_WAIT, now)
-        {
+        if queue.tasks.len() >= BACKLOG && queued.is_slower_than(BARELY_HOT_RATE, TELLING_WAIT, now) {
             queued.task.effort = Effort::Sparing;
         }
         Some(queued)
@@ -196,17 +171,8 @@ impl Broker {
                 continue;
             };
             next_cleaning.get_or_insert_with(|| Instant::now() + CLEANING_INTERVAL);
-            let task = queued.task;
-            let _pin = task.version.method.class().pin();
-            match queued.source {
-                // A failure has been reported and recorded.
-                Source::Compiler => _ = task.run(thread, false),
-                _ if vm().jit.stored.restore(thread, task) => {}
-                Source::Cache => task.version.tiering.go_on_counting(task.version),
-                Source::CacheOrCompiler => {
-                    self.queue.lock().tasks.push_back(Queued { source: Source::Compiler, ..queued })
-                }
-            }
+            // A failure has been reported and recorded.
+            _ = queued.task.run(thread, false);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One run of the optimizing compiler, with all that flags ask to know of it.
 
-use super::stored::Listener;
+use super::restorer::Fallback;
+use super::stored::{Listener, Recall};
 use super::view::{Names, Profiles, View};
 use super::{Compiled, Symbols, has_command, report};
 use crate::code::Version;
@@ -51,6 +52,31 @@ impl Task {
         Self { effort, is_replacement: true, ..Self::new(self.version, self.entry) }
     }
 
+    /// Has the code restored or compiled, and waits for it unless compilation is in the background.
+    pub(super) fn submit(self, thread: &mut Thread) {
+        // Stored code knows nothing of what this run's samples have shown.
+        if vm().jit.stored.has(self.version, self.entry) && self.version.tiering.with_lessons(|it| it.is_empty()) {
+            vm().jit.restorer.submit(thread, self, Fallback::Compiler);
+        } else {
+            vm().jit.broker.submit(thread, self);
+        }
+    }
+
+    /// For a task that cannot be queued now. Its method asks again later.
+    pub(super) fn give_up(self) {
+        if !self.is_replacement {
+            self.version.tiering.start_over(self.version, self.entry)
+        }
+    }
+
+    fn recall(self) -> Recall {
+        match (self.version.tiering.was_restored(), self.effort) {
+            (false, _) => Recall::Nothing,
+            (true, Effort::Generous) => Recall::WhereThin,
+            (true, Effort::Sparing | Effort::Usual) => Recall::All,
+        }
+    }
+
     fn request(self, root: MethodId, wants_snapshots: bool) -> Request {
         let (method, mut options) = (self.version.method, vm().jit.options.clone());
         // By name, so that a method's random choices depend neither on addresses nor on what was compiled before it.
@@ -75,6 +101,7 @@ impl Task {
     ) -> Result<Product, Bailout> {
         let (outcome, names) = View::open(thread, self.version.method.declared(), profiles, |view, root| {
             let request = self.request(root, wants_snapshots);
+            view.recall.set(self.recall());
             let _current = vm().jit.events.begin(self);
             report::started(self);
             let started = Instant::now();
@@ -82,7 +109,11 @@ impl Task {
                 .then(|| Listener::new(view));
             let attempt = run_compiler(listener.as_ref().map_or(view, |it| it as &dyn VmView), &request);
             let elapsed = started.elapsed();
-            let outcome = attempt.unwrap_or_else(|panic| Err(self.after_panic(view, &request, &panic)));
+            let mut outcome = attempt.unwrap_or_else(|panic| Err(self.after_panic(view, &request, &panic)));
+            if let (Recall::All, Ok(code)) = (view.recall.get(), &mut outcome) {
+                // If it turns out to be hot, it is compiled for this run alone.
+                code.diagnostics.could_inline_more = true;
+            }
             if has_command(Command::DumpReplay, self.version.method) {
                 let ending = outcome
                     .as_ref()

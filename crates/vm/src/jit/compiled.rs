@@ -221,7 +221,7 @@ impl Compiled {
     pub(super) fn replace(&self, thread: &mut Thread) {
         if self.may_be_replaced.swap(false, Relaxed) && !self.is_invalidated() {
             let is_generous = self.could_inline_more || self.task.effort == Effort::Generous;
-            vm().jit.broker.submit(thread, self.task.again(if is_generous { Effort::Generous } else { Effort::Usual }));
+            self.task.again(if is_generous { Effort::Generous } else { Effort::Usual }).submit(thread);
         }
     }
 

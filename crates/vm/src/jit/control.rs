@@ -46,9 +46,10 @@ pub fn compiler_thread_limit() -> usize {
 /// Runs `work` on a new thread that has the stack that the compiler needs.
 pub fn spawn_compiler(work: impl FnOnce(&mut Thread) + Send + 'static) -> std::io::Result<()> {
     Thread::spawn("Compiler Thread", COMPILER_STACK_SIZE, |thread| {
-crate::memory::allocator::expect_large_allocations();
-work(thread)
-}).map(drop)
+        crate::memory::allocator::expect_large_allocations();
+        work(thread)
+    })
+    .map(drop)
 }
 
 /// The graph after each phase of a compilation.

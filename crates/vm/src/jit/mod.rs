@@ -13,6 +13,7 @@ pub(crate) mod hierarchy;
 mod hot_code;
 mod policy;
 pub(crate) mod report;
+mod restorer;
 mod sites;
 mod statistics;
 mod stored;
@@ -47,6 +48,7 @@ pub(crate) struct Jit {
     pub unchanging_code: RwLock<()>,
     call_sites: call_sites::CallSites,
     broker: broker::Broker,
+    restorer: restorer::Restorer,
     pub hot_code: hot_code::HotCode,
     eviction: eviction::Eviction,
     options: Options,
@@ -57,6 +59,7 @@ impl Jit {
     /// For the end of a full collection, before any class is freed.
     pub fn forget_dead_classes(&self) {
         self.broker.forget_dead_classes();
+        self.restorer.forget_dead_classes();
         self.stored.forget_dead_classes();
         self.dependents.invalidate_dead();
     }
@@ -74,6 +77,7 @@ impl Jit {
             unchanging_code: Default::default(),
             call_sites: Default::default(),
             broker: Default::default(),
+            restorer: Default::default(),
             eviction: Default::default(),
             options: Options {
                 has_window_base: crate::memory::window::base() != 0,

@@ -1,7 +1,7 @@
 //! When a method or a loop is hot enough to optimize.
 
-use super::broker::Source;
 use super::control::Directive;
+use super::restorer::Fallback;
 use super::surprises::Lessons;
 use super::{Compiled, is_selected};
 use crate::code::{Counter, Version};
@@ -43,6 +43,9 @@ struct State {
     /// The counts when code was last thrown away. Only what came after counts towards the next compilation.
     floor: (u32, u32),
     was_compiled: bool,
+    was_restored: bool,
+    /// How many of its code's speculations have failed that rested on the profile of a calling context.
+    context_traps: u32,
     trace: Trace,
     /// How many calls have had their values put on the heap since `Entry::Scalarized` was last asked for.
     buffered_calls: u32,
@@ -83,6 +86,23 @@ impl Tiering {
     /// The thread must be running.
     pub(super) fn with_lessons<R>(&self, access: impl FnOnce(&mut Lessons) -> R) -> R {
         access(&mut self.state().lessons)
+    }
+
+    pub(super) fn note_restoration(&self) {
+        self.state().was_restored = true;
+    }
+
+    /// Whether the method has had code from the start-up cache.
+    pub(super) fn was_restored(&self) -> bool {
+        self.state().was_restored
+    }
+
+    pub fn note_context_trap(&self) {
+        self.state().context_traps += 1;
+    }
+
+    pub(super) fn context_traps(&self) -> u32 {
+        self.0.get().map_or(0, |state| state.lock().context_traps)
     }
 
     pub fn forget_dead_classes(&self) {
@@ -188,8 +208,7 @@ impl Policy {
 
     /// Whether the method has run enough for its profile to be relied on.
     pub fn is_mature(&self, version: &Version) -> bool {
-        version.profile.count(Counter::Invocations).saturating_add(version.profile.count(Counter::LoopIterations))
-            >= self.maturity
+        version.profile.events() >= self.maturity
     }
 
     pub fn scaled_samples(&self, samples: u32) -> u32 {
@@ -236,7 +255,7 @@ impl Policy {
             state.was_compiled = true;
             drop(state);
             if may_compile {
-                vm().jit.broker.submit(thread, super::Task::new(version, entry));
+                super::Task::new(version, entry).submit(thread);
             }
         }
     }
@@ -274,7 +293,7 @@ impl Policy {
         if state.is_wanted(Entry::Method) {
             state.entries.insert(Entry::Method, Progress::Queued);
             drop(state);
-            vm().jit.broker.submit_for(thread, super::Task::new(version, Entry::Method), Source::Cache);
+            vm().jit.restorer.submit(thread, super::Task::new(version, Entry::Method), Fallback::TierZero);
         }
     }
 

@@ -14,6 +14,13 @@ pub(crate) struct Profiled {
     pub profile: &'static MethodProfile,
 }
 
+impl Profiled {
+    /// Whether it is the method's own, and not that of a calling context.
+    pub fn is_shared(self) -> bool {
+        std::ptr::eq(self.profile, &self.version.profile)
+    }
+}
+
 /// The compilation pins all that is in here. Installed code holds it weakly, so afterwards an entry may be looked at only while
 /// the code has lost no class, or for a site at which a frame stands.
 #[derive(Clone, Default)]

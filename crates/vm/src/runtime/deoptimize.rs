@@ -23,7 +23,11 @@ fn profile_base(frame: &Frame, description: &FrameDescription) -> usize {
 
 pub(super) fn record_failed_speculation(frame: &Frame, site: &Site, reason: TrapReason) {
     let innermost = site.frames.last().expect("a site has a frame");
-    symbols(frame).profile(innermost.context).profile.record_trap(innermost.position, reason);
+    let profiled = symbols(frame).profile(innermost.context);
+    if !profiled.is_shared() {
+        compiled(frame).task.version.tiering.note_context_trap();
+    }
+    profiled.profile.record_trap(innermost.position, reason);
 }
 
 /// Serves `RuntimeCall::Deoptimize`.

@@ -18,7 +18,7 @@ pub(super) enum Operation {
 pub(super) fn profile_boolean(candidate: &Candidate) -> Option<Kind> {
     let Candidate { editor, call, .. } = candidate;
     let counters = editor.object_constant(call.arguments[1])?;
-    let counts = [1, 0].map(|index| editor.vm.read_element(counters, index));
+    let counts = [1, 0].map(|index| editor.vm.read_counter(counters, index));
     let [Some(Constant::Int(yes)), Some(Constant::Int(no))] = counts else { return None };
     Some(Operation::Profiled([yes, no], candidate.can_reexecute && (yes, no) != (0, 0)).into())
 }

@@ -59,18 +59,17 @@ impl Class {
         file: &ClassFile<'_>,
         surroundings: &mut Surroundings<'_>,
     ) -> std::result::Result<(), Rejection> {
-        let checked = &vm().classes.checked;
         let is_original = self.file().is_some_and(|own| std::ptr::eq(own.bytes, file.bytes));
-        if !is_original || !checked.is_on() {
+        let Some(checked) = vm().classes.checked().filter(|_| is_original) else {
             return longship_classfile::verify(file, surroundings);
-        }
-        if let Some(earlier) = checked.verdict(self.digest()) {
+        };
+        if let Some(earlier) = checked.get(self.digest()).filter(|verdict| !verdict.is_empty()) {
             if verdict::holds(earlier, file, surroundings)? {
                 return Ok(());
             }
             StartupCache::say(format_args!("{self} is verified again, as the classes around it differ"));
         }
-        verdict::reach(file, surroundings).map(|verdict| checked.add(self.digest(), Some(verdict)))
+        verdict::reach(file, surroundings).map(|verdict| checked.put(self.digest(), verdict))
     }
 
     /// A method must mean by its descriptor what every method that it stands in for does.

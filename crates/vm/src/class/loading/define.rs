@@ -70,7 +70,7 @@ impl Loader {
             Cow::Borrowed(bytes) => bytes,
             Cow::Owned(bytes) => owner.metadata.keep(bytes),
         };
-        let digest = (!is_trusted && vm().classes.checked.is_on()).then(|| longship_cache::digest(bytes));
+        let digest = (!is_trusted && vm().classes.checked().is_some()).then(|| longship_cache::digest(bytes));
         let file = parse(bytes, is_trusted, digest).map_err(|error| Fault {
             class: error.java_class(),
             message: error.message_for(expected.unwrap_or("<Unknown>".into())),
@@ -162,11 +162,13 @@ impl Loader {
 
 /// `digest` is present if the start-up cache may know the file.
 fn parse(bytes: &[u8], is_trusted: bool, digest: Option<u64>) -> std::result::Result<ClassFile<'_>, FormatError> {
-    let checked = &vm().classes.checked;
-    if is_trusted || digest.is_some_and(|digest| checked.is_well_formed(digest)) {
-        return ClassFile::parse_trusted(bytes);
+    match digest.and_then(|digest| Some((vm().classes.checked()?, digest))) {
+        Some((checked, digest)) if checked.get(digest).is_none() => {
+            ClassFile::parse(bytes).inspect(|_| checked.put_if_absent(digest))
+        }
+        None if !is_trusted => ClassFile::parse(bytes),
+        _ => ClassFile::parse_trusted(bytes),
     }
-    ClassFile::parse(bytes).inspect(|_| digest.into_iter().for_each(|digest| checked.add(digest, None)))
 }
 
 /// The layout of every object and the check for finalizers rest on this, and `--patch-module` can replace the class.

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-#[derive(Copy, Clone, Serialize, Deserialize)]
+#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
 enum Element {
     Primitive(Kind),
     /// Two lambdas, or two loaders, may have the same class file. `rank` counts those that were defined before.
@@ -20,7 +20,7 @@ enum Element {
     },
 }
 
-#[derive(Copy, Clone, Serialize, Deserialize)]
+#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Description {
     element: Element,
     dimensions: usize,

@@ -3,9 +3,11 @@
 mod answers;
 mod classes;
 mod privacy;
+mod profiles;
 mod questions;
 mod transcript;
 
+pub(super) use profiles::{Recall, StoredProfile};
 pub(super) use questions::{Listener, Slot};
 
 use super::compilation::{Effort, Product};
@@ -29,6 +31,7 @@ pub(crate) struct StoredCode {
     journal: OnceLock<Mutex<Journal>>,
     has_failed_to_write: AtomicBool,
     classes: Directory,
+    pub profiles: profiles::StoredProfiles,
 }
 
 /// A record has this, and then the code.
@@ -63,7 +66,13 @@ fn key(version: &Version, entry: Entry) -> u64 {
 impl StoredCode {
     pub fn new(flags: &Flags, has_cache: bool) -> Self {
         let is_on = has_cache && flags.mode == Mode::Mixed && !watches_the_compiler(flags);
-        Self { is_on, journal: OnceLock::new(), has_failed_to_write: false.into(), classes: Directory::default() }
+        Self {
+            is_on,
+            journal: OnceLock::new(),
+            has_failed_to_write: false.into(),
+            classes: Directory::default(),
+            profiles: Default::default(),
+        }
     }
 
     pub fn is_on(&self) -> bool {
@@ -124,6 +133,7 @@ impl StoredCode {
             }
         };
         let contents = postcard::to_stdvec(&(preamble, code)).expect("they are plain data");
+        self.profiles.note(view, &self.classes);
         let mut journal = journal.lock();
         match journal.append(key(task.version, task.entry), &contents) {
             Ok(()) => StartupCache::say(format_args!("{:?} is stored", task.version.method)),
@@ -147,6 +157,7 @@ impl StoredCode {
                     // If it is thrown away in this run, it would be again.
                     thread.blocking(|| journal.lock().forget(record));
                     StartupCache::say(format_args!("{method:?} is restored"));
+                    task.version.tiering.note_restoration();
                     Compiled::install(thread, Task { effort, ..task }, product);
                     return true;
                 }

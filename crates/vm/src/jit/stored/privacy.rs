@@ -1,7 +1,7 @@
 //! Keeps a run's data out of the cache.
 //!
 //! Code holds the numbers that its compilation has read from the heap, and one of those may be a secret. So it is stored only if each of
-//! them follows from class files, or tells how the JDK lays things out, or is 0 or 1.
+//! them follows from class files, or tells how the JDK lays things out, or is -1, 0, 1 or the largest of its type.
 
 use super::questions::{Question, Slot};
 use crate::jit::view::View;
@@ -13,7 +13,10 @@ use rustc_hash::FxHashSet;
 /// The offsets, sizes and counts in the JDK's own static fields are below this. Its seeds and addresses are not.
 const LIBRARY_NUMBERS: std::ops::Range<i64> = -1..1 << 12;
 /// The classes whose instances describe code and memory, and hold none of a program's numbers.
-const STRUCTURE: [&str; 6] = [
+const STRUCTURE: [&str; 9] = [
+    "java/lang/reflect/",
+    "java/util/ImmutableCollections$",
+    "java/util/stream/StreamOpFlag",
     "java/lang/invoke/",
     "java/lang/Class",
     "java/lang/Enum",
@@ -50,6 +53,16 @@ fn is_literal(view: &View, method: MethodId, at: Position) -> bool {
     let holder = file.pool.member(reference).and_then(|member| file.pool.class_name(member.class));
     holder
         .is_some_and(|name| name == "java/lang/invoke/StringConcatFactory" || name.0.starts_with(b"java/lang/runtime/"))
+}
+
+/// Whether the class's own file has the number, as it has the default of a setting.
+fn is_in_class_file(class: &Class, value: Constant) -> bool {
+    let is_same = |listed| match (listed, value) {
+        (longship_classfile::Constant::Integer(listed), Constant::Int(value)) => listed == value,
+        (longship_classfile::Constant::Long(listed), Constant::Long(value)) => listed == value,
+        _ => false,
+    };
+    (1..class.pool().len() as u16).filter_map(|index| class.pool().get(index)).any(is_same)
 }
 
 fn field_of(holder: &Class, slot: Slot) -> Option<&Field> {
@@ -98,6 +111,7 @@ impl Privacy {
             && !name.contains(BOUND_HANDLE)
             && field != IDENTITY_HASH;
         self.takes(value, is_literal)
+            || slot.is_static && value.is_some_and(|value| is_in_class_file(holder, value))
             || holder.loader().is_boot() && if slot.is_static { is_small } else { is_structure }
     }
 
@@ -107,7 +121,7 @@ impl Privacy {
                 self.literals.extend(is_literal.then_some(object));
                 true
             }
-            None | Some(Constant::Null | Constant::Int(0 | 1) | Constant::Long(0 | 1)) => true,
+            None | Some(Constant::Null | Constant::Int(-1..=1 | i32::MAX) | Constant::Long(-1..=1 | i64::MAX)) => true,
             _ => is_literal,
         }
     }

@@ -188,6 +188,7 @@ impl VmView for Listener<'_> {
         handle_target(handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)> = HandleTarget;
         call_site_target(site: ObjectId) -> Option<ObjectId> = CallSiteTarget;
 
+        read_counter(counters: ObjectId, index: i32) -> Option<Constant>;
         sole_implementor(interface: ClassId) -> Option<ClassId>;
         context(method: MethodId, caller: Option<(ProfileContext, Position)>) -> ProfileContext;
         narrowed_calls(context: ProfileContext) -> f32;

@@ -4,16 +4,17 @@
 //! a question about the heap. The program goes on meanwhile, so every answer that could change is remembered.
 
 mod facts;
+pub(super) mod merging;
 mod names;
 pub(crate) mod parts;
 
 pub(super) use names::Names;
 
 use super::hierarchy;
-use super::stored::Slot;
+use super::stored::{Recall, Slot, StoredProfile};
 use super::symbols::{Profiled, Symbols};
 use crate::class::Loaded;
-use crate::code::{Counter, MethodProfile, Operand};
+use crate::code::{Counter, MethodProfile, Operand, Version};
 use crate::lang::{boxing, known, mirror, reference, vectors};
 use crate::{Class, Field, Held, Method, Obj, Thread, Value, vm};
 use longship_abi::ImplicitException;
@@ -24,7 +25,7 @@ use longship_compiler::interface::{
     MethodInfo, ObjectId, Profile, ProfileContext, SoleClasses, TrapReason, VmView,
 };
 use rustc_hash::FxHashMap;
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
@@ -62,6 +63,7 @@ pub(super) enum Profiles {
 #[derive(Default)]
 pub(super) struct View {
     shown: Profiles,
+    pub recall: Cell<Recall>,
     names: RefCell<Names>,
     classes: Memo<ClassId, Rc<ClassInfo>>,
     exception_classes: Memo<ImplicitException, Option<ClassId>>,
@@ -84,6 +86,7 @@ pub(super) struct View {
     call_site_targets: Memo<ObjectId, Option<ObjectId>>,
     parameter_classes: Memo<ProfileContext, SoleClasses>,
     contexts: Memo<(MethodId, Option<(ProfileContext, Position)>), ProfileContext>,
+    recalled: Memo<*const Version, Option<Rc<StoredProfile>>>,
     narrowed_calls: Memo<ProfileContext, f32>,
     invocations: Memo<ProfileContext, Option<u32>>,
     profiles: Memo<(ProfileContext, Position), Option<Profile>>,
@@ -93,6 +96,10 @@ pub(super) struct View {
 
 /// With fewer samples than this, a context's record gives way to the shared one.
 const ENOUGH: u64 = 100;
+
+/// Contexts have few samples. Once so many speculations on them have failed in a method's code, it is ready for all that the shared
+/// profiles have seen, or it would be compiled again for each rarity in each context.
+const TOLERATED_CONTEXT_TRAPS: u32 = 2;
 
 /// Whether a context's record says more than the shared one. A call's count is of use only beside the context's own entries.
 fn has_enough_samples(profile: &Profile) -> bool {
@@ -217,6 +224,16 @@ impl View {
 
     pub fn has_met_restless_sites(&self) -> bool {
         !self.names.borrow().restless_sites.is_empty()
+    }
+
+    /// What earlier runs add to the method's shared profile.
+    fn recalled(&self, version: &'static Version) -> Option<Rc<StoredProfile>> {
+        self.recalled.get(version, || vm().jit.stored.profiles.recall(version, self.recall.get()).map(Rc::new))
+    }
+
+    fn distrusts_contexts(&self) -> bool {
+        let root = self.code_of(ROOT).decoded_version();
+        root.tiering.context_traps() + self.recalled(root).map_or(0, |it| it.context_traps) >= TOLERATED_CONTEXT_TRAPS
     }
 
     fn operand(&self, method: MethodId, at: Position) -> Option<Operand<'static>> {
@@ -434,22 +451,35 @@ impl VmView for View {
     }
 
     fn invocations(&self, context: ProfileContext) -> Option<u32> {
-        let version = self.profile_of(context).version;
+        let Profiled { version, profile } = self.profile_of(context);
         self.invocations.get(context, || {
-            (self.shown == Profiles::Trusted && vm().jit.policy.is_mature(version))
-                .then(|| self.profile_of(context).profile.count(Counter::Invocations))
+            let recalled = self.recalled(version);
+            let is_mature = recalled.is_some() || vm().jit.policy.is_mature(version);
+            let earlier = recalled.filter(|_| self.profile_of(context).is_shared()).map_or(0, |it| it.invocations);
+            (self.shown == Profiles::Trusted && is_mature)
+                .then(|| profile.count(Counter::Invocations).saturating_add(earlier))
         })
     }
 
     fn profile(&self, context: ProfileContext, at: Position) -> Option<Profile> {
-        let version = self.profile_of(context).version;
-        let entries = self.invocations(context)?;
+        let (profiled, entries) = (self.profile_of(context), self.invocations(context)?);
+        let (version, recalled) = (profiled.version, self.recalled(profiled.version));
         let read = |thread: &Thread| {
             let snapshot =
                 |profile: &MethodProfile| profile.snapshot(thread, &version.body, at, &|it| self.class_id(it));
-            let mut profile = snapshot(self.profile_of(context).profile)
-                .filter(has_enough_samples)
-                .or_else(|| snapshot(&version.profile))?;
+            let shared = || {
+                let mut shared = snapshot(&version.profile)?;
+                recalled.as_ref().inspect(|earlier| earlier.add_to(thread, self, at, &mut shared));
+                Some(shared)
+            };
+            let own = (!profiled.is_shared()).then(|| snapshot(profiled.profile)).flatten().filter(has_enough_samples);
+            let mut profile = match own {
+                Some(mut own) if self.distrusts_contexts() => {
+                    merging::Merger::AS_RARITIES.merge(&mut own, &shared()?);
+                    own
+                }
+                own => own.or_else(shared)?,
+            };
             self.code_of(ROOT).decoded_version().tiering.with_lessons(|lessons| {
                 lessons.amend(&mut profile, (version.method, at), entries, |it| self.class_id(it))
             });
@@ -476,10 +506,14 @@ impl VmView for View {
 
     fn has_trapped(&self, context: ProfileContext, at: Position, reason: TrapReason) -> bool {
         self.traps.get((context, at, reason), || {
-            let shared = &self.profile_of(context).version.profile;
+            let profiled @ Profiled { version, profile } = self.profile_of(context);
+            let in_shared = || {
+                version.profile.has_trapped(at, reason)
+                    || self.recalled(version).is_some_and(|it| it.has_trapped(at, reason))
+            };
             self.shown == Profiles::Trusted
-                && (self.profile_of(context).profile.has_trapped(at, reason)
-                    || !depends_on_caller(reason) && shared.has_trapped(at, reason))
+                && (profile.has_trapped(at, reason)
+                    || (profiled.is_shared() || !depends_on_caller(reason)) && in_shared())
         })
     }
 }

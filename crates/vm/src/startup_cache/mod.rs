@@ -1,9 +1,13 @@
 //! The journals of the start-up cache, as the VM's parts open them. `docs/cache.md` says what each has.
 
+mod ledger;
+
+pub(crate) use ledger::Ledger;
+
 use crate::log;
 use longship_cache::{Journal, Place};
 use longship_flags::Subject;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use std::fmt::{Arguments, Debug};
 
 /// Has no place if the cache is off.
@@ -44,6 +48,11 @@ impl StartupCache {
     }
 }
 
+/// Serde by itself would write them one by one.
+pub(crate) fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
+
 /// A journal of which only the newest record counts.
 pub struct Document {
     journal: Journal,
@@ -64,7 +73,11 @@ impl Document {
 
     /// The value is for later runs.
     pub fn write(&mut self, value: &impl Serialize) {
-        match self.journal.append(Self::KEY, &postcard::to_stdvec(value).expect("it is plain data")) {
+        self.write_bytes(&postcard::to_stdvec(value).expect("it is plain data"));
+    }
+
+    fn write_bytes(&mut self, contents: &[u8]) {
+        match self.journal.append(Self::KEY, contents) {
             Ok(()) => StartupCache::say(format_args!("{} now has {}", self.journal.path().display(), self.contents)),
             Err(error) => self.complain("written", &error),
         }
