@@ -3,8 +3,8 @@
 use crate::arch::cpu::Cpu;
 use crate::arch::kernels;
 use crate::class::Classes;
-use crate::code::{CodeCache, Moment, Prefetcher};
-use crate::jit::Jit;
+use crate::code::CodeCache;
+use crate::jit::{Jit, Moment, Prefetcher};
 use crate::memory::metadata::Space;
 use crate::memory::window;
 use crate::runtime::wrappers::Wrappers;

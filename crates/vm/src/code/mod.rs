@@ -7,7 +7,6 @@ mod contexts;
 mod districts;
 mod links;
 mod mixed_calls;
-mod prefetch;
 mod profile;
 mod version;
 
@@ -15,7 +14,6 @@ pub(crate) use baseline::Baseline;
 pub(crate) use cache::CodeCache;
 pub(crate) use contexts::Context;
 pub(crate) use links::Operand;
-pub(crate) use prefetch::{Moment, Prefetcher};
 pub(crate) use profile::{Counter, MethodProfile};
 pub(crate) use version::Version;
 

@@ -254,7 +254,7 @@ fn first_call(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         vm().heap.collect(thread, crate::Cause::CodeCache);
         return Err(thread.throw_out_of_memory("Out of space in the code cache"));
     } else {
-        vm().prefetcher.note_first_call(method);
+        vm().prefetcher.note_first_call(thread, method);
         method.version().map_err(|fault| fault.throw(thread))?.baseline().start()
     };
     method.advance_entry(vm().stub(StubCall::FirstCall), entry);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Copy, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Element {
     Primitive(Kind),
     /// Two lambdas, or two loaders, may have the same class file. `rank` counts those that were defined before.
@@ -20,15 +20,15 @@ enum Element {
     },
 }
 
-#[derive(Copy, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Description {
+#[derive(Copy, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(in crate::jit) struct Description {
     element: Element,
     dimensions: usize,
 }
 
 /// By the hash of their names. It keeps no class alive, so only a running thread may read it.
 #[derive(Default)]
-pub(super) struct Directory(Mutex<FxHashMap<u32, SmallVec<[&'static Class; 1]>>>);
+pub(in crate::jit) struct Directory(Mutex<FxHashMap<u32, SmallVec<[&'static Class; 1]>>>);
 
 impl Directory {
     pub fn add(&self, class: &'static Class) {

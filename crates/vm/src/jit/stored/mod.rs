@@ -7,6 +7,7 @@ mod profiles;
 mod questions;
 mod transcript;
 
+pub(super) use classes::Description;
 pub(super) use profiles::{Recall, StoredProfile};
 pub(super) use questions::{Listener, Slot};
 
@@ -30,7 +31,7 @@ pub(crate) struct StoredCode {
     is_on: bool,
     journal: OnceLock<Mutex<Journal>>,
     has_failed_to_write: AtomicBool,
-    classes: Directory,
+    pub(super) classes: Directory,
     pub profiles: profiles::StoredProfiles,
 }
 
