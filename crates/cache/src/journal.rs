@@ -19,8 +19,6 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 type Header = [[u8; 8]; 4];
 const HEADER_SIZE: u64 = size_of::<Header>() as u64;
 
-/// Older records with the same key are dead.
-const VERSIONS: usize = 3;
 /// A journal takes at most this part of the folder's limit. One that is full starts again with its newer half.
 const JOURNALS_IN_LIMIT: u64 = 4;
 /// Room is made for this part of a full journal at a time, as that lists the folder.
@@ -37,6 +35,7 @@ pub struct Record {
 pub struct Journal {
     folder: Folder,
     identity: u64,
+    versions: usize,
     path: PathBuf,
     /// Those that were there at the start, oldest first.
     records: FxHashMap<u64, Vec<Record>>,
@@ -55,12 +54,14 @@ fn header(key: u64, length: u64, checksum: u64) -> Header {
 }
 
 impl Journal {
-    /// `identity` stands for the program, and for all that its records depend on. It is empty until [`Self::load`].
-    pub fn new(folder: Folder, identity: u64) -> Self {
+    /// `identity` stands for the program, and for all that its records depend on. It keeps the newest `versions` of each key,
+    /// and is empty until [`Self::load`].
+    pub fn new(folder: Folder, identity: u64, versions: usize) -> Self {
         let path = folder.path.join(format!("{identity:016x}{SUFFIX}"));
         Self {
             folder,
             identity,
+            versions,
             path,
             records: FxHashMap::default(),
             forgotten: FxHashSet::default(),
@@ -98,7 +99,7 @@ impl Journal {
                 break;
             }
             let versions = self.records.entry(key).or_default();
-            versions.drain(..(versions.len() + 1).saturating_sub(VERSIONS));
+            versions.drain(..(versions.len() + 1).saturating_sub(self.versions));
             versions.push(Record { start, length, checksum });
             end = start + length;
         }

@@ -8,7 +8,7 @@ fn folder(parent: &TempDir, limit: u64) -> Folder {
 }
 
 fn loaded(folder: &Folder, identity: u64) -> Journal {
-    let mut journal = Journal::new(folder.clone(), identity);
+    let mut journal = Journal::new(folder.clone(), identity, 3);
     _ = journal.load();
     journal
 }
@@ -73,7 +73,7 @@ fn runs_at_once_lose_nothing() {
             scope.spawn(move || (0..10).for_each(|key| journal.append(10 * run + key, &[run as u8; 5000]).unwrap()));
         }
     });
-    assert_eq!(Journal::new(folder.clone(), 1).load().unwrap(), 300);
+    assert_eq!(Journal::new(folder.clone(), 1, 3).load().unwrap(), 300);
     assert_eq!(contents(&folder, 1, 123), [[12; 5000]]);
 }
 

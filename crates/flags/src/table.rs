@@ -355,7 +355,7 @@ declare_flags! {
     /// Gives shared code a profile for each hot caller, where its calls have had several targets.
     use_context_profiles: bool = true, { Switch("UseContextProfiles") => switch }
 
-    /// Keeps optimized code for later runs of the program, and uses what earlier ones have kept.
+    /// Keeps the boot layer, verdicts, profiles and optimized code for later runs, and uses what earlier ones have kept.
     use_startup_cache: bool = true, { Switch("UseStartupCache") => switch }
 
     /// The folder of that cache. Without it, longship/code under XDG_CACHE_HOME or ~/.cache.

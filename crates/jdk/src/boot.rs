@@ -89,6 +89,8 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
     if !boot_layer::make(thread, |thread| Ok(INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() == 0))? {
         return Ok(false);
     }
+    // A layer that is restored takes fewer hashes than one that is made. No other thread has this id.
+    thread.seed_hashes(1);
     INIT_PHASE_3.call(thread, &[])?;
     IS_BOOTED.store(true, SeqCst);
     Ok(true)

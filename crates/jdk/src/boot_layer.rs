@@ -126,13 +126,7 @@ fn open(options: &[(String, String)]) -> Option<(Document, Stamp)> {
         StartupCache::say(format_args!("The boot layer is made anew, because of {name}"));
         return None;
     }
-    if flags.enable_preview {
-        StartupCache::say(format_args!(
-            "The boot layer is made anew, as --enable-preview changes classes of java.base"
-        ));
-        return None;
-    }
-    let layout = (flags.enable_contended, flags.contended_padding_width, vm().heap.alignment());
+    let layout = (flags.enable_preview, flags.enable_contended, flags.contended_padding_width, vm().heap.alignment());
     let document =
         vm().cache.document("the boot layer", Sharing::AllPrograms, (&boot::launch().jdk_version, options, layout))?;
     let file = std::fs::metadata(boot::java_home().join("lib/modules")).ok()?;

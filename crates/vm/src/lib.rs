@@ -3,6 +3,7 @@
 //! There is one VM in a process, reached through [`vm`]. What it needs from the class library is behind [`Library`].
 #![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic if the stream fails; use `console`")]
 
+mod cache_thread;
 mod class;
 pub mod clock;
 mod code;

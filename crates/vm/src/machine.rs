@@ -9,7 +9,7 @@ use crate::memory::metadata::Space;
 use crate::memory::window;
 use crate::runtime::wrappers::Wrappers;
 use crate::thread::monitors::Monitors;
-use crate::{Heap, Library, Resources, StartupCache, Thread, Threads, console, lang, log, runtime};
+use crate::{Heap, Library, Resources, StartupCache, Thread, Threads, cache_thread, console, lang, log, runtime};
 use longship_abi::StubCall;
 use longship_abi::window::{HUBS, METADATA};
 use longship_cache::Place;
@@ -17,12 +17,7 @@ use longship_codegen::stubs::Stubs;
 use longship_flags::{Flags, Subject};
 use std::io;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
-
-const CACHE_STACK_SIZE: usize = 1 << 20;
-/// A program that is killed has no exit to save at. So the cache is also saved after this time, and whenever it has doubled.
-const FIRST_SAVE: Duration = Duration::from_secs(1);
-const TIMED_SAVES: u32 = 8;
+use std::time::Instant;
 
 static VM: OnceLock<Vm> = OnceLock::new();
 
@@ -102,15 +97,7 @@ impl Vm {
             log::write(Subject::Flags, format_args!("{option} {fate}"));
         }
         log::gc(format_args!("Using Regional"));
-        if !vm().cache.is_on() {
-            StartupCache::say(format_args!("The cache is off"));
-        } else {
-            if !vm().jit.stored.is_on() {
-                StartupCache::say(format_args!("No code is kept, as flags watch or bypass the compiler"));
-            }
-            // The cache does without a thread that the system refuses.
-            _ = Thread::spawn("Startup Cache", CACHE_STACK_SIZE, tend_cache);
-        }
+        cache_thread::start();
         Ok(vm())
     }
 
@@ -128,16 +115,10 @@ impl Vm {
         self.code.write_perf_map()
     }
 
-    fn save_to_cache(&self, moment: Moment) {
-        self.classes.checked().inspect(|ledger| ledger.save());
-        self.jit.stored.profiles.save();
-        self.prefetcher.save(moment);
-    }
-
     /// Writes what flags ask for at exit, and what the start-up cache keeps.
     pub fn before_exit(&self) {
         crate::sampling::write_samples();
-        self.save_to_cache(Moment::Exit);
+        cache_thread::save(Moment::Exit);
         if self.flags.ci_time {
             console::print(&self.jit.statistics);
         }
@@ -146,26 +127,5 @@ impl Vm {
         {
             console::warn(format_args!("cannot write the perf map: {error}"));
         }
-    }
-}
-
-/// The life of the cache's own thread.
-fn tend_cache(thread: &mut Thread) {
-    let mut due = (0..TIMED_SAVES).map(|doublings| FIRST_SAVE * (1 << doublings)).peekable();
-    let mut prefetch = vm().prefetcher.begin(thread);
-    let mut is_first = true;
-    while let Some(&next_save) = due.peek() {
-        let until_save = next_save.saturating_sub(vm().started.elapsed());
-        let pause = prefetch.catch_up(thread).map_or(until_save, |pause| pause.min(until_save));
-        thread.blocking(|| {
-            if std::mem::take(&mut is_first) {
-                // The program will need it after the boot.
-                vm().classes.checked();
-            }
-            std::thread::sleep(pause);
-            if due.next_if(|&time| time <= vm().started.elapsed()).is_some() {
-                vm().save_to_cache(Moment::Midway);
-            }
-        });
     }
 }

@@ -178,6 +178,7 @@ fn launch(
         let object = own.handle(thread);
         drop(own);
         thread.set_object(object.get(thread), id as u64);
+        thread.seed_hashes(id as u64);
         publish_permit(object.get(thread), thread.shared());
         if let Err(thrown) = body(thread, object) {
             report_uncaught(thread, thrown);

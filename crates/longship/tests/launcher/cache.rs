@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 
 const FLAGS: &str = "-Xbatch -XX:StartupCacheDirectory=cache";
+const RESTORED_LAYER: &str = "The boot layer is restored";
 
 /// Runs `Warm`, holds its output to that of tier 0, and returns the log.
 #[track_caller]
@@ -19,8 +20,17 @@ fn is_restored(log: &str, method: &str) -> bool {
     log.lines().any(|line| line.contains(&format!("Warm::{method}(")) && line.ends_with("is restored"))
 }
 
-fn journal(program: &Program) -> PathBuf {
-    fs::read_dir(program.directory().join("cache")).unwrap().next().unwrap().unwrap().path()
+fn files(program: &Program) -> Vec<PathBuf> {
+    fs::read_dir(program.directory().join("cache")).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+/// Holds a run with the cache to one without, and returns its log.
+#[track_caller]
+fn run_like_uncached(program: &Program, line: &str) -> String {
+    let expected = program.run(&format!("-XX:-UseStartupCache {line}"));
+    let outcome = program.run(&format!("-XX:StartupCacheDirectory=cache -Xlog:cache:file=log::filecount=0 {line}"));
+    assert_eq!((outcome.stdout, outcome.stderr), (expected.stdout, expected.stderr));
+    fs::read_to_string(program.directory().join("log")).unwrap()
 }
 
 #[test]
@@ -75,23 +85,64 @@ fn no_datum_is_written() {
             "{log}"
         );
     }
-    let bytes = fs::read(journal(&program)).unwrap();
-    assert!(!bytes.windows(8).any(|it| it == SECRET.to_le_bytes() || it == b"swordfis"));
+    let folder = program.directory().file_name().unwrap().as_encoded_bytes();
+    for bytes in files(&program).iter().map(|path| fs::read(path).unwrap()) {
+        assert!(!bytes.windows(8).any(|it| it == SECRET.to_le_bytes() || it == b"swordfis" || it == &folder[..8]));
+    }
 }
 
 #[test]
 fn a_damaged_cache_changes_nothing_and_is_mended() {
     let program = Program::compile("Warm");
     run_warm(&program, "");
-    let (path, whole) = (journal(&program), fs::read(journal(&program)).unwrap());
-    let flipped: Vec<_> = whole.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at % 97 == 50)).collect();
-    for damaged in [&flipped[..], &whole[..whole.len() / 2], b"not a journal"] {
-        fs::write(&path, damaged).unwrap();
+    let damages: [fn(Vec<u8>) -> Vec<u8>; 3] = [
+        |whole| whole.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at % 97 == 50)).collect(),
+        |whole| whole[..whole.len() / 2].into(),
+        |_| b"not a journal".into(),
+    ];
+    for damage in damages {
+        files(&program).iter().for_each(|path| fs::write(path, damage(fs::read(path).unwrap())).unwrap());
         run_warm(&program, "");
-        assert!(is_restored(&run_warm(&program, ""), "callee"));
+        let log = run_warm(&program, "");
+        assert!(is_restored(&log, "callee") && log.contains(RESTORED_LAYER), "{log}");
     }
     assert!(run_warm(&program, "-XX:StartupCacheDirectory=/dev/null/cache").contains("is not written"));
     assert!(run_warm(&program, "-XX:StartupCacheDirectory=small -XX:StartupCacheSize=4k").contains("filled its share"));
+}
+
+#[test]
+fn a_restored_boot_layer_is_like_a_new_one() {
+    let program = Program::compile("Booted");
+    let module_options = [
+        "",
+        "--enable-preview",
+        "--add-modules jdk.incubator.vector --enable-native-access=ALL-UNNAMED,absent",
+        "--add-opens java.base/java.lang=ALL-UNNAMED --add-exports java.base/absent=ALL-UNNAMED \
+         --add-exports java.base/sun.nio.ch=java.sql --add-reads java.sql=ALL-UNNAMED",
+    ];
+    for options in module_options {
+        assert!(!run_like_uncached(&program, &format!("{options} -Duser.language=de Booted")).contains(RESTORED_LAYER));
+        let log = run_like_uncached(&program, &format!("{options} -Dfile.encoding=UTF-16 -cp .:classes Booted"));
+        assert!(log.contains(RESTORED_LAYER), "{options}: {log}");
+    }
+    assert!(run_like_uncached(&program, "--limit-modules java.sql Booted").contains("is made anew"));
+}
+
+#[test]
+fn a_verdict_counts_only_among_the_same_classes() {
+    let program = Program::compile("Verified");
+    run_like_uncached(&program, "Verified");
+    let log = run_like_uncached(&program, "Verified");
+    assert!(log.contains("have left 5 checked classes") && !log.contains("verified again"), "{log}");
+
+    let source = "class Cat {}";
+    fs::write(program.directory().join("Cat.java"), source).unwrap();
+    program.jdk_tool("javac", &["-d", "classes", "Cat.java"]);
+    assert!(run_like_uncached(&program, "Verified").contains("Keeper is verified again"));
+    assert!(program.run("-XX:StartupCacheDirectory=cache Verified").stdout.contains("VerifyError"));
+
+    fs::remove_file(program.directory().join("classes/Cat.class")).unwrap();
+    run_like_uncached(&program, "Verified");
 }
 
 #[test]
@@ -113,9 +164,9 @@ fn the_subcommand_shows_and_clears_it() {
         |line| run(longship(line).current_dir(program.directory()).env("XDG_CACHE_HOME", program.directory()));
     in_own_home("-Xbatch -cp classes Warm").success();
     let shown = in_own_home("cache").success().stdout;
-    assert!(shown.contains("/longship/code\nPrograms: 1\nSize:     1 of 1024 MB"), "{shown}");
-    assert!(in_own_home("cache -XX:StartupCacheDirectory=absent").success().stdout.contains("Programs: 0"));
-    assert!(in_own_home("cache clear").success().stdout.contains("Programs: 0"));
+    assert!(shown.contains("/longship/code\nFiles:  ") && shown.ends_with("\nSize:   1 of 1024 MB\n"), "{shown}");
+    assert!(in_own_home("cache -XX:StartupCacheDirectory=absent").success().stdout.contains("Files:  0"));
+    assert!(in_own_home("cache clear").success().stdout.contains("Files:  0"));
     in_own_home("cache empty").fails_with("Usage: longship cache");
 }
 

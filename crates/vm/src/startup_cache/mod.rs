@@ -30,11 +30,18 @@ impl StartupCache {
         log::write(Subject::Cache, text);
     }
 
-    /// The journal for `contents`. Runs that differ in their `setting` have different ones.
-    pub(crate) fn journal(&self, contents: &str, sharing: Sharing, setting: impl Debug) -> Option<Journal> {
+    /// The journal for `contents`. Runs that differ in their `setting` have different ones. See [`Journal::new`] for `versions`.
+    pub(crate) fn journal(
+        &self,
+        contents: &str,
+        sharing: Sharing,
+        setting: impl Debug,
+        versions: usize,
+    ) -> Option<Journal> {
         let Place { folder, build, program } = self.0.as_ref()?;
         let identity = (build, (sharing == Sharing::OneProgram).then_some(program), contents, setting);
-        let mut journal = Journal::new(folder.clone(), longship_cache::digest(format!("{identity:?}").as_bytes()));
+        let mut journal =
+            Journal::new(folder.clone(), longship_cache::digest(format!("{identity:?}").as_bytes()), versions);
         match journal.load() {
             Ok(_) => Self::say(format_args!("{} has {contents}", journal.path().display())),
             Err(error) => Self::say(format_args!("{}, for {contents}, is not read: {error}", journal.path().display())),
@@ -44,7 +51,7 @@ impl StartupCache {
 
     /// The same for what is read and written as a whole.
     pub fn document(&self, contents: &'static str, sharing: Sharing, setting: impl Debug) -> Option<Document> {
-        Some(Document { journal: self.journal(contents, sharing, setting)?, contents })
+        Some(Document { journal: self.journal(contents, sharing, setting, 1)?, contents })
     }
 }
 

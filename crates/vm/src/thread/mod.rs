@@ -236,6 +236,11 @@ impl Thread {
         }
     }
 
+    /// From now on the identity hashes that this thread assigns follow from `seed`, whatever the VM has done before in this run.
+    pub fn seed_hashes(&self, seed: u64) {
+        self.local().random.set(seed.wrapping_mul(0xD1B5_4A32_D192_ED03) | 1);
+    }
+
     /// Xorshift.
     pub(crate) fn next_random(&self) -> u64 {
         let mut state = self.local().random.get();

@@ -22,11 +22,11 @@ enum Text {
 
 #[derive(Copy, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Question {
-    IsHidden,
-    IsInterface(Text),
-    IsSubclass(Text, Text),
+    Hidden,
+    Interface(Text),
+    Subclass(Text, Text),
     /// With the holder, and the member's name and descriptor.
-    IsProtectedElsewhere([Text; 3]),
+    ProtectedElsewhere([Text; 3]),
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -68,21 +68,21 @@ impl<H> Recorder<'_, H> {
 
 impl<H: Hierarchy> Hierarchy for Recorder<'_, H> {
     fn is_hidden(&self) -> bool {
-        self.note(Question::IsHidden, self.hierarchy.is_hidden())
+        self.note(Question::Hidden, self.hierarchy.is_hidden())
     }
 
     fn is_interface(&mut self, class: ClassName<'_>) -> Result<bool, LoadFailed> {
         let answer = self.hierarchy.is_interface(class)?;
-        Ok(self.note(Question::IsInterface(self.class(class)), answer))
+        Ok(self.note(Question::Interface(self.class(class)), answer))
     }
 
     fn is_subclass(&mut self, class: ClassName<'_>, ancestor: ClassName<'_>) -> Result<bool, LoadFailed> {
         let answer = self.hierarchy.is_subclass(class, ancestor)?;
-        Ok(self.note(Question::IsSubclass(self.class(class), self.class(ancestor)), answer))
+        Ok(self.note(Question::Subclass(self.class(class), self.class(ancestor)), answer))
     }
 
     fn is_protected_elsewhere(&self, holder: Name<'_>, name: Name<'_>, descriptor: Name<'_>) -> bool {
-        let question = Question::IsProtectedElsewhere([holder, name, descriptor].map(|it| self.text(it)));
+        let question = Question::ProtectedElsewhere([holder, name, descriptor].map(|it| self.text(it)));
         self.note(question, self.hierarchy.is_protected_elsewhere(holder, name, descriptor))
     }
 }
@@ -105,10 +105,10 @@ pub(super) fn holds(verdict: &[u8], file: &ClassFile<'_>, hierarchy: &mut impl H
     let class = |text| if text == Text::Own { ClassName::Own } else { ClassName::Other(name(text)) };
     for (question, earlier) in answers {
         let answer = match question {
-            Question::IsHidden => Ok(hierarchy.is_hidden()),
-            Question::IsInterface(subject) => hierarchy.is_interface(class(subject)),
-            Question::IsSubclass(subject, ancestor) => hierarchy.is_subclass(class(subject), class(ancestor)),
-            Question::IsProtectedElsewhere([holder, member, descriptor]) => {
+            Question::Hidden => Ok(hierarchy.is_hidden()),
+            Question::Interface(subject) => hierarchy.is_interface(class(subject)),
+            Question::Subclass(subject, ancestor) => hierarchy.is_subclass(class(subject), class(ancestor)),
+            Question::ProtectedElsewhere([holder, member, descriptor]) => {
                 Ok(hierarchy.is_protected_elsewhere(name(holder), name(member), name(descriptor)))
             }
         };

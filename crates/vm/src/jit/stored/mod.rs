@@ -27,6 +27,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use transcript::{Objection, Transcript};
 
+/// Newer code for an entry may need classes that a run does not have yet, so older code is kept too.
+const VERSIONS: usize = 3;
+
 pub(crate) struct StoredCode {
     is_on: bool,
     journal: OnceLock<Mutex<Journal>>,
@@ -89,7 +92,10 @@ impl StoredCode {
                 (vm().cpu, crate::heap::encoding(), &vm().jit.options, &flags.compile_commands),
                 (vm().jit.hot_code.due().is_some(), flags.compile_threshold_scaling, flags.use_context_profiles),
             );
-            vm().cache.journal("optimized code", Sharing::OneProgram, setting).expect("the cache is on").into()
+            vm().cache
+                .journal("optimized code", Sharing::OneProgram, setting, VERSIONS)
+                .expect("the cache is on")
+                .into()
         };
         self.is_on.then(|| self.journal.get_or_init(open))
     }
