@@ -107,6 +107,11 @@ impl Journal {
         Ok(self.records.len())
     }
 
+    /// Whether earlier runs have left any.
+    pub fn had_records(&self) -> bool {
+        !self.records.is_empty()
+    }
+
     /// The newest first.
     pub fn records(&self, key: u64) -> impl Iterator<Item = Record> {
         self.records

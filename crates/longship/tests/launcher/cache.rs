@@ -85,6 +85,10 @@ fn no_datum_is_written() {
             "{log}"
         );
     }
+    // In the background, a later run compiles those methods without their numbers.
+    for _ in 0..3 {
+        run_like_uncached(&program, &format!("-Dsecret={SECRET} -Dpassword=swordfish Warm"));
+    }
     let folder = program.directory().file_name().unwrap().as_encoded_bytes();
     for bytes in files(&program).iter().map(|path| fs::read(path).unwrap()) {
         assert!(!bytes.windows(8).any(|it| it == SECRET.to_le_bytes() || it == b"swordfis" || it == &folder[..8]));

@@ -77,6 +77,15 @@ impl Task {
         }
     }
 
+    /// Whether the code is to load this run's numbers in place of holding them, so that it can be stored. That pays for a program that
+    /// is run again and again, and costs little where samples will have the code replaced if it is hot. They cannot replace a running
+    /// loop, and the Vector API's code is hopeless without its constants.
+    fn is_discreet(self, request: &Request) -> bool {
+        let is_called_often = self.entry == Entry::Method && vm().jit.policy.is_called_often(self.version);
+        let is_replaceable = request.options.keeps_entry_poll && !self.is_replacement && is_called_often;
+        is_replaceable && !request.options.has_vector_api && vm().jit.stored.has_run_before()
+    }
+
     fn request(self, root: MethodId, wants_snapshots: bool) -> Request {
         let (method, mut options) = (self.version.method, vm().jit.options.clone());
         // By name, so that a method's random choices depend neither on addresses nor on what was compiled before it.
@@ -106,13 +115,14 @@ impl Task {
             report::started(self);
             let started = Instant::now();
             let listener = (vm().jit.stored.is_on() && profiles == Profiles::Trusted && !wants_snapshots)
-                .then(|| Listener::new(view));
+                .then(|| Listener::new(view, self.is_discreet(&request)));
             let attempt = run_compiler(listener.as_ref().map_or(view, |it| it as &dyn VmView), &request);
             let elapsed = started.elapsed();
             let mut outcome = attempt.unwrap_or_else(|panic| Err(self.after_panic(view, &request, &panic)));
-            if let (Recall::All, Ok(code)) = (view.recall.get(), &mut outcome) {
-                // If it turns out to be hot, it is compiled for this run alone.
-                code.diagnostics.could_inline_more = true;
+            if let Ok(code) = &mut outcome {
+                // If such code turns out to be hot, it is compiled once more, for this run alone.
+                code.diagnostics.could_inline_more |=
+                    view.recall.get() == Recall::All || listener.as_ref().is_some_and(Listener::has_withheld);
             }
             if has_command(Command::DumpReplay, self.version.method) {
                 let ending = outcome

@@ -211,6 +211,10 @@ impl Policy {
         version.profile.events() >= self.maturity
     }
 
+    pub(super) fn is_called_often(&self, version: &Version) -> bool {
+        version.profile.count(Counter::Invocations) >= self.invocations_with_loops
+    }
+
     pub fn scaled_samples(&self, samples: u32) -> u32 {
         ((f64::from(samples) * vm().flags.compile_threshold_scaling.min(1.0)) as u32).max(self.maturity)
     }

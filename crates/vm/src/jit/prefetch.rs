@@ -18,7 +18,7 @@ use std::time::Duration;
 const LEAD: usize = 16;
 /// Code that is made further ahead finds fewer classes initialized, and is in vain if the program takes another way.
 const REACH: usize = 600;
-/// At the end of its reach the thread sleeps, for twice as long each time that the program has not moved on.
+/// At the end of its reach the thread sleeps, for twice as long each time that the program has made fewer than `LEAD` steps.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 /// An itinerary is replaced by one whose length differs by more than this part.
@@ -166,11 +166,11 @@ impl Holder<'_> {
 impl Prefetch {
     /// Goes as far as it may for now. Returns when to go on, unless it is over.
     pub fn catch_up(&mut self, thread: &mut Thread) -> Option<Duration> {
-        let first = self.next;
         let frontier = || vm().prefetcher.progress.load(Relaxed) + LEAD;
         if vm().heap.is_nearly_full() {
             *self = Self::default();
         }
+        let first = self.next;
         let mut postponed = std::mem::take(&mut self.postponed);
         postponed.retain(|&step| step >= frontier() && !self.take(thread, step));
         self.postponed = postponed;
@@ -184,7 +184,11 @@ impl Prefetch {
             }
             self.next += 1;
         }
-        self.pause = if self.next == first { LONGEST_PAUSE.min(2 * self.pause) } else { SHORTEST_PAUSE };
+        self.pause = match self.next - first {
+            ..LEAD => LONGEST_PAUSE.min(2 * self.pause),
+            steps if steps < REACH / 8 => SHORTEST_PAUSE.max(self.pause / 2),
+            _ => SHORTEST_PAUSE,
+        };
         (self.next < self.itinerary.steps.len() || !self.postponed.is_empty()).then_some(self.pause)
     }
 

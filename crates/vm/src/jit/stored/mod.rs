@@ -100,6 +100,10 @@ impl StoredCode {
         self.is_on.then(|| self.journal.get_or_init(open))
     }
 
+    pub fn has_run_before(&self) -> bool {
+        self.journal().is_some_and(|journal| journal.lock().had_records())
+    }
+
     pub fn add_class(&self, class: &'static Class) {
         if self.is_on() {
             self.classes.add(class);

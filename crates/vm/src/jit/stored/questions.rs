@@ -2,13 +2,14 @@
 //!
 //! The others are about profiles. Any answer to those gives code that is right.
 
+use super::privacy::Privacy;
 use crate::jit::view::View;
 use longship_abi::{Dispatch, ImplicitException};
 use longship_classfile::{Kind, Position};
 use longship_compiler::interface::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 /// What [`View::read_slot`] needs of a field.
@@ -113,6 +114,9 @@ impl Question<'_> {
 pub(in crate::jit) struct Listener<'v> {
     view: &'v View,
     asked: RefCell<Asked>,
+    /// Present if the compiler is not told the numbers that would keep its code from being stored.
+    discretion: Option<RefCell<Privacy>>,
+    has_withheld: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -122,8 +126,24 @@ struct Asked {
 }
 
 impl<'v> Listener<'v> {
-    pub fn new(view: &'v View) -> Self {
-        Self { view, asked: RefCell::default() }
+    pub fn new(view: &'v View, is_discreet: bool) -> Self {
+        let discretion = is_discreet.then(RefCell::default);
+        Self { view, asked: RefCell::default(), discretion, has_withheld: Cell::new(false) }
+    }
+
+    pub fn has_withheld(&self) -> bool {
+        self.has_withheld.get()
+    }
+
+    fn admits(&self, question: Question<'_>) -> bool {
+        self.discretion.as_ref().is_none_or(|privacy| privacy.borrow_mut().admits(self.view, question))
+    }
+
+    /// For a question about a value, which the compiler can also have the code load.
+    fn note_unless_private(&self, question: Question<'static>) -> Option<&'v View> {
+        let is_admitted = self.admits(question);
+        self.has_withheld.set(self.has_withheld.get() || !is_admitted);
+        is_admitted.then(|| self.note(question))
     }
 
     #[inline]
@@ -131,6 +151,8 @@ impl<'v> Listener<'v> {
         let mut asked = self.asked.borrow_mut();
         if asked.all.insert(question) {
             asked.in_order.push(question);
+// It learns from each question which objects are literals.
+self.admits(question);
         }
         self.view
     }
@@ -158,6 +180,14 @@ macro_rules! listen {
 }
 
 impl VmView for Listener<'_> {
+    fn read_field(&self, object: ObjectId, field: &FieldInfo) -> Option<Constant> {
+        self.note_unless_private(Question::ReadField(object, field.into()))?.read_field(object, field)
+    }
+
+    fn read_element(&self, array: ObjectId, index: i32) -> Option<Constant> {
+        self.note_unless_private(Question::ReadElement(array, index))?.read_element(array, index)
+    }
+
     listen! {
         class(class: ClassId) -> Rc<ClassInfo> = Class;
         known_class(class: KnownClass) -> ClassId = KnownClass;
@@ -183,8 +213,6 @@ impl VmView for Listener<'_> {
         box_cache(class: ClassId) -> Option<(ObjectId, i32)> = BoxCache;
         object_class(object: ObjectId) -> ClassId = ObjectClass;
         array_length(array: ObjectId) -> i32 = ArrayLength;
-        read_field(object: ObjectId, field: &FieldInfo) -> Option<Constant> = ReadField;
-        read_element(array: ObjectId, index: i32) -> Option<Constant> = ReadElement;
         handle_target(handle_or_member: ObjectId) -> Option<(MethodId, Dispatch)> = HandleTarget;
         call_site_target(site: ObjectId) -> Option<ObjectId> = CallSiteTarget;
 
