@@ -361,7 +361,7 @@ declare_flags! {
     /// The folder of that cache. Without it, longship/code under XDG_CACHE_HOME or ~/.cache.
     startup_cache_directory: Option<String> = None, { Setting("StartupCacheDirectory", "<folder>") => text_unless_empty }
 
-    /// The most that the cache may take. One program gets a quarter of it.
+    /// The most that the cache may take. One file gets a quarter of it.
     startup_cache_size: u64 = 1024 * MIB, { Setting("StartupCacheSize", "<size>") => size }
 
     /// Compiles the code in which samples often find a thread once more, with a larger budget for inlining.

@@ -137,7 +137,7 @@ fn open(options: &[(String, String)]) -> Option<(Document, Stamp)> {
 }
 
 fn store(thread: &Thread, document: &mut Document, stamp: Stamp) -> std::result::Result<(), String> {
-    if DESCRIPTOR_PARSER.if_loaded().is_some() {
+    if DESCRIPTOR_PARSER.if_loaded().is_some_and(Class::is_initialized) {
         return Err("the JDK's image has no ready-made descriptors".into());
     }
     let layer = BOOT_LAYER.get(boot::SYSTEM.loaded().mirror(thread));

@@ -151,8 +151,8 @@ impl<'v> Listener<'v> {
         let mut asked = self.asked.borrow_mut();
         if asked.all.insert(question) {
             asked.in_order.push(question);
-// It learns from each question which objects are literals.
-self.admits(question);
+            // It learns from each question which objects are literals.
+            self.admits(question);
         }
         self.view
     }
