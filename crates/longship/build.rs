@@ -24,7 +24,7 @@ fn main() {
     // The start-up cache tells one build from another by it.
     link_argument("--build-id=sha1");
     link_argument(&format!("--version-script={}", version_script.display()));
-    for pattern in ["JVM_*", "jio_*", "JNI_*"] {
+    for pattern in ["JVM_*", "jio_*", "JNI_*", "AsyncGetCallTrace"] {
         link_argument(&format!("--export-dynamic-symbol={pattern}"));
     }
 }

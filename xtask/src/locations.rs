@@ -21,7 +21,7 @@ pub fn executable(profile: &str) -> PathBuf {
 }
 
 pub fn build_release() -> Result<()> {
-    let build = ["build", "--release", "--locked", "--package", "longship"];
+    let build = ["build", "--release", "--locked", "--package", "longship", "--package", "longship-jvm"];
     execute(Command::new(env!("CARGO")).args(build).arg("--manifest-path").arg(repository().join("Cargo.toml")))
 }
 

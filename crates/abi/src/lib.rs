@@ -244,6 +244,8 @@ pub mod thread {
     pub const STATE: u32 = UNLOCKS_UNTIL_SAMPLE + 4;
     /// `u8`: set whenever the thread begins to run.
     pub const HAS_RUN: u32 = STATE + 1;
+    /// `u32`: a set of [`watch`](super::watch) bits.
+    pub const WATCHES: u32 = STATE + 4;
 
     /// Whether a safepoint has to wait for the thread.
     #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -260,6 +262,18 @@ pub mod thread {
 
     /// A frame may be this large and still be pushed before its entry poll has checked the stack.
     pub const MAX_UNCHECKED_FRAME: u32 = 16 << 10;
+}
+
+/// Why a debugger wants a thread to call the VM. Only code that was made for a debugger tests them.
+pub mod watch {
+    pub const STEPS: u32 = 1;
+    /// Entries and exits of methods.
+    pub const CALLS: u32 = 2;
+    /// The exit of some frame.
+    pub const EXITS: u32 = 4;
+    pub const THROWS: u32 = 8;
+    /// The thread is to throw, or to leave a frame.
+    pub const ORDERS: u32 = 16;
 }
 
 /// A `jobject` is 0, or the address of a word with null or an object's address, plus a tag.

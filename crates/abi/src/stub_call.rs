@@ -45,10 +45,14 @@ pub enum StubCall {
     BufferArguments,
     /// In place of a method that a traced profile has no edge to from this call.
     AddEdge,
+    /// Tier 0 is about to execute an instruction that a debugger may care for.
+    Probe,
+    /// The same when it has entered a method, and taken its lock.
+    EntryProbe,
 }
 
 impl StubCall {
-    const OTHERS: [Self; 18] = [
+    const OTHERS: [Self; 20] = [
         Self::Native,
         Self::Wrapper,
         Self::FirstCall,
@@ -67,6 +71,8 @@ impl StubCall {
         Self::Thaw,
         Self::BufferArguments,
         Self::AddEdge,
+        Self::Probe,
+        Self::EntryProbe,
     ];
     const FIRST_THROW: usize = RuntimeCall::ALL.len();
     const FIRST_OTHER: usize = Self::FIRST_THROW + ImplicitException::ALL.len();

@@ -45,6 +45,8 @@ pub struct ClassFile<'a> {
     pub fields: Vec<FieldInfo<'a>>,
     pub methods: Vec<MethodInfo<'a>>,
     pub source_file: Option<Name<'a>>,
+    /// Maps lines to those of another language, for a debugger.
+    pub source_debug_extension: Option<&'a [u8]>,
     pub signature: Option<Name<'a>>,
     pub nest_host: Option<u16>,
     pub nest_members: Indices<'a>,
@@ -164,6 +166,14 @@ impl FieldInfo<'_> {
 }
 
 impl ClassFile<'_> {
+    /// The entries of the constant pool, as the file has them.
+    pub fn pool_bytes(&self) -> &[u8] {
+        const COUNT: usize = 8;
+        let mut reader = crate::reader::Reader::new(&self.bytes[COUNT..]);
+        ConstantPool::read(self.bytes, &mut reader, self.version.major).expect("it has been read before");
+        &self.bytes[COUNT + size_of::<u16>()..self.bytes.len() - reader.rest.len()]
+    }
+
     /// Whether it is a concrete or an abstract value class.
     pub fn is_value(&self) -> bool {
         self.access.is_value(self.knows_values)

@@ -11,9 +11,9 @@ pub struct Code<'a> {
     /// The rest of the attribute, from the exception table's count on.
     tables: &'a [u8],
     /// Where the contents of each [`Table`]'s attribute start in `tables`, or 0. Their length is in the four bytes before that.
-    starts: [u32; 3],
+    starts: [u32; 4],
     /// A method may have several attributes with line numbers or with local variables. Only then are their rows copied, to join them.
-    joined: Option<Box<[Vec<u8>; 3]>>,
+    joined: Option<Box<[Vec<u8>; 4]>>,
 }
 
 /// An attribute of the code that is kept.
@@ -22,6 +22,7 @@ pub(crate) enum Table {
     StackMap,
     LineNumbers,
     LocalVariables,
+    LocalVariableTypes,
 }
 
 /// A row of the exception table. `end` is exclusive.
@@ -99,6 +100,20 @@ impl<'a> Code<'a> {
         let mut earlier = rows(self.table(Table::LineNumbers)).filter(|&[start, _]| start <= bci);
         let nearest = earlier.clone().max_by_key(|&[start, _]| start);
         earlier.find(|&[start, _]| start == bci).or(nearest).map(|[_, line]| line)
+    }
+
+    /// Where each line starts, and its number.
+    pub fn lines(&self) -> impl ExactSizeIterator<Item = (u16, u16)> {
+        rows(self.table(Table::LineNumbers)).map(|[start, line]| (start, line))
+    }
+
+    /// The pool index of the variable's generic signature.
+    pub fn signature_of(&self, variable: LocalVariable) -> Option<u16> {
+        let key = [variable.start, variable.length, variable.name, variable.slot];
+        let mut rows = rows(self.table(Table::LocalVariableTypes));
+        rows.find_map(|[start, length, name, signature, slot]| {
+            ([start, length, name, slot] == key).then_some(signature)
+        })
     }
 
     pub fn local_variables(&self) -> impl ExactSizeIterator<Item = LocalVariable> + Clone {

@@ -26,6 +26,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     let mut findings = Findings::new(options);
     editor.instruments = Instruments::new(options);
     editor.has_values = options.has_values;
+    editor.is_debuggable = options.is_debuggable;
     editor.has_vector_api = options.has_vector_api;
     editor.defers_flat_fields = options.eliminate_allocations && options.may_defer_allocations;
     editor.has_window_base = options.has_window_base;

@@ -31,10 +31,10 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
     silent("Memory layout", "MetaspaceReclaimPolicy="),
     silent("HotSpot's compilers", "-Xmaxjitcodesize*"),
     silent("Class data sharing", "-Xshare:auto -Xshare:off -Xshare:on RequireSharedSpaces UseSharedSpaces"),
-    silent("Threads and monitoring", "FlightRecorderOptions:* PerfDataSamplingInterval="),
+    silent("Threads and monitoring", "PerfDataSamplingInterval="),
     missed("Other collectors", ""),
     missed("Other compilers", ""),
-    missed("Heap dumps and recordings", "-Xshare:dump StartFlightRecording*"),
+    missed("Heap dumps and recordings", "-Xshare:dump"),
     missed("HotSpot's logs", "-verbose* -Xprof"),
     missed("Behaviour that Longship lacks", "--illegal-access=* -splash:*"),
 ];

@@ -21,6 +21,8 @@ pub struct Launch {
     pub make_javac_extension: fn(&Path) -> Result<JavacExtension, String>,
     /// Whether a compilation without preview features gets it too, so that it can say what `value` needs.
     pub always_extends_javac: bool,
+    /// Makes Longship the VM of an image that `jlink` has just made from that JDK.
+    pub adopt_image: fn(image: &Path, jdk: &Path) -> Result<(), String>,
     /// What the command line asks for.
     pub job: Job,
 }

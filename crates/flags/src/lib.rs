@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod agents;
 mod assertions;
 mod compile_commands;
 mod declaration;
@@ -23,6 +24,7 @@ mod table;
 mod values;
 mod words;
 
+pub use agents::Agent;
 pub use assertions::{AssertionRule, Assertions};
 pub use compile_commands::{Command, CompileCommands};
 pub use error::FlagError;
@@ -35,4 +37,5 @@ pub use lookup::{FlagValue, Listing};
 pub use nearest::{all_spellings, nearest};
 pub use option_text::split_options;
 pub use table::{Flags, Mode, Verification};
+pub use values::parse_size;
 pub use words::{bytes_of_word, word_from_bytes};

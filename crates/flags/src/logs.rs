@@ -14,6 +14,10 @@ pub enum Subject {
     Flags,
     /// What the start-up cache is used for, and why something is not.
     Cache,
+    /// Each class that is loaded.
+    ClassLoad,
+    /// Each class that is unloaded.
+    ClassUnload,
 }
 
 impl Subject {
@@ -24,6 +28,8 @@ impl Subject {
             Self::Jit => "jit",
             Self::Flags => "flags",
             Self::Cache => "cache",
+            Self::ClassLoad => "class+load",
+            Self::ClassUnload => "class+unload",
         }
     }
 }
@@ -102,13 +108,13 @@ impl Log {
             "warning" | "error" | "off" => false,
             _ => return Err(format!("There is no level '{level}'.")),
         };
-        let tags = tags.trim_end_matches('*').to_ascii_lowercase();
-        let subject = [Subject::Gc, Subject::Jit, Subject::Flags, Subject::Cache]
-            .into_iter()
-            .find(|subject| subject.tag() == tags);
-        self.subjects.retain(|&known| Some(known) != subject && (is_on || tags != "all"));
-        self.subjects.extend(subject.filter(|_| is_on));
-        Ok(subject.is_some() || !is_on)
+        let (is_prefix, tags) = (tags.ends_with('*'), tags.trim_end_matches('*').to_ascii_lowercase());
+        let is_named =
+            |subject: &Subject| subject.tag() == tags || is_prefix && subject.tag().split('+').any(|it| it == tags);
+        let all = [Subject::Gc, Subject::Jit, Subject::Flags, Subject::Cache, Subject::ClassLoad, Subject::ClassUnload];
+        self.subjects.retain(|known| !is_named(known) && (is_on || tags != "all"));
+        self.subjects.extend(all.into_iter().filter(|subject| is_on && is_named(subject)));
+        Ok(all.iter().any(is_named) || !is_on)
     }
 
     fn decorate(&mut self, names: &str) -> Result<(), String> {
@@ -139,6 +145,8 @@ impl Log {
 pub struct Logs {
     /// One for each output.
     pub all: Vec<Log>,
+    /// Whether the start of a flight recording goes unannounced.
+    pub hides_recordings: bool,
     /// What the last option has selected that Longship has, and that it lacks.
     pub(crate) last_selections: (usize, Vec<String>),
 }
@@ -159,7 +167,7 @@ impl Logs {
 
     pub(crate) fn add(&mut self, given: Given<'_>) -> Outcome {
         match given.value {
-            "disable" => self.all.clear(),
+            "disable" => (self.all, self.hides_recordings) = (Vec::new(), true),
             // Lines are written at once, which keeps the promise of `async` too.
             "async" | "async:drop" | "async:stall" => {}
             value => self.configure(value).map_err(|reason| bad_value(given, &reason))?,
@@ -197,6 +205,8 @@ impl Logs {
         }
         options.split(',').filter(|option| !option.is_empty()).try_for_each(|option| log.set_option(option))?;
         self.last_selections = (given, lacking);
+        let is_off = |level| ["off", "error", "warning"].contains(&level);
+        self.hides_recordings |= selections.split(',').filter_map(|it| it.strip_prefix("jfr+startup=")).any(is_off);
         Ok(())
     }
 }

@@ -82,6 +82,7 @@ impl Field for Assertions {}
 impl Field for CompileCommands {}
 impl Field for Logs {}
 impl Field for Mode {}
+impl Field for Vec<crate::Agent> {}
 impl Field for Verification {}
 impl Field for Vec<(String, String)> {}
 

@@ -8,7 +8,7 @@ use crate::values::{
     reference_shift, repeated, set, size, size_unless_zero, stack_size, stack_size_in_kib, switch, text,
     text_unless_empty, thread_count,
 };
-use crate::{Assertions, CompileCommands, Logs};
+use crate::{Agent, Assertions, CompileCommands, Logs};
 
 /// Which tiers run code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,8 +76,33 @@ declare_flags! {
     /// Folders and jars in which the boot loader looks for what no module of its own has. May be repeated.
     boot_class_path: Vec<String> = Vec::new(), { Prefix("-Xbootclasspath/a:", "<path>") => repeated }
 
-    /// Runs the premain method of the agent in this jar before the program. May be repeated.
-    java_agents: Vec<String> = Vec::new(), { Prefix("-javaagent:", "<jar>[=<options>]") => repeated }
+    /// Starts an agent before the program: the premain method in a jar, or a native library by its name or its path. The debugger's is
+    /// -agentlib:jdwp. May be repeated.
+    agents: Vec<Agent> = Vec::new(), {
+        Prefix("-javaagent:", "<jar>[=<options>]") => |all, given| Agent::add(all, "instrument", given.value, false),
+        Prefix("-agentlib:", "<name>[=<options>]") => |all, given| Agent::split(all, given, '=', false),
+        Prefix("-agentpath:", "<file>[=<options>]") => |all, given| Agent::split(all, given, '=', true),
+        Prefix("-Xrun", "<name>[:<options>]") => |all, given| Agent::split(all, given, ':', false),
+    }
+
+    /// Starts a flight recording, with the options of jcmd's JFR.start, separated by commas. May be repeated.
+    flight_recordings: Vec<String> = Vec::new(), {
+        Word("-XX:StartFlightRecording") => repeated,
+        Prefix("-XX:StartFlightRecording:", "<options>") => repeated,
+        Setting("StartFlightRecording", "<options>") => repeated,
+    }
+
+    /// Configures the flight recorder, with the options of jcmd's JFR.configure, separated by commas.
+    flight_recorder_options: Vec<String> = Vec::new(), {
+        Prefix("-XX:FlightRecorderOptions:", "<options>") => repeated,
+        Setting("FlightRecorderOptions", "<options>") => repeated,
+    }
+
+    /// Keeps the file in /tmp/hsperfdata_USER from which jps and jstat read.
+    use_perf_data: bool = true, { Switch("UsePerfData") => switch }
+
+    /// Keeps no such file, whatever UsePerfData says.
+    perf_disable_shared_mem: bool = false, { Switch("PerfDisableSharedMem") => switch }
 
     /// Keeps jcmd, jstack and other tools from attaching to the running VM.
     disable_attach_mechanism: bool = false, { Switch("DisableAttachMechanism") => switch }
@@ -188,6 +213,15 @@ declare_flags! {
     /// Shell commands that run when the heap or MaxMetaspaceSize is first exhausted. %p stands for the process id. May be
     /// repeated.
     on_out_of_memory_error: Vec<String> = Vec::new(), { Setting("OnOutOfMemoryError", "<command>") => repeated }
+
+    /// Dumps the heap when it or MaxMetaspaceSize is first exhausted.
+    heap_dump_on_out_of_memory_error: bool = false, { Switch("HeapDumpOnOutOfMemoryError") => switch }
+
+    /// The file for that dump, or a folder for java_pidPID.hprof. %p stands for the process id.
+    heap_dump_path: Option<String> = None, { Setting("HeapDumpPath", "<path>") => text_unless_empty }
+
+    /// Compresses that dump with gzip, at a level from 1 to 9.
+    heap_dump_gzip_level: usize = 0, { Setting("HeapDumpGzipLevel", "<level>") => count_up_to::<9> }
 
     /// Ends the VM with status 3 when the heap or MaxMetaspaceSize is exhausted.
     exit_on_out_of_memory_error: bool = false, { Switch("ExitOnOutOfMemoryError") => switch }
@@ -495,6 +529,12 @@ declare_flags! {
     logs: Logs = Logs::default(), {
         Scoped("-Xlog", "<what>[:<output>[:<decorators>[:<options>]]]") => Logs::add,
         Prefix("-Xloggc:", "<file>") => Logs::add_gc_file,
+    }
+
+    /// Prints a line on stdout for each class that is loaded or unloaded.
+    log_classes: bool = false, {
+        Word("-verbose:class") => |log, _| set(log, true),
+        Word("-verbose") => |log, _| set(log, true),
     }
 
     /// Prints a line on stdout for each garbage collection.

@@ -174,7 +174,7 @@ pub(crate) fn bad_value(given: Given<'_>, reason: &str) -> FlagError {
 }
 
 /// Reads a decimal or `0x` number with an optional binary suffix, in either case.
-pub(crate) fn parse_size(text: &str) -> Option<u64> {
+pub fn parse_size(text: &str) -> Option<u64> {
     let text = text.to_ascii_lowercase();
     let suffixed = SIZE_SUFFIXES.iter().find_map(|&(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)));
     let (number, unit) = suffixed.unwrap_or((&text, 1));

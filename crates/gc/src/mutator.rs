@@ -91,6 +91,11 @@ impl Mutator {
         Some(start)
     }
 
+    /// Has generated code ask again once it has taken so many bytes, if it would not sooner.
+    pub fn end_zeroed_part_after(&self, bytes: usize) {
+        self.limit.store(self.limit.load(Relaxed).min(self.cursor.load(Relaxed).saturating_add(bytes)), Relaxed);
+    }
+
     /// Returns false if the buffer ends before the address.
     fn zero_up_to(&self, address: usize) -> bool {
         let (limit, end) = (self.limit.load(Relaxed), self.rest.end.load(Relaxed));

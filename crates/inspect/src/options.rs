@@ -19,6 +19,7 @@ pub fn options_from(flags: &Flags) -> Options {
         eliminate_locks: flags.eliminate_locks,
         fuses_concatenations: flags.optimize_string_concat,
         keeps_entry_poll: false,
+        is_debuggable: false,
         inlines_sparingly: false,
         inlines_generously: false,
         may_defer_allocations: true,

@@ -80,6 +80,7 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
     // The library takes for granted that these have published their internals to each other.
     initialize(thread, &["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Reference"])?;
     crate::jvm::signals::start(thread)?;
+    crate::services().note_boot_stage(thread, crate::BootStage::CoreClasses);
     INIT_PHASE_1.call(thread, &[])?;
     // These initialize each other, so two threads that started from different ones could deadlock.
     initialize(
@@ -91,6 +92,7 @@ pub(crate) fn start(thread: &mut Thread) -> Result<bool> {
     }
     // A layer that is restored takes fewer hashes than one that is made. No other thread has this id.
     thread.seed_hashes(1);
+    crate::services().note_boot_stage(thread, crate::BootStage::Modules);
     INIT_PHASE_3.call(thread, &[])?;
     IS_BOOTED.store(true, SeqCst);
     Ok(true)
@@ -114,26 +116,38 @@ pub fn describe_exception(thread: &Thread, thrown: Thrown) -> String {
 pub(crate) fn shut_down(thread: &mut Thread) -> Result<()> {
     threads::end_main_and_wait(thread);
     // Registering a hook loads the class, so without it there is nothing to run.
-    if SHUTDOWN.if_loaded().is_some() {
+    if SHUTDOWN.if_loaded().is_some() || crate::services().awaits_exit() {
         threads::adopt_for_shutdown(thread)?;
-        RUN_SHUTDOWN_HOOKS.call(thread, &[])?;
+        run_shutdown_hooks(thread)?;
     }
     Ok(())
 }
 
-/// Ends the process. The thread is running, so the code that flags ask about stays as it is.
-pub(crate) fn halt(thread: &mut Thread, status: i32) -> ! {
+pub(crate) fn run_shutdown_hooks(thread: &mut Thread) -> Result<()> {
+    RUN_SHUTDOWN_HOOKS.call(thread, &[]).map(drop)
+}
+
+pub(crate) fn has_started() -> bool {
+    STARTED_WITH.get().is_some()
+}
+
+/// Ends the VM. The thread is running, so the code that flags ask about stays as it is.
+pub(crate) fn stop(thread: &mut Thread) {
+    crate::services().before_exit(thread);
     vm().before_exit();
-    crate::services().before_exit();
     // C's exit handlers take apart the libraries that daemon threads use. They may call JNI, as native code does.
     vm().threads.halt_others(thread);
     crate::jni::IS_EXITING.set(true);
-    thread.blocking(|| std::process::exit(status))
+}
+
+pub(crate) fn halt(thread: &mut Thread, status: i32) -> ! {
+    stop(thread);
+    thread.blocking(|| longship_vm::exit(status))
 }
 
 pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     Some(match (class, name) {
-        // It only tells a flight recorder, and there is none.
+        // Recordings have been written by their shutdown hook.
         ("java/lang/Shutdown", "beforeHalt") => builtin(|_: &mut Thread| Ok(())),
         ("java/lang/Shutdown", "halt0") => {
             builtin(|thread: &mut Thread, status: i32| -> Result<()> { halt(thread, status) })

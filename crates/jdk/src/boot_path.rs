@@ -64,6 +64,7 @@ impl Entry {
     }
 }
 
+#[derive(Default)]
 pub struct BootPath {
     /// With the name of the module that each patches.
     patches: Vec<(String, Entry)>,

@@ -4,11 +4,11 @@ use crate::boot_path::BootPath;
 use crate::jvm::libraries::Library;
 use crate::natives::loading::modules::boot_module_of;
 use longship_classfile::Name;
-use longship_flags::Launch;
 use longship_vm::vm;
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
 
 type Open = unsafe extern "C" fn(path: *const c_char, error: *mut i32) -> *mut c_void;
 type FindResource = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, *mut i64) -> i64;
@@ -33,9 +33,14 @@ pub struct Image {
     boot_path: BootPath,
 }
 
+/// The text of the VM options that `jlink --add-options` has put in the image of this home.
+pub fn added_options(java_home: &Path) -> Result<Vec<u8>, String> {
+    let image = Image::open(java_home, BootPath::default())?;
+    Ok(image.resource("java.base", c"jdk/internal/vm/options", |size| vec![0; size]).unwrap_or_default())
+}
+
 impl Image {
-    pub fn open(launch: &Launch) -> Result<Self, String> {
-        let java_home = &launch.java_home;
+    pub fn open(java_home: &Path, boot_path: BootPath) -> Result<Self, String> {
         let library = Library::open_file(&java_home.join("lib/libjimage.so"))?;
         let modules = CString::new(java_home.join("lib/modules").into_os_string().into_vec());
         let modules = modules.map_err(|error| error.to_string())?;
@@ -50,7 +55,7 @@ impl Image {
                 for_each_resource: library.function(c"JIMAGE_ResourceIterator")?,
                 find_resource: library.function(c"JIMAGE_FindResource")?,
                 get_resource: library.function(c"JIMAGE_GetResource")?,
-                boot_path: BootPath::new(launch),
+                boot_path,
             })
         }
     }

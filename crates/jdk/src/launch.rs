@@ -1,5 +1,6 @@
 //! Running a program from start to exit status.
 
+use crate::boot_path::BootPath;
 use crate::image::Image;
 use crate::launcher_library::check_jar;
 use crate::library::Jdk;
@@ -27,13 +28,37 @@ static VERSION_PROPS: ClassKey = ClassKey::new("java/lang/VersionProps");
 static PRINT_VERSION: MethodKey = MethodKey::new(&VERSION_PROPS, "print", "(Z)V");
 
 fn refuse(reason: impl Display) -> ! {
-    console::complain(format_args!("Error occurred during initialization of VM\n{reason}"));
+    complain(reason);
     std::process::exit(1)
+}
+
+pub(crate) fn complain(reason: impl Display) {
+    console::complain(format_args!("Error occurred during initialization of VM\n{reason}"));
+}
+
+/// Makes the VM, with no class loaded. The error says why there is none.
+pub(crate) fn create(
+    launch: Launch,
+    cache: Option<Place>,
+    provided: &'static dyn Services,
+) -> std::result::Result<(), String> {
+    services::install(provided);
+    let image = Image::open(&launch.java_home, BootPath::new(&launch))?;
+    Vm::create(boot::record(launch, image).job.flags.clone(), cache, &Jdk).map_err(|error| error.to_string())?;
+    services().after_vm_is_made();
+    Ok(())
+}
+
+/// Boots the library and starts the services. False if the library has refused, and said why.
+pub(crate) fn bring_up(thread: &mut Thread) -> std::result::Result<bool, String> {
+    longship_vm::expect_many_allocations();
+    services().before_boot(thread)?;
+    let has_booted = thread.scope(boot::start).map_err(|thrown| boot::describe_exception(thread, thrown))?;
+    if has_booted { services().after_boot(thread).map(|()| true) } else { Ok(false) }
 }
 
 /// Starts the VM, does what the command line asks, and ends the process.
 pub fn run(launch: Launch, cache: Option<Place>, provided: &'static dyn Services) -> ! {
-    services::install(provided);
     if let Some(Action::Run(program) | Action::Load(program)) = &launch.job.action
         && program.kind == ProgramKind::Jar
         && let Err(reason) = check_jar(&launch.java_home, &program.name)
@@ -41,13 +66,10 @@ pub fn run(launch: Launch, cache: Option<Place>, provided: &'static dyn Services
         console::complain(format_args!("Error: {reason}"));
         std::process::exit(1);
     }
-    let image = Image::open(&launch).unwrap_or_else(|reason| refuse(reason));
-    let job = &boot::record(launch, image).job;
-    Vm::create(job.flags.clone(), cache, &Jdk).unwrap_or_else(|reason| refuse(reason));
-    services().after_vm_is_made();
+    create(launch, cache, provided).unwrap_or_else(|reason| refuse(reason));
+    let job = &boot::launch().job;
     // The process's first thread has a stack whose size cannot be chosen.
     let main = Thread::spawn("main", job.flags.thread_stack_size as usize, |thread| {
-        longship_vm::expect_many_allocations();
         let status = run_to_end(thread, job);
         boot::halt(thread, status)
     });
@@ -58,13 +80,9 @@ pub fn run(launch: Launch, cache: Option<Place>, provided: &'static dyn Services
 }
 
 fn run_to_end(thread: &mut Thread, job: &Job) -> i32 {
-    services().before_boot(thread).unwrap_or_else(|reason| refuse(reason));
-    match thread.scope(boot::start) {
-        Ok(true) => {}
-        Ok(false) => return 1,
-        Err(thrown) => refuse(boot::describe_exception(thread, thrown)),
+    if !bring_up(thread).unwrap_or_else(|reason| refuse(reason)) {
+        return 1;
     }
-    services().after_boot(thread).unwrap_or_else(|reason| refuse(reason));
     let outcome = thread.scope(|thread| perform(thread, job));
     let status =
         outcome.map_err(|thrown| threads::report_uncaught(thread, thrown)).map_or(1, |succeeded| i32::from(!succeeded));

@@ -4,6 +4,7 @@
 pub mod boot;
 mod boot_layer;
 mod boot_path;
+pub mod embedding;
 mod foreign;
 pub mod image;
 mod invoke;
@@ -20,7 +21,7 @@ mod world;
 
 pub use launch::run;
 pub use launcher_library::{expand_words, needs_expansion};
-pub use longship_vm::Allocator;
-pub use services::Services;
+pub use longship_vm::{Allocator, HostHooks, console};
+pub use services::{BootStage, Services};
 
 use services::services;

@@ -34,6 +34,10 @@ impl Library for Jdk {
         services().transform(thread, loader, name, bytes, definition)
     }
 
+    fn register_event_class(&self, thread: &mut Thread, class: &Class) -> Result<()> {
+        services().register_event_class(thread, class)
+    }
+
     fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)] {
         match class.0 {
             b"java/lang/invoke/MemberName" => invoke::MEMBER_NAME_FIELDS,

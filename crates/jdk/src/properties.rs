@@ -3,6 +3,8 @@
 use crate::boot;
 use longship_flags::{Action, Flags, Job, Launch, Mode, word_from_bytes};
 use longship_vm::console;
+use parking_lot::Mutex;
+use std::sync::LazyLock;
 
 pub const VM_NAME: &str = "Longship 64-Bit VM with the OpenJDK class library";
 
@@ -25,7 +27,11 @@ pub fn command_of(job: &Job) -> String {
         Some(Action::Run(program) | Action::Load(program)) => {
             program.arguments.iter().fold(program.name.clone(), |command, word| command + " " + &word_from_bytes(word))
         }
-        Some(Action::CompileTheWorld { .. }) | None => String::new(),
+        // A launcher that embeds the VM says it so.
+        Some(Action::CompileTheWorld { .. }) | None => {
+            let given = job.flags.properties.iter().rfind(|(name, _)| name == "sun.java.command");
+            given.map(|(_, command)| command.clone()).unwrap_or_default()
+        }
     }
 }
 
@@ -38,7 +44,20 @@ fn is_reserved(name: &str) -> bool {
 }
 
 /// A later property replaces an earlier one of its name.
-pub fn properties(launch: &Launch) -> Vec<(String, String)> {
+pub fn properties() -> Vec<(String, String)> {
+    static GIVEN: LazyLock<Vec<(String, String)>> = LazyLock::new(|| of_launch(boot::launch()));
+    // Agents may still add to the boot path.
+    GIVEN.iter().cloned().chain(of_options(&boot::launch().job.flags)).chain(REPLACED.lock().clone()).collect()
+}
+
+static REPLACED: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
+
+/// For an agent, before the library boots.
+pub fn replace(name: String, value: String) {
+    REPLACED.lock().push((name, value));
+}
+
+fn of_launch(launch: &Launch) -> Vec<(String, String)> {
     let Launch { java_home, job: job @ Job { flags, class_path, .. }, .. } = launch;
     let library_path = std::env::var_os("LD_LIBRARY_PATH").map(|path| word_from_bytes(path) + ":").unwrap_or_default();
     let defaults = [
@@ -64,7 +83,7 @@ pub fn properties(launch: &Launch) -> Vec<(String, String)> {
         console::warn(format_args!("the property {name} is reserved for the VM, so -D{name} is ignored"));
     }
     let owned = |(name, value): (&str, String)| (name.to_owned(), value);
-    defaults.into_iter().map(owned).chain(given).chain(fixed.map(owned)).chain(of_options(flags)).collect()
+    defaults.into_iter().map(owned).chain(given).chain(fixed.map(owned)).collect()
 }
 
 /// Those that the module system reads as it starts.
@@ -90,8 +109,8 @@ fn of_options(flags: &Flags) -> impl Iterator<Item = (String, String)> {
         ("sun.management.compiler", (flags.mode != Mode::Interpreted).then(|| "Longship Optimizing Compiler".into())),
     ];
     let mut added_modules = flags.add_modules.clone();
-    added_modules.extend(flags.java_agents.first().map(|_| "java.instrument".into()));
-    added_modules.extend(crate::services().needed_module().map(Into::into));
+    added_modules.extend(flags.agents.iter().find(|agent| agent.is_java()).map(|_| "java.instrument".into()));
+    added_modules.extend(crate::services().needed_modules().into_iter().map(Into::into));
     let repeated = [
         ("jdk.module.addmods", &added_modules),
         ("jdk.module.addreads", &flags.add_reads),

@@ -23,11 +23,12 @@ pub fn place(job: &Job) -> Option<Place> {
     let program = match &job.action {
         Some(Action::Run(program) | Action::Load(program)) => program.name.as_str(),
         Some(Action::CompileTheWorld { .. }) => return None,
-        None => "",
+        // A program that embeds the VM names no main class.
+        None => job.class_path.as_str(),
     };
     // The linker puts a digest of the whole executable in its first page.
     let mut first_page = [0; 4096];
-    File::open("/proc/self/exe").and_then(|mut file| file.read_exact(&mut first_page)).ok()?;
+    File::open(crate::binaries::running()).and_then(|mut file| file.read_exact(&mut first_page)).ok()?;
     Some(Place { folder, build: digest(&first_page), program: digest(program.as_bytes()) })
 }
 

@@ -34,8 +34,6 @@ const WITH_VALUE: &[(&str, &[&str], &str)] = &[
 const WITHOUT_VALUE: &str =
     "-jar -version --version -showversion --help --dry-run --list-modules --validate-modules -XshowSettings";
 
-const NATIVE_AGENTS: [&str; 3] = ["-agentlib:", "-agentpath:", "-Xrun"];
-
 /// What a command line asks for.
 #[derive(Debug, PartialEq)]
 pub enum Request {
@@ -59,10 +57,6 @@ pub enum CommandLineError {
     MissingValue { option: String, what: &'static str },
     #[error("Error: option {0} is not allowed with --source")]
     NotWithSource(&'static str),
-    #[error("Error: Longship has no debugger interface (JDWP), so it cannot start with {0}")]
-    Debugger(String),
-    #[error("Error: Longship loads Java agents (-javaagent) but no native ones, so it cannot start with {0}")]
-    NativeAgent(String),
     #[error("Error: an argument file starts with a byte-order mark; save it without one")]
     ByteOrderMark,
 }
@@ -113,10 +107,7 @@ pub fn parse(mut words: impl Iterator<Item = OsString>, inherited: Inherited) ->
         End::Operand(name) => Some(options.program(name, words.collect())?),
     };
 
-    // The class path is no VM option to those who ask the VM for them.
-    let all_options = options.vm_options.into_iter().chain(inherited.last_options);
-    let (class_paths, vm_options): (Vec<_>, _) = all_options.partition(|it| it.starts_with(CLASS_PATH_PROPERTY));
-    let flags = parse_flags(vm_options)?;
+    let (flags, class_path) = flags_and_class_path(options.vm_options.into_iter().chain(inherited.last_options))?;
     let lists_flags = flags.print_flags_initial
         || flags.print_flags_final
         || flags.print_command_line_flags
@@ -126,13 +117,26 @@ pub fn parse(mut words: impl Iterator<Item = OsString>, inherited: Inherited) ->
     }
     let class_path = match &program {
         Some(Program { kind: ProgramKind::Jar, name, .. }) => name.clone(),
-        _ => class_paths.last().map(|it| expand_wildcards(&it[CLASS_PATH_PROPERTY.len()..])).unwrap_or_default(),
+        _ => expand_wildcards(&class_path),
     };
     let action = if options.is_dry_run { Action::Load } else { Action::Run };
     let action = program.filter(|_| !options.replaces_program).map(action);
     options.reports.sort();
     options.reports.dedup();
     Ok(Request::Run(Box::new(Job { flags, class_path, reports: options.reports, action })))
+}
+
+/// The class path is no VM option to those who ask the VM for them.
+fn flags_and_class_path(options: impl Iterator<Item = String>) -> Result<(Flags, String), CommandLineError> {
+    let (class_paths, vm_options): (Vec<_>, _) = options.partition(|it| it.starts_with(CLASS_PATH_PROPERTY));
+    Ok((parse_flags(vm_options)?, class_paths.last().map_or("", |it| &it[CLASS_PATH_PROPERTY.len()..]).into()))
+}
+
+/// For the options of `JNI_CreateJavaVM`, which are only the VM's.
+pub fn embedded_job(options: &[String], inherited: &Inherited) -> Result<Job, CommandLineError> {
+    let all_options = inherited.first_options.iter().chain(options).chain(&inherited.last_options);
+    let (flags, class_path) = flags_and_class_path(all_options.cloned())?;
+    Ok(Job { flags, class_path, reports: Vec::new(), action: None })
 }
 
 impl Options {
@@ -255,14 +259,6 @@ fn take_value(
 }
 
 pub fn parse_flags(vm_options: Vec<String>) -> Result<Flags, CommandLineError> {
-    // Not even on request may an agent be passed over.
-    if let Some(agent) = vm_options.iter().find(|option| NATIVE_AGENTS.iter().any(|prefix| option.starts_with(prefix)))
-    {
-        let is_debugger = agent.split('=').next().is_some_and(|library| library.contains("jdwp"));
-        return Err(if is_debugger { CommandLineError::Debugger } else { CommandLineError::NativeAgent }(
-            agent.clone(),
-        ));
-    }
     Flags::parse(vm_options).map_err(|mut error| {
         if let FlagError::UnknownOption { option, nearest: suggestion } = &mut error {
             let own = WITH_VALUE.iter().map(|&(name, ..)| name).chain(WITHOUT_VALUE.split(' '));

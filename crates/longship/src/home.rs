@@ -11,6 +11,7 @@ use std::{env, io};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
+use crate::binaries::{self, LIBRARY_IN_HOME};
 use crate::cached::digest;
 use crate::folders;
 use crate::jdk_tools::JdkTool;
@@ -19,9 +20,9 @@ use crate::jdk_tools::JdkTool;
 type Link = (PathBuf, PathBuf);
 
 /// The folders of a home that are not links.
-const PARTS: [&str; 3] = ["", "bin", "lib"];
+const PARTS: [&str; 4] = ["", "bin", "lib", "lib/server"];
 
-/// A link to the JDK. It also marks a folder as one of these homes.
+/// A link to the JDK, or a copy of it in a home that stands alone. It also marks a folder as one of these homes.
 const JDK_LINK: &str = "lib/longship-jdk";
 
 #[derive(Debug, thiserror::Error)]
@@ -32,9 +33,10 @@ pub enum HomeError {
     Io(PathBuf, io::Error),
 }
 
-/// The JDK behind `folder`, if that is one of these homes.
+/// The JDK behind `folder`, if that is one of these homes. An image is its own.
 pub fn jdk_behind(folder: &Path) -> Option<PathBuf> {
-    fs::read_link(folder.join(JDK_LINK)).ok()
+    let link = folder.join(JDK_LINK);
+    if link.symlink_metadata().is_ok() { Some(link) } else { crate::image::is_one(folder).then(|| folder.into()) }
 }
 
 /// The home that this process was started from, if any. `command` is the process's name for itself.
@@ -49,7 +51,7 @@ pub fn enclosing(command: &Path) -> Option<PathBuf> {
 /// `longship home`. The folder gets a copy of the executable, so that whoever follows the links in `bin` stays in it.
 pub fn create(folder: &Path, jdk: &Path) -> Result<(), HomeError> {
     let is_taken = folder.exists() && !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
-    if is_taken && jdk_behind(folder).is_none() {
+    if is_taken && !folder.join(JDK_LINK).is_symlink() {
         return Err(HomeError::Occupied(folder.to_owned()));
     }
     let make = || {
@@ -57,6 +59,10 @@ pub fn create(folder: &Path, jdk: &Path) -> Result<(), HomeError> {
         let folder = folder.canonicalize()?;
         let draft = draft_beside(&folder, &links_to(jdk)?)?;
         fs::copy(env::current_exe()?, draft.path().join("bin/java"))?;
+        match binaries::library() {
+            Some(library) => _ = fs::copy(library, draft.path().join(LIBRARY_IN_HOME))?,
+            None => longship_jdk::console::warn("the home has no libjvm.so, as Longship's library is not installed"),
+        }
         fs::set_permissions(&draft, fs::metadata(&folder)?.permissions())?;
         exchange(draft.path(), &folder, is_taken)
     };
@@ -72,11 +78,12 @@ pub fn private(jdk: &Path) -> Option<PathBuf> {
 }
 
 fn private_in(parent: &Path, jdk: &Path) -> io::Result<PathBuf> {
-    let executable = env::current_exe()?;
+    let executable = binaries::executable()?;
     let key = digest((&executable, jdk, fs::read(jdk.join("release"))?, env!("CARGO_PKG_VERSION")));
     let home = parent.canonicalize()?.join(format!("{key:016x}"));
     let mut links = links_to(jdk)?;
     links.push(("bin/java".into(), executable));
+    links.extend(binaries::library().map(|library| (LIBRARY_IN_HOME.into(), library)));
     // A cleaner of old files may have taken a part of it.
     let is_whole = || {
         let present = PARTS.iter().filter_map(|part| Some((Path::new(part), names_in(&home.join(part)).ok()?)));
@@ -116,7 +123,7 @@ fn names_in(folder: &Path) -> io::Result<Vec<OsString>> {
     fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
 }
 
-/// All of a home but `bin/java`.
+/// All of a home but Longship itself.
 fn links_to(jdk: &Path) -> io::Result<Vec<Link>> {
     let mut links = vec![(JDK_LINK.into(), jdk.to_owned())];
     for (part, left_out) in [("", &PARTS[..]), ("lib", &["server", "client", "minimal"])] {

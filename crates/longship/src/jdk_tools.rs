@@ -84,10 +84,6 @@ impl JdkTool {
         for_vm.extend(class_path.map(|path| property("env.class.path", &with_jars(path))));
         for_vm.extend(self.vm_options.iter().map(OsString::from));
         let (mut for_tool, mut follows_option) = (Vec::new(), false);
-        // Its own default is a second VM under a debugger.
-        if self.name == "jshell" && !words.iter().any(|word| names_option(word, "exe")) {
-            for_tool.push("--execution=local".into());
-        }
         if self.name == "jshell" && words.iter().any(|word| names_option(word, "enable-p")) {
             for_vm.push(crate::preview::OPTION.into());
         }

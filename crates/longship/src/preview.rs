@@ -5,11 +5,11 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io;
 use std::io::Write;
 use std::os::fd::IntoRawFd;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
 
 use include_dir::{Dir, include_dir};
 use longship_flags::{Flags, JavacExtension};
@@ -45,10 +45,18 @@ pub fn javac_extension(jdk: &Path) -> Result<JavacExtension, String> {
     load(jdk).map_err(|error| PreviewError(error).to_string())
 }
 
-fn load(jdk: &Path) -> io::Result<JavacExtension> {
+/// As [`make`] packs them. An image has them with it, as it may have no compiler.
+pub fn packed(jdk: &Path) -> io::Result<Vec<u8>> {
+    if crate::image::is_one(jdk) {
+        return fs::read(jdk.join(crate::image::PREVIEW_CLASSES));
+    }
     let sources: Vec<_> = files_in(&SOURCES).map(|file| (file.path(), file.contents())).collect();
     let key = cached::digest((jdk, fs::read(jdk.join("release"))?, sources));
-    let made = cached::get_or_make("preview", key, || make(jdk))?;
+    cached::get_or_make("preview", key, || make(jdk))
+}
+
+fn load(jdk: &Path) -> io::Result<JavacExtension> {
+    let made = packed(jdk)?;
     let mut rest = &made[..];
     let mut next = || {
         let (length, after) = rest.split_first_chunk()?;
@@ -112,7 +120,7 @@ fn make_archives(folder: &Path, jdk: &Path) -> io::Result<()> {
     let sources = write_sources(&SOURCES, folder)?;
     fs::create_dir(folder.join("classes"))?;
     let run = |words: &str, files: &[PathBuf]| {
-        let mut vm = Command::new(env::current_exe()?);
+        let mut vm = Command::new(crate::binaries::executable()?);
         for name in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "CLASSPATH"] {
             vm.env_remove(name);
         }

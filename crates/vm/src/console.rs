@@ -12,6 +12,9 @@ fn write(prefers_stderr: bool, text: &str) {
         Some(flags) => flags.display_vm_output_to_stderr,
         None => prefers_stderr,
     };
+    if let Some(print) = &crate::process::HostHooks::current().print {
+        return print(to_stderr, text);
+    }
     _ = if to_stderr { io::stderr().write_all(text.as_bytes()) } else { io::stdout().write_all(text.as_bytes()) };
 }
 

@@ -94,6 +94,7 @@ pub(crate) fn die(kind: Arguments<'_>, detail: Arguments<'_>, interruption: Opti
 
 /// Ends the process as after a crash, with no report.
 pub fn abort() -> ! {
+    process::HostHooks::current().abort.inspect(|hook| hook());
     if try_vm().is_none_or(|vm| vm.flags.create_coredump_on_crash) {
         std::process::abort()
     } else {

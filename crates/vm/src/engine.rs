@@ -10,8 +10,6 @@ use crate::signals::UnblockedFaults;
 use crate::thread::safepoint::StoppedThread;
 use crate::{Class, Departure, Execution, Method, Obj, Thread, jit, sampling, vm};
 use longship_gc::RootScope;
-use longship_inspect::recording::Happening;
-use std::time::Duration;
 
 pub(crate) struct Engine;
 
@@ -76,10 +74,6 @@ impl Execution for Engine {
         vm().code.free_unused();
     }
 
-    fn note_event(duration: Duration, happening: impl FnOnce() -> Happening) {
-        sampling::event(duration, happening);
-    }
-
     fn visit_frames(thread: &StoppedThread<'_>, scope: RootScope, visit: &mut impl FnMut(Slot)) {
         for frame in thread.frames() {
             frame.visit_references(visit);
@@ -112,6 +106,10 @@ impl Execution for Engine {
 
     fn prepare_to_unmount(thread: &mut Thread) -> bool {
         thread.prepare_to_unmount()
+    }
+
+    fn is_departing(thread: &Thread) -> bool {
+        thread.is_departing()
     }
 
     fn depart(thread: &Thread, departure: Departure, monitor: Option<Obj<'_>>) {

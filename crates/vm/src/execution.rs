@@ -4,8 +4,6 @@ use crate::heap::Slot;
 use crate::thread::safepoint::StoppedThread;
 use crate::{Class, Departure, Method, Obj, Thread};
 use longship_gc::RootScope;
-use longship_inspect::recording::Happening;
-use std::time::Duration;
 
 /// [`Engine`](crate::Engine) implements it, and no other way leads upward.
 pub(crate) trait Execution {
@@ -44,8 +42,6 @@ pub(crate) trait Execution {
     fn end_marking();
     /// Frees code. This comes before the dead classes are freed.
     fn end_collection();
-    /// Tells the sampling profiler, if it is on, of something that has just ended.
-    fn note_event(duration: Duration, happening: impl FnOnce() -> Happening);
     fn visit_frames(thread: &StoppedThread<'_>, scope: RootScope, visit: &mut impl FnMut(Slot));
     /// These three are for an object of `Shape::StackChunk`.
     fn size_with_frozen_frames(chunk: Obj<'_>) -> usize;
@@ -62,4 +58,7 @@ pub(crate) trait Execution {
     fn prepare_to_unmount(thread: &mut Thread) -> bool;
     /// Has the innermost continuation frozen when the VM returns to it, which must come before any safepoint.
     fn depart(thread: &Thread, departure: Departure, monitor: Option<Obj<'_>>);
+
+    /// Whether that has been asked for.
+    fn is_departing(thread: &Thread) -> bool;
 }

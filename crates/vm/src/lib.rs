@@ -9,7 +9,9 @@ pub mod clock;
 mod code;
 pub mod console;
 mod crash;
+mod debugging;
 mod engine;
+pub mod events;
 mod execution;
 mod frames;
 mod heap;
@@ -42,11 +44,14 @@ pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Kept, Linked, Loader, Method,
     MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, StoredModules, Strength, redefine,
 };
+pub use code::{Breakpoints, FieldUse, is_debuggable, make_debuggable};
 pub use crash::{abort, fatal};
+pub use debugging::{Debuggee, FrameError, Stack, ThreadBody};
 pub use frames::stack_chunk::CONTINUATION;
 pub use frames::{Activity, JavaFrame, StackSpan, Trace, TraceEntry};
 pub use heap::{Access, ArrayCopyError, Heap, Obj, Primitive, Root, Storable, WeakRoot};
 pub use heap::{Archive, Cause, Collection, Collector, Occupancy, Packing};
+pub use heap::{Datum, FieldReader, GlobalRoot, Instance};
 pub use jit::control;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus, Transformed};
@@ -55,11 +60,13 @@ pub use longship_compiler::interface::Dispatch;
 pub use machine::{Vm, vm};
 pub use memory::SpaceUsage;
 pub use memory::allocator::{Allocator, expect_many_allocations};
+pub use process::{HostHooks, exit};
 pub use resources::Resources;
 pub use runtime::continuation::{Pinned, frozen_frames};
 pub use runtime::foreign::FunctionFactory;
 pub use runtime::linkers::LinkerOffsets;
 pub use runtime::wrappers::wrapper_for;
+pub use sampling::{record_samples, walk_interrupted_stack};
 pub use signals::handle_signal;
 pub use startup_cache::{Document, Sharing, StartupCache};
 pub use thread::{
@@ -67,6 +74,7 @@ pub use thread::{
     Value,
 };
 pub use thread::{Handle, HandleMark, SharedThread, Thread, Threads, set_native_thread_name};
+pub use thread::{MonitorUsage, ThreadId, Watches};
 pub use values::{ArrayLayout, ValuePlace};
 
 /// Proof that an exception is pending on the current thread. [`Thread::catch`] takes the exception.

@@ -45,6 +45,9 @@ pub trait Library: Sync {
         definition: &Definition,
     ) -> Option<Transformed>;
 
+    /// For the start of the initialization of one of the flight recorder's event classes.
+    fn register_event_class(&self, thread: &mut Thread, class: &Class) -> Result<()>;
+
     /// The names and descriptors of instance fields to add to a boot class. Reflection does not show them.
     fn injected_fields(&self, class: Name<'_>) -> &'static [(&'static str, &'static str)];
 

@@ -87,12 +87,13 @@ impl Vm {
         };
         VM.set(created).map_err(|_| io::Error::other("a process has only one VM"))?;
         crate::crash::install_panic_hook();
+        vm().subscribe_logs();
         vm().stubs.get_or_init(runtime::install_stubs);
         crate::signals::install()?;
         crate::process::prepare(&vm().flags)?;
         vm().flags.warnings().iter().for_each(console::warn);
         vm().flags.compile_commands.echo().iter().for_each(console::print);
-        vm().flags.sample_file.as_deref().map_or(Ok(()), crate::sampling::start)?;
+        vm().flags.sample_file.as_deref().map_or(Ok(()), crate::sampling::start_for_run)?;
         for (option, fate) in vm().flags.arguments.iter().zip(&vm().flags.fates) {
             log::write(Subject::Flags, format_args!("{option} {fate}"));
         }

@@ -2,9 +2,38 @@
 
 use crate::console;
 use longship_flags::{Flags, bytes_of_word};
+use parking_lot::{RwLock, RwLockReadGuard};
 use std::io;
 use std::process::Command;
 use std::time::Duration;
+
+/// What a program that embeds the VM wants to be told. If a hook for the end returns, the process ends all the same.
+#[derive(Default)]
+pub struct HostHooks {
+    /// Takes the VM's own output, with whether it is for standard error.
+    pub print: Option<fn(bool, &str)>,
+    pub exit: Option<extern "C" fn(status: i32)>,
+    pub abort: Option<extern "C" fn()>,
+}
+
+static HOOKS: RwLock<HostHooks> = RwLock::new(HostHooks { print: None, exit: None, abort: None });
+
+impl HostHooks {
+    /// For before the VM is made.
+    pub fn install(self) {
+        *HOOKS.write() = self;
+    }
+
+    pub(crate) fn current() -> RwLockReadGuard<'static, Self> {
+        HOOKS.read()
+    }
+}
+
+/// Ends the process with C's exit handlers. No Java thread may be running.
+pub fn exit(status: i32) -> ! {
+    HostHooks::current().exit.inspect(|hook| hook(status));
+    std::process::exit(status)
+}
 
 pub(crate) fn prepare(flags: &Flags) -> io::Result<()> {
     if flags.max_fd_limit {
@@ -34,6 +63,7 @@ fn raise_open_file_limit() {
 
 /// Ends the process without C's exit handlers, which must not run while Java threads do.
 pub(crate) fn exit_at_once(status: i32) -> ! {
+    HostHooks::current().exit.inspect(|hook| hook(status));
     // SAFETY: it has no preconditions.
     unsafe { libc::_exit(status) }
 }

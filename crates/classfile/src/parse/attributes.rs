@@ -125,8 +125,7 @@ impl<'a> Parser<'_, 'a> {
                 Attribute::Marker => {}
                 Attribute::InvisibleAnnotations
                 | Attribute::InvisibleParameterAnnotations
-                | Attribute::InvisibleTypeAnnotations
-                | Attribute::SourceDebugExtension => _ = take_rest(contents),
+                | Attribute::InvisibleTypeAnnotations => _ = take_rest(contents),
                 Attribute::Signature => common.signature = Some(self.utf8(contents.u16()?)?),
                 Attribute::Annotations => common.annotations = Some(take_rest(contents)),
                 Attribute::TypeAnnotations => common.type_annotations = Some(take_rest(contents)),

@@ -14,6 +14,7 @@ pub(super) struct ClassAttributes<'a> {
     pub is_marked: bool,
     pub loadable_descriptors: Indices<'a>,
     pub source_file: Option<Name<'a>>,
+    pub source_debug_extension: Option<&'a [u8]>,
     pub nest_host: Option<u16>,
     pub nest_members: Option<Indices<'a>>,
     pub permitted_subclasses: Option<Indices<'a>>,
@@ -29,6 +30,7 @@ impl<'a> Parser<'_, 'a> {
         let common = self.attributes(reader, Owner::Class, |attribute, r| {
             match attribute {
                 Attribute::SourceFile => class.source_file = Some(self.utf8(r.u16()?)?),
+                Attribute::SourceDebugExtension => class.source_debug_extension = Some(take_rest(r)),
                 Attribute::ValueClasses => class.is_marked = true,
                 Attribute::LoadableDescriptors => {
                     class.loadable_descriptors = Indices(r.table(2)?);

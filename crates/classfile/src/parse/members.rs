@@ -1,6 +1,5 @@
 //! Fields, methods and their code.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::attributes::{Attribute, Common, Owner, take_rest};
@@ -163,7 +162,6 @@ impl<'a> Parser<'_, 'a> {
         let bytes = reader.bytes(length as usize)?;
         let mut code = Code::new(max_stack, max_locals, bytes, reader.rest);
         reader.table(8)?;
-        let mut generic_locals = Cow::default();
         self.attributes(reader, Owner::Code, |attribute, contents| {
             let all = contents.rest;
             match attribute {
@@ -172,7 +170,9 @@ impl<'a> Parser<'_, 'a> {
                 Attribute::LocalVariableTable => {
                     contents.table(10).map(|_| code.add_table(Table::LocalVariables, all))?
                 }
-                Attribute::LocalVariableTypeTable => append(&mut generic_locals, contents.table(10)?),
+                Attribute::LocalVariableTypeTable => {
+                    contents.table(10).map(|_| code.add_table(Table::LocalVariableTypes, all))?
+                }
                 _ => {}
             }
             Ok(())
@@ -180,7 +180,7 @@ impl<'a> Parser<'_, 'a> {
         if self.is_checked() {
             self.check_code_tables(&code)?;
             let declared = self.check_local_variables(&code)?;
-            self.check_generic_locals(&declared, &generic_locals)?;
+            self.check_generic_locals(&declared, code.table(Table::LocalVariableTypes))?;
         }
         Ok(code)
     }
@@ -239,12 +239,4 @@ fn method_parameters(reader: &mut Reader<'_>) -> Result<Vec<MethodParameter>> {
     let parameter =
         |[name, bits]: [u16; 2]| MethodParameter { name: optional(name), access: AccessFlags::from_bits_retain(bits) };
     Ok(rows(reader.bytes(count * 4)?).map(parameter).collect())
-}
-
-fn append<'a>(table: &mut Cow<'a, [u8]>, more: &'a [u8]) {
-    if table.is_empty() {
-        *table = Cow::Borrowed(more);
-    } else {
-        table.to_mut().extend_from_slice(more);
-    }
 }

@@ -72,6 +72,7 @@ fn parse(bytes: &[u8], checked: bool, is_marked: bool) -> Result<ClassFile<'_>> 
         fields,
         methods,
         source_file: attributes.source_file,
+        source_debug_extension: attributes.source_debug_extension,
         signature: common.signature,
         nest_host: attributes.nest_host,
         nest_members: attributes.nest_members.unwrap_or_default(),

@@ -22,7 +22,9 @@ use crate::arguments::{ArgumentPlace, ArgumentPlaces, ArgumentRegisters};
 use crate::assembler::{Address, Operations, Register, Relation, Test, compare};
 use crate::stubs::Stubs;
 use Register::{First, Numbered, Profile, StackPointer};
-use longship_abi::{ImplicitException, LinkRecord, LinkValue, RuntimeCall, Site, SiteState, StubCall, profile, thread};
+use longship_abi::{
+    ImplicitException, LinkRecord, LinkValue, RuntimeCall, Site, SiteState, StubCall, profile, thread, watch,
+};
 use longship_classfile::{BinaryOp, Body, Instruction, Kind, MethodDescriptor, Position};
 use operands::Operands;
 use std::mem::offset_of;
@@ -79,6 +81,8 @@ pub struct Source<'a> {
     pub has_values: bool,
     pub finalizer_check: Option<FinalizerCheck>,
     pub profile_base: u32,
+    /// For a debugger: the offset of a `u32` for each instruction, which has `watch::STEPS` if that is to call `StubCall::Probe`.
+    pub probes: Option<u32>,
 }
 
 /// Has a constructor end by telling the VM of its receiver, unless the word at `offset` in its hub is `inherited`.
@@ -158,6 +162,23 @@ impl<M: MacroAssembler> Translator<'_, M> {
             self.pass_to_runtime(&[First]);
             self.call_with_site(StubCall::Runtime(RuntimeCall::MonitorEnter), SiteState::Before);
         }
+        if self.source.probes.is_some() {
+            let watches = Address::thread(thread::WATCHES).into();
+            let is_unwatched = self.code.skip_if(Test::BitsClear(W32, watches, watch::CALLS | watch::ORDERS));
+            self.call_with_site(StubCall::EntryProbe, SiteState::Before);
+            self.code.land(is_unwatched);
+        }
+    }
+
+    /// Calls the VM if the instruction's own word or the thread's asks for it.
+    fn probe(&mut self, probes: u32) {
+        let is_return = matches!(self.source.body[self.position], Instruction::Return(_));
+        let reasons = watch::STEPS | watch::ORDERS | if is_return { watch::CALLS | watch::EXITS } else { 0 };
+        self.code.load_from_window(W32, First, probes + self.position.0 * size_of::<u32>() as u32);
+        self.code.integer(BinaryOp::Or, W32, First, Address::thread(thread::WATCHES));
+        let is_unwatched = self.code.skip_if(Test::BitsClear(W32, First.into(), reasons));
+        self.call_with_site(StubCall::Probe, SiteState::Before);
+        self.code.land(is_unwatched);
     }
 
     fn receive_parameters(&mut self) {
@@ -259,7 +280,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
 
     fn translate(&mut self, position: Position) {
         let body = self.source.body;
-        if body.is_block_start(position) {
+        if body.is_block_start(position) || self.source.probes.is_some() {
             self.flush();
         }
         self.position = position;
@@ -274,6 +295,9 @@ impl<M: MacroAssembler> Translator<'_, M> {
         }
         // Deoptimization resumes past the count, so that it always makes progress before the next replacement.
         self.output.add_position(self.code.here(), self.operands.cached_widths());
+        if let Some(probes) = self.source.probes {
+            self.probe(probes);
+        }
         if !self.source.pairs_its_locks
             && matches!(body[position], Instruction::MonitorEnter | Instruction::MonitorExit | Instruction::Return(_))
         {

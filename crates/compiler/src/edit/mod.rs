@@ -32,6 +32,7 @@ pub(crate) struct Editor<'a> {
     /// As in `Options`.
     pub has_values: bool,
     pub has_vector_api: bool,
+    pub is_debuggable: bool,
     /// Whether accesses may have `Storage::Flat`, whose loads allocate without a state.
     pub defers_flat_fields: bool,
     pub has_window_base: bool,
@@ -67,6 +68,7 @@ impl<'a> Editor<'a> {
             vm,
             target,
             has_values: false,
+            is_debuggable: false,
             has_vector_api: false,
             defers_flat_fields: false,
             has_window_base: false,

@@ -54,6 +54,9 @@ pub struct Options {
     pub fuses_concatenations: bool,
     /// Whether code that calls nothing still polls at its entry, so that samples find the calls of it.
     pub keeps_entry_poll: bool,
+    /// Whether a debugger may read any variable, and ask to hear of exceptions.
+    #[serde(default)]
+    pub is_debuggable: bool,
     /// Whether an object may be allocated later than its `new`, where no `OutOfMemoryError` can be thrown.
     pub may_defer_allocations: bool,
     pub loops: LoopOptions,
@@ -89,6 +92,7 @@ impl Default for Options {
             eliminate_locks: true,
             fuses_concatenations: true,
             keeps_entry_poll: false,
+            is_debuggable: false,
             may_defer_allocations: true,
             loops: LoopOptions::default(),
             collect_remarks: false,

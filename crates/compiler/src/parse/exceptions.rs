@@ -4,8 +4,11 @@
 use super::Parser;
 use crate::edit::Test;
 use crate::interface::{ImplicitException, KnownClass, RemarkSubject, Resume, RuntimeCall, Trap, TrapReason};
-use crate::ir::{Definition, InternalOp, NodeId, OnException, Op, Probability, Repr};
+use crate::ir::{
+    Access, Alias, BinaryOp, Condition, Definition, InternalOp, NodeId, OnException, Op, Probability, Repr, Storage,
+};
 use crate::types::{Objects, Type};
+use longship_abi::{thread, watch};
 use smallvec::SmallVec;
 
 /// How likely an exception is where one has been seen.
@@ -51,7 +54,7 @@ impl Parser<'_, '_, '_> {
             return self.trap_unless(test, reason);
         }
         let [holds, fails] = self.builder.branch(test, 1.0 - EXCEPTION_PROBABILITY);
-        if self.builder.enter(fails).is_some() {
+        if self.builder.enter(fails).and_then(|()| self.trap_if_throws_are_watched()).is_some() {
             let mut arguments = SmallVec::<[NodeId; 3]>::from_slice(details);
             arguments.insert(0, self.builder.int(exception as i32));
             let call = Definition::new(Op::Runtime(RuntimeCall::CreateException), Repr::Reference, &arguments);
@@ -62,6 +65,23 @@ impl Parser<'_, '_, '_> {
             self.throw(exception);
         }
         self.builder.enter(holds)
+    }
+
+    /// A debugger hears only of the exceptions that tier 0 throws.
+    pub(super) fn trap_if_throws_are_watched(&mut self) -> Option<()> {
+        if !self.builder.is_debuggable {
+            return Some(());
+        }
+        let (base, word) = (self.builder.thread(), Access::at(Storage::I32, Alias::Runtime, thread::WATCHES));
+        let watches = self.builder.fixed_load(word, &[base], Type::full(Repr::Int));
+        let watches = self.builder.binary_by(BinaryOp::And, watches, watch::THROWS.into());
+        let is_unwatched = self.builder.compare_with(Condition::Equal, watches, 0);
+        let [goes_on, traps] = self.builder.branch(is_unwatched, 1.0 - Probability::NEVER);
+        if self.builder.enter(traps).is_some() {
+            let state = self.state_before();
+            self.builder.trap(Trap { reason: TrapReason::Unreached, invalidates: false }, state);
+        }
+        self.builder.enter(goes_on)
     }
 
     /// `value` behind a null check.

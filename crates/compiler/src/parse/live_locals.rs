@@ -1,11 +1,13 @@
 //! The live locals at each safepoint, without a walk to the end of the block for each.
 
 use super::block_map::{assigned_locals, block_positions};
-use longship_classfile::{BitSet, Body, Instruction, Liveness, Position};
+use longship_classfile::{BitSet, Body, Instruction, Liveness, Position, SlotKinds};
 
 pub(super) struct LiveLocals<'b> {
     body: &'b Body,
     liveness: Liveness<'b>,
+    /// For a debugger, to which every variable that has a value is live.
+    kinds: Option<SlotKinds<'b>>,
     /// The answers for a run of straight-line code that ends at `last`, from there backwards.
     run: Vec<BitSet>,
     last: Position,
@@ -15,11 +17,19 @@ pub(super) struct LiveLocals<'b> {
 const MIN_SIZE_FOR_RUNS: usize = 256;
 
 impl<'b> LiveLocals<'b> {
-    pub fn new(body: &'b Body) -> Self {
-        Self { body, liveness: Liveness::new(body), run: Vec::new(), last: Position(0) }
+    pub fn new(body: &'b Body, is_debuggable: bool) -> Self {
+        let kinds = is_debuggable.then(|| SlotKinds::new(body));
+        Self { body, liveness: Liveness::new(body), kinds, run: Vec::new(), last: Position(0) }
     }
 
     pub fn at(&mut self, position: Position) -> BitSet {
+        let mut live = self.read_later(position);
+        let locals = self.kinds.iter().flat_map(|kinds| kinds.at(position).locals);
+        locals.enumerate().filter(|(_, kind)| kind.is_some()).for_each(|(slot, _)| live.insert(slot));
+        live
+    }
+
+    fn read_later(&mut self, position: Position) -> BitSet {
         if self.body.instructions.len() < MIN_SIZE_FOR_RUNS {
             return self.liveness.live_at(position);
         }
@@ -76,7 +86,7 @@ mod tests {
         let method = vm.define_method("static T.f(I)V", &((0..20).map(piece).collect::<String>() + "return"));
         let body = vm.method(method).body.clone().unwrap();
         assert!(body.instructions.len() >= MIN_SIZE_FOR_RUNS);
-        let (mut locals, liveness) = (LiveLocals::new(&body), Liveness::new(&body));
+        let (mut locals, liveness) = (LiveLocals::new(&body, false), Liveness::new(&body));
         for position in body.positions().chain(body.positions().rev()) {
             assert_eq!(locals.at(position), liveness.live_at(position), "at {position}");
         }

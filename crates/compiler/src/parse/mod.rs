@@ -131,7 +131,7 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
         findings.parsed_bytes += u64::from(body.code_size);
         builder.set_origin(Origin { method: scope.method, position: blocks.start(0) });
         Self {
-            live_locals: LiveLocals::new(body),
+            live_locals: LiveLocals::new(body, builder.is_debuggable),
             merges: Merges::new(&blocks),
             invocations: builder.vm.invocations(scope.context),
             uncaught: Join::default(),
@@ -350,6 +350,7 @@ impl<'p, 'e, 'a> Parser<'p, 'e, 'a> {
             Instruction::InstanceOf(_) => self.instance_of()?,
             Instruction::Throw => {
                 let exception = self.non_null(self.operand(0))?;
+                self.trap_if_throws_are_watched()?;
                 self.throw(exception)?;
             }
             Instruction::MonitorEnter => {

@@ -13,12 +13,16 @@ pub(super) extern "C" fn length(env: Env, array: Ref) -> i32 {
 }
 
 pub(super) extern "C" fn new_primitive<T: Primitive>(env: Env, length: i32) -> Ref {
-    env.enter_for_value(|thread| thread.new_array(vm().classes.primitive_array(T::KIND), length))
+    env.enter_for_value(|thread| {
+        let array = thread.new_array(vm().classes.primitive_array(T::KIND), length);
+        array.inspect(|&array| thread.report_native_allocation(array))
+    })
 }
 
 pub(super) extern "C" fn new_of_objects(env: Env, length: i32, component: Ref, initial: Ref) -> Ref {
     env.enter_for_value(|thread| {
         let array = component.class(thread).and_then(|component| new_array(thread, &component, length))?;
+        thread.report_native_allocation(array);
         if initial.object(thread).is_some() {
             (0..length).try_for_each(|index| thread.scope(|thread| store_object(thread, array, index, initial)))?;
         }

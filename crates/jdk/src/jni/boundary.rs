@@ -218,6 +218,10 @@ impl Text {
 pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
+    pub fn as_ptr(&self) -> *mut T {
+        self.0
+    }
+
     pub fn set(self, value: T) {
         if !self.0.is_null() {
             // SAFETY: the caller has passed room for one value.

@@ -12,7 +12,7 @@ static DIRECT_BYTE_BUFFER: ClassKey = ClassKey::new("java/nio/DirectByteBuffer")
 static WRAP_MEMORY: MethodKey = MethodKey::new(&DIRECT_BYTE_BUFFER, "<init>", "(JJ)V");
 
 /// A `ByteBuffer` over memory that stays someone else's.
-pub(crate) fn new_direct_buffer(thread: &mut Thread, address: usize, capacity: i64) -> Result<Handle> {
+pub fn new_direct_buffer(thread: &mut Thread, address: usize, capacity: i64) -> Result<Handle> {
     WRAP_MEMORY.construct(thread, &[(address as i64).into(), capacity.into()])
 }
 

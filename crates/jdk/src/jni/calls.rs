@@ -123,6 +123,7 @@ pub(super) extern "C" fn call_static<T: JavaType>(env: Env, _class: Ref, method:
 pub(super) extern "C" fn new_object(env: Env, class: Ref, constructor: MethodId<'_>, values: Values) -> Ref {
     env.enter_for_value(|thread| {
         let object = class.class(thread).and_then(|class| allocate_instance(thread, &class))?;
+        thread.report_native_allocation(object);
         call_exactly(thread, constructor, Some(object), values).map(|_| object)
     })
 }

@@ -79,3 +79,12 @@ pub(super) extern "C" fn module(env: Env, class: Ref) -> Ref {
         Ok(thread.nullable_handle(MODULE.get(class.mirror(thread))))
     })
 }
+
+/// For the JDK's own launcher. It gives null, with no exception, for a class that is not there.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FindClassFromBootLoader(env: Env, name: Text) -> Ref {
+    env.enter_for_value(|thread| {
+        let class = longship_vm::vm().classes.boot_loader().try_load(thread, name.as_name().unwrap_or_default())?;
+        Ok(class.map(|class| class.mirror_handle(thread)))
+    })
+}

@@ -47,7 +47,9 @@ fn locate<'call, T>(thread: &mut Thread, target: Ref, field: FieldId<'call>) -> 
 /// Both `Get<Type>Field` and `GetStatic<Type>Field`.
 pub(super) extern "C" fn get<T: JavaType>(env: Env, target: Ref, field: FieldId<'_>) -> T {
     env.enter_for_value(|thread| {
-        locate::<T>(thread, target, field).map(|(field, holder)| field.read(thread, holder.get(thread)))
+        let (field, holder) = locate::<T>(thread, target, field)?;
+        thread.report_field_access(field, holder, None);
+        Ok(field.read(thread, holder.get(thread)))
     })
 }
 
@@ -59,6 +61,7 @@ pub(super) extern "C" fn set<T: JavaType>(env: Env, target: Ref, field: FieldId<
         if field.is_null_restricted() && value.reference().is_none() {
             return Err(thread.throw_null_refusal());
         }
+        thread.report_field_access(field, holder, Some(value));
         field.write(thread, holder.get(thread), value);
         Ok(())
     });

@@ -2,14 +2,14 @@
 
 use super::boundary::{Env, Out, Ref, Text};
 use super::table::{Function, env_address};
-use crate::{services, threads};
+use crate::{boot, embedding, services, threads};
 use jni_sys::{
-    JNI_EDETACHED, JNI_EEXIST, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4,
-    JNI_VERSION_1_6, JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21,
-    JNI_VERSION_24,
+    JNI_EDETACHED, JNI_ERR, JNI_EVERSION, JNI_OK, JNI_VERSION_1_1, JNI_VERSION_1_2, JNI_VERSION_1_4, JNI_VERSION_1_6,
+    JNI_VERSION_1_8, JNI_VERSION_9, JNI_VERSION_10, JNI_VERSION_19, JNI_VERSION_20, JNI_VERSION_21, JNI_VERSION_24,
 };
 use longship_vm::Thread;
 use std::cell::Cell;
+use std::sync::atomic::Ordering::SeqCst;
 
 thread_local! {
     /// Whether this thread runs C's exit handlers. One that asks learns that there is no VM to call any more.
@@ -64,17 +64,12 @@ pub(super) extern "C" fn java_vm(_: Env, result: Out<JavaVm>) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JNI_GetCreatedJavaVMs(machines: Out<JavaVm>, capacity: i32, count: Out<i32>) -> i32 {
-    if capacity > 0 {
+    let exists = boot::has_started() && !embedding::IS_DESTROYED.load(SeqCst);
+    if exists && capacity > 0 {
         machines.set(&JAVA_VM);
     }
-    count.set(1);
+    count.set(exists.into());
     JNI_OK
-}
-
-/// Only code that this VM has loaded can find the function, and a process has one VM.
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM(_machine: Out<JavaVm>, _env: Out<usize>, _arguments: usize) -> i32 {
-    JNI_EEXIST
 }
 
 /// Of a `JavaVMInitArgs` it reads the version, and there are no defaults to fill in.
@@ -83,9 +78,9 @@ extern "C" fn JNI_GetDefaultJavaVMInitArgs(&version: &i32) -> i32 {
     if version != JNI_VERSION_1_1 && is_supported_version(version) { JNI_OK } else { JNI_ERR }
 }
 
-/// The launcher owns the VM's life.
 extern "C" fn destroy(_: JavaVm) -> i32 {
-    JNI_ERR
+    // SAFETY: only native code has a `JavaVM` to call this with.
+    if unsafe { embedding::destroy() } { JNI_OK } else { JNI_ERR }
 }
 
 /// A `JavaVMAttachArgs`.

@@ -5,9 +5,11 @@ use super::{checks, mangling, table};
 use crate::jvm::libraries::libjava_symbol;
 use crate::natives::loading::class_loader::CLASS_LOADER;
 use longship_classfile::{FieldType, Kind, Name};
+use longship_vm::events::Event;
 use longship_vm::lang::names;
 use longship_vm::{Arguments, Binding, Method, MethodKey, NativeMethod, Result, Thread, Value, float_mode, vm};
 use smallvec::SmallVec;
+use std::cell::Cell;
 
 static FIND_NATIVE: MethodKey = MethodKey::new(
     &CLASS_LOADER,
@@ -15,7 +17,7 @@ static FIND_NATIVE: MethodKey = MethodKey::new(
     "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
 );
 
-/// Finds the method's function in libjava, for a boot class, or else in the libraries that its loader has loaded.
+/// Finds the method's function in libjava, for a boot class, or else in the libraries that its loader has loaded, or in agents.
 pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<Binding> {
     let mut function = find_function(thread, method, method.name())?;
     if let Some(name) = unwrapped_name(method).filter(|_| function.is_none()) {
@@ -23,7 +25,7 @@ pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<Binding> {
     }
     match function {
         // SAFETY: a library that exports this name has written it for this method.
-        Some(function) => Ok(unsafe { bind(method, function) }),
+        Some(function) => Ok(unsafe { bind(thread, method, function) }),
         None => Err(thread.throw_new(names::UNSATISFIED_LINK, format_args!("'{}'", method.java_signature()))),
     }
 }
@@ -48,7 +50,7 @@ fn find_function(thread: &mut Thread, method: &Method, name: Name<'_>) -> Result
             function = thread.scope(|thread| find_in_loaded_libraries(thread, method, symbol))?;
         }
     }
-    Ok(function)
+    Ok(function.or_else(|| symbols.iter().find_map(|symbol| crate::services().agent_function(symbol))))
 }
 
 fn find_in_loaded_libraries(thread: &mut Thread, method: &Method, symbol: &str) -> Result<Option<usize>> {
@@ -61,7 +63,10 @@ fn find_in_loaded_libraries(thread: &mut Thread, method: &Method, symbol: &str) 
 
 /// # Safety
 /// `function` must be a JNI function for `method`, and the result must be bound to no other method.
-unsafe fn bind(method: &Method, function: usize) -> Binding {
+unsafe fn bind(thread: &mut Thread, method: &Method, function: usize) -> Binding {
+    let function = Cell::new(function);
+    thread.post(Event::NativeBinding { method, function: &function });
+    let function = function.get();
     let (kinds, result): (Box<[Kind]>, _) = (method.argument_kinds().collect(), method.descriptor().result().kind());
     // These call `JNI_OnLoad`.
     let loads_libraries = method.class().name().0.starts_with(b"jdk/internal/loader/");
@@ -136,7 +141,7 @@ pub(super) unsafe extern "C" fn register(env: Env, class: Ref, entries: *const R
                 return Err(thread.throw_new(names::NO_SUCH_METHOD, message));
             };
             // SAFETY: the caller's contract.
-            method.bind_native((entry.function != 0).then(|| unsafe { bind(method, entry.function) }));
+            method.bind_native((entry.function != 0).then(|| unsafe { bind(thread, method, entry.function) }));
         }
         Ok(())
     })

@@ -20,7 +20,8 @@ mod references;
 mod strings;
 mod table;
 
-pub(crate) use buffers::{direct_buffer_range, new_direct_buffer};
+pub(crate) use buffers::direct_buffer_range;
+pub use buffers::new_direct_buffer;
 pub use invocation::{IS_EXITING, is_supported_version, java_vm_address};
 pub(crate) use linking::link;
-pub use table::{Function, env_address};
+pub use table::{Function, Functions, env_address, functions, replace_functions};

@@ -8,7 +8,10 @@ use longship_vm::lang::names;
 static VIRTUAL_THREAD: ClassKey = ClassKey::new("java/lang/BaseVirtualThread");
 
 pub(super) extern "C" fn allocate(env: Env, class: Ref) -> Ref {
-    env.enter_for_value(|thread| class.class(thread).and_then(|class| allocate_instance(thread, &class)))
+    env.enter_for_value(|thread| {
+        let object = class.class(thread).and_then(|class| allocate_instance(thread, &class));
+        object.inspect(|&object| thread.report_native_allocation(object))
+    })
 }
 
 pub(super) extern "C" fn class_of(env: Env, object: Ref) -> Ref {

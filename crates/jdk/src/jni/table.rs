@@ -5,6 +5,7 @@ use super::calls::{MethodId, ParameterKinds};
 use super::{arrays, buffers, calls, classes, exceptions, fields, invocation, linking, objects, references, strings};
 use std::ffi::c_void;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 const SLOTS: usize = size_of::<jni_sys::JNINativeInterface_>() / size_of::<Function>();
 
@@ -33,11 +34,27 @@ unsafe extern "C" {
 /// The current thread's `JNIEnv *`. Libraries keep data for each thread under it.
 #[inline]
 pub fn env_address() -> usize {
-    static TABLE: LazyLock<[Function; SLOTS]> = LazyLock::new(build);
     thread_local! {
-        static ENV: &'static [Function; SLOTS] = &TABLE;
+        static ENV: &'static [AtomicPtr<c_void>; SLOTS] = &TABLE;
     }
     ENV.with(|env| std::ptr::from_ref(env).expose_provenance())
+}
+
+/// A `JNINativeInterface_`.
+pub type Functions = [Function; SLOTS];
+
+/// An agent may replace functions while threads call them.
+static TABLE: LazyLock<[AtomicPtr<c_void>; SLOTS]> =
+    LazyLock::new(|| build().map(|it| AtomicPtr::new(it.0.cast_mut())));
+
+pub fn functions() -> Functions {
+    TABLE.each_ref().map(|slot| Function(slot.load(Relaxed)))
+}
+
+/// # Safety
+/// Each must do what JNI says of its slot.
+pub unsafe fn replace_functions(functions: &Functions) {
+    TABLE.iter().zip(functions).for_each(|(slot, function)| slot.store(function.0.cast_mut(), Relaxed));
 }
 
 /// The functions in the order of `JNINativeInterface_`.

@@ -21,14 +21,17 @@ int jio_snprintf(char *buffer, size_t size, const char *format, ...) {
     return length;
 }
 
+/* A program that embeds the VM may put its own in its place, before the VM starts. */
+int (*longship_vfprintf)(FILE *, const char *, va_list) = vfprintf;
+
 int jio_vfprintf(FILE *file, const char *format, va_list arguments) {
-    return vfprintf(file, format, arguments);
+    return longship_vfprintf(file, format, arguments);
 }
 
 int jio_fprintf(FILE *file, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int length = vfprintf(file, format, arguments);
+    int length = jio_vfprintf(file, format, arguments);
     va_end(arguments);
     return length;
 }

@@ -47,7 +47,7 @@ missing! {
     JVM_ConstantPoolGetTagAt JVM_ConstantPoolGetUTF8At JVM_CreateThreadSnapshot JVM_CurrentCarrierThread
     JVM_CurrentThread JVM_DefineArchivedModules JVM_DefineClassWithSource JVM_DefineModule JVM_DesiredAssertionStatus
     JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_DumpThreads JVM_EnsureMaterializedForStackWalk_func
-    JVM_ExpandStackFrameInfo JVM_FillInStackTrace JVM_FindClassFromBootLoader JVM_FindClassFromCaller
+    JVM_ExpandStackFrameInfo JVM_FillInStackTrace JVM_FindClassFromCaller
     JVM_FindLoadedClass JVM_FindPrimitiveClass JVM_FindScopedValueBindings JVM_FreeMemory JVM_GC
     JVM_GetAllThreads JVM_GetAndClearReferencePendingList JVM_GetArrayElement JVM_GetArrayLength JVM_GetCDSConfigStatus
     JVM_GetCallerClass JVM_GetClassAccessFlags JVM_GetClassAnnotations

@@ -1,7 +1,6 @@
 //! What native libraries ask about the VM and the machine.
 
 use super::libraries::jdk_symbol;
-use crate::boot;
 use crate::jni::boundary::{Env, Ref};
 use crate::jni::env_address;
 use crate::properties::properties;
@@ -33,7 +32,7 @@ fn platform_strings(env: &Env, words: &[String]) -> Ref {
 /// The system properties that the VM and its command line set: each name, followed by its value.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetProperties(env: Env) -> Ref {
-    let words: Vec<String> = properties(boot::launch()).into_iter().flat_map(|(name, value)| [name, value]).collect();
+    let words: Vec<String> = properties().into_iter().flat_map(|(name, value)| [name, value]).collect();
     platform_strings(&env, &words)
 }
 

@@ -3,12 +3,12 @@
 pub mod builtin;
 mod features;
 mod ir_tests;
-pub(crate) mod javac;
 pub(crate) mod loading;
 mod references;
 pub mod reflection;
 pub mod stack;
 pub mod system;
+pub(crate) mod tools;
 pub(crate) mod unsafe_access;
 mod values;
 
@@ -48,12 +48,12 @@ pub(crate) fn link(thread: &mut Thread, method: &Method) -> Result<Binding> {
 
 fn find_builtin(method: &Method) -> Option<NativeMethod> {
     let (class, name) = (str::from_utf8(method.class().name().0).ok()?, str::from_utf8(method.name().0).ok()?);
+    let descriptor = str::from_utf8(method.info().descriptor.0).ok()?;
     if !method.class().loader().is_boot() {
-        let descriptor = str::from_utf8(method.info().descriptor.0).ok()?;
         return ir_tests::find(class, name, descriptor)
-            .or_else(|| javac::find(class, name).filter(|_| method.class().loader().is_permanent()));
+            .or_else(|| tools::find(class, name).filter(|_| method.class().loader().is_permanent()));
     }
-    find_in_library(class, name).or_else(|| crate::services().find_builtin(class, name))
+    find_in_library(class, name).or_else(|| crate::services().find_builtin(class, name, descriptor))
 }
 
 /// One of this crate's own builtins.

@@ -1,6 +1,7 @@
 //! How platform threads start and end.
 
 use super::{EETOP, ID, IS_DAEMON, NAME, NEW, STACK_SIZE, STATUS, TERMINATED, holder, status_bits};
+use longship_vm::events::{Event, Resource};
 use longship_vm::lang::known::THREAD;
 use longship_vm::lang::string;
 use longship_vm::{
@@ -79,6 +80,10 @@ pub(super) fn permit_of(object: Obj<'_>) -> Option<&'static Parker> {
     }
 }
 
+pub fn system_group(thread: &Thread) -> Handle {
+    SYSTEM_GROUP.get().expect("the groups are made first").handle(thread)
+}
+
 pub(super) fn main_group(thread: &Thread) -> Handle {
     MAIN_GROUP.get().expect("the groups are made first").handle(thread)
 }
@@ -96,6 +101,7 @@ pub(super) fn adopt(thread: &mut Thread, group: Handle, name: Option<Handle>, is
     ALIVE.write().insert(ID.get(object), Alive { object: Root::new(object), shared: thread.share() });
     publish_permit(object, thread.shared());
     crate::services().note_thread_started(ALIVE.read().len());
+    thread.post(Event::ThreadStart);
     Ok(())
 }
 
@@ -115,7 +121,11 @@ pub fn adopt_for_shutdown(thread: &mut Thread) -> Result<()> {
 
 pub fn end_main_and_wait(thread: &mut Thread) {
     thread.scope(end);
-    thread.blocking(|| NON_DAEMON_ENDED.wait_while(&mut NON_DAEMONS.lock(), |count| *count > 0));
+    thread.blocking(wait_for_non_daemons);
+}
+
+pub(crate) fn wait_for_non_daemons() {
+    NON_DAEMON_ENDED.wait_while(&mut NON_DAEMONS.lock(), |count| *count > 0);
 }
 
 /// Gives the pending exception to the current thread's handler for uncaught ones.
@@ -141,14 +151,16 @@ pub(super) fn end(thread: &mut Thread) {
         // There is no one left to tell, and the thread must end all the same.
         thread.catch(thrown);
     }
+    thread.post(Event::ThreadEnd);
     ALIVE.write().remove(&ID.get(object.get(thread)));
     thread.lock(object);
     set_alive(object.get(thread), false, TERMINATED);
     thread.notify(object, usize::MAX).expect("the lock is held");
     thread.unlock(object.get(thread));
+    thread.forget_orders();
 }
 
-pub(super) fn count_non_daemon(is_daemon: bool, change: isize) {
+pub(crate) fn count_non_daemon(is_daemon: bool, change: isize) {
     if !is_daemon {
         let mut count = NON_DAEMONS.lock();
         *count = count.strict_add_signed(change);
@@ -180,6 +192,7 @@ fn launch(
         thread.set_object(object.get(thread), id as u64);
         thread.seed_hashes(id as u64);
         publish_permit(object.get(thread), thread.shared());
+        thread.post(Event::ThreadStart);
         if let Err(thrown) = body(thread, object) {
             report_uncaught(thread, thrown);
         }
@@ -194,9 +207,9 @@ fn launch(
     drop(alive);
     set_alive(object, false, NEW);
     count_non_daemon(is_daemon, -1);
-    Err(thread.throw_out_of_memory(
-        "unable to create native thread: possibly out of memory or process/resource limits reached",
-    ))
+    let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+    thread.post(Event::Exhaustion { resource: Resource::Threads, message });
+    Err(thread.throw_out_of_memory(message))
 }
 
 /// `Thread.start0`.
@@ -206,10 +219,20 @@ pub(super) fn start(thread: &mut Thread, object: Handle) -> Result<()> {
 
 /// Starts a daemon thread of the system group that runs VM code.
 pub fn spawn_daemon(thread: &mut Thread, name: &str, body: impl FnOnce(&mut Thread) + Send + 'static) -> Result<()> {
-    let (group, name) =
-        (SYSTEM_GROUP.get().expect("the main thread has been adopted").handle(thread), thread.new_string(name)?);
+    let (group, name) = (system_group(thread), thread.new_string(name)?);
     let object = NEW_THREAD.construct(thread, &[group.into(), name.into()])?;
+    start_daemon(thread, object, super::ThreadFacts(object.get(thread)).priority(), body)
+}
+
+/// The same for a `Thread` that has not been started.
+pub fn start_daemon(
+    thread: &mut Thread,
+    object: Handle,
+    priority: i32,
+    body: impl FnOnce(&mut Thread) + Send + 'static,
+) -> Result<()> {
     IS_DAEMON.set(holder(object.get(thread)), true);
+    super::facts::PRIORITY.set(holder(object.get(thread)), priority);
     launch(thread, object, |thread, _| {
         body(thread);
         Ok(())

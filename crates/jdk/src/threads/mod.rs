@@ -8,10 +8,14 @@ mod scoped_values;
 mod virtual_threads;
 
 pub(crate) use attached::{attach, attach_until_exit, detach};
-pub use facts::{PlatformThread, ThreadFacts};
-pub use lifecycle::{adopt_for_shutdown, adopt_main, end_main_and_wait, report_uncaught, spawn_daemon};
+pub use facts::{PlatformThread, ThreadFacts, state};
+pub use lifecycle::{
+    adopt_for_shutdown, adopt_main, end_main_and_wait, report_uncaught, spawn_daemon, start_daemon, system_group,
+};
+pub(crate) use lifecycle::{count_non_daemon, wait_for_non_daemons};
 pub(crate) use natives::find;
 pub(crate) use scoped_values::forget as forget_scoped_values;
+pub use virtual_threads::report_virtual_threads;
 pub(crate) use virtual_threads::{is_of_scope, notify as notify_virtual_thread};
 
 use longship_vm::lang::known::THREAD;
@@ -65,7 +69,7 @@ pub(crate) fn is_interrupted(thread: &Thread) -> bool {
 }
 
 /// Clears the status only if it was seen set, so that an interrupt that arrives meanwhile is not lost.
-pub(crate) fn take_interrupt(thread: &Thread) -> bool {
+pub fn take_interrupt(thread: &Thread) -> bool {
     let interrupted = thread.carrier_object().filter(|&object| INTERRUPTED.get(object));
     interrupted.inspect(|&object| INTERRUPTED.set(object, false)).is_some()
 }

@@ -5,6 +5,7 @@ use super::virtual_threads::{self, CARRIER, VIRTUAL_THREAD};
 use super::{ID, is_interrupted, scoped_values, set_status_of, take_interrupt};
 use crate::natives::builtin::builtin;
 use crate::natives::stack::throwable::{depth_limit, stack_trace_elements};
+use longship_vm::events::{Event, Topics};
 use longship_vm::lang::{known, names, string};
 use longship_vm::{ClassKey, Handle, NativeMethod, Result, Thread, ThreadStatus, Trace, vm};
 use std::sync::atomic::AtomicI64;
@@ -116,7 +117,12 @@ fn park(thread: &mut Thread, _unsafe: Handle, is_absolute: bool, time: i64) -> R
         }
     };
     let status = if length.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting };
+    let since = Topics::PARKS.are_wanted().then(Instant::now);
     with_status(thread, status, |thread| thread.park(length.and_then(deadline_after)));
+    if let Some(since) = since {
+        let timeout = (!is_absolute && time != 0).then(|| Duration::from_nanos(amount));
+        thread.post(Event::ParkEnd { timeout, until: is_absolute.then_some(time), since });
+    }
     Ok(())
 }
 

@@ -1,7 +1,9 @@
 //! `Continuation` and `VirtualThread`. The library schedules; the VM moves frames and tells it about monitors.
 
 use super::ID;
+use super::state;
 use crate::natives::builtin::{NOTHING, builtin};
+use longship_vm::events::Event;
 use longship_vm::{
     Access, CONTINUATION, ClassKey, Departure, FieldKey, Handle, NativeMethod, Obj, Pinned, Reference, Result, Thread,
 };
@@ -16,6 +18,16 @@ static NOTIFIED: FieldKey<bool> = FieldKey::new(&VIRTUAL_THREAD, "notified");
 static IS_ON_LIST: FieldKey<bool> = FieldKey::new(&VIRTUAL_THREAD, "onWaitingList");
 static NEXT: FieldKey<Reference> = FieldKey::new(&VIRTUAL_THREAD, "next");
 
+pub(super) static OWN_CONTINUATION: FieldKey<Reference> = FieldKey::new(&VIRTUAL_THREAD, "cont");
+
+const NEW: i32 = 0;
+const PARKED: i32 = 4;
+const PINNED: i32 = 5;
+const TIMED_PARKED: i32 = 7;
+const TIMED_PINNED: i32 = 8;
+const TERMINATED: i32 = 99;
+/// The library adds this while it reads the stack.
+const SUSPENDED: i32 = 1 << 8;
 // Of each pair, the VM sets the first state, and the library the second once the thread is off its carrier.
 const BLOCKING: i32 = 12;
 const BLOCKED: i32 = 13;
@@ -35,10 +47,37 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("Continuation", "unpin") => builtin(|thread: &mut Thread| change_pins(thread, -1, "pin underflow")),
         ("java/lang/Thread", "setCurrentThread") => builtin(set_current_thread),
         ("java/lang/VirtualThread", "takeVirtualThreadListToUnblock") => builtin(take_unblocked),
-        // These only tell a debugger or a flight recorder, and there is neither.
+        ("java/lang/VirtualThread", "notifyJvmtiStart") => builtin(|thread: &mut Thread, _: Handle| {
+            thread.post(Event::VirtualThreadStart);
+            Ok(())
+        }),
+        ("java/lang/VirtualThread", "notifyJvmtiEnd") => builtin(|thread: &mut Thread, _: Handle| {
+            thread.post(Event::VirtualThreadEnd);
+            thread.forget_orders();
+            Ok(())
+        }),
+        // The VM sees a mount by itself, and records no pinning.
         ("java/lang/VirtualThread", _) if name.starts_with("notifyJvmti") || name == "postPinnedEvent" => NOTHING,
         _ => return None,
     })
+}
+
+/// For when someone has subscribed to the starts and ends of virtual threads, which optimized code has so far left out.
+pub fn report_virtual_threads(thread: &mut Thread) {
+    let methods = VIRTUAL_THREAD.if_loaded().into_iter().flat_map(|class| class.methods());
+    methods.filter(|method| method.name() == "notifyJvmtiStart").for_each(|method| method.stop_inlining(thread));
+}
+
+/// The bits of [`state`] for a thread that is not mounted.
+pub(super) fn state_bits(object: Obj<'_>) -> i32 {
+    match STATE.get(object) & !SUSPENDED {
+        NEW => 0,
+        TERMINATED => state::TERMINATED,
+        PARKED | PINNED | WAIT => state::ALIVE | state::WAITING | state::INDEFINITELY,
+        TIMED_PARKED | TIMED_PINNED | TIMED_WAIT => state::ALIVE | state::WAITING | state::WITH_TIMEOUT,
+        BLOCKING | BLOCKED => state::ALIVE | state::BLOCKED,
+        _ => state::ALIVE | state::RUNNABLE,
+    }
 }
 
 /// Whether `continuation` belongs to `scope`.
@@ -76,6 +115,8 @@ fn set_current_thread(thread: &mut Thread, _carrier: Handle, current: Handle) ->
 
 #[inline(always)]
 fn enter(thread: &mut Thread, continuation: Handle, _is_started: bool, is_virtual_thread: bool) -> Result<()> {
+    // A thread that comes back from a monitor would reach no poll before the program's code.
+    thread.heed_suspension();
     let departure = thread.run_continuation(continuation, is_virtual_thread)?;
     let current = thread.object().expect("a Java thread has an object");
     match departure {

@@ -1,57 +1,55 @@
 //! A `jvmtiEnv`: what one agent may do, and what it wants to hear of.
 
-use super::functions::{self, Table};
-use longship_jdk::jni::boundary::Ref;
+use super::capabilities::can;
+use super::events::{Callbacks, Kind, Kinds};
+use super::table::{self, Table};
+use super::tags::Tags;
 use parking_lot::{Mutex, RwLock};
-use std::ffi::c_char;
+use rustc_hash::FxHashMap;
 
-/// Bits of the first word of a `jvmtiCapabilities`.
-pub(super) const CAN_REDEFINE: u64 = 1 << 9;
-pub(super) const CAN_SET_NATIVE_PREFIX: u64 = 1 << 36;
-pub(super) const CAN_RETRANSFORM: u64 = 1 << 37;
-const CAN_KEEP_METHOD_ORDER: u64 = 1 << 15;
-pub(super) const POTENTIAL_CAPABILITIES: u64 =
-    CAN_REDEFINE | CAN_SET_NATIVE_PREFIX | CAN_RETRANSFORM | CAN_KEEP_METHOD_ORDER;
-
-pub(super) type StartCallback = unsafe extern "C" fn(&'static Environment, jni: usize, thread: Ref);
-pub(super) type ClassFileCallback = unsafe extern "C" fn(
-    &'static Environment,
-    jni: usize,
-    redefined: Ref,
-    loader: Ref,
-    name: *const c_char,
-    protection_domain: Ref,
-    length: i32,
-    bytes: *const u8,
-    new_length: &mut i32,
-    new_bytes: &mut *mut u8,
-);
-
-/// The start of a `jvmtiEventCallbacks`.
-#[derive(Copy, Clone, Default)]
-#[repr(C)]
-pub(super) struct Callbacks {
-    start: Option<StartCallback>,
-    never_sent: [usize; 3],
-    class_file: Option<ClassFileCallback>,
+/// What an agent has set for one thread.
+#[derive(Copy, Clone, Default, PartialEq)]
+pub(super) struct ThreadState {
+    pub enabled: Kinds,
+    /// A word of the agent's own.
+    pub storage: usize,
 }
 
 #[derive(Default)]
 pub(super) struct State {
     pub capabilities: u64,
     pub callbacks: Callbacks,
-    pub wants_start: bool,
-    pub wants_class_files: bool,
+    /// For all threads.
+    pub enabled: Kinds,
+    /// By the number of the thread's id.
+    threads: FxHashMap<u64, ThreadState>,
     pub native_prefixes: Vec<Vec<u8>>,
-    /// A word of the agent's own.
     pub storage: usize,
+}
+
+impl State {
+    pub fn thread(&self, number: u64) -> ThreadState {
+        self.threads.get(&number).copied().unwrap_or_default()
+    }
+
+    pub fn change_thread(&mut self, number: u64, change: impl FnOnce(&mut ThreadState)) {
+        let mut state = self.threads.remove(&number).unwrap_or_default();
+        change(&mut state);
+        self.threads.extend((state != ThreadState::default()).then_some((number, state)));
+    }
+
+    /// The events that are enabled in any thread.
+    pub fn enabled_anywhere(&self) -> Kinds {
+        self.threads.values().fold(self.enabled, |all, thread| all | thread.enabled)
+    }
 }
 
 #[repr(C)]
 pub(super) struct Environment {
     functions: &'static Table,
-    /// Never locked across a safepoint or a callback.
+    /// Neither is locked across a safepoint or an event.
     pub state: Mutex<State>,
+    pub tags: Mutex<Tags>,
 }
 
 /// In the order of their making, which is that of their callbacks. None is ever freed.
@@ -62,22 +60,31 @@ impl Environment {
         ALL.read().clone()
     }
 
-    pub fn can(&self, capability: u64) -> bool {
-        self.state.lock().capabilities & capability != 0
+    /// The environment at this address, unless it has been disposed of.
+    pub fn at(address: usize) -> Option<&'static Self> {
+        ALL.read().iter().copied().find(|it| it.address() == address)
     }
 
-    pub fn on_start(&self) -> Option<StartCallback> {
-        let state = self.state.lock();
-        state.callbacks.start.filter(|_| state.wants_start)
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).expose_provenance()
     }
 
-    pub fn on_class_file(&self) -> Option<ClassFileCallback> {
+    /// Whether it has one of these capabilities.
+    pub fn can(&self, capabilities: u64) -> bool {
+        self.state.lock().capabilities & capabilities != 0
+    }
+
+    /// The function for an event, if that is enabled for all threads or for the one with this number.
+    pub fn callback(&self, kind: Kind, thread: Option<u64>) -> Option<usize> {
         let state = self.state.lock();
-        state.callbacks.class_file.filter(|_| state.wants_class_files)
+        let is_enabled = state.enabled.has(kind) || thread.is_some_and(|it| state.thread(it).enabled.has(kind));
+        state.callbacks.get(kind).filter(|_| is_enabled)
     }
 
     pub fn dispose(&self) {
         ALL.write().retain(|&other| !std::ptr::eq(other, self));
+        *self.state.lock() = State::default();
+        *self.tags.lock() = Tags::default();
     }
 }
 
@@ -88,14 +95,15 @@ pub(crate) fn is_jvmti_version(version: i32) -> bool {
 
 /// The address of a new environment.
 pub(crate) fn new_environment() -> usize {
-    let environment = Box::leak(Box::new(Environment { functions: functions::table(), state: Mutex::default() }));
+    let (state, tags) = Default::default();
+    let environment = Box::leak(Box::new(Environment { functions: table::table(), state, tags }));
     ALL.write().push(environment);
-    std::ptr::from_ref(environment).expose_provenance()
+    environment.address()
 }
 
 /// What agents have put before the names of the native methods that they wrap, in the order in which they did.
 pub(crate) fn native_method_prefixes() -> Vec<Vec<u8>> {
     let mut environments = Environment::all();
-    environments.sort_by_key(|environment| environment.can(CAN_RETRANSFORM));
+    environments.sort_by_key(|environment| environment.can(can::RETRANSFORM));
     environments.iter().flat_map(|environment| environment.state.lock().native_prefixes.clone()).collect()
 }

@@ -1,11 +1,14 @@
 //! Passing class files through the agents, when a class is defined and when it is revised.
 
 use super::MODULES;
-use super::environment::{CAN_RETRANSFORM, Environment};
+use super::callbacks::{self, Argument::*};
+use super::calls::Phase;
+use super::capabilities::can;
+use super::environment::Environment;
+use super::events::Kind;
 use super::status::{Outcome, Status};
 use longship_classfile::Name;
-use longship_jdk::jni::boundary::{Ref, with_exception_aside};
-use longship_jdk::jni::env_address;
+use longship_jdk::jni::boundary::with_exception_aside;
 use longship_jdk::natives::reflection::mirror::PROTECTION_DOMAIN;
 use longship_vm::Kept;
 use longship_vm::lang::known::CLASS;
@@ -34,21 +37,23 @@ struct Subject<'a> {
 impl Subject<'_> {
     /// What one agent makes of the bytes, if anything.
     fn show(&self, thread: &mut Thread, environment: &'static Environment, bytes: &[u8]) -> Option<Vec<u8>> {
-        let callback = environment.on_class_file()?;
+        let is_too_early = Phase::current() < Phase::EarlyStart && !environment.can(can::HOOK_EARLY_CLASSES)
+            || Phase::of(environment) < Phase::Start && !environment.can(can::HOOK_ALL_CLASSES);
+        environment.callback(Kind::ClassFile, Some(thread.id())).filter(|_| !is_too_early)?;
         let name = self.name.and_then(|name| CString::new(name.0).ok());
-        let (mut length, mut result) = (0, std::ptr::null_mut());
-        thread.with_local_frame(|thread| {
-            let redefined = self.redefined.map(|class| class.mirror(thread));
-            let domain = self.protection_domain.map(|domain| domain.get(thread));
-            let [redefined, loader, domain] =
-                [redefined, self.loader.object(thread), domain].map(|object| Ref::local(thread, object));
-            let (name, size) = (name.as_ref().map_or(std::ptr::null(), |name| name.as_ptr()), bytes.len() as i32);
-            // SAFETY: the agent has registered the function for this event, and all that it is given outlasts the call.
-            thread.blocking(|| unsafe {
-                let (jni, bytes) = (env_address(), bytes.as_ptr());
-                callback(environment, jni, redefined, loader, name, domain, size, bytes, &mut length, &mut result);
-            });
-        });
+        let (mut length, mut result) = (0_i32, std::ptr::null_mut::<u8>());
+        let arguments = [
+            Jni,
+            Object(self.redefined.map(|class| class.mirror_handle(thread))),
+            Object(thread.nullable_handle(self.loader.object(thread))),
+            Word(name.as_ref().map_or(0, |name| name.as_ptr().expose_provenance())),
+            Object(self.protection_domain),
+            Word(bytes.len()),
+            Word(bytes.as_ptr().expose_provenance()),
+            Word((&raw mut length).expose_provenance()),
+            Word((&raw mut result).expose_provenance()),
+        ];
+        callbacks::send_to(thread, environment, Kind::ClassFile, &arguments);
         // SAFETY: a result is that many bytes from JVMTI's `Allocate`, and now the VM's to free.
         (!result.is_null()).then(|| unsafe {
             let copy = std::slice::from_raw_parts(result, length.max(0) as usize).to_vec();
@@ -60,7 +65,7 @@ impl Subject<'_> {
     /// Agents that cannot retransform come first. What they do is there to stay, so a retransformation leaves them out.
     fn transform(&self, thread: &mut Thread, bytes: &[u8], is_retransformation: bool) -> Option<Transformed> {
         let mut pass = |can_retransform: bool, bytes: &[u8]| {
-            let environments = Environment::all().into_iter().filter(|it| it.can(CAN_RETRANSFORM) == can_retransform);
+            let environments = Environment::all().into_iter().filter(|it| it.can(can::RETRANSFORM) == can_retransform);
             environments.fold(None, |latest: Option<Vec<u8>>, environment| {
                 thread.scope(|thread| self.show(thread, environment, latest.as_deref().unwrap_or(bytes))).or(latest)
             })
@@ -71,7 +76,9 @@ impl Subject<'_> {
             Some(bytes) => Transformed { bytes, untransformed: Some(base.into()) },
             None => Transformed { bytes: lasting?, untransformed: None },
         };
-        thread.scope(|thread| self.let_module_read_agents(thread));
+        if Phase::current() >= Phase::Start {
+            thread.scope(|thread| self.let_module_read_agents(thread));
+        }
         Some(transformed)
     }
 
@@ -110,7 +117,7 @@ pub(crate) fn transform_new_class(
 }
 
 pub(crate) fn transforms_classes() -> bool {
-    Environment::all().iter().any(|environment| environment.on_class_file().is_some())
+    Environment::all().iter().any(|environment| environment.state.lock().enabled_anywhere().has(Kind::ClassFile))
 }
 
 /// Keeps other threads from revising some classes, so that an older outcome of the transformers never replaces a newer one.
@@ -143,6 +150,11 @@ impl Drop for Claim {
     }
 }
 
+/// For the flight recorder. An error is named as in JVMTI.
+pub(crate) fn retransform(thread: &mut Thread, classes: Vec<Kept<Class>>) -> Result<(), String> {
+    revise(thread, classes.into_iter().map(|class| (class, None)).collect()).map_err(|status| format!("{status:?}"))
+}
+
 /// Redefines each class that comes with bytes, and retransforms the others: all at one moment, or none.
 pub(super) fn revise(thread: &mut Thread, requests: Vec<(Kept<Class>, Option<Vec<u8>>)>) -> Outcome {
     if requests.iter().any(|(class, _)| !class.is_modifiable()) {
@@ -158,9 +170,11 @@ pub(super) fn revise(thread: &mut Thread, requests: Vec<(Kept<Class>, Option<Vec
         let (is_retransformation, bytes) = (given.is_none(), given.unwrap_or_else(|| class.untransformed_bytes()));
         let transformed = subject.transform(thread, &bytes, is_retransformation);
         let Transformed { bytes, untransformed } = transformed.unwrap_or(Transformed { bytes, untransformed: None });
+        let (bytes, untransformed) = crate::recording::instrument(thread, &class, bytes, untransformed);
         redefinitions.push(Redefinition { class, bytes, untransformed });
     }
     longship_vm::redefine(thread, redefinitions).map_err(|refusal| Status::of_refusal(thread, refusal))?;
+    longship_vm::Breakpoints::clear(thread, |class| classes.contains(&address(class)));
     // Subclasses have inherited members and annotations.
     for class in vm().classes.all(thread) {
         if class.ancestry().chain(class.all_interfaces()).any(|supertype| classes.contains(&address(supertype))) {

@@ -27,7 +27,7 @@ fn socket_path() -> String {
     format!("/tmp/.java_pid{}", std::process::id())
 }
 
-fn own_user() -> libc::uid_t {
+pub(crate) fn own_user() -> libc::uid_t {
     // SAFETY: the call has no preconditions.
     unsafe { libc::geteuid() }
 }

@@ -3,20 +3,18 @@
 use super::protocol::{Failure, Request, VERSION};
 use crate::agents;
 use crate::management::{self, commands};
+use longship_flags::Agent;
 use longship_jdk::boot::describe_exception;
-use longship_vm::{Thread, vm};
+use longship_vm::Thread;
 
 pub(super) fn perform(thread: &mut Thread, Request { operation, arguments }: &Request) -> Result<String, Failure> {
-    let [first, _, third] = arguments.each_ref().map(String::as_str);
+    let [first, second, third] = arguments.each_ref().map(String::as_str);
     let outcome = match operation.as_str() {
         "getversion" => Ok(VERSION.into()),
-        "load" if first != "instrument" => {
-            return Err(format!("Longship loads Java agents but no native ones, such as {first}").into());
+        "load" => {
+            let options = Some(third.into()).filter(|_| !third.is_empty());
+            agents::load_into_running_vm(thread, &Agent { library: first.into(), is_path: second == "true", options })
         }
-        "load" if vm().flags.enable_dynamic_agent_loading == Some(false) => {
-            return Err("Dynamic agent loading is not enabled. Use -XX:+EnableDynamicAgentLoading".to_owned().into());
-        }
-        "load" => agents::load_into_running_vm(thread, third).map(|status| format!("return code: {status}\n")),
         "jcmd" => commands::execute(thread, first),
         "properties" => commands::system_properties(thread),
         "agentProperties" => management::remote::agent_properties(thread),
@@ -24,12 +22,15 @@ pub(super) fn perform(thread: &mut Thread, Request { operation, arguments }: &Re
         "threaddump" => Ok(management::thread_dump(thread, first.contains('l'))),
         "datadump" => {
             management::print_thread_dump(thread);
+            agents::request_data_dump(thread);
             Ok(String::new())
         }
         "inspectheap" => commands::execute(thread, "GC.class_histogram"),
         "printflag" => Ok(management::spell_flag(first).unwrap_or_else(|| format!("no such flag '{first}'")) + "\n"),
-        "setflag" => return Err(format!("flag '{first}' cannot be changed").into()),
-        "dumpheap" => return Err("Longship cannot dump its heap".to_owned().into()),
+        "setflag" => Ok(management::set_flag(first, second).map(|()| String::new())?),
+        "dumpheap" => {
+            commands::dump_heap(thread, first, second != "-all", false, Some(third).filter(|it| !it.is_empty()))
+        }
         _ => return Err(format!("Operation {operation} not recognized!").into()),
     };
     outcome.map_err(|thrown| describe_exception(thread, thrown).into())

@@ -9,7 +9,6 @@ use longship_vm::{
     Root, Thread, Value, vm,
 };
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
 
 static USAGE: ClassKey = ClassKey::new("java/lang/management/MemoryUsage");
 static NEW_USAGE: MethodKey = MethodKey::new(&USAGE, "<init>", "(JJJJ)V");
@@ -176,7 +175,7 @@ pub(super) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         ("MemoryImpl", "getMemoryManagers0") => builtin(|thread: &mut Thread| manager_beans(thread, |_| true)),
         ("MemoryImpl", "getMemoryUsage0") => builtin(total_usage),
         ("MemoryImpl", "setVerboseGC") => builtin(|_: &mut Thread, _: Handle, is_verbose: bool| {
-            vm().prints_collections().store(is_verbose, Relaxed);
+            vm().set_prints_collections(is_verbose);
             Ok(())
         }),
         ("MemoryManagerImpl", "getMemoryPools0") => builtin(|thread: &mut Thread, this: Handle| {

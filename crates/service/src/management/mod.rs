@@ -7,6 +7,7 @@ pub(crate) mod commands;
 mod dumper;
 mod histogram;
 mod memory;
+mod native_memory;
 mod notifications;
 mod options;
 pub(crate) mod remote;
@@ -15,9 +16,11 @@ mod snapshot;
 mod thread_dump;
 mod threads;
 
-pub(crate) use options::{print_flags, spell_flag};
+pub(crate) use native_memory::status_bytes;
+pub(crate) use options::{flag_value, listings, print_flags, set_flag, spell_flag};
+pub(crate) use runtime::START_TIME;
 pub(crate) use thread_dump::{print_thread_dump, thread_dump};
-pub(crate) use threads::note_thread_started;
+pub(crate) use threads::{PEAK, STARTED, note_thread_started};
 
 use longship_jdk::natives::builtin::builtin;
 use longship_vm::NativeMethod;

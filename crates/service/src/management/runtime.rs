@@ -1,10 +1,10 @@
 //! The beans for the runtime, compilation and class loading, and which features are supported.
 
 use super::threads;
-use longship_jdk::natives::builtin::{FALSE, builtin};
+use longship_jdk::natives::builtin::builtin;
 use longship_jdk::threads::PlatformThread;
 use longship_vm::clock::current_time_millis;
-use longship_vm::{ClassKey, FieldKey, Handle, IS_TIMING_WAITS, NativeMethod, Result, Thread, console, vm};
+use longship_vm::{ClassKey, FieldKey, Handle, IS_TIMING_WAITS, NativeMethod, Result, Thread, vm};
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -23,7 +23,8 @@ const SUPPORTED: [&str; 9] = [
 ];
 
 /// In milliseconds since the epoch.
-static START_TIME: LazyLock<i64> = LazyLock::new(|| current_time_millis() - vm().uptime().as_millis() as i64);
+pub(crate) static START_TIME: LazyLock<i64> =
+    LazyLock::new(|| current_time_millis() - vm().uptime().as_millis() as i64);
 
 /// An instance method without parameters.
 macro_rules! getter {
@@ -41,8 +42,8 @@ pub(super) fn find(name: &str) -> Option<NativeMethod> {
         "getTotalCompileTime" => getter!(vm().compilation_time().as_millis() as i64),
         "getTotalClassCount" => getter!(vm().classes.counts().0 as i64),
         "getUnloadedClassCount" => getter!(vm().classes.counts().1 as i64),
-        "getVerboseGC" => getter!(vm().prints_collections().load(Relaxed)),
-        "getVerboseClass" => FALSE,
+        "getVerboseGC" => getter!(vm().prints_collections()),
+        "getVerboseClass" => getter!(vm().prints_classes()),
         "setVerboseClass" => builtin(set_verbose_class),
         "isThreadContentionMonitoringEnabled" => getter!(IS_TIMING_WAITS.load(Relaxed)),
         "isThreadCpuTimeEnabled" | "isThreadAllocatedMemoryEnabled" => getter!(true),
@@ -63,8 +64,6 @@ fn declare_support(thread: &mut Thread) -> Result<()> {
 }
 
 fn set_verbose_class(_: &mut Thread, is_verbose: bool) -> Result<()> {
-    if is_verbose {
-        console::warn("a log of class loading is not supported");
-    }
+    vm().set_prints_classes(is_verbose);
     Ok(())
 }

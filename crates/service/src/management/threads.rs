@@ -25,8 +25,8 @@ const ABSENT: i64 = -1;
 /// The bit of a thread's status that says it is in a native method.
 const IN_NATIVE: i32 = 0x40_0000;
 
-pub(super) static STARTED: AtomicUsize = AtomicUsize::new(0);
-pub(super) static PEAK: AtomicUsize = AtomicUsize::new(0);
+pub(crate) static STARTED: AtomicUsize = AtomicUsize::new(0);
+pub(crate) static PEAK: AtomicUsize = AtomicUsize::new(0);
 
 pub(crate) fn note_thread_started(now_alive: usize) {
     STARTED.fetch_add(1, Relaxed);

@@ -124,6 +124,22 @@ impl Method {
         unsafe { &*(window::address(offset) as *const Self) }
     }
 
+    /// The method at an address that native code has kept as its id, unless it has been unloaded since. Freed metadata is zeroed, or
+    /// holds something else.
+    pub fn with_id(_running: &Thread, address: usize) -> Option<&Self> {
+        let owners = &vm().classes.owners;
+        let is_readable = owners.has_metadata_at(address) && owners.has_metadata_at(address + size_of::<Self>() - 1);
+        (is_readable && address.is_multiple_of(align_of::<Self>())).then_some(())?;
+        // SAFETY: the memory is mapped.
+        let holder = unsafe { ((address + offset_of!(Self, holder)) as *const u32).read_volatile() };
+        (holder.is_multiple_of(1 << longship_abi::hub::ALIGN_SHIFT) && owners.has_hub_at(holder)).then_some(())?;
+        // SAFETY: a hub starts there, and no class is unloaded while the thread runs.
+        let class = unsafe { Hub::at(holder) }.class();
+        let declared = class.methods.get(address.wrapping_sub(class.methods.as_ptr().addr()) / size_of::<Self>());
+        let is_it = |method: &&Self| method.cell() == address;
+        declared.filter(is_it).or_else(|| class.methods_and_substitutes().find(is_it))
+    }
+
     /// The offset of the cell in the window, which identifies the method.
     pub fn offset(&self) -> u32 {
         window::offset_of(self)

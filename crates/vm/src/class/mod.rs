@@ -210,6 +210,11 @@ impl Class {
     }
 
     /// The declared methods in the class file's order.
+    /// Without those that the VM has added.
+    pub fn declared_fields(&self) -> impl Iterator<Item = &Field> {
+        self.fields().iter().filter(|field| field.info().is_some())
+    }
+
     pub fn methods(&self) -> &[Method] {
         self.methods
     }

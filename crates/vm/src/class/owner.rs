@@ -35,6 +35,8 @@ pub(crate) struct Owner {
     /// The owners of the metadata that this one's points to, by address.
     needed: Mutex<FxHashMap<usize, &'static Owner>>,
     pub(super) classes: Mutex<Vec<&'static Class>>,
+    /// Absent for a hidden class's own.
+    pub(super) loader: std::sync::OnceLock<&'static Loader>,
     pub(super) metadata: Arena,
     pub(super) hubs: Arena,
 }
@@ -50,6 +52,7 @@ impl Owner {
             cells: Mutex::default(),
             needed: Mutex::default(),
             classes: Mutex::default(),
+            loader: Default::default(),
             metadata: Arena::new(metadata),
             hubs: Arena::new(hubs),
         }

@@ -112,6 +112,11 @@ impl Classes {
         all
     }
 
+    /// Every loader that has not been unloaded.
+    pub fn loaders<'t>(&self, _running: &'t Thread) -> Vec<&'t Loader> {
+        self.owners.loaders()
+    }
+
     /// Zeroed memory that is never freed, for a class file of the boot loader's.
     pub fn room_for_boot_class(&self, size: usize) -> &'static mut [u8] {
         self.boot.owner.metadata.bytes(size)

@@ -1,6 +1,7 @@
 //! Class unloading: the collector's side of [`Owner`]s. A marking decides which are dead, and its last pause frees them.
 
 use super::{Class, Loader, Owner, Shape};
+use crate::events::Notice;
 use crate::heap::Slot;
 use crate::memory::metadata::Space;
 use crate::memory::window;
@@ -53,6 +54,10 @@ impl Owners {
             && unsafe { (window::address(offset) as *const u32).read() } == offset
     }
 
+    pub(super) fn has_metadata_at(&self, address: usize) -> bool {
+        self.metadata.contains(address)
+    }
+
     /// Accounts for a class file of this size that is not the JDK's. Dead classes take little of the heap, so their weight must
     /// bring about the markings that free them, at a rate that a large heap can afford. A thread that defines them faster waits.
     pub(super) fn weigh(&self, thread: &mut Thread, owner: &Owner, file_size: usize) {
@@ -96,6 +101,10 @@ impl Owners {
         self.all.lock().iter().flat_map(|owner| owner.classes.lock().clone()).collect()
     }
 
+    pub(super) fn loaders(&self) -> Vec<&'static Loader> {
+        self.all.lock().iter().filter_map(|owner| owner.loader.get().copied()).collect()
+    }
+
     pub fn unloaded_classes(&self) -> usize {
         self.unloaded_classes.load(Relaxed)
     }
@@ -130,6 +139,10 @@ impl Owners {
         self.is_marking_requested.store(false, Relaxed);
         if dead.is_empty() {
             return;
+        }
+        for owner in dead.iter() {
+            let classes = owner.classes.lock();
+            classes.iter().filter(|class| class.file().is_some()).for_each(|class| Notice::ClassUnload(class).send());
         }
         all.iter()
             .for_each(|owner| owner.classes.lock().iter().for_each(|class| Engine::forget_dead_classes_in(class)));

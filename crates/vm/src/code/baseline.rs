@@ -79,6 +79,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         has_values: vm().flags.enable_preview,
         finalizer_check: method.finalizer_check(),
         profile_base: version.profile.base(),
+        probes: version.probes.first().map(window::offset_of),
     };
     let mut links = Links { version, records: Vec::new() };
     let (tables, Assembled { bytes, relocations }) = baseline::translate(&source, &mut links, vm().stubs());
@@ -100,7 +101,7 @@ impl Baseline {
     /// Serves `StubCall::Link`: resolves the instruction, initializes the class that it needs, and returns the value.
     pub fn link(&self, thread: &mut Thread, at: Position) -> Result<u32> {
         let version = self.version;
-        let operand = version.resolve(thread, at)?;
+        let operand = thread.without_steps(|thread| version.resolve(thread, at))?;
         version.awaited_class(at, operand).map_or(Ok(()), |class| class.initialize(thread))?;
         if let Operand::Field(field) = operand
             && field.is_watched()

@@ -4,6 +4,7 @@
 
 use super::districts::{District, Districts};
 use super::{Code, CodeKind};
+use crate::events::Notice;
 use crate::memory::window::{self, Part};
 use crate::{SpaceUsage, console};
 use longship_abi::window::CODE;
@@ -94,6 +95,7 @@ impl CodeCache {
     }
 
     fn give_back(&self, code: &Code) {
+        Notice::CodeFreed(code.start()).send();
         self.set_owner(code.range.clone(), std::ptr::null());
         self.free.lock().give_back(District::of(&code.kind), code.range.clone());
         self.used.fetch_sub(code.range.len(), Relaxed);
@@ -145,6 +147,7 @@ impl CodeCache {
         unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), range.start as *mut u8, bytes.len()) };
         let code = Box::leak(Box::new(Code::new(range.clone(), kind)));
         self.set_owner(range, code);
+        Notice::CodeInstalled(&code.blob()).send();
         Some(code)
     }
 
@@ -210,11 +213,16 @@ impl CodeCache {
         });
     }
 
+    /// The caller is running, so no code is freed meanwhile.
+    pub fn all(&self) -> impl Iterator<Item = &'static Code> {
+        let segments = self.memory.mapped().step_by(SEGMENT);
+        segments.filter_map(|address| self.find(address).filter(|code| code.start() == address))
+    }
+
     /// Writes the file from which `perf` names generated code. The caller is running, so no code is freed meanwhile.
     pub fn write_perf_map(&self) -> io::Result<()> {
         let mut file = io::BufWriter::new(std::fs::File::create(format!("/tmp/perf-{}.map", std::process::id()))?);
-        let segments = self.memory.mapped().step_by(SEGMENT);
-        for code in segments.filter_map(|address| self.find(address).filter(|code| code.start() == address)) {
+        for code in self.all() {
             let name = code.to_string().replace(['\n', '\r'], " ");
             writeln!(file, "{:#018x} {:#018x} {name}", code.start(), code.range.len())?;
         }

@@ -7,6 +7,7 @@ mod contexts;
 mod districts;
 mod links;
 mod mixed_calls;
+mod probes;
 mod profile;
 mod version;
 
@@ -14,9 +15,11 @@ pub(crate) use baseline::Baseline;
 pub(crate) use cache::CodeCache;
 pub(crate) use contexts::Context;
 pub(crate) use links::Operand;
+pub use probes::{Breakpoints, FieldUse, is_debuggable, make_debuggable};
 pub(crate) use profile::{Counter, MethodProfile};
 pub(crate) use version::Version;
 
+use crate::events::{CodeBlob, CodeRole};
 use crate::jit::Compiled;
 use std::fmt;
 use std::ops::Range;
@@ -53,6 +56,15 @@ impl Code {
     /// The bytes of a frame below its return address. A stub that Java code returns to has no frame that is walked.
     pub fn frame_size(&self) -> usize {
         self.frame_size
+    }
+
+    pub fn blob(&self) -> CodeBlob<'_> {
+        let role = match &self.kind {
+            CodeKind::Stub(name) => CodeRole::Stub(name),
+            CodeKind::Baseline(code) => CodeRole::Tier0(code.method()),
+            CodeKind::Optimized(code) => CodeRole::Optimized(code.method),
+        };
+        CodeBlob { range: self.range.clone(), role }
     }
 
     pub fn as_baseline(&self) -> &Baseline {

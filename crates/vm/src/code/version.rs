@@ -1,11 +1,12 @@
 //! All that belongs to one body of a method: its instructions, links, profile and code.
 
-use super::{Code, MethodProfile, baseline};
+use super::{Breakpoints, Code, MethodProfile, baseline, is_debuggable};
 use crate::class::{DynamicSite, unbound};
 use crate::jit::Tiering;
 use crate::lang::names;
 use crate::{Fault, Method, vm};
 use longship_classfile::{Body, Instruction, InvokeKind, Position};
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Version {
@@ -16,6 +17,8 @@ pub(crate) struct Version {
     pub is_kernel_call: bool,
     pub profile: MethodProfile,
     pub tiering: Tiering,
+    /// A word for each instruction if the VM is debuggable, and else none.
+    pub(super) probes: &'static [AtomicU32],
     /// Sorted by position.
     dynamic_sites: Box<[(Position, DynamicSite)]>,
     baseline: OnceLock<&'static Code>,
@@ -37,8 +40,14 @@ impl Method {
             class: names::VERIFY,
             message: format!("{} in '{}' at offset {}", error.message, self.java_signature(), error.bci),
         })?;
-        // SAFETY: a version is a part of its method.
-        Ok(self.version.get_or_init(|| Box::new(Version::new(unsafe { unbound(self) }, body))))
+        // Whoever changes the breakpoints finds the version either finished or not begun.
+        let breakpoints = is_debuggable().then(Breakpoints::current);
+        Ok(self.version.get_or_init(|| {
+            // SAFETY: a version is a part of its method.
+            let version = Box::new(Version::new(unsafe { unbound(self) }, body));
+            breakpoints.as_ref().inspect(|all| all.set_probes(&version));
+            version
+        }))
     }
 
     /// The version of a method that has run or been compiled.
@@ -58,12 +67,21 @@ impl Version {
             is_kernel_call: crate::jit::is_kernel_call(method),
             profile: MethodProfile::new(method, &body),
             tiering: Tiering::default(),
+            probes: match is_debuggable() {
+                true => method.class().metadata().put_all(body.positions().map(|_| AtomicU32::new(0))),
+                false => &[],
+            },
             dynamic_sites: body.positions().filter(is_dynamic).map(|at| (at, DynamicSite::default())).collect(),
             baseline: OnceLock::new(),
             body: Arc::new(body),
         };
         vm().jit.policy.start_counting(&version);
         version
+    }
+
+    /// The answer holds for as long as compilations hold off agents.
+    pub fn may_leave_tier_0(&self) -> bool {
+        self.method.latest() == self.method && !self.has_probes()
     }
 
     pub fn dynamic_site(&self, at: Position) -> &DynamicSite {

@@ -17,7 +17,7 @@ pub struct Activity<'w> {
 }
 
 impl StoppedThreads {
-    fn object_at(&self, address: usize) -> Option<Obj<'_>> {
+    pub(crate) fn object_at(&self, address: usize) -> Option<Obj<'_>> {
         // SAFETY: callers have the address from a place that the collector keeps current, and it cannot run now.
         unsafe { Obj::from_address(address) }
     }

@@ -42,7 +42,11 @@ pub struct JavaFrame<'m> {
     pub position: Option<Position>,
 }
 
-impl JavaFrame<'_> {
+impl<'m> JavaFrame<'m> {
+    pub fn location(&self) -> crate::events::Location<'m> {
+        crate::events::Location { method: self.method, bci: self.bci() }
+    }
+
     /// The bytecode index; absent for a native method.
     #[inline]
     pub fn bci(&self) -> Option<u16> {

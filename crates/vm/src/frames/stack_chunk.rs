@@ -183,6 +183,11 @@ impl<'t> StackChunk<'t> {
         FrozenFrames { slots: stack.start + register_words * WORD..stack.end, registers }
     }
 
+    /// The same after the native method that the thread waits in, if any.
+    pub(crate) fn activations(self) -> impl Iterator<Item = Activation> {
+        self.native().map(Activation::Native).into_iter().chain(self.frames().map(Activation::Generated))
+    }
+
     /// Shows the collector the references, and keeps the code from being freed.
     pub fn visit_references(self, visit: &mut impl FnMut(Slot)) {
         if self.is_empty() {

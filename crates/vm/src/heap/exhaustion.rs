@@ -1,5 +1,6 @@
 //! What flags ask for when the heap or the room for classes is exhausted.
 
+use crate::events::{Event, Resource};
 use crate::{Thread, Thrown, console, process, vm};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,6 +20,12 @@ impl Thread {
     /// Throws `OutOfMemoryError`, after what the flags ask for.
     #[cold]
     pub(crate) fn throw_exhausted(&mut self, message: &str) -> Thrown {
+        let resource = if message == "Metaspace" { Resource::Metadata } else { Resource::Heap };
+        // Making the error for a listener that has run out too must not tell it again.
+        if !self.local().is_making_error.get() && !self.local().is_reporting_exhaustion.replace(true) {
+            self.post(Event::Exhaustion { resource, message });
+            self.local().is_reporting_exhaustion.set(false);
+        }
         static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
         if !HAS_HAPPENED.swap(true, Relaxed) {
             let flags = &vm().flags;

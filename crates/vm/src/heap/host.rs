@@ -2,6 +2,7 @@
 
 use super::{Obj, references, scan};
 use crate::class::{Hub, Shape};
+use crate::events::Notice;
 use crate::thread::safepoint::StoppedThread;
 use crate::{Engine, Execution};
 use crate::{SharedThread, Thread, vm};
@@ -155,9 +156,11 @@ unsafe impl Host for VmHost {
         vm().threads.stop_all().iter().for_each(|thread| visit(&thread.mutator));
         vm().threads.for_each_stopped(|thread| thread.end_reservations());
         Engine::begin_pause();
+        Notice::PauseStart.send();
     }
 
     fn resume_world(&self) {
+        Notice::PauseEnd.send();
         Engine::end_pause();
         vm().threads.resume_all();
     }

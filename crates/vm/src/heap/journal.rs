@@ -1,6 +1,6 @@
 //! What collections have done, for those who monitor the heap.
 
-use crate::{Engine, Execution};
+use crate::events::Notice;
 use crate::{Thread, log, vm};
 use longship_gc::{Cause, Occupancy, Pause, PauseKind};
 use parking_lot::{Condvar, Mutex};
@@ -68,12 +68,11 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Records a pause, and logs it.
+    /// Records a pause, and tells of it.
     pub(super) fn add(&self, pause: &Pause) {
         let Pause { kind, cause, ref time, before, after, has_ended_marking } = *pause;
-        let happening = || longship_inspect::recording::Happening::Collection { is_full: kind == PauseKind::Full };
-        Engine::note_event(time.end - time.start, happening);
-        let entries = &mut *self.entries.lock();
+        let mut guard = self.entries.lock();
+        let entries = &mut *guard;
         let (number, pause) = (entries.next_number(), time.start - vm().started..time.end - vm().started);
         let has_collected_old = has_ended_marking || kind == PauseKind::Mixed;
         let mut collection = Collection { number, ordinal: 0, kind, cause, pause, before, after, has_collected_old };
@@ -88,9 +87,10 @@ impl Journal {
         if entries.recent.len() == REMEMBERED {
             entries.recent.pop_front();
         }
-        log::gc(format_args!("{collection}"));
-        entries.recent.push_back(collection);
+        entries.recent.push_back(collection.clone());
         self.has_grown.notify_all();
+        drop(guard);
+        Notice::Collection(&collection).send();
     }
 
     /// For the pause that ends a concurrent marking, whose number the line has.

@@ -94,6 +94,11 @@ impl<'t> Obj<'t> {
         ((self.header().load(Relaxed) >> header::HASH_SHIFT) & header::HASH_MASK) as u32
     }
 
+    /// The identity hash, if something has asked for it.
+    pub fn existing_hash(self) -> Option<i32> {
+        Some(self.assigned_hash() as i32).filter(|&hash| hash != 0)
+    }
+
     /// Makes `hash` the identity hash unless there is one. Returns the one that it has then.
     pub(super) fn offer_hash(self, hash: u32) -> u32 {
         let with_hash = |word: u64| {

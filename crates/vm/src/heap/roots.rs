@@ -43,6 +43,8 @@ pub(crate) struct RootTable {
 #[derive(Default)]
 struct Cells {
     all: Vec<&'static RootCell>,
+    /// Those of them that the table has made itself.
+    made: Vec<&'static RootCell>,
     recent: Vec<&'static RootCell>,
     /// Recent cells that are not among `all`.
     adopted: Vec<&'static RootCell>,
@@ -61,6 +63,7 @@ impl RootTable {
         let cell = cells.released.pop().or_else(|| cells.free.pop()).unwrap_or_else(|| {
             let cell = self.arena.put(RootCell::default());
             cells.all.push(cell);
+            cells.made.push(cell);
             cell
         });
         cell.set(Some(object));
@@ -94,11 +97,18 @@ impl RootTable {
 
     /// The slots that a collection must visit. Owners list their own, but for young objects.
     pub(super) fn slots(&self, scope: RootScope) -> Vec<Slot> {
-        let Cells { all, recent, adopted, released, free } = &mut *self.cells.lock();
+        let Cells { all, recent, adopted, released, free, .. } = &mut *self.cells.lock();
         released.iter().for_each(|cell| cell.set(None));
         free.append(released);
         let chosen: [&[_]; 2] = if scope == RootScope::Young { [recent, adopted] } else { [all, &[]] };
         chosen.into_iter().flatten().filter(|cell| !cell.is_null()).map(|cell| cell.slot()).collect()
+    }
+
+    /// The slots of the roots that the table has handed out, and of the cells that it has adopted for good.
+    pub(super) fn made_and_adopted(&self) -> (Vec<Slot>, Vec<Slot>) {
+        let slots = self.slots(RootScope::All);
+        let made: rustc_hash::FxHashSet<_> = self.cells.lock().made.iter().map(|cell| cell.slot().address()).collect();
+        slots.into_iter().partition(|slot| made.contains(&slot.address()))
     }
 
     /// For the end of a collection.

@@ -4,7 +4,7 @@ use super::restorer::Fallback;
 use super::stored::{Listener, Recall};
 use super::view::{Names, Profiles, View};
 use super::{Compiled, Symbols, has_command, report};
-use crate::code::Version;
+use crate::code::{Version, is_debuggable};
 use crate::{Thread, console, crash, vm};
 use longship_compiler::interface::{Bailout, CompiledCode, Entry, MethodId, Request, Snapshot, VmView};
 use longship_flags::{Command, bytes_of_word};
@@ -82,7 +82,7 @@ impl Task {
     /// loop, and the Vector API's code is hopeless without its constants.
     fn is_discreet(self, request: &Request) -> bool {
         let is_called_often = self.entry == Entry::Method && vm().jit.policy.is_called_often(self.version);
-        let is_replaceable = request.options.keeps_entry_poll && !self.is_replacement && is_called_often;
+        let is_replaceable = vm().jit.hot_code.due().is_some() && !self.is_replacement && is_called_often;
         is_replaceable && !request.options.has_vector_api && vm().jit.stored.has_run_before()
     }
 
@@ -96,7 +96,9 @@ impl Task {
         options.has_vector_api = crate::lang::vectors::PAYLOAD_HOLDER.if_loaded().is_some();
         options.inlines_sparingly = self.effort == Effort::Sparing;
         options.inlines_generously = self.effort == Effort::Generous;
-        options.keeps_entry_poll = vm().jit.hot_code.due().is_some();
+        options.keeps_entry_poll = vm().jit.hot_code.due().is_some() || is_debuggable();
+        options.is_debuggable = is_debuggable();
+        options.collect_remarks |= crate::sampling::is_on();
         options.panics = vm().flags.ci_crash_at == Some(self.id as usize);
         Request { method: root, entry: self.entry, options }
     }
@@ -114,7 +116,10 @@ impl Task {
             let _current = vm().jit.events.begin(self);
             report::started(self);
             let started = Instant::now();
-            let listener = (vm().jit.stored.is_on() && profiles == Profiles::Trusted && !wants_snapshots)
+            let listener = (vm().jit.stored.is_on()
+                && profiles == Profiles::Trusted
+                && !wants_snapshots
+                && !request.options.collect_remarks)
                 .then(|| Listener::new(view, self.is_discreet(&request)));
             let attempt = run_compiler(listener.as_ref().map_or(view, |it| it as &dyn VmView), &request);
             let elapsed = started.elapsed();
@@ -149,9 +154,9 @@ impl Task {
     pub(super) fn run(self, thread: &mut Thread, wants_snapshots: bool) -> Result<(Vec<Snapshot>, Symbols), Bailout> {
         let _pin = self.version.method.class().pin();
         let _unchanging = thread.blocking(|| vm().jit.unchanging_code.read());
-        if self.version.method.latest() != self.version.method {
+        if !self.version.may_leave_tier_0() {
             self.version.tiering.finish(self.entry, None);
-            return Err(Bailout("the method has been redefined".into()));
+            return Err(Bailout("the method has been redefined, or has a breakpoint".into()));
         }
         let installed = self.compile(thread, Profiles::Trusted, wants_snapshots).map(|mut product| {
             let snapshots = std::mem::take(&mut product.code.diagnostics.snapshots);

@@ -225,6 +225,13 @@ impl Compiled {
         }
     }
 
+    /// The same with the budget that it had, for the sake of its remarks.
+    pub fn compile_again(&self, thread: &mut Thread) {
+        if !self.is_invalidated() {
+            self.task.again(self.task.effort).submit(thread);
+        }
+    }
+
     pub fn take_active_mark(&self) -> bool {
         self.is_active.swap(false, Relaxed) || self.frozen_until.load(Relaxed) > vm().code.markings_ended()
     }

@@ -3,10 +3,14 @@
 use super::view::Profiles;
 use super::{Symbols, Task, invalidate_with_frames, report};
 use crate::class::unbound;
+use crate::lang::{known::THROWABLE, names};
 use crate::{Class, Method, Thread, vm};
+use crate::{Engine, Execution};
 use longship_compiler::interface::{Bailout, Entry, Origin, Snapshot};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
@@ -149,4 +153,19 @@ pub fn compile_and_discard(thread: &mut Thread, method: &Method) -> Result<Optio
 /// Whether `-XX:CompileCommand` lets the method be compiled.
 pub fn is_selected(method: &Method) -> bool {
     super::is_selected(method)
+}
+
+static MAY_TRACE_THROWABLES: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn may_trace_throwables() -> bool {
+    MAY_TRACE_THROWABLES.load(Relaxed)
+}
+
+/// For before the flight recorder sets `Throwable.jfrTracing`, which optimized code takes for a constant until then.
+pub fn allow_tracing_throwables(thread: &mut Thread) {
+    MAY_TRACE_THROWABLES.store(true, Relaxed);
+    let error = vm().classes.boot_loader().find_loaded(names::ERROR.into());
+    let methods = error.into_iter().chain([THROWABLE.loaded()]).flat_map(Class::methods);
+    let constructors: Vec<_> = methods.filter(|method| method.is_constructor()).collect();
+    Engine::without_compilations(thread, |thread| Engine::invalidate_code_of(thread, &constructors));
 }

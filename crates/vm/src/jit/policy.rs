@@ -139,6 +139,12 @@ impl Tiering {
         version.profile.notify_after(Counter::Invocations, vm().jit.policy.invocations_with_loops);
     }
 
+    /// For when the last breakpoint in the method has been cleared.
+    pub fn forget_refusals(&self, version: &Version) {
+        self.state().entries.retain(|_, progress| !matches!(progress, Progress::Refused));
+        vm().jit.policy.check_soon(version);
+    }
+
     /// Has the entry compiled anew, once it has been hot for a while again.
     pub(super) fn start_over(&self, version: &Version, entry: Entry) {
         let mut state = self.state();
@@ -246,6 +252,7 @@ impl Policy {
     fn may_compile(&self, version: &Version) -> bool {
         self.mode != Mode::Interpreted
             && version.pairs_its_locks
+            && !version.has_probes()
             && is_selected(version.method)
             && !version.tiering.has_directive(Directive::DontCompile)
     }

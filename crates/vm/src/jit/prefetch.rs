@@ -5,6 +5,7 @@
 //! but the boot loader for a class.
 
 use super::stored::Description;
+use crate::events::Topics;
 use crate::{Class, Document, Method, Sharing, StartupCache, Thread, vm};
 use longship_classfile::Name;
 use parking_lot::Mutex;
@@ -79,7 +80,7 @@ pub(crate) struct Prefetch {
 /// The thread can run no Java code, so no agent may see a class load, and none may fail to.
 fn has_only_the_jdk() -> bool {
     let flags = &vm().flags;
-    flags.java_agents.is_empty() && flags.patch_modules.is_empty() && flags.boot_class_path.is_empty()
+    flags.agents.is_empty() && flags.patch_modules.is_empty() && flags.boot_class_path.is_empty()
 }
 
 impl Prefetcher {
@@ -196,7 +197,7 @@ impl Prefetch {
     fn take(&self, thread: &mut Thread, step: usize) -> bool {
         thread.poll();
         let (holder, method) = self.itinerary.steps[step];
-        let is_safe = !vm().code.is_low() && !vm().library.transforms_classes();
+        let is_safe = !vm().code.is_low() && !vm().library.transforms_classes() && !Topics::CLASS_LOADS.are_wanted();
         // No safepoint comes after this, at which the class could be unloaded.
         let class = is_safe.then(|| self.itinerary.holders[holder as usize].class(thread)).flatten();
         let Some(class) = class.filter(|_| vm().classes.is_bootstrapped()) else { return false };

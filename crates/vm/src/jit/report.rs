@@ -1,12 +1,12 @@
 //! Telling of compilations and deoptimizations: in HotSpot's formats, as JSON lines, and to the crash report's lists.
 
 use super::{Symbols, Task, has_command};
-use crate::{Method, log, sampling, vm};
+use crate::events::{Compilation, Location, Notice};
+use crate::{JavaFrame, Method, log, vm};
 use longship_classfile::Position;
 use longship_compiler::interface::{Bailout, CompiledCode, Diagnostics, Entry, Origin, Remark, RemarkSubject};
-use longship_flags::{Command, Subject::Jit};
+use longship_flags::Command;
 use longship_inspect::Subject;
-use longship_inspect::recording::Happening;
 use serde_json::{Value, json};
 use std::fmt::{self, Display, Formatter};
 use std::io;
@@ -64,23 +64,12 @@ fn compilation_event(event: fmt::Arguments<'_>) {
     }
 }
 
-/// Writes a line of `-Xlog:jit`, with the members that every event has and then `members`.
-fn json_event(event: &str, task: Task, members: impl FnOnce() -> Value) {
-    if vm().flags.logs.has(Jit) {
-        let mut all = json!({ "event": event, "id": task.id, "uptime_ms": vm().started.elapsed().as_millis() as u64 });
-        if let (Some(all), Value::Object(members)) = (all.as_object_mut(), members()) {
-            all.extend(members);
-        }
-        log::write(Jit, format_args!("{all}"));
-    }
+fn location((method, position): Place) -> Location<'static> {
+    JavaFrame { method, position: Some(position) }.location()
 }
 
-fn with_place(mut members: Value, place: Place) -> Value {
-    let (method, (bci, line)) = (place.0, bci_and_line(place));
-    members["method"] = format!("{method:?}").into();
-    members["file"] = method.constants().file.source_file.map(|name| name.to_string()).into();
-    (members["bci"], members["line"]) = (bci.into(), line.into());
-    members
+fn with_place(members: Value, place: Place) -> Value {
+    location(place).describe_in(members)
 }
 
 fn warn_if_failed(result: io::Result<()>) {
@@ -104,17 +93,9 @@ fn skipped(task: Task, Bailout(reason): &Bailout) {
 }
 
 pub(super) fn ended(task: Task, symbols: &Symbols, outcome: Result<&CompiledCode, &Bailout>, time: Duration) {
-    sampling::event(time, || Happening::Compilation { method: task.version.method.to_string() });
-    json_event("compilation", task, || {
-        json!({
-            "method": format!("{:?}", task.version.method),
-            "loop_bci": task.loop_bci(),
-            "time_us": time.as_micros() as u64,
-            "code_bytes": outcome.ok().map(|code| code.bytes.len()),
-            "rewrites": outcome.ok().map(|code| code.diagnostics.fuel_used),
-            "bailout": outcome.err().map(|bailout| &bailout.0),
-        })
-    });
+    let sizes = outcome.map(|code| (code.bytes.len(), code.diagnostics.fuel_used)).map_err(|it| it.0.as_str());
+    let (method, loop_bci) = (task.version.method, task.loop_bci());
+    Notice::Compilation(Compilation { id: task.id, method, loop_bci, time, outcome: sizes }).send();
     let code = match outcome {
         Ok(code) => code,
         Err(bailout) => return skipped(task, bailout),
@@ -130,7 +111,7 @@ pub(super) fn ended(task: Task, symbols: &Symbols, outcome: Result<&CompiledCode
 
 fn remark(task: Task, symbols: &Symbols, remark: &Remark) {
     let origin = Origin { method: remark.method, position: remark.position };
-    json_event("remark", task, || {
+    log::jit("remark", task.id, || {
         let (kind, target) = match remark.subject {
             RemarkSubject::Inline(callee) => ("inline", format!("{:?}", symbols.method(callee))),
             RemarkSubject::Intrinsic(callee) => ("intrinsic", format!("{:?}", symbols.method(callee))),
@@ -164,17 +145,13 @@ fn remark(task: Task, symbols: &Symbols, remark: &Remark) {
 
 pub(super) fn not_entrant(task: Task, reason: &str) {
     compilation_event(format_args!("{task}   made not entrant: {reason}"));
-    json_event("invalidation", task, || json!({ "method": format!("{:?}", task.version.method), "reason": reason }));
+    log::jit("invalidation", task.id, || json!({ "method": format!("{:?}", task.version.method), "reason": reason }));
 }
 
 /// A frame of the task's code has gone back to tier 0 at `origin`.
 pub(crate) fn deoptimized(task: Task, place: Place, reason: impl Display) {
     vm().jit.events.deoptimizations.add(format_args!("{task}   {reason} in {} {}", source_place(place), place.0));
-    sampling::event(Duration::ZERO, || Happening::Deoptimization {
-        place: sampling::place(place),
-        reason: reason.to_string(),
-    });
-    json_event("deoptimization", task, || with_place(json!({ "reason": reason.to_string() }), place));
+    Notice::Deoptimization { id: task.id, root: task.version.method, at: location(place), reason: &reason }.send();
 }
 
 pub(super) fn assembly(task: Task, symbols: &Symbols, bytes: &[u8], address: usize, diagnostics: &Diagnostics) {

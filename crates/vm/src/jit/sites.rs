@@ -112,6 +112,12 @@ impl Sites {
         Some(PackedSite { sites: self, summary: &self.summaries[index] })
     }
 
+    /// The first site from this offset on, or else the last.
+    pub fn nearest(&self, offset: u32) -> Option<PackedSite<'_>> {
+        let index = self.summaries.partition_point(|summary| summary.return_offset < offset);
+        Some(PackedSite { sites: self, summary: self.summaries.get(index).or(self.summaries.last())? })
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = PackedSite<'_>> {
         self.summaries.iter().map(|summary| PackedSite { sites: self, summary })
     }

@@ -9,6 +9,7 @@ use crate::vm;
 use file::LogFile;
 use longship_flags::{Decorator, Flags, Log, Output, Subject};
 use parking_lot::Mutex;
+use serde_json::{Value, json};
 use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -16,8 +17,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// The outputs of `-Xlog`. Standard output is always one, as a program can turn on the log of collections there.
 pub(crate) struct Outputs {
     all: Vec<(Log, Option<Mutex<LogFile>>)>,
-    /// Whether standard output has the collections.
+    /// Whether standard output has the collections, and the classes that are loaded and unloaded.
     pub prints_collections: AtomicBool,
+    pub prints_classes: AtomicBool,
 }
 
 impl Outputs {
@@ -35,6 +37,7 @@ impl Outputs {
         Ok(Self {
             all: logs.into_iter().map(open).collect::<io::Result<_>>()?,
             prints_collections: flags.log_gc.into(),
+            prints_classes: flags.log_classes.into(),
         })
     }
 }
@@ -43,11 +46,25 @@ pub(crate) fn gc(text: Arguments<'_>) {
     write(Subject::Gc, text);
 }
 
+/// Writes a line of `-Xlog:jit`, with the members that every event has and then `members`.
+pub(crate) fn jit(event: &str, id: u32, members: impl FnOnce() -> Value) {
+    if vm().flags.logs.has(Subject::Jit) {
+        let mut all = json!({ "event": event, "id": id, "uptime_ms": vm().started.elapsed().as_millis() as u64 });
+        if let (Some(all), Value::Object(members)) = (all.as_object_mut(), members()) {
+            all.extend(members);
+        }
+        write(Subject::Jit, format_args!("{all}"));
+    }
+}
+
 /// Writes a line to each output that has the subject.
 pub(crate) fn write(subject: Subject, text: Arguments<'_>) {
     for (log, file) in &vm().log.all {
         let is_wanted = match (subject, &log.output) {
             (Subject::Gc, Output::Stdout) => vm().log.prints_collections.load(Relaxed),
+            (Subject::ClassLoad | Subject::ClassUnload, Output::Stdout) if vm().log.prints_classes.load(Relaxed) => {
+                true
+            }
             _ => log.subjects.contains(&subject),
         };
         if !is_wanted {
@@ -80,6 +97,6 @@ fn decoration(decorator: Decorator, subject: Subject) -> String {
         // SAFETY: the call has no preconditions.
         Decorator::Tid => unsafe { libc::gettid() }.to_string(),
         Decorator::Level => "info".into(),
-        Decorator::Tags => subject.tag().into(),
+        Decorator::Tags => subject.tag().replace('+', ","),
     }
 }

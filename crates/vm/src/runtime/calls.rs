@@ -1,15 +1,21 @@
 //! What the VM does when a stub calls it.
 
 use super::stub::Stub;
-use super::{continuation, deoptimize, implicit, thaw, tier_up, unpaired_locks, unwind, virtual_objects, wrappers};
+use super::{
+    allocation_samples, continuation, deoptimize, implicit, probes, thaw, tier_up, unpaired_locks, unwind,
+    virtual_objects, wrappers,
+};
 use crate::arch::stubs::{Outcome, StubFrame};
 use crate::class::Hub;
+use crate::events::Topics;
 use crate::heap::barrier;
 use crate::lang::names;
 use crate::memory::window;
 use crate::signals::mapping_faults;
 use crate::thread::native;
-use crate::{Class, Fault, Handle, JavaFrame, Method, Obj, Result, SharedThread, Thread, ValuePlace, vm};
+use crate::{
+    Class, Fault, Handle, JavaFrame, Method, Obj, Result, SharedThread, Thread, Value, ValuePlace, Watches, vm,
+};
 use longship_abi::StubCall;
 use longship_classfile::{Instruction, InvokeKind, Kind};
 use longship_compiler::interface::{ImplicitException, Kernel, Location, RuntimeCall};
@@ -33,13 +39,20 @@ pub(super) unsafe extern "C" fn handle_native(thread: *const SharedThread, frame
     // SAFETY: as in `handle`.
     let (mut thread, stub) = unsafe { (Thread::from_shared(thread), Stub::new(frame)) };
     // The first call binds the method, so one that is called only once gets no wrapper.
-    if stub.method().binding().is_some_and(|binding| binding.has_jni_function()) {
+    if stub.method().binding().is_some_and(|binding| binding.has_jni_function()) && !crate::code::is_debuggable() {
         wrappers::wrap(&thread, stub.method());
     }
     thread.scope(|thread| {
         // SAFETY: only the arguments are read through this reference, and nothing writes those.
-        match native::call(thread, stub.method(), unsafe { &*frame }) {
-            Ok(_) if thread.is_departing() => continuation::freeze(thread, stub),
+        let mut outcome = native::call(thread, stub.method(), unsafe { &*frame });
+        if outcome.is_ok() && thread.is_departing() {
+            return continuation::freeze(thread, stub);
+        }
+        let is_observed = thread.shared().is_to_suspend() || thread.is_watched(Watches::ORDERS);
+        if is_observed || (Topics::NATIVE_ALLOCATIONS | Topics::SAMPLED_OBJECTS).are_wanted() {
+            outcome = after_observed_native(thread, stub.method(), outcome);
+        }
+        match outcome {
             Ok(value) => {
                 // The result overwrites the method's cell, after which the stack cannot be walked.
                 deoptimize::stress(thread);
@@ -49,6 +62,19 @@ pub(super) unsafe extern "C" fn handle_native(thread: *const SharedThread, frame
             Err(thrown) => unwind::throw(thread, stub, thread.catch(thrown)),
         }
     })
+}
+
+#[cold]
+fn after_observed_native(thread: &mut Thread, method: &Method, outcome: Result<Value>) -> Result<Value> {
+    if let Ok(result) = outcome {
+        allocation_samples::after_native(thread, method, result);
+    }
+    thread.heed_suspension();
+    // A thread that is to throw has been interrupted, so only these return for that reason.
+    if matches!(method.name().0, b"wait0" | b"sleepNanos0" | b"park") || !method.class().loader().is_boot() {
+        thread.throw_ordered_exception()?;
+    }
+    outcome
 }
 
 /// The arguments of a runtime call, read before anything can overwrite or move them.
@@ -70,6 +96,16 @@ impl Words {
     fn object(self, _thread: &Thread, index: usize) -> Obj<'_> {
         // SAFETY: as for `class`.
         unsafe { Obj::from_address(self.0[index] as usize) }.expect("generated code has checked for null")
+    }
+
+    /// The bytes that the call asks for, if it is an allocation that may reach a safepoint.
+    fn requested_size(self, call: RuntimeCall) -> Option<usize> {
+        match call {
+            RuntimeCall::NewInstance => Some(self.class(0).hub().size as usize),
+            RuntimeCall::NewArray => Some(self.class(0).hub().array_size(self.int(1).try_into().ok()?)),
+            RuntimeCall::NewGroup => Some(self.int(2) as usize),
+            _ => None,
+        }
     }
 
     fn value_place(self, thread: &Thread) -> ValuePlace {
@@ -113,8 +149,12 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         StubCall::Link => {
             let frame = stub.caller(thread);
             let code = frame.code.as_baseline();
-            stub.set_result(Kind::Int, code.link(thread, code.site(frame.offset()).position)?.into());
+            let link = code.link(thread, code.site(frame.offset()).position)?;
+            thread.heed_suspension();
+            stub.set_result(Kind::Int, link.into());
         }
+        StubCall::Probe => return probes::at_instruction(thread, stub),
+        StubCall::EntryProbe => return probes::at_entry(thread, stub),
         StubCall::AddEdge => return Ok(tier_up::add_edge(thread, stub)),
         StubCall::InvocationLimit => return Ok(tier_up::at_entry(thread, stub)),
         StubCall::IterationLimit => return Ok(tier_up::in_loop(thread, stub)),
@@ -125,6 +165,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         StubCall::NewMultiArray => {
             let lengths = stacked_lengths(thread, stub);
             let array = thread.new_multi_array(words.class(0), &lengths)?;
+            thread.consider_sample(array);
             thread.shared().result.store(address(thread, array), Relaxed);
         }
         StubCall::CheckLocks => unpaired_locks::check(thread, stub)?,
@@ -144,9 +185,17 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
         deoptimize::stress(thread);
         virtual_objects::stop_exceeding_budget(thread);
     }
+    if (Topics::SAMPLED_OBJECTS | Topics::BUFFER_REFILLS).are_wanted()
+        && let Some(size) = words.requested_size(call)
+        && allocation_samples::defer_to_tier_0(thread, stub, words.class(0), size)
+    {
+        return Ok(0);
+    }
     let made = match call {
-        RuntimeCall::NewInstance => thread.new_instance(words.class(0))?,
-        RuntimeCall::NewArray => thread.new_array(words.class(0), words.int(1))?,
+        RuntimeCall::NewInstance => thread.new_instance(words.class(0)).inspect(|&it| thread.consider_sample(it))?,
+        RuntimeCall::NewArray => {
+            thread.new_array(words.class(0), words.int(1)).inspect(|&it| thread.consider_sample(it))?
+        }
         RuntimeCall::NewGroup => {
             return Ok(thread.new_group(words.class(0), words.int(1), words.int(2) as usize)?.address() as u64);
         }
@@ -179,6 +228,7 @@ fn runtime_call(thread: &mut Thread, stub: Stub, call: RuntimeCall, words: Words
             if thread.shared().take_sample_request() {
                 vm().jit.hot_code.take_sample(thread, call == RuntimeCall::EntryPoll);
             }
+            probes::at_poll(thread, stub)?;
             return mapping_faults::deliver(thread, stub).map(|()| 0);
         }
         RuntimeCall::InitializeClass => return words.class(0).initialize(thread).map(|()| 0),

@@ -10,6 +10,7 @@ use super::thaw;
 use crate::Departure;
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs::{Outcome, OutgoingCall, StubFrame};
+use crate::events::Topics;
 use crate::frames::mounted::Mounted;
 use crate::frames::stack_chunk::{ANY_INSPECTIONS, CONTINUATION, Header, MARKED, StackChunk};
 use crate::frames::{Activation, JavaFrame, StackSpan};
@@ -38,9 +39,7 @@ pub fn frozen_frames(continuation: Obj<'_>) -> Vec<JavaFrame<'_>> {
     let Some(chunk) = StackChunk::of_continuation(continuation).filter(|chunk| !chunk.is_empty()) else {
         return Vec::new();
     };
-    let activations =
-        chunk.native().map(Activation::Native).into_iter().chain(chunk.frames().map(Activation::Generated));
-    activations.flat_map(Activation::java_frames).collect()
+    chunk.activations().flat_map(Activation::java_frames).collect()
 }
 
 impl Thread {
@@ -57,8 +56,11 @@ impl Thread {
                 return Err(self.throw_stack_overflow());
             }
             if let Some(object) = chunk.monitor() {
-                let Some(was_notified) = self.take_awaited_monitor(object) else { return Ok(Departure::Blocked) };
-                is_interrupted = chunk.native().is_some() && !was_notified && vm().library.is_interrupted(self);
+                let Some(stay) = self.take_awaited_monitor(object) else { return Ok(Departure::Blocked) };
+                is_interrupted = chunk.native().is_some() && !stay.was_notified && vm().library.is_interrupted(self);
+                if (Topics::CONTENTION | Topics::WAITS).are_wanted() {
+                    self.post(stay.end(self.handle(object), is_interrupted));
+                }
             }
         }
         // The lock stack comes and goes with the continuation.
@@ -109,7 +111,9 @@ impl Thread {
     /// Has the innermost continuation leave when the current native method returns, unless it is pinned. For the
     /// continuation that method then returns 0.
     pub fn yield_continuation(&mut self) -> Result<Option<Pinned>> {
-        let pinned = self.pinned(|_| true);
+        // A listener may run Java code between a virtual thread's mount and its continuation's.
+        let is_outside = self.local().continuations.innermost().is_none();
+        let pinned = if is_outside { Some(Pinned::Native) } else { self.pinned(|_| true) };
         if pinned.is_none() {
             self.make_room_to_freeze()?;
             self.depart(Departure::Yielded, None);
@@ -131,7 +135,7 @@ impl Thread {
     }
 
     #[inline]
-    pub(super) fn is_departing(&self) -> bool {
+    pub(crate) fn is_departing(&self) -> bool {
         self.local().continuations.leaving.get().is_some()
     }
 

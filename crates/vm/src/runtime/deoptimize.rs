@@ -6,6 +6,7 @@ use super::stub::Stub;
 use super::virtual_objects::Rebuilt;
 use crate::arch::stubs::Outcome;
 use crate::code::CodeKind;
+use crate::debugging::Deferred;
 use crate::frames::described::{compiled, symbols, version_of};
 use crate::frames::{Activation, Frame};
 use crate::jit::{self};
@@ -96,12 +97,19 @@ fn mark_some_frames(thread: &Thread) {
 }
 
 /// Appends the words of the tier-0 frame for `description`, from its stack pointer up to its return address.
-fn append_frame(image: &mut Vec<u64>, frame: &Frame, rebuilt: &Rebuilt, description: &FrameDescription) {
+fn append_frame(
+    image: &mut Vec<u64>,
+    frame: &Frame,
+    rebuilt: &Rebuilt,
+    description: &FrameDescription,
+    changed_locals: impl Iterator<Item = (usize, u64)>,
+) {
     let layout = version_of(frame, description).baseline().as_baseline().tables.frame;
     let start = image.len();
     image.resize(start + layout.size as usize / WORD, 0);
     let mut set = |offset: u32, bits| image[start + offset as usize / WORD] = bits;
     (0..).zip(&description.slots).for_each(|(slot, &value)| set(layout.slot(slot), rebuilt.read(value)));
+    changed_locals.for_each(|(slot, bits)| set(layout.slot(slot as u32), bits));
     set(layout.lock(), rebuilt.read(description.method_lock));
     set(layout.profile_base(), profile_base(frame, description) as u64);
 }
@@ -132,17 +140,20 @@ fn replace(thread: &Thread, stub: Stub, frame: &Frame, exception: Option<Handle>
     };
     jit::report::deoptimized(compiled(frame).task, (version_of(frame, innermost).method, innermost.position), reason);
     let mut pc = tier_0_address(frame, innermost, site.resume, exception.is_some());
-    let rebuilt = Rebuilt::new(thread, frame, site);
+    let Deferred { objects, locals } = Deferred::take(thread, frame, site.frames.len());
+    let rebuilt = Rebuilt::new(thread, frame, site, objects);
+    rebuilt.take_elided_locks(thread, site);
+    let changed = |depth| locals.iter().filter(move |local| local.0 == depth).map(|local| (local.1, local.2));
     let mut image = thread.local().frame_image.borrow_mut();
     image.clear();
     if exception.is_some() {
         // As if the frame had called the unwind stub.
         image.push(std::mem::replace(&mut pc, window::address(vm().stubs().unwind)) as u64);
     }
-    append_frame(&mut image, frame, &rebuilt, innermost);
-    for caller in callers.iter().rev() {
+    append_frame(&mut image, frame, &rebuilt, innermost, changed(0));
+    for (depth, caller) in (1..).zip(callers.iter().rev()) {
         image.push(tier_0_address(frame, caller, Resume::AfterCall, false) as u64);
-        append_frame(&mut image, frame, &rebuilt, caller);
+        append_frame(&mut image, frame, &rebuilt, caller, changed(depth));
     }
     let sp = frame.return_slot() - image.len() * WORD;
     if !thread.can_squeeze_in(sp) {

@@ -1,18 +1,20 @@
 //! What generated code calls the VM for.
 
+mod allocation_samples;
 mod calls;
 pub(crate) mod continuation;
 mod deoptimize;
 pub(crate) mod foreign;
 mod implicit;
 pub(crate) mod linkers;
+mod probes;
 mod scalarized;
 pub(crate) mod stub;
 mod thaw;
 mod tier_up;
 pub(crate) mod unpaired_locks;
 mod unwind;
-mod virtual_objects;
+pub(crate) mod virtual_objects;
 pub(crate) mod wrappers;
 
 use crate::arch::stubs;

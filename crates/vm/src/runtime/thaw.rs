@@ -8,7 +8,7 @@ use crate::arch::stubs::Outcome;
 use crate::code::CodeKind;
 use crate::frames::StackChunk;
 use crate::frames::mounted::Mounted;
-use crate::{Thread, vm};
+use crate::{Thread, Watches, vm};
 use longship_abi::StubCall;
 
 const WORD: usize = size_of::<usize>();
@@ -35,11 +35,14 @@ impl Thawed {
         let Mounted { base, thawed_bytes, .. } = continuations.innermost().expect("the continuation is mounted");
         let (sp, step) = (base - stack.len(), thawed_bytes.clamp(FIRST_STEP, LONGEST_STEP));
         // Code that has become wrong has its frames marked at a safepoint, which cannot reach these.
-        let may_be_wrong = chunk.header().inspections != vm().threads.inspections();
+        // Nor can a debugger.
+        let is_watched = thread.is_watched(Watches::all() - Watches::THROWS);
+        let may_be_wrong = chunk.header().inspections != vm().threads.inspections() || is_watched;
         let (mut end, mut diverted) = (stack.end, Vec::new());
         if may_be_wrong || stack.len() > step + LEAST_REST {
             for frame in chunk.frames() {
-                let is_wrong = || matches!(&frame.code.kind, CodeKind::Optimized(code) if code.is_invalidated());
+                let is_wrong =
+                    || matches!(&frame.code.kind, CodeKind::Optimized(code) if is_watched || code.is_invalidated());
                 if may_be_wrong && (frame.is_marked || is_wrong()) {
                     diverted.push((sp + (frame.sp - WORD - stack.start), frame.pc));
                 }

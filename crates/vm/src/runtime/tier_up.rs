@@ -1,5 +1,6 @@
 //! What tier 0's counters and traces ask of the VM, up to moving a frame into optimized code.
 
+use super::probes;
 use super::stub::Stub;
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs::Outcome;
@@ -37,7 +38,7 @@ pub(super) fn at_entry(thread: &mut Thread, stub: Stub) -> Outcome {
         return Outcome::Return;
     }
     vm().jit.policy.count_invocations(thread, code.version);
-    if code.method().entry() == frame.code.start() {
+    if code.method().entry() == frame.code.start() || probes::needs_tier_0(thread) {
         return Outcome::Return;
     }
     let (mut places, mut slot) = (ArgumentPlaces::default(), 0);
@@ -67,6 +68,9 @@ pub(super) fn in_loop(thread: &mut Thread, stub: Stub) -> Outcome {
     let Some(entry) = vm().jit.policy.count_iterations(thread, code.version, code.site(frame.offset()).position) else {
         return Outcome::Return;
     };
+    if probes::needs_tier_0(thread) {
+        return Outcome::Return;
+    }
     let (layout, body) = (&code.tables.frame, &code.version.body);
     let depth = body.stack_depth(code.site(frame.offset()).position).expect("the loop is running");
     let slots = (0..u32::from(body.max_locals) + u32::from(depth)).map(|slot| layout.slot(slot));

@@ -47,14 +47,18 @@ fn box_vector<'t>(thread: &'t Thread, frame: &Frame, object: &VirtualObject) -> 
 }
 
 /// An optimized frame whose virtual objects exist. No safepoint may pass while it is in use.
-pub(super) struct Rebuilt<'f> {
+pub(crate) struct Rebuilt<'f> {
     frame: &'f Frame,
-    addresses: Vec<u64>,
+    /// By the index of the virtual object.
+    pub addresses: Vec<u64>,
 }
 
 impl<'f> Rebuilt<'f> {
-    /// Makes the objects, and takes the locks that the code has left out.
-    pub fn new(thread: &Thread, frame: &'f Frame, site: &Site) -> Self {
+    /// Makes the objects, unless that has been done `earlier` for a debugger.
+    pub fn new(thread: &Thread, frame: &'f Frame, site: &Site, earlier: Option<Vec<u64>>) -> Self {
+        if let Some(addresses) = earlier {
+            return Self { frame, addresses };
+        }
         let is_present = |object: &VirtualObject| read(frame, object.presence) as u32 != 0;
         // What an object has escaped as may be virtual in turn, after another round of the analysis. Both are then one object.
         let successor = |object: &VirtualObject| match object.existing {
@@ -110,10 +114,13 @@ impl<'f> Rebuilt<'f> {
             let place = holder.value_place((offset | object::VALUE_FIELD) as usize).expect("the field is flat");
             rebuilt.object(thread, value).inspect(|&value| place.store(holder, Some(value)));
         }
-        for &lock in &site.elided_locks {
-            thread.lock_uncontended(rebuilt.object(thread, lock).expect("null has no lock"));
-        }
         rebuilt
+    }
+
+    pub fn take_elided_locks(&self, thread: &Thread, site: &Site) {
+        for &lock in &site.elided_locks {
+            thread.lock_uncontended(self.object(thread, lock).expect("null has no lock"));
+        }
     }
 
     /// The bits of a slot of a tier-0 frame.

@@ -51,6 +51,7 @@ pub(super) unsafe extern "C" fn finish(shared: *const SharedThread, frame: *mut 
     let (mut thread, stub) = unsafe { (Thread::from_shared(shared), Stub::new(frame)) };
     thread.shared().enter_running();
     let [state, mut result, is_reference] = thread.shared().arguments.each_ref().map(|word| word.load(Relaxed));
+    thread.heed_suspension();
     let outcome = thread.check_exception();
     if is_reference != 0 && outcome.is_ok() {
         // SAFETY: JNI obliges a function that has not thrown to return null or a reference that is still valid.

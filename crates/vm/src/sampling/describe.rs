@@ -2,7 +2,7 @@
 
 use super::{Output, causes};
 use crate::code::{Code, CodeKind};
-use crate::jit::report::{Place as Located, bci_and_line};
+use crate::jit::report::Place as Located;
 use crate::jit::{Compiled, Symbols};
 use crate::vm;
 use longship_classfile::Position;
@@ -19,6 +19,10 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
+    pub fn is_empty(&self) -> bool {
+        self.size == 0
+    }
+
     /// The compilation still holds off redefinitions.
     pub fn of(code: &CompiledCode, symbols: &Symbols) -> Self {
         let note = |remark: &Remark| {
@@ -42,11 +46,15 @@ impl Notes {
     }
 }
 
-pub(crate) fn place(located @ (method, _): Located) -> Place {
-    let ((bci, line), class) = (bci_and_line(located), method.class().name().dotted());
+fn place((method, position): Located) -> Place {
+    place_of(crate::JavaFrame { method, position: Some(position) }.location())
+}
+
+pub(super) fn place_of(at: crate::events::Location<'_>) -> Place {
+    let class = at.method.class().name().dotted();
     let folders = class.rsplit_once('.').map_or(String::new(), |(package, _)| package.replace('.', "/") + "/");
-    let path = method.constants().file.source_file.map(|file| format!("{folders}{file}"));
-    Place { method: method.to_string(), path, line, bci }
+    let path = at.method.constants().file.source_file.map(|file| format!("{folders}{file}"));
+    Place { method: at.method.to_string(), path, line: at.line(), bci: at.bci.unwrap_or(0) }
 }
 
 fn place_id(output: &mut Output, located @ (method, position): Located) -> PlaceId {

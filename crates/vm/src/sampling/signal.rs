@@ -1,19 +1,22 @@
 //! Taking one sample. The stack may be in any state, so every word is a guess that the code cache has to confirm.
 
-use super::{SAMPLER, causes};
+use super::{IS_COLLECTING, SAMPLER, UNWINDING, causes, is_on};
 use crate::arch::baseline::ENTRY_WITH_PROFILE;
 use crate::arch::signal;
 use crate::arch::stubs::StubFrame;
 use crate::code::{Code, CodeKind};
-use crate::{Thread, vm};
+use crate::events::Location;
+use crate::memory::window;
+use crate::{JavaFrame, Thread, vm};
 use libc::{c_int, c_void, siginfo_t, ucontext_t};
+use longship_classfile::Position;
 use std::cell::Cell;
 use std::io;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 /// Of processor time, on all threads together. The kernel's tick allows little less.
 const INTERVAL_MICROSECONDS: i64 = 4000;
-const MAX_FRAMES: usize = 256;
+pub(super) const MAX_FRAMES: usize = 256;
 /// How far above the stack pointer a kernel or a stub may have its return address.
 const MAX_LEAF_WORDS: usize = 16;
 const WORD: usize = size_of::<usize>();
@@ -22,40 +25,80 @@ thread_local! {
     static STACK_END: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Lets samples read this thread's stack from the caller's frame down.
+/// Lets samples read this thread's stack.
 pub(crate) fn note_stack_end() {
-    let marker = 0u8;
-    STACK_END.set(std::hint::black_box(&raw const marker).addr());
+    STACK_END.set(crate::thread::current_stack().map_or(0, |stack| stack.end));
+}
+
+pub(super) fn install(signal: c_int, handler: extern "C" fn(c_int, *mut siginfo_t, *mut c_void)) -> io::Result<()> {
+    // SAFETY: all zeroes is a valid `sigaction`, and the handler has the type that `SA_SIGINFO` asks for.
+    let status = unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = handler as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
+        libc::sigaction(signal, &action, std::ptr::null_mut())
+    };
+    if status != 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 pub(super) fn start_timer() -> io::Result<()> {
+    install(libc::SIGPROF, on_tick)?;
     let interval = libc::timeval { tv_sec: 0, tv_usec: INTERVAL_MICROSECONDS };
     let timer = libc::itimerval { it_interval: interval, it_value: interval };
-    // SAFETY: all zeroes is a valid `sigaction`, and the handler has the type that `SA_SIGINFO` asks for.
-    let has_failed = unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        action.sa_sigaction = on_tick as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
-        libc::sigaction(libc::SIGPROF, &action, std::ptr::null_mut()) != 0
-            || libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut()) != 0
-    };
-    if has_failed { Err(io::Error::last_os_error()) } else { Ok(()) }
+    // SAFETY: the call only reads the timer.
+    let status = unsafe { libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut()) };
+    if status != 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// The handler stays, as a signal may be on its way.
+pub(super) fn stop_timer() {
+    // SAFETY: all zeroes is a timer that is off.
+    unsafe { libc::setitimer(libc::ITIMER_PROF, &std::mem::zeroed(), std::ptr::null_mut()) };
 }
 
 /// A sample is the interrupted address, or a [`causes::mark`] if that is outside Java code, and then return addresses.
 extern "C" fn on_tick(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
     let Some(sampler) = SAMPLER.get() else { return };
-    sampler.unwinding.fetch_add(1, SeqCst);
-    if sampler.is_collecting.load(SeqCst) {
+    // SAFETY: the kernel passes it for the length of the handler.
+    let context = unsafe { &*context.cast::<ucontext_t>() };
+    let push = |sample: &[u32]| sampler.lost_samples.fetch_add(u64::from(!sampler.ring.push(sample)), Relaxed);
+    if is_on() && with_sample(context, &mut [0; MAX_FRAMES], push).is_none() {
         sampler.collecting_samples.fetch_add(1, Relaxed);
-    } else {
-        // SAFETY: the kernel passes it for the length of the handler.
-        let context = unsafe { &*context.cast::<ucontext_t>() };
-        let mut sample = [0; MAX_FRAMES];
-        let length = unwind(signal::pc(context), signal::sp(context), &mut sample);
-        sampler.lost_samples.fetch_add(u64::from(!sampler.ring.push(&sample[..length])), Relaxed);
     }
-    sampler.unwinding.fetch_sub(1, SeqCst);
+}
+
+/// `None` during a collection, which may free code.
+pub(super) fn with_sample<R>(context: &ucontext_t, sample: &mut [u32], look: impl FnOnce(&[u32]) -> R) -> Option<R> {
+    UNWINDING.fetch_add(1, SeqCst);
+    let result = (!IS_COLLECTING.load(SeqCst)).then(|| {
+        let length = unwind(signal::pc(context), signal::sp(context), sample);
+        look(&sample[..length])
+    });
+    UNWINDING.fetch_sub(1, SeqCst);
+    result
+}
+
+/// For another profiler's signal handler: shows `visit` the Java frames of the current thread, youngest first, up to the latest call from
+/// the VM. It takes no lock and allocates nothing. False during a collection.
+pub fn walk_interrupted_stack(context: &ucontext_t, mut visit: impl FnMut(Location<'_>)) -> bool {
+    with_sample(context, &mut [0; 4 * MAX_FRAMES], |sample| decode(sample, |frame| visit(frame.location()))).is_some()
+}
+
+/// No collection may have begun since the sample was taken.
+pub(super) fn decode<'m>(sample: &[u32], mut visit: impl FnMut(JavaFrame<'m>)) {
+    for (index, address) in sample.iter().map(|&offset| window::address(offset)).enumerate() {
+        let Some(code) = java_code(address) else { continue };
+        let end = (address - code.start()) as u32 + u32::from(index == 0);
+        let mut visit = |(method, position)| visit(JavaFrame { method, position: Some(position) });
+        match &code.kind {
+            CodeKind::Baseline(code) => visit((code.method(), code.tables.position_before(end))),
+            CodeKind::Optimized(code) if !code.has_lost_classes() => match code.sites.nearest(end) {
+                Some(site) => site.places().for_each(visit),
+                None => visit((code.method, Position(0))),
+            },
+            _ => {}
+        }
+    }
 }
 
 fn java_code(pc: usize) -> Option<&'static Code> {

@@ -7,13 +7,14 @@
 use super::monitors::{Monitor, Owner, Waiter};
 use super::reservations::is_reserved;
 use super::{Handle, SharedThread, Thread};
+use crate::events::Event;
 use crate::heap::Obj;
 use crate::lang::names;
 use crate::{Result, ThreadStatus, vm};
 use longship_abi::header::{INFLATED, LOCKED};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// How often a thread tries for a held lock before it blocks. It pauses twice as long each time, which leaves the object's
 /// cache line to the owner, and in all about as long as a switch to another thread takes.
@@ -126,7 +127,7 @@ impl Thread {
     }
 
     /// Runs `wait` as a thread that others see in this status, for this object.
-    fn awaiting<R>(&mut self, object: Handle, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
+    pub(super) fn awaiting<R>(&mut self, object: Handle, status: ThreadStatus, wait: impl FnOnce(&mut Self) -> R) -> R {
         self.local().awaited.set(Some(object.slot(self)));
         let previous = self.set_status(status);
         let result = wait(self);
@@ -147,6 +148,15 @@ impl Thread {
         }
     }
 
+    /// A suspended thread must not come to own the monitor, so it passes its turn on.
+    fn try_lock_unless_suspended(&mut self, object: Handle) -> bool {
+        if self.shared.is_to_suspend() {
+            self.with_monitor(object.get(self), Monitor::offer);
+            self.heed_suspension();
+        }
+        self.try_lock(object)
+    }
+
     fn queue_for_lock(&mut self, object: Handle) {
         loop {
             let is_taken = self.with_monitor(object.get(self), |monitor| {
@@ -156,14 +166,19 @@ impl Thread {
                 is_taken
             });
             self.sleep_while_queued();
-            if is_taken || self.try_lock(object) {
+            if is_taken || self.try_lock_unless_suspended(object) {
                 return;
             }
         }
     }
 
     pub(super) fn lock_blocking(&mut self, object: Handle) {
-        self.awaiting(object, ThreadStatus::Blocked, |thread| thread.queue_for_lock(object));
+        let since = Instant::now();
+        self.awaiting(object, ThreadStatus::Blocked, |thread| {
+            thread.post(Event::Contention(object));
+            thread.queue_for_lock(object);
+        });
+        self.post(Event::ContentionEnd { object, since });
     }
 
     /// `monitorenter`. A virtual thread blocks its carrier.
@@ -222,9 +237,10 @@ impl Thread {
         }
     }
 
-    /// `Object.wait`. A virtual thread blocks its carrier.
-    pub fn wait(&mut self, object: Handle, deadline: Option<Instant>) -> Result<()> {
-        self.require_lock(object)?;
+    /// `Object.wait`, for the monitor's owner. A virtual thread blocks its carrier.
+    pub(super) fn wait(&mut self, object: Handle, timeout: Option<Duration>) -> Result<()> {
+        let since = Instant::now();
+        let deadline = timeout.and_then(|timeout| since.checked_add(timeout));
         let status = if deadline.is_some() { ThreadStatus::TimedWaiting } else { ThreadStatus::Waiting };
         let wait = |thread: &mut Self| {
             let holds = thread.with_monitor(object.get(thread), |monitor| {
@@ -234,7 +250,7 @@ impl Thread {
                 holds
             });
             let was_notified = thread.sleep_until_notified(object, deadline);
-            if !thread.try_lock(object) {
+            if !thread.try_lock_unless_suspended(object) {
                 if !was_notified {
                     thread.set_status(ThreadStatus::Blocked);
                 }
@@ -244,6 +260,8 @@ impl Thread {
             was_notified
         };
         let was_notified = !vm().library.is_interrupted(self) && self.awaiting(object, status, wait);
+        let has_timed_out = !was_notified && !vm().library.is_interrupted(self);
+        self.post(Event::WaitEnd { object, timeout, has_timed_out, since });
         // A notification must not be lost to an interrupt, so the interrupt stays pending instead.
         if !was_notified && vm().library.take_interrupt(self) {
             return Err(self.throw_plain(names::INTERRUPTED));

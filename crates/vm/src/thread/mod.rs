@@ -7,6 +7,7 @@ mod invoke;
 mod locking;
 pub(crate) mod monitors;
 pub(crate) mod native;
+pub(crate) mod orders;
 mod parker;
 mod reservations;
 pub(crate) mod safepoint;
@@ -18,11 +19,14 @@ mod unmounted;
 
 pub use handles::{Handle, HandleMark};
 pub use invoke::Value;
+pub use monitors::MonitorUsage;
 pub use native::{Arguments, Binding, NativeMethod};
+pub use orders::{ThreadId, Watches};
 pub use parker::Parker;
 pub use safepoint::{StoppedThreads, StoppedWorld, Threads};
 pub use shared::SharedThread;
 pub use statistics::{Contention, IS_TIMING_WAITS, ThreadStatistics};
+pub(crate) use system::current_stack;
 pub use system::set_native_thread_name;
 pub use unmounted::Departure;
 
@@ -110,6 +114,7 @@ impl Thread {
         // SAFETY: `blocking` holds the outer token mutably, and the thread runs before this one is used.
         let mut thread = unsafe { Self::from_shared(shared.as_ptr()) };
         thread.shared.enter_from_native();
+        thread.heed_suspension();
         let result = body(&mut thread);
         thread.shared.leave_running();
         result
@@ -122,6 +127,12 @@ impl Thread {
     pub(crate) unsafe fn peek_current<R>(look: impl FnOnce(&Thread) -> R) -> Option<R> {
         // SAFETY: the caller's contract.
         CURRENT.get().map(|shared| look(&unsafe { Self::from_shared(shared.as_ptr()) }))
+    }
+
+    /// The part of the current thread that others may hold, if it is attached.
+    pub fn current() -> Option<Arc<SharedThread>> {
+        // SAFETY: sharing touches neither the heap nor the local state.
+        unsafe { Self::peek_current(Self::share) }
     }
 
     /// Whether native code has started the thread.
@@ -190,6 +201,7 @@ impl Thread {
         self.shared.current_thread.set(Some(object));
         self.shared.carrier_thread.set(Some(object));
         self.shared.current_id.store(id, Relaxed);
+        self.read_orders();
     }
 
     /// Mounts a virtual thread, or goes back to its carrier. The locks that are held stay with the thread that was current.
@@ -197,6 +209,7 @@ impl Thread {
         self.inflate_stacked_locks();
         self.shared.current_thread.set(Some(object));
         self.shared.current_id.store(id, Relaxed);
+        self.read_orders();
     }
 
     /// The `threadId()` of `Thread.currentThread()`, or another unique number until there is one.

@@ -6,6 +6,7 @@
 use super::SharedThread;
 use super::unmounted::Unmounted;
 use crate::heap::{Obj, RootCell, Slot, SlotAccess};
+use crate::{StoppedWorld, ThreadId};
 use longship_abi::header::{INFLATED, LOCKED};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -78,6 +79,13 @@ impl Monitor {
         self.holds -= holds;
         if self.holds == 0 {
             self.owner = Owner::Nobody;
+            self.offer();
+        }
+    }
+
+    /// Wakes a thread that is blocked on it, if it is free.
+    pub fn offer(&mut self) {
+        if self.owner == Owner::Nobody {
             // One of each kind, as the virtual thread may be waiting for the carrier that the other one blocks.
             self.successor = self.blocked.pop_front().inspect(|next| next.is_queued.store(false, Relaxed));
             self.unmounted.wake_first();
@@ -132,6 +140,19 @@ impl Monitors {
         self.for_each(|monitor| visit(monitor.object.slot().get(), monitor.owner));
     }
 
+    fn usage(&self, object: Obj<'_>) -> MonitorUsage {
+        let table = self.shard(object.address()).lock();
+        let Some(monitor) = table.get(&object.address()) else { return MonitorUsage::default() };
+        let id = |thread: &Arc<SharedThread>| thread.java_id();
+        let mounted =
+            monitor.waiting.iter().filter_map(|it| if let Waiter::Mounted(it) = it { Some(id(it)) } else { None });
+        MonitorUsage {
+            owner: if let Owner::Thread(number) = monitor.owner { Some((number, monitor.holds)) } else { None },
+            entering: monitor.blocked.iter().map(id).collect(),
+            waiting: mounted.collect(),
+        }
+    }
+
     /// For a pause, during which no monitor moves.
     pub fn slots(&self) -> Vec<Slot> {
         let mut slots = Vec::new();
@@ -152,5 +173,26 @@ impl Monitors {
             let address = monitor.object.slot().get();
             self.shard(address).lock().insert(address, monitor);
         }
+    }
+}
+
+/// Who has an object's monitor, and which mounted threads want it.
+#[derive(Default)]
+pub struct MonitorUsage {
+    /// The number of a thread's id, and how often it has locked.
+    pub owner: Option<(u64, usize)>,
+    pub entering: Vec<ThreadId>,
+    pub waiting: Vec<ThreadId>,
+}
+
+impl StoppedWorld {
+    pub fn monitor_usage(&self, object: Obj<'_>) -> MonitorUsage {
+        let usage = crate::vm().monitors.usage(object);
+        let stacked = self.iter().find_map(|thread| {
+            let locks = &thread.shared().lock_stack[..thread.shared().lock_count.load(Relaxed)];
+            let holds = locks.iter().filter(|cell| cell.slot().get() == object.address()).count();
+            (holds > 0).then(|| (thread.id(), holds))
+        });
+        MonitorUsage { owner: usage.owner.or(stacked), ..usage }
     }
 }

@@ -2,6 +2,8 @@
 
 use crate::arch::convention::ArgumentPlaces;
 use crate::arch::stubs::StubFrame;
+use crate::events::Event;
+use crate::{Engine, Execution, Watches};
 use crate::{Method, Result, Thread, Value, vm};
 use longship_classfile::Kind;
 
@@ -77,7 +79,9 @@ impl<'a> Arguments<'a> {
 pub(crate) fn call(thread: &mut Thread, method: &'static Method, frame: &StubFrame) -> Result<Value> {
     let mut arguments = Arguments { method, source: Source::Frame(frame, ArgumentPlaces::default()) };
     match method.binding() {
-        Some(binding) if !method.is_synchronized() => (binding.native)(thread, &mut arguments),
+        Some(binding) if !method.is_synchronized() && !thread.is_watched(Watches::CALLS) => {
+            (binding.native)(thread, &mut arguments)
+        }
         _ => link_and_lock(thread, arguments),
     }
 }
@@ -96,7 +100,14 @@ fn link_and_lock(thread: &mut Thread, mut arguments: Arguments<'_>) -> Result<Va
         false => values[0].reference().expect("a receiver is not null"),
     });
     lock.inspect(|&object| thread.lock(object));
+    let is_reported = |thread: &Thread| thread.is_watched(Watches::CALLS) && !method.moves_continuations();
+    if is_reported(thread) {
+        thread.post(Event::MethodEntry(method));
+    }
     let result = native(thread, &mut Arguments { method, source: Source::Saved(values.iter()) });
+    if is_reported(thread) && !Engine::is_departing(thread) {
+        thread.post(Event::MethodExit { method, result: result.as_ref().ok().copied() });
+    }
     lock.inspect(|object| _ = thread.unlock(object.get(thread)));
     result
 }

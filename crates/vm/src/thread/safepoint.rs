@@ -79,12 +79,9 @@ impl<'a> StoppedThread<'a> {
         self.shared().current_id.load(std::sync::atomic::Ordering::Relaxed)
     }
 
-    /// But for those in frames.
-    pub fn visit_references(&self, visit: &mut impl FnMut(Slot)) {
+    /// The references that native code and the VM hold for it.
+    pub fn visit_handles(&self, visit: &mut impl FnMut(Slot)) {
         let thread = self.0;
-        let locks = &thread.lock_stack[..thread.lock_count.load(Relaxed)];
-        let cells = [&thread.pending_exception, &thread.current_thread, &thread.carrier_thread];
-        cells.into_iter().chain(locks).for_each(|cell| visit(cell.slot()));
         self.local().handles.slots().for_each(&mut *visit);
         // Each segment of Java frames has an anchor, and the oldest entry is from before the first.
         let outer = self.local().outer_anchors.borrow();
@@ -93,6 +90,15 @@ impl<'a> StoppedThread<'a> {
             // SAFETY: an anchor is a stub's frame that is still on the stack, and a wrapper's cells hold full references.
             unsafe { (*(anchor as *const StubFrame)).wrapper_cells().for_each(|cell| visit(Slot::full(cell))) };
         }
+    }
+
+    /// But for those in frames.
+    pub fn visit_references(&self, visit: &mut impl FnMut(Slot)) {
+        let thread = self.0;
+        let locks = &thread.lock_stack[..thread.lock_count.load(Relaxed)];
+        let cells = [&thread.pending_exception, &thread.current_thread, &thread.carrier_thread];
+        cells.into_iter().chain(locks).for_each(|cell| visit(cell.slot()));
+        self.visit_handles(visit);
     }
 }
 
@@ -235,6 +241,47 @@ impl Threads {
             self.resume(Some(&stopped.0));
             result
         })
+    }
+
+    /// Keeps `targets` stopped, and all objects in place, while `look` runs. The caller goes on running, so it can take handles, and is
+    /// among the threads that it looks at.
+    pub fn hold<R>(
+        &self,
+        caller: &mut Thread,
+        targets: &[Arc<SharedThread>],
+        look: impl FnOnce(&Thread, &StoppedThreads) -> R,
+    ) -> R {
+        if targets.iter().all(|target| std::ptr::eq(&**target, caller.shared())) {
+            return look(caller, &StoppedThreads(vec![caller.share()]));
+        }
+        let attached = |_: &Registry| targets.iter().filter(|it| it.is_registered.load(Relaxed)).cloned().collect();
+        self.hold_chosen(caller, attached, |caller, stopped| look(caller, &stopped))
+    }
+
+    /// The same for every thread.
+    pub fn hold_world<R>(&self, caller: &mut Thread, look: impl FnOnce(&Thread, &StoppedWorld) -> R) -> R {
+        self.hold_chosen(caller, |registry| registry.threads.clone(), |caller, all| look(caller, &StoppedWorld(all)))
+    }
+
+    fn hold_chosen<R>(
+        &self,
+        caller: &mut Thread,
+        choose: impl FnOnce(&Registry) -> Vec<Arc<SharedThread>>,
+        look: impl FnOnce(&Thread, StoppedThreads) -> R,
+    ) -> R {
+        let own = caller.share();
+        let others = caller.blocking(|| {
+            let others =
+                self.stop(|registry| choose(registry).into_iter().filter(|it| !Arc::ptr_eq(it, &own)).collect());
+            // The process is ending, so the caller will never run again.
+            if own.is_asked_to_stop() {
+                self.resume(Some(&others));
+            }
+            others
+        });
+        let result = look(caller, StoppedThreads(others.iter().cloned().chain([own]).collect()));
+        self.resume(Some(&others));
+        result
     }
 
     /// Has another thread that is running, chosen at random, take a sample at its next poll.

@@ -12,7 +12,7 @@ use longship_gc::Mutator;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
 /// A poll limit that every poll fails, although no safepoint is wanted.
@@ -25,6 +25,9 @@ pub(crate) enum Errand {
     ThrowMappingFault = 1,
     /// It has allocated past the heap's limits.
     Collect = 2,
+    Suspend = 4,
+    /// For a debugger that follows it closely.
+    LeaveOptimizedCode = 8,
 }
 
 /// A thread as generated code and other threads see it. The first fields are at `abi::thread`'s offsets.
@@ -53,6 +56,8 @@ pub struct SharedThread {
     state: AtomicU8,
     /// Whether it has begun to run since the collector last asked.
     has_run: AtomicBool,
+    /// A set of [`Watches`](super::Watches).
+    pub(super) watches: AtomicU32,
 
     /// The bytes of the stack below its limit.
     pub(super) stack_reserve: AtomicUsize,
@@ -98,6 +103,7 @@ const _: () = {
     assert!(offset_of!(SharedThread, vectors) == layout::VECTORS as usize);
     assert!(offset_of!(SharedThread, state) == layout::STATE as usize);
     assert!(offset_of!(SharedThread, has_run) == layout::HAS_RUN as usize);
+    assert!(offset_of!(SharedThread, watches) == layout::WATCHES as usize);
 };
 
 /// What only the thread itself uses, or whoever has stopped it.
@@ -121,6 +127,13 @@ pub(crate) struct LocalState {
     pub is_making_error: Cell<bool>,
     /// Set when optimized code has allocated without a safepoint although the heap is nearly full.
     pub has_exceeded_budget: Cell<bool>,
+    pub is_reporting_exhaustion: Cell<bool>,
+    /// See [`Thread::without_steps`].
+    pub hides_steps: Cell<bool>,
+    /// Set while an exception that a debugger has heard of is on its way back to the unwinder.
+    pub is_unwinding: Cell<bool>,
+    /// The count of allocated bytes from which the next object is sampled, or 0 if that is yet to be drawn.
+    pub next_sampled_byte: Cell<u64>,
 }
 
 impl SharedThread {
@@ -152,6 +165,7 @@ impl SharedThread {
             state: AtomicU8::new(State::Safe as u8),
             errands: AtomicU8::new(0),
             has_run: AtomicBool::new(false),
+            watches: AtomicU32::new(0),
             is_registered: AtomicBool::new(false),
             is_queued: AtomicBool::new(false),
             wakeup: Parker::default(),
@@ -172,6 +186,10 @@ impl SharedThread {
                 frame_image: RefCell::default(),
                 has_exceeded_budget: Cell::default(),
                 is_making_error: Cell::new(false),
+                is_reporting_exhaustion: Cell::new(false),
+                hides_steps: Cell::new(false),
+                is_unwinding: Cell::new(false),
+                next_sampled_byte: Cell::new(0),
             },
         }
     }
@@ -215,7 +233,7 @@ impl SharedThread {
         self.errands.load(Relaxed) & errand as u8 != 0
     }
 
-    /// Only the thread itself calls this, while it is running.
+    /// Only the thread itself calls this, while it is running, or whoever has stopped it.
     pub(crate) fn set_errand(&self, errand: Errand, is_due: bool) {
         let (before, others) = (self.own_poll_limit(), self.errands.load(Relaxed) & !(errand as u8));
         self.errands.store(if is_due { others | errand as u8 } else { others }, Relaxed);
@@ -227,11 +245,16 @@ impl SharedThread {
         self.carrier_thread.get(running)
     }
 
+    /// Its `Thread.currentThread()`.
+    pub fn current_object<'t>(&self, running: &'t Thread) -> Option<Obj<'t>> {
+        self.current_thread.get(running)
+    }
+
     pub(super) fn is_safe(&self) -> bool {
         self.state.load(SeqCst) != State::Running as u8
     }
 
-    pub(crate) fn is_running(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         self.state.load(Relaxed) == State::Running as u8
     }
 
@@ -279,6 +302,11 @@ impl SharedThread {
     pub fn interrupt(&self) {
         self.wakeup.unpark();
         self.permit.unpark();
+    }
+
+    /// Wakes the thread from [`Thread::doze`].
+    pub fn wake(&self) {
+        self.wakeup.unpark();
     }
 
     /// The permit of `LockSupport`.

@@ -30,7 +30,7 @@ pub(super) fn spawn<F: FnOnce() + Send + 'static>(stack_size: usize, body: F) ->
     }
 }
 
-pub(super) fn current_stack() -> io::Result<Range<usize>> {
+pub(crate) fn current_stack() -> io::Result<Range<usize>> {
     let (mut attributes, mut start, mut size) = (MaybeUninit::uninit(), null_mut(), 0);
     // SAFETY: the attributes are read and destroyed only if the first call has initialized them.
     unsafe {

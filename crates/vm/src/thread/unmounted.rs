@@ -6,8 +6,9 @@
 use super::monitors::{Monitor, Owner, Waiter};
 use super::reservations::is_reserved;
 use super::{Handle, Thread};
+use crate::events::{Event, Topics};
 use crate::heap::{Obj, Root};
-use crate::{Engine, Execution, Result, vm};
+use crate::{Engine, Execution, Result, ThreadStatus, vm};
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -42,6 +43,29 @@ struct Record {
     /// How many times it is to hold the monitor.
     holds: usize,
     stage: Stage,
+    stay: Stay,
+}
+
+/// The time that a thread spends off its carrier for a monitor.
+#[derive(Copy, Clone)]
+pub(crate) struct Stay {
+    since: Instant,
+    departure: Departure,
+    pub was_notified: bool,
+}
+
+impl Stay {
+    pub fn end(self, object: Handle, is_interrupted: bool) -> Event<'static> {
+        let Departure::Waiting(milliseconds) = self.departure else {
+            return Event::ContentionEnd { object, since: self.since };
+        };
+        let has_timed_out = !self.was_notified && !is_interrupted;
+        Event::WaitEnd { object, timeout: timeout_of(milliseconds), has_timed_out, since: self.since }
+    }
+}
+
+fn timeout_of(milliseconds: u64) -> Option<Duration> {
+    (milliseconds > 0).then(|| Duration::from_millis(milliseconds))
 }
 
 /// The unmounted threads of one monitor, by id.
@@ -58,9 +82,11 @@ impl Unmounted {
         self.records.is_empty()
     }
 
-    fn add(&mut self, thread: &Thread, holds: usize, stage: Stage) {
+    fn add(&mut self, thread: &Thread, holds: usize, departure: Departure) {
+        let stage = if departure == Departure::Blocked { Stage::Blocked } else { Stage::Waiting };
+        let stay = Stay { since: Instant::now(), departure, was_notified: false };
         let object = Arc::new(Root::new(thread.object().expect("a virtual thread has an object")));
-        self.records.insert(thread.id(), Record { thread: object, holds, stage });
+        self.records.insert(thread.id(), Record { thread: object, holds, stage, stay });
     }
 
     fn record(&mut self, id: u64) -> &mut Record {
@@ -88,39 +114,49 @@ impl Unmounted {
 impl Thread {
     /// `monitorenter` for generated code. A virtual thread departs instead of blocking, and comes back with the lock.
     pub(crate) fn lock_or_depart(&mut self, object: Handle) {
-        while !self.try_lock(object) {
-            if !Engine::prepare_to_unmount(self) {
-                return self.lock_blocking(object);
-            }
-            let take_or_depart = |monitor: &mut Monitor| {
-                if monitor.try_take(self.as_owner()) {
-                    return true;
-                }
-                // Nobody would release a lock that has been reserved in the meantime.
-                let departs = !is_reserved(object.get(self));
-                if departs {
-                    monitor.unmounted.add(self, 1, Stage::Blocked);
-                    monitor.unmounted.entering.push_back(self.id());
-                    Engine::depart(self, Departure::Blocked, Some(object.get(self)));
-                }
-                departs
-            };
-            if self.with_monitor(object.get(self), take_or_depart) {
-                return;
-            }
+        if self.try_lock(object) {
+            return;
         }
+        if !Engine::prepare_to_unmount(self) {
+            return self.lock_blocking(object);
+        }
+        let since = Instant::now();
+        if Topics::CONTENTION.are_wanted() {
+            self.awaiting(object, ThreadStatus::Blocked, |thread| thread.post(Event::Contention(object)));
+        }
+        while !self.take_or_depart(object) && !self.try_lock(object) {}
+        if !Engine::is_departing(self) {
+            self.post(Event::ContentionEnd { object, since });
+        }
+    }
+
+    /// False if it has done neither. Room has been made for the frames.
+    fn take_or_depart(&self, object: Handle) -> bool {
+        self.with_monitor(object.get(self), |monitor| {
+            if monitor.try_take(self.as_owner()) {
+                return true;
+            }
+            // Nobody would release a lock that has been reserved in the meantime.
+            let departs = !is_reserved(object.get(self));
+            if departs {
+                monitor.unmounted.add(self, 1, Departure::Blocked);
+                monitor.unmounted.entering.push_back(self.id());
+                Engine::depart(self, Departure::Blocked, Some(object.get(self)));
+            }
+            departs
+        })
     }
 
     /// `Object.wait` as a native method, which must return at once: a virtual thread departs instead of blocking. No
     /// milliseconds mean for ever.
     pub fn wait_or_depart(&mut self, object: Handle, milliseconds: u64) -> Result<()> {
         self.require_lock(object)?;
+        self.post(Event::Wait { object, timeout: timeout_of(milliseconds) });
         if vm().library.is_interrupted(self) || !Engine::prepare_to_unmount(self) {
-            let timeout = (milliseconds > 0).then(|| Duration::from_millis(milliseconds));
-            return self.wait(object, timeout.and_then(|timeout| Instant::now().checked_add(timeout)));
+            return self.wait(object, timeout_of(milliseconds));
         }
         self.with_monitor(object.get(self), |monitor| {
-            monitor.unmounted.add(self, monitor.holds, Stage::Waiting);
+            monitor.unmounted.add(self, monitor.holds, Departure::Waiting(milliseconds));
             monitor.waiting.push_back(Waiter::Unmounted(self.id()));
             monitor.release(monitor.holds);
         });
@@ -128,12 +164,12 @@ impl Thread {
         Ok(())
     }
 
-    /// Tries for the monitor that this thread departed for. Once it has it, returns whether it had been notified.
-    pub(crate) fn take_awaited_monitor(&self, object: Obj<'_>) -> Option<bool> {
+    /// Tries for the monitor that this thread departed for.
+    pub(crate) fn take_awaited_monitor(&self, object: Obj<'_>) -> Option<Stay> {
         self.with_monitor(object, |monitor| self.take_as_unmounted(monitor))
     }
 
-    fn take_as_unmounted(&self, Monitor { owner, holds, waiting, unmounted, .. }: &mut Monitor) -> Option<bool> {
+    fn take_as_unmounted(&self, Monitor { owner, holds, waiting, unmounted, .. }: &mut Monitor) -> Option<Stay> {
         let id = self.id();
         if unmounted.record(id).stage == Stage::Waiting {
             let index = waiting.iter().position(|waiter| matches!(waiter, Waiter::Unmounted(other) if *other == id));
@@ -150,7 +186,7 @@ impl Thread {
         unmounted.entering.remove(index.expect("the stage says that it is entering"));
         let record = unmounted.records.remove(&id).expect("it was read above");
         (*owner, *holds) = (self.as_owner(), record.holds);
-        Some(record.stage == Stage::Notified)
+        Some(Stay { was_notified: record.stage == Stage::Notified, ..record.stay })
     }
 
     /// Waits until some virtual threads should try for their monitors again. One may be named twice.

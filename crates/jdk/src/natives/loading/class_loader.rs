@@ -2,7 +2,7 @@
 
 use crate::jni::direct_buffer_range;
 use crate::natives::builtin::{NOTHING, builtin};
-use crate::natives::javac;
+use crate::natives::tools;
 use longship_classfile::{FieldType, Name};
 use longship_flags::AssertionRule;
 use longship_vm::Kept;
@@ -110,6 +110,10 @@ fn bytes_of(thread: &mut Thread, array: Handle, start: i32, length: i32) -> Resu
     Ok(array.get(thread).bytes(start, length))
 }
 
+fn source_for_log(thread: &Thread, source: Option<Handle>) -> Option<String> {
+    source.filter(|_| longship_vm::events::Topics::CLASS_LOADS.are_wanted()).map(|it| string::to_text(it.get(thread)))
+}
+
 fn define(
     thread: &mut Thread,
     loader: Option<Handle>,
@@ -119,7 +123,8 @@ fn define(
 ) -> Result<Kept<Class>> {
     let name = name.map(|name| internal_name(name.get(thread)));
     let (loader, name) = (loader_of(thread, loader), name.as_deref().map(Name));
-    loader.define(thread, name, javac::with_hook(&loader, name, bytes).into(), definition)
+    let bytes = tools::with_hooks(thread, &loader, name, bytes)?;
+    loader.define(thread, name, bytes.into(), definition)
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
@@ -131,10 +136,17 @@ fn define_from_array(
     start: i32,
     length: i32,
     protection_domain: Option<Handle>,
-    _source: Option<Handle>,
+    source: Option<Handle>,
 ) -> Result<Kept<Class>> {
     let bytes = bytes_of(thread, array, start, length)?;
-    define(thread, loader, name, bytes, &Definition { protection_domain, ..Definition::default() })
+    let source = source_for_log(thread, source);
+    define(
+        thread,
+        loader,
+        name,
+        bytes,
+        &Definition { protection_domain, source: source.as_deref(), ..Definition::default() },
+    )
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
@@ -160,7 +172,7 @@ fn define_from_buffer(
     start: i32,
     length: i32,
     protection_domain: Option<Handle>,
-    _source: Option<Handle>,
+    source: Option<Handle>,
 ) -> Result<Kept<Class>> {
     let Some(memory) = direct_buffer_range(buffer.get(thread)).filter(|memory| memory.start != 0) else {
         return Err(thread.throw_plain(names::NULL_POINTER));
@@ -168,7 +180,14 @@ fn define_from_buffer(
     let (start, length) = checked_range(thread, start, length, memory.len())?;
     // SAFETY: the range is inside the memory of a direct buffer, which its handle keeps alive during the copy.
     let bytes = unsafe { std::slice::from_raw_parts((memory.start + start) as *const u8, length) }.to_vec();
-    define(thread, loader, name, bytes, &Definition { protection_domain, ..Definition::default() })
+    let source = source_for_log(thread, source);
+    define(
+        thread,
+        loader,
+        name,
+        bytes,
+        &Definition { protection_domain, source: source.as_deref(), ..Definition::default() },
+    )
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]

@@ -35,7 +35,7 @@ pub(crate) fn own_inner_class_entry(class: &Class) -> Option<&InnerClass<'_>> {
 }
 
 /// `Class.getModifiers()`.
-fn modifiers(class: &Class) -> AccessFlags {
+pub fn modifiers(class: &Class) -> AccessFlags {
     let has_identity = !class.is_value() && !class.is_interface() && class.primitive_kind().is_none();
     let identity = if has_identity && vm().flags.enable_preview { AccessFlags::IDENTITY } else { AccessFlags::empty() };
     if let Some(component) = class.component() {

@@ -14,6 +14,8 @@ enum State {
     NotStarted,
     /// By the thread whose state is at this address.
     UnderWay(usize),
+    /// That thread is telling listeners of the class, and only it may start.
+    Announcing(usize),
     Done,
     Failed,
 }
@@ -38,21 +40,40 @@ impl Class {
         if self.is_initialized() { Ok(()) } else { thread.scope(|thread| self.initialize_slowly(thread)) }
     }
 
+    pub fn has_failed_to_initialize(&self) -> bool {
+        *self.initialization.state.lock() == State::Failed
+    }
+
+    pub(super) fn holding_off_initialization(&self, thread: &mut Thread, body: impl FnOnce(&mut Thread)) {
+        let (state, own) = (&self.initialization.state, State::Announcing(std::ptr::from_ref(thread.shared()).addr()));
+        let change = |from, to| {
+            let mut state = state.lock();
+            *state = if *state == from { to } else { *state };
+        };
+        change(State::NotStarted, own);
+        body(thread);
+        change(own, State::NotStarted);
+        self.initialization.ended.notify_all();
+    }
+
     fn initialize_slowly(&self, thread: &mut Thread) -> Result<()> {
         self.link(thread)?;
         let Initialization { state, ended, failure, .. } = &self.initialization;
-        let own = State::UnderWay(std::ptr::from_ref(thread.shared()).addr());
+        let address = std::ptr::from_ref(thread.shared()).addr();
         let found = thread.blocking(|| {
             let mut state = state.lock();
-            ended.wait_while(&mut state, |state| matches!(state, State::UnderWay(_)) && *state != own);
+            ended.wait_while(
+                &mut state,
+                |it| matches!(*it, State::UnderWay(by) | State::Announcing(by) if by != address),
+            );
             let found = *state;
-            if found == State::NotStarted {
-                *state = own;
+            if let State::NotStarted | State::Announcing(_) = found {
+                *state = State::UnderWay(address);
             }
             found
         });
         match found {
-            State::NotStarted => {}
+            State::NotStarted | State::Announcing(_) => {}
             State::UnderWay(_) | State::Done => return Ok(()),
             State::Failed => {
                 let cause = failure.get().map(|cause| cause.handle(thread));
@@ -108,7 +129,9 @@ impl Class {
 
     fn run_initializer(&self, thread: &mut Thread) -> Result<()> {
         let initializer = self.declared_method("<clinit>".into(), "()V".into());
-        let outcome = initializer.map(|initializer| thread.call(initializer, &[])).transpose();
+        let registered = if self.is_event() { crate::vm().library.register_event_class(thread, self) } else { Ok(()) };
+        let outcome =
+            registered.and_then(|()| initializer.map(|initializer| thread.call(initializer, &[])).transpose());
         let Err(thrown) = outcome.and_then(|_| self.check_strict_statics(thread)) else { return Ok(()) };
         let exception = thread.catch(thrown);
         if exception.get(thread).class().ancestry().any(|class| class.name == names::ERROR) {

@@ -2,11 +2,12 @@
 
 use super::verdict;
 use crate::class::{Class, Method, loading::constraints};
+use crate::events::{Event, Topics};
 use crate::lang::names;
 use crate::{Result, StartupCache, Thread, Thrown, vm};
 use longship_classfile::{AccessFlags, ClassFile, ClassName, Hierarchy, LoadFailed, Name, Rejection};
 use longship_flags::Verification;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 /// The first class file version with stack maps. It alone may also do without them.
 const STACK_MAPS_VERSION: u16 = 50;
@@ -20,13 +21,35 @@ impl Class {
     /// Links the class after its supertypes. Threads that race each do the work, which has the same outcome for all. A
     /// failure is not recorded, so the next attempt starts over.
     pub fn link(&self, thread: &mut Thread) -> Result<()> {
+        let Some(file) = self.file().filter(|_| !self.is_linked.load(Acquire)) else { return Ok(()) };
         let is_trusted = self.loader.is_boot() && vm().flags.verification != Verification::All;
-        let Some(file) = self.file().filter(|_| !is_trusted && !self.is_linked.load(Acquire)) else { return Ok(()) };
-        thread.check_stack()?;
+        if !is_trusted {
+            thread.check_stack()?;
+        }
         self.superclass.iter().chain(&self.interfaces).try_for_each(|supertype| supertype.link(thread))?;
-        thread.scope(|thread| self.verify(thread, file).and_then(|()| self.constrain_overriding(thread)))?;
-        self.is_linked.store(true, Release);
+        if !is_trusted {
+            thread.scope(|thread| self.verify(thread, file).and_then(|()| self.constrain_overriding(thread)))?;
+        }
+        if Topics::CLASS_PREPARATIONS.are_wanted() {
+            self.announce_preparation(thread);
+        } else {
+            self.is_linked.store(true, Release);
+        }
         Ok(())
+    }
+
+    /// Whether [`Class::link`] has succeeded, even for a class that is taken on trust.
+    pub fn is_prepared(&self) -> bool {
+        self.is_linked.load(Acquire)
+    }
+
+    /// A debugger sets its breakpoints now, so other threads do not initialize the class meanwhile.
+    fn announce_preparation(&self, thread: &mut Thread) {
+        self.holding_off_initialization(thread, |thread| {
+            if !self.is_linked.swap(true, AcqRel) {
+                thread.post(Event::ClassPrepare(self));
+            }
+        });
     }
 
     pub(in crate::class) fn verify(&self, thread: &mut Thread, file: &ClassFile<'_>) -> Result<()> {

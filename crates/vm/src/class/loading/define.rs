@@ -7,6 +7,8 @@ use crate::class::loading::origin::Origin;
 use crate::class::loading::supertypes::{DirectSupertypes, may_be_flat};
 use crate::class::tables::{Inherited, Supertypes, VtablePlan};
 use crate::class::{Class, Fault, Field, Form, Kept, Loader, Method, Owner};
+use crate::events::Event;
+use crate::lang::event_classes;
 use crate::lang::{mirror, names};
 use crate::values::{FieldTraits, Flat};
 use crate::{Engine, Execution};
@@ -33,6 +35,8 @@ pub struct Definition<'m> {
     pub nest_host: Option<&'m Class>,
     pub protection_domain: Option<Handle>,
     pub class_data: Option<Handle>,
+    /// Where the bytes come from, for the log.
+    pub source: Option<&'m str>,
 }
 
 impl Loader {
@@ -79,6 +83,9 @@ impl Loader {
         let file = owner.metadata.put(file.map_err(|fault| fault.throw(thread))?);
         let DirectSupertypes { superclass, interfaces, field_classes } =
             loader.load_supertypes(thread, file, definition.is_hidden)?;
+        let completed = superclass.filter(|it| it.is_event()).and_then(|_| event_classes::complete(file, bytes));
+        let completed = completed.and_then(|bytes| ClassFile::parse(owner.metadata.keep(bytes)).ok());
+        let file = completed.map_or(file, |file| owner.metadata.put(file));
         let base_name = expected.filter(|_| definition.is_hidden).unwrap_or(file.name);
         let class = Builder { loader, owner, file, superclass, field_classes, definition }.build(base_name, interfaces);
         let class = class.map_err(|fault| fault.throw(thread))?;
@@ -86,7 +93,11 @@ impl Loader {
             class.set_untransformed(untransformed);
         }
         digest.inspect(|&digest| _ = class.digest.set(digest));
-        self.publish(thread, class, definition)
+        let winner = self.publish(thread, class, definition)?;
+        if *winner == *class {
+            thread.post(Event::ClassLoad { class, source: definition.source });
+        }
+        Ok(winner)
     }
 
     /// Returns the class that its name means, which is another if a thread has been quicker.

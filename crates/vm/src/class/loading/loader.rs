@@ -35,14 +35,15 @@ impl Loader {
         };
         let is_builtin = object.is_none() || is("jdk/internal/loader/ClassLoaders$PlatformClassLoader");
         let owner = owners.add(!is_builtin && !is("jdk/internal/loader/ClassLoaders$AppClassLoader"));
-        owner.metadata.put(Self {
+        let loader = owner.metadata.put(Self {
             object: object.map(|object| owner.hold(object)),
             is_builtin,
             known: RwLock::default(),
             modules: Modules::default(),
             constraints: Constraints::default(),
             owner,
-        })
+        });
+        owner.loader.get_or_init(|| loader)
     }
 
     /// The owner of the classes that `object` has defined, if it is a `ClassLoader` that the VM has met.

@@ -104,6 +104,10 @@ impl Modules {
         name.map_or_else(|| Some(Arc::clone(&self.unnamed)), |name| self.named.read().get(name).cloned())
     }
 
+    pub fn all_named(&self) -> Vec<Arc<Module>> {
+        self.named.read().values().cloned().collect()
+    }
+
     pub fn with_package(&self, package: Name<'_>) -> Arc<Module> {
         Arc::clone(self.packages.read().get(package.0).map_or(&self.unnamed, |package| &package.module))
     }
@@ -113,6 +117,11 @@ impl Modules {
         let packages = self.packages.read();
         let package = packages.get(package.0).filter(|package| Arc::ptr_eq(&package.module, module));
         package.map(|package| widen(&package.exports)).is_some()
+    }
+
+    /// Whether every module may use the package.
+    pub fn is_exported_to_all(&self, package: Name<'_>) -> bool {
+        self.is_exported(package, &Module::default())
     }
 
     pub(in crate::class) fn is_exported(&self, package: Name<'_>, to: &Module) -> bool {

@@ -63,7 +63,7 @@ fn watches_the_compiler(flags: &Flags) -> bool {
 
 fn key(version: &Version, entry: Entry) -> u64 {
     let (method, class) = (version.method, version.method.class());
-    let names = (class.digest(), method.name().0, method.info().descriptor.0, entry);
+    let names = (class.digest(), method.name().0, method.info().descriptor.0, entry, crate::code::is_debuggable());
     longship_cache::digest(&postcard::to_stdvec(&names).expect("they are plain data"))
 }
 
@@ -116,7 +116,10 @@ impl StoredCode {
 
     /// Whether there is code for the entry that this run has not used yet. It may not fit.
     pub fn has(&self, version: &Version, entry: Entry) -> bool {
-        self.journal().is_some_and(|journal| journal.lock().records(key(version, entry)).next().is_some())
+        // Stored code has no remarks.
+        self.journal()
+            .filter(|_| !crate::sampling::is_on())
+            .is_some_and(|journal| journal.lock().records(key(version, entry)).next().is_some())
     }
 
     /// Stores the code that has been compiled through `listener`.
@@ -162,7 +165,7 @@ impl StoredCode {
         let _unchanging = thread.blocking(|| vm().jit.unchanging_code.read());
         let key = key(task.version, task.entry);
         let records: Vec<_> = thread.blocking(|| journal.lock().records(key).collect());
-        for record in records.into_iter().filter(|_| method.latest() == method) {
+        for record in records.into_iter().filter(|_| task.version.may_leave_tier_0()) {
             match self.check(thread, task, key, record) {
                 Ok((effort, product)) => {
                     // If it is thrown away in this run, it would be again.

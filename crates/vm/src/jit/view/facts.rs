@@ -70,7 +70,7 @@ fn inline_hint(method: &Method) -> InlineHint {
     let is_directed = |directive| method.version.get().is_some_and(|version| version.tiering.has_directive(directive));
     let is_forbidden = has_command(Command::DontInline, method)
         || has_command(Command::Exclude, method)
-        || method.version.get().is_some_and(|version| !version.pairs_its_locks);
+        || method.version.get().is_some_and(|version| !version.pairs_its_locks || version.has_probes());
     if is_forbidden || is_directed(Directive::DontInline) || is_directed(Directive::DontCompile) {
         InlineHint::ForbiddenByCommand
     } else if has_command(Command::Inline, method) || is_directed(Directive::ForceInline) {
@@ -91,6 +91,8 @@ pub(super) fn of_method(view: &View, method: &Method) -> MethodInfo {
     let is_final_field = |field: &Field| !field.is_static() && field.access().contains(AccessFlags::FINAL);
     let mut access = method.access();
     access.set(AccessFlags::SYNCHRONIZED, method.is_synchronized());
+    // A method that does not decode is called, and throws when it is. Decoding sets its probes.
+    let body = method.info().code.as_ref().and_then(|_| method.version().ok()).map(|version| Arc::clone(&version.body));
     MethodInfo {
         holder: view.class_id(class),
         name: method.name().to_string(),
@@ -98,11 +100,10 @@ pub(super) fn of_method(view: &View, method: &Method) -> MethodInfo {
         access,
         parameters: receiver.into_iter().chain(parameters).collect(),
         result: declared_type(view, class.loader(), descriptor.result()),
-        // A method that does not decode is called, and throws when it is.
-        body: method.info().code.as_ref().and_then(|_| method.version().ok()).map(|version| Arc::clone(&version.body)),
+        body,
         inline_hint: inline_hint(method),
         is_trusted: class.loader().is_boot(),
-        is_redefined: method.declared() != method,
+        is_redefined: method.declared() != method || method.is_observed(),
         needs_constructor_fence: method.is_constructor() && class.fields().iter().any(is_final_field),
         finalizer: method.finalizer_to_check().map(|finalize| view.method_id(finalize)),
         is_blackhole: has_command(Command::Blackhole, method)
@@ -168,8 +169,9 @@ fn is_switch_map(field: &Field) -> bool {
 fn is_constant(field: &Field, is_holder_initialized: bool) -> bool {
     let (class, is_boot) = (field.class(), field.class().loader().is_boot());
     if !field.access().contains(AccessFlags::FINAL) {
-        // Only a flight recorder sets it, and there is none. Its test would keep every exception's trace.
-        is_holder_initialized && is_boot && field.name() == "jfrTracing" && class.name() == "java/lang/Throwable"
+        // Only the flight recorder sets it. Its test would keep every exception's trace.
+        let is_switch = is_boot && field.name() == "jfrTracing" && class.name() == "java/lang/Throwable";
+        is_switch && is_holder_initialized && !crate::jit::control::may_trace_throwables()
     } else if field.is_static() {
         // `System.setOut` and its kin write final fields.
         let is_standard_stream = is_boot && class.name() == "java/lang/System";

@@ -3,15 +3,16 @@
 //! Build tools run javac inside their own VM, which has no flag to tell. So the VM stands in front of a method that javac, javadoc and
 //! jshell all call once they have read their options. Any other compilation goes on as it would.
 
-use super::builtin::builtin;
+use super::{call, field};
 use crate::boot;
-use longship_classfile::{Name, interpose_native};
+use crate::natives::builtin::builtin;
+use longship_classfile::Editor;
 use longship_flags::JavacExtension;
 use longship_vm::lang::names;
-use longship_vm::{Class, Definition, Handle, Loader, NativeMethod, Result, Thread, Value};
+use longship_vm::{Definition, Handle, Loader, NativeMethod, Result, Thread};
 use std::sync::LazyLock;
 
-const ARGUMENTS: &str = "com/sun/tools/javac/main/Arguments";
+pub(super) const ARGUMENTS: &str = "com/sun/tools/javac/main/Arguments";
 const HOOK: &str = "handleReleaseOptions";
 const STOCK: &str = "handleReleaseOptions$stock";
 const EXTENSION: &str = "com/sun/tools/javac/code/ValueExtension";
@@ -19,25 +20,12 @@ const EXTENSION: &str = "com/sun/tools/javac/code/ValueExtension";
 static MADE: LazyLock<std::result::Result<JavacExtension, String>> =
     LazyLock::new(|| (boot::launch().make_javac_extension)(&boot::launch().jdk));
 
-/// What to define for a class that a loader has read.
-pub(crate) fn with_hook(loader: &Loader, name: Option<Name<'_>>, bytes: Vec<u8>) -> Vec<u8> {
-    let is_hooked = name.is_some_and(|name| name == ARGUMENTS) && loader.is_permanent();
-    is_hooked.then(|| interpose_native(&bytes, HOOK, STOCK)).flatten().unwrap_or(bytes)
+pub(super) fn with_hook(class: Editor<'_>) -> Option<Editor<'_>> {
+    class.interpose_native(HOOK, STOCK)
 }
 
 pub(super) fn find(class: &str, name: &str) -> Option<NativeMethod> {
     ((class, name) == (ARGUMENTS, HOOK)).then(|| builtin(after_options))
-}
-
-fn call(thread: &mut Thread, class: &Class, (name, descriptor): (&str, &str), arguments: &[Value]) -> Result<Value> {
-    let method = class.find_method(name.into(), descriptor.into()).map_err(|fault| fault.throw(thread))?;
-    thread.call(method, arguments)
-}
-
-fn field(thread: &mut Thread, object: Handle, name: &str) -> Result<Handle> {
-    let value =
-        object.get(thread).class().declared_field(name.into()).map(|field| field.read(thread, object.get(thread)));
-    value.and_then(Value::reference).ok_or_else(|| thread.throw_new(names::NO_SUCH_FIELD, name))
 }
 
 fn after_options(thread: &mut Thread, arguments: Handle, handler: Option<Handle>) -> Result<bool> {
