@@ -63,10 +63,23 @@ impl<'a> ClassFile<'a> {
     /// Whether this file's method `own` and the method `revised` of `revision` differ in nothing that running them or a
     /// stack trace can show. A doubt counts as a difference.
     pub fn has_same_code(&self, own: &MethodInfo<'_>, revision: &Self, revised: &MethodInfo<'_>) -> bool {
-        let (Some(old_code), Some(new_code)) = (&own.code, &revised.code) else {
+        let line = |method: &MethodInfo<'_>, bci| method.code.as_ref()?.line_at(bci);
+        (own.code.is_none() || self.source_file == revision.source_file)
+            && self.has_same_instructions(own, revision, revised, |old, new| line(own, old) == line(revised, new))
+    }
+
+    /// Whether the method does the same in the revision. `is_same_place` is shown both bytecode indices of each instruction.
+    pub fn has_same_instructions(
+        &self,
+        own: &MethodInfo<'_>,
+        revision: &Self,
+        revised: &MethodInfo<'_>,
+        is_same_place: impl Fn(u16, u16) -> bool,
+    ) -> bool {
+        if own.code.is_none() || revised.code.is_none() {
             return own.code.is_none() && revised.code.is_none();
-        };
-        if (self.version, self.source_file) != (revision.version, revision.source_file) {
+        }
+        if self.version != revision.version {
             return false;
         }
         let (Ok(old), Ok(new)) = (Body::decode(own, &self.pool), Body::decode(revised, &revision.pool)) else {
@@ -85,7 +98,7 @@ impl<'a> ClassFile<'a> {
                     (Instruction::Float(own), Instruction::Float(revised)) => own.to_bits() == revised.to_bits(),
                     _ => own == revised,
                 }
-                && old_code.line_at(old.bci(at)) == new_code.line_at(new.bci(at))
+                && is_same_place(old.bci(at), new.bci(at))
         };
         (old.instructions.len(), old.handlers.len()) == (new.instructions.len(), new.handlers.len())
             && (&old.switches, &old.wide_constants) == (&new.switches, &new.wide_constants)

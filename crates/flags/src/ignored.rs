@@ -34,7 +34,7 @@ pub const IGNORED_FLAGS: &[IgnoredFlags] = &[
     silent("Threads and monitoring", "PerfDataSamplingInterval="),
     missed("Other collectors", ""),
     missed("Other compilers", ""),
-    missed("Heap dumps and recordings", "-Xshare:dump"),
+    missed("Archives and other dumps", "-Xshare:dump"),
     missed("HotSpot's logs", "-verbose* -Xprof"),
     missed("Behaviour that Longship lacks", "--illegal-access=* -splash:*"),
 ];

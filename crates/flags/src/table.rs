@@ -576,6 +576,9 @@ declare_flags! {
     /// Samples the program into this file, whose format is private to longship explain.
     sample_file: Option<String> = None, { Setting("SampleFile", "<file>") => text }
 
+    /// Links the frames of Java code through the frame pointer, so that `perf record -g` finds whole stacks.
+    preserve_frame_pointer: bool = false, { Switch("PreserveFramePointer") => switch }
+
     /// Writes /tmp/perf-PID.map at exit, from which Linux perf names generated code.
     dump_perf_map_at_exit: bool = false, { Switch("DumpPerfMapAtExit") => switch }
 

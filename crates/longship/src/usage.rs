@@ -9,7 +9,7 @@ Usage: longship [options] <main class> [arguments...]
        longship [options] -m <module>[/<main class>] [arguments...]
        longship [options] <source file> [arguments...]
        longship explain [--html <file>] [--json <file>] [--sources <path>]
-                <java's arguments>
+                <java's arguments> | --pid <process id> [--for <time>]
        longship compare [--input <file>] <java's arguments>
        longship javac [javac's options] <file.java>...
        longship home <folder>

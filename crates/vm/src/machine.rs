@@ -64,6 +64,7 @@ impl Vm {
         let metadata = Box::leak(Box::new(Space::reserve("the metadata space", METADATA)?));
         let resources = Resources::new(&flags);
         let cpu = Cpu::detect().limited(flags.use_avx, flags.max_vector_size).with_crypto(flags.use_aes, flags.use_sha);
+        let cpu = Cpu { frame_pointer: flags.preserve_frame_pointer, ..cpu };
         let created = Self {
             cpu,
             copy_bytes: kernels::copy_bytes(cpu),

@@ -99,11 +99,17 @@ impl MacroAssembler for Buffer {
         self.mark_external(jump);
     }
 
-    fn push_frame(&mut self, size: u32) {
+    fn push_frame(&mut self, size: u32, is_linked: bool) {
         self.sub(W64, RSP, size as i32);
+        if is_linked {
+            self.link_frame(size);
+        }
     }
 
-    fn pop_frame_and_return(&mut self, size: u32) {
+    fn pop_frame_and_return(&mut self, size: u32, is_linked: bool) {
+        if is_linked {
+            self.unlink_frame(size);
+        }
         self.add(W64, RSP, size as i32);
         self.ret();
     }

@@ -11,11 +11,14 @@
 //!   The fields of its result are at [`result_field_places`].
 //! - A frame is one `sub rsp, frame_size`, which leaves `rsp` a multiple of 16, and it holds no stack address. Every
 //!   call, to Java code or to a stub, is made with `rsp` there.
+//! - With `Cpu::frame_pointer` the frame's last word has the caller's `rbp`, and `rbp` points to it. Only profilers read these links,
+//!   and the VM makes them anew wherever it has moved, built or dropped frames.
 //! - A poll is `cmp rsp, [r15 + POLL_LIMIT]` and `jb` to a slow path. Every method that calls Java code polls at its
 //!   entry, which is also the stack check.
 //! - An exception reaches a handler in `rax`, with `rsp` at the handler's frame.
 
-use crate::encoder::{R8, R9, R10, R11, R12, R15, RAX, RCX, RDI, RDX, RSI};
+use crate::encoder::{Encoder, R8, R9, R10, R11, R12, R15, RAX, RBP, RCX, RDI, RDX, RSI, RSP, field};
+use longship_codegen::Width::W64;
 use longship_codegen::arguments::ArgumentRegisters;
 use longship_compiler::interface::{Convention, Location};
 
@@ -50,6 +53,18 @@ impl ArgumentRegisters for SystemV {
 }
 
 pub type ArgumentPlaces = longship_codegen::arguments::ArgumentPlaces<SystemV>;
+
+impl Encoder {
+    /// For just after a frame of this size has been pushed.
+    pub(crate) fn link_frame(&mut self, size: u32) {
+        self.mov(W64, field(RSP, size - 8), RBP);
+        self.lea(W64, RBP, field(RSP, size - 8));
+    }
+
+    pub(crate) fn unlink_frame(&mut self, size: u32) {
+        self.mov(W64, RBP, field(RSP, size - 8));
+    }
+}
 
 /// The start of a no-op that may follow a call, and that nothing else uses. Its other four bytes are the distance from its
 /// end to the call's handler, so that an exception gets there without the VM.

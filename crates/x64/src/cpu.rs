@@ -16,6 +16,8 @@ pub struct Cpu {
     pub f16c: bool,
     /// The most bytes in a vector.
     pub vector_bytes: u32,
+    /// Whether `rbp` is set aside to link the frames, for profilers.
+    pub frame_pointer: bool,
     /// AES-NI. Only kernels use this feature and those below it.
     pub aes: bool,
     /// PCLMULQDQ, with SSE4.2.
@@ -53,6 +55,7 @@ impl Cpu {
     /// The processor that this process runs on.
     pub fn detect() -> Self {
         Self {
+            frame_pointer: false,
             sse41: is_x86_feature_detected!("sse4.1"),
             popcnt: is_x86_feature_detected!("popcnt"),
             lzcnt: is_x86_feature_detected!("lzcnt"),

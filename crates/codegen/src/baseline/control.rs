@@ -118,7 +118,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
         if kind.is_float() {
             self.code.load_float(0, First);
         }
-        self.code.pop_frame_and_return(self.frame.size);
+        self.code.pop_frame_and_return(self.frame.size, self.source.links_frame);
     }
 
     pub(super) fn throw(&mut self) {

@@ -40,8 +40,9 @@ pub trait MacroAssembler: Assembler + Sized {
     fn load_profile_base(&mut self, base: u32);
     /// Goes on at `overflow` in place of the method unless a frame of this size fits the stack.
     fn check_stack(&mut self, frame_size: u32, overflow: u32);
-    fn push_frame(&mut self, size: u32);
-    fn pop_frame_and_return(&mut self, size: u32);
+    /// The last word of a frame that `is_linked` is for the frame pointer.
+    fn push_frame(&mut self, size: u32, is_linked: bool);
+    fn pop_frame_and_return(&mut self, size: u32, is_linked: bool);
     fn call_address(&mut self, address: u32);
     /// Calls the address that the 64-bit word holds.
     fn call_through(&mut self, word: Address);

@@ -81,6 +81,8 @@ pub struct Source<'a> {
     pub has_values: bool,
     pub finalizer_check: Option<FinalizerCheck>,
     pub profile_base: u32,
+    /// Whether the frame is linked to its caller's through the frame pointer.
+    pub links_frame: bool,
     /// For a debugger: the offset of a `u32` for each instruction, which has `watch::STEPS` if that is to call `StubCall::Probe`.
     pub probes: Option<u32>,
 }
@@ -99,7 +101,7 @@ pub fn translate<M: MacroAssembler>(
     stubs: &Stubs,
 ) -> (BaselineCode, Assembled) {
     let body = source.body;
-    let frame = FrameLayout::new(body, M::Arguments::INTEGERS.len());
+    let frame = FrameLayout::new(body, M::Arguments::INTEGERS.len(), source.links_frame);
     let mut translator = Translator {
         code: M::new(64 + 24 * body.instructions.len(), stubs.window_base),
         operands: Operands::default(),
@@ -145,7 +147,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
         if self.frame.size > thread::MAX_UNCHECKED_FRAME {
             self.code.check_stack(self.frame.size, self.stubs.entry(StubCall::StackOverflow));
         }
-        self.code.push_frame(self.frame.size);
+        self.code.push_frame(self.frame.size, self.source.links_frame);
         self.receive_parameters();
         self.store_slot(self.frame.profile_base(), Profile);
         self.profile_arguments(None, self.frame.slot(0));

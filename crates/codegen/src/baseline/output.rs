@@ -17,7 +17,7 @@ pub struct FrameLayout {
 }
 
 impl FrameLayout {
-    pub(super) fn new(body: &Body, argument_registers: usize) -> Self {
+    pub(super) fn new(body: &Body, argument_registers: usize, is_linked: bool) -> Self {
         let arguments = |instruction: &Instruction| match *instruction {
             Instruction::Invoke { argument_slots, .. } => u32::from(argument_slots),
             _ => 0,
@@ -27,7 +27,7 @@ impl FrameLayout {
         let first_slot = most_arguments.saturating_sub(argument_registers as u32) * SLOT_SIZE;
         let slots = u32::from(body.max_locals) + u32::from(body.max_stack);
         // With the return address, a multiple of 16.
-        let size = (first_slot + (slots + 2) * SLOT_SIZE) | SLOT_SIZE;
+        let size = (first_slot + (slots + 2 + u32::from(is_linked)) * SLOT_SIZE) | SLOT_SIZE;
         Self { first_slot, locals: body.max_locals.into(), slots, size }
     }
 

@@ -47,6 +47,8 @@ pub struct Function<I> {
     /// The size of every value of `Class::Vector`.
     pub vector_bytes: u32,
     pub has_vectors: bool,
+    /// The register that links the frames, if one does.
+    pub frame_pointer: Option<u8>,
 }
 
 impl<I> Function<I> {
@@ -58,6 +60,7 @@ impl<I> Function<I> {
             stack_slots: 0,
             vector_bytes,
             has_vectors: false,
+            frame_pointer: None,
         }
     }
 

@@ -118,7 +118,7 @@ impl<'a> ThreadFacts<'a> {
     }
 
     pub fn is_daemon(self) -> bool {
-        IS_DAEMON.get(holder(self.0))
+        super::HOLDER.get(self.0).is_some_and(|holder| IS_DAEMON.get(holder))
     }
 
     pub fn group(self) -> Option<Obj<'a>> {
@@ -126,7 +126,7 @@ impl<'a> ThreadFacts<'a> {
     }
 
     pub fn priority(self) -> i32 {
-        PRIORITY.get(holder(self.0))
+        super::HOLDER.get(self.0).map_or(0, |holder| PRIORITY.get(holder))
     }
 
     pub fn status_bits(self) -> i32 {

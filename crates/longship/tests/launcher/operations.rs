@@ -3,15 +3,6 @@
 use crate::support::Program;
 
 #[test]
-fn the_flight_recorder_reports_itself_absent() {
-    let outcome = Program::compile("Unrecorded").run("Unrecorded").success();
-    assert_eq!(
-        (outcome.stdout.as_str(), outcome.stderr.as_str()),
-        ("false false false\n0 recordings\nunreadable: []\n", "")
-    );
-}
-
-#[test]
 fn verification_can_be_turned_off() {
     let program = Program::compile("Unverified");
     assert_eq!(program.run("Unverified").success().stdout, "java.lang.VerifyError\n");

@@ -8,7 +8,8 @@ use super::events::Kind;
 use super::members::MethodId;
 use longship_jdk::jni::boundary::{JavaType, Ref};
 use longship_jdk::jni::env_address;
-use longship_vm::events::{Event, Listener, Location, Notice, Resource, Subscription};
+use longship_jdk::threads::ThreadFacts;
+use longship_vm::events::{Event, Listener, Location, Notice, Resource, Subscription, Topics};
 use longship_vm::{Class, Handle, Method, Thread, Value};
 use std::ffi::CString;
 
@@ -105,6 +106,10 @@ impl Listener for Agents {
     fn hear(&self, thread: &mut Thread, event: Event<'_>) {
         // The VM's own threads have no part in the program.
         if thread.object().is_none() && Phase::current() > Phase::Primordial {
+            return;
+        }
+        // A thread that is attaching runs the constructor of its own object, and is not alive before that returns.
+        if event.topic() == Topics::DEBUGGING && thread.carrier_object().is_none_or(|it| ThreadFacts(it).state() == 0) {
             return;
         }
         let mut only = None;

@@ -27,7 +27,7 @@ impl MethodId {
     /// For the code of this very method.
     pub fn of(method: &Method) -> Self {
         let address = |method: &Method| std::ptr::from_ref(method).expose_provenance();
-        Self(if method.latest() == method { address(method.declared()) } else { address(method) | OBSOLETE })
+        Self(if method.is_obsolete() { address(method) | OBSOLETE } else { address(method.declared()) })
     }
 
     fn resolve(self, thread: &Thread) -> Outcome<Resolved<'_>> {

@@ -39,7 +39,7 @@ use longship_jdk::jni::java_vm_address;
 use longship_jdk::jvm::libraries::Library;
 use longship_jdk::{BootStage, boot};
 use longship_vm::events::Event;
-use longship_vm::{ClassKey, MethodKey, Result, Thread, console, vm};
+use longship_vm::{ClassKey, MethodKey, Result, Thread, console, is_debuggable, vm};
 use parking_lot::Mutex;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::path::Path;
@@ -104,6 +104,14 @@ pub(crate) fn note_boot_stage(thread: &mut Thread, stage: BootStage) {
 
 /// Runs `premain` methods. If one fails, `libinstrument` ends the process.
 pub(crate) fn start_all(thread: &mut Thread) {
+    // HotSpot has these ready from the start, and debuggers look them up without waiting for them.
+    for name in ["Exception", "RuntimeException", "NullPointerException", "StackOverflowError"]
+        .iter()
+        .filter(|_| is_debuggable())
+    {
+        let class = vm().classes.boot_loader().load(thread, format!("java/lang/{name}").as_str().into());
+        _ = class.and_then(|class| class.initialize(thread)).map_err(|thrown| thread.catch(thrown));
+    }
     Phase::Live.begin();
     if is_any_loaded() {
         events::update(thread);

@@ -239,6 +239,13 @@ impl Method {
         self.revised().map_or(self, |(edition, slot)| edition.methods[slot].1)
     }
 
+    /// Whether a redefinition has changed what the method does, and not only such things as its line numbers.
+    pub fn is_obsolete(&self) -> bool {
+        let (latest, file) = (self.latest(), self.constants().file);
+        latest != self
+            && !file.has_same_instructions(self.info(), latest.constants().file, latest.info(), |old, new| old == new)
+    }
+
     /// The method's entry in [`Class::latest_file`], and the constants of that file.
     pub fn latest_info(&self) -> (&MethodInfo<'_>, Constants<'_>) {
         let revised = self.revised().map(|(edition, slot)| (edition.methods[slot].0, edition.constants));

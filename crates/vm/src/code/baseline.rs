@@ -79,6 +79,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         has_values: vm().flags.enable_preview,
         finalizer_check: method.finalizer_check(),
         profile_base: version.profile.base(),
+        links_frame: vm().cpu.frame_pointer,
         probes: version.probes.first().map(window::offset_of),
     };
     let mut links = Links { version, records: Vec::new() };

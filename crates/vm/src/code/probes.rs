@@ -54,10 +54,15 @@ impl Breakpoints {
 
     /// Sets or clears one in the code that the method has now. False if it was so already.
     pub fn change(thread: &mut Thread, method: &Method, bci: u16, is_set: bool) -> bool {
-        let method = method.latest();
-        let is_it = |it: &(Kept<Method>, u16)| *it.0 == *method && it.1 == bci;
-        let is_change = toggle(&mut ALL.write().instructions, is_it, is_set.then(|| (method.keep(), bci)));
-        Self::apply(thread, |_| vec![method.keep()]);
+        // Frames may still be running an earlier method that does the same.
+        let is_current = |it: &&Method| it.declared() == method.declared() && !it.is_obsolete();
+        let methods: Vec<_> = method.class().methods_and_substitutes().filter(is_current).map(Method::keep).collect();
+        let mut is_change = false;
+        for method in &methods {
+            let is_it = |it: &(Kept<Method>, u16)| *it.0 == **method && it.1 == bci;
+            is_change |= toggle(&mut ALL.write().instructions, is_it, is_set.then(|| (method.keep(), bci)));
+        }
+        Self::apply(thread, |_| methods);
         is_change
     }
 

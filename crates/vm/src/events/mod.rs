@@ -244,7 +244,7 @@ impl Topics {
 
 impl Event<'_> {
     #[inline]
-    fn topic(&self) -> Topics {
+    pub fn topic(&self) -> Topics {
         match self {
             Self::ThreadStart | Self::ThreadEnd => Topics::THREADS,
             Self::VirtualThreadStart | Self::VirtualThreadEnd => Topics::VIRTUAL_THREADS,

@@ -5,6 +5,7 @@ mod calls;
 pub(crate) mod continuation;
 mod deoptimize;
 pub(crate) mod foreign;
+mod frame_links;
 mod implicit;
 pub(crate) mod linkers;
 mod probes;
@@ -27,8 +28,12 @@ pub(crate) fn install_stubs() -> Stubs {
     let mut made = None;
     let kernel = |kernel| crate::arch::kernels::address(kernel, vm().cpu, crate::heap::KERNELS);
     vm().code.install_with(stubs::SIZE, CodeKind::Stub("stubs"), |address| {
-        let handlers =
-            stubs::Handlers { native: calls::handle_native, wrapper: wrappers::finish, general: calls::handle };
+        let handlers = stubs::Handlers {
+            native: calls::handle_native,
+            wrapper: wrappers::finish,
+            general: calls::handle,
+            link: frame_links::renew,
+        };
         let (stubs, bytes) = stubs::generate(address, &handlers, encoding(), vm().cpu, barrier::card_table(), kernel);
         made = Some(stubs);
         bytes

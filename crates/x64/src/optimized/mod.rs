@@ -56,7 +56,8 @@ impl Backend for X64 {
     }
 
     fn select(&self, scheduled: &Scheduled) -> (Function, Vec<ObjectId>) {
-        select::select(scheduled, self.cpu, self.encoding)
+        let (function, objects) = select::select(scheduled, self.cpu, self.encoding);
+        (Function { frame_pointer: self.cpu.frame_pointer.then_some(crate::encoder::RBP), ..function }, objects)
     }
 
     fn protect_vectors(&self, function: &mut Function) {
@@ -66,7 +67,8 @@ impl Backend for X64 {
     fn frame_size(&self, function: &Function) -> u32 {
         let may_call = function.blocks.iter().flat_map(|block| &block.instructions).any(Instruction::may_call);
         // With the return address, an odd number of slots aligns the stack. Only calls need that.
-        (function.stack_slots | u32::from(may_call)) * 8
+        let slots = function.stack_slots + u32::from(self.cpu.frame_pointer);
+        (slots | u32::from(may_call || self.cpu.frame_pointer)) * 8
     }
 
     fn emit(&self, function: Function, order: &[Placed], frame_size: u32, wants_origins: bool) -> CompiledCode {

@@ -35,6 +35,8 @@ pub struct Handlers<Thread> {
     /// For `StubCall::Wrapper`.
     pub wrapper: Handler<Thread>,
     pub general: Handler<Thread>,
+    /// Links the frames from the one that returns through `return_slot` up to the address `end`, and gives the frame pointer.
+    pub link: unsafe extern "C" fn(*const Thread, return_slot: usize, end: usize) -> usize,
 }
 
 /// More than the stubs take.

@@ -5,7 +5,7 @@ use crate::buffer::Buffer;
 use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
 use crate::cpu::Cpu;
 use crate::encoder::vector::{LOAD, STORE};
-use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBX, RDI, RSI, RSP, XMM0, field, thread_field};
+use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBP, RBX, RDI, RDX, RSI, RSP, XMM0, field, thread_field};
 use longship_abi::{StubCall, thread};
 use longship_codegen::Width::{W8, W32, W64};
 use longship_codegen::stubs::Endings;
@@ -61,14 +61,38 @@ fn leave(code: &mut Buffer) {
 }
 
 /// Carries out `StubFrame::resume_at`. The image may overwrite the stub's own frame, so that is read first.
-fn resume(code: &mut Buffer) {
+fn resume(code: &mut Buffer, link: Option<usize>) {
     restore(code, all_integers(), FLOAT_ARGUMENTS);
     code.mov(W64, R11, in_frame(offset_of!(StubFrame, next_pc)));
     code.mov(W64, R12, in_frame(offset_of!(StubFrame, image)));
     code.mov(W64, R13, in_frame(offset_of!(StubFrame, image_words)));
     code.mov(W64, RSP, in_frame(offset_of!(StubFrame, next_sp)));
+    link.inspect(|_| code.lea(W64, RBP, Operand::indexed(RSP, R13, 3, 0)));
     code.copy_to_stack(R12, R13, R10);
+    link.inspect(|&handler| link_frames(code, handler));
     code.jmp_indirect(R11);
+}
+
+/// For `resume`, with the end of the image in `rbp`. It changes no other register.
+fn link_frames(code: &mut Buffer, handler: usize) {
+    let others = || all_integers().filter(|&register| register != RBP);
+    // The stack is aligned in a frame, which goes on at `r11`, and otherwise has a return address on top.
+    code.push(R11);
+    code.sub(W64, RSP, SAVE_AREA);
+    others().for_each(|register| code.mov(W64, saved_integer(0, register), register));
+    (0..FLOAT_ARGUMENTS).for_each(|register| code.movq_from_xmm(saved_float(0, register), register));
+    code.lea(W64, RSI, field(RSP, SAVE_AREA as u32));
+    code.or(W64, RSI, 8);
+    code.mov(W64, RBX, RSP);
+    code.and(W64, RSP, -16);
+    code.mov(W64, RDI, THREAD);
+    code.mov(W64, RDX, RBP);
+    code.mov_constant(RAX, handler as i64);
+    code.call_indirect(RAX);
+    code.mov(W64, RBP, RAX);
+    code.mov(W64, RSP, RBX);
+    restore(code, others(), FLOAT_ARGUMENTS);
+    code.add(W64, RSP, SAVE_AREA + 8);
 }
 
 /// Emits the `Endings` of code that is for the address `base`.
@@ -116,7 +140,7 @@ fn restore_result_vector(code: &mut Buffer, cpu: Cpu) {
 /// Emits a stub for each `StubCall`, and returns their offsets by number.
 pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>, cpu: Cpu) -> [u32; StubCall::COUNT] {
     let resumption = code.offset();
-    resume(code);
+    resume(code, cpu.frame_pointer.then_some(handlers.link as usize));
     let common = code.offset();
     save_and_call(code, all_integers(), 16, handlers.general as usize);
     code.jump_if(Flag::NotEqual, resumption);

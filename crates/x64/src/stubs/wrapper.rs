@@ -240,7 +240,11 @@ impl Wrapper<'_> {
                 Role::Argument(_) => R10,
                 Role::Function => FUNCTION,
                 Role::ResultBuffer => RESULT_BUFFER,
-                Role::ErrnoCopy => ERRNO_COPY,
+                Role::ErrnoCopy => {
+                    // The register may be the frame pointer.
+                    self.code.mov(W64, saved_integer(self.stub_frame, ERRNO_COPY), ERRNO_COPY);
+                    ERRNO_COPY
+                }
             };
             let from = match source {
                 Source::Argument(index) | Source::Interior(index) | Source::LocalReference(index) => {
@@ -273,10 +277,11 @@ impl Wrapper<'_> {
     }
 
     fn take_results(&mut self) {
-        let Self { call, code, .. } = self;
+        let Self { call, code, stub_frame, .. } = self;
         if call.has(Role::ErrnoCopy) {
             code.mov(W32, RCX, field(ERRNO, 0));
             code.mov(W32, field(ERRNO_COPY, 0), RCX);
+            code.mov(W64, ERRNO_COPY, saved_integer(*stub_frame, ERRNO_COPY));
         }
         for &(register, offset) in &call.buffered_results {
             let place = field(RESULT_BUFFER, offset as u32);

@@ -97,7 +97,7 @@ impl Problem {
             steps: Vec::with_capacity(step_count),
             operands: Vec::with_capacity(4 * step_count),
             values: vec![ValueFacts::default(); function.value_count as usize],
-            allocatable: RegisterSet::allocatable::<I>(),
+            allocatable: RegisterSet::allocatable::<I>(function.frame_pointer),
             slots_per_vector: if function.has_vectors { function.vector_bytes / 8 } else { 1 },
         };
         for (id, block) in (0..).zip(&mut function.blocks) {

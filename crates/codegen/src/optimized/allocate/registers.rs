@@ -35,8 +35,9 @@ impl RegisterSet {
     pub const NONE: Self = Self(0);
 
     /// The general and the floating-point registers that values may be given.
-    pub fn allocatable<I: Instruction>() -> [Self; 2] {
-        let general = (0..I::REGISTERS).filter(|number| !I::RESERVED_REGISTERS.contains(number));
+    pub fn allocatable<I: Instruction>(frame_pointer: Option<u8>) -> [Self; 2] {
+        let general = (0..I::REGISTERS)
+            .filter(|&number| !I::RESERVED_REGISTERS.contains(&number) && Some(number) != frame_pointer);
         [general.map(Register).collect(), (0..I::REGISTERS).map(|number| Register(MAX_REGISTERS + number)).collect()]
     }
 

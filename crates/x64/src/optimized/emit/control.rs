@@ -8,16 +8,26 @@ use longship_compiler::interface::Stub;
 impl Emitter {
     pub(super) fn push_frame(&mut self) {
         self.move_stack_pointer(ArithmeticOp::Subtract);
+        if self.cpu.frame_pointer {
+            self.assembler.link_frame(self.frame_size);
+        }
     }
 
     pub(super) fn return_to_caller(&mut self) {
-        self.move_stack_pointer(ArithmeticOp::Add);
+        self.pop_frame();
         self.assembler.ret();
     }
 
     pub(super) fn unwind(&mut self) {
-        self.move_stack_pointer(ArithmeticOp::Add);
+        self.pop_frame();
         self.assembler.jump_to_stub(Stub::Unwind);
+    }
+
+    fn pop_frame(&mut self) {
+        if self.cpu.frame_pointer {
+            self.assembler.unlink_frame(self.frame_size);
+        }
+        self.move_stack_pointer(ArithmeticOp::Add);
     }
 
     fn move_stack_pointer(&mut self, op: ArithmeticOp) {
