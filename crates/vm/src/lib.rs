@@ -62,7 +62,7 @@ pub use memory::SpaceUsage;
 pub use memory::allocator::{Allocator, expect_many_allocations};
 pub use process::{HostHooks, exit};
 pub use resources::Resources;
-pub use runtime::continuation::{Pinned, frozen_frames};
+pub use runtime::continuation::{NATIVE_LOCKS, Pinned, frozen_frames};
 pub use runtime::foreign::FunctionFactory;
 pub use runtime::linkers::LinkerOffsets;
 pub use runtime::wrappers::wrapper_for;

@@ -107,6 +107,10 @@ impl<'a> ThreadFacts<'a> {
         super::INTERRUPTED.get(self.0)
     }
 
+    pub fn clear_interrupt(self) {
+        super::INTERRUPTED.set(self.0, false);
+    }
+
     /// For a platform thread, as are those below.
     pub fn interrupt(self) {
         super::INTERRUPTED.set(self.0, true);

@@ -17,6 +17,10 @@ struct Agents;
 
 pub(super) static SUBSCRIPTION: Subscription = Subscription::new(&Agents);
 
+thread_local! {
+    static IS_REPORTING_ALLOCATION: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 /// An argument of a callback. Each travels as an integer does, a `jvalue` too.
 #[derive(Copy, Clone)]
 pub(super) enum Argument {
@@ -112,6 +116,11 @@ impl Listener for Agents {
         if event.topic() == Topics::DEBUGGING && thread.carrier_object().is_none_or(|it| ThreadFacts(it).state() == 0) {
             return;
         }
+        // What a callback allocates would have it called again.
+        let is_allocation = matches!(event, Event::NativeAllocation(_));
+        if is_allocation && IS_REPORTING_ALLOCATION.replace(true) {
+            return;
+        }
         let mut only = None;
         let (kind, arguments): (_, Vec<_>) = match event {
             Event::ThreadStart => (Kind::ThreadStart, Vec::new()),
@@ -170,6 +179,9 @@ impl Listener for Agents {
             if let Kind::ThreadEnd | Kind::VirtualThreadEnd = kind {
                 env.state.lock().change_thread(thread.id(), |state| *state = ThreadState::default());
             }
+        }
+        if is_allocation {
+            IS_REPORTING_ALLOCATION.set(false);
         }
     }
 

@@ -44,6 +44,7 @@ fn module_of(thread: &Thread, module: Ref) -> Outcome<Value> {
 }
 
 fn mirror_of(thread: &Thread, class: Ref) -> Outcome<Value> {
+    class.object(thread).ok_or(Status::NullPointer)?;
     Ok(class_of(thread, class)?.mirror_handle(thread).into())
 }
 

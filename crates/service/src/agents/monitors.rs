@@ -12,7 +12,7 @@ fn held(thread: &mut Thread, target: Ref) -> Outcome<Vec<(Handle, i32)>> {
     let debuggee = alive(thread, target)?;
     Ok(thread.restrain(&debuggee, |thread, stopped| {
         let stack = stopped.stack_of(thread, &debuggee);
-        let in_frames = stack.locks().into_iter().map(|(object, depth)| (object, depth as i32));
+        let in_frames = stack.locks(thread).into_iter().map(|(object, depth)| (object, depth as i32));
         let others = stopped.locked_objects().into_iter().filter(|it| it.1 == debuggee.id.number).map(|it| (it.0, -1));
         let mut seen = Vec::from_iter(stack.awaited());
         let is_new = |(object, _): &(_, i32)| !seen.contains(object) && (seen.push(*object), true).1;
@@ -54,8 +54,8 @@ pub(super) fn owned_with_depths(
 pub(super) fn contended(thread: &mut Thread, call: &Call, target: Ref, result: Out<Ref>) -> Outcome {
     thread.examine(&alive(thread, target)?, |thread, stack| {
         let facts = longship_jdk::threads::ThreadFacts(super::threads::object_of(thread, target)?);
-        let is_waiting = facts.state() & longship_jdk::threads::state::WAITING != 0;
-        call.give_object(thread, result, stack.awaited().filter(|_| !is_waiting))
+        let is_blocked = facts.state() & longship_jdk::threads::state::BLOCKED != 0;
+        call.give_object(thread, result, stack.awaited().filter(|_| is_blocked))
     })
 }
 

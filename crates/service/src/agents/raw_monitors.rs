@@ -3,8 +3,8 @@
 use super::calls::{Env, give, try_enter};
 use super::status::{Outcome, Status, require};
 use longship_jdk::jni::boundary::{Out, Text};
-use longship_jdk::threads;
-use longship_vm::{SharedThread, Thread};
+use longship_jdk::threads::{self, ThreadFacts};
+use longship_vm::{NATIVE_LOCKS, SharedThread, Thread};
 use parking_lot::{Condvar, Mutex, RwLock};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -60,6 +60,7 @@ impl RawMonitor {
             let mut state = self.state.lock();
             self.released.wait_while(&mut state, |state| state.owner.is_some());
             state.owner = Some((own_id(), holds));
+            NATIVE_LOCKS.set(NATIVE_LOCKS.get() + 1);
             drop(state);
             if !super::calls::may_enter() || !Thread::current().is_some_and(|thread| thread.is_to_suspend()) {
                 return;
@@ -71,6 +72,7 @@ impl RawMonitor {
 
     fn release(&self, state: &mut State) {
         state.owner = None;
+        NATIVE_LOCKS.set(NATIVE_LOCKS.get() - 1);
         self.released.notify_one();
     }
 }
@@ -130,6 +132,7 @@ pub(super) fn wait(_: Env, id: usize, milliseconds: i64) -> Outcome {
     let was_interrupted = try_enter(|thread| {
         while !is_over() {
             if threads::take_interrupt(thread) {
+                thread.object().inspect(|&it| ThreadFacts(it).clear_interrupt());
                 return true;
             }
             thread.doze(deadline);

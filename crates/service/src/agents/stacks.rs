@@ -84,7 +84,7 @@ fn traces(thread: &mut Thread, call: &Call, targets: &[Handle], most: i32) -> Ou
         let trace = |facts: ThreadFacts<'_>| {
             let Some(debuggee) = facts.debuggee(thread) else { return (facts.state(), Vec::new()) };
             let stack = world.stack_of(thread, &debuggee);
-            (threads::state_of(facts, &stack), stack.frames().take(most).map(FrameInfo::from).collect())
+            (threads::state_of(thread, facts, &stack), stack.frames().take(most).map(FrameInfo::from).collect())
         };
         targets.iter().map(|it| trace(ThreadFacts(it.get(thread)))).collect()
     });

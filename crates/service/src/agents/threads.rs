@@ -8,13 +8,14 @@ use longship_jdk::jni::env_address;
 use longship_jdk::threads::{self, PlatformThread, ThreadFacts, state};
 use longship_vm::lang::known::{THREAD, THROWABLE};
 use longship_vm::lang::string;
-use longship_vm::{ClassKey, Debuggee, FieldKey, Handle, MethodKey, Obj, Reference, Stack, Thread, ThreadBody};
+use longship_vm::{ClassKey, Debuggee, FieldKey, MethodKey, Obj, Reference, Stack, Thread, ThreadBody};
 use std::ffi::c_char;
 
 static INTERRUPT: MethodKey = MethodKey::new(&THREAD, "interrupt", "()V");
 static NAME: FieldKey<Reference> = FieldKey::new(&THREAD, "name");
 static CONTEXT_LOADER: FieldKey<Reference> = FieldKey::new(&THREAD, "contextClassLoader");
-static VIRTUAL_GROUP: MethodKey = MethodKey::new(&THREAD, "virtualThreadGroup", "()Ljava/lang/ThreadGroup;");
+static CONSTANTS: ClassKey = ClassKey::new("java/lang/Thread$Constants");
+static VIRTUAL_GROUP: FieldKey<Reference> = FieldKey::new(&CONSTANTS, "VTHREAD_GROUP");
 static GROUP: ClassKey = ClassKey::new("java/lang/ThreadGroup");
 static PARENT: FieldKey<Reference> = FieldKey::new(&GROUP, "parent");
 static GROUP_NAME: FieldKey<Reference> = FieldKey::new(&GROUP, "name");
@@ -56,14 +57,16 @@ pub(super) fn current(thread: &mut Thread, call: &Call, result: Out<Ref>) -> Out
 }
 
 /// The library's bits, and those that only the youngest frame tells.
-pub(super) fn state_of(facts: ThreadFacts<'_>, stack: &Stack<'_>) -> i32 {
+pub(super) fn state_of(asker: &Thread, facts: ThreadFacts<'_>, stack: &Stack<'_>) -> i32 {
     let (bits, native) = (facts.state(), stack.frames().next().filter(|frame| frame.position.is_none()));
     let detail = match native.map(|frame| frame.method.name().0) {
-        Some(b"enterSpecial") => return state::ALIVE | state::WAITING | state::INDEFINITELY | flags_of(facts, stack),
+        _ if stack.is_carrying() => {
+            return state::ALIVE | state::WAITING | state::INDEFINITELY | flags_of(facts, stack);
+        }
         Some(b"wait0") if bits & state::WAITING != 0 => state::IN_OBJECT_WAIT,
         Some(b"sleepNanos0") if bits & state::WAITING != 0 => state::SLEEPING,
         _ if bits & state::WAITING != 0 => state::PARKED,
-        Some(_) if bits & state::RUNNABLE != 0 => state::IN_NATIVE,
+        Some(_) if bits & state::RUNNABLE != 0 && stack.id != asker.java_id() => state::IN_NATIVE,
         _ => 0,
     };
     if bits & state::ALIVE == 0 { bits } else { bits | detail | flags_of(facts, stack) }
@@ -76,7 +79,9 @@ fn flags_of(facts: ThreadFacts<'_>, stack: &Stack<'_>) -> i32 {
 pub(super) fn state(thread: &mut Thread, _: &Call, target: Ref, result: Out<i32>) -> Outcome {
     let object = thread.handle(object_of(thread, target)?);
     let bits = match ThreadFacts(object.get(thread)).debuggee(thread) {
-        Some(debuggee) => thread.examine(&debuggee, |thread, stack| state_of(ThreadFacts(object.get(thread)), stack)),
+        Some(debuggee) => {
+            thread.examine(&debuggee, |thread, stack| state_of(thread, ThreadFacts(object.get(thread)), stack))
+        }
         None => ThreadFacts(object.get(thread)).state(),
     };
     give(result, bits)
@@ -95,20 +100,16 @@ fn text_of(string: Option<Obj<'_>>) -> Outcome<*mut c_char> {
     c_string(&string.map(string::to_modified_utf8).unwrap_or_default())
 }
 
-fn called(thread: &mut Thread, method: &MethodKey, receiver: Option<Handle>) -> Outcome<longship_vm::Value> {
-    let outcome = method.call(thread, receiver.map(Into::into).as_slice());
-    outcome.map_err(|thrown| Status::of_exception(thread, thrown, Status::Internal))
-}
-
 pub(super) fn describe(thread: &mut Thread, call: &Call, target: Ref, result: Out<ThreadInfo>) -> Outcome {
     const NORMAL_PRIORITY: i32 = 5;
     need(&result)?;
     let is_virtual = ThreadFacts(object_of(thread, target)?).is_virtual();
-    let virtual_group =
-        is_virtual.then(|| called(thread, &VIRTUAL_GROUP, None)).transpose()?.and_then(|it| it.reference());
+    // No method is called for it, as the agent may be asking in order to report a call.
+    let constants = is_virtual.then(|| CONSTANTS.initialized(thread)).transpose();
+    let constants = constants.map_err(|thrown| Status::of_exception(thread, thrown, Status::Internal))?;
     let (facts, place) = (ThreadFacts(object_of(thread, target)?), result.as_ptr());
-    let (priority, is_daemon, group) = match virtual_group {
-        Some(group) => (NORMAL_PRIORITY, true, Some(group.get(thread))),
+    let (priority, is_daemon, group) = match constants {
+        Some(constants) => (NORMAL_PRIORITY, true, VIRTUAL_GROUP.get(constants.mirror(thread))),
         None => (facts.priority(), facts.is_daemon(), facts.group()),
     };
     let name = text_of(NAME.get(facts.0))?;
@@ -236,7 +237,10 @@ pub(super) fn group_children(
     subgroups: Out<*mut Ref>,
 ) -> Outcome {
     let group = thread.handle(group_of(thread, group)?);
-    let array = called(thread, &SUBGROUPS, Some(group))?.reference().expect("the library returns an array").get(thread);
+    let array = SUBGROUPS
+        .call(thread, &[group.into()])
+        .map_err(|thrown| Status::of_exception(thread, thrown, Status::Internal))?;
+    let array = array.reference().expect("the library returns an array").get(thread);
     let groups: Vec<_> = (0..array.length()).filter_map(|index| array.reference_element(index)).collect();
     let mut own = platform_objects(thread);
     own.retain(|&it| ThreadFacts(it).group() == Some(group.get(thread)));

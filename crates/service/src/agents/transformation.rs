@@ -37,8 +37,8 @@ struct Subject<'a> {
 impl Subject<'_> {
     /// What one agent makes of the bytes, if anything.
     fn show(&self, thread: &mut Thread, environment: &'static Environment, bytes: &[u8]) -> Option<Vec<u8>> {
-        let is_too_early = Phase::current() < Phase::EarlyStart && !environment.can(can::HOOK_EARLY_CLASSES)
-            || Phase::of(environment) < Phase::Start && !environment.can(can::HOOK_ALL_CLASSES);
+        let is_early_agent = environment.can(can::HOOK_EARLY_CLASSES) && environment.can(can::HOOK_ALL_CLASSES);
+        let is_too_early = Phase::of(environment) < Phase::Start && !is_early_agent;
         environment.callback(Kind::ClassFile, Some(thread.id())).filter(|_| !is_too_early)?;
         let name = self.name.and_then(|name| CString::new(name.0).ok());
         let (mut length, mut result) = (0_i32, std::ptr::null_mut::<u8>());

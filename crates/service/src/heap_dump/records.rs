@@ -213,8 +213,9 @@ impl<'o, 'w> Dump<'o, 'w> {
         for (target, depth, _) in stack.references() {
             out.entry(tag::ROOT_FRAME).id(target.address()).u32(serial).u32(depth as u32);
         }
+        let youngest = if stack.frames().len() > 0 { 0 } else { u32::MAX };
         for target in stack.handles() {
-            out.entry(tag::ROOT_JNI_LOCAL).id(target.address()).u32(serial).u32(u32::MAX);
+            out.entry(tag::ROOT_JNI_LOCAL).id(target.address()).u32(serial).u32(youngest);
         }
     }
 

@@ -195,6 +195,13 @@ impl Hub {
         self.offset
     }
 
+    /// `None` while the class is still being made, for those who have come by the hub in some other way than through it.
+    pub fn finished_class(&self) -> Option<&'static Class> {
+        let has_mirror = !self.mirror.is_null();
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
+        has_mirror.then(|| self.class())
+    }
+
     pub fn class(&self) -> &'static Class {
         // SAFETY: `set_class` has stored a reference, before the class was published.
         unsafe { self.class.load(Relaxed).as_ref() }.expect("a hub gets its class before anyone sees it")

@@ -134,7 +134,7 @@ impl Method {
         let holder = unsafe { ((address + offset_of!(Self, holder)) as *const u32).read_volatile() };
         (holder.is_multiple_of(1 << longship_abi::hub::ALIGN_SHIFT) && owners.has_hub_at(holder)).then_some(())?;
         // SAFETY: a hub starts there, and no class is unloaded while the thread runs.
-        let class = unsafe { Hub::at(holder) }.class();
+        let class = unsafe { Hub::at(holder) }.finished_class()?;
         let declared = class.methods.get(address.wrapping_sub(class.methods.as_ptr().addr()) / size_of::<Self>());
         let is_it = |method: &&Self| method.cell() == address;
         declared.filter(is_it).or_else(|| class.methods_and_substitutes().find(is_it))

@@ -116,6 +116,11 @@ impl<'s> Stack<'s> {
         self.host.is_some()
     }
 
+    /// Whether it is a platform thread on which a virtual one is mounted.
+    pub fn is_carrying(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| host.id() != self.id.number)
+    }
+
     /// The object that it is trying to lock, or in whose `wait` it is.
     pub fn awaited(&self) -> Option<Obj<'s>> {
         self.awaited
@@ -141,10 +146,18 @@ impl<'s> Stack<'s> {
     }
 
     /// The objects that frames have locked or are trying to, each with the frame's depth.
-    pub fn locks(&self) -> Vec<(Obj<'s>, usize)> {
-        let frames = self.activations().flat_map(|(depth, it)| (depth..).zip(it.frames_with_locks()));
-        let addresses = frames.flat_map(|(depth, (_, locks))| locks.into_iter().map(move |address| (address, depth)));
-        addresses.filter_map(|(address, depth)| Some((self.stopped.object_at(address)?, depth))).collect()
+    pub fn locks(&self, thread: &Thread) -> Vec<(Obj<'s>, usize)> {
+        let mut found = Vec::new();
+        for (youngest, activation) in self.activations() {
+            let Activation::Generated(frame) = activation else { continue };
+            let locks = frame.locks(|site, value| Some(self.rebuild(thread, youngest, &frame, site).read(value)));
+            for (depth, addresses) in (youngest..).zip(locks) {
+                found.extend(
+                    addresses.into_iter().filter_map(|address| Some((self.stopped.object_at(address)?, depth))),
+                );
+            }
+        }
+        found
     }
 
     /// What native code holds on the thread.

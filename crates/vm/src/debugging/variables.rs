@@ -74,16 +74,21 @@ impl<'s> Stack<'s> {
         Ok(unsafe { Value::from_bits(thread, kind, bits) })
     }
 
-    /// For an instance method. Nothing keeps that of a native one at hand but for `Object.wait`.
+    /// For an instance method. That of a native one is at hand only in `Object.wait`, and while its entry or exit is reported.
     pub fn receiver(&self, thread: &Thread, depth: usize) -> Result<Option<crate::Handle>, FrameError> {
         match self.entry(depth)?.activation {
             Activation::Native(method) if method.name() == "wait0" => Ok(thread.nullable_handle(self.awaited)),
+            Activation::Native(_) if depth == 0 => {
+                let slot =
+                    self.host.as_ref().and_then(|host| host.local().native_receiver.get()).ok_or(FrameError::Opaque)?;
+                Ok(thread.nullable_handle(self.stopped.object_in(slot)))
+            }
             _ => self.variable(thread, depth, 0, Kind::Reference).map(Value::reference),
         }
     }
 
     /// Makes the virtual objects of an optimized frame, once, so that each has one identity.
-    fn rebuild<'f>(&self, thread: &Thread, depth: usize, frame: &'f Frame, site: &Site) -> Rebuilt<'f> {
+    pub(super) fn rebuild<'f>(&self, thread: &Thread, depth: usize, frame: &'f Frame, site: &Site) -> Rebuilt<'f> {
         let height = self.height(depth);
         let earlier = self.order(|orders| {
             let (_, objects) = orders.objects.iter().find(|it| it.0 == height)?;

@@ -5,7 +5,7 @@ use super::{Activation, Frame};
 use crate::code::CodeKind;
 use crate::{JavaFrame, Method};
 use longship_classfile::{Body, Instruction, Kind, Position};
-use longship_compiler::interface::{Constant, Location, Value};
+use longship_compiler::interface::{Constant, Location, Site, Value};
 
 /// The locals with the objects of the `synchronized` blocks around a position, innermost first. Compilers give each block a
 /// handler for all exceptions that starts by unlocking its object, perhaps after storing the exception.
@@ -29,8 +29,8 @@ fn may_hold_locks((method, position): (&Method, Position)) -> bool {
 
 impl Frame {
     /// The addresses of the objects that each of the frame's methods has locked, innermost method first. None if no
-    /// method has any.
-    fn locks(&self) -> Vec<Vec<usize>> {
+    /// method has any. `make` may give one for an object that escape analysis has removed.
+    pub(crate) fn locks(&self, make: impl Fn(&Site, Value) -> Option<u64>) -> Vec<Vec<usize>> {
         match &self.code.kind {
             CodeKind::Baseline(code) if !may_hold_locks((code.method(), code.site(self.offset()).position)) => {
                 Vec::new()
@@ -47,13 +47,18 @@ impl Frame {
             // Most frames can be seen to hold nothing without unpacking their site.
             CodeKind::Optimized(code) if !code.site(self.offset()).places().any(may_hold_locks) => Vec::new(),
             CodeKind::Optimized(code) => {
-                let frames = code.site(self.offset()).unpack().frames.into_iter().rev().map(|frame| {
-                    let locals = lock_locals(&described::version_of(self, &frame).body, frame.position);
+                let site = code.site(self.offset()).unpack();
+                let frames = site.frames.iter().rev().map(|frame| {
+                    let locals = lock_locals(&described::version_of(self, frame).body, frame.position);
                     let values = locals.into_iter().map(|local| frame.slots[usize::from(local)]);
-                    let is_object =
-                        |value: &Value| matches!(value, Value::Reference(_) | Value::Constant(Constant::Object(_)));
-                    let objects = values.chain([frame.method_lock]).filter(is_object);
-                    objects.map(|value| described::read(self, value) as usize).collect()
+                    let address = |value| match value {
+                        Value::Reference(_) | Value::Constant(Constant::Object(_)) => {
+                            Some(described::read(self, value))
+                        }
+                        Value::Virtual(_) => make(&site, value),
+                        _ => None,
+                    };
+                    values.chain([frame.method_lock]).filter_map(address).map(|it| it as usize).collect()
                 });
                 frames.collect()
             }
@@ -65,7 +70,7 @@ impl Frame {
 impl Activation {
     /// Each Java frame, with the addresses of the objects that its code has locked.
     pub fn frames_with_locks(self) -> impl Iterator<Item = (JavaFrame<'static>, Vec<usize>)> {
-        let locks = if let Self::Generated(frame) = self { frame.locks() } else { Vec::new() };
+        let locks = if let Self::Generated(frame) = self { frame.locks(|_, _| None) } else { Vec::new() };
         self.java_frames().zip(locks.into_iter().chain(std::iter::repeat(Vec::new())))
     }
 }

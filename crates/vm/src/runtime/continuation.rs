@@ -42,6 +42,11 @@ pub fn frozen_frames(continuation: Obj<'_>) -> Vec<JavaFrame<'_>> {
     chunk.activations().flat_map(Activation::java_frames).collect()
 }
 
+thread_local! {
+    /// How many of agents' locks the native thread holds. They are its own, so a continuation must stay on it meanwhile.
+    pub static NATIVE_LOCKS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 impl Thread {
     /// Starts a continuation, or lets it go on, and returns when it leaves this thread. The caller has made sure that no
     /// other thread runs it.
@@ -90,7 +95,7 @@ impl Thread {
         for mounted in self.local().continuations.mounted.borrow().iter().rev() {
             if mounted.pins > 0 {
                 return Some(Pinned::CriticalSection);
-            } else if mounted.segment + 1 != segments {
+            } else if mounted.segment + 1 != segments || NATIVE_LOCKS.get() > 0 {
                 return Some(Pinned::Native);
             } else if self.local().unpaired_locks.has_any_below(mounted.base) {
                 return Some(Pinned::Monitor);

@@ -101,12 +101,18 @@ fn link_and_lock(thread: &mut Thread, mut arguments: Arguments<'_>) -> Result<Va
     });
     lock.inspect(|&object| thread.lock(object));
     let is_reported = |thread: &Thread| thread.is_watched(Watches::CALLS) && !method.moves_continuations();
+    let receiver = (!method.is_static()).then(|| values[0].reference()).flatten();
+    let report = |thread: &mut Thread, event| {
+        let outer = thread.local().native_receiver.replace(receiver.map(|object| object.slot(thread)));
+        thread.post(event);
+        thread.local().native_receiver.set(outer);
+    };
     if is_reported(thread) {
-        thread.post(Event::MethodEntry(method));
+        report(thread, Event::MethodEntry(method));
     }
     let result = native(thread, &mut Arguments { method, source: Source::Saved(values.iter()) });
     if is_reported(thread) && !Engine::is_departing(thread) {
-        thread.post(Event::MethodExit { method, result: result.as_ref().ok().copied() });
+        report(thread, Event::MethodExit { method, result: result.as_ref().ok().copied() });
     }
     lock.inspect(|object| _ = thread.unlock(object.get(thread)));
     result

@@ -111,6 +111,8 @@ pub(crate) struct LocalState {
     pub(super) handles: HandleStack,
     /// A handle's cell with the object that the thread is blocked on or waits in.
     pub awaited: Cell<Option<Slot>>,
+    /// That of the native method whose entry or exit is being reported.
+    pub native_receiver: Cell<Option<Slot>>,
     pub(super) random: Cell<u64>,
     /// Such a thread loads classes, but can run no Java code and so cannot throw.
     pub is_prefetching: Cell<bool>,
@@ -176,6 +178,7 @@ impl SharedThread {
                 handles: HandleStack::default(),
 
                 awaited: Cell::new(None),
+                native_receiver: Cell::new(None),
                 lock_samples: RefCell::default(),
                 is_prefetching: Cell::new(false),
                 random: Cell::new(serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)),
