@@ -79,13 +79,17 @@ impl<'a> Editor<'a> {
         matches!(self.pool.get(index), Some(Constant::Utf8(text)) if text == wanted)
     }
 
+    fn has(&self, members: &[Member], name: &str, descriptor: &str) -> bool {
+        members.iter().any(|it| self.is_text(it.head.name, name) && self.is_text(it.head.descriptor, descriptor))
+    }
+
     fn head(&mut self, access: AccessFlags, name: &str, descriptor: &str) -> Head {
         Head { access: access.bits(), name: self.add_text(name), descriptor: self.add_text(descriptor) }
     }
 
-    /// Unless the class has a field of that name.
+    /// Unless the class has that field.
     pub fn add_field(&mut self, access: AccessFlags, name: &str, descriptor: &str) {
-        if !self.fields.iter().any(|field| self.is_text(field.head.name, name)) {
+        if !self.has(&self.fields, name, descriptor) {
             let head = self.head(access, name, descriptor);
             self.fields.push(Member { head, attributes: words(&[0]) });
         }
@@ -93,8 +97,7 @@ impl<'a> Editor<'a> {
 
     /// Adds an instance method without parameters or branches, unless the class has it. It may use one slot of the stack.
     pub fn add_method(&mut self, access: AccessFlags, name: &str, descriptor: &str, code: &[u8]) {
-        let is_it = |it: &Member| self.is_text(it.head.name, name) && self.is_text(it.head.descriptor, descriptor);
-        if !self.methods.iter().any(is_it) {
+        if !self.has(&self.methods, name, descriptor) {
             let (head, attribute) = (self.head(access, name, descriptor), self.add_text("Code"));
             let body = [&words(&[1, 1, 0, code.len() as u16]), code, &words(&[0, 0])].concat();
             let attributes = [words(&[1, attribute, 0, body.len() as u16]), body].concat();

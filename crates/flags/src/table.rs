@@ -85,6 +85,9 @@ declare_flags! {
         Prefix("-Xrun", "<name>[:<options>]") => |all, given| Agent::split(all, given, ':', false),
     }
 
+    /// Lets programs and tools use the flight recorder.
+    flight_recorder: bool = true, { Switch("FlightRecorder") => switch }
+
     /// Starts a flight recording, with the options of jcmd's JFR.start, separated by commas. May be repeated.
     flight_recordings: Vec<String> = Vec::new(), {
         Word("-XX:StartFlightRecording") => repeated,

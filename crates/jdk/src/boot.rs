@@ -6,7 +6,6 @@ use crate::{boot_layer, threads};
 use longship_flags::Launch;
 use longship_vm::lang::{known, string};
 use longship_vm::{ClassKey, FieldKey, MethodKey, NativeMethod, Result, Thread, Thrown, vm};
-use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
@@ -48,10 +47,6 @@ pub fn launch() -> &'static Launch {
 
 pub fn image() -> &'static Image {
     &started_with().1
-}
-
-pub(crate) fn java_home() -> &'static Path {
-    &launch().java_home
 }
 
 fn initialize(thread: &mut Thread, classes: &[&str]) -> Result<()> {

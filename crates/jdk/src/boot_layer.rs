@@ -129,7 +129,7 @@ fn open(options: &[(String, String)]) -> Option<(Document, Stamp)> {
     let layout = (flags.enable_preview, flags.enable_contended, flags.contended_padding_width, vm().heap.alignment());
     let document =
         vm().cache.document("the boot layer", Sharing::AllPrograms, (&boot::launch().jdk_version, options, layout))?;
-    let file = std::fs::metadata(boot::java_home().join("lib/modules")).ok()?;
+    let file = std::fs::metadata(crate::image::home().join("lib/modules")).ok()?;
     Some((
         document,
         (file.dev(), file.ino(), file.len(), [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()]),

@@ -8,7 +8,8 @@ use longship_vm::vm;
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::os::unix::ffi::OsStringExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 type Open = unsafe extern "C" fn(path: *const c_char, error: *mut i32) -> *mut c_void;
 type FindResource = unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, *const c_char, *mut i64) -> i64;
@@ -33,6 +34,13 @@ pub struct Image {
     boot_path: BootPath,
 }
 
+static HOME: OnceLock<PathBuf> = OnceLock::new();
+
+/// That of the image. A compressed one needs `libzip` from there, even before the VM starts.
+pub(crate) fn home() -> &'static Path {
+    HOME.get().expect("the image is opened before any other library")
+}
+
 /// The text of the VM options that `jlink --add-options` has put in the image of this home.
 pub fn added_options(java_home: &Path) -> Result<Vec<u8>, String> {
     let image = Image::open(java_home, BootPath::default())?;
@@ -41,6 +49,7 @@ pub fn added_options(java_home: &Path) -> Result<Vec<u8>, String> {
 
 impl Image {
     pub fn open(java_home: &Path, boot_path: BootPath) -> Result<Self, String> {
+        HOME.get_or_init(|| java_home.into());
         let library = Library::open_file(&java_home.join("lib/libjimage.so"))?;
         let modules = CString::new(java_home.join("lib/modules").into_os_string().into_vec());
         let modules = modules.map_err(|error| error.to_string())?;

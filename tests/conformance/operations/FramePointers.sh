@@ -18,6 +18,8 @@ public class Chain {
 
     public static void main(String[] args) throws InterruptedException {
         System.load(System.getProperty("user.dir") + "/libchain.so");
+        // The first calls of a native method go through the VM, where the chain ends.
+        for (int i = 0; i < 3; i++) links();
         for (int i = 0; i < 20_000; i++) climb(30, () -> { });
         report("deoptimized", 60, () -> turn++);
         report("thrown", 60, () -> { throw new IllegalStateException(); });

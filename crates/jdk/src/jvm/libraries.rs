@@ -38,7 +38,7 @@ impl Library {
 
     /// One of the JDK's own libraries, without which the VM cannot go on.
     pub fn open_from_jdk(file_name: &str) -> Self {
-        Self::open_file(&crate::boot::java_home().join("lib").join(file_name))
+        Self::open_file(&crate::image::home().join("lib").join(file_name))
             .unwrap_or_else(|error| fatal(format_args!("cannot load {file_name}: {error}")))
     }
 

@@ -5,9 +5,10 @@
 
 use super::encoding::{Datum, Fields, fields, put_number, put_record, put_text};
 use super::schema::Type;
+use longship_jdk::natives::reflection::mirror::modifiers;
 use longship_jdk::threads::ThreadFacts;
 use longship_vm::lang::string;
-use longship_vm::{Class, ClassKey, FieldKey, JavaFrame, Kept, Method, Obj, Reference, Thread};
+use longship_vm::{Class, ClassKey, FieldKey, JavaFrame, Kept, Method, MethodHints, Obj, Reference, Thread};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -176,7 +177,7 @@ impl Buffer {
             let name = if class.is_hidden() { class.to_string() } else { class.name().to_string() };
             let fields = fields! {
                 "classLoader" => buffer.loader_of(class), "name" => name, "package" => buffer.package_of(class.element_type()),
-                "modifiers" => class.access().bits(), "hidden" => class.is_hidden(),
+                "modifiers" => modifiers(class).bits(), "hidden" => class.is_hidden(),
             };
             buffer.add_constant("java.lang.Class", id, fields);
         })
@@ -226,6 +227,7 @@ impl Buffer {
             let fields = fields! {
                 "type" => buffer.class(method.class()), "name" => method.name().to_string(),
                 "descriptor" => method.info().descriptor.to_string(), "modifiers" => method.access().bits(),
+                "hidden" => method.hints().contains(MethodHints::HIDDEN),
             };
             buffer.add_constant("jdk.types.Method", id, fields);
         })

@@ -26,7 +26,12 @@ static IS_ASKED: AtomicBool = AtomicBool::new(false);
 static WAITING: Mutex<Vec<WeakRoot>> = Mutex::new(Vec::new());
 
 fn configuration_field(class: &Class) -> Option<&Field> {
-    class.declared_field(CONFIGURATION_FIELD.into()).filter(|field| field.is_static() && class.is_event())
+    // The class may have one of the same name and another type, before it.
+    class
+        .fields()
+        .iter()
+        .rfind(|field| field.name() == CONFIGURATION_FIELD)
+        .filter(|field| field.is_static() && class.is_event())
 }
 
 fn register(thread: &mut Thread, mirror: Handle) -> Result<()> {

@@ -82,18 +82,19 @@ pub(super) fn commit(thread: &mut Thread, end: i64) -> Result<i64> {
     let next = OWN.with_borrow_mut(|writer| {
         let Some(writer) = writer else { return 0 };
         let mut buffer = BUFFER.lock();
-        let is_current = writer.epoch == store::epoch();
-        if let Some(event) = writer.room.get(..(end as usize).wrapping_sub(writer.start())).filter(|_| is_current) {
-            buffer.batch.events.extend(event.iter().map(Cell::get));
-            _ = thread.object().map(|object| buffer.thread(object));
-            buffer.describe_loaders(thread);
+        if writer.epoch != store::epoch() {
+            return writer.start() as i64;
         }
+        let event = writer.room.get(..(end as usize).wrapping_sub(writer.start())).unwrap_or_default();
+        buffer.batch.events.extend(event.iter().map(Cell::get));
+        _ = thread.object().map(|object| buffer.thread(object));
+        buffer.describe_loaders(thread);
         drop(buffer);
         if writer.room.len() > 16 * USUAL_ROOM {
             writer.room = vec![Cell::new(0); USUAL_ROOM];
         }
         writer.point(writer.object.get(thread), 0);
-        if is_current { 0 } else { writer.start() as i64 }
+        0
     });
     store::relieve(thread);
     Ok(next)

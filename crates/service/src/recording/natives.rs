@@ -67,7 +67,7 @@ fn stack_trace_id(thread: &mut Thread, skipped: i32, filter: i64) -> Result<i64>
     let filter = filters.get(filter as usize);
     let frames = thread.java_frames().skip(skipped as usize);
     let stack: StackTrace<'_> =
-        frames.skip_while(|frame| filter.is_some_and(|it| stacks::is_filtered(it, frame))).collect();
+        frames.filter(|frame| !filter.is_some_and(|it| stacks::is_filtered(it, frame))).collect();
     Ok(BUFFER.lock().stack(&stack) as i64)
 }
 
@@ -111,7 +111,7 @@ fn set_recording<const IS_ON: bool>(thread: &mut Thread) -> Result<()> {
     if IS_ON {
         sampler::start()
     } else {
-        store::lock(thread).discard(thread)
+        store::lock(thread).close(thread)
     }
     Ok(())
 }
@@ -147,9 +147,10 @@ pub(crate) fn find(name: &str, takes_arguments: bool) -> Option<NativeMethod> {
             vm_events::subscribe();
             Ok(())
         }),
-        "isAvailable" | "isProduct" | "getAllowedToDoEventRetransforms" => getter!(true),
+        "isAvailable" => getter!(vm().flags.flight_recorder),
+        "isProduct" | "getAllowedToDoEventRetransforms" => getter!(true),
         "createJFR" => builtin(|thread: &mut Thread, is_to_fail: bool| {
-            if is_to_fail {
+            if is_to_fail || !vm().flags.flight_recorder {
                 return Err(thread.throw_new(names::ILLEGAL_STATE, format_args!("Unable to start {MODULE}")));
             }
             control::allow_tracing_throwables(thread);

@@ -106,6 +106,7 @@ fn describe(thread: &mut Thread, name: &str) -> Option<Vec<Fields<'static>>> {
         "UnsignedLongFlag" => return Some(flags("uintx")),
         "CPULoad" => thread.blocking(processor_load)?,
         "CPUInformation" => thread.blocking(processor_description),
+        "CPUTimeStampCounter" => fields! { "osFrequency" => super::TICKS_PER_SECOND },
         "OSInformation" => fields! { "osVersion" => read("/proc/version") },
         "JVMInformation" => fields! {
             "jvmName" => VM_NAME, "jvmVersion" => vm_version(), "jvmArguments" => vm().flags.arguments.join(" "),

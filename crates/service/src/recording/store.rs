@@ -106,7 +106,10 @@ impl Store {
     }
 
     /// For when no recording is left.
-    pub fn discard(&mut self, thread: &Thread) {
+    pub fn close(&mut self, thread: &mut Thread) {
+        if self.chunk.is_some() {
+            self.rotate(thread, None);
+        }
         take(thread, true);
         self.earlier = Batch::default();
     }

@@ -170,7 +170,7 @@ fn serve(thread: &mut Thread, stub: Stub) -> Result<Outcome> {
         }
         StubCall::CheckLocks => unpaired_locks::check(thread, stub)?,
         StubCall::EnterContinuation => return Ok(continuation::enter(thread, stub)),
-        StubCall::Thaw => thaw::at_barrier(thread, stub.return_slot()),
+        StubCall::Thaw => thaw::on_return(thread, stub),
         StubCall::Native | StubCall::Wrapper => unreachable!("native methods have handlers of their own"),
     }
     Ok(Outcome::Return)

@@ -32,7 +32,7 @@ pub(crate) fn install_stubs() -> Stubs {
             native: calls::handle_native,
             wrapper: wrappers::finish,
             general: calls::handle,
-            link: frame_links::renew,
+            link: frame_links::on_resuming,
         };
         let (stubs, bytes) = stubs::generate(address, &handlers, encoding(), vm().cpu, barrier::card_table(), kernel);
         made = Some(stubs);

@@ -95,5 +95,16 @@ pub(super) fn at_barrier(thread: &Thread, slot: usize) {
         // SAFETY: the gap starts at the slot, and has room for all that was in the chunk.
         unsafe { (slot as *mut u64).copy_from_nonoverlapping(image.as_ptr(), image.len()) };
         thawed.record_diversions(thread);
+        if vm().cpu.frame_pointer {
+            super::frame_links::renew(thread, slot, slot + image.len() * WORD);
+        }
+    }
+}
+
+/// Serves `StubCall::Thaw`.
+pub(super) fn on_return(thread: &Thread, stub: Stub) {
+    at_barrier(thread, stub.return_slot());
+    if vm().cpu.frame_pointer {
+        stub.with(|frame| frame.set_frame_pointer(super::frame_links::renew(thread, stub.return_slot(), 0)));
     }
 }

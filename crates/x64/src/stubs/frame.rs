@@ -136,6 +136,10 @@ impl StubFrame {
         }
     }
 
+    pub fn set_frame_pointer(&mut self, address: usize) {
+        self.integers[usize::from(crate::encoder::RBP)] = address as u64;
+    }
+
     /// Sets the register with a tier-0 frame's profile base.
     pub fn set_profile_base(&mut self, address: usize) {
         self.integers[usize::from(RBX)] = address as u64;
