@@ -21,10 +21,8 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
             builtin(|_: &mut Thread, _: Handle| Ok(vm().resources.processors() as i32))
         }
         ("java/lang/Runtime", "maxMemory") => builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.max_bytes() as i64)),
-        ("java/lang/Runtime", "totalMemory") => {
-            builtin(|_: &mut Thread, _: Handle| Ok(vm().heap.occupancy().committed as i64))
-        }
-        ("java/lang/Runtime", "freeMemory") => builtin(free_memory),
+        ("java/lang/Runtime", "totalMemory") => builtin(|_: &mut Thread, _: Handle| Ok(JVM_TotalMemory())),
+        ("java/lang/Runtime", "freeMemory") => builtin(|_: &mut Thread, _: Handle| Ok(JVM_FreeMemory())),
         ("java/lang/Runtime", "gc") => builtin(collect),
         ("java/lang/String", "intern") => builtin(|thread: &mut Thread, this: Handle| Ok(thread.intern(this))),
         ("java/lang/Float", "floatToRawIntBits") => builtin(|_: &mut Thread, value: f32| Ok(value.to_bits() as i32)),
@@ -49,9 +47,16 @@ fn clone(thread: &mut Thread, this: Handle) -> Result<Handle> {
     thread.clone_object(this)
 }
 
-fn free_memory(_: &mut Thread, _runtime: Handle) -> Result<i64> {
+/// Profilers call this and the next themselves.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_TotalMemory() -> i64 {
+    vm().heap.occupancy().committed as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FreeMemory() -> i64 {
     let heap = vm().heap.occupancy();
-    Ok((heap.committed - heap.used()) as i64)
+    (heap.committed - heap.used()) as i64
 }
 
 fn collect(thread: &mut Thread, _runtime: Handle) -> Result<()> {

@@ -29,7 +29,7 @@ unsafe extern "C" fn AsyncGetCallTrace(trace: &mut CallTrace, depth: i32, contex
     trace.count = NO_JAVA_FRAME;
     let is_whole = walk_interrupted_stack(context, |at| {
         if trace.count < depth {
-            let frame = CallFrame { bci: at.bci.map_or(-3, i32::from), method: MethodId::of(at.method) };
+            let frame = CallFrame { bci: at.bci.map_or(-3, i32::from), method: MethodId::of_declared(at.method) };
             // SAFETY: the caller's contract.
             unsafe { trace.frames.add(trace.count as usize).write(frame) };
             trace.count += 1;

@@ -26,8 +26,16 @@ struct Resolved<'t> {
 impl MethodId {
     /// For the code of this very method.
     pub fn of(method: &Method) -> Self {
-        let address = |method: &Method| std::ptr::from_ref(method).expose_provenance();
-        Self(if method.is_obsolete() { address(method) | OBSOLETE } else { address(method.declared()) })
+        if method.is_obsolete() {
+            Self(std::ptr::from_ref(method).expose_provenance() | OBSOLETE)
+        } else {
+            Self::of_declared(method)
+        }
+    }
+
+    /// It allocates nothing, so a signal handler can ask.
+    pub fn of_declared(method: &Method) -> Self {
+        Self(std::ptr::from_ref(method.declared()).expose_provenance())
     }
 
     fn resolve(self, thread: &Thread) -> Outcome<Resolved<'_>> {

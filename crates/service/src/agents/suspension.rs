@@ -7,11 +7,23 @@ use super::threads::{alive, named, object_of};
 use longship_jdk::jni::boundary::{Items, Ref};
 use longship_jdk::threads::ThreadFacts;
 use longship_vm::{Thread, vm};
+use parking_lot::Mutex;
 
-/// The current thread waits as it leaves JVMTI.
+/// The numbers of the threads that are in a call which may suspend them, and so not in native code.
+pub(super) static SUSPENDERS: Mutex<Vec<u64>> = Mutex::new(Vec::new());
+
+fn as_suspender<R>(thread: &mut Thread, suspend: impl FnOnce(&mut Thread) -> R) -> R {
+    SUSPENDERS.lock().push(thread.id());
+    let result = suspend(thread);
+    thread.heed_suspension();
+    SUSPENDERS.lock().retain(|&it| it != thread.id());
+    result
+}
+
 pub(super) fn suspend(thread: &mut Thread, _: &Call, target: Ref) -> Outcome {
     let debuggee = alive(thread, target)?;
-    require(thread.restrain(&debuggee, |_, stopped| stopped.suspend(debuggee.id)), Status::ThreadSuspended)
+    let is_new = as_suspender(thread, |thread| thread.restrain(&debuggee, |_, stopped| stopped.suspend(debuggee.id)));
+    require(is_new, Status::ThreadSuspended)
 }
 
 pub(super) fn resume(thread: &mut Thread, _: &Call, target: Ref) -> Outcome {
@@ -72,6 +84,8 @@ pub(super) fn of_virtual_threads<const SUSPENDS: bool>(
     };
     // SAFETY: JVMTI obliges the caller to pass that many.
     let exceptions = unsafe { items(&except, count) }?.iter().map(id).collect::<Outcome<Vec<_>>>()?;
-    vm().threads.hold_world(thread, |_, world| world.set_virtual_threads_suspended(SUSPENDS, &exceptions));
+    as_suspender(thread, |thread| {
+        vm().threads.hold_world(thread, |_, world| world.set_virtual_threads_suspended(SUSPENDS, &exceptions))
+    });
     Ok(())
 }

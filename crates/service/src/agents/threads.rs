@@ -59,6 +59,7 @@ pub(super) fn current(thread: &mut Thread, call: &Call, result: Out<Ref>) -> Out
 /// The library's bits, and those that only the youngest frame tells.
 pub(super) fn state_of(asker: &Thread, facts: ThreadFacts<'_>, stack: &Stack<'_>) -> i32 {
     let (bits, native) = (facts.state(), stack.frames().next().filter(|frame| frame.position.is_none()));
+    let is_in_vm = || stack.id == asker.java_id() || super::suspension::SUSPENDERS.lock().contains(&stack.id.number);
     let detail = match native.map(|frame| frame.method.name().0) {
         _ if stack.is_carrying() => {
             return state::ALIVE | state::WAITING | state::INDEFINITELY | flags_of(facts, stack);
@@ -66,14 +67,15 @@ pub(super) fn state_of(asker: &Thread, facts: ThreadFacts<'_>, stack: &Stack<'_>
         Some(b"wait0") if bits & state::WAITING != 0 => state::IN_OBJECT_WAIT,
         Some(b"sleepNanos0") if bits & state::WAITING != 0 => state::SLEEPING,
         _ if bits & state::WAITING != 0 => state::PARKED,
-        Some(_) if bits & state::RUNNABLE != 0 && stack.id != asker.java_id() => state::IN_NATIVE,
+        Some(_) if bits & state::RUNNABLE != 0 && !is_in_vm() => state::IN_NATIVE,
         _ => 0,
     };
     if bits & state::ALIVE == 0 { bits } else { bits | detail | flags_of(facts, stack) }
 }
 
 fn flags_of(facts: ThreadFacts<'_>, stack: &Stack<'_>) -> i32 {
-    (i32::from(stack.id.is_suspended()) * state::SUSPENDED) | (i32::from(facts.is_interrupted()) * state::INTERRUPTED)
+    (i32::from(stack.id.is_suspended()) * state::SUSPENDED)
+        | (i32::from(facts.is_interrupted() && !stack.is_carrying()) * state::INTERRUPTED)
 }
 
 pub(super) fn state(thread: &mut Thread, _: &Call, target: Ref, result: Out<i32>) -> Outcome {

@@ -76,6 +76,7 @@ impl Thread {
         shared.statistics.note_start();
         shared.jni_env.store(vm().library.jni_env(), Relaxed);
         CURRENT.set(Some(NonNull::from(&**shared)));
+        parker::announce(Some(shared.permit()));
         vm().threads.add(Arc::clone(shared));
     }
 
@@ -93,6 +94,7 @@ impl Thread {
         self.stop_allocating();
         shared.leave_running();
         vm().threads.remove(shared);
+        parker::announce(None);
         CURRENT.set(None);
     }
 

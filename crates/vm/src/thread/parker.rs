@@ -11,31 +11,55 @@ const EMPTY: i32 = 0;
 const GIVEN: i32 = 1;
 
 /// Its thread may also wake for no reason.
-#[derive(Default)]
-#[repr(align(64))]
-pub struct Parker(AtomicI32);
+#[repr(C, align(64))]
+pub struct Parker {
+    /// async-profiler takes a thread's permit, to which `Thread.eetop` leads, for HotSpot's thread. It reads the table that such an object
+    /// starts with, and compares it to other threads'.
+    table: &'static [usize; 8],
+    state: AtomicI32,
+}
+
+impl Default for Parker {
+    fn default() -> Self {
+        Self { table: &[0; _], state: AtomicI32::new(EMPTY) }
+    }
+}
+
+/// Puts the current thread's permit under a key of the C library's, or takes it away. async-profiler watches for that to learn which
+/// threads are Java's.
+pub(super) fn announce(permit: Option<&'static Parker>) {
+    static KEY: std::sync::LazyLock<Option<libc::pthread_key_t>> = std::sync::LazyLock::new(|| {
+        let mut key = 0;
+        // SAFETY: there is room for the key.
+        (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(key)
+    });
+    // SAFETY: the key exists, and the permit is never freed.
+    KEY.inspect(|&key| {
+        _ = unsafe { libc::pthread_setspecific(key, permit.map_or(std::ptr::null(), std::ptr::from_ref).cast()) }
+    });
+}
 
 impl Parker {
     fn futex(&self, operation: libc::c_int, value: i32, timeout: Option<&libc::timespec>) {
         let timeout = timeout.map_or(std::ptr::null(), std::ptr::from_ref);
         // SAFETY: the kernel only reads the word and the timeout.
         unsafe {
-            libc::syscall(libc::SYS_futex, self.0.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, timeout)
+            libc::syscall(libc::SYS_futex, self.state.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, timeout)
         };
     }
 
     /// Takes the permit if it is there.
     pub fn try_take(&self) -> bool {
-        self.0.load(Relaxed) == GIVEN && self.0.swap(EMPTY, SeqCst) == GIVEN
+        self.state.load(Relaxed) == GIVEN && self.state.swap(EMPTY, SeqCst) == GIVEN
     }
 
     /// Takes the permit, waiting for it until `deadline` at most.
     pub(super) fn park(&self, deadline: Option<Instant>) {
-        if self.0.fetch_sub(1, SeqCst) == GIVEN {
+        if self.state.fetch_sub(1, SeqCst) == GIVEN {
             return;
         }
         // A signal also ends the kernel's wait.
-        while self.0.load(Relaxed) == SLEEPING {
+        while self.state.load(Relaxed) == SLEEPING {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if left.is_some_and(|left| left.is_zero()) {
                 break;
@@ -44,11 +68,11 @@ impl Parker {
                 left.map(|left| libc::timespec { tv_sec: left.as_secs() as _, tv_nsec: left.subsec_nanos().into() });
             self.futex(libc::FUTEX_WAIT, SLEEPING, timeout.as_ref());
         }
-        self.0.swap(EMPTY, SeqCst);
+        self.state.swap(EMPTY, SeqCst);
     }
 
     pub fn unpark(&self) {
-        if self.0.swap(GIVEN, SeqCst) == SLEEPING {
+        if self.state.swap(GIVEN, SeqCst) == SLEEPING {
             self.futex(libc::FUTEX_WAKE, 1, None);
         }
     }
