@@ -37,6 +37,7 @@ macro_rules! missing {
 }
 
 missing! {
+    JVM_AOTEndRecording
     JVM_AddModuleExports JVM_AddModuleExportsToAll JVM_AddModuleExportsToAllUnnamed JVM_AddReadsModule JVM_AreNestMates
     JVM_ArrayCopy JVM_AssertionStatusDirectives JVM_BeforeHalt JVM_CallStackWalk JVM_ConstantPoolGetClassAt
     JVM_ConstantPoolGetClassAtIfLoaded JVM_ConstantPoolGetClassRefIndexAt JVM_ConstantPoolGetDoubleAt
@@ -66,7 +67,7 @@ missing! {
     JVM_LatestUserDefinedLoader JVM_LogLambdaFormInvoker
     JVM_LookupDefineClass JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory
     JVM_MoreStackWalk JVM_NeedsClassInitBarrierForCDS JVM_NewArray JVM_NewInstanceFromConstructor JVM_NewMultiArray
-    JVM_PhantomReferenceRefersTo JVM_ReferenceClear JVM_ReferenceRefersTo
+    JVM_PhantomReferenceRefersTo JVM_ReferenceClear JVM_ReferenceGet JVM_ReferenceRefersTo
     JVM_RegisterContinuationMethods JVM_RegisterLambdaProxyClassForArchiving
     JVM_ReportFinalizationComplete JVM_ScopedValueCache JVM_SetArrayElement JVM_SetBootLoaderUnnamedModule
     JVM_SetCurrentThread JVM_SetNativeThreadName JVM_SetPrimitiveArrayElement JVM_SetScopedValueCache

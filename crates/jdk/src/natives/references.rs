@@ -9,6 +9,8 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         return None;
     }
     Some(match name {
+        // Only later updates of JDK 25 have it.
+        "get0" => builtin(get),
         "refersTo0" => builtin(refers_to),
         "clear0" => builtin(clear),
         "hasReferencePendingList" => builtin(|_: &mut Thread| Ok(vm().heap.has_pending_references())),
@@ -18,6 +20,10 @@ pub(crate) fn find(class: &str, name: &str) -> Option<NativeMethod> {
         "waitForReferencePendingList" => builtin(wait_for_pending),
         _ => return None,
     })
+}
+
+fn get(thread: &mut Thread, this: Handle) -> Result<Option<Handle>> {
+    Ok(REFERENT.get(this.get(thread)).map(|referent| thread.handle(referent)))
 }
 
 fn refers_to(thread: &mut Thread, this: Handle, object: Option<Handle>) -> Result<bool> {

@@ -35,6 +35,7 @@ macro_rules! getter {
 
 pub(super) fn find(name: &str) -> Option<NativeMethod> {
     Some(match name {
+        "endAOTRecording" => builtin(|_: &mut Thread, _this: Handle| Ok(false)),
         "initOptionalSupportFields" => builtin(declare_support),
         "getProcessId" => getter!(std::process::id() as i32),
         "getStartupTime" => getter!(*START_TIME),
