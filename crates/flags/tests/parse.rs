@@ -126,23 +126,24 @@ fn unknown_flags_are_passed_over_on_request_but_bad_values_are_not() {
 
 #[test]
 fn only_an_ignored_flag_that_would_be_missed_gets_a_warning() {
-    let flags = parse("-server -Xmn8m -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:-UseZGC -XX:+UseZGC -Xlog:class+load");
+    let flags = parse("-server -Xmn8m -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:-UseZGC -XX:+UseZGC -Xlog:safepoint");
     assert_eq!(
         flags.warnings(),
-        ["-XX:+UseZGC", "-Xlog:class+load"].map(|it| format!("{it} is not supported, and is ignored"))
+        ["-XX:+UseZGC", "-Xlog:safepoint"].map(|it| format!("{it} is not supported, and is ignored"))
     );
 }
 
 #[test]
 fn an_ignored_flag_gets_no_warning_for_its_default() {
-    assert_eq!(parse("-XX:NativeMemoryTracking=off -XX:+VMContinuations").warnings(), [""; 0]);
-    assert_eq!(parse("-XX:NativeMemoryTracking=summary -XX:-VMContinuations").warnings().len(), 2);
+    assert_eq!(parse("-XX:+VMContinuations").warnings(), [""; 0]);
+    assert_eq!(parse("-XX:-VMContinuations").warnings().len(), 1);
 }
 
 #[test]
 fn no_flag_both_acts_and_is_ignored() {
     let mut names = std::collections::HashSet::new();
-    for spelling in longship_flags::all_spellings() {
+    // HotSpot takes this one flag both alone and with a value.
+    for spelling in longship_flags::all_spellings().filter(|it| it != "-XX:StartFlightRecording") {
         assert!(names.insert(spelling.split("=<").next().unwrap().trim_end_matches('=').to_owned()), "{spelling}");
     }
 }

@@ -10,7 +10,7 @@ const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
 const FREE_NAMES: [&str; 6] = ["vm", "try_vm", "Vm", "Engine", "Result", "Thrown"];
 
 /// Methods of the libraries' types have these names too.
-const LIBRARY_METHODS: [&str; 4] = ["entry", "lock", "name", "spawn"];
+const LIBRARY_METHODS: [&str; 5] = ["entry", "inspect", "lock", "name", "spawn"];
 
 /// The layer of each module, from the map's table, whose rows start with the layer's number.
 fn layers() -> BTreeMap<String, u32> {

@@ -43,14 +43,9 @@ fn a_bad_option_is_named() {
 }
 
 #[test]
-fn a_native_agent_is_refused_by_name() {
-    for (options, message) in [
-        ("-agentlib:jdwp=transport=dt_socket", "no debugger interface (JDWP), so it cannot start with -agentlib:jdwp="),
-        ("-XX:+IgnoreUnrecognizedVMOptions -Xrunjdwp:server=y", "no debugger interface"),
-        ("-agentpath:/opt/profiler.so", "but no native ones, so it cannot start with -agentpath:/opt/profiler.so"),
-    ] {
-        run(&mut longship(&format!("{options} Main"))).fails_with(message);
-    }
+fn a_native_agent_that_cannot_start_is_named() {
+    run(&mut longship("-agentlib:jdwp=transport=dt_socket Main")).fails_with("JDWP invalid option");
+    run(&mut longship("-agentpath:/opt/profiler.so Main")).fails_with("Could not find agent library /opt/profiler.so");
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn assert_is_longship_home(home: &Path) {
     for part in ["release", "conf/security/java.security", "lib/modules", "bin/javac"] {
         assert!(home.join(part).is_file(), "{part}");
     }
-    assert!(!home.join("lib/server").exists());
+    assert!(home.join("lib/longship-jdk").exists());
     let version = run(Command::new(home.join("bin/java")).arg("--version").env_clear()).success().stdout;
     assert!(version.contains("Longship"), "{version}");
 }
@@ -66,5 +66,5 @@ fn every_run_has_a_private_home_among_the_users_data_or_else_the_temporary_folde
     let home = java_home(&program, java());
     assert!(home.starts_with(&temporary), "{home:?}");
     open_to_all(&home).unwrap();
-    assert!(java_home(&program, java()).join("lib/server").exists(), "the JDK's own home is the last resort");
+    assert!(!java_home(&program, java()).join("lib/longship-jdk").exists(), "the JDK's own home is the last resort");
 }

@@ -127,7 +127,10 @@ pub(super) fn describe(thread: &mut Thread, call: &Call, target: Ref, result: Ou
 pub(super) fn interrupt(thread: &mut Thread, _: &Call, target: Ref) -> Outcome {
     let (debuggee, object) = (named(thread, target)?, object_of(thread, target)?);
     match debuggee.body {
-        ThreadBody::Platform(_) => Ok(ThreadFacts(object).interrupt()),
+        ThreadBody::Platform(_) => {
+            ThreadFacts(object).interrupt();
+            Ok(())
+        }
         ThreadBody::Virtual(_) => {
             let outcome = INTERRUPT.call_virtual(thread, &[thread.handle(object).into()]);
             outcome.map(drop).map_err(|thrown| Status::of_exception(thread, thrown, Status::Internal))
@@ -168,8 +171,8 @@ pub(super) fn run_agent(
     require((1..=10).contains(&priority), Status::InvalidPriority)?;
     require(facts.state() == 0, Status::InvalidThread)?;
     let (env, object) = (call.env, thread.handle(facts.0));
-    // SAFETY: a `jvmtiStartFunction` takes these.
     let body = move |thread: &mut Thread| {
+        // SAFETY: a `jvmtiStartFunction` takes these.
         thread.blocking(|| unsafe { callbacks::call(function, env, &[env_address(), word]) })
     };
     let started = threads::start_daemon(thread, object, priority, move |thread| thread.with_local_frame(body));

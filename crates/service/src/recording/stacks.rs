@@ -18,7 +18,7 @@ pub(super) fn is_filtered(filter: &Filter, frame: &JavaFrame<'_>) -> bool {
     let method = frame.method;
     filter
         .iter()
-        .any(|(class, name)| method.class().name() == &**class && name.as_deref().is_none_or(|it| method.name() == it))
+        .any(|(class, name)| method.class().name() == **class && name.as_deref().is_none_or(|it| method.name() == it))
 }
 
 impl<'m> FromIterator<JavaFrame<'m>> for StackTrace<'m> {

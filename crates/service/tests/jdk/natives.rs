@@ -44,7 +44,7 @@ fn every_native_method_links_or_has_a_reason_not_to() {
         let (class, rest) = method.split_once('.').unwrap();
         let (name, descriptor) = rest.split_at(rest.find('(').unwrap());
         let parameters = MethodDescriptor::new(descriptor.into()).parameters().map(FieldType::descriptor);
-        find_in_library(class, name).or_else(|| AllServices.find_builtin(class, name)).is_none()
+        find_in_library(class, name).or_else(|| AllServices.find_builtin(class, name, descriptor)).is_none()
             && mangling::symbols(class.into(), name.into(), parameters).iter().all(|it| !functions.contains(it))
     };
     let is_excused = |method: &&str| excused.iter().any(|start| method.starts_with(start));

@@ -64,7 +64,10 @@ impl Stack<'_> {
         self.deoptimize(depth..depth + 1);
         self.order(|orders| match orders.frame_pops.contains(&request) {
             true => Err(FrameError::Duplicate),
-            false => Ok(orders.frame_pops.push(request)),
+            false => {
+                orders.frame_pops.push(request);
+                Ok(())
+            }
         })
     }
 
@@ -106,7 +109,10 @@ impl Stack<'_> {
         self.deoptimize(0..frames);
         self.order(|orders| match orders.exit {
             Some(_) => Err(FrameError::Opaque),
-            None => Ok(orders.exit = Some((self.height(0), exit))),
+            None => {
+                orders.exit = Some((self.height(0), exit));
+                Ok(())
+            }
         })
     }
 }

@@ -33,8 +33,8 @@ pub(super) fn announce(permit: Option<&'static Parker>) {
         // SAFETY: there is room for the key.
         (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(key)
     });
-    // SAFETY: the key exists, and the permit is never freed.
     KEY.inspect(|&key| {
+        // SAFETY: the key exists, and the permit is never freed.
         _ = unsafe { libc::pthread_setspecific(key, permit.map_or(std::ptr::null(), std::ptr::from_ref).cast()) }
     });
 }
