@@ -3,12 +3,14 @@
 use std::env;
 use std::path::Path;
 
-const TARGET: &str = "x86_64-unknown-linux-gnu";
+const TARGETS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
 
 fn main() {
     let target = env::var("TARGET").expect("cargo sets TARGET");
-    if target != TARGET {
-        println!("cargo::error=Longship runs only on Linux x86-64 with glibc ({TARGET}); this build is for {target}");
+    if !TARGETS.contains(&target.as_str()) {
+        println!(
+            "cargo::error=Longship runs only on Linux with glibc, on x86-64 and AArch64; this build is for {target}"
+        );
         return;
     }
 

@@ -1,15 +1,8 @@
 //! Where the arguments of a call travel: in registers while those last, and then on the stack.
 
+use crate::convention::CallingConvention;
 use longship_classfile::Kind;
 use std::marker::PhantomData;
-
-/// A processor's registers for arguments.
-pub trait ArgumentRegisters {
-    /// The numbers of the general registers, in order.
-    const INTEGERS: &'static [u8];
-    /// How many floating-point registers there are, starting from number 0.
-    const FLOATS: u8;
-}
 
 /// Where one argument travels.
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +28,7 @@ impl<R> Default for ArgumentPlaces<R> {
     }
 }
 
-impl<R: ArgumentRegisters> ArgumentPlaces<R> {
+impl<R: CallingConvention> ArgumentPlaces<R> {
     /// The place of the next argument.
     pub fn next(&mut self, kind: Kind) -> ArgumentPlace {
         if kind.is_float() {

@@ -4,15 +4,16 @@
 use crate::Width;
 use longship_abi::thread;
 use longship_classfile::{BinaryOp, Kind};
+use longship_compiler::ir::Fence;
 use std::ops::DerefMut;
 
 /// Only those for integers are used. The bytecode's own `Condition` has no unsigned ones.
 pub use longship_compiler::ir::Condition as Relation;
 
-/// A general register, by its use. All are different, but those for arguments may be any of the first six.
+/// A general register, by its use. Those up to `StackPointer` are all different, and those for arguments may be any of the first six.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum Register {
-    /// An instruction's first operand and its result. In a call it is the callee's method cell, and then its result.
+    /// An instruction's first operand and its result. Also the result of a call.
     First,
     Second,
     Third,
@@ -26,6 +27,10 @@ pub enum Register {
     Profile,
     Thread,
     StackPointer,
+    /// In a call, the callee's method cell. It carries no argument, and may be `First`.
+    Callee,
+    /// One of five that a C function leaves as they are. The last two may be `Profile` and the frame pointer.
+    Preserved(u8),
     /// By the processor's own number.
     Numbered(u8),
 }
@@ -146,6 +151,10 @@ pub fn compare(width: Width, left: impl Into<Operand>, relation: Relation, right
 #[must_use]
 pub struct Skip(pub u32);
 
+/// A place in the code, by a number that an assembler has given out.
+#[derive(Copy, Clone, Debug, PartialEq, Eq)]
+pub struct Label(pub u32);
+
 /// The instructions that do not jump.
 ///
 /// Writing 32 bits of a register clears its upper half.
@@ -156,6 +165,8 @@ pub trait Operations {
     /// Reads a `byte`, a `char`, a `short` or a `boolean`, and extends it to an `int`.
     fn load_narrow(&mut self, kind: Kind, to: Register, from: impl Into<Operand>);
     fn load_address(&mut self, to: Register, address: Address);
+    /// `to = from + addend`, in 32 bits.
+    fn load_sum(&mut self, to: Register, from: Register, addend: i32);
     /// From a register or an immediate.
     fn store(&mut self, width: Width, to: Address, from: impl Into<Operand>);
     /// `target = target op source`, for all but division. The count of a shift is `Second` or an immediate.
@@ -163,6 +174,8 @@ pub trait Operations {
     /// Atomically replaces a 64-bit word by `new` if it equals `First`, and answers whether it has. Destroys `First`, and orders
     /// all accesses before it and after it.
     fn compare_exchange(&mut self, word: Address, new: Register);
+    /// It may destroy the answer of a helper.
+    fn fence(&mut self, fence: Fence);
 }
 
 /// [`Operations`] with forward jumps. Tier 0 and the optimizing compiler each have their own kind of labels.

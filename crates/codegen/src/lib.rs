@@ -1,15 +1,17 @@
 //! Internal to Longship: all of code generation that is not one processor's.
 //!
-//! A processor's crate joins in through these traits: [`assembler::Assembler`] for the fast paths, [`baseline::MacroAssembler`] for
-//! tier 0, and [`optimized::Backend`] with [`machine::Instruction`] for the optimizing compiler.
+//! A processor's crate joins in through these traits: [`convention::CallingConvention`] for its registers, [`assembler::Assembler`]
+//! for the fast paths, [`baseline::MacroAssembler`] for tier 0, [`stubs::StubAssembler`] for the stubs, and [`optimized::Backend`] with
+//! those that it names for the optimizing compiler.
 //! `docs/back-end.md` is the map.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod allocation_groups;
 pub mod arguments;
 pub mod assembler;
 pub mod baseline;
+pub mod convention;
 pub mod fast_paths;
 pub mod machine;
 pub mod optimized;

@@ -86,6 +86,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
     let mut instruments = editor.instruments.clone();
     let started = Instant::now();
     let mut graph = editor.into_graph();
+    let one_sided_fences = schedule::one_sided_fences(&graph);
     let blocks = schedule::schedule(&mut graph, &mut instruments, options.verify);
     diagnostics.phase_times.push((Phase::Scheduling.name(), started.elapsed()));
     diagnostics
@@ -101,7 +102,7 @@ pub fn optimize(vm: &dyn VmView, request: &Request, target: &Target) -> Result<S
         last_rewrite,
         ..diagnostics
     };
-    let scheduled = Scheduled { graph, blocks, parameters, assumptions, remarks, diagnostics };
+    let scheduled = Scheduled { graph, blocks, parameters, one_sided_fences, assumptions, remarks, diagnostics };
     if options.verify {
         verify::verify_schedule(&scheduled);
     }

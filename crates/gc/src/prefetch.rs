@@ -16,6 +16,11 @@ pub(crate) fn prefetch(address: usize) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address as *const i8)
     };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the instruction never faults.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly))
+    };
 }
 
 /// Starts to load a cache line that is about to be written.
@@ -25,6 +30,11 @@ pub(crate) fn prefetch_for_write(address: usize) {
     // SAFETY: the instruction never faults, and a processor that lacks it does nothing.
     unsafe {
         std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly))
+    };
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the instruction never faults.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly))
     };
 }
 

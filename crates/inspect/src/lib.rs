@@ -9,6 +9,8 @@ pub mod recording;
 pub mod replay;
 
 /// The processor. Nothing else in this crate names one.
+#[cfg(target_arch = "aarch64")]
+use longship_aarch64 as arch;
 #[cfg(target_arch = "x86_64")]
 use longship_x64 as arch;
 

@@ -3,6 +3,7 @@
 //! There is one VM in a process, reached through [`vm`]. What it needs from the class library is behind [`Library`].
 #![deny(clippy::print_stdout, clippy::print_stderr, reason = "they panic if the stream fails; use `console`")]
 
+mod arch;
 mod cache_thread;
 mod class;
 pub mod clock;
@@ -31,15 +32,11 @@ mod startup_cache;
 mod thread;
 mod values;
 
-/// The processor. Nothing else in this crate names one.
-#[cfg(target_arch = "x86_64")]
-use longship_x64 as arch;
-
 use engine::Engine;
 use execution::Execution;
 
+pub use arch::convention::STACK_STORAGE;
 pub use arch::float_mode;
-pub use arch::stubs::{CPlace, IncomingCall, NativeCall, Role, Source};
 pub use class::{
     Audience, Call, Class, Classes, Constants, Definition, Fault, Field, Held, Kept, Linked, Loader, Method,
     MethodHints, Module, ModuleDescription, Modules, Redefinition, Refusal, StoredModules, Strength, redefine,
@@ -56,6 +53,7 @@ pub use jit::control;
 pub use lang::keys::{ClassKey, FieldKey, MethodKey, Reference};
 pub use library::{Library, ThreadStatus, Transformed};
 pub use log::local_time;
+pub use longship_codegen::stubs::{CPlace, IncomingCall, NativeCall, Role, Source};
 pub use longship_compiler::interface::Dispatch;
 pub use machine::{Vm, vm};
 pub use memory::SpaceUsage;

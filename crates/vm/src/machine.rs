@@ -1,7 +1,6 @@
 //! The VM as a whole.
 
 use crate::arch::cpu::Cpu;
-use crate::arch::kernels;
 use crate::class::Classes;
 use crate::code::CodeCache;
 use crate::jit::{Jit, Moment, Prefetcher};
@@ -15,6 +14,7 @@ use longship_abi::window::{HUBS, METADATA};
 use longship_cache::Place;
 use longship_codegen::stubs::Stubs;
 use longship_flags::{Flags, Subject};
+use longship_kernels as kernels;
 use std::io;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -67,7 +67,7 @@ impl Vm {
         let cpu = Cpu { frame_pointer: flags.preserve_frame_pointer, ..cpu };
         let created = Self {
             cpu,
-            copy_bytes: kernels::copy_bytes(cpu),
+            copy_bytes: kernels::copy_bytes(cpu.for_kernels()),
             started: Instant::now(),
             classes: Classes::new(hubs, metadata),
             heap: Heap::new(&flags, &resources, metadata)?,

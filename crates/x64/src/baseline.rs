@@ -1,7 +1,7 @@
 //! The macro-assembler that tier 0's templates run on. The common operations are inlined, as `encoder/formats.rs` explains.
 
 use crate::buffer::Buffer;
-use crate::convention::SystemV;
+use crate::convention::Registers;
 use crate::encoder::vector::{self, CHANGE_WIDTH, CVTSI2S, CVTTS2SI, XORPS};
 use crate::encoder::{self, Flag, R11, RAX, RBX, RCX, RDX, RSP, XMM0, XMM1, thread_field};
 use crate::operations::{memory, number, place};
@@ -9,16 +9,7 @@ use longship_abi::thread;
 use longship_classfile::{BinaryOp, Kind};
 use longship_codegen::Width::{self, W8, W32, W64};
 use longship_codegen::assembler::{Address, Assembler, Operand, Register, Skip, Test};
-use longship_codegen::baseline::{self, Assembled, BaselineCode, Jump, Linker, MacroAssembler, Source};
-use longship_codegen::stubs::Stubs;
-
-/// The offset in a method's code at which it takes the profile base that is in `rbx`, in place of its own.
-pub const ENTRY_WITH_PROFILE: u32 = 5;
-
-/// Translates a method. Returns its description and its code.
-pub fn translate(source: &Source<'_>, linker: &mut dyn Linker, stubs: &Stubs) -> (BaselineCode, Assembled) {
-    baseline::translate::<Buffer>(source, linker, stubs)
-}
+use longship_codegen::baseline::{Assembled, Jump, MacroAssembler};
 
 impl Buffer {
     /// Leaves 1 in `eax` if the first flag holds, -1 if the second does, and else 0.
@@ -63,9 +54,10 @@ impl Assembler for Buffer {
 }
 
 impl MacroAssembler for Buffer {
-    type Arguments = SystemV;
+    type Convention = Registers;
+    const IS_WEAKLY_ORDERED: bool = false;
 
-    const ENTRY_WITH_PROFILE: u32 = ENTRY_WITH_PROFILE;
+    const ENTRY_WITH_PROFILE: u32 = 5;
     const SWITCH_ARM_SIZE: u32 = 11;
 
     fn new(capacity: usize, window_base: usize) -> Self {
@@ -137,8 +129,9 @@ impl MacroAssembler for Buffer {
         self.test(W32, encoder::field(number(reference), 0), RAX);
     }
 
-    fn full_fence(&mut self) {
-        self.encoder.full_fence();
+    #[inline(always)]
+    fn load_acquire(&mut self, to: Register, from: Address) {
+        self.mov(W32, number(to), memory(from));
     }
 
     #[inline(always)]

@@ -6,11 +6,11 @@ use longship_codegen::baseline::Jump;
 use std::ops::{Deref, DerefMut};
 
 /// Code that is assembled for address 0. Its other instructions are those of [`Encoder`].
-pub(crate) struct Buffer {
-    pub encoder: Encoder,
+pub struct Buffer {
+    pub(crate) encoder: Encoder,
     /// See [`crate::relocation::move_code`].
-    pub relocations: Vec<u32>,
-    pub window_base: usize,
+    pub(crate) relocations: Vec<u32>,
+    pub(crate) window_base: usize,
 }
 
 impl Deref for Buffer {
@@ -34,24 +34,12 @@ impl Buffer {
         Self { encoder: Encoder::default(), relocations: Vec::new(), window_base }
     }
 
-    /// For code that refers to nothing outside it by distance.
-    pub fn into_bytes(self) -> Vec<u8> {
-        assert!(self.relocations.is_empty());
-        self.encoder.bytes
-    }
-
     /// Fills with instructions that trap.
     pub fn pad_to(&mut self, offset: u32) {
         debug_assert!(self.offset() <= offset);
         while self.offset() < offset {
             self.int3();
         }
-    }
-
-    /// Pads for the start of a stub, and returns its offset.
-    pub fn begin_stub(&mut self) -> u32 {
-        self.pad_to(self.offset().next_multiple_of(16));
-        self.offset()
     }
 
     #[inline]
@@ -100,12 +88,6 @@ impl Buffer {
     #[inline]
     pub fn retarget(&mut self, Jump(field): Jump, target: u32) {
         self.bytes[field as usize..][..4].copy_from_slice(&target.wrapping_sub(field + 4).to_le_bytes());
-    }
-
-    /// Has these jumps go to the next instruction.
-    pub fn land_all(&mut self, jumps: impl IntoIterator<Item = Jump>) {
-        let here = self.offset();
-        jumps.into_iter().for_each(|jump| self.retarget(jump, here));
     }
 
     /// Notes that a jump or a call goes to an address outside the code.

@@ -1,5 +1,7 @@
 //! The optional instruction sets that generated code may use.
 
+use longship_kernels::{Features, Level};
+
 /// What the processor offers beyond SSE2, which every x86-64 processor has. The default is nothing.
 #[derive(Copy, Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
@@ -96,16 +98,25 @@ impl Cpu {
         }
     }
 
+    /// Whether one access can read or write 16 aligned bytes atomically.
+    pub fn has_atomic_pairs(self) -> bool {
+        self.avx
+    }
+
+    pub fn for_kernels(self) -> Features {
+        let has_bmi = self.avx2 && self.bmi1 && self.bmi2;
+        let level = match self {
+            Self { clmul: false, .. } => Level::Sse2,
+            _ if !has_bmi || !self.popcnt => Level::Sse4,
+            Self { vaes: false, .. } => Level::Avx2,
+            Self { avx512: false, .. } => Level::Vaes,
+            _ => Level::Avx512,
+        };
+        Features { level, is_wide: self.vector_bytes >= 32 && has_bmi, aes: self.aes, sha: self.sha }
+    }
+
     /// What is left under `-XX:-UseAES` and `-XX:-UseSHA`.
     pub fn with_crypto(self, use_aes: bool, use_sha: bool) -> Self {
         Self { aes: self.aes && use_aes, sha: self.sha && use_sha, ..self }
     }
-}
-
-/// Starts to load the cache line of any address, mapped or not.
-#[inline(always)]
-pub fn prefetch(address: usize) {
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-    // SAFETY: every x86-64 processor has the instruction, and it never faults.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
 }

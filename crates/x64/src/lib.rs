@@ -1,15 +1,19 @@
 //! Internal to Longship: everything that knows the x86-64 processor.
 
-pub mod baseline;
+#![cfg(target_arch = "x86_64")]
+
+mod baseline;
 mod buffer;
 pub mod convention;
 pub mod cpu;
 pub mod disassemble;
 mod encoder;
 pub mod float_mode;
-pub mod kernels;
 mod operations;
 pub mod optimized;
+pub mod pairs;
 pub mod relocation;
 pub mod signal;
 pub mod stubs;
+
+pub use buffer::Buffer;

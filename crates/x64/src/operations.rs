@@ -3,14 +3,16 @@
 use crate::convention::THREAD;
 use crate::encoder::{self, ArithmeticOp, Encoder, Flag, Input, Memory, ShiftOp};
 use crate::encoder::{R8, R9, R10, R11, RAX, RBX, RCX, RDX, RSI, RSP};
+use crate::encoder::{R12, R13, R14, RBP};
 use longship_classfile::{BinaryOp, Kind};
 use longship_codegen::Width::{self, W8, W16, W64};
 use longship_codegen::assembler::{Address, Operand, Operations, Register, Test};
+use longship_compiler::ir::Fence;
 
 #[inline(always)]
 pub(crate) fn number(register: Register) -> u8 {
     match register {
-        Register::First => RAX,
+        Register::First | Register::Callee => RAX,
         Register::Second => RCX,
         Register::Third => RDX,
         Register::Fourth => RSI,
@@ -21,6 +23,7 @@ pub(crate) fn number(register: Register) -> u8 {
         Register::Profile => RBX,
         Register::Thread => THREAD,
         Register::StackPointer => RSP,
+        Register::Preserved(index) => [R12, R13, R14, RBX, RBP][index as usize],
         Register::Numbered(number) => number,
     }
 }
@@ -106,6 +109,10 @@ impl Operations for Encoder {
         self.lea(W64, number(to), memory(address));
     }
 
+    fn load_sum(&mut self, to: Register, from: Register, addend: i32) {
+        self.lea(Width::W32, number(to), encoder::Operand::based(number(from), addend));
+    }
+
     #[inline(always)]
     fn store(&mut self, width: Width, to: Address, from: impl Into<Operand>) {
         self.mov(width, memory(to), input(from));
@@ -138,5 +145,15 @@ impl Operations for Encoder {
     fn compare_exchange(&mut self, word: Address, new: Register) {
         self.lock();
         self.cmpxchg(W64, memory(word), number(new));
+    }
+
+    /// Only a store and a later load may change places by themselves.
+    #[inline]
+    fn fence(&mut self, fence: Fence) {
+        match fence {
+            Fence::Full | Fence::StoreLoad => self.full_fence(),
+            Fence::SpinWait => self.pause(),
+            _ => {}
+        }
     }
 }

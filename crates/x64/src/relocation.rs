@@ -34,3 +34,6 @@ pub fn link(bytes: &mut [u8], relocations: &[Relocation], start: u32, value_of: 
         }
     }
 }
+
+/// Lets every processor execute code that has just been written. Here their caches see to that.
+pub fn publish(_code: std::ops::Range<usize>) {}

@@ -3,7 +3,6 @@
 use iced_x86::{Decoder, DecoderOptions, Mnemonic, Register};
 use libc::{REG_RIP, REG_RSP, ucontext_t};
 use std::arch::naked_asm;
-use std::cell::Cell;
 
 /// The address of the interrupted instruction.
 pub fn pc(context: &ucontext_t) -> usize {
@@ -13,6 +12,11 @@ pub fn pc(context: &ucontext_t) -> usize {
 /// The interrupted stack pointer.
 pub fn sp(context: &ucontext_t) -> usize {
     context.uc_mcontext.gregs[REG_RSP as usize] as usize
+}
+
+/// The return address of a function without a frame, where a call leaves that in a register.
+pub fn link_register(_context: &ucontext_t) -> Option<usize> {
+    None
 }
 
 /// Makes the thread go on at `pc` when the handler returns.
@@ -58,44 +62,18 @@ pub unsafe fn skip_access(context: &mut ucontext_t) {
     jump(context, pc(context) + instruction.len());
 }
 
-/// The way out of a piece of Rust code that may fault. It holds the stack pointer to go back to, or 0.
-#[derive(Default)]
-pub struct Recovery(Cell<usize>);
-
-impl Recovery {
-    pub const fn new() -> Self {
-        Self(Cell::new(0))
-    }
-
-    /// Runs `body`, and gives `None` if a signal handler abandons it.
-    ///
-    /// # Safety
-    /// Where `body` faults, it must own nothing that has a destructor.
-    #[inline]
-    pub unsafe fn attempt<R: Copy, F: Fn() -> R>(&self, body: F) -> Option<R> {
-        extern "C" fn run<R, F: Fn() -> R>(work: &mut (F, Option<R>)) {
-            work.1 = Some(work.0());
-        }
-        let mut work = (body, None);
-        // SAFETY: `run` takes this argument, and the caller vouches for its frames.
-        unsafe { call_with_way_out((&raw mut work).cast(), run::<R, F> as *const (), self.0.as_ptr()) };
-        work.1
-    }
-
-    /// Makes the interrupted thread leave its attempt, if it is in one.
-    pub fn abandon(&self, context: &mut ucontext_t) -> bool {
-        let is_attempting = self.0.get() != 0;
-        if is_attempting {
-            context.uc_mcontext.gregs[REG_RSP as usize] = self.0.get() as i64;
-            jump(context, way_out as *const () as usize);
-        }
-        is_attempting
-    }
+/// Makes the thread return from the [`call_with_way_out`] that has left this stack pointer.
+pub fn leave_by_way_out(context: &mut ucontext_t, sp: usize) {
+    context.uc_mcontext.gregs[REG_RSP as usize] = sp as i64;
+    jump(context, way_out as *const () as usize);
 }
 
-/// Saves what a callee must preserve, and the stack pointer in `recovery`, for [`way_out`].
+/// Calls `function`, and meanwhile has in `recovery` the stack pointer for [`leave_by_way_out`].
+///
+/// # Safety
+/// The function must take this argument.
 #[unsafe(naked)]
-unsafe extern "C" fn call_with_way_out(argument: *mut (), function: *const (), recovery: *mut usize) {
+pub unsafe extern "C" fn call_with_way_out(argument: *mut (), function: *const (), recovery: *mut usize) {
     naked_asm!(
         "push rbx; push rbp; push r12; push r13; push r14; push r15; push rdx",
         "mov [rdx], rsp",

@@ -2,9 +2,10 @@
 
 use super::{ClassRecord, LINK_DISPATCHER, LINK_EXTRA, Link, MacroAssembler, Translator};
 use crate::Width::{W32, W64};
-use crate::arguments::{ArgumentPlace, ArgumentPlaces, ArgumentRegisters};
-use crate::assembler::Register::{Class, First, Numbered, Profile, Record};
+use crate::arguments::{ArgumentPlace, ArgumentPlaces};
+use crate::assembler::Register::{Callee, Class, First, Numbered, Profile, Record};
 use crate::assembler::{Address, Operations, Register};
+use crate::convention::CallingConvention;
 use longship_abi::{Dispatch, SiteState, hub, profile};
 use longship_classfile::{FieldType, InvokeKind, Kind, Position};
 
@@ -13,10 +14,11 @@ impl<M: MacroAssembler> Translator<'_, M> {
         let link = self.linker.link(self.position);
         let record = self.linker.profile_record(self.position);
         let takes_appendix = self.linker.takes_appendix(self.position);
-        let receiver = Numbered(M::Arguments::INTEGERS[0]);
+        let receiver = Numbered(M::Convention::INTEGERS[0]);
         self.flush();
         if let Link::Later(link) = link {
             self.await_link(link);
+            self.code.copy(Callee, First);
         }
         self.profile_arguments(Some(self.position), self.below_top(argument_slots.into()));
         let appendix_place = self.pass_arguments(kind, index, argument_slots);
@@ -44,49 +46,49 @@ impl<M: MacroAssembler> Translator<'_, M> {
         self.push_result(result);
     }
 
-    /// Makes the call itself. A link that was not known has left its value in `First`.
+    /// Makes the call itself. A link that was not known has left its value in `Callee`.
     fn dispatch(&mut self, link: Link, depends_on_receiver: bool) {
         match link {
             Link::Known(link) if link.extra != 0 && depends_on_receiver => {
-                self.code.load_known_metadata(First, link.value);
+                self.code.load_known_metadata(Callee, link.value);
                 self.code.load_constant(Record, link.extra.into());
                 self.code.call_address(self.stubs.baseline_dispatchers.entry(link.dispatch, true));
             }
             Link::Known(link) => match link.dispatch {
                 Dispatch::Direct => {
-                    self.code.load_known_metadata(First, link.value);
+                    self.code.load_known_metadata(Callee, link.value);
                     self.call_method_cell();
                 }
                 // Profiling has left the receiver's hub in `Class`.
                 Dispatch::Virtual(index) => {
-                    self.code.load_metadata(First, Address::based(Class, hub::VTABLE + 4 * index));
+                    self.code.load_metadata(Callee, Address::based(Class, hub::VTABLE + 4 * index));
                     self.call_method_cell();
                 }
                 Dispatch::Interface => {
-                    self.code.load_known_metadata(First, link.value);
+                    self.code.load_known_metadata(Callee, link.value);
                     self.code.call_address(self.stubs.baseline_dispatchers.by_interface_unchecked);
                 }
             },
             Link::Later(record) if depends_on_receiver => {
-                self.code.add_window_base(First);
+                self.code.add_window_base(Callee);
                 let record = self.code.place_in_window(record, Class);
                 self.code.load(W32, Record, record.displaced(LINK_EXTRA as i32));
                 self.code.call_through(record.displaced(LINK_DISPATCHER as i32));
             }
             Link::Later(_) => {
-                self.code.add_window_base(First);
+                self.code.add_window_base(Callee);
                 self.call_method_cell();
             }
         }
     }
 
-    /// Calls the method whose cell is in `First`, at the entry that this frame's profile names.
+    /// Calls the method whose cell is in `Callee`, at the entry that this frame's profile names.
     fn call_method_cell(&mut self) {
         self.code.load(W32, Class, Address::based(Profile, profile::CALLEE_ENTRY));
-        self.code.call_through(Address::sum(First, Class));
+        self.code.call_through(Address::sum(Callee, Class));
     }
 
-    /// Fills the class records of the arguments, whose first is at this offset in the frame. Spares `First`.
+    /// Fills the class records of the arguments, whose first is at this offset in the frame. Spares `Callee`.
     pub(super) fn profile_arguments(&mut self, at: Option<Position>, first: u32) {
         for index in 0..self.linker.class_records(at).len() {
             if let ClassRecord { slot: Some(slot), offset } = self.linker.class_records(at)[index] {
@@ -109,10 +111,10 @@ impl<M: MacroAssembler> Translator<'_, M> {
         self.code.call_address(self.stubs.baseline.profile_type);
     }
 
-    /// Pops the arguments into their places, sparing `First`. Returns the place of one more reference.
+    /// Pops the arguments into their places, sparing `Callee`. Returns the place of one more reference.
     fn pass_arguments(&mut self, kind: InvokeKind, index: u16, argument_slots: u16) -> ArgumentPlace {
         self.operands.depth -= u32::from(argument_slots);
-        let mut places = ArgumentPlaces::<M::Arguments>::default();
+        let mut places = ArgumentPlaces::<M::Convention>::default();
         let mut slot = self.operands.depth;
         let parameters = self.linker.descriptor(index).parameters().map(FieldType::kind);
         for kind in kind.has_receiver().then_some(Kind::Reference).into_iter().chain(parameters) {

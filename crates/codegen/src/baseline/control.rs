@@ -6,6 +6,7 @@ use crate::assembler::Register::{First, Second};
 use crate::assembler::{Address, Operations, Register, Relation, Test, compare};
 use longship_abi::{ImplicitException, RuntimeCall, StubCall, profile};
 use longship_classfile::{BinaryOp, Condition, Kind, Operands, Position};
+use longship_compiler::ir::Fence;
 
 /// With fewer consecutive keys than this, comparing is as quick as computing the jump.
 const MIN_DENSE_CASES: usize = 4;
@@ -106,6 +107,9 @@ impl<M: MacroAssembler> Translator<'_, M> {
             self.flush()
         } else {
             self.pop(kind)
+        }
+        if self.source.is_constructor {
+            self.code.fence(Fence::StoreStore);
         }
         if let Some(check) = self.source.finalizer_check {
             self.check_finalizer(check);

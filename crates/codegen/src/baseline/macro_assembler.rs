@@ -1,8 +1,8 @@
 //! What tier 0's templates need of a processor beyond an [`Assembler`].
 
 use crate::Width::{self, W32, W64};
-use crate::arguments::ArgumentRegisters;
 use crate::assembler::{Address, Assembler, Operand, Operations, Register, Relation, Test, compare};
+use crate::convention::CallingConvention;
 use longship_abi::{Encoding, header, hub, thread};
 use longship_classfile::{BinaryOp, Kind};
 
@@ -22,7 +22,9 @@ pub struct Assembled {
 /// A `float` or a `double` travels as raw bits in a general register. A register that metadata is read through holds its address,
 /// of which the low half is its offset in the window.
 pub trait MacroAssembler: Assembler + Sized {
-    type Arguments: ArgumentRegisters;
+    type Convention: CallingConvention;
+    /// Whether acquiring and releasing take an instruction.
+    const IS_WEAKLY_ORDERED: bool;
 
     /// The size of the code of [`Self::load_profile_base`]. A caller that has another profile for the method enters there.
     const ENTRY_WITH_PROFILE: u32;
@@ -54,8 +56,16 @@ pub trait MacroAssembler: Assembler + Sized {
     fn store_float(&mut self, to: impl Into<Operand>, number: u8);
     /// Faults if the reference is null.
     fn check_null(&mut self, reference: Register);
-    /// Orders earlier stores before later loads.
-    fn full_fence(&mut self);
+    /// Reads 32 bits before any later access happens.
+    fn load_acquire(&mut self, to: Register, from: Address);
+
+    /// Moves 64 bits, unless both names are for one register.
+    #[inline]
+    fn copy(&mut self, to: Register, from: Register) {
+        if Self::Convention::number(to) != Self::Convention::number(from) {
+            self.load(W64, to, from);
+        }
+    }
 
     // Arithmetic.
 

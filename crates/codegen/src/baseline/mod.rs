@@ -18,10 +18,11 @@ pub use macro_assembler::*;
 pub use output::{BaselineCode, FrameLayout, Resumption};
 
 use crate::Width::{W32, W64};
-use crate::arguments::{ArgumentPlace, ArgumentPlaces, ArgumentRegisters};
+use crate::arguments::{ArgumentPlace, ArgumentPlaces};
 use crate::assembler::{Address, Operations, Register, Relation, Test, compare};
+use crate::convention::CallingConvention;
 use crate::stubs::Stubs;
-use Register::{First, Numbered, Profile, StackPointer};
+use Register::{Callee, First, Numbered, Profile, StackPointer};
 use longship_abi::{
     ImplicitException, LinkRecord, LinkValue, RuntimeCall, Site, SiteState, StubCall, profile, thread, watch,
 };
@@ -77,6 +78,7 @@ pub struct Source<'a> {
     pub result: Kind,
     pub lock: Option<MethodLock>,
     pub pairs_its_locks: bool,
+    pub is_constructor: bool,
     /// Whether an object may be a value object.
     pub has_values: bool,
     pub finalizer_check: Option<FinalizerCheck>,
@@ -101,7 +103,7 @@ pub fn translate<M: MacroAssembler>(
     stubs: &Stubs,
 ) -> (BaselineCode, Assembled) {
     let body = source.body;
-    let frame = FrameLayout::new(body, M::Arguments::INTEGERS.len(), source.links_frame);
+    let frame = FrameLayout::new(body, M::Convention::INTEGERS.len(), source.links_frame);
     let mut translator = Translator {
         code: M::new(64 + 24 * body.instructions.len(), stubs.window_base),
         operands: Operands::default(),
@@ -184,7 +186,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
     }
 
     fn receive_parameters(&mut self) {
-        let mut places = ArgumentPlaces::<M::Arguments>::default();
+        let mut places = ArgumentPlaces::<M::Convention>::default();
         let mut slot = 0;
         for &kind in &self.source.body.entry_kinds {
             let offset = self.frame.slot(slot);
@@ -192,8 +194,8 @@ impl<M: MacroAssembler> Translator<'_, M> {
                 ArgumentPlace::Register(number) => self.store_slot(offset, Numbered(number)),
                 ArgumentPlace::FloatRegister(number) => self.code.store_float(Address::stack(offset), number),
                 ArgumentPlace::Stack(index) => {
-                    self.load_slot(First, self.frame.stack_parameter(index));
-                    self.store_slot(offset, First);
+                    self.load_slot(Callee, self.frame.stack_parameter(index));
+                    self.store_slot(offset, Callee);
                 }
             }
             slot += u32::from(kind.slots());
@@ -274,7 +276,9 @@ impl<M: MacroAssembler> Translator<'_, M> {
     /// Puts the value of a link that was not known in `First`, with the operands still on the stack.
     fn await_link(&mut self, record: u32) {
         self.flush();
-        self.code.load_from_window(W32, First, record);
+        // The rest of the record, and the statics of a class that it has waited for, are written before the value.
+        let value = self.code.place_in_window(record, First);
+        self.code.load_acquire(First, value);
         let is_linked = self.code.skip_if(compare(W32, First, Relation::NotEqual, 0));
         self.call_with_site(StubCall::Link, SiteState::Before);
         self.code.land(is_linked);

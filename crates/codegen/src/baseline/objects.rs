@@ -7,6 +7,7 @@ use crate::assembler::{Address, Operations, Register, Relation, Skip, Test, comp
 use crate::fast_paths::{Allocation, Padding, Size};
 use longship_abi::{RuntimeCall, SiteState, StubCall, hub, object, storage_shift};
 use longship_classfile::{BinaryOp, Kind};
+use longship_compiler::ir::Fence;
 use smallvec::SmallVec;
 
 impl<M: MacroAssembler> Translator<'_, M> {
@@ -81,6 +82,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
         allocation.reserve(&mut self.code, |code, test| failures.push(code.skip_if(test)));
         allocation.make_header(&mut self.code, Third);
         allocation.initialize(&mut self.code, (slow_call == RuntimeCall::NewArray).then_some(Second.into()));
+        self.code.fence(Fence::StoreStore);
         let done = self.code.skip();
 
         failures.into_iter().for_each(|failure| self.code.land(failure));

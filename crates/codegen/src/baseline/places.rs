@@ -10,6 +10,7 @@ use crate::fast_paths::needs_write_barrier;
 use longship_abi::{NULL_GUARD_SIZE, RuntimeCall, VOLATILE_FIELD, hub, object, profile, storage_shift};
 use longship_classfile::{BinaryOp, Kind};
 use longship_compiler::interface::Kernel;
+use longship_compiler::ir::Fence;
 
 const PLACE: Address = Address::sum(First, Second);
 const LENGTH: Address = Address::based(First, object::ARRAY_LENGTH);
@@ -94,23 +95,30 @@ impl<M: MacroAssembler> Translator<'_, M> {
         let link = self.locate_field(None, is_static);
         let was_flat = self.access_flat_field(link, kind, is_static, Kernel::LoadFlat);
         self.load_value(kind);
+        self.fence_if_volatile(link, Fence::Acquire);
         self.land_if_any(was_flat);
     }
 
     pub(super) fn put_field(&mut self, kind: Kind, is_static: bool) {
         let link = self.locate_field(Some(kind), is_static);
+        self.fence_if_volatile(link, Fence::Release);
         let was_flat = self.access_flat_field(link, kind, is_static, Kernel::StoreFlat);
         self.store_value(kind);
+        self.fence_if_volatile(link, Fence::StoreLoad);
+        self.land_if_any(was_flat);
+    }
+
+    fn fence_if_volatile(&mut self, link: Link, fence: Fence) {
         match link {
+            _ if fence != Fence::StoreLoad && !M::IS_WEAKLY_ORDERED => {}
             Link::Known(link) if link.value & VOLATILE_FIELD == 0 => {}
-            Link::Known(_) => self.code.full_fence(),
+            Link::Known(_) => self.code.fence(fence),
             Link::Later(_) => {
                 let is_plain = self.code.skip_if(Test::BitsClear(W32, Fourth.into(), VOLATILE_FIELD));
-                self.code.full_fence();
+                self.code.fence(fence);
                 self.code.land(is_plain);
             }
         }
-        self.land_if_any(was_flat);
     }
 
     /// Checks the index in `Second` against the array, and turns it into the element's offset.

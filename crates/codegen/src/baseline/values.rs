@@ -2,12 +2,13 @@
 
 use super::{LINK_EXTRA, Link, MacroAssembler, Translator};
 use crate::Width::{W8, W32, W64};
-use crate::arguments::ArgumentRegisters;
 use crate::assembler::Register::{Class, First, Numbered, Profile, Second, Third};
 use crate::assembler::{Address, Operations, Relation, Skip, Test, compare};
+use crate::convention::CallingConvention;
 use longship_abi::{ImplicitException, RuntimeCall, SiteState, StubCall, hub, object, profile};
 use longship_classfile::Kind;
 use longship_compiler::interface::Kernel;
+use longship_compiler::ir::Fence;
 
 /// The hub in `Class` has none of these traits.
 fn lacks_traits(traits: u8) -> Test {
@@ -58,7 +59,7 @@ impl<M: MacroAssembler> Translator<'_, M> {
 
     /// A load leaves its value in `First`.
     fn access_flat(&mut self, kernel: Kernel, instance_field: Option<Link>) -> Skip {
-        let [holder, offset, field, value] = std::array::from_fn(|index| Numbered(M::Arguments::INTEGERS[index]));
+        let [holder, offset, field, value] = std::array::from_fn(|index| Numbered(M::Convention::INTEGERS[index]));
         let is_store = kernel == Kernel::StoreFlat;
         self.pass_to_runtime(if is_store { &[First, Second, Third] } else { &[First, Second] });
         for (index, register) in (0..).zip([holder, offset].into_iter().chain(is_store.then_some(value))) {
@@ -77,6 +78,8 @@ impl<M: MacroAssembler> Translator<'_, M> {
                 self.thrower(ImplicitException::NullRestricted),
             );
         } else {
+            // The value is a new object.
+            self.code.fence(Fence::StoreStore);
             let is_loaded = self.code.skip_if(compare(W64, First, Relation::NotEqual, Address::argument(0)));
             self.call_with_site(StubCall::Runtime(RuntimeCall::LoadFlat), SiteState::During);
             self.code.load(W64, First, Address::RESULT);

@@ -1,26 +1,24 @@
 //! What the passes need to know about a processor's instructions.
 
-use super::{Role, Safepoint, Value};
+use super::{Common, Role, Safepoint, Value};
+use crate::convention::CallingConvention;
 use longship_compiler::interface::Location;
 
 /// No processor has more general registers than this, nor more floating-point ones.
 pub const MAX_REGISTERS: u8 = 32;
 
-pub trait Instruction: Clone {
+pub trait Instruction: Clone + From<Common> {
     /// The processor's optional features, on which an instruction's operands may depend.
     type Cpu: Copy;
 
-    /// How many general registers there are, and equally floating-point ones. Those with low numbers are used first.
-    const REGISTERS: u8;
-    /// The general registers that are never allocated, such as the stack pointer.
-    const RESERVED_REGISTERS: &'static [u8];
+    type Convention: CallingConvention;
+
+    fn common_mut(&mut self) -> Option<&mut Common>;
 
     /// A move of 64 bits, or of a vector.
-    fn copy(to: Location, from: Location, is_vector: bool) -> Self;
-
-    /// The terminator of [`Form::NullTest`]'s block once an access stands in for it. It goes to successor 0, whose first
-    /// instruction faults on null and then goes on at successor 1.
-    fn implicit_null_check() -> Self;
+    fn copy(to: Location, from: Location, is_vector: bool) -> Self {
+        Common::Copy { to, from, is_vector }.into()
+    }
 
     fn form(&self) -> Form<'_>;
 
@@ -30,7 +28,9 @@ pub trait Instruction: Clone {
     /// The registers that it destroys, apart from its results.
     fn clobbers(&self) -> impl Iterator<Item = Location>;
 
-    fn safepoint_mut(&mut self) -> Option<&mut Safepoint>;
+    fn safepoint_mut(&mut self) -> Option<&mut Safepoint> {
+        self.common_mut()?.safepoint_mut()
+    }
 
     fn effect(&self) -> Effect;
 

@@ -3,12 +3,18 @@
 //! The same structures serve before and after register allocation, which gives every [`Value`] its location and adds
 //! copies. Condition flags never live from one instruction to the next.
 
+mod common;
 mod instruction;
+mod operands;
 mod safepoint;
+mod source;
 mod value;
 
+pub use common::*;
 pub use instruction::*;
+pub use operands::*;
 pub use safepoint::*;
+pub use source::*;
 pub use value::*;
 
 use longship_compiler::interface::Origin;

@@ -47,6 +47,11 @@ impl Value {
         self.location.expect("registers are allocated")
     }
 
+    /// Its general register, for the [abstract machine](crate::assembler).
+    pub fn numbered(self) -> crate::assembler::Register {
+        crate::assembler::Register::Numbered(self.register())
+    }
+
     /// The number of the general or floating-point register that it was allocated to.
     pub fn register(self) -> u8 {
         match self.allocated() {

@@ -1,9 +1,11 @@
 //! The back end of the optimizing compiler: from a scheduled graph to machine code.
 
 mod allocate;
+pub mod emit;
 mod layout;
 mod null_checks;
 mod references;
+pub mod select;
 mod threading;
 
 pub use layout::Placed;
@@ -18,6 +20,8 @@ use std::time::Instant;
 /// The first and the last step, which are a processor's.
 pub trait Backend {
     type Instruction: Instruction;
+    /// The most bytes of code in which every jump and constant is within reach.
+    const MAX_CODE_SIZE: usize;
 
     fn cpu(&self) -> <Self::Instruction as Instruction>::Cpu;
 
@@ -42,7 +46,7 @@ pub trait Backend {
 
 /// Makes machine code from a graph that was optimized for the back end's processor. `verify` checks the register allocation and
 /// the reference maps.
-pub fn generate(backend: &impl Backend, mut scheduled: Scheduled, verify: bool) -> Result<CompiledCode, Bailout> {
+pub fn generate<B: Backend>(backend: &B, mut scheduled: Scheduled, verify: bool) -> Result<CompiledCode, Bailout> {
     let cpu = backend.cpu();
     let mut diagnostics = std::mem::take(&mut scheduled.diagnostics);
     let wants_origins = diagnostics.wants_origins;
@@ -74,6 +78,9 @@ pub fn generate(backend: &impl Backend, mut scheduled: Scheduled, verify: bool) 
     let order = layout::arrange(&mut function);
     let order = threading::repeat_dispatch(&mut function, order);
     let mut code = backend.emit(function, &order, frame_size, wants_origins);
+    if code.bytes.len() > B::MAX_CODE_SIZE {
+        return Err(Bailout(format!("{} bytes of code are too many", code.bytes.len())));
+    }
     end_phase("emission");
 
     code.diagnostics = Diagnostics { origins: code.diagnostics.origins, ..diagnostics };

@@ -4,6 +4,7 @@
 //! an ordinary branch, so whatever the null path needs is in place when the access starts. Afterwards [`fuse`] drops
 //! the branch, unless the allocator has put a copy in between.
 
+use crate::machine::Common;
 use crate::machine::{Block, BlockId, Effect, Form, Function, Instruction, Value};
 
 /// How many instructions after a check are searched for an access.
@@ -27,7 +28,7 @@ pub fn fuse<I: Instruction>(function: &mut Function<I>) {
         {
             let block = &mut function.blocks[id];
             block.instructions.pop();
-            block.instructions.push(I::implicit_null_check());
+            block.instructions.push(Common::ImplicitNullCheck.into());
             block.successors = vec![non_null, null];
         }
     }

@@ -168,8 +168,12 @@ pub enum AtomicOp {
 #[derive(Copy, Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fence {
     /// Earlier loads stay before later loads and stores.
-    Acquire,
+    Loads,
     /// Earlier loads and stores stay before later stores.
+    Stores,
+    /// As `Loads`. Right after a fixed load or after locking, it is needed for that alone.
+    Acquire,
+    /// As `Stores`. Right before a store or before unlocking, it is needed for that alone.
     Release,
     /// Earlier stores stay before later stores.
     StoreStore,
@@ -177,6 +181,6 @@ pub enum Fence {
     Full,
     /// As `Full`, but needed only to keep the volatile store before it from later volatile loads.
     StoreLoad,
-    /// As `Acquire`, and tells the processor that the thread is spinning.
+    /// As `Loads`, and tells the processor that the thread is spinning.
     SpinWait,
 }

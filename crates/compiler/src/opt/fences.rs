@@ -47,7 +47,9 @@ fn is_repeated(graph: &Graph, fence: NodeId) -> bool {
         let next = graph.next(place);
         place = match graph.op(next) {
             Op::Fence(Fence::StoreLoad | Fence::Full) | Op::Atomic(..) => return true,
-            Op::Store(_) | Op::Fence(Fence::Release | Fence::StoreStore) | Op::Internal(InternalOp::Publish) => next,
+            Op::Store(_)
+            | Op::Fence(Fence::Release | Fence::Stores | Fence::StoreStore)
+            | Op::Internal(InternalOp::Publish) => next,
             Op::NewInstance { .. } | Op::NewArray(_) => next,
             _ => match graph.as_guard(next) {
                 Some((passed, _)) => passed,

@@ -73,6 +73,22 @@ fn name_definitions(graph: &mut Graph, cfg: &Cfg, memory: &MemoryDefinitions) {
     }
 }
 
+/// For `Scheduled::one_sided_fences`, while control edges still tell a fixed load from the others.
+pub(crate) fn one_sided_fences(graph: &Graph) -> Vec<(NodeId, NodeId)> {
+    use crate::interface::RuntimeCall::{MonitorEnter, MonitorExit};
+    use crate::ir::Fence::{Acquire, Release};
+    let with_its_node = |fence| {
+        let neighbour = if graph.op(fence) == Op::Fence(Acquire) { graph.previous(fence) } else { graph.next(fence) };
+        let is_for_it = matches!(
+            (graph.op(fence), graph.op(neighbour)),
+            (Op::Fence(Acquire), Op::Internal(InternalOp::FixedLoad(_)) | Op::Runtime(MonitorEnter))
+                | (Op::Fence(Release), Op::Store(_) | Op::Runtime(MonitorExit))
+        );
+        is_for_it.then_some((fence, neighbour))
+    };
+    graph.find_all(|op| matches!(op, Op::Fence(Acquire | Release))).into_iter().filter_map(with_its_node).collect()
+}
+
 /// The order now says what control edges, memory edges and casts said.
 fn strip(graph: &mut Graph) {
     for node in graph.ids() {

@@ -55,6 +55,8 @@ pub struct Scheduled {
     /// What the code is called with. For an on-stack replacement this is one `Long`, the address of the buffer, which
     /// only `Op::OsrValue` reads.
     pub parameters: Vec<Repr>,
+    /// Each `Fence::Acquire` or `Release` that is needed for one node alone, and that node.
+    pub one_sided_fences: Vec<(NodeId, NodeId)>,
     pub assumptions: Vec<Assumption>,
     pub remarks: Vec<Remark>,
     pub diagnostics: Diagnostics,

@@ -3,11 +3,12 @@
 //! Objects that were made together mostly point at each other. Going depth first reads them in nearly the order of their addresses,
 //! and leaves their copies side by side. A reference that leads elsewhere waits in a short queue while its object is fetched.
 
+use super::claim::{Claim, claim, forward};
 use super::destination::{Destinations, bump, copy_bytes};
 use super::{Plan, Survival, Tenuring, Workplace};
 use crate::barrier::{arm, has_cards};
 use crate::candidates::Referrer;
-use crate::object::{AGE, AGE_SHIFT, AGES, BEING_COPIED, FORWARDED, KEPT, STATE, age, as_old, is_old};
+use crate::object::{AGE, AGE_SHIFT, AGES, KEPT, STATE, age, as_old, is_old};
 use crate::pool::{self, SLICE, Tracer, first_slice, split_stack};
 use crate::prefetch::{AHEAD, Fetching, Walk, prefetch};
 use crate::references::Hold;
@@ -16,7 +17,7 @@ use crate::workers::Backoff;
 use crate::{Heap, Host, Object, Shape, Slot};
 use longship_abi::Encoding;
 use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
 /// Slots that have yet to be listed. They do not move.
 pub(super) enum Part {
@@ -207,17 +208,11 @@ impl<'a, 'w, H: Host> Evacuator<'a, 'w, H> {
     #[inline(always)]
     fn evacuate<const IS_CANDIDATE: bool>(&mut self, slot: Slot, object: Object) {
         let mut backoff = Backoff::default();
-        let header = loop {
-            let header = object.header().load(Acquire);
-            match header & STATE {
-                FORWARDED => return self.update(slot, (header & !STATE) as usize),
-                BEING_COPIED => backoff.wait(),
-                _ if if IS_CANDIDATE { header & STATE == KEPT } else { is_old(header) } => return,
-                _ if object.header().compare_exchange(header, header | BEING_COPIED, Relaxed, Relaxed).is_ok() => {
-                    break header;
-                }
-                _ => {}
-            }
+        let stays = |header| if IS_CANDIDATE { header & STATE == KEPT } else { is_old(header) };
+        let header = match claim(object.header(), stays, || backoff.wait()) {
+            Claim::Won(header) => header,
+            Claim::Forwarded(copy) => return self.update(slot, copy),
+            Claim::Stays => return,
         };
         let host = &self.heap.host;
         let class = host.class(object);
@@ -241,7 +236,7 @@ impl<'a, 'w, H: Host> Evacuator<'a, 'w, H> {
         };
         let new_header = if stays_young { header + (1 << AGE_SHIFT) } else { as_old(header, host.shape(class), size) };
         copy.header().store(new_header, Relaxed);
-        object.header().store(place as u64 | FORWARDED, Release);
+        forward(object.header(), place);
         slot.store_address(place, self.encoding);
         self.results.survival.reached[age(header)] += size;
         if stays_young {

@@ -2,13 +2,14 @@
 //!
 //! It never fails. An object for which there is no room, or that native code holds, becomes old where it is, and keeps its region.
 
+mod claim;
 mod destination;
 mod evacuator;
 
 use crate::barrier::disarm;
 use crate::candidates::{Batch, Referrer};
 use crate::marking::{Findings, Marking};
-use crate::object::{AGE_SHIFT, AGES, FORWARDED, KEPT, STATE, age, as_old, is_old};
+use crate::object::{AGE_SHIFT, AGES, BEING_COPIED, FORWARDED, KEPT, STATE, age, as_old, is_old};
 use crate::pool::Pool;
 use crate::references::Closure;
 use crate::regions::{Kind, REGION_SIZE, Region};
@@ -17,6 +18,7 @@ use crate::{Heap, Host, Object, RootScope, Shape, Slot};
 use destination::Destinations;
 use evacuator::{Evacuator, Part, Results, Tasks};
 use std::ops::Range;
+use std::sync::atomic;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Where the survivors of one collection go.

@@ -8,7 +8,7 @@ mod upcalls;
 pub(crate) use downcalls::wrapper_offset;
 
 use crate::natives::builtin::{NOTHING, builtin};
-use longship_vm::{CPlace, ClassKey, FieldKey, Handle, NativeMethod, Obj, Result, Role, Thread, vm};
+use longship_vm::{CPlace, ClassKey, FieldKey, Handle, NativeMethod, Obj, Result, Role, STACK_STORAGE, Thread, vm};
 
 static SCOPED_ACCESS: ClassKey = ClassKey::new("jdk/internal/misc/ScopedMemoryAccess");
 
@@ -40,13 +40,14 @@ fn close_scope(thread: &mut Thread, _this: Handle, session: Handle, _error: Hand
 
 /// What each of an array of `VMStorage`s is for.
 fn roles(storages: Obj<'_>) -> impl Iterator<Item = Option<Role>> {
+    const PLACEHOLDER: i8 = STACK_STORAGE + 1;
     let role = |storage| match (STORAGE_TYPE.get(storage), STORAGE_INDEX.get(storage)) {
         (0, number) => Role::Argument(CPlace::Register(number as u8)),
         (1, number) => Role::Argument(CPlace::FloatRegister(number as u8)),
-        (3, offset) => Role::Argument(CPlace::Stack(offset as u32 / 8)),
-        (4, 0) => Role::Function,
-        (4, 1) => Role::ResultBuffer,
-        (4, 2) => Role::ErrnoCopy,
+        (STACK_STORAGE, offset) => Role::Argument(CPlace::Stack(offset as u32 / 8)),
+        (PLACEHOLDER, 0) => Role::Function,
+        (PLACEHOLDER, 1) => Role::ResultBuffer,
+        (PLACEHOLDER, 2) => Role::ErrnoCopy,
         other => panic!("the library's linker uses no storage {other:?}"),
     };
     (0..storages.length()).map(move |index| storages.reference_element(index).map(role))

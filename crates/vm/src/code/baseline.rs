@@ -2,7 +2,7 @@
 
 use super::links::Operand;
 use super::{Code, CodeKind, Version};
-use crate::arch::{baseline, relocation};
+use crate::arch::{Buffer, relocation};
 use crate::memory::window;
 use crate::{Method, Result, Thread, vm};
 use longship_abi::{LinkRecord, Site, SiteState};
@@ -76,6 +76,7 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         result: method.descriptor().result().kind(),
         lock: method.is_synchronized().then_some(if method.is_static() { mirror } else { MethodLock::Receiver }),
         pairs_its_locks: version.pairs_its_locks,
+        is_constructor: method.is_constructor(),
         has_values: vm().flags.enable_preview,
         finalizer_check: method.finalizer_check(),
         profile_base: version.profile.base(),
@@ -83,7 +84,8 @@ pub(super) fn translate(version: &'static Version) -> &'static Code {
         probes: version.probes.first().map(window::offset_of),
     };
     let mut links = Links { version, records: Vec::new() };
-    let (tables, Assembled { bytes, relocations }) = baseline::translate(&source, &mut links, vm().stubs());
+    let (tables, Assembled { bytes, relocations }) =
+        longship_codegen::baseline::translate::<Buffer>(&source, &mut links, vm().stubs());
     let code = Baseline { version, tables, links: links.records.into(), reference_maps: OnceBox::new() };
     vm().code
         .install(bytes, CodeKind::Baseline(code), |bytes, start| relocation::move_code(bytes, &relocations, start))

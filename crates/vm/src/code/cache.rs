@@ -145,6 +145,7 @@ impl CodeCache {
         assert!(bytes.len() <= size);
         // SAFETY: the range was free, so nothing runs in it.
         unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), range.start as *mut u8, bytes.len()) };
+        crate::arch::relocation::publish(range.start..range.start + bytes.len());
         let code = Box::leak(Box::new(Code::new(range.clone(), kind)));
         self.set_owner(range, code);
         Notice::CodeInstalled(&code.blob()).send();

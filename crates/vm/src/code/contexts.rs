@@ -5,7 +5,7 @@
 //! contexts form a tree, whose root is the method's shared profile and whose memory is that of the method's class.
 
 use super::{Baseline, Counter, MethodProfile, Version};
-use crate::arch::baseline::ENTRY_WITH_PROFILE;
+use crate::arch::ENTRY_WITH_PROFILE;
 use crate::memory::window;
 use crate::{Method, Thread, vm};
 use longship_abi::{edge, method_cell, profile};

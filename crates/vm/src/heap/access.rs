@@ -130,7 +130,13 @@ impl Obj<'_> {
     /// The object must have an aligned `T` at `offset`, whose declared type admits `value`.
     pub unsafe fn store<T: Storable>(self, offset: usize, value: T, access: Access) {
         let place = self.place::<T>(offset);
-        with_cell!(T::KIND, place, |cell| cell.store(value.to_stored() as _, access.ordering()));
+        // A reference may publish a new object, whose header and fields must come first.
+        let order = if T::KIND == Kind::Reference && matches!(access, Access::Plain) {
+            Ordering::Release
+        } else {
+            access.ordering()
+        };
+        with_cell!(T::KIND, place, |cell| cell.store(value.to_stored() as _, order));
         self.after_store::<T>(place);
     }
 

@@ -1,8 +1,8 @@
 //! Array elements, and copying between arrays.
 
 use super::{Access, Obj, Primitive, Storable, barrier};
+use crate::arch::pairs;
 use crate::class::{Class, Shape};
-use crate::values::pairs;
 use crate::{Handle, Thread, Value, vm};
 use longship_abi::{REFERENCE_SIZE, header};
 use longship_classfile::Kind;
@@ -159,7 +159,7 @@ impl<'t> Obj<'t> {
     /// Both objects must have this many bytes at these offsets, in one layout. They must be whole elements or fields.
     #[inline]
     unsafe fn copy_bytes(self, from: usize, target: Obj<'t>, to: usize, bytes: usize) {
-        // SAFETY: the caller's contract, and only a processor with AVX has pairs.
+        // SAFETY: the caller's contract, and only a processor that can access pairs has them.
         unsafe {
             if self.hub().holds_pairs() {
                 pairs::copy((self.address() + from) as _, (target.address() + to) as _, bytes / size_of::<u128>())

@@ -31,12 +31,12 @@ pub(crate) use longship_gc::Slot;
 pub(crate) use roots::{RootCell, RootTable};
 pub(crate) use slot::{SlotAccess, encoding};
 
-use crate::arch::kernels::VmKernels;
 use crate::memory::metadata::Space;
 use crate::thread::Thread;
 use crate::{Resources, StoppedWorld, clock, values};
 use host::VmHost;
 use longship_flags::Flags;
+use longship_kernels::VmKernels;
 use std::io;
 
 pub(crate) const KERNELS: VmKernels = VmKernels {

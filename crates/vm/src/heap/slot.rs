@@ -35,6 +35,8 @@ impl SlotAccess for Slot {
 
     #[inline]
     fn set(self, object: Option<super::Obj<'_>>) {
+        // This may publish a new object, whose header and fields must come first.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
         self.store(object.map(Object::from), encoding());
     }
 }

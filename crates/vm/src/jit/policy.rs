@@ -171,7 +171,7 @@ impl State {
 /// own code, so it is wanted from the first call on.
 pub(crate) fn is_kernel_call(method: &Method) -> bool {
     let names = [method.class().name(), method.name(), method.info().descriptor].map(|name| name.0);
-    let is_available = |kernel| crate::arch::kernels::optional_kernels(vm().cpu).contains(kernel);
+    let is_available = |kernel| longship_kernels::optional_kernels(vm().cpu.for_kernels()).contains(kernel);
     method.class().loader().is_boot() && longship_compiler::optional_kernels_of(names).any(is_available)
 }
 

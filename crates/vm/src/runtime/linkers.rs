@@ -1,7 +1,7 @@
 //! The methods that carry a call through a method handle to its target. They have no frames.
 
 use crate::arch::convention::ArgumentPlaces;
-use crate::arch::stubs;
+use crate::arch::{Buffer, stubs};
 use crate::{Call, Method, vm};
 use longship_classfile::{MethodDescriptor, Name};
 use longship_codegen::arguments::ArgumentPlace;
@@ -21,16 +21,19 @@ impl Method {
             // The library makes a special call's member from a virtual one's without telling the VM.
             let direct =
                 (self.name() == "linkToSpecial").then(|| vm().stubs().dispatchers.entry(crate::Dispatch::Direct, true));
-            stubs::link_to_member(offsets, place_of_last_parameter(descriptor), direct, vm().stubs())
+            stubs::link_to_member::<Buffer>(offsets, place_of_last_parameter(descriptor), direct, vm().stubs())
         } else {
-            stubs::invoke_basic(offsets, vm().stubs())
+            stubs::invoke_basic::<Buffer>(offsets, vm().stubs())
         };
         self.with_linker_code(descriptor, bytes)
     }
 
     /// The same for `linkToNative`, whose last argument has the address of a wrapper at this offset.
     pub fn new_native_linker(&self, descriptor: Name<'_>, wrapper_offset: u32) -> &Method {
-        self.with_linker_code(descriptor, stubs::link_to_native(place_of_last_parameter(descriptor), wrapper_offset))
+        self.with_linker_code(
+            descriptor,
+            stubs::link_to_native::<Buffer>(place_of_last_parameter(descriptor), wrapper_offset),
+        )
     }
 
     fn with_linker_code(&self, descriptor: Name<'_>, bytes: Vec<u8>) -> &Method {

@@ -26,7 +26,7 @@ use longship_codegen::stubs::Stubs;
 
 pub(crate) fn install_stubs() -> Stubs {
     let mut made = None;
-    let kernel = |kernel| crate::arch::kernels::address(kernel, vm().cpu, crate::heap::KERNELS);
+    let kernel = |kernel| longship_kernels::address(kernel, vm().cpu.for_kernels(), crate::heap::KERNELS);
     vm().code.install_with(stubs::SIZE, CodeKind::Stub("stubs"), |address| {
         let handlers = stubs::Handlers {
             native: calls::handle_native,

@@ -3,7 +3,7 @@
 use super::deoptimize;
 use super::stub::Stub;
 use super::virtual_objects::check_budget;
-use crate::arch::convention::{ArgumentPlaces, result_field_places};
+use crate::arch::convention::{ArgumentPlaces, Registers};
 use crate::arch::stubs::Outcome;
 use crate::frames::Frame;
 use crate::frames::described::{compiled, symbols};
@@ -117,7 +117,7 @@ pub(super) fn buffer_result(thread: &Thread, stub: Stub, frame: &Frame) {
         if vectors::form_of(class).is_some() {
             return stub.set_result(Kind::Reference, box_register(thread, class, 0));
         }
-        let mut next_place = result_field_places();
+        let mut next_place = longship_codegen::convention::result_field_places::<Registers>();
         let next = |kind: Kind| {
             let bits = stub.with(|registers| registers.register(next_place(kind.is_float())));
             if kind == Kind::Reference { crate::heap::encoding().decompress(bits as u32) as u64 } else { bits }

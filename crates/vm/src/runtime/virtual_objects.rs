@@ -10,7 +10,7 @@ use crate::frames::{Activation, Frame};
 use crate::lang::{boxing, vectors};
 use crate::{Obj, Thread, vm};
 use longship_abi::object;
-use longship_compiler::interface::{Location, ObjectForm, Site, Value, VirtualObject};
+use longship_compiler::interface::{ObjectForm, Site, Value, VirtualObject};
 use longship_compiler::ir::Storage;
 
 /// For `RuntimeCall::NewDeferred`.
@@ -38,9 +38,7 @@ pub(super) fn stop_exceeding_budget(thread: &Thread) {
 }
 
 fn box_vector<'t>(thread: &'t Thread, frame: &Frame, object: &VirtualObject) -> Obj<'t> {
-    let Value::Primitive(location @ Location::Stack(_)) = object.fields[0].2 else {
-        unreachable!("the code has saved the vector")
-    };
+    let Value::Primitive(location) = object.fields[0].2 else { unreachable!("the code has saved the vector") };
     let bytes = frame.address_of(location) as *const u8;
     // SAFETY: the frame has the whole vector there.
     vectors::box_at_once(thread, symbols(frame).class(object.class), |index| unsafe { bytes.add(index).read() })

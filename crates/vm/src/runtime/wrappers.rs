@@ -2,7 +2,9 @@
 
 use super::stub::Stub;
 use super::unwind;
-use crate::arch::stubs::{NativeCall, Outcome, StubFrame};
+use crate::arch::Buffer;
+use crate::arch::convention::Registers;
+use crate::arch::stubs::{self, NativeCall, Outcome, StubFrame};
 use crate::thread::fence;
 use crate::{Method, Obj, SharedThread, Thread, vm};
 use longship_abi::thread::State;
@@ -22,7 +24,7 @@ pub fn wrapper_for(_running: &Thread, call: NativeCall) -> Option<usize> {
     match vm().wrappers.0.lock().entry(call) {
         Entry::Occupied(known) => Some(*known.get()),
         Entry::Vacant(new) => {
-            let bytes = new.key().wrapper(vm().stubs(), !fence::is_asymmetric());
+            let bytes = stubs::wrapper::<Buffer>(new.key(), vm().stubs(), !fence::is_asymmetric());
             Some(*new.insert(vm().code.install_stub("native wrapper", bytes)?.start()))
         }
     }
@@ -35,7 +37,11 @@ pub(super) fn wrap(thread: &Thread, method: &Method) {
     if method.entry() != vm().stub(StubCall::Native) {
         return;
     }
-    let call = NativeCall::jni(method.argument_kinds().collect(), method.descriptor().result().kind(), method.access());
+    let call = NativeCall::jni::<Registers>(
+        method.argument_kinds().collect(),
+        method.descriptor().result().kind(),
+        method.access(),
+    );
     if let Some(wrapper) = wrapper_for(thread, call) {
         method.advance_entry(vm().stub(StubCall::Native), wrapper);
     }

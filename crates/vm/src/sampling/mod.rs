@@ -25,6 +25,7 @@ use ring::Ring;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::sync::atomic;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
@@ -38,7 +39,8 @@ static UNWINDING: AtomicUsize = AtomicUsize::new(0);
 static EVENTS: Subscription = Subscription::new(&Timeline);
 
 struct Sampler {
-    ring: Ring,
+    /// At 30 frames a sample, this is about four minutes of one processor between two collections.
+    ring: Ring<{ 1 << 21 }>,
     collecting_samples: AtomicU64,
     lost_samples: AtomicU64,
     /// Absent while samples only show which code to compile again.

@@ -1,19 +1,16 @@
-//! The queue from signal handlers, which may neither wait nor allocate, to one reader.
+//! The queue from signal handlers, which may neither wait nor allocate, to one reader. `tests/protocols.rs` checks it with `loom`.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
-
-/// At 30 frames a sample, this is about four minutes of one processor between two collections.
-const WORDS: usize = 1 << 21;
+use super::atomic::Ordering::{Acquire, Relaxed, Release};
+use super::atomic::{AtomicU32, AtomicUsize};
 
 /// Each entry is its length, counting itself, and its words. A word that is free is 0.
-pub(super) struct Ring {
+pub(super) struct Ring<const WORDS: usize> {
     words: Box<[AtomicU32]>,
     written: AtomicUsize,
     read: AtomicUsize,
 }
 
-impl Ring {
+impl<const WORDS: usize> Ring<WORDS> {
     pub fn new() -> Self {
         Self {
             words: std::iter::repeat_with(AtomicU32::default).take(WORDS).collect(),
@@ -36,28 +33,13 @@ impl Ring {
     pub fn drain(&self, mut take: impl FnMut(Vec<u32>)) {
         loop {
             let start = self.read.load(Relaxed);
-            let length = self.words[start % WORDS].swap(0, Acquire) as usize;
+            let length = self.words[start % WORDS].load(Acquire) as usize;
             if length == 0 {
                 return;
             }
+            self.words[start % WORDS].store(0, Relaxed);
             take((start + 1..start + length).map(|index| self.words[index % WORDS].swap(0, Relaxed)).collect());
             self.read.store(start + length, Release);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Ring, WORDS};
-
-    #[test]
-    fn a_full_ring_refuses_entries_until_it_is_read() {
-        let (ring, entry) = (Ring::new(), [7; 999]);
-        for _ in 0..2 {
-            let pushed = std::iter::repeat_with(|| ring.push(&entry)).take_while(|&has_room| has_room).count();
-            let mut taken = 0;
-            ring.drain(|words| taken += usize::from(words == entry));
-            assert_eq!((pushed, taken), (WORDS / 1000, WORDS / 1000));
         }
     }
 }

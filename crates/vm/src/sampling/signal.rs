@@ -1,7 +1,7 @@
 //! Taking one sample. The stack may be in any state, so every word is a guess that the code cache has to confirm.
 
 use super::{IS_COLLECTING, SAMPLER, UNWINDING, causes, is_on};
-use crate::arch::baseline::ENTRY_WITH_PROFILE;
+use crate::arch::ENTRY_WITH_PROFILE;
 use crate::arch::signal;
 use crate::arch::stubs::StubFrame;
 use crate::code::{Code, CodeKind};
@@ -71,7 +71,7 @@ extern "C" fn on_tick(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
 pub(super) fn with_sample<R>(context: &ucontext_t, sample: &mut [u32], look: impl FnOnce(&[u32]) -> R) -> Option<R> {
     UNWINDING.fetch_add(1, SeqCst);
     let result = (!IS_COLLECTING.load(SeqCst)).then(|| {
-        let length = unwind(signal::pc(context), signal::sp(context), sample);
+        let length = unwind(signal::pc(context), signal::sp(context), signal::link_register(context), sample);
         look(&sample[..length])
     });
     UNWINDING.fetch_sub(1, SeqCst);
@@ -105,7 +105,7 @@ fn java_code(pc: usize) -> Option<&'static Code> {
     vm().code.find(pc).filter(|code| !matches!(code.kind, CodeKind::Stub(_)))
 }
 
-fn unwind(pc: usize, sp: usize, sample: &mut [u32]) -> usize {
+fn unwind(pc: usize, sp: usize, link: Option<usize>, sample: &mut [u32]) -> usize {
     // More than this, and the thread is on some other stack than its own.
     const MAX_STACK: usize = 1 << 30;
     let end = Some(STACK_END.get()).filter(|end| end.wrapping_sub(sp) < MAX_STACK).unwrap_or(0);
@@ -114,13 +114,19 @@ fn unwind(pc: usize, sp: usize, sample: &mut [u32]) -> usize {
         let address = (sp <= slot && slot + WORD <= end).then(|| unsafe { (slot as *const usize).read_unaligned() })?;
         Some((slot, address, java_code(address)?))
     };
+    // Where a call does not store its return address, code without a frame has it in a register.
+    let in_register = || link.and_then(|address| Some((sp - WORD, address, java_code(address)?)));
     let first = match java_code(pc) {
         Some(code) => {
             sample[0] = pc as u32;
             // At its first and last instructions the code has no frame.
             let entries = if matches!(code.kind, CodeKind::Baseline(_)) { ENTRY_WITH_PROFILE } else { 0 };
             let slots = if pc <= code.start() + entries as usize { [sp, sp] } else { [sp + code.frame_size(), sp] };
-            slots.into_iter().find_map(return_at)
+            match link {
+                Some(_) if slots[0] == sp => in_register(),
+                Some(_) => return_at(slots[0]).or_else(in_register),
+                None => slots.into_iter().find_map(return_at),
+            }
         }
         None => {
             // SAFETY: this reads an atomic field only.
@@ -131,7 +137,9 @@ fn unwind(pc: usize, sp: usize, sample: &mut [u32]) -> usize {
             // SAFETY: the frame is between the stack pointer and a return address that has just been read.
             let call = caller.and(anchor).map(|anchor| unsafe { StubFrame::call_number(anchor as *const StubFrame) });
             sample[0] = causes::mark(call);
-            caller.or_else(|| (0..MAX_LEAF_WORDS).map(|index| sp + index * WORD).find_map(return_at))
+            caller
+                .or_else(in_register)
+                .or_else(|| (0..MAX_LEAF_WORDS).map(|index| sp + index * WORD).find_map(return_at))
         }
     };
     let callers = std::iter::successors(first, |&(slot, _, code)| return_at(slot + WORD + code.frame_size()));

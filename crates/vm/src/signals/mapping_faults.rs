@@ -3,7 +3,8 @@
 //! The VM's own accesses throw at once. Optimized code and its kernels have no frame state at an access, so they go on
 //! without it, and the thread throws at its next poll.
 
-use crate::arch::signal::{self, Recovery};
+use super::recovery::Recovery;
+use crate::arch::signal;
 use crate::code::CodeKind;
 use crate::lang::names;
 use crate::runtime::stub::Stub;

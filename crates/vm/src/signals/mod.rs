@@ -4,6 +4,7 @@
 mod chained;
 mod crash_report;
 pub(crate) mod mapping_faults;
+mod recovery;
 
 use crate::arch::signal;
 use crate::code::CodeKind;

@@ -3,6 +3,7 @@
 mod attach;
 pub(crate) mod fence;
 mod handles;
+mod handshake;
 mod invoke;
 mod locking;
 pub(crate) mod monitors;
@@ -40,6 +41,7 @@ use std::io;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 thread_local! {

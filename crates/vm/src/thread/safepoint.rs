@@ -2,10 +2,10 @@
 
 use super::shared::LocalState;
 use super::{SharedThread, Thread, fence};
-use crate::arch::kernels::IS_STOP_WANTED;
 use crate::arch::stubs::StubFrame;
 use crate::heap::Slot;
 use crate::{console, vm};
+use longship_kernels::IS_STOP_WANTED;
 use parking_lot::{Condvar, Mutex};
 use std::ops::Deref;
 use std::sync::Arc;

@@ -1,17 +1,18 @@
 //! The state of a thread that generated code and other threads can see.
 
+use super::Thread;
 use super::handles::HandleStack;
+use super::handshake::Handshake;
 use super::parker::{LastingParker, Parker};
 use super::reservations::{FIRST_SAMPLE, LockSamples};
 use super::statistics::ThreadStatistics;
-use super::{Thread, fence};
 use crate::heap::{Obj, RootCell, Slot, encoding};
 use crate::{Engine, Execution, vm};
 use longship_abi::thread::{self as layout, State};
 use longship_gc::Mutator;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
-use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 use std::time::Instant;
 
@@ -204,12 +205,17 @@ impl SharedThread {
     }
 
     #[inline]
+    fn handshake(&self) -> Handshake<'_> {
+        Handshake { state: &self.state, poll_limit: &self.poll_limit }
+    }
+
+    #[inline]
     pub(super) fn is_asked_to_stop(&self) -> bool {
-        self.poll_limit.load(SeqCst) == usize::MAX
+        self.handshake().is_asked_to_stop()
     }
 
     pub(super) fn ask_to_stop(&self) {
-        self.poll_limit.store(usize::MAX, SeqCst);
+        self.handshake().ask_to_stop();
     }
 
     /// The limit for polls while no safepoint is wanted. Every poll fails while there is an errand.
@@ -229,7 +235,7 @@ impl SharedThread {
     }
 
     pub(super) fn let_go(&self) {
-        self.poll_limit.store(self.own_poll_limit(), Release);
+        self.handshake().let_go(self.own_poll_limit());
     }
 
     pub(crate) fn has_errand(&self, errand: Errand) -> bool {
@@ -254,7 +260,7 @@ impl SharedThread {
     }
 
     pub(super) fn is_safe(&self) -> bool {
-        self.state.load(SeqCst) != State::Running as u8
+        self.handshake().is_safe()
     }
 
     pub fn is_running(&self) -> bool {
@@ -268,15 +274,12 @@ impl SharedThread {
 
     #[inline]
     pub(super) fn leave_running(&self) {
-        self.state.store(State::Safe as u8, Release);
+        self.handshake().leave_running();
     }
 
-    /// The state is written before the request is read, and the stopper does the reverse, so one sees the other.
     #[inline]
     pub(crate) fn enter_running(&self) {
-        self.state.store(State::Running as u8, Relaxed);
-        fence::for_runner();
-        if self.is_asked_to_stop() {
+        if !self.handshake().try_enter_running() {
             self.wait_until_let_go();
         }
         self.has_run.store(true, Relaxed);
@@ -284,10 +287,12 @@ impl SharedThread {
 
     #[cold]
     fn wait_until_let_go(&self) {
-        while self.is_asked_to_stop() {
+        loop {
             self.leave_running();
             vm().threads.wait_until_resumed(self);
-            self.state.store(State::Running as u8, SeqCst);
+            if self.handshake().try_enter_running() {
+                return;
+            }
         }
     }
 

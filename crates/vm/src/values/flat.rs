@@ -82,7 +82,7 @@ impl Flat {
         let packings = [Kind::Byte, Kind::Short, Kind::Int, Kind::Long].map(Packing::Integer);
         let packing = packings
             .into_iter()
-            .chain(vm().cpu.avx.then_some(Packing::Pair))
+            .chain(vm().cpu.has_atomic_pairs().then_some(Packing::Pair))
             .find(|packing| spread.size() <= packing.size())?;
         Some(Self { packed: Some(packing), ..spread })
     }

@@ -3,7 +3,6 @@
 mod conversion;
 mod flat;
 pub(crate) mod kernels;
-pub(crate) mod pairs;
 mod places;
 mod sameness;
 

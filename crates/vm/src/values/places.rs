@@ -1,6 +1,7 @@
 //! Reading and writing the fields and elements that are flat or null-restricted.
 
-use super::{Flat, FlatForm, pairs};
+use super::{Flat, FlatForm};
+use crate::arch::pairs;
 use crate::heap::barrier;
 use crate::lang::{mirror, names};
 use crate::{Access, Class, Field, Handle, Obj, Result, Thread, Thrown, vm};
@@ -130,7 +131,7 @@ impl Located {
             2 => update!(AtomicU16),
             4 => update!(AtomicU32),
             8 => update!(AtomicU64),
-            // SAFETY: likewise, and only a processor with AVX has pairs.
+            // SAFETY: likewise, and only a processor that can access pairs has them.
             _ => unsafe { pairs::update(self.address.cast(), update) },
         }
     }
@@ -148,7 +149,7 @@ impl Located {
             2 => write!(AtomicU16),
             4 => write!(AtomicU32),
             8 => write!(AtomicU64),
-            // SAFETY: likewise, and only a processor with AVX has pairs.
+            // SAFETY: likewise, and only a processor that can access pairs has them.
             _ => unsafe { pairs::copy(&bits, self.address.cast(), 1) },
         }
     }

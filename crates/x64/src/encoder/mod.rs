@@ -11,6 +11,7 @@ pub mod vector;
 pub use flag::Flag;
 pub use formats::{Map, Prefix};
 pub use integer::{ArithmeticOp, ShiftOp};
+pub use longship_codegen::assembler::Label;
 
 pub const RAX: u8 = 0;
 pub const RCX: u8 = 1;
@@ -55,10 +56,6 @@ impl Encoder {
         self.data(&[0; 4]);
     }
 }
-
-/// A place in the code, by a number that an assembler has given out.
-#[derive(Copy, Clone, Debug, PartialEq, Eq)]
-pub struct Label(pub u32);
 
 /// The register-or-memory operand of an instruction.
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
@@ -108,11 +105,6 @@ pub const fn field(base: u8, offset: u32) -> Operand {
 
 pub const fn thread_field(offset: u32) -> Operand {
     field(crate::convention::THREAD, offset)
-}
-
-/// An argument of a `RuntimeCall`.
-pub const fn runtime_argument(index: u32) -> Operand {
-    thread_field(longship_abi::thread::ARGUMENTS + 8 * index)
 }
 
 /// The second operand of an instruction that also has a form with an immediate.

@@ -5,6 +5,7 @@
 
 use crate::encoder::{Encoder, Flag, Label, Operand};
 use longship_codegen::assembler::{Skip, Test};
+use longship_codegen::optimized::emit::LabelAssembler;
 use longship_compiler::interface::{Relocation, Stub, Symbol};
 use std::ops::{Deref, DerefMut};
 
@@ -94,6 +95,44 @@ impl longship_codegen::assembler::Assembler for Assembler {
     }
 }
 
+impl LabelAssembler for Assembler {
+    fn label(&mut self) -> Label {
+        self.labels.push(None);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    fn bind(&mut self, label: Label) {
+        self.labels[label.0 as usize] = Some(self.mark());
+    }
+
+    fn is_bound(&self, label: Label) -> bool {
+        self.labels[label.0 as usize].is_some()
+    }
+
+    fn jump(&mut self, target: Label) {
+        self.gap(Filler::Jump { flag: None, target, is_short: true });
+    }
+
+    fn jump_on(&mut self, test: Test, target: Label) {
+        let flag = self.code.set_flags(test);
+        self.jump_if(flag, target);
+    }
+
+    fn align(&mut self, alignment: u32) {
+        self.gap(Filler::Padding { alignment });
+    }
+
+    fn call_stub(&mut self, stub: Stub) {
+        self.code.call_relative(0);
+        self.fill_later(Field::External(Symbol::Stub(stub)));
+    }
+
+    fn jump_to_stub(&mut self, stub: Stub) {
+        self.code.jmp_near(None, 0);
+        self.fill_later(Field::External(Symbol::Stub(stub)));
+    }
+}
+
 /// Finished code.
 pub struct Linked {
     pub bytes: Vec<u8>,
@@ -119,38 +158,8 @@ impl Offsets {
 }
 
 impl Assembler {
-    pub fn label(&mut self) -> Label {
-        self.labels.push(None);
-        Label(self.labels.len() as u32 - 1)
-    }
-
-    pub fn bind(&mut self, label: Label) {
-        self.labels[label.0 as usize] = Some(self.mark());
-    }
-
-    pub fn is_bound(&self, label: Label) -> bool {
-        self.labels[label.0 as usize].is_some()
-    }
-
-    /// A new label, bound to the current place.
-    pub fn here(&mut self) -> Label {
-        let label = self.label();
-        self.bind(label);
-        label
-    }
-
-    pub fn jump(&mut self, target: Label) {
-        self.gap(Filler::Jump { flag: None, target, is_short: true });
-    }
-
     pub fn jump_if(&mut self, flag: Flag, target: Label) {
         self.gap(Filler::Jump { flag: Some(flag), target, is_short: true });
-    }
-
-    /// Makes the test, and jumps if it holds.
-    pub fn jump_on(&mut self, test: Test, target: Label) {
-        let flag = self.code.set_flags(test);
-        self.jump_if(flag, target);
     }
 
     /// The word that a symbol names.
@@ -164,21 +173,6 @@ impl Assembler {
     pub fn relocate_immediate(&mut self, symbol: Symbol) {
         let size = if let Symbol::Header(_) = symbol { 8 } else { 4 };
         self.fields.push((Mark { bytes: self.code.offset() - size, ..self.mark() }, Field::External(symbol)));
-    }
-
-    /// Pads with instructions that do nothing.
-    pub fn align(&mut self, alignment: u32) {
-        self.gap(Filler::Padding { alignment });
-    }
-
-    pub fn call_stub(&mut self, stub: Stub) {
-        self.code.call_relative(0);
-        self.fill_later(Field::External(Symbol::Stub(stub)));
-    }
-
-    pub fn jump_to_stub(&mut self, stub: Stub) {
-        self.code.jmp_near(None, 0);
-        self.fill_later(Field::External(Symbol::Stub(stub)));
     }
 
     /// An entry of a jump table.

@@ -33,7 +33,7 @@ pub fn target(cpu: Cpu) -> Target {
             has_lane_shifts: cpu.avx2,
             has_long_order: cpu.avx,
         }),
-        kernels: crate::kernels::optional_kernels(cpu),
+        kernels: longship_kernels::optional_kernels(cpu.for_kernels()),
     }
 }
 
@@ -50,6 +50,7 @@ struct X64 {
 
 impl Backend for X64 {
     type Instruction = Instruction;
+    const MAX_CODE_SIZE: usize = i32::MAX as usize;
 
     fn cpu(&self) -> Cpu {
         self.cpu

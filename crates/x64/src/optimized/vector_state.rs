@@ -3,7 +3,7 @@
 //! A stub saves only the low 64 bits of each `xmm` register, so the code itself saves the vectors that are live across one. And code
 //! without VEX prefixes, such as the C library's, is slow while the upper half of any `ymm` register is in use.
 
-use super::machine::{Block, Class, Function, Instruction, Packed, Role, StubGuard, Value};
+use super::machine::{Block, Class, Common, Function, Instruction, Packed, Role, StubGuard, Value};
 use crate::cpu::Cpu;
 use longship_codegen::machine::Instruction as _;
 use longship_compiler::interface::Location;
@@ -58,7 +58,7 @@ fn live_at_exits(function: &mut Function, cpu: Cpu) -> Vec<Registers> {
 
 /// Returns the registers whose vectors must survive the instruction, or last to its end.
 fn step_backwards(instruction: &mut Instruction, cpu: Cpu, live: &mut Registers) -> Registers {
-    if let Instruction::Copy { to, from, is_vector } = *instruction {
+    if let Instruction::Common(Common::Copy { to, from, is_vector }) = *instruction {
         *live = *live & !bit(to) | if is_vector { bit(from) } else { 0 };
         return 0;
     }
@@ -98,11 +98,11 @@ fn has_vector(values: &[(Value, Location)]) -> bool {
 fn is_dirty_after(instruction: &Instruction, was_dirty: bool, vector_bytes: u32) -> bool {
     vector_bytes > 16
         && match instruction {
-            Instruction::Parameters(parameters) => has_vector(parameters),
-            Instruction::Call(call) => has_vector(&call.arguments) || has_vector(&call.result_fields),
-            Instruction::Kernel { .. } => false,
-            Instruction::Copy { is_vector, .. } => was_dirty || *is_vector,
-            Instruction::Move { result, .. } => was_dirty || result.class == Class::Vector,
+            Instruction::Common(Common::Parameters(parameters)) => has_vector(parameters),
+            Instruction::Common(Common::Call(call)) => has_vector(&call.arguments) || has_vector(&call.result_fields),
+            Instruction::Common(Common::Kernel { .. }) => false,
+            Instruction::Common(Common::Copy { is_vector, .. }) => was_dirty || *is_vector,
+            Instruction::Common(Common::Move { result, .. }) => was_dirty || result.class == Class::Vector,
             Instruction::Packed(packed) => was_dirty || packed.is_long(),
             _ => was_dirty,
         }
@@ -111,16 +111,15 @@ fn is_dirty_after(instruction: &Instruction, was_dirty: bool, vector_bytes: u32)
 /// Whether it goes to other code, with no vector in any register.
 fn leaves_without_vectors(instruction: &Instruction) -> bool {
     match instruction {
-        Instruction::Call(call) => !has_vector(&call.arguments),
-        Instruction::Return(_, fields) => !has_vector(fields),
-        Instruction::Kernel { .. } | Instruction::Unwind(_) => true,
+        Instruction::Common(Common::Call(call)) => !has_vector(&call.arguments),
+        Instruction::Common(Common::Return(_, fields)) => !has_vector(fields),
+        Instruction::Common(Common::Kernel { .. }) | Instruction::Common(Common::Unwind(_)) => true,
         _ => false,
     }
 }
 
 fn calls_stub(instruction: &Instruction) -> bool {
-    use Instruction::{Allocate, Lock, Poll, RuntimeCall, WriteBarrier};
-    matches!(instruction, WriteBarrier { .. } | Poll { .. } | Allocate(_) | Lock(_) | RuntimeCall { .. })
+    matches!(instruction, Instruction::Common(common) if common.calls_stub())
 }
 
 /// Has the VM find the vectors of a frame state where they are saved.

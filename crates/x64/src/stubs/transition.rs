@@ -1,31 +1,27 @@
 //! The stubs through which generated code enters the VM.
 
-use super::{Handlers, StubFrame};
 use crate::buffer::Buffer;
-use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, THREAD};
+use crate::convention::{FLOAT_ARGUMENTS, INTEGER_ARGUMENTS, Registers, THREAD};
 use crate::cpu::Cpu;
 use crate::encoder::vector::{LOAD, STORE};
 use crate::encoder::{Flag, Operand, R10, R11, R12, R13, RAX, RBP, RBX, RDI, RDX, RSI, RSP, XMM0, field, thread_field};
 use longship_abi::{StubCall, thread};
 use longship_codegen::Width::{W8, W32, W64};
-use longship_codegen::stubs::Endings;
-use std::mem::offset_of;
+use longship_codegen::stubs::{Endings, Handlers};
+use longship_codegen::stubs::{StubAssembler, StubFrame};
+
+type Frame = StubFrame<Registers>;
 
 /// The part of a `StubFrame` below the call's number.
-const SAVE_AREA: i32 = offset_of!(StubFrame, call) as i32;
+const SAVE_AREA: i32 = Frame::CALL as i32;
 
-/// The word at this offset in the `StubFrame`.
-fn in_frame(offset: usize) -> Operand {
-    field(RSP, offset as u32)
+/// These two are for a `StubFrame` at the stack pointer.
+fn saved_integer(register: u8) -> Operand {
+    field(RSP, Frame::integer_offset(register))
 }
 
-/// These two are for a `StubFrame` that lies `frame` bytes above the stack pointer.
-pub(super) fn saved_integer(frame: u32, register: u8) -> Operand {
-    field(RSP, frame + offset_of!(StubFrame, integers) as u32 + 8 * u32::from(register))
-}
-
-pub(super) fn saved_float(frame: u32, register: u8) -> Operand {
-    field(RSP, frame + offset_of!(StubFrame, floats) as u32 + 8 * u32::from(register))
+fn saved_float(register: u8) -> Operand {
+    field(RSP, Frame::float_offset(register))
 }
 
 fn all_integers() -> impl Iterator<Item = u8> {
@@ -34,8 +30,8 @@ fn all_integers() -> impl Iterator<Item = u8> {
 
 fn save_and_call(code: &mut Buffer, integers: impl Iterator<Item = u8>, floats: u8, handler: usize) {
     code.sub(W64, RSP, SAVE_AREA);
-    integers.for_each(|register| code.mov(W64, saved_integer(0, register), register));
-    (0..floats).for_each(|register| code.movq_from_xmm(saved_float(0, register), register));
+    integers.for_each(|register| code.mov(W64, saved_integer(register), register));
+    (0..floats).for_each(|register| code.movq_from_xmm(saved_float(register), register));
     code.mov(W64, thread_field(thread::ANCHOR), RSP);
     call_handler(code, RSP, handler);
 }
@@ -51,22 +47,22 @@ fn call_handler(code: &mut Buffer, frame: u8, handler: usize) {
 
 /// Leaves the flags alone.
 fn restore(code: &mut Buffer, integers: impl Iterator<Item = u8>, floats: u8) {
-    integers.for_each(|register| code.mov(W64, register, saved_integer(0, register)));
-    (0..floats).for_each(|register| code.movq_to_xmm(register, saved_float(0, register)));
+    integers.for_each(|register| code.mov(W64, register, saved_integer(register)));
+    (0..floats).for_each(|register| code.movq_to_xmm(register, saved_float(register)));
 }
 
 fn leave(code: &mut Buffer) {
-    code.add(W64, RSP, offset_of!(StubFrame, return_address) as i32);
+    code.add(W64, RSP, Frame::RETURN_ADDRESS as i32);
     code.ret();
 }
 
 /// Carries out `StubFrame::resume_at`. The image may overwrite the stub's own frame, so that is read first.
 fn resume(code: &mut Buffer, link: Option<usize>) {
     restore(code, all_integers(), FLOAT_ARGUMENTS);
-    code.mov(W64, R11, in_frame(offset_of!(StubFrame, next_pc)));
-    code.mov(W64, R12, in_frame(offset_of!(StubFrame, image)));
-    code.mov(W64, R13, in_frame(offset_of!(StubFrame, image_words)));
-    code.mov(W64, RSP, in_frame(offset_of!(StubFrame, next_sp)));
+    code.mov(W64, R11, field(RSP, Frame::NEXT_PC));
+    code.mov(W64, R12, field(RSP, Frame::IMAGE));
+    code.mov(W64, R13, field(RSP, Frame::IMAGE_WORDS));
+    code.mov(W64, RSP, field(RSP, Frame::NEXT_SP));
     link.inspect(|_| code.lea(W64, RBP, Operand::indexed(RSP, R13, 3, 0)));
     code.copy_to_stack(R12, R13, R10);
     link.inspect(|&handler| link_frames(code, handler));
@@ -79,8 +75,8 @@ fn link_frames(code: &mut Buffer, handler: usize) {
     // The stack is aligned in a frame, which goes on at `r11`, and otherwise has a return address on top.
     code.push(R11);
     code.sub(W64, RSP, SAVE_AREA);
-    others().for_each(|register| code.mov(W64, saved_integer(0, register), register));
-    (0..FLOAT_ARGUMENTS).for_each(|register| code.movq_from_xmm(saved_float(0, register), register));
+    others().for_each(|register| code.mov(W64, saved_integer(register), register));
+    (0..FLOAT_ARGUMENTS).for_each(|register| code.movq_from_xmm(saved_float(register), register));
     code.lea(W64, RSI, field(RSP, SAVE_AREA as u32));
     code.or(W64, RSI, 8);
     code.mov(W64, RBX, RSP);
@@ -95,11 +91,10 @@ fn link_frames(code: &mut Buffer, handler: usize) {
     code.add(W64, RSP, SAVE_AREA + 8);
 }
 
-/// Emits the `Endings` of code that is for the address `base`.
-pub(super) fn emit_endings(code: &mut Buffer, base: u32) -> Endings {
-    let restore_and_return = base + code.offset();
+pub(super) fn emit_endings(code: &mut Buffer) -> Endings {
+    let restore_and_return = code.offset();
     restore_all_and_leave(code);
-    let only_return = base + code.offset();
+    let only_return = code.offset();
     code.ret();
     Endings { restore_and_return, only_return }
 }
@@ -138,7 +133,7 @@ fn restore_result_vector(code: &mut Buffer, cpu: Cpu) {
 }
 
 /// Emits a stub for each `StubCall`, and returns their offsets by number.
-pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>, cpu: Cpu) -> [u32; StubCall::COUNT] {
+pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T, Registers>, cpu: Cpu) -> [u32; StubCall::COUNT] {
     let resumption = code.offset();
     resume(code, cpu.frame_pointer.then_some(handlers.link as usize));
     let common = code.offset();
@@ -167,7 +162,7 @@ pub(super) fn emit<T>(code: &mut Buffer, handlers: &Handlers<T>, cpu: Cpu) -> [u
                 code.jump_if(Flag::NotEqual, resumption);
                 restore_result_vector(code, cpu);
                 restore(code, all_integers(), 0);
-                (1..16).for_each(|register| code.movq_to_xmm(register, saved_float(0, register)));
+                (1..16).for_each(|register| code.movq_to_xmm(register, saved_float(register)));
                 leave(code);
                 return start;
             }

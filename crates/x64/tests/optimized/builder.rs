@@ -17,6 +17,7 @@ impl Builder {
             graph: Graph::default(),
             blocks: vec![Block { frequency: 1.0, ..Block::default() }],
             parameters: parameters.to_vec(),
+            one_sided_fences: Vec::new(),
             assumptions: Vec::new(),
             remarks: Vec::new(),
             diagnostics: Default::default(),

@@ -3,6 +3,8 @@
 //! A test builds a scheduled graph by hand, and [`check`] compares what its machine code does with what a small
 //! interpreter makes of the same graph, both with and without the processor's optional features.
 
+#![cfg(target_arch = "x86_64")]
+
 mod arithmetic;
 mod builder;
 mod calls;

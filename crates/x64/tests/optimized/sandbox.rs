@@ -7,12 +7,13 @@ use crate::world::*;
 use longship_abi::{header, object as object_layout, thread};
 use longship_classfile::Kind;
 use longship_codegen::arguments::ArgumentPlace;
+use longship_codegen::arguments::ArgumentPlaces;
 use longship_compiler::Scheduled;
 use longship_compiler::interface::{
     CompiledCode, ExceptionAction, Location, ReferenceLocation, RuntimeCall, Site, Value,
 };
 use longship_compiler::ir::{Op, Repr};
-use longship_x64::convention::{self, ArgumentPlaces};
+use longship_x64::convention::{self, Registers};
 use longship_x64::cpu::Cpu;
 use longship_x64::disassemble::disassemble;
 use longship_x64::optimized::generate;
@@ -258,7 +259,7 @@ impl Sandbox {
     }
 
     fn argument_addresses(&self, reprs: &[Repr], stack: u64) -> Vec<u64> {
-        let mut places = ArgumentPlaces::default();
+        let mut places = ArgumentPlaces::<Registers>::default();
         let address = |repr: &Repr| match places.next(if repr.is_float() { Kind::Double } else { Kind::Long }) {
             ArgumentPlace::Register(number) => self.memory.register(number),
             ArgumentPlace::FloatRegister(number) => self.memory.float_register(number),

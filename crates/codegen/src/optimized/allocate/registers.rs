@@ -1,5 +1,6 @@
 //! The registers of both classes, in one numbering.
 
+use crate::convention::CallingConvention;
 use crate::machine::{Instruction, MAX_REGISTERS};
 use longship_compiler::interface::Location;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
@@ -36,9 +37,12 @@ impl RegisterSet {
 
     /// The general and the floating-point registers that values may be given.
     pub fn allocatable<I: Instruction>(frame_pointer: Option<u8>) -> [Self; 2] {
-        let general = (0..I::REGISTERS)
-            .filter(|&number| !I::RESERVED_REGISTERS.contains(&number) && Some(number) != frame_pointer);
-        [general.map(Register).collect(), (0..I::REGISTERS).map(|number| Register(MAX_REGISTERS + number)).collect()]
+        let general = (0..I::Convention::REGISTERS)
+            .filter(|&number| !I::Convention::RESERVED.contains(&number) && Some(number) != frame_pointer);
+        [
+            general.map(Register).collect(),
+            (0..I::Convention::REGISTERS).map(|number| Register(MAX_REGISTERS + number)).collect(),
+        ]
     }
 
     pub fn is_empty(self) -> bool {

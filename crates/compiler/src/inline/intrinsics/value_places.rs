@@ -86,14 +86,15 @@ impl Expansion<'_, '_, '_> {
         let result = match operation {
             Operation::Get { acquires, .. } if self.can_reexecute => {
                 // The load may float, so the first fence keeps an earlier one from standing in for it.
-                let fence = acquires.then_some(Fence::Acquire);
+                let fence = acquires.then_some(Fence::Loads);
                 fence.inspect(|&fence| self.builder.fence(fence));
                 let value = self.load_value(holder, place)?;
                 fence.inspect(|&fence| self.builder.fence(fence));
                 Some(value)
             }
             Operation::Put(_, [before, after]) => {
-                before.inspect(|&fence| self.builder.fence(fence));
+                // A value may take several stores.
+                before.inspect(|_| self.builder.fence(Fence::Stores));
                 self.store_value(holder, place)?;
                 after.inspect(|&fence| self.builder.fence(fence));
                 None

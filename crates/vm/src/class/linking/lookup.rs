@@ -156,7 +156,7 @@ impl Class {
         if !selected.access().contains(AccessFlags::PUBLIC) {
             return Err(Fault::new(names::ILLEGAL_ACCESS, format_args!("'{}'", selected.java_signature())));
         }
-        entry.store(selected.offset(), Relaxed);
+        entry.store(selected.offset(), std::sync::atomic::Ordering::Release);
         Ok(selected)
     }
 }

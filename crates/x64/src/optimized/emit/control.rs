@@ -1,45 +1,14 @@
-//! Tests, branches, conditional moves, and entering and leaving the frame.
+//! Tests, branches and conditional moves.
 
 use super::Emitter;
-use crate::encoder::{Label, Operand};
+use crate::encoder::Operand;
 use crate::optimized::machine::{ArithmeticOp, Comparison, Flag, Outcome, RSP, Source, Test, Width};
-use longship_compiler::interface::Stub;
+use longship_codegen::optimized::emit::Emit;
 
 impl Emitter {
-    pub(super) fn push_frame(&mut self) {
-        self.move_stack_pointer(ArithmeticOp::Subtract);
-        if self.cpu.frame_pointer {
-            self.assembler.link_frame(self.frame_size);
-        }
-    }
-
-    pub(super) fn return_to_caller(&mut self) {
-        self.pop_frame();
-        self.assembler.ret();
-    }
-
-    pub(super) fn unwind(&mut self) {
-        self.pop_frame();
-        self.assembler.jump_to_stub(Stub::Unwind);
-    }
-
-    fn pop_frame(&mut self) {
-        if self.cpu.frame_pointer {
-            self.assembler.unlink_frame(self.frame_size);
-        }
-        self.move_stack_pointer(ArithmeticOp::Add);
-    }
-
-    fn move_stack_pointer(&mut self, op: ArithmeticOp) {
-        if self.frame_size != 0 {
-            self.arithmetic(op, Width::W64, Operand::Register(RSP), Source::Immediate(self.frame_size as i32));
-        }
-    }
-
-    /// Ends a block by going to `target`.
-    pub(super) fn go_to(&mut self, target: Label) {
-        if self.next != Some(target) {
-            self.assembler.jump(target);
+    pub(super) fn move_stack_pointer(&mut self, op: ArithmeticOp) {
+        if self.emission.frame_size != 0 {
+            self.arithmetic(op, Width::W64, Operand::Register(RSP), Source::Immediate(self.emission.frame_size as i32));
         }
     }
 
@@ -65,12 +34,8 @@ impl Emitter {
 
     pub(super) fn branch(&mut self, test: Test) {
         self.set_flags(test);
-        let (if_true, if_false) = (self.successors[0], self.successors[1]);
-        let (outcome, taken, otherwise) = if self.prefers_falling_to(if_true, if_false) {
-            (test.outcome.negated(), if_false, if_true)
-        } else {
-            (test.outcome, if_true, if_false)
-        };
+        let (is_negated, taken, otherwise) = self.branch_targets();
+        let outcome = if is_negated { test.outcome.negated() } else { test.outcome };
         match outcome {
             Outcome::Flag(flag) => self.assembler.jump_if(flag, taken),
             Outcome::FloatEqual => {
@@ -83,11 +48,6 @@ impl Emitter {
             }
         }
         self.go_to(otherwise);
-    }
-
-    /// If neither target comes next, the conditional jump goes to one that closes a loop, as the likelier.
-    fn prefers_falling_to(&self, target: Label, other: Label) -> bool {
-        self.next == Some(target) || self.next != Some(other) && self.assembler.is_bound(other)
     }
 
     pub(super) fn set(&mut self, result: u8, test: Test) {

@@ -5,6 +5,7 @@ use crate::encoder::vector::*;
 use crate::encoder::{Operand, thread_field};
 use crate::optimized::machine::{Flag, FloatOp, FloatUnaryOp, Source, Value, Width};
 use longship_abi::thread;
+use longship_codegen::optimized::emit::{Emit, LabelAssembler};
 
 impl Emitter {
     /// `first` is the input that SSE takes from `register`, or `None` if the instruction has no such input.

@@ -3,6 +3,7 @@
 use super::Emitter;
 use crate::encoder::{Memory, Operand};
 use crate::optimized::machine::{ArithmeticOp, BitsOp, Flag, RAX, RDX, ShiftOp, Source, UnaryOp, Value, Width};
+use longship_codegen::optimized::emit::{Emit, LabelAssembler};
 
 impl Emitter {
     /// `target = target op source`.

@@ -4,6 +4,7 @@ use super::{Emitter, at, memory};
 use crate::encoder::Operand;
 use crate::encoder::vector::{FloatCode, LOAD, STORE};
 use crate::optimized::machine::{Opcode, Packed, Width};
+use longship_codegen::optimized::emit::LabelAssembler;
 use longship_compiler::interface::Location;
 
 fn plain(code: FloatCode, is_long: bool) -> Opcode {
@@ -58,7 +59,7 @@ impl Emitter {
             }
             Packed::Call { function, .. } => self.assembler.call_indirect(function.register()),
             Packed::ZeroUpperHalves => self.assembler.vzeroupper(),
-            Packed::GuardStub(guard) => self.stub_guard = guard,
+            Packed::GuardStub(guard) => self.emission.context = guard,
         }
     }
 

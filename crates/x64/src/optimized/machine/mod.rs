@@ -4,15 +4,12 @@ mod instruction;
 mod operands;
 mod packed;
 mod properties;
-mod source;
 
 pub use crate::encoder::{ArithmeticOp, Flag, RAX, RCX, RDX, RSP, ShiftOp};
 pub use instruction::*;
 pub use longship_codegen::Width;
-pub use longship_codegen::machine::{Class, Place, Role, Safepoint, Value, hole};
-pub use operands::*;
+pub use longship_codegen::machine::{Address, Class, Common, Place, Read, Role, Source, Value};
 pub use packed::*;
-pub use source::*;
 
 pub type Block = longship_codegen::machine::Block<Instruction>;
 pub type Function = longship_codegen::machine::Function<Instruction>;

@@ -1,31 +1,24 @@
 //! What the passes that all processors share may know about these instructions.
 
-use super::{Comparison, Flag, Instruction, KeyRange, Outcome, RSP, Role, Safepoint, Source, Test, Value};
-use crate::convention::THREAD;
+use super::{Common, Comparison, Flag, Instruction, Outcome, Role, Source, Test, Value};
+use crate::convention::Registers;
 use crate::cpu::Cpu;
-use longship_abi::{NULL_GUARD_SIZE, RuntimeCall};
 use longship_codegen::machine::{self, Effect, Form};
 use longship_compiler::interface::Location;
 
 impl machine::Instruction for Instruction {
     type Cpu = Cpu;
 
-    const REGISTERS: u8 = 16;
-    const RESERVED_REGISTERS: &'static [u8] = &[RSP, THREAD];
+    type Convention = Registers;
 
-    fn copy(to: Location, from: Location, is_vector: bool) -> Self {
-        Self::Copy { to, from, is_vector }
-    }
-
-    fn implicit_null_check() -> Self {
-        Self::ImplicitNullCheck
+    fn common_mut(&mut self) -> Option<&mut Common> {
+        if let Self::Common(common) = self { Some(common) } else { None }
     }
 
     #[inline]
     fn form(&self) -> Form<'_> {
         match *self {
-            Self::Copy { to, from, .. } => Form::Copy { to, from },
-            Self::Jump { ref arguments } => Form::Jump { arguments },
+            Self::Common(ref common) => common.form(),
             Self::Branch(Test {
                 comparison: Comparison::Integer,
                 left: Source::Register(reference),
@@ -35,9 +28,6 @@ impl machine::Instruction for Instruction {
             }) if reference.class.is_reference() => {
                 Form::NullTest { reference, null_successor: usize::from(flag == Flag::NotEqual) }
             }
-            Self::Switch { ref ranges, .. } if KeyRange::suit_a_table(ranges) => Form::TableSwitch,
-            Self::Call(_) => Form::JavaCall,
-            Self::RuntimeCall { call: RuntimeCall::Deoptimize, .. } => Form::Deoptimize,
             _ => Form::Other,
         }
     }
@@ -47,33 +37,16 @@ impl machine::Instruction for Instruction {
     }
 
     fn clobbers(&self) -> impl Iterator<Item = Location> {
-        self.destroyed_registers().locations()
-    }
-
-    fn safepoint_mut(&mut self) -> Option<&mut Safepoint> {
-        match self {
-            Self::Poll { safepoint, .. } => Some(safepoint),
-            Self::RuntimeCall { safepoint, .. } => safepoint.as_deref_mut(),
-            Self::Allocate(allocation) => allocation.safepoint.as_deref_mut(),
-            Self::Lock(lock) => lock.safepoint.as_deref_mut(),
-            Self::Call(call) => Some(&mut call.safepoint),
-            _ => None,
-        }
+        self.destroyed_registers().locations::<Registers>()
     }
 
     fn effect(&self) -> Effect {
         use Instruction::*;
         match self {
-            Constant { .. }
-            | Metadata { .. }
-            | Lea { .. }
-            | Unary { .. }
-            | Bits { .. }
-            | ShiftByImmediate { .. }
-            | Shift { .. } => Effect::Nothing,
+            Common(common) => common.effect(),
+            Lea { .. } | Unary { .. } | Bits { .. } | ShiftByImmediate { .. } | Shift { .. } => Effect::Nothing,
             FloatUnary { .. } | FloatToInteger { .. } | Transfer { .. } | Recode { .. } => Effect::Nothing,
-            Move { source, .. }
-            | Arithmetic { right: source, .. }
+            Arithmetic { right: source, .. }
             | Multiply { right: source, .. }
             | MultiplyByImmediate { left: source, .. }
             | MultiplyHigh { right: source, .. }
@@ -91,9 +64,10 @@ impl machine::Instruction for Instruction {
     fn faults_on_null(&self, reference: Value) -> bool {
         use Instruction::*;
         let address = match self {
-            Store { address, .. }
+            Common(
+                machine::Common::Store { address, .. } | machine::Common::Move { source: Source::Memory(address), .. },
+            )
             | Update { address, .. }
-            | Move { source: Source::Memory(address), .. }
             | Arithmetic { right: Source::Memory(address), .. }
             | Multiply { right: Source::Memory(address), .. }
             | MultiplyByImmediate { left: Source::Memory(address), .. }
@@ -103,10 +77,6 @@ impl machine::Instruction for Instruction {
             }
             _ => return false,
         };
-        let is_through_reference = match (address.base, address.index) {
-            (Some(only), None) | (None, Some(only)) => only.id == reference.id,
-            _ => false,
-        };
-        is_through_reference && (0..NULL_GUARD_SIZE as i32).contains(&address.displacement)
+        address.faults_on_null(reference)
     }
 }

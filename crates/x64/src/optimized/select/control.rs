@@ -1,19 +1,11 @@
-//! Comparisons and what uses them: branches, conditional moves and switches.
+//! Comparisons and what uses them: branches and conditional moves.
 
 use super::Selector;
-use super::memory::storage_width;
-use crate::optimized::machine::{Class, Comparison, Flag, Instruction, KeyRange, Outcome, Source, Test, Width};
-use longship_compiler::ir::{BinaryOp, Condition, NodeId, Op, Storage, SwitchId};
+use crate::optimized::machine::{Comparison, Flag, Instruction, Outcome, Source, Test, Width};
+use longship_codegen::optimized::select::storage_width;
+use longship_compiler::ir::{BinaryOp, Condition, NodeId, Op, Storage};
 
 impl Selector<'_> {
-    pub(super) fn jump(&mut self) {
-        let successor = &self.scheduled.blocks[self.scheduled.blocks[self.block].successors[0].index()];
-        let edge = successor.predecessors.iter().position(|predecessor| predecessor.index() == self.block);
-        let edge = edge.expect("a block precedes its successor");
-        let arguments = successor.phis.iter().map(|&phi| self.zero_extended(self.graph.operands(phi)[edge])).collect();
-        self.push(Instruction::Jump { arguments });
-    }
-
     pub(super) fn branch(&mut self, node: NodeId, condition: Condition) {
         let [left, right] = self.operands(node);
         let test = self.test(condition, left, right);
@@ -64,7 +56,7 @@ impl Selector<'_> {
                 width = storage_width(storage);
                 (Source::Memory(self.address(left)), Source::Immediate(immediate))
             } else if self.facts.stays_compressed(left) {
-                (Source::Register(self.value(self.graph.operands(left)[0])), Source::Immediate(0))
+                (Source::Register(self.selection.value(self.selection.graph.operands(left)[0])), Source::Immediate(0))
             } else {
                 (Source::Register(self.value(left)), Source::Immediate(immediate))
             }
@@ -103,42 +95,6 @@ impl Selector<'_> {
             (self.width(left), Source::Register(self.value(left)), self.register_or_memory(right));
         Test { comparison: Comparison::Float, width, left, right, outcome }
     }
-
-    pub(super) fn switch(&mut self, node: NodeId, table: SwitchId) {
-        let successors = &self.scheduled.blocks[self.block].successors;
-        if successors.len() == 1 {
-            return self.jump();
-        }
-        let mut ranges = key_ranges(&self.graph.switch_table(table).cases);
-        let mut shares = vec![0.0; successors.len()];
-        ranges.iter().for_each(|range| shares[range.successor as usize] += 1.0);
-        for range in &mut ranges {
-            let successor = range.successor as usize;
-            range.frequency = self.scheduled.blocks[successors[successor].index()].frequency / shares[successor];
-        }
-        let key = self.value(self.graph.operands(node)[0]);
-        let scratch = (ranges.len() >= KeyRange::MIN_FOR_TABLE)
-            .then(|| [(); 2].map(|()| self.function.new_value(Class::Integer)));
-        self.push(Instruction::Switch { key, ranges, scratch });
-    }
-}
-
-/// Covers all keys with as few ranges as possible.
-fn key_ranges(cases: &[(i32, u32)]) -> Vec<KeyRange> {
-    let mut ranges = vec![KeyRange { low: i32::MIN, successor: 0, frequency: 0.0 }];
-    let mut start = |low, successor| {
-        ranges.pop_if(|last| last.low == low);
-        if ranges.last().is_none_or(|last| last.successor != successor) {
-            ranges.push(KeyRange { low, successor, frequency: 0.0 });
-        }
-    };
-    for &(key, successor) in cases {
-        start(key, successor);
-        if key < i32::MAX {
-            start(key + 1, 0);
-        }
-    }
-    ranges
 }
 
 /// Whether an extending load can give this value.

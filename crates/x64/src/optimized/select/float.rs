@@ -2,7 +2,7 @@
 
 use super::Selector;
 use crate::optimized::machine::{FloatOp, FloatUnaryOp, Instruction, Source};
-use longship_compiler::ir::{BinaryOp, NodeId, UnaryOp};
+use longship_compiler::ir::{BinaryOp, Conversion, NodeId, UnaryOp};
 
 impl Selector<'_> {
     pub(super) fn float_unary(&mut self, node: NodeId, op: UnaryOp) {
@@ -48,8 +48,21 @@ impl Selector<'_> {
         self.push(Instruction::FusedMultiplyAdd { width, result, left, right, addend });
     }
 
-    /// A cast from or to floating point.
-    pub(super) fn convert_float(&mut self, node: NodeId, input: NodeId) {
+    /// From or to floating point.
+    pub(super) fn convert(&mut self, node: NodeId, conversion: Conversion) {
+        let ([input], result) = (self.operands(node), self.result(node));
+        match conversion {
+            Conversion::Bits => {
+                let (width, input) = (self.width(node), self.value(input));
+                self.push(Instruction::Transfer { width, result, input });
+            }
+            Conversion::FromFloat16 => self.scalar_from_float16(node, input),
+            Conversion::ToFloat16 => self.scalar_to_float16(result, input),
+            _ => self.cast(node, input),
+        }
+    }
+
+    fn cast(&mut self, node: NodeId, input: NodeId) {
         let (from, to, result) = (self.width(input), self.width(node), self.result(node));
         let instruction = if self.graph.repr(input).is_integer() {
             Instruction::IntegerToFloat { from, to, result, input: self.register_or_memory(input) }

@@ -1,10 +1,9 @@
-//! Integer arithmetic and conversions.
+//! Integer arithmetic.
 
 use super::Selector;
-use crate::optimized::machine::{
-    self, Address, ArithmeticOp, BitsOp, Instruction, Read, ShiftOp, Source, Value, Width,
-};
-use longship_compiler::ir::{BinaryOp, Conversion, NodeId, Op, Repr, UnaryOp};
+use crate::optimized::machine;
+use crate::optimized::machine::{Address, ArithmeticOp, BitsOp, Instruction, Read, ShiftOp, Source, Width};
+use longship_compiler::ir::{BinaryOp, NodeId, Op, UnaryOp};
 
 /// The two-operand instruction for an operation, if it has one that also works in memory.
 pub fn arithmetic_op(op: BinaryOp) -> Option<ArithmeticOp> {
@@ -240,67 +239,5 @@ impl Selector<'_> {
                 self.push(Instruction::Shift { op, width, result, input, count });
             }
         }
-    }
-
-    pub(super) fn convert(&mut self, node: NodeId, conversion: Conversion) {
-        let [input] = self.operands(node);
-        let result = self.result(node);
-        match (conversion, self.graph.repr(input), self.graph.repr(node)) {
-            (Conversion::Numeric, Repr::Int, Repr::Long) => self.extend(node, Read::Signed(Width::W32), input),
-            (Conversion::Numeric, Repr::Long, Repr::Int) | (Conversion::ZeroExtend | Conversion::Address, ..) => {
-                self.extend(node, Read::Unsigned(Width::W32), input);
-            }
-            (Conversion::Numeric, ..) => self.convert_float(node, input),
-            (Conversion::ToByte, ..) => self.extend(node, Read::Signed(Width::W8), input),
-            (Conversion::ToShort, ..) => self.extend(node, Read::Signed(Width::W16), input),
-            (Conversion::Bits, ..) => {
-                let (width, input) = (self.width(node), self.value(input));
-                self.push(Instruction::Transfer { width, result, input });
-            }
-            (Conversion::FromFloat16, ..) => self.scalar_from_float16(node, input),
-            (Conversion::ToFloat16, ..) => self.scalar_to_float16(result, input),
-            (Conversion::Compress, ..) => self.compress(result, input),
-            (Conversion::Decompress, ..) => self.decompress(result, input),
-        }
-    }
-
-    /// Extends the low bits of `input`, straight from memory if it is a load of at least that many.
-    fn extend(&mut self, node: NodeId, read: Read, input: NodeId) {
-        let (Read::Signed(width) | Read::Unsigned(width)) = read;
-        // As in `number & 0xffffffffL`: the bits that widening adds are not read.
-        if self.graph.op(input) == Op::Convert(Conversion::Numeric)
-            && let [narrow] = self.operands(input)
-            && (self.graph.repr(narrow), self.graph.repr(input)) == (Repr::Int, Repr::Long)
-            && self.is_foldable(input)
-        {
-            return self.extend(node, read, narrow);
-        }
-        let source = match self.movable_load(input) {
-            // Reading fewer bytes than the load would is right because x86 is little-endian.
-            Some(storage) if storage.size() * 8 >= u32::from(width.bits()) => Source::Memory(self.address(input)),
-            _ => Source::Anywhere(self.value(input)),
-        };
-        let result = self.result(node);
-        self.push(Instruction::Move { read, result, source });
-    }
-
-    pub(super) fn compress(&mut self, result: Value, reference: NodeId) {
-        self.recode(true, result, reference);
-    }
-
-    pub(super) fn decompress(&mut self, result: Value, compressed: NodeId) {
-        self.recode(false, result, compressed);
-    }
-
-    /// Without a base the bits that leave are zero, so BMI2's rotation does the same as the shift and spares its input.
-    fn recode(&mut self, compresses: bool, result: Value, input: NodeId) {
-        let (input, shift) = (self.value(input), self.encoding.shift as u8);
-        let (op, count) = match (self.cpu.bmi2, compresses) {
-            _ if self.encoding.base != 0 => return self.push(Instruction::Recode { compresses, result, input }),
-            (true, _) => (ShiftOp::RotateLeft, if compresses { 64 - shift } else { shift }),
-            (false, true) => (ShiftOp::UnsignedRight, shift),
-            (false, false) => (ShiftOp::Left, shift),
-        };
-        self.push(Instruction::ShiftByImmediate { op, width: Width::W64, result, input, count });
     }
 }

@@ -1,26 +1,13 @@
-//! Addresses, loads, stores, atomic updates and the write barrier.
+//! Stores and atomic updates.
 
 use super::Selector;
 use super::integer::arithmetic_op;
-use crate::optimized::machine::{Address, Class, Instruction, Read, Source, Width};
-use longship_compiler::ir::{self, AtomicOp, BinaryOp, Conversion, NodeId, Op, Repr, Storage};
-
-pub fn storage_width(storage: Storage) -> Width {
-    match storage.size() {
-        1 => Width::W8,
-        2 => Width::W16,
-        4 => Width::W32,
-        _ => Width::W64,
-    }
-}
+use crate::optimized::machine::{Class, Common, Instruction};
+use longship_codegen::optimized::select::storage_width;
+use longship_compiler::ir;
+use longship_compiler::ir::{AtomicOp, NodeId, Op, Storage};
 
 impl Selector<'_> {
-    /// The address of an access.
-    pub(super) fn address(&mut self, access: NodeId) -> Address {
-        let address = self.graph.address(access);
-        self.select_address(address)
-    }
-
     pub(super) fn access_pair(&mut self, node: NodeId) {
         let (operands, scratch) = (self.graph.operands(node), self.function.new_value(Class::Float));
         let address = self.select_address(ir::Address { base: operands[0], index: Some((operands[1], 0)), offset: 0 });
@@ -31,47 +18,6 @@ impl Selector<'_> {
             _ => Instruction::LoadPair { result: self.result(node), address, scratch },
         };
         self.push(instruction);
-    }
-
-    fn select_address(&mut self, address: ir::Address) -> Address {
-        let ir::Address { base, index, offset: displacement } = self.fold_index_constant(address);
-        let (index, shift) = index.map_or((None, 0), |(index, shift)| (Some(self.zero_extended(index)), shift));
-        if self.facts.stays_compressed(base) && shift == 0 {
-            let compressed = self.value(self.graph.operands(base)[0]);
-            return Address { base: index, index: Some(compressed), shift: self.encoding.shift as u8, displacement };
-        }
-        match self.immediate(base).and_then(|base| base.checked_add(displacement)) {
-            Some(displacement) => Address { base: None, index, shift, displacement },
-            None => Address { base: Some(self.value(base)), index, shift, displacement },
-        }
-    }
-
-    /// Moves a constant index, or a constant that is added to the index, into the offset.
-    fn fold_index_constant(&self, address: ir::Address) -> ir::Address {
-        let Some((index, shift)) = address.index else { return address };
-        let (rest, constant) = match self.foldable_binary(index, BinaryOp::Add) {
-            // An `Int` sum is not negative, but with a positive addend its other operand may be.
-            Some([rest, addend])
-                if self.graph.repr(index) == Repr::Long || self.immediate(addend).is_some_and(i32::is_negative) =>
-            {
-                (Some((rest, shift)), addend)
-            }
-            _ => (None, index),
-        };
-        let offset =
-            self.immediate(constant).map(|constant| (i64::from(constant) << shift) + i64::from(address.offset));
-        match offset.and_then(|offset| offset.try_into().ok()) {
-            Some(offset) => ir::Address { index: rest, offset, ..address },
-            None => address,
-        }
-    }
-
-    pub(super) fn load(&mut self, node: NodeId, storage: Storage) {
-        let width = storage_width(storage);
-        let read =
-            if matches!(storage, Storage::I8 | Storage::I16) { Read::Signed(width) } else { Read::Unsigned(width) };
-        let (result, source) = (self.result(node), Source::Memory(self.address(node)));
-        self.push(Instruction::Move { read, result, source });
     }
 
     pub(super) fn store(&mut self, node: NodeId, storage: Storage) {
@@ -94,18 +40,7 @@ impl Selector<'_> {
             }
         }
         let source = self.register_or_immediate(stored);
-        self.push(Instruction::Store { width, address, source });
-    }
-
-    /// Looks through a cast that changes only bits which a store of this width drops.
-    fn without_narrowing(&self, node: NodeId, width: Width) -> NodeId {
-        let kept_bits = match (self.graph.op(node), self.graph.operands(node)) {
-            (Op::Convert(Conversion::ToByte), _) => 8,
-            (Op::Convert(Conversion::ToShort), _) => 16,
-            (Op::Binary(BinaryOp::And), &[_, mask]) => self.immediate(mask).map_or(0, i32::trailing_ones),
-            _ => 0,
-        };
-        if kept_bits >= u32::from(width.bits()) && self.is_foldable(node) { self.graph.operands(node)[0] } else { node }
+        self.push(Common::Store { width, address, source });
     }
 
     pub(super) fn atomic(&mut self, node: NodeId, op: AtomicOp, storage: Storage) {
@@ -121,16 +56,5 @@ impl Selector<'_> {
             AtomicOp::Add => Instruction::Exchange { adds: true, width, result, address, input: first },
         };
         self.push(instruction);
-    }
-
-    pub(super) fn write_barrier(&mut self, node: NodeId) {
-        let slot = self.address(node);
-        let base = self.graph.address(node).base;
-        // The slot's address has the object either as its base or, compressed, as its index.
-        let object = match slot.base {
-            Some(object) if object.class.is_reference() => Address::based(object, 0),
-            _ => self.select_address(ir::Address { base, index: None, offset: 0 }),
-        };
-        self.push(Instruction::WriteBarrier { object, slot });
     }
 }

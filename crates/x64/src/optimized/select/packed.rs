@@ -54,7 +54,7 @@ impl Sequence<'_, '_> {
 
     pub fn define(&mut self, instruction: impl FnOnce(Value) -> Packed) -> Value {
         let result = self.selector.function.new_value(self.class);
-        self.selector.push(instruction(result).into());
+        self.selector.push(instruction(result));
         result
     }
 
@@ -117,11 +117,5 @@ impl Sequence<'_, '_> {
         }
         let mask = self.signs(lane, mask);
         self.blend(mask, if_set, if_clear)
-    }
-}
-
-impl From<Value> for Source {
-    fn from(value: Value) -> Self {
-        Self::Register(value)
     }
 }

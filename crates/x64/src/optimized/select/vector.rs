@@ -4,7 +4,6 @@ use super::Selector;
 use super::packed::*;
 use crate::encoder::vector::*;
 use crate::optimized::machine::{ArithmeticOp, Class, Instruction, Opcode, Packed, Source, Value, Width};
-use longship_compiler::interface::Constant;
 use longship_compiler::ir::{BinaryOp, Condition, Lane, Lanes, NodeId, Op, Repr, Storage, UnaryOp, VectorOp};
 
 /// The form of `LOAD` or `STORE` that moves so many bytes.
@@ -44,7 +43,7 @@ impl<'s> Selector<'s> {
             VectorOp::MaskBits => sequence.mask_bits(node),
             VectorOp::First if repr.is_integer() => {
                 let (width, result, input) =
-                    (self.width(node), self.result(node), self.value(self.graph.operands(node)[0]));
+                    (self.width(node), self.result(node), self.selection.value(self.selection.graph.operands(node)[0]));
                 self.push(Instruction::Transfer { width, result, input });
             }
             _ => {
@@ -115,14 +114,6 @@ impl<'s> Selector<'s> {
             .rev()
             .try_fold(0, |bits, lane| lane.iter().all(|&it| it == lane[0]).then_some(bits << 1 | lane[0] & 1))
     }
-
-    /// The count of a shift, if it is constant.
-    fn constant_count(&self, node: NodeId) -> Option<u8> {
-        match self.graph.op(node) {
-            Op::Constant(Constant::Double(bits)) => Some(bits as u8),
-            _ => self.graph.vector_constant(node).map(|bytes| bytes[0]),
-        }
-    }
 }
 
 impl Sequence<'_, '_> {
@@ -161,7 +152,7 @@ impl Sequence<'_, '_> {
             None => move_of(STORE, self.lanes.bytes()),
         };
         let store = Packed::Store { opcode: self.opcode(code), address: self.selector.address(node), value, mask };
-        self.selector.push(store.into());
+        self.selector.push(store);
     }
 
     fn mask_bits(&mut self, node: NodeId) {
@@ -170,7 +161,7 @@ impl Sequence<'_, '_> {
             size => MOVMSK.packed(if size == 8 { Width::W64 } else { Width::W32 }),
         };
         let (opcode, Lanes { count, .. }) = (self.opcode(code), self.lanes);
-        let (bytes, selector) = (self.lanes.bytes(), &mut *self.selector);
+        let (bytes, selector) = (self.lanes.bytes(), &mut self.selector.selection);
         let (result, mask) = (selector.result(node), selector.value(selector.graph.operands(node)[0]));
         let all = if bytes < 16 { selector.function.new_value(Class::Integer) } else { result };
         selector.push(Instruction::Packed(Box::new(Packed::Operation {

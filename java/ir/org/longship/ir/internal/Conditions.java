@@ -9,9 +9,10 @@ import org.longship.ir.IR;
 
 /** The {@code applyIf} attributes of a rule. */
 final class Conditions {
-    private static final Set<String> THIS_PLATFORM = Set.of("linux", "x64", "64-bit", "little-endian");
+    private static final String PROCESSOR = System.getProperty("os.arch").equals("aarch64") ? "aarch64" : "x64";
+    private static final Set<String> THIS_PLATFORM = Set.of("linux", PROCESSOR, "64-bit", "little-endian");
     private static final Set<String> OTHER_PLATFORMS =
-            Set.of("aix", "mac", "windows", "aarch64", "arm", "ppc", "riscv64", "s390", "x86", "32-bit", "big-endian");
+            Set.of("aix", "mac", "windows", "x64", "aarch64", "arm", "ppc", "riscv64", "s390", "x86", "32-bit", "big-endian");
     private static final Set<String> X64_FEATURES = Set.of(
             "sse", "sse2", "sse3", "ssse3", "sse4.1", "sse4.2", "popcnt", "lzcnt", "bmi1", "bmi2", "fma", "f16c", "avx",
             "avx2", "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl", "aes", "clmul", "sha");
@@ -79,9 +80,8 @@ final class Conditions {
     }
 
     private static boolean feature(String name, String expected) {
-        boolean isOurs = X64_FEATURES.contains(name);
-        Malformed.unless(isOurs || OTHER_FEATURES.contains(name), "unknown processor feature \"" + name + "\"");
-        return truth(name, expected) == (isOurs && Vm.hasCpuFeature(name));
+        Malformed.unless(X64_FEATURES.contains(name) || OTHER_FEATURES.contains(name), "unknown processor feature \"" + name + "\"");
+        return truth(name, expected) == Vm.hasCpuFeature(name);
     }
 
     private static boolean platform(String name, String expected) {
