@@ -1,10 +1,12 @@
-//! `cargo xtask check` and `cargo xtask check-all`: the checks that run a whole VM.
+//! `cargo xtask check`, `check-all` and `test`: the checks that run a whole VM.
 
+use crate::aarch64::{Target, Toolchain};
 use crate::locations::{self, repository};
 use crate::process::{Sandbox, execute, words};
 use crate::{Tally, classfile, conformance, fuzz};
 use anyhow::Result;
 use clap::Parser;
+use std::path::PathBuf;
 
 /// The compiler's legal choices that it does not make by itself.
 const COMPILER_STRESS: &str = "-XX:+CheckAssertionPredicates -XX:+StressIGVN -XX:+StressIncrementalInlining -XX:+StressCCP \
@@ -13,12 +15,11 @@ const COMPILER_STRESS: &str = "-XX:+CheckAssertionPredicates -XX:+StressIGVN -XX
 
 /// Each entry holds the arguments of one command.
 struct Plan {
-    /// The Cargo profile's folder.
-    profile: &'static str,
+    vm: PathBuf,
     conformance: Vec<String>,
     compile_the_world: Vec<String>,
     fuzz: &'static [&'static str],
-    fuzz_classfile: &'static str,
+    fuzz_classfile: &'static [&'static str],
 }
 
 /// What fits the time of CI, on the executable that `cargo test` has built.
@@ -30,7 +31,7 @@ pub fn quick() -> Result<Tally> {
     let as_arguments =
         |line: &str| line.split_once(" -").map_or(line.into(), |(names, flags)| format!("{names} '--flags=-{flags}'"));
     run(&Plan {
-        profile: "debug",
+        vm: locations::executable("debug"),
         conformance: runs.map(as_arguments).collect(),
         compile_the_world: vec![slice(1000), format!("{COMPILER_STRESS} {}", slice(3000))],
         fuzz: &[
@@ -39,7 +40,7 @@ pub fn quick() -> Result<Tally> {
             "--vectors --seed 40 --count 10",
             "--warm --seed 200 --count 30",
         ],
-        fuzz_classfile: "--count 20000 --vm-count 2000",
+        fuzz_classfile: &["--count 20000 --vm-count 2000"],
     })
 }
 
@@ -47,7 +48,7 @@ pub fn quick() -> Result<Tally> {
 pub fn all() -> Result<Tally> {
     locations::build_release()?;
     run(&Plan {
-        profile: "release",
+        vm: locations::executable("release"),
         conformance: words!["--timeout 600"],
         compile_the_world: words!["", COMPILER_STRESS],
         fuzz: &[
@@ -56,12 +57,65 @@ pub fn all() -> Result<Tally> {
             "--vectors --seed 2000 --count 200 --timeout 300",
             "--warm --seed 2500 --count 500",
         ],
-        fuzz_classfile: "--count 200000 --vm-count 20000",
+        fuzz_classfile: &["--count 200000 --vm-count 20000"],
     })
 }
 
+#[derive(clap::Args)]
+pub struct Emulated {
+    /// The processor to emulate
+    #[arg(long)]
+    target: Target,
+    /// Runs only what fits the time of CI, on the dev build
+    #[arg(long)]
+    slice: bool,
+}
+
+/// The build for AArch64: on a processor with every feature, and a little on one with ARMv8.0 alone.
+pub fn emulated(&Emulated { target: Target::Aarch64, slice }: &Emulated) -> Result<Tally> {
+    const CHECKED: &str = "'--flags=-XX:+VerifyCompiler -XX:+AbortVMOnCompilationFailure'";
+    // Through the JDK's Arm executable for that, `Processes` starts programs of this machine, which the emulator takes for Arm's too.
+    const GROUPS: &str =
+        "core jit loops escape values vectors regressions runtime apps --without runtime/Processes --timeout 900";
+
+    let toolchain = Toolchain::install()?;
+    let profile = if slice { "debug" } else { "release" };
+    if slice {
+        toolchain.cargo(&["build", "--package", "longship"])?;
+    } else {
+        toolchain.cargo(&["test", "--package", "longship-kernels", "--lib"])?;
+        toolchain.cargo(&locations::RELEASE_BUILD)?;
+    }
+    let oldest = words![format!("core/Monitors core/Containers runtime/VarAccess {CHECKED}")];
+    let mut tally = run(&Plan {
+        vm: toolchain.launcher(profile, "cortex-a72")?,
+        conformance: oldest,
+        compile_the_world: Vec::new(),
+        fuzz: &[],
+        fuzz_classfile: &[],
+    })?;
+    let vm = toolchain.launcher(profile, "neoverse-v1")?;
+    tally += run(&match slice {
+        true => Plan {
+            vm,
+            conformance: words![format!("core escape/AllocationMerges loops/SubwordLanes runtime/Foreign {CHECKED}")],
+            compile_the_world: Vec::new(),
+            fuzz: &[],
+            fuzz_classfile: &[],
+        },
+        false => Plan {
+            vm,
+            conformance: words![GROUPS, format!("{GROUPS} {CHECKED}")],
+            compile_the_world: words![""],
+            fuzz: &["--count 1000 --timeout 600"],
+            fuzz_classfile: &[],
+        },
+    })?;
+    Ok(tally)
+}
+
 fn run(plan: &Plan) -> Result<Tally> {
-    let vm = locations::executable(plan.profile).display().to_string();
+    let vm = plan.vm.display().to_string();
     let command_line = |task: &str, arguments: &str| -> Result<Vec<String>> {
         println!("== {task} {arguments}");
         Ok([words![task, "--vm", vm], crate::process::words_of(arguments)?].concat())
@@ -81,7 +135,9 @@ fn run(plan: &Plan) -> Result<Tally> {
     for arguments in plan.fuzz {
         add(fuzz::run(&fuzz::Options::try_parse_from(command_line("fuzz", arguments)?)?)?);
     }
-    add(classfile::run(&classfile::Options::try_parse_from(command_line("fuzz-classfile", plan.fuzz_classfile)?)?)?);
+    for arguments in plan.fuzz_classfile {
+        add(classfile::run(&classfile::Options::try_parse_from(command_line("fuzz-classfile", arguments)?)?)?);
+    }
     println!("== in all");
     Ok(total)
 }

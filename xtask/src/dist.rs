@@ -1,5 +1,6 @@
 //! `cargo xtask dist`: a tarball with the executable, the library and the manual.
 
+use crate::aarch64::{self, Target, Toolchain};
 use crate::locations::{self, cargo_target, repository};
 use crate::process::execute;
 use anyhow::Result;
@@ -8,7 +9,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const NAME: &str = concat!("longship-", env!("CARGO_PKG_VERSION"), "-x86_64-linux");
+const NAME: &str = concat!("longship-", env!("CARGO_PKG_VERSION"));
 const LIBRARY: &str = "liblongship_jvm.so";
 const DOCUMENTS: [&str; 4] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
 
@@ -20,11 +21,14 @@ pub struct Options {
     /// Makes it a complete JAVA_HOME, with a copy of the JDK at hand
     #[arg(long)]
     with_jdk: bool,
+    /// Builds for another processor
+    #[arg(long, conflicts_with = "with_jdk")]
+    target: Option<Target>,
 }
 
 /// Function names stay, for crash reports.
-fn copy_stripped(from: &Path, to: &Path) -> Result<()> {
-    execute(Command::new("strip").arg("--strip-debug").arg("-o").arg(to).arg(from))
+fn copy_stripped(tools: &str, from: &Path, to: &Path) -> Result<()> {
+    execute(Command::new(format!("{tools}strip")).arg("--strip-debug").arg("-o").arg(to).arg(from))
 }
 
 /// Turns the folder, which has the executable and the library, into a home whose links lead to a JDK inside it.
@@ -50,17 +54,23 @@ fn make_home(root: &Path) -> Result<()> {
 
 /// Returns the tarball's path.
 pub fn run(options: &Options) -> Result<PathBuf> {
-    if options.vm.is_none() {
-        locations::build_release()?;
+    let (processor, tools, folder) = match options.target {
+        None => (std::env::consts::ARCH, "", "release".into()),
+        Some(Target::Aarch64) => ("aarch64", aarch64::TOOLS, format!("{}/release", aarch64::TRIPLE)),
+    };
+    match (&options.vm, options.target) {
+        (Some(_), _) => {}
+        (None, None) => locations::build_release()?,
+        (None, Some(Target::Aarch64)) => Toolchain::install()?.cargo(&locations::RELEASE_BUILD)?,
     }
-    let executable = options.vm.clone().unwrap_or_else(|| locations::executable("release"));
+    let executable = options.vm.clone().unwrap_or_else(|| locations::executable(&folder));
     let stage = tempfile::tempdir()?;
-    let name = if options.with_jdk { format!("{NAME}-jdk") } else { NAME.into() };
+    let name = format!("{NAME}-{processor}-linux{}", if options.with_jdk { "-jdk" } else { "" });
     let root = stage.path().join(&name);
     fs::create_dir_all(root.join("bin"))?;
     fs::create_dir(root.join("lib"))?;
-    copy_stripped(&executable, &root.join("bin/longship"))?;
-    copy_stripped(&executable.with_file_name(LIBRARY), &root.join("lib").join(LIBRARY))?;
+    copy_stripped(tools, &executable, &root.join("bin/longship"))?;
+    copy_stripped(tools, &executable.with_file_name(LIBRARY), &root.join("lib").join(LIBRARY))?;
     if options.with_jdk {
         make_home(&root)?;
     }

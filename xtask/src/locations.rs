@@ -20,9 +20,12 @@ pub fn executable(profile: &str) -> PathBuf {
     cargo_target().join(profile).join("longship")
 }
 
+/// Cargo's arguments.
+pub const RELEASE_BUILD: [&str; 7] =
+    ["build", "--release", "--locked", "--package", "longship", "--package", "longship-jvm"];
+
 pub fn build_release() -> Result<()> {
-    let build = ["build", "--release", "--locked", "--package", "longship", "--package", "longship-jvm"];
-    execute(Command::new(env!("CARGO")).args(build).arg("--manifest-path").arg(repository().join("Cargo.toml")))
+    execute(Command::new(env!("CARGO")).args(RELEASE_BUILD).arg("--manifest-path").arg(repository().join("Cargo.toml")))
 }
 
 pub fn jdk() -> Result<PathBuf> {

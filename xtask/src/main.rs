@@ -1,5 +1,6 @@
 //! Longship's runners, lints, fuzzers and packaging. `docs/testing.md` says when to use which.
 
+mod aarch64;
 mod bench;
 mod cache;
 mod check;
@@ -45,6 +46,8 @@ enum Task {
     FuzzClassfile(classfile::Options),
     /// Compiles each Java file with every lint of javac on
     LintJava,
+    /// Builds for another processor, and runs the tests under an emulator
+    Test(check::Emulated),
 }
 
 #[derive(Default)]
@@ -97,6 +100,7 @@ fn run(task: Task) -> Result<ExitCode> {
         }
         Task::Fuzz(options) => fuzz::run(&options).map(Tally::report),
         Task::FuzzClassfile(options) => classfile::run(&options).map(Tally::report),
+        Task::Test(options) => check::emulated(&options).map(Tally::report),
         Task::LintJava => lint_java::run().map(Tally::report),
     }
 }

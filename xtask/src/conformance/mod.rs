@@ -39,12 +39,16 @@ pub struct Options {
     /// First install the Debian packages that the cases need
     #[arg(long)]
     install: bool,
+    /// A case to leave out, as GROUP/Name
+    #[arg(long)]
+    without: Vec<String>,
     /// Groups, or cases as GROUP/Name. Without any, every case runs
     names: Vec<String>,
 }
 
 pub fn run(options: &Options) -> Result<Tally> {
-    let cases = java_source::select(&options.corpus, &options.names)?;
+    let mut cases = java_source::select(&options.corpus, &options.names)?;
+    cases.retain(|case| !options.without.contains(&case.id()));
     if options.install {
         locations::install_packages(&cases)?;
     }

@@ -1,0 +1,73 @@
+//! Building for AArch64 on another processor, and running the result under the emulator.
+
+use crate::locations::{self, repository};
+use crate::process::{execute, quoted, words};
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+pub const TRIPLE: &str = "aarch64-unknown-linux-gnu";
+/// The start of the names of the cross tools.
+pub const TOOLS: &str = "aarch64-linux-gnu-";
+
+/// A processor other than this machine's.
+#[derive(Copy, Clone, clap::ValueEnum)]
+pub enum Target {
+    Aarch64,
+}
+
+/// The cross compiler, the emulator, and the libraries and the JDK for Arm.
+pub struct Toolchain {
+    folder: PathBuf,
+}
+
+impl Toolchain {
+    /// Gets what is missing.
+    pub fn install() -> Result<Self> {
+        let script = repository().join("scripts/setup-aarch64");
+        let output =
+            Command::new(script).stderr(Stdio::inherit()).output().context("cannot run scripts/setup-aarch64")?;
+        ensure!(output.status.success(), "this needs a cross compiler, an emulator and a JDK for AArch64");
+        Ok(Self { folder: String::from_utf8(output.stdout)?.trim_end().into() })
+    }
+
+    fn qemu(&self) -> PathBuf {
+        self.folder.join("qemu/bin/qemu-execve-aarch64")
+    }
+
+    /// The emulator takes its options from variables, so that they hold for the programs that a program starts too.
+    fn emulator(&self, processor: &str) -> Vec<String> {
+        let (qemu, root) = (self.qemu(), self.folder.join("root"));
+        let jdk = root.join("usr/lib/jvm/java-25-openjdk-arm64");
+        let paths = [("QEMU_EXECVE", &qemu), ("QEMU_LD_PREFIX", &root), ("JAVA_HOME", &jdk), ("LONGSHIP_JDK", &jdk)];
+        let variables = paths.map(|(name, path)| format!("{name}={}", path.display()));
+        // The JDK interrupts I/O with one of the highest signals, which the emulator would leave without a real one.
+        [
+            &words!["env", format!("QEMU_CPU={processor}"), "QEMU_RTSIG_MAP=32 36 20,58 56 7"],
+            &variables[..],
+            &words![qemu.display()],
+        ]
+        .concat()
+    }
+
+    /// Runs Cargo with these arguments, for Arm.
+    pub fn cargo(&self, arguments: &[&str]) -> Result<()> {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", format!("{TOOLS}gcc"));
+        cargo.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", self.qemu());
+        cargo.env("QEMU_LD_PREFIX", self.folder.join("root"));
+        execute(cargo.current_dir(repository()).arg(arguments[0]).args(["--target", TRIPLE]).args(&arguments[1..]))
+    }
+
+    /// A script that runs the build in this profile's folder on a processor that the emulator has a name for.
+    pub fn launcher(&self, profile: &str, processor: &str) -> Result<PathBuf> {
+        let executable = locations::executable(&format!("{TRIPLE}/{profile}"));
+        let command = [self.emulator(processor), words![executable.display()]].concat();
+        let script = executable.with_file_name(format!("longship-on-{processor}"));
+        fs::write(&script, format!("#!/bin/bash\nexec {} \"$@\"\n", quoted(&command)))?;
+        fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
+        Ok(script)
+    }
+}
