@@ -18,7 +18,8 @@ public class WhatLibrariesAsk {
         System.out.println("Graal: " + Boolean.parseBoolean(option("UseJVMCICompiler")));
         System.out.println("C2: " + option("TieredCompilation") + " " + option("TieredStopAtLevel"));
         System.out.println("FMA: " + option("UseFMA"));
-        System.out.println("AVX2: " + (Integer.parseInt(option("UseAVX")) >= 2));
+        boolean isX86 = System.getProperty("os.arch").equals("amd64");
+        System.out.println("AVX2: " + (!isX86 || Integer.parseInt(option("UseAVX")) >= 2));
         System.out.println("widest: " + (8 * Integer.parseInt(option("MaxVectorSize")) == IntVector.SPECIES_PREFERRED.vectorBitSize()));
     }
 }
