@@ -4,8 +4,8 @@
 //! of each test of a bit whose target is too far.
 
 use crate::encoder::{B, BL, Branch, Encoder, NOP, reaches, with_distance};
+use longship_codegen::assembler::Label;
 use longship_codegen::assembler::Test;
-use longship_codegen::assembler::{Label, Skip};
 use longship_codegen::optimized::emit::LabelAssembler;
 use longship_compiler::interface::{Relocation, Stub, Symbol};
 use std::ops::{Deref, DerefMut};
@@ -48,24 +48,6 @@ impl Deref for Assembler {
 impl DerefMut for Assembler {
     fn deref_mut(&mut self) -> &mut Encoder {
         &mut self.code
-    }
-}
-
-impl longship_codegen::assembler::Assembler for Assembler {
-    fn skip(&mut self) -> Skip {
-        let target = self.label();
-        self.jump(target);
-        Skip(target.0)
-    }
-
-    fn skip_if(&mut self, test: Test) -> Skip {
-        let target = self.label();
-        self.jump_on(test, target);
-        Skip(target.0)
-    }
-
-    fn land(&mut self, Skip(target): Skip) {
-        self.bind(Label(target));
     }
 }
 

@@ -4,7 +4,7 @@
 //! kept aside as *gaps* and put in by [`Assembler::finish`], which makes every jump as short as it can be.
 
 use crate::encoder::{Encoder, Flag, Label, Operand};
-use longship_codegen::assembler::{Skip, Test};
+use longship_codegen::assembler::Test;
 use longship_codegen::optimized::emit::LabelAssembler;
 use longship_compiler::interface::{Relocation, Stub, Symbol};
 use std::ops::{Deref, DerefMut};
@@ -74,24 +74,6 @@ impl Deref for Assembler {
 impl DerefMut for Assembler {
     fn deref_mut(&mut self) -> &mut Encoder {
         &mut self.code
-    }
-}
-
-impl longship_codegen::assembler::Assembler for Assembler {
-    fn skip(&mut self) -> Skip {
-        let target = self.label();
-        self.jump(target);
-        Skip(target.0)
-    }
-
-    fn skip_if(&mut self, test: Test) -> Skip {
-        let target = self.label();
-        self.jump_on(test, target);
-        Skip(target.0)
-    }
-
-    fn land(&mut self, Skip(target): Skip) {
-        self.bind(Label(target));
     }
 }
 

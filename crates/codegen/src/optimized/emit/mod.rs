@@ -4,7 +4,7 @@ mod runtime;
 mod switch;
 
 use crate::Width;
-use crate::assembler::{self, Operations};
+use crate::assembler::{self, Operations, Skip};
 use crate::assembler::{Assembler, Label, Test};
 use crate::machine::{Common, Function, Instruction, Read, Safepoint, Source, Value};
 use crate::optimized::Placed;
@@ -13,9 +13,10 @@ use longship_compiler::interface::{
     ClassId, CompiledCode, Diagnostics, ExceptionAction, ImplicitNullCheck, Kernel, Location, Metadata, MethodId,
     Origin, Relocation, Stub,
 };
+use std::ops::DerefMut;
 
 /// An assembler whose jumps get their sizes when all the code is known.
-pub trait LabelAssembler: Assembler {
+pub trait LabelAssembler: DerefMut<Target: Operations> {
     fn label(&mut self) -> Label;
     fn bind(&mut self, label: Label);
     fn is_bound(&self, label: Label) -> bool;
@@ -32,6 +33,24 @@ pub trait LabelAssembler: Assembler {
         let label = self.label();
         self.bind(label);
         label
+    }
+}
+
+impl<A: LabelAssembler> Assembler for A {
+    fn skip(&mut self) -> Skip {
+        let target = self.label();
+        self.jump(target);
+        Skip(target.0)
+    }
+
+    fn skip_if(&mut self, test: Test) -> Skip {
+        let target = self.label();
+        self.jump_on(test, target);
+        Skip(target.0)
+    }
+
+    fn land(&mut self, Skip(target): Skip) {
+        self.bind(Label(target));
     }
 }
 
