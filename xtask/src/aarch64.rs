@@ -2,11 +2,11 @@
 
 use crate::locations::{self, repository};
 use crate::process::{execute, quoted, words};
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 pub const TRIPLE: &str = "aarch64-unknown-linux-gnu";
 /// The start of the names of the cross tools.
@@ -26,11 +26,8 @@ pub struct Toolchain {
 impl Toolchain {
     /// Gets what is missing.
     pub fn install() -> Result<Self> {
-        let script = repository().join("scripts/setup-aarch64");
-        let output =
-            Command::new(script).stderr(Stdio::inherit()).output().context("cannot run scripts/setup-aarch64")?;
-        ensure!(output.status.success(), "this needs a cross compiler, an emulator and a JDK for AArch64");
-        Ok(Self { folder: String::from_utf8(output.stdout)?.trim_end().into() })
+        let needed = "a cross compiler, an emulator and a JDK for AArch64";
+        Ok(Self { folder: locations::folder_from("scripts/setup-aarch64", needed)? })
     }
 
     fn qemu(&self) -> PathBuf {

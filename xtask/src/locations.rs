@@ -29,9 +29,14 @@ pub fn build_release() -> Result<()> {
 }
 
 pub fn jdk() -> Result<PathBuf> {
-    let script = repository().join("scripts/find-jdk");
-    let output = Command::new(script).stderr(Stdio::inherit()).output().context("cannot run scripts/find-jdk")?;
-    ensure!(output.status.success(), "this needs a JDK 25");
+    folder_from("scripts/find-jdk", "a JDK 25")
+}
+
+/// Runs a script of the repository that prints the folder of what is `needed`.
+pub fn folder_from(script: &str, needed: &str) -> Result<PathBuf> {
+    let output = Command::new(repository().join(script)).stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("cannot run {script}"))?;
+    ensure!(output.status.success(), "this needs {needed}");
     Ok(String::from_utf8(output.stdout)?.trim_end().into())
 }
 
