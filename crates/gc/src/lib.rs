@@ -37,7 +37,7 @@ mod workers;
 
 pub use heap::Heap;
 pub use host::{Host, RootScope, Shape, Strength};
-pub use mapping::Mapping;
+pub use mapping::{Mapping, page_size};
 pub use mutator::Mutator;
 pub use object::{Object, PAIR_ALIGNMENT};
 pub use options::{MAX_HEAP_SIZE, Options, largest_low_heap};

@@ -6,9 +6,14 @@ use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 /// The smallest and the largest page of any supported system.
-pub(crate) const SMALLEST_PAGE_SIZE: usize = 4 << 10;
+const SMALLEST_PAGE_SIZE: usize = 4 << 10;
 const LARGEST_PAGE_SIZE: usize = 64 << 10;
 const DATA: i32 = libc::PROT_READ | libc::PROT_WRITE;
+
+pub fn page_size() -> usize {
+    // SAFETY: the call only reads a setting.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
 
 /// Address space that reads as zeros at first, and takes memory only where it is touched.
 pub struct Mapping {
@@ -47,6 +52,7 @@ impl Mapping {
     }
 
     fn map(address: usize, size: usize, protection: i32, placement: i32) -> io::Result<Self> {
+        debug_assert!(address.is_multiple_of(LARGEST_PAGE_SIZE), "{address:#x} starts a page on every system");
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
         // SAFETY: an anonymous mapping that never replaces another one cannot affect memory in use.
         let start = unsafe { libc::mmap(address as *mut _, size, protection, flags, -1, 0) };
@@ -81,6 +87,7 @@ impl Mapping {
 
     fn allow(&self, pages: Range<usize>, protection: i32) -> io::Result<()> {
         self.assert_contains(&pages);
+        debug_assert!(pages.start.is_multiple_of(LARGEST_PAGE_SIZE), "{pages:x?} starts a page on every system");
         // SAFETY: the pages are this mapping's, and they only gain rights.
         let status = unsafe { libc::mprotect(pages.start as *mut _, pages.len(), protection) };
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
@@ -106,9 +113,10 @@ impl Mapping {
     }
 
     /// Asks for huge pages wherever the range, which may be any, is not touched yet. Each saves 511 faults, and entries of
-    /// the TLB.
+    /// the TLB. But where a page has 16 or 64 kB, a huge one has 32 or 512 MB, which is too much to fill at one touch.
     pub fn prefer_huge_pages(range: Range<usize>) {
-        Self::advise_page_size(range, libc::MADV_HUGEPAGE);
+        let is_worthwhile = page_size() == SMALLEST_PAGE_SIZE;
+        Self::advise_page_size(range, if is_worthwhile { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
     }
 
     /// The opposite, for memory of which little is used.
@@ -117,7 +125,7 @@ impl Mapping {
     }
 
     fn advise_page_size(range: Range<usize>, advice: i32) {
-        let start = range.start & !(SMALLEST_PAGE_SIZE - 1);
+        let start = range.start & !(page_size() - 1);
         // SAFETY: the advice changes the contents of no page, and fails where there is none.
         unsafe { libc::madvise(start as *mut _, range.end - start, advice) };
     }

@@ -56,8 +56,7 @@ fn initialize(thread: &mut Thread, classes: &[&str]) -> Result<()> {
 fn describe_machine(thread: &mut Thread) -> Result<()> {
     let constants = UNSAFE_CONSTANTS.initialized(thread)?.mirror(thread);
     ADDRESS_SIZE.set(constants, size_of::<usize>() as i32);
-    // SAFETY: `sysconf` only reads a system setting.
-    PAGE_SIZE.set(constants, unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as i32);
+    PAGE_SIZE.set(constants, longship_vm::page_size() as i32);
     BIG_ENDIAN.set(constants, cfg!(target_endian = "big"));
     UNALIGNED_ACCESS.set(constants, true);
     Ok(())

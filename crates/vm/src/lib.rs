@@ -55,6 +55,7 @@ pub use library::{Library, ThreadStatus, Transformed};
 pub use log::local_time;
 pub use longship_codegen::stubs::{CPlace, IncomingCall, NativeCall, Role, Source};
 pub use longship_compiler::interface::Dispatch;
+pub use longship_gc::page_size;
 pub use machine::{Vm, vm};
 pub use memory::SpaceUsage;
 pub use memory::allocator::{Allocator, expect_many_allocations};

@@ -1,7 +1,6 @@
 //! Taking the heap's memory from the system, and giving it back.
 
-use crate::mapping::SMALLEST_PAGE_SIZE;
-use crate::{MIB, Mapping};
+use crate::{MIB, Mapping, page_size};
 use std::io;
 use std::ops::Range;
 
@@ -62,7 +61,7 @@ impl Granules {
             self.committed += granule.len();
             if self.pretouches {
                 // SAFETY: the granule is writable, and nothing uses it yet.
-                granule.step_by(SMALLEST_PAGE_SIZE).for_each(|page| unsafe { (page as *mut u8).write_volatile(0) });
+                granule.step_by(page_size()).for_each(|page| unsafe { (page as *mut u8).write_volatile(0) });
             }
         }
         Ok(())
