@@ -42,8 +42,12 @@ fn matters_to_order(text: &str) -> bool {
 
 fn compile(cpu: Cpu, declaration: &str, code: &str) -> Vec<u8> {
     let (vm, method) = define(declaration, code);
+    compile_method(cpu, &vm, method)
+}
+
+fn compile_method(cpu: Cpu, vm: &FakeVm, method: MethodId) -> Vec<u8> {
     let request = Request { method, entry: Entry::Method, options: Options { verify: true, ..Options::default() } };
-    optimized::compile(&vm, &request, Encoding::default(), cpu).unwrap().bytes
+    optimized::compile(vm, &request, Encoding::default(), cpu).unwrap().bytes
 }
 
 fn make_stubs() -> (Stubs, Vec<u8>) {
@@ -312,6 +316,66 @@ fn shifts_products_and_fields_of_bits_are_folded() {
         eor w2, w0, w1, lsl #3
         ubfx w3, w0, #0x5, #0x7
         madd w0, w1, w2, w3
+    "#]],
+    );
+}
+
+#[test]
+fn a_widened_product_takes_one_instruction() {
+    let code = "iload 0 i2l iload 1 i2l lmul lreturn";
+    check(
+        &compile(WITH_LSE, "static T.f(II)J", code),
+        |_| true,
+        expect![[r#"
+        smull x0, w0, w1
+    "#]],
+    );
+}
+
+#[test]
+fn neighbouring_slots_are_saved_and_loaded_in_pairs() {
+    let code = "invokestatic T.g()V iload 0 iload 1 imul iload 2 ixor iload 3 isub ireturn";
+    let (mut vm, _) = define("static T.h()V", "return");
+    vm.define_method("static uninlined T.g()V", "");
+    let method = vm.define_method("static T.f(IIII)I", code);
+    check(
+        &compile_method(WITH_LSE, &vm, method),
+        |text| text.contains("[sp"),
+        expect![[r#"
+        str x30, [sp, #0x28]
+        stp x1, x0, [sp]
+        stp x2, x3, [sp, #0x10]
+        ldp x1, x0, [sp]
+        ldr x2, [sp, #0x10]
+        ldr x3, [sp, #0x18]
+        ldr x30, [sp, #0x28]
+    "#]],
+    );
+}
+
+#[test]
+fn a_loop_keeps_only_the_part_of_an_address_that_changes() {
+    let code = "int 0 istore 2 int 0 istore 3
+        again: iload 3 aload 0 arraylength if_icmpge done
+        iload 2 aload 1 aload 0 iload 3 iaload iaload int 3 ishr imul int 1 ior istore 2
+        iload 3 int 1 iadd istore 3 goto again
+        done: iload 2 ireturn";
+    check(
+        &compile(WITH_LSE, "static T.f([I[I)I", code),
+        |text| text.contains("lsl") || text.ends_with("#0xc") || text.starts_with("b.ne"),
+        expect![[r#"
+        add x8, x0, #0xc
+        add x9, x1, #0xc
+        ldr w11, [x8, x5, lsl #2]
+        ldr w11, [x9, x11, lsl #2]
+        ldr w12, [x10, x5, lsl #2]
+        ldr w12, [x9, x12, lsl #2]
+        b.ne 0x60
+        b.ne 0xc0
+        add x6, x0, #0xc
+        add x7, x1, #0xc
+        ldr w8, [x6, x5, lsl #2]
+        ldr w8, [x7, x8, lsl #2]
     "#]],
     );
 }

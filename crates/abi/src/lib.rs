@@ -234,7 +234,7 @@ pub mod thread {
     /// `u64`, at the same offsets from here: how often each reservation has been used.
     pub const RESERVATION_USES: u32 = RESERVATIONS + 8 * RESERVATION_COUNT;
     /// The vector registers with a call's arguments or its result, for the stubs that stand in for a `Convention`'s callee or caller.
-    /// Between calls, code takes vectors apart here.
+    /// Between calls, code takes vectors apart here, and puts here the lanes that a mask leaves out.
     pub const VECTORS: u32 = RESERVATION_USES + 8 * RESERVATION_COUNT;
     pub const VECTOR_SIZE: u32 = 32;
     pub const VECTOR_COUNT: u32 = 8;

@@ -153,6 +153,8 @@ const MOVN: u32 = 0x1280_0000;
 pub const MOVZ: u32 = 0x5280_0000;
 pub const MOVK: u32 = 0x7280_0000;
 
+/// Of two `int`s, to a `long`.
+pub const SMULL: u32 = 0x9b20_7c00;
 pub const SMULH: u32 = 0x9b40_7c00;
 pub const UMULH: u32 = 0x9bc0_7c00;
 

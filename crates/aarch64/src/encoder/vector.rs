@@ -103,9 +103,23 @@ pub fn repeat(lane: Lane, is_general: bool) -> u32 {
     (if is_general { 0x4e00_0c00 } else { 0x4e00_0400 }) | lane.size() << 16
 }
 
+fn lane_field(lane: Lane, index: u8) -> u32 {
+    ((2 * u32::from(index) + 1) * lane.size()) << 16
+}
+
 /// From a general register.
 pub fn insert(lane: Lane, index: u8) -> u32 {
-    0x4e00_1c00 | ((2 * u32::from(index) + 1) * lane.size()) << 16
+    0x4e00_1c00 | lane_field(lane, index)
+}
+
+/// From the lowest lane of a floating-point register.
+pub fn insert_lowest(lane: Lane, index: u8) -> u32 {
+    0x6e00_0400 | lane_field(lane, index)
+}
+
+/// To the lowest lane of a floating-point register.
+pub fn extract(lane: Lane, index: u8) -> u32 {
+    0x5e00_0400 | lane_field(lane, index)
 }
 
 /// The 16 bytes of `Rm:Rn` from this one up.

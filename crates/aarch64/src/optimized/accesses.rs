@@ -60,8 +60,7 @@ pub fn share_addresses(function: &mut Function) {
                     *address =
                         Address { base: Some(value), index, shift, displacement: address.displacement - sum.constant };
                 }
-                (_, Instruction::Common(Common::WriteBarrier { .. })) => {}
-                (_, other) if other.may_call() => sums.clear(),
+                (_, other) if other.may_move_objects() => sums.clear(),
                 _ => {}
             }
             result.push(instruction);
@@ -75,10 +74,10 @@ pub fn share_addresses(function: &mut Function) {
 
 /// `base + (index << shift) + constant`, by the ids of the values.
 #[derive(Copy, Clone, PartialEq, Eq, Hash)]
-struct Sum {
-    base: u32,
-    index: Option<(u32, u8)>,
-    constant: i32,
+pub struct Sum {
+    pub base: u32,
+    pub index: Option<(u32, u8)>,
+    pub constant: i32,
 }
 
 impl Sum {
@@ -116,7 +115,8 @@ impl Sum {
         }
     }
 
-    fn compute(self, address: Address, function: &mut Function, instructions: &mut Vec<Instruction>) -> Value {
+    /// The address has its base and its index.
+    pub fn compute(self, address: Address, function: &mut Function, instructions: &mut Vec<Instruction>) -> Value {
         let mut add = |template, operands: &[Value]| {
             let result = function.new_value(Class::Integer);
             instructions.push(Instruction::compute(template, result, operands));

@@ -1,15 +1,13 @@
 //! Takes constants out of innermost loops. Few fit into an instruction, and there are registers to spare.
 
+use super::loops::InnermostLoop;
 use super::machine::{Function, Instruction};
 use longship_codegen::machine::{Common, Form, Instruction as _, Value};
 use longship_compiler::interface::Metadata;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::ops::RangeInclusive;
 
 /// For each loop, and for each of the two kinds of registers.
 const MAX_HOISTED: usize = 10;
-/// A block that runs less often than this, for each time that the loop's header does, keeps its constants.
-const MIN_SHARE: f64 = 0.1;
 
 #[derive(Copy, Clone, PartialEq)]
 enum Content {
@@ -29,43 +27,24 @@ fn as_constant(instruction: &Instruction) -> Option<(Value, Content)> {
     }
 }
 
-pub fn hoist(function: &mut Function) {
-    // Loops are contiguous, so each reaches from its header to the last block that jumps there.
-    let mut ends = vec![None; function.blocks.len()];
-    let mut entries = vec![Vec::new(); function.blocks.len()];
-    for (id, block) in function.blocks.iter().enumerate() {
-        for &successor in &block.successors {
-            if successor <= id { ends[successor] = Some(id) } else { entries[successor].push(id) }
-        }
-    }
-    if ends.iter().all(Option::is_none) {
-        return;
-    }
-    let shared = shared_values(function);
-    for (header, end) in ends.iter().enumerate() {
-        if let (&Some(end), &[entry]) = (end, &entries[header][..])
-            && (header + 1..=end).all(|id| ends[id].is_none() && entries[id].iter().all(|&from| from >= header))
-        {
-            hoist_from(function, header..=end, entry, &shared);
-        }
+pub fn hoist(function: &mut Function, loops: &[InnermostLoop]) {
+    if !loops.is_empty() {
+        let shared = shared_values(function);
+        loops.iter().for_each(|inner| hoist_from(function, inner, &shared));
     }
 }
 
-fn hoist_from(function: &mut Function, body: RangeInclusive<usize>, entry: usize, shared: &FxHashSet<u32>) {
-    let least = MIN_SHARE * function.blocks[*body.start()].frequency;
-    let mut hot: Vec<_> = body.filter(|&id| function.blocks[id].frequency >= least).collect();
+fn hoist_from(function: &mut Function, inner: &InnermostLoop, shared: &FxHashSet<u32>) {
+    let hot = inner.hot_blocks(function);
     // A call would only turn the constants into loads.
     let destroys_registers =
         |instruction: &Instruction| instruction.may_call() && instruction.clobbers().nth(1).is_some();
     if hot.iter().any(|&id| function.blocks[id].instructions.iter().any(destroys_registers)) {
         return;
     }
-    hot.sort_by(|&a, &b| function.blocks[b].frequency.total_cmp(&function.blocks[a].frequency));
     let mut hoisted = Vec::new();
     hot.into_iter().for_each(|id| take_constants(&mut function.blocks[id].instructions, shared, &mut hoisted));
-    let instructions = &mut function.blocks[entry].instructions;
-    let terminator = instructions.len() - 1;
-    instructions.splice(terminator..terminator, hoisted);
+    inner.put_before(function, hoisted);
 }
 
 /// The values that cannot be replaced within their blocks: those that another block uses, and those that a `Common` instruction does,

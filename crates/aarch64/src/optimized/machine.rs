@@ -30,6 +30,10 @@ pub enum Instruction {
         result: Value,
         input: Value,
     },
+    AddressOf {
+        result: Value,
+        address: Address,
+    },
     /// `csel` or one of its kin, whose template takes the test's flag.
     Select {
         template: u32,
@@ -124,6 +128,11 @@ impl Instruction {
             other => matches!(other, Self::VectorCall { .. }),
         }
     }
+
+    /// Whether an address within an object may be wrong after it.
+    pub fn may_move_objects(&self) -> bool {
+        self.may_call() && !matches!(self, Self::Common(Common::WriteBarrier { .. }))
+    }
 }
 
 impl machine::Instruction for Instruction {
@@ -160,6 +169,10 @@ impl machine::Instruction for Instruction {
             }
             Self::Decompress { result, input } | Self::Row { result, index: input, .. } => {
                 visitor.transform(input, result, true)
+            }
+            Self::AddressOf { result, address } => {
+                visitor.address(address);
+                visitor.write(result);
             }
             Self::Select { result, comparison, operands, .. } => {
                 operands.iter_mut().chain(&mut comparison.operands).for_each(|operand| visitor.read(operand));
@@ -211,9 +224,11 @@ impl machine::Instruction for Instruction {
     fn effect(&self) -> Effect {
         match self {
             Self::Common(common) => common.effect(),
-            Self::Compute { .. } | Self::Decompress { .. } | Self::Select { .. } | Self::VectorConstant { .. } => {
-                Effect::Nothing
-            }
+            Self::Compute { .. }
+            | Self::AddressOf { .. }
+            | Self::Decompress { .. }
+            | Self::Select { .. }
+            | Self::VectorConstant { .. } => Effect::Nothing,
             Self::Access { access, .. } | Self::AccessPair { access, .. } if access.is_load => Effect::Loads,
             Self::Row { .. } => Effect::Loads,
             _ => Effect::Other,

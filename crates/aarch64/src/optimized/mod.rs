@@ -5,8 +5,11 @@ mod assembler;
 mod constants;
 mod emit;
 mod fences;
+mod invariants;
+mod loops;
 mod machine;
 mod select;
+mod spills;
 
 use crate::convention::FRAME_POINTER;
 use crate::cpu::Cpu;
@@ -31,7 +34,7 @@ pub fn target(cpu: Cpu) -> Target {
         has_bit_gathering: false,
         has_float16: true,
         vector_bytes: cpu.vector_bytes.min(VECTOR_BYTES),
-        vectors: Some(Vectors { has_masked_accesses: false, has_lane_shifts: true, has_long_order: true }),
+        vectors: Some(Vectors { has_masked_accesses: true, has_lane_shifts: true, has_long_order: true }),
         #[cfg(target_arch = "aarch64")]
         kernels: longship_kernels::optional_kernels(cpu.for_kernels()),
         #[cfg(not(target_arch = "aarch64"))]
@@ -52,6 +55,10 @@ struct AArch64 {
     cpu: Cpu,
 }
 
+fn rewrite(function: &mut Function, pass: fn(Vec<Instruction>) -> Vec<Instruction>) {
+    function.blocks.iter_mut().for_each(|block| block.instructions = pass(std::mem::take(&mut block.instructions)));
+}
+
 impl Backend for AArch64 {
     type Instruction = Instruction;
     /// As far as a conditional branch and the load of a constant reach.
@@ -63,17 +70,13 @@ impl Backend for AArch64 {
 
     fn select(&self, scheduled: &Scheduled) -> (Function, Vec<ObjectId>) {
         let (mut function, objects) = select::select(scheduled, self.cpu, self.encoding);
-        let rewrite = |function: &mut Function, pass: fn(Vec<Instruction>) -> Vec<Instruction>| {
-            function
-                .blocks
-                .iter_mut()
-                .for_each(|block| block.instructions = pass(std::mem::take(&mut block.instructions)));
-        };
+        let loops = loops::innermost(&function);
         rewrite(&mut function, accesses::adopt);
         rewrite(&mut function, fences::order_initialization);
+        invariants::hoist(&mut function, &loops);
         accesses::share_addresses(&mut function);
         rewrite(&mut function, accesses::pair);
-        constants::hoist(&mut function);
+        constants::hoist(&mut function, &loops);
         (Function { frame_pointer: self.cpu.frame_pointer.then_some(FRAME_POINTER), ..function }, objects)
     }
 
@@ -87,7 +90,8 @@ impl Backend for AArch64 {
         (slots | u32::from(may_call || slots > 0)) * 8
     }
 
-    fn emit(&self, function: Function, order: &[Placed], frame_size: u32, wants_origins: bool) -> CompiledCode {
+    fn emit(&self, mut function: Function, order: &[Placed], frame_size: u32, wants_origins: bool) -> CompiledCode {
+        rewrite(&mut function, spills::pair);
         emit::emit(function, order, frame_size, self.encoding, self.cpu, wants_origins)
     }
 }

@@ -65,6 +65,9 @@ impl Emitter {
                 self.assembler.emit(template, [result, first, second, third].map(Value::register));
             }
             Instruction::Decompress { result, input } => self.decompress(result.register(), input.register()),
+            Instruction::AddressOf { result, address } => {
+                self.assembler.compute_address(result.register(), memory(address))
+            }
             Instruction::Select { template, result, comparison, operands: [if_true, if_false] } => {
                 let flag = self.compare(comparison);
                 self.assembler

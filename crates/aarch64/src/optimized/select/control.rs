@@ -65,6 +65,12 @@ impl Selector<'_> {
             {
                 self.arithmetic(Arithmetic::Test, width, masked)
             }
+            // Only the second operand can be shifted on the way, as a header is in the test of a class.
+            Condition::Equal | Condition::NotEqual
+                if self.graph.integer_constant(right).is_none() && self.shifted(left).is_some() =>
+            {
+                self.arithmetic(Arithmetic::Compare, width, [right, left])
+            }
             _ => self.arithmetic(Arithmetic::Compare, width, [left, right]),
         };
         Comparison {

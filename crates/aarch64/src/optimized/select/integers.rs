@@ -64,6 +64,9 @@ impl Selector<'_> {
             BinaryOp::Multiply if let Some(count) = self.shift_that_adds_up_to(right) => {
                 self.define_from(node, Arithmetic::Add.shifted(width, Shift::Left, count), &[left, left])
             }
+            BinaryOp::Multiply if let Some(factors) = self.narrow_factors(left, right) => {
+                self.define_from(node, integer::SMULL, &factors)
+            }
             BinaryOp::Multiply => self.of_operands(node, integer::MUL | wide),
             BinaryOp::MultiplyHigh => self.of_operands(node, integer::SMULH),
             BinaryOp::UnsignedMultiplyHigh => self.of_operands(node, integer::UMULH),
@@ -90,6 +93,15 @@ impl Selector<'_> {
             .filter(|&[_, factor]| self.shift_that_adds_up_to(factor).is_none())
     }
 
+    /// The nodes whose low halves give the same product, if an `int` is widened for it.
+    fn narrow_factors(&self, left: NodeId, right: NodeId) -> Option<[NodeId; 2]> {
+        let widened = |node| match (self.graph.op(node), self.graph.operands(node)) {
+            (Op::Convert(Conversion::Numeric), &[input]) if self.graph.repr(input) == Repr::Int => Some(input),
+            _ => None,
+        };
+        Some([widened(left)?, widened(right).or(self.immediate(right).map(|_| right))?])
+    }
+
     /// For `input >> first & mask`: the input, the first bit and their count.
     fn bit_field(&self, width: Width, shifted: NodeId, mask: NodeId) -> Option<(NodeId, u32, u32)> {
         let (input, shift, first) = self.shifted(shifted)?;
@@ -99,7 +111,7 @@ impl Selector<'_> {
     }
 
     /// The operand, the kind and the count of a foldable shift by a constant.
-    fn shifted(&self, node: NodeId) -> Option<(NodeId, Shift, u32)> {
+    pub(super) fn shifted(&self, node: NodeId) -> Option<(NodeId, Shift, u32)> {
         let Op::Binary(op) = self.graph.op(node) else { return None };
         let [input, count] = self.foldable_binary(node, op).filter(|_| op.is_shift())?;
         let (shift, count) = constant_shift(op, self.width(node), self.immediate(count)?);

@@ -3,6 +3,7 @@
 mod control;
 mod floats;
 mod integers;
+mod masked;
 mod memory;
 mod vectors;
 

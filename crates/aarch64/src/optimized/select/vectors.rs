@@ -66,10 +66,11 @@ fn sizes_between(narrow: Lane, wide: Lane) -> impl DoubleEndedIterator<Item = La
 
 impl Selector<'_> {
     pub(super) fn vector(&mut self, node: NodeId, op: VectorOp, lanes: Lanes) {
-        if let VectorOp::Store(access) = op {
-            return self.store_vector(node, access.storage, lanes);
-        }
-        self.compute(node, op, lanes);
+        match op {
+            VectorOp::Store(access) => return self.store_vector(node, access.storage, lanes),
+            VectorOp::MaskedStore(_) => return self.store_masked(node, lanes),
+            _ => self.compute(node, op, lanes),
+        };
         // The last instruction defines the node's value.
         let value = self.result(node);
         match self.pending.last_mut() {
@@ -84,7 +85,7 @@ impl Selector<'_> {
         }
     }
 
-    fn step(&mut self, template: u32, operands: &[Value]) -> Value {
+    pub(super) fn step(&mut self, template: u32, operands: &[Value]) -> Value {
         self.temporary(Class::Vector, template, operands)
     }
 
@@ -92,14 +93,14 @@ impl Selector<'_> {
         templates.into_iter().fold(input, |value, template| self.step(template, &[value]))
     }
 
-    fn push_vector(&mut self, instruction: impl FnOnce(Value) -> Instruction) -> Value {
+    pub(super) fn push_vector(&mut self, instruction: impl FnOnce(Value) -> Instruction) -> Value {
         let result = self.function.new_value(Class::Vector);
         self.push(instruction(result));
         result
     }
 
     /// A step that also reads its result's register.
-    fn step_over(&mut self, template: u32, overwritten: Value, [first, second]: [Value; 2]) -> Value {
+    pub(super) fn step_over(&mut self, template: u32, overwritten: Value, [first, second]: [Value; 2]) -> Value {
         self.push_vector(|result| Instruction::Compute {
             template,
             result,
@@ -145,6 +146,7 @@ impl Selector<'_> {
         let operands = self.graph.operands(node);
         match op {
             VectorOp::Load(access) => self.load_vector(node, access.storage, lanes),
+            VectorOp::MaskedLoad(_) => self.load_masked(node, lanes),
             VectorOp::Constant(table) => {
                 let bytes = self.graph.table(table);
                 self.bytes(|index| bytes[index])
