@@ -1,10 +1,9 @@
 //! Building for AArch64 on another processor, and running the result under the emulator.
 
+use crate::cache;
 use crate::locations::{self, repository};
-use crate::process::{execute, quoted, words};
+use crate::process::{execute, words, write_wrapper};
 use anyhow::Result;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -35,18 +34,14 @@ impl Toolchain {
     }
 
     /// The emulator takes its options from variables, so that they hold for the programs that a program starts too.
-    fn emulator(&self, processor: &str) -> Vec<String> {
+    pub fn variables(&self) -> Vec<String> {
         let (qemu, root) = (self.qemu(), self.folder.join("root"));
         let jdk = root.join("usr/lib/jvm/java-25-openjdk-arm64");
         let paths = [("QEMU_EXECVE", &qemu), ("QEMU_LD_PREFIX", &root), ("JAVA_HOME", &jdk), ("LONGSHIP_JDK", &jdk)];
-        let variables = paths.map(|(name, path)| format!("{name}={}", path.display()));
+        let mut variables = paths.map(|(name, path)| format!("{name}={}", path.display())).to_vec();
         // The JDK interrupts I/O with one of the highest signals, which the emulator would leave without a real one.
-        [
-            &words!["env", format!("QEMU_CPU={processor}"), "QEMU_RTSIG_MAP=32 36 20,58 56 7"],
-            &variables[..],
-            &words![qemu.display()],
-        ]
-        .concat()
+        variables.push("QEMU_RTSIG_MAP=32 36 20,58 56 7".into());
+        variables
     }
 
     /// Runs Cargo with these arguments, for Arm.
@@ -61,10 +56,19 @@ impl Toolchain {
     /// A script that runs the build in this profile's folder on a processor that the emulator has a name for.
     pub fn launcher(&self, profile: &str, processor: &str) -> Result<PathBuf> {
         let executable = locations::executable(&format!("{TRIPLE}/{profile}"));
-        let command = [self.emulator(processor), words![executable.display()]].concat();
+        let emulation = words![format!("QEMU_CPU={processor}"), self.qemu().display(), executable.display()];
+        let command = [words!["env"], self.variables(), emulation].concat();
         let script = executable.with_file_name(format!("longship-on-{processor}"));
-        fs::write(&script, format!("#!/bin/bash\nexec {} \"$@\"\n", quoted(&command)))?;
-        fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
+        // It is written each time, because its stamp stands for the build in the keys of cached classes.
+        write_wrapper(&script, &command)?;
         Ok(script)
+    }
+
+    /// A folder in which the C compiler's usual names stand for the cross compiler.
+    pub fn compilers(&self) -> Result<PathBuf> {
+        let compiler = words![format!("{TOOLS}gcc")];
+        cache::folder(&compiler, |out| {
+            ["cc", "gcc"].iter().try_for_each(|name| write_wrapper(&out.join(name), &compiler))
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::aarch64::{Target, Toolchain};
 use crate::locations::{self, repository};
-use crate::process::{Sandbox, execute, words};
+use crate::process::{Sandbox, execute, quoted, words};
 use crate::{Tally, classfile, conformance, fuzz};
 use anyhow::Result;
 use clap::Parser;
@@ -71,12 +71,34 @@ pub struct Emulated {
     slice: bool,
 }
 
+/// What cannot pass under the emulator.
+const NOT_EMULATED: [&str; 16] = [
+    // An Arm program starts one of this machine, or the other way round, and the kernel hands neither to the emulator.
+    "runtime/Processes",
+    "launcher/Attach",
+    "launcher/Operations",
+    "launcher/Signals",
+    "process/BlockedSignalsAtStart",
+    "process/CacheCleaned",
+    "process/FlagsThatAct",
+    "process/FlagsThatProgramsSee",
+    "process/ThreadNameAndAffinity",
+    "operations/Embed",
+    "operations/EmbedOptions",
+    "operations/Jlink",
+    "operations/Packaging",
+    // They print the JDK's update, which may not be the oracle's.
+    "launcher/BootPathAndReports",
+    "launcher/SourceAndModules",
+    // It would measure the emulator's memory.
+    "process/ThreadFootprint",
+];
+
 /// The build for AArch64: on a processor with every feature, and a little on one with ARMv8.0 alone.
 pub fn emulated(&Emulated { target: Target::Aarch64, slice }: &Emulated) -> Result<Tally> {
     const CHECKED: &str = "'--flags=-XX:+VerifyCompiler -XX:+AbortVMOnCompilationFailure'";
-    // Through the JDK's Arm executable for that, `Processes` starts programs of this machine, which the emulator takes for Arm's too.
-    const GROUPS: &str =
-        "core jit loops escape values vectors regressions runtime apps --without runtime/Processes --timeout 900";
+    const GROUPS: &str = "core jit loops escape values vectors regressions runtime apps";
+    const NATIVE_GROUPS: &str = "launcher process operations heap";
 
     let toolchain = Toolchain::install()?;
     let profile = if slice { "debug" } else { "release" };
@@ -95,17 +117,21 @@ pub fn emulated(&Emulated { target: Target::Aarch64, slice }: &Emulated) -> Resu
         fuzz_classfile: &[],
     })?;
     let vm = toolchain.launcher(profile, "neoverse-v1")?;
+    let without = NOT_EMULATED.map(|case| format!("--without {case}")).join(" ");
+    let options = format!("{without} --timeout 900 {}", quoted(&words!["--tools", toolchain.compilers()?.display()]));
     tally += run(&match slice {
         true => Plan {
             vm,
-            conformance: words![format!("core escape/AllocationMerges loops/SubwordLanes runtime/Foreign {CHECKED}")],
+            conformance: words![format!(
+                "core escape/AllocationMerges loops/SubwordLanes runtime/Foreign launcher/Jni {CHECKED} {options}"
+            )],
             compile_the_world: Vec::new(),
             fuzz: &[],
             fuzz_classfile: &[],
         },
         false => Plan {
             vm,
-            conformance: words![GROUPS, format!("{GROUPS} {CHECKED}")],
+            conformance: words![format!("{GROUPS} {NATIVE_GROUPS} {options}"), format!("{GROUPS} {CHECKED} {options}")],
             compile_the_world: words![""],
             fuzz: &["--count 1000 --timeout 600"],
             fuzz_classfile: &[],

@@ -28,6 +28,8 @@ use std::process::ExitCode;
 enum Task {
     /// Compares the speed of benchmarks with HotSpot's
     Bench(bench::Options),
+    /// Counts the instructions that benchmarks execute on AArch64, against x86-64
+    BenchInstructions(bench::instructions::Options),
     /// Compares Tomcat under load with the same on HotSpot
     BenchTomcat(bench::tomcat::Options),
     /// Runs the conformance cases, compilations and fuzzers of CI on the dev build
@@ -89,6 +91,7 @@ fn run(task: Task) -> Result<ExitCode> {
     process::stop_children_on_interrupt()?;
     match task {
         Task::Bench(options) => bench::run(&options),
+        Task::BenchInstructions(options) => bench::instructions::run(&options).map(|()| ExitCode::SUCCESS),
         Task::BenchTomcat(options) => bench::tomcat::run(&options).map(Tally::report),
         Task::Check => check::quick().map(Tally::report),
         Task::CheckAll => check::all().map(Tally::report),

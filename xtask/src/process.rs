@@ -51,6 +51,14 @@ pub fn quoted(words: &[String]) -> String {
     shlex::try_join(words.iter().map(String::as_str)).expect("no word has a zero byte")
 }
 
+/// Writes an executable that runs `words` with its own arguments after them.
+pub fn write_wrapper(path: &Path, words: &[String]) -> Result<()> {
+    let text = tempfile::NamedTempFile::new()?;
+    std::fs::write(&text, format!("#!/bin/bash\nexec {} \"$@\"\n", quoted(words)))?;
+    // Were it written here, a child that another thread forks could hold it open for writing, and it would not start.
+    execute(Command::new("install").arg(text.path()).arg(path))
+}
+
 /// Splits the value of an option such as `--flags`.
 pub fn words_of(text: &str) -> Result<Vec<String>> {
     shlex::split(text).with_context(|| format!("unmatched quote in {text}"))
@@ -97,10 +105,19 @@ pub struct Finished {
 }
 
 impl Finished {
-    /// The start of stderr, as indented lines to append to a message.
-    pub fn stderr_excerpt(&self) -> String {
-        let text = String::from_utf8_lossy(&self.stderr);
-        text.lines().take(12).map(|line| format!("\n  stderr:   {line:.200}")).collect()
+    /// The start of stderr, and of a crash report that would go with the folder, as indented lines to append to a message.
+    pub fn excerpt(&self) -> String {
+        let start = |label: &str, bytes: &[u8], count: usize| -> String {
+            String::from_utf8_lossy(bytes)
+                .lines()
+                .take(count)
+                .map(|line| format!("\n  {label:<10}{line:.200}"))
+                .collect()
+        };
+        let mut files = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let report = files.find(|file| file.file_name().to_string_lossy().starts_with("hs_err_pid"));
+        let report = report.and_then(|file| std::fs::read(file.path()).ok()).unwrap_or_default();
+        start("stderr:", &self.stderr, 12) + &start("report:", &report, 60)
     }
 }
 
@@ -173,7 +190,7 @@ impl Sandbox<'_> {
     /// As [`Self::run`], for a program that must succeed.
     pub fn run_to_success(self, words: &[String], timeout: Duration) -> Result<Finished> {
         let run = self.run(words, timeout)?;
-        ensure!(run.end.code() == Some(0), "{}{}\n  repro:    {}", run.end, run.stderr_excerpt(), quoted(words));
+        ensure!(run.end.code() == Some(0), "{}{}\n  repro:    {}", run.end, run.excerpt(), quoted(words));
         Ok(run)
     }
 }
@@ -191,6 +208,12 @@ mod tests {
 
     fn shell(script: &str, timeout: Duration) -> Finished {
         Sandbox { jdk: Path::new("/jdk"), variables: &[] }.run(&words!["sh", "-c", script], timeout).unwrap()
+    }
+
+    #[test]
+    fn an_excerpt_shows_a_crash_report() {
+        let run = shell("echo oops >&2; echo SIGSEGV > hs_err_pid7.log", Duration::from_secs(60));
+        assert_eq!(run.excerpt(), "\n  stderr:   oops\n  report:   SIGSEGV");
     }
 
     #[test]

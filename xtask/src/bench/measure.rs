@@ -57,16 +57,21 @@ struct TimeBox {
 }
 
 /// A VM with its flags, and the benchmark's classes for it.
-struct Side {
+pub struct Side {
     java: Vec<String>,
     classes: PathBuf,
 }
 
+impl Side {
+    pub fn command(&self, benchmark: &Source, main_class: &str, warm_up_ms: u32, measurement_ms: u32) -> Vec<String> {
+        let arguments = words!["-cp", benchmark.class_path(&self.classes), main_class, warm_up_ms, measurement_ms];
+        [self.java.clone(), arguments].concat()
+    }
+}
+
 impl Comparison {
     pub fn measure(&self, benchmark: &Source) -> Result<Figures> {
-        benchmark.require_jars()?;
-        let base = self.side(&self.base, &self.base_flags, benchmark)?;
-        let vm = self.side(&self.vm, &self.vm_flags, benchmark)?;
+        let [base, vm] = self.sides(benchmark)?;
         let rounds = match benchmark.group() {
             "startup" => self.launch(&base, &vm, benchmark)?,
             _ => self.iterate(&base, &vm, benchmark)?,
@@ -98,14 +103,21 @@ impl Comparison {
         TimeBox { warm_up_ms, measurement_ms, rounds }
     }
 
-    fn sandbox(&self) -> Sandbox<'_> {
+    pub fn sandbox(&self) -> Sandbox<'_> {
         Sandbox { jdk: &self.jdk, variables: &[] }
+    }
+
+    /// The base's, and that of the VM under test.
+    pub fn sides(&self, benchmark: &Source) -> Result<[Side; 2]> {
+        benchmark.require_jars()?;
+        Ok([self.side(&self.base, &self.base_flags, benchmark)?, self.side(&self.vm, &self.vm_flags, benchmark)?])
     }
 
     fn side(&self, launcher: &Launcher, flags: &[String], benchmark: &Source) -> Result<Side> {
         let mut java = [&words![launcher.path.display(), HEAP], flags, &benchmark.header("java")].concat();
         for name in benchmark.header("native") {
-            java.push(format!("-Dbench.library={}", self.library(&benchmark.path.with_file_name(name))?.display()));
+            let library = self.library(&benchmark.path.with_file_name(name), &[])?;
+            java.push(format!("-Dbench.library={}", library.display()));
         }
         // The whole group is compiled at once, less any whose jars are missing.
         let corpus = benchmark.path.ancestors().nth(2).expect("a benchmark is in a group of a corpus");
@@ -141,11 +153,12 @@ impl Comparison {
         Ok(Side { java, classes })
     }
 
-    /// Compiles a C file to a JNI library.
-    fn library(&self, source: &Path) -> Result<PathBuf> {
+    /// Compiles a C file to a shared library, with JNI's headers at hand.
+    pub fn library(&self, source: &Path, options: &[String]) -> Result<PathBuf> {
         const NAME: &str = "library.so";
-        let folder = cache::folder(std::fs::read(source)?, |out| {
+        let folder = cache::folder((std::fs::read(source)?, options), |out| {
             let mut command = words!["cc", "-O2", "-shared", "-fPIC", "-o", out.join(NAME).display(), source.display()];
+            command.extend_from_slice(options);
             command.extend(["include", "include/linux"].map(|it| format!("-I{}", self.jdk.join(it).display())));
             self.sandbox().run_to_success(&command, BASE_TIMEOUT).map(drop)
         })?;
@@ -156,8 +169,8 @@ impl Comparison {
     fn iterate(&self, base: &Side, vm: &Side, benchmark: &Source) -> Result<Rounds> {
         let TimeBox { warm_up_ms, measurement_ms, rounds: count } = self.time_box(benchmark.group());
         let round = |side: &Side, main_class: &str, timeout| {
-            let arguments = words!["-cp", benchmark.class_path(&side.classes), main_class, warm_up_ms, measurement_ms];
-            let run = self.sandbox().run_to_success(&[side.java.clone(), arguments].concat(), timeout)?;
+            let command = side.command(benchmark, main_class, warm_up_ms, measurement_ms);
+            let run = self.sandbox().run_to_success(&command, timeout)?;
             Sample::of_harness(&run).with_context(|| format!("{} has printed no result line", side.java[0]))
         };
         let twin = format!("{}{FLAT_SUFFIX}", benchmark.name());
@@ -203,20 +216,24 @@ fn patience(base: Duration) -> Duration {
     Duration::from_secs(20) + 5 * base
 }
 
+/// The last value that a run has printed as `name=value`.
+pub fn field_of(run: &Finished, name: &str) -> Option<String> {
+    let output = String::from_utf8_lossy(&run.stdout);
+    output.split_whitespace().rev().find_map(|field| Some(field.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+}
+
 impl Sample {
     /// Reads the line `result first=… median=… min=… iterations=… checksum=…`, whose times are nanoseconds.
     fn of_harness(run: &Finished) -> Option<Self> {
-        let output = String::from_utf8_lossy(&run.stdout);
-        let line = output.lines().find_map(|line| line.strip_prefix("result "))?;
-        let field = |name: &str| line.split(' ').find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
-        let milliseconds = |name: &str| Some(field(name)?.parse::<u64>().ok()?.max(1) as f64 / 1e6);
+        let field = |name| field_of(run, name);
+        let milliseconds = |name| Some(field(name)?.parse::<u64>().ok()?.max(1) as f64 / 1e6);
         Some(Self {
             median_ms: milliseconds("median")?,
             min_ms: milliseconds("min")?,
             first_ms: milliseconds("first")?,
             rss_mb: run.peak_megabytes,
             wall_s: run.wall_time.as_secs_f64(),
-            checksum: field("checksum")?.to_owned(),
+            checksum: field("checksum")?,
         })
     }
 

@@ -3,6 +3,7 @@
 
 mod chart;
 pub mod compile_scaling;
+pub mod instructions;
 mod measure;
 mod report;
 pub mod tomcat;

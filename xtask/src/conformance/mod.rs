@@ -39,6 +39,9 @@ pub struct Options {
     /// First install the Debian packages that the cases need
     #[arg(long)]
     install: bool,
+    /// A folder of programs that scripts find first when they run this VM, such as a cross compiler as `gcc`
+    #[arg(long)]
+    tools: Option<PathBuf>,
     /// A case to leave out, as GROUP/Name
     #[arg(long)]
     without: Vec<String>,
@@ -56,6 +59,7 @@ pub fn run(options: &Options) -> Result<Tally> {
         vm: locations::Launcher::at(&options.vm)?,
         jdk: locations::jdk()?,
         flags: words_of(&options.flags)?,
+        tools: options.tools.clone(),
         timeout: Duration::from_secs(options.timeout),
     };
     let queue = Mutex::new(cases.iter());

@@ -5,12 +5,11 @@ use crate::cache::{self, stamp};
 use crate::java_source::Source;
 use crate::javac::Javac;
 use crate::locations::Launcher;
-use crate::process::{Sandbox, execute, quoted, words};
+use crate::process::{Sandbox, quoted, words, write_wrapper};
 use anyhow::{Error, Result, bail, ensure};
 use std::fs;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
 const VARIABLES: [(&str, &str); 2] = [("LC_ALL", "C.UTF-8"), ("TZ", "UTC")];
@@ -25,6 +24,8 @@ pub struct Runner {
     pub jdk: PathBuf,
     /// For every run of the VM.
     pub flags: Vec<String>,
+    /// The start of `PATH` for a script that runs the VM.
+    pub tools: Option<PathBuf>,
     pub timeout: Duration,
 }
 
@@ -54,7 +55,10 @@ impl Runner {
         } else {
             self.stock_classes(javac, case)?
         };
-        let command = self.command(case, &self.vm.path, &flags, &classes)?;
+        let mut command = self.command(case, &self.vm.path, &flags, &classes)?;
+        if let Some(tools) = self.tools.as_ref().filter(|_| case.is_script()) {
+            command.splice(..0, words!["env", format!("PATH={}:{}", tools.display(), std::env::var("PATH")?)]);
+        }
         let run = self.sandbox().run(&command, self.timeout)?;
         let cause = if run.end.code() != Some(expected.status) {
             format!("{}, expected exit status {}", run.end, expected.status)
@@ -67,7 +71,7 @@ impl Runner {
         bail!(
             "{cause}{}{}\n  repro:    (cd \"$(mktemp -d)\" && {variables} {})",
             difference::describe(&expected.stdout, &run.stdout),
-            run.stderr_excerpt(),
+            run.excerpt(),
             quoted(&command)
         )
     }
@@ -124,9 +128,9 @@ impl Runner {
             let command = self.command(case, &self.jdk.join("bin/java"), &[], &classes)?;
             let run = self.sandbox().run(&command, self.timeout.max(ORACLE_TIMEOUT))?;
             let Some(status) = run.end.code() else {
-                bail!("broken case: on HotSpot, {}{}", run.end, run.stderr_excerpt());
+                bail!("broken case: on HotSpot, {}{}", run.end, run.excerpt());
             };
-            ensure!(!run.stdout.is_empty(), "broken case: HotSpot prints nothing{}", run.stderr_excerpt());
+            ensure!(!run.stdout.is_empty(), "broken case: HotSpot prints nothing{}", run.excerpt());
             fs::write(out.join("status"), status.to_string())?;
             Ok(fs::write(out.join("stdout"), run.stdout)?)
         })?;
@@ -135,13 +139,7 @@ impl Runner {
     }
 }
 
-/// An executable that runs `words` with its own arguments after them.
 fn wrapper(words: &[String]) -> Result<PathBuf> {
-    let folder = cache::folder(("wrapper", words), |out| {
-        let text = out.join("text");
-        fs::write(&text, format!("#!/bin/bash\nexec {} \"$@\"\n", quoted(words)))?;
-        // Were it written here, a child that another thread forks could hold it open for writing, and it would not start.
-        execute(Command::new("install").arg(text).arg(out.join("java")))
-    })?;
+    let folder = cache::folder(("wrapper", words), |out| write_wrapper(&out.join("java"), words))?;
     Ok(folder.join("java"))
 }
